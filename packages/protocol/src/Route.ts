@@ -1,0 +1,18 @@
+/** The paths that caretwire calls on the service. */
+
+/** One turn, over a two-way stream. */
+export const run = "/agent.v1.AgentService/Run"
+/** The download half of the HTTP/1.1 mode. */
+export const runSse = "/agent.v1.AgentService/RunSSE"
+/** The upload half of the HTTP/1.1 mode. */
+export const bidiAppend = "/aiserver.v1.BidiService/BidiAppend"
+/** Model discovery. */
+export const usableModels = "/agent.v1.AgentService/GetUsableModels"
+/** Asks whether a browser login has been completed. */
+export const loginPoll = "/auth/poll"
+/** Trades an API key for an access token. */
+export const exchangeKey = "/auth/exchange_user_api_key"
+/** Renews a browser login, given an OAuth client id. */
+export const oauthToken = "/oauth/token"
+/** The account's request counts. */
+export const usage = "/auth/usage"
