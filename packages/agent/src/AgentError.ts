@@ -1,0 +1,82 @@
+/** The one error of this package. `docs/errors.md` says what each reason means for a retry. */
+import { Code } from "@caretwire/protocol/Code"
+import { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
+import * as Schema from "effect/Schema"
+import { Usage } from "./AgentEvent.ts"
+import { Message } from "./Message.ts"
+
+const Count = Schema.optional(Schema.Number)
+
+/** Why a turn, a listing or a store operation failed. */
+export const Reason = Schema.TaggedUnion({
+  /** The caller's options, history or file cannot be used. Nothing was sent. */
+  InvalidInput: {},
+  /** There are no credentials, or they were refused. */
+  Unauthenticated: {},
+  /** The account's allowance is used up. */
+  QuotaExceeded: {},
+  /** The service asks for fewer requests. */
+  RateLimited: {},
+  /** The account's plan does not include the model or feature. */
+  PlanRestricted: {},
+  /** The account may not do this, for example in this region or before it accepts some terms. */
+  PermissionDenied: {},
+  /** The model is unknown to this account, blocked or retired. */
+  UnknownModel: { model: Schema.String },
+  /** The history does not fit. The figures are those that are known. */
+  ContextOverflow: { contextTokens: Count, contextLimit: Count, entries: Count, bytes: Count },
+  /** The service wants a newer `x-cursor-client-version`. */
+  OutdatedClient: { version: Schema.String },
+  /** The model's vendor failed, with this HTTP status. */
+  VendorFailure: { status: Count },
+  /** The vendor's content policy blocked the request. */
+  ContentBlocked: {},
+  /** A bare `resource_exhausted`. It has many causes, and it does not prove that a quota is used up. */
+  AmbiguousExhaustion: {},
+  /** The service asked for a blob that we do not hold. */
+  MissingBlob: {},
+  /** The service answered with any other error. */
+  ServiceFailure: {},
+  /** The service could not be reached, or the connection was lost. The cause is a `TransportError`. */
+  Network: {},
+  /** A deadline passed. */
+  Timeout: { deadline: Schema.Literals(["connect", "write", "idle", "turn"]) },
+  /** The reply stopped before the model had ended its turn. */
+  Incomplete: {},
+  /** The reply broke the protocol or a size limit. */
+  Protocol: {},
+  /** Another turn holds the conversation. */
+  ConversationBusy: {},
+  /** A stored conversation or login cannot be understood. It is left as it is. */
+  StoreDamaged: {},
+  /** A store could not be read, written or locked. */
+  StoreUnavailable: {},
+})
+export type Reason = typeof Reason.Type
+
+/** What a turn had produced when it failed. */
+export const Progress = Schema.Struct({
+  text: Schema.String,
+  /** Append these to the history before you continue, so that the model knows what already ran. */
+  messages: Schema.Array(Message),
+  usage: Usage,
+})
+export type Progress = typeof Progress.Type
+
+/** A failed turn, listing or store operation. */
+export class AgentError extends Schema.TaggedError<AgentError>()("AgentError", {
+  reason: Reason,
+  /** What happened, in the server's words where it gave any, and what to do next. */
+  message: Schema.String,
+  code: Code,
+  /** Whether the fault may pass. If `partial` holds output, continue from it instead of replaying the prompt. */
+  isRetryable: Schema.Boolean,
+  /** How long the service asked us to wait. */
+  retryAfterMs: Count,
+  /** The `x-request-id` of the last attempt. */
+  requestId: Schema.optional(Schema.String),
+  /** The service's own error. */
+  service: Schema.optional(ServiceStatus),
+  partial: Schema.optional(Progress),
+  cause: Schema.optional(Schema.Defect()),
+}) {}

@@ -1,0 +1,60 @@
+/** A stored conversation as data: the transcript, which is the truth, and a cache of the service's own state. */
+import * as Schema from "effect/Schema"
+import { Message } from "./Message.ts"
+
+/** The service's view of a conversation. Losing it loses no history. */
+export const WireState = Schema.Struct({
+  /** The `conversation_id` that requests carry. */
+  conversationId: Schema.String,
+  /** The account that the id and the checkpoint belong to. */
+  account: Schema.String,
+  /** Whether a turn has finished under this id. */
+  hasWorked: Schema.Boolean,
+  /** The last checkpoint, less the fields that are rebuilt from the transcript. */
+  checkpoint: Schema.optionalKey(Schema.Uint8Array),
+  /** A digest of the system prompt and model that the checkpoint was made with. */
+  binding: Schema.String,
+})
+export type WireState = typeof WireState.Type
+
+/** One atomic change to a conversation. A turn appends one around each tool call, and one at its end. */
+export const Entry = Schema.Struct({
+  /** In epoch milliseconds. */
+  at: Schema.Number,
+  /** Empties the transcript first, because the history was edited, compacted or imported. */
+  clearsMessages: Schema.optionalKey(Schema.Boolean),
+  /** Empties the blobs first, because the checkpoint that needed them was dropped. */
+  clearsBlobs: Schema.optionalKey(Schema.Boolean),
+  messages: Schema.Array(Message),
+  /** The blobs that the service wrote since the last entry, by their id in hex. */
+  blobs: Schema.Array(Schema.Tuple([Schema.String, Schema.Uint8Array])),
+  /** Replaces the wire state. */
+  wire: Schema.optionalKey(WireState),
+})
+export type Entry = typeof Entry.Type
+
+/** The sum of a conversation's entries. */
+export interface Conversation {
+  readonly messages: ReadonlyArray<Message>
+  readonly blobs: ReadonlyMap<string, Uint8Array>
+  readonly wire: WireState | undefined
+  /** In epoch milliseconds. */
+  readonly updatedAt: number
+}
+
+/** Adds up entries, oldest first. */
+export const fromEntries = (entries: Iterable<Entry>): Conversation => {
+  const messages: Array<Message> = []
+  const blobs = new Map<string, Uint8Array>()
+  let wire: WireState | undefined
+  let updatedAt = 0
+  for (const entry of entries) {
+    if (entry.clearsMessages) messages.length = 0
+    if (entry.clearsBlobs) blobs.clear()
+    for (const message of entry.messages) messages.push(message)
+    for (const [id, data] of entry.blobs) blobs.set(id, data)
+    wire = entry.wire ?? wire
+    updatedAt = entry.at
+  }
+  return { messages, blobs, wire, updatedAt }
+}

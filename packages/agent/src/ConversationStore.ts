@@ -1,0 +1,38 @@
+/** Where conversations live between turns. A store keeps each one whole: transcript, checkpoint and blobs. */
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { AgentError } from "./AgentError.ts"
+import type { Conversation, Entry } from "./Conversation.ts"
+
+/** The sole right to change one conversation. */
+export interface Lease {
+  /** The conversation when the lease began. A new one is empty. */
+  readonly conversation: Conversation
+  /** Stores the entry whole or not at all, and succeeds once it would survive a crash. Call it one at a time. */
+  readonly append: (entry: Entry) => Effect.Effect<void, AgentError>
+}
+
+/** A line of a listing. */
+export interface Summary {
+  readonly name: string
+  /** In epoch milliseconds. */
+  readonly updatedAt: number
+}
+
+/** What a {@link ConversationStore} does. A name is any text of 1 to 200 characters. */
+export interface Service {
+  /** Holds the conversation until the scope closes. If another holds it, waits or fails as `ConversationBusy`. */
+  readonly lease: (name: string, whenBusy: "wait" | "fail") => Effect.Effect<Lease, AgentError, Scope.Scope>
+  /** What is stored now, without waiting for a lease. */
+  readonly read: (name: string) => Effect.Effect<Conversation | undefined, AgentError>
+  /** Every conversation, the most recently changed first. */
+  readonly list: Effect.Effect<ReadonlyArray<Summary>, AgentError>
+  /** Deletes a conversation, even a damaged one, and says whether there was one. A leased one is `ConversationBusy`. */
+  readonly remove: (name: string) => Effect.Effect<boolean, AgentError>
+}
+
+/** The store of named conversations. */
+export class ConversationStore extends Context.Service<ConversationStore, Service>()(
+  "caretwire/agent/ConversationStore",
+) {}

@@ -1,0 +1,71 @@
+/** The transcript: what was said and done in a conversation. Everything sent to the service is rebuilt from it. */
+import * as Schema from "effect/Schema"
+
+/** Text from the user, the model or a tool. */
+export const TextPart = Schema.Struct({ type: Schema.Literal("text"), text: Schema.String })
+export type TextPart = typeof TextPart.Type
+
+/** An image from the user or a tool. */
+export const ImagePart = Schema.Struct({
+  type: Schema.Literal("image"),
+  mediaType: Schema.String,
+  data: Schema.Uint8Array,
+})
+export type ImagePart = typeof ImagePart.Type
+
+/** The model's reasoning. */
+export const ThinkingPart = Schema.Struct({ type: Schema.Literal("thinking"), text: Schema.String })
+export type ThinkingPart = typeof ThinkingPart.Type
+
+/** The model's call to one of the caller's tools. An id from caretwire matches `[\w-]{1,64}`. */
+export const ToolCallPart = Schema.Struct({
+  type: Schema.Literal("tool-call"),
+  id: Schema.String,
+  name: Schema.String,
+  args: Schema.JsonObject,
+})
+export type ToolCallPart = typeof ToolCallPart.Type
+
+/** What a user or a tool can say. */
+export const Content = Schema.Array(Schema.Union([TextPart, ImagePart]))
+export type Content = typeof Content.Type
+
+/** A prompt. */
+export const UserMessage = Schema.Struct({ role: Schema.Literal("user"), content: Content })
+export type UserMessage = typeof UserMessage.Type
+
+/** The model's output. Two of these in a row read as one. */
+export const AssistantMessage = Schema.Struct({
+  role: Schema.Literal("assistant"),
+  content: Schema.Array(Schema.Union([TextPart, ThinkingPart, ToolCallPart])),
+})
+export type AssistantMessage = typeof AssistantMessage.Type
+
+/** The result of the call with this `id`. */
+export const ToolMessage = Schema.Struct({
+  role: Schema.Literal("tool"),
+  id: Schema.String,
+  name: Schema.String,
+  content: Content,
+  isError: Schema.Boolean,
+  /** The tool was stopped before it finished, so its effects are unknown. */
+  isInterrupted: Schema.optionalKey(Schema.Boolean),
+})
+export type ToolMessage = typeof ToolMessage.Type
+
+/** One entry of a transcript. */
+export const Message = Schema.Union([UserMessage, AssistantMessage, ToolMessage])
+export type Message = typeof Message.Type
+
+/** A prompt with optional images. */
+export const user = (text: string, images: ReadonlyArray<ImagePart> = []): UserMessage => ({
+  role: "user",
+  content: text === "" ? images : [{ type: "text", text }, ...images],
+})
+
+/** An earlier answer. */
+export const assistant = (text: string): AssistantMessage => ({ role: "assistant", content: [{ type: "text", text }] })
+
+/** A message's text, without its reasoning, images or calls. */
+export const textOf = (message: Message): string =>
+  message.content.map((part) => (part.type === "text" ? part.text : "")).join("")
