@@ -19,6 +19,8 @@ export interface Request {
   readonly connectTimeoutMs: number
   /** Whether the open exchange may leave the process free to exit. */
   readonly isBackground: boolean
+  /** Whether it holds a secret, which no remote proxy may see. Default: false. */
+  readonly hasSecrets?: boolean | undefined
 }
 
 /** The head of a response. */
@@ -39,9 +41,11 @@ export interface Exchange {
   readonly read: Effect.Effect<Uint8Array | undefined, TransportError>
   /** The trailers. They are complete once `read` has given undefined. */
   readonly trailers: () => Headers
+  /** Says that the reply is complete, so that the exchange may run out by itself. Servers ration resets. */
+  readonly finish?: () => void
 }
 
-/** Opens exchanges. Closing the scope resets one that is unfinished. */
+/** Opens exchanges. Closing the scope resets one that is unfinished, and fails whatever waits on it. */
 export interface Http {
   readonly open: (request: Request) => Effect.Effect<Exchange, TransportError, Scope.Scope>
 }

@@ -4,11 +4,15 @@
  */
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import type * as Scope from "effect/Scope"
 import type * as Stream from "effect/Stream"
-import type { Headers } from "./Http.ts"
+import type { Headers, Http } from "./Http.ts"
+import { endpointOf } from "./internal/call.ts"
+import { duplex } from "./internal/duplex.ts"
+import { json, unary } from "./internal/unary.ts"
+import { Versions } from "./internal/Versions.ts"
 import type { TransportError } from "./TransportError.ts"
 
 /** Time limits. A call's own replace the transport's, one by one. */
@@ -92,3 +96,37 @@ export interface Service {
 
 /** The way to the service. */
 export class Transport extends Context.Service<Transport, Service>()("caretwire/transport/Transport") {}
+
+/** Settings of a transport. A bad one fails each call as `InvalidRequest`. */
+export interface Options {
+  /** Where auth and model calls go. Default: `https://api2.cursor.sh`. */
+  readonly baseUrl?: string | undefined
+  /** Where two-way calls go. Default: the base URL. */
+  readonly runUrl?: string | undefined
+  /** Sent as `x-cursor-client-version`. Default: `cli-2026.09.02-c22c1a3`. */
+  readonly clientVersion?: string | undefined
+  /** Added to every request. Those that belong to the connection, such as `host`, are dropped. Default: none. */
+  readonly headers?: Headers | undefined
+  /** Sent as `x-ghost-mode`, the service's privacy mode. Default: true. */
+  readonly ghostMode?: boolean | undefined
+  readonly deadlines?: Deadlines | undefined
+  /** `"auto"` tries HTTP/2, and uses HTTP/1.1 for five minutes where that is not to be had. Default: `"auto"`. */
+  readonly httpVersion?: "auto" | "http2" | "http1" | undefined
+  /** The limit on one frame or one whole reply, before and after inflation. Default: 64 MiB. */
+  readonly maxFrameBytes?: number | undefined
+  /** Where each of the server's texts in an error is cut, after secrets are removed. Default: 8 KiB. */
+  readonly maxErrorBytes?: number | undefined
+}
+
+/** Connect over any {@link Http}. It takes time only from Effect's `Clock`. */
+export const make = (http: Http, options: Options = {}): Effect.Effect<Service> =>
+  Effect.sync(() => {
+    const endpoint = endpointOf(options)
+    const client = { http, options, endpoint, versions: new Versions(options.httpVersion ?? "auto") }
+    return {
+      endpoint,
+      json: (call) => json(client, call),
+      unary: (call) => unary(client, call),
+      duplex: (call) => duplex(client, call),
+    }
+  })

@@ -1,1 +1,5 @@
-export {}
+export * as Diagnosis from "./Diagnosis.ts"
+export * as Http from "./Http.ts"
+export * as NodeTransport from "./NodeTransport.ts"
+export * as Transport from "./Transport.ts"
+export * as TransportError from "./TransportError.ts"

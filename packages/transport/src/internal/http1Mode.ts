@@ -1,0 +1,43 @@
+/** A two-way call over HTTP/1.1: one long RunSSE reply brings messages down, and one BidiAppend takes each up. */
+import { create, toBinary } from "@bufbuild/protobuf"
+import { BidiRequestIdSchema } from "@caretwire/protocol/AgentV1"
+import { BidiAppendRequestSchema } from "@caretwire/protocol/AiServerV1"
+import * as Envelope from "@caretwire/protocol/Envelope"
+import * as Route from "@caretwire/protocol/Route"
+import * as Effect from "effect/Effect"
+import type { TransportError } from "../TransportError.ts"
+import type { Prepared } from "./call.ts"
+import { timeout } from "./errors.ts"
+import * as Exchange from "./exchange.ts"
+import { roundTrip } from "./unary.ts"
+import { resolve } from "./url.ts"
+
+const headOf = (call: Prepared, path: string, contentType: string): Exchange.Head => ({
+  method: "POST",
+  url: resolve(call.base, path),
+  headers: { ...Exchange.connectHeaders(contentType, "http1"), "x-cursor-streaming": "true" },
+})
+
+export const openHttp1 = Effect.fnUntraced(function* (call: Prepared) {
+  const requestId = create(BidiRequestIdSchema, { requestId: call.requestId })
+  const exchange = yield* Exchange.open(call, "http1", headOf(call, Route.runSse, Exchange.CONNECT_PROTO))
+  yield* Exchange.write(call, exchange, Envelope.encode([toBinary(BidiRequestIdSchema, requestId)]), true)
+
+  // The wait for an append's reply is part of the write. It says nothing about whether the call is idle.
+  const appending = { ...call, deadlines: { ...call.deadlines, idle: call.deadlines.write } }
+  const head = headOf(call, Route.bidiAppend, Exchange.PROTO)
+  let sequence = 0n
+  const append = (message: Uint8Array): Effect.Effect<unknown, TransportError> => {
+    const data = Buffer.from(message).toString("hex")
+    const request = create(BidiAppendRequestSchema, { data, requestId, appendSeqno: sequence++ })
+    return Effect.mapError(roundTrip(appending, "http1", head, toBinary(BidiAppendRequestSchema, request)), (error) =>
+      error.reason._tag === "Timeout" && error.reason.deadline === "idle"
+        ? timeout("write", error.reason.millis)
+        : error,
+    )
+  }
+  return {
+    exchange,
+    upload: (messages: ReadonlyArray<Uint8Array>) => Effect.forEach(messages, append, { discard: true }),
+  }
+})

@@ -1,0 +1,56 @@
+/** Turns `NodeTransport`'s options, and the environment, into what the connection code takes. */
+import * as Config from "effect/Config"
+import * as Effect from "effect/Effect"
+import type { Options } from "../../NodeTransport.ts"
+import type { TransportError } from "../../TransportError.ts"
+import { durationOf } from "../call.ts"
+import { invalid } from "../errors.ts"
+import { type Path, trustWith } from "./dial.ts"
+import type { Upkeep } from "./Http2Connection.ts"
+import { proxyFor } from "./proxy.ts"
+
+const HTTP_VERSIONS = ["auto", "http2", "http1"] as const
+/** Node runs a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+/** A blank variable counts as unset. */
+const variable = (name: string): Effect.Effect<string | undefined, TransportError> =>
+  Config.String(name).pipe(
+    Config.withDefault(""),
+    Effect.map((value) => value.trim() || undefined),
+    Effect.mapError(() => invalid(`${name} could not be read.`)),
+  )
+
+/** The options, with their gaps filled from the environment. */
+export const withEnvironment = Effect.fnUntraced(function* (
+  options: Options,
+): Effect.fn.Return<Options, TransportError> {
+  const version = options.httpVersion ?? (yield* variable("CARETWIRE_HTTP_VERSION")) ?? "auto"
+  const httpVersion = HTTP_VERSIONS.find((known) => known === version.toLowerCase())
+  if (httpVersion === undefined) return yield* invalid("CARETWIRE_HTTP_VERSION must be auto, http2 or http1.")
+  return {
+    ...options,
+    baseUrl: options.baseUrl ?? (yield* variable("CURSOR_BASE_URL")),
+    runUrl: options.runUrl ?? options.baseUrl ?? (yield* variable("CURSOR_RUN_URL")),
+    clientVersion: options.clientVersion ?? (yield* variable("CURSOR_CLIENT_VERSION")),
+    httpVersion,
+  }
+})
+
+/** Throws on a bad proxy or certificate. */
+export const pathTo = (url: URL, { proxy, ca }: Options): Path => {
+  if (ca !== undefined && ![ca].flat().every((pem) => pem.includes("-----BEGIN CERTIFICATE-----"))) {
+    throw invalid("The ca option holds no certificate. Give the PEM text itself, not the name of its file.")
+  }
+  return {
+    target: new URL(url.origin),
+    proxy: proxyFor(url, proxy),
+    trust: ca === undefined ? undefined : trustWith(ca),
+  }
+}
+
+/** Throws on a bad duration. */
+export const upkeepOf = (options: Options): Upkeep => ({
+  pingIntervalMs: Math.min(durationOf("pingInterval", options.pingInterval ?? "10 seconds"), MAX_TIMER_MS),
+  idleTimeoutMs: Math.min(durationOf("keepAlive", options.keepAlive ?? "1 minute"), MAX_TIMER_MS),
+})
