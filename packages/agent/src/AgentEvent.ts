@@ -36,7 +36,7 @@ export interface ToolResult {
   readonly isError: boolean
 }
 
-/** The counts so far. It comes when a checkpoint changes the size of the context. */
+/** The counts so far. It comes when a checkpoint changes the size of the context, and before a call if they grew. */
 export interface UsageUpdate {
   readonly type: "usage"
   readonly usage: Usage

@@ -46,7 +46,10 @@ export interface Settings {
   readonly retries?: number | undefined
   /** Decides a query. Default: decline. */
   readonly approve?: ((query: Query) => Effect.Effect<boolean, unknown>) | undefined
-  /** Shortens a history that does not fit. It is called at most once, and its result replaces the stored history. */
+  /**
+   * Shortens a history that does not fit. It is called at most once, with everything before the last user message, and
+   * its result replaces that part of the stored history.
+   */
   readonly compact?:
     | ((history: ReadonlyArray<Message>, overflow: AgentError) => Effect.Effect<ReadonlyArray<Message>, unknown>)
     | undefined

@@ -1,0 +1,82 @@
+/**
+ * The life of a turn as a pure function: a state and an input in; a state, events and commands out. It has no sockets,
+ * clocks or Effects. It is a seam for caretwire's own property tests, and not part of the public API.
+ */
+import * as Context from "effect/Context"
+import * as HashMap from "effect/HashMap"
+import * as Struct from "effect/Struct"
+import type { Draft, LinkedDraft } from "./internal/machine/draft.ts"
+import { connect } from "./internal/machine/lifecycle.ts"
+import { type InputByTag, type Rules, table } from "./internal/machine/table.ts"
+import { wakeAt } from "./internal/machine/timers.ts"
+import type { Config, Input, State, Step, Turn } from "./internal/machine/types.ts"
+import type { ToolMessage } from "./Message.ts"
+
+export type { Command, Config, Event, Input, State, Step } from "./internal/machine/types.ts"
+export { wakeAt }
+
+/** The first step. `results` are those of the turn that this one resumes, if it does. */
+export const start = (config: Config, results: ReadonlyArray<ToolMessage>, now: number): Step => {
+  const turn: Turn = {
+    config,
+    attempt: 0,
+    remedies: [],
+    lastError: undefined,
+    running: HashMap.empty(),
+    results: HashMap.fromIterable(results.map((result) => [result.id, result])),
+    openPart: undefined,
+    hasOutput: false,
+    isMidText: false,
+    estimate: 0,
+    earlierEstimate: 0,
+    reportedEstimate: 0,
+    billed: undefined,
+    contextSize: undefined,
+  }
+  const draft: Draft = { now, turn, events: [], commands: [] }
+  return { state: connect(draft, undefined), events: draft.events, commands: draft.commands }
+}
+
+/** One step. `now` is in milliseconds, on any clock that does not go back. */
+export const transition = (state: State, input: Input, now: number): Step => {
+  if (input._tag === "Tick" && now < wakeAt(state)) return stay(state)
+  const turn = { ...state.turn }
+  if ("link" in state) {
+    const draft: LinkedDraft = { now, turn, link: { ...state.link }, events: [], commands: [] }
+    return follow(table[state._tag], draft, input, state)
+  }
+  const draft: Draft = { now, turn, events: [], commands: [] }
+  if (state._tag === "Settling") return follow(table.Settling, draft, input, state)
+  if (state._tag === "BackingOff") return follow(table.BackingOff, draft, input, state)
+  return follow(table[state._tag], draft, input, state)
+}
+
+const follow = <Tag extends keyof InputByTag, D extends Draft, S extends State>(
+  rules: Rules<D, S>,
+  draft: D,
+  input: InputByTag[Tag] & { readonly _tag: Tag },
+  state: S,
+): Step => {
+  const rule = rules[input._tag]
+  return rule ? { state: rule.apply(draft, input, state), events: draft.events, commands: draft.commands } : stay(state)
+}
+
+const stay = (state: State): Step => ({ state, events: [], commands: [] })
+
+/** The transition that turns use. Tests wrap it, to watch it or to break it on purpose. */
+export const Transition = Context.Reference<typeof transition>("caretwire/agent/TurnMachine/Transition", {
+  defaultValue: () => transition,
+})
+
+/** One way from a state to a state. */
+export interface Edge {
+  readonly from: State["_tag"]
+  readonly on: Input["_tag"]
+  readonly to: State["_tag"]
+}
+
+/** Every transition that the machine can make. */
+export const edges = (): ReadonlyArray<Edge> =>
+  Struct.keys(table).flatMap((from) =>
+    Struct.keys(table[from]).flatMap((on) => table[from][on]?.to.map((to) => ({ from, on, to })) ?? []),
+  )

@@ -1,0 +1,161 @@
+/**
+ * Translates foreign errors into an `AgentError`. The service uses one code for many causes, so a status is judged by
+ * its detail enum first, then by its text, and only then by its code.
+ */
+import type { AuthError } from "@caretwire/auth/AuthError"
+import * as ServiceStatus from "@caretwire/protocol/ServiceStatus"
+import { TransportError } from "@caretwire/transport/TransportError"
+import { AgentError, type Reason } from "../AgentError.ts"
+import { amend } from "./errors.ts"
+import { type Circumstances, explain, type Verdict } from "./explain.ts"
+
+const byKind: ReadonlyArray<readonly [RegExp, Verdict]> = [
+  [/^(BAD_API_KEY|NOT_LOGGED_IN|INVALID_AUTH_ID|AUTH_TOKEN_\w+|AGENT_REQUIRES_LOGIN|UNAUTHORIZED)$/, "Unauthenticated"],
+  [/^OUTDATED_CLIENT$/, "OutdatedClient"],
+  [/USAGE_LIMIT$|^USAGE_PRICING_REQUIRED/, "QuotaExceeded"],
+  [/RATE_LIMIT|^DEBOUNCED$/, "RateLimited"],
+  [/^PRO_USER_ONLY$/, "PlanRestricted"],
+  [/^(NOT_HIGH_ENOUGH_PERMISSIONS|SUSPICIOUS_USAGE_BLOCKED|UNSUPPORTED_REGION|ACCOUNT_CLOSED)$/, "PermissionDenied"],
+  [/^(BAD_MODEL_NAME|MODEL_BLOCKED|MODEL_NO_LONGER_SUPPORTED|MAX_MODE_REQUIRED)$/, "UnknownModel"],
+  [/^CONVERSATION_TOO_LONG$/, "ContextOverflow"],
+  [/^(PROVIDER_ERROR|OPENAI)$/, "VendorFailure"],
+]
+
+/** The causes that the service also reports under a rate limit's name. */
+const limitsByText: ReadonlyArray<readonly [RegExp, Verdict]> = [
+  [
+    /update (is )?required|please (update|upgrade) (cursor|to the latest|your (client|cli))|please update\b(?! your)|outdated (client|version)/i,
+    "OutdatedClient",
+  ],
+  [
+    /free (plan|tier)|(not available|unavailable) (on|for|in|with) .{0,20}plan|models? (is |are )?(not available|unavailable)/i,
+    "PlanRestricted",
+  ],
+  [/quota|usage limit|spend(ing)? limit|monthly limit|out of (usage|credits)/i, "QuotaExceeded"],
+]
+
+const byText: ReadonlyArray<readonly [RegExp, Verdict]> = [
+  [/blob not found/i, "MissingBlob"],
+  [/context (length|window)|(conversation|prompt) (is )?too long/i, "ContextOverflow"],
+  [/region is not (yet )?available/i, "PermissionDenied"],
+  [/(content|usage) polic|policy violation/i, "ContentBlocked"],
+]
+
+const NEARLY_FULL = 0.9
+
+const firstMatch = (rules: typeof byKind, text: string): Verdict | undefined =>
+  rules.find(([pattern]) => pattern.test(text))?.[1]
+
+const judge = (status: ServiceStatus.ServiceStatus, httpStatus: number | undefined, known: Circumstances): Verdict => {
+  const text = ServiceStatus.describe(status)
+  const named = firstMatch(byKind, status.kind ?? "")
+  if (named !== undefined && named !== "RateLimited") return named
+  if (status.code === "unauthenticated") return "Unauthenticated"
+  if (named !== undefined || status.code === "resource_exhausted" || httpStatus === 429) {
+    const isThrottled = httpStatus === 429 || /rate.?limit|too many requests/i.test(text)
+    const limit = firstMatch(limitsByText, text) ?? named ?? (isThrottled ? "RateLimited" : undefined)
+    if (limit !== undefined) return limit
+  }
+  return firstMatch(byText, text) ?? (httpStatus === 426 ? "OutdatedClient" : byCode(status, httpStatus, known))
+}
+
+const byCode = (status: ServiceStatus.ServiceStatus, httpStatus: number | undefined, known: Circumstances): Verdict => {
+  switch (status.code) {
+    case "resource_exhausted":
+      return (known.contextTokens ?? 0) >= (known.contextLimit ?? Infinity) * NEARLY_FULL
+        ? "ContextOverflow"
+        : "AmbiguousExhaustion"
+    case "not_found":
+      return known.request === undefined ? "ServiceFailure" : "UnknownModel"
+    case "permission_denied":
+      return "PermissionDenied"
+    case "invalid_argument":
+      if (/policy/i.test(status.title ?? "")) return "ContentBlocked"
+      return known.request?.isPastCeiling ? "ContextOverflow" : "ServiceFailure"
+    case "internal":
+      return known.hasMissedBlob && httpStatus === undefined ? "MissingBlob" : "ServiceFailure"
+    default:
+      return "ServiceFailure"
+  }
+}
+
+/** An `internal` error that is a parse failure would come again. */
+const mayPass = (status: ServiceStatus.ServiceStatus): boolean =>
+  status.code === "internal"
+    ? !/pars(e|ing)|illegal tag|wire type|unmarshal|deserializ/i.test(ServiceStatus.describe(status))
+    : ["unavailable", "deadline_exceeded", "aborted"].includes(status.code)
+
+const isRetryable = (reason: Reason, status: ServiceStatus.ServiceStatus, isPassing: boolean): boolean => {
+  switch (reason._tag) {
+    case "RateLimited":
+      return status.isRetryable ?? true
+    case "VendorFailure":
+      return status.isRetryable ?? (reason.status === undefined || reason.status === 429 || reason.status >= 500)
+    case "AmbiguousExhaustion":
+      return status.isRetryable ?? status.retryAfterMs !== undefined
+    case "ServiceFailure":
+      return status.isRetryable ?? isPassing
+    default:
+      return false
+  }
+}
+
+const fromStatus = (
+  status: ServiceStatus.ServiceStatus,
+  cause: TransportError,
+  known: Circumstances,
+  http?: { readonly status: number; readonly retryAfterMs?: number | undefined },
+): AgentError => {
+  const { reason, message } = explain(judge(status, http?.status, known), status, http?.status, known)
+  const retryAfterMs = status.retryAfterMs ?? http?.retryAfterMs
+  const isPassing = http === undefined ? mayPass(status) : cause.isRetryable
+  return new AgentError({
+    reason,
+    message,
+    code: status.code,
+    isRetryable: isRetryable(reason, { ...status, retryAfterMs }, isPassing),
+    retryAfterMs,
+    service: status,
+    cause,
+  })
+}
+
+const passOn = (reason: Reason, cause: TransportError | AuthError): AgentError =>
+  new AgentError({ reason, message: cause.message, code: cause.code, isRetryable: cause.isRetryable, cause })
+
+/** `known` is what a turn knows about its request; it sharpens the verdict and the advice. */
+export const fromTransport = (error: TransportError, known: Circumstances = {}): AgentError => {
+  const { reason } = error
+  switch (reason._tag) {
+    case "Service":
+      return fromStatus(reason.service, error, known)
+    case "Status":
+      return fromStatus(reason.service ?? { code: error.code, message: reason.body }, error, known, reason)
+    case "Timeout":
+      return passOn({ _tag: "Timeout", deadline: reason.deadline === "call" ? "turn" : reason.deadline }, error)
+    case "Truncated":
+      return amend(passOn({ _tag: "Incomplete" }, error), { isRetryable: true })
+    case "Malformed":
+      return passOn({ _tag: "Protocol" }, error)
+    case "InvalidRequest":
+      return passOn({ _tag: "InvalidInput" }, error)
+    default:
+      return passOn({ _tag: "Network" }, error)
+  }
+}
+
+export const fromAuth = (error: AuthError): AgentError => {
+  switch (error.reason._tag) {
+    case "RequestFailed":
+      return error.cause instanceof TransportError
+        ? amend(fromTransport(error.cause), { message: error.message, cause: error })
+        : passOn({ _tag: "Network" }, error)
+    case "BadReply":
+      return passOn({ _tag: "Protocol" }, error)
+    case "StoreDamaged":
+    case "StoreUnavailable":
+      return passOn({ _tag: error.reason._tag }, error)
+    default:
+      return passOn({ _tag: "Unauthenticated" }, error)
+  }
+}

@@ -1,0 +1,116 @@
+/** Makes any transcript fit to be sent: safe call ids, and each call followed by exactly one result. */
+import { type AssistantMessage, type Message, textOf, type ToolCallPart, type ToolMessage } from "../Message.ts"
+import { digest } from "./digest.ts"
+
+const MAX_ID_LENGTH = 64
+const ID_HASH_LENGTH = 16
+
+/** Keeps a safe id. Any other is cleaned and given a hash of the original, so that no two collide. */
+export const safeCallId = (id: string): string =>
+  /^[\w-]{1,64}$/.test(id)
+    ? id
+    : `${id.slice(0, MAX_ID_LENGTH - ID_HASH_LENGTH - 1).replace(/[^\w-]/g, "_")}_${digest(id).slice(0, ID_HASH_LENGTH)}`
+
+/** The result of a call that never finished. */
+export const interrupted = ({ id, name }: Pick<ToolCallPart, "id" | "name">): ToolMessage => ({
+  role: "tool",
+  id,
+  name,
+  content: [
+    { type: "text", text: "The call was interrupted before it finished. It may or may not have taken effect." },
+  ],
+  isError: true,
+  isInterrupted: true,
+})
+
+/** Joins assistant messages that follow each other. */
+export const merge = (messages: ReadonlyArray<Message>): Array<Message> => {
+  const merged: Array<Message> = []
+  let open: Array<AssistantMessage["content"][number]> | undefined
+  for (const message of messages) {
+    if (message.role !== "assistant") {
+      open = undefined
+      merged.push(message)
+      continue
+    }
+    if (open === undefined) merged.push({ role: "assistant", content: (open = []) })
+    for (const part of message.content) open.push(part)
+  }
+  return merged
+}
+
+/** A transcript that is fit to be sent, and the ids of the results that had no call. */
+export interface Normalised {
+  readonly messages: ReadonlyArray<Message>
+  readonly orphans: ReadonlyArray<string>
+}
+
+/**
+ * Drops empty messages and moves each result to just after its call. A result belongs to the earliest open call with
+ * its id in the latest message that has one. A call without a result is marked as interrupted. A result without an open
+ * call, such as a second one for the same id, would fail the run, so it becomes labelled assistant text.
+ */
+export const normalise = (transcript: ReadonlyArray<Message>): Normalised => {
+  const messages: Array<Message> = []
+  const orphans: Array<string> = []
+  const openSlots = new Map<string, Array<number>>()
+  for (const message of merge(transcript)) {
+    if (message.role === "tool") {
+      const id = safeCallId(message.id)
+      const slot = openSlots.get(id)?.shift()
+      const placeholder = slot === undefined ? undefined : messages[slot]
+      if (slot !== undefined && placeholder?.role === "tool")
+        messages[slot] = { ...message, id, name: placeholder.name }
+      else {
+        orphans.push(id)
+        messages.push(asAssistantText(message))
+      }
+    } else if (message.role === "user") {
+      const content = message.content.filter((part) => part.type !== "text" || part.text.trim() !== "")
+      if (content.length > 0) messages.push({ role: "user", content })
+    } else {
+      const content = message.content
+        .filter((part) => part.type === "tool-call" || part.text !== "")
+        .map((part) => (part.type === "tool-call" ? { ...part, id: safeCallId(part.id) } : part))
+      if (content.length > 0) messages.push({ role: "assistant", content })
+      const calls = content.filter((part) => part.type === "tool-call")
+      for (const call of calls) openSlots.set(call.id, [])
+      for (const call of calls) openSlots.get(call.id)?.push(messages.push(interrupted(call)) - 1)
+    }
+  }
+  return { messages, orphans }
+}
+
+const asAssistantText = (result: ToolMessage): AssistantMessage => ({
+  role: "assistant",
+  content: [{ type: "text", text: `[Result of an earlier call to the tool ${result.name}]\n${textOf(result)}` }],
+})
+
+/** Where the last user message is, or 0: what follows is the turn in progress. */
+export const startOfLastTurn = (messages: ReadonlyArray<Message>): number =>
+  Math.max(
+    0,
+    messages.findLastIndex((message) => message.role === "user"),
+  )
+
+/**
+ * The same for two histories that the model would read alike. Hosts trim text, regroup parts and drop reasoning, so none
+ * of that counts.
+ */
+export const fingerprint = (transcript: ReadonlyArray<Message>): string =>
+  digest(
+    JSON.stringify(
+      normalise(transcript)
+        .messages.map(outline)
+        .filter(([, text, rest]) => text !== "" || rest.length > 0),
+    ),
+  )
+
+const outline = (message: Message): readonly [role: string, text: string, rest: ReadonlyArray<unknown>] => {
+  const rest: Array<unknown> = message.role === "tool" ? [message.id, message.isError] : []
+  for (const part of message.content) {
+    if (part.type === "image") rest.push(digest(part.data))
+    if (part.type === "tool-call") rest.push([part.id, part.name, part.args])
+  }
+  return [message.role, textOf(message).trim(), rest]
+}

@@ -1,0 +1,72 @@
+/** Gives every interaction query exactly one response. Only searches and fetches can be approved, and only by the caller. */
+import type { MessageInitShape } from "@bufbuild/protobuf"
+import type * as AgentV1 from "@caretwire/protocol/AgentV1"
+import type { Query } from "../../Turn.ts"
+import { answer, type LinkedDraft, notify } from "./draft.ts"
+import type { OpenQuery } from "./types.ts"
+
+type Response = NonNullable<MessageInitShape<typeof AgentV1.InteractionResponseSchema>["result"]>
+
+const reason = "The client declined this. Go on without it."
+const rejected = { result: { case: "rejected", value: { reason } } } as const
+const approved = { result: { case: "approved", value: {} } } as const
+
+export const receiveQuery = (draft: LinkedDraft, { id, query }: AgentV1.InteractionQuery): void => {
+  const ask = (response: OpenQuery["response"], kind: Query["kind"], subject?: string): void => {
+    if (!draft.turn.config.canApprove || draft.link.drainUntil !== undefined)
+      return decide(draft, { id, response }, false)
+    draft.link.queries = [...draft.link.queries, { id, response }]
+    draft.commands.push({ _tag: "Ask", id, query: { kind, subject } })
+  }
+  switch (query.case) {
+    case "webSearchRequestQuery":
+      return ask("webSearchRequestResponse", "web-search", query.value.args?.searchTerm)
+    case "exaSearchRequestQuery":
+      return ask("exaSearchRequestResponse", "web-search")
+    case "webFetchRequestQuery":
+      return ask("webFetchRequestResponse", "web-fetch", query.value.args?.url)
+    case "exaFetchRequestQuery":
+      return ask("exaFetchRequestResponse", "web-fetch")
+    case "askQuestionInteractionQuery":
+      return decline(draft, id, { case: "askQuestionInteractionResponse", value: { result: rejected } })
+    case "switchModeRequestQuery":
+      return decline(draft, id, { case: "switchModeRequestResponse", value: rejected })
+    case "createPlanRequestQuery":
+      return decline(draft, id, {
+        case: "createPlanRequestResponse",
+        value: { result: { result: { case: "error", value: { error: reason } } } },
+      })
+    default:
+      // These have no form of refusal, so the id goes back alone.
+      return decline(draft, id, { case: undefined })
+  }
+}
+
+/** The caller has decided. */
+export const settleQuery = (draft: LinkedDraft, id: number, isApproved: boolean): void => {
+  const query = draft.link.queries.find((open) => open.id === id)
+  if (query === undefined) return
+  draft.link.queries = draft.link.queries.filter((open) => open !== query)
+  decide(draft, query, isApproved)
+}
+
+export const declineOpenQueries = (draft: LinkedDraft): void => {
+  for (const { id } of draft.link.queries) settleQuery(draft, id, false)
+}
+
+const decide = (draft: LinkedDraft, { id, response }: OpenQuery, isApproved: boolean): void =>
+  isApproved
+    ? respond(draft, id, { case: response, value: approved })
+    : decline(draft, id, { case: response, value: rejected })
+
+const decline = (draft: LinkedDraft, id: number, result: Response): void => {
+  notify(
+    draft,
+    "refusal",
+    `Declined a query of the service: ${result.case?.replace(/(Request|Interaction)Response$/, "") ?? "unknown kind"}.`,
+  )
+  respond(draft, id, result)
+}
+
+const respond = (draft: LinkedDraft, id: number, result: Response): void =>
+  answer(draft, { case: "interactionResponse", value: { id, result } })

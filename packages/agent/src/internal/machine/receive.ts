@@ -1,0 +1,98 @@
+/** What each server message does to a turn. Heartbeats, checkpoints and unknown messages are not progress. */
+import type * as AgentV1 from "@caretwire/protocol/AgentV1"
+import type { Delta, ServerFrame } from "@caretwire/protocol/ServerFrame"
+import { announce } from "./announcements.ts"
+import { interruptCalls, withdrawExec } from "./calls.ts"
+import { answer, type LinkedDraft, notify, recordOpenPart } from "./draft.ts"
+import { receiveExec } from "./execs.ts"
+import { declineOpenQueries, receiveQuery } from "./queries.ts"
+import { DRAIN_MS } from "./timers.ts"
+import { reportUsage } from "./usage.ts"
+
+export const receive = (draft: LinkedDraft, frames: ReadonlyArray<ServerFrame>): void => {
+  // A run of deltas is joined once, so that the transcript holds one flat string and not thousands of small ones.
+  let type: Delta["type"] = "text"
+  let texts: Array<string> = []
+  for (const frame of frames) {
+    if (frame.type !== type && texts.length > 0) {
+      extendOutput(draft, type, texts.join(""))
+      texts = []
+    }
+    if (frame.type === "message") receiveMessage(draft, frame.message)
+    else if (frame.text !== "") {
+      type = frame.type
+      texts.push(frame.text)
+      draft.events.push(frame)
+    }
+  }
+  if (texts.length > 0) extendOutput(draft, type, texts.join(""))
+}
+
+const extendOutput = (draft: LinkedDraft, type: Delta["type"], text: string): void => {
+  const { turn } = draft
+  if (turn.openPart?.type !== type) recordOpenPart(draft)
+  turn.openPart = { type, text: (turn.openPart?.text ?? "") + text }
+  turn.hasOutput = turn.isMidText = true
+  draft.link.progressAt = draft.now
+}
+
+const receiveMessage = (draft: LinkedDraft, { message }: AgentV1.AgentServerMessage): void => {
+  switch (message.case) {
+    case "interactionUpdate":
+      return receiveUpdate(draft, message.value)
+    case "execServerMessage":
+      return receiveExec(draft, message.value)
+    case "execServerControlMessage":
+      return message.value.message.case === "abort" ? withdrawExec(draft, message.value.message.value.id) : undefined
+    case "kvServerMessage":
+      return receiveBlobRequest(draft, message.value)
+    case "interactionQuery":
+      return receiveQuery(draft, message.value)
+    case "conversationCheckpointUpdate":
+      return receiveCheckpoint(draft, message.value)
+  }
+}
+
+const receiveUpdate = (draft: LinkedDraft, { message: update }: AgentV1.InteractionUpdate): void => {
+  if (update.case === undefined || update.case === "heartbeat") return
+  draft.link.progressAt = draft.now
+  switch (update.case) {
+    // A delta of model output never arrives as a message, so this one is the service's own.
+    case "textDelta":
+      return notify(draft, "service", update.value.text)
+    case "summary":
+      return notify(draft, "summary", update.value.summary)
+    case "tokenDelta":
+      draft.turn.estimate += Math.max(0, update.value.tokens)
+      return
+    case "partialToolCall":
+    case "toolCallStarted":
+    case "toolCallCompleted":
+      return announce(draft, update.value)
+    case "turnEnded":
+      draft.turn.billed ??= update.value
+      draft.link.drainUntil ??= draft.now + DRAIN_MS
+      interruptCalls(draft, draft)
+      return declineOpenQueries(draft)
+  }
+}
+
+const receiveBlobRequest = (draft: LinkedDraft, { id, message }: AgentV1.KvServerMessage): void => {
+  if (message.case === "getBlobArgs") {
+    draft.link.writing = "answer"
+    draft.commands.push({ _tag: "SendBlob", id, blobId: message.value.blobId })
+  } else if (message.case === "setBlobArgs") {
+    draft.commands.push({ _tag: "KeepBlob", blobId: message.value.blobId, data: message.value.blobData })
+    answer(draft, { case: "kvClientMessage", value: { id, message: { case: "setBlobResult", value: {} } } })
+  } else answer(draft, { case: "kvClientMessage", value: { id } })
+}
+
+const receiveCheckpoint = (draft: LinkedDraft, state: AgentV1.ConversationStateStructure): void => {
+  // The first two are rebuilt from the transcript. Resuming with the third would run a batch of tools again.
+  const checkpoint = { ...state, rootPromptMessagesJson: [], turns: [], pendingToolCalls: [] }
+  draft.commands.push({ _tag: "KeepCheckpoint", checkpoint })
+  const [before, size] = [draft.turn.contextSize, state.tokenDetails]
+  if (size === undefined || (size.usedTokens === before?.usedTokens && size.maxTokens === before.maxTokens)) return
+  draft.turn.contextSize = size
+  reportUsage(draft)
+}

@@ -1,0 +1,98 @@
+/** What a turn offers the model: its tools and its system prompt, in wire form. */
+import { create } from "@bufbuild/protobuf"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as Value from "@caretwire/protocol/Value"
+import * as Result from "effect/Result"
+import type { AgentError } from "../../AgentError.ts"
+import type { Definition } from "../../Tool.ts"
+import { describe, invalidInput } from "../errors.ts"
+import { simplifySchema, usesCombinators } from "../simplifySchema.ts"
+
+/** The `provider_identifier` of every tool. The model sees a name as `mcp_caretwire_<name>`. */
+export const PROVIDER = "caretwire"
+
+/** One probe of the service found runs refused at about these sizes. */
+const MAX_TOOLS = 330
+const MAX_TOOL_BYTES = 120_000
+
+const NO_PARAMETERS = { type: "object", properties: {} }
+
+export interface Offer {
+  /** The answer to `request_context_args`. Its `tools` also go in the run request. */
+  readonly context: AgentV1.RequestContext
+  /** Set if the tools are more than the service is known to take. */
+  readonly sizeWarning: string | undefined
+  /** Set if a schema has keywords that some models refuse. */
+  readonly schemaWarning: string | undefined
+}
+
+export interface OfferOptions {
+  readonly system: string | undefined
+  readonly tools: ReadonlyArray<Definition>
+  readonly simplifiesSchemas: boolean
+  readonly allowsWeb: boolean
+  readonly maxValueDepth: number
+}
+
+export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentError> => {
+  const tools: Array<AgentV1.McpToolDefinition> = []
+  const names = new Set<string>()
+  const suspects: Array<string> = []
+  let bytes = 0
+  for (const { name, description = "", parameters = NO_PARAMETERS } of options.tools) {
+    if (name === "" || names.has(name)) {
+      return Result.fail(
+        invalidInput(`Each tool needs a name of its own, but ${JSON.stringify(name)} is empty or taken.`),
+      )
+    }
+    names.add(name)
+    let inputSchema: Uint8Array
+    try {
+      inputSchema = Value.encode(
+        options.simplifiesSchemas ? simplifySchema(parameters) : parameters,
+        options.maxValueDepth,
+      )
+    } catch (cause) {
+      return Result.fail(invalidInput(`The schema of the tool ${name} cannot be sent. ${describe(cause)}`, cause))
+    }
+    if (!options.simplifiesSchemas && usesCombinators(parameters)) suspects.push(name)
+    bytes += 2 * name.length + Buffer.byteLength(description) + inputSchema.length
+    tools.push(
+      create(AgentV1.McpToolDefinitionSchema, {
+        name,
+        toolName: name,
+        description,
+        inputSchema,
+        providerIdentifier: PROVIDER,
+      }),
+    )
+  }
+  return Result.succeed({
+    context: create(AgentV1.RequestContextSchema, {
+      tools,
+      rules: options.system ? [asRule(options.system)] : [],
+      ...(options.allowsWeb && { webSearchEnabled: true, webFetchEnabled: true }),
+    }),
+    sizeWarning:
+      tools.length > MAX_TOOLS || bytes > MAX_TOOL_BYTES
+        ? `The request offers ${tools.length} tools in ${bytes} bytes; the service is reported to refuse more than about ${MAX_TOOLS} tools or ${MAX_TOOL_BYTES} bytes.`
+        : undefined,
+    schemaWarning:
+      suspects.length > 0
+        ? `Some models refuse schemas with anyOf, oneOf or allOf, as in ${suspects.join(", ")}; simplifySchemas removes them.`
+        : undefined,
+  })
+}
+
+/** The service ignores a system prompt unless it also comes as an always-applied rule. The path is made up. */
+const asRule = (content: string): AgentV1.CursorRule =>
+  create(AgentV1.CursorRuleSchema, {
+    content,
+    fullPath: "/caretwire/system-prompt.mdc",
+    source: AgentV1.CursorRuleSource.USER,
+    type: { type: { case: "global", value: {} } },
+  })
+
+/** The `x-cursor-agent-allowed-tools` header, which hides the service's own file and shell tools from the model. */
+export const allowedTools = (allowsWeb: boolean): string =>
+  `mcp_tool_call,get_mcp_tools_tool_call${allowsWeb ? ",web_search_tool_call,web_fetch_tool_call,exa_search_tool_call,exa_fetch_tool_call" : ""}`
