@@ -1,0 +1,88 @@
+/** Everything wired together for Node. Building these Layers touches neither the network nor the disk. */
+import * as Credentials from "@caretwire/auth/Credentials"
+import * as FileTokenStore from "@caretwire/auth/FileTokenStore"
+import type { TokenStore } from "@caretwire/auth/TokenStore"
+import * as NodeTransport from "@caretwire/transport/NodeTransport"
+import type { Transport } from "@caretwire/transport/Transport"
+import * as Config from "effect/Config"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Redacted from "effect/Redacted"
+import * as Agent from "./Agent.ts"
+import type { AgentError } from "./AgentError.ts"
+import * as ConversationStore from "./ConversationStore.ts"
+import * as FileConversationStore from "./FileConversationStore.ts"
+import { fromTransport } from "./internal/classify.ts"
+import { invalidInput } from "./internal/errors.ts"
+import * as Models from "./Models.ts"
+import * as Steps from "./Steps.ts"
+
+/** The services that these Layers provide. */
+export type Services =
+  | Agent.Agent
+  | Steps.Steps
+  | Models.Models
+  | ConversationStore.ConversationStore
+  | Credentials.Credentials
+  | Transport
+
+/** Settings of {@link layer}: the transport's, those of `Steps`, whose `defaults` also serve `Agent`, and these. */
+export interface Options extends NodeTransport.Options, Steps.Options {
+  /** Default: `CURSOR_ACCESS_TOKEN`, then `CURSOR_API_KEY`, then the stored login. */
+  readonly accessToken?: string | Redacted.Redacted<string> | undefined
+  /** Used when there is no `accessToken`. */
+  readonly apiKey?: string | Redacted.Redacted<string> | undefined
+  /** A source of tokens of your own, instead of all the above. */
+  readonly credentials?: Layer.Layer<Credentials.Credentials, never, Transport> | undefined
+  /** Where conversations and the login are kept. Default: private files in the user's usual folders. */
+  readonly stores?: Layer.Layer<ConversationStore.ConversationStore | TokenStore, AgentError> | undefined
+  /** The folder of the model cache, or false to keep it in memory. Default: the user's usual one. */
+  readonly modelCache?: string | false | undefined
+}
+
+const agents = (
+  options: Steps.Options,
+): Layer.Layer<Agent.Agent | Steps.Steps, never, Exclude<Services, Agent.Agent | Steps.Steps>> =>
+  Layer.merge(Agent.layer(options.defaults), Steps.layer(options))
+
+const credentials = (options: Options): Layer.Layer<Credentials.Credentials, never, Transport | TokenStore> => {
+  if (options.credentials !== undefined) return options.credentials
+  if (options.accessToken !== undefined) return Credentials.layerToken(options.accessToken)
+  return options.apiKey === undefined ? Credentials.layerConfig() : Credentials.layerApiKey(options.apiKey)
+}
+
+const modelFromEnvironment = Config.String("CURSOR_MODEL").pipe(
+  Config.withDefault(""),
+  Effect.mapError((cause) => invalidInput("CURSOR_MODEL cannot be read.", cause)),
+)
+
+/** The default Layer. What `options` leave open is read from the environment, `CURSOR_MODEL` included. */
+export const layer = (options: Options = {}): Layer.Layer<Services | TokenStore, AgentError> =>
+  Layer.unwrap(
+    Effect.map(modelFromEnvironment, (model) =>
+      agents({ ...options, defaults: { ...options.defaults, model: options.defaults?.model ?? model.trim() } }),
+    ),
+  ).pipe(
+    Layer.provideMerge(Models.layer({ cacheDirectory: options.modelCache })),
+    Layer.provideMerge(credentials(options)),
+    Layer.provideMerge(options.stores ?? Layer.merge(FileConversationStore.layer(), FileTokenStore.layer())),
+    Layer.provideMerge(
+      Layer.catch(NodeTransport.layerConfig(options), (error) =>
+        Layer.effectContext<Transport, AgentError, never>(Effect.fail(fromTransport(error))),
+      ),
+    ),
+  )
+
+/**
+ * The same on a `Transport` of your choice, such as the simulator's. It reads no environment and stores nothing on disk.
+ * Without `credentials` it sends a placeholder token, which only a simulator accepts.
+ */
+export const layerMemory = (
+  options: Steps.Options & Pick<Options, "credentials"> = {},
+): Layer.Layer<Exclude<Services, Transport>, never, Transport> =>
+  agents(options).pipe(
+    Layer.provideMerge(Models.layer({ cacheDirectory: false })),
+    Layer.provideMerge(
+      Layer.merge(options.credentials ?? Credentials.layerToken("simulated-token"), ConversationStore.layerMemory()),
+    ),
+  )

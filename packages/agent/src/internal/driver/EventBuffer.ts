@@ -1,0 +1,79 @@
+/** Holds a turn's events for its one consumer. It never drops any: past its bound, the reader of the stream waits. */
+import * as Arr from "effect/Array"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type { AgentError } from "../../AgentError.ts"
+import type { AgentEvent } from "../../AgentEvent.ts"
+
+/** In characters of text; every event also counts as {@link EVENT_WEIGHT}. */
+const CAPACITY = 1024 * 1024
+const EVENT_WEIGHT = 128
+
+type Taken = Effect.Effect<Arr.NonEmptyReadonlyArray<AgentEvent>, AgentError | Cause.Done>
+
+export class EventBuffer {
+  #events: ReadonlyArray<AgentEvent> = []
+  #backlog: Array<ReadonlyArray<AgentEvent>> = []
+  #weight = 0
+  #ending: Taken | undefined
+  #resumeConsumer: ((taken: Taken) => void) | undefined
+  #resumeReader: (() => void) | undefined
+
+  /** The consumer is not woken until {@link wake}, so that it never runs in the middle of a transition. */
+  offer(events: ReadonlyArray<AgentEvent>): void {
+    if (events.length === 0) return
+    if (this.#resumeConsumer === undefined) {
+      for (const event of events) this.#weight += EVENT_WEIGHT + ("text" in event ? event.text.length : 0)
+    }
+    if (this.#events.length === 0) this.#events = events
+    else this.#backlog.push(events)
+  }
+
+  /** Ends the stream, after the events that it still holds. */
+  end(exit: Exit.Exit<unknown, AgentError>): void {
+    this.#ending = Exit.isSuccess(exit) ? Cause.done() : Effect.failCause(exit.cause)
+    this.wake()
+  }
+
+  wake(): void {
+    const resume = this.#resumeConsumer
+    const taken = resume && this.#poll()
+    if (resume === undefined || taken === undefined) return
+    this.#resumeConsumer = undefined
+    resume(taken)
+  }
+
+  get isFull(): boolean {
+    return this.#weight >= CAPACITY
+  }
+
+  /** Waits until the consumer has emptied the buffer. */
+  awaitRoom(): Effect.Effect<void> {
+    return Effect.callback((resume) => {
+      if (this.isFull) this.#resumeReader = () => resume(Effect.void)
+      else resume(Effect.void)
+    })
+  }
+
+  /** All that the buffer holds, as soon as it holds anything. */
+  readonly take: Taken = Effect.callback((resume) => {
+    const taken = this.#poll()
+    if (taken !== undefined) return resume(taken)
+    this.#resumeConsumer = resume
+    return this.#forgetConsumer
+  })
+
+  readonly #forgetConsumer = Effect.sync(() => (this.#resumeConsumer = undefined))
+
+  #poll(): Taken | undefined {
+    const events = this.#backlog.length === 0 ? this.#events : [this.#events, ...this.#backlog.splice(0)].flat()
+    if (!Arr.isReadonlyArrayNonEmpty(events)) return this.#ending
+    const resumeReader = this.#resumeReader
+    this.#events = []
+    this.#weight = 0
+    this.#resumeReader = undefined
+    resumeReader?.()
+    return Effect.succeed(events)
+  }
+}

@@ -1,0 +1,192 @@
+/** A turn's working copy of its conversation: transcript, checkpoint and blobs, and what of them is not saved yet. */
+import { randomUUID } from "node:crypto"
+import { fromBinary, toBinary } from "@bufbuild/protobuf"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Semaphore from "effect/Semaphore"
+import type { AgentError } from "../../AgentError.ts"
+import type { Entry, WireState } from "../../Conversation.ts"
+import type { Lease } from "../../ConversationStore.ts"
+import type { Message, UserMessage } from "../../Message.ts"
+import { hex } from "../digest.ts"
+import { fingerprint, merge } from "../history.ts"
+
+type Checkpoint = AgentV1.ConversationStateStructure
+
+/** What the next entry will hold. `from` is where its messages begin in the transcript. */
+interface Unsaved {
+  from: number
+  blobs: Array<[string, Uint8Array]>
+  clearsMessages: boolean
+  clearsBlobs: boolean
+  hasWire: boolean
+}
+
+const nothingUnsaved = (from: number): Unsaved => ({
+  from,
+  blobs: [],
+  clearsMessages: false,
+  clearsBlobs: false,
+  hasWire: false,
+})
+
+const parseCheckpoint = Option.liftThrowable((bytes: Uint8Array) =>
+  fromBinary(AgentV1.ConversationStateStructureSchema, bytes),
+)
+
+export class Journal {
+  /** Everything so far, this turn's prompt and output included. */
+  transcript: Array<Message>
+  /** What this turn has added. */
+  readonly added: Array<Message> = []
+  checkpoint: Checkpoint | undefined
+  /** Whether a stored checkpoint had to be dropped because it could not be read. */
+  readonly hadBadCheckpoint: boolean
+
+  readonly #lease: Lease | undefined
+  #wire: Omit<WireState, "checkpoint"> | undefined
+  #storedBlobs: ReadonlyMap<string, Uint8Array> | undefined
+  readonly #newBlobs = new Map<string, Uint8Array>()
+  #hasOutput = false
+  #saving: Semaphore.Semaphore | undefined
+  #unsaved = nothingUnsaved(0)
+
+  /** A `history` that differs from the stored one replaces it. */
+  constructor(lease: Lease | undefined, history: ReadonlyArray<Message> | undefined, prompt: UserMessage | undefined) {
+    const stored = lease?.conversation
+    this.#lease = lease
+    this.#wire = stored?.wire
+    this.#storedBlobs = stored?.blobs
+    this.transcript = [...(stored?.messages ?? history ?? [])]
+    this.#unsaved.from = this.transcript.length
+    const bytes = stored?.wire?.checkpoint
+    this.checkpoint = bytes && Option.getOrUndefined(parseCheckpoint(bytes))
+    this.hadBadCheckpoint = bytes !== undefined && this.checkpoint === undefined
+    if (this.hadBadCheckpoint) this.dropCheckpoint()
+    if (stored !== undefined && history !== undefined) this.#adopt(stored.messages, history)
+    if (prompt !== undefined) {
+      this.transcript.push(prompt)
+      this.added.push(prompt)
+    }
+  }
+
+  #adopt(stored: ReadonlyArray<Message>, history: ReadonlyArray<Message>): void {
+    // A history that ends in a user message brings its own prompt, which is no edit.
+    const earlier = history.at(-1)?.role === "user" ? history.slice(0, -1) : history
+    if (fingerprint(earlier) === fingerprint(stored)) this.transcript.push(...history.slice(earlier.length))
+    else this.replaceTranscript(history)
+  }
+
+  /** The wire state for a request. An id is never shared between accounts, nor a checkpoint between bindings. */
+  bind(account: string, binding: string): Omit<WireState, "checkpoint"> {
+    const known = this.#wire?.account === account ? this.#wire : undefined
+    if (known?.binding === binding) return known
+    this.dropCheckpoint()
+    return (this.#wire = {
+      conversationId: known?.conversationId ?? randomUUID(),
+      hasWorked: known?.hasWorked ?? false,
+      account,
+      binding,
+    })
+  }
+
+  /** Gives up the wire conversation id, so that the next request takes a new one. */
+  unbind(): void {
+    this.#wire = undefined
+  }
+
+  markWorked(): void {
+    this.#wire &&= { ...this.#wire, hasWorked: true }
+    this.#hasOutput = this.#unsaved.hasWire = true
+  }
+
+  record(message: Message): void {
+    this.#hasOutput = true
+    this.transcript.push(message)
+    this.added.push(message)
+  }
+
+  get hasOutput(): boolean {
+    return this.#hasOutput
+  }
+
+  replaceTranscript(messages: ReadonlyArray<Message>): void {
+    this.transcript = [...messages]
+    this.#unsaved.from = 0
+    this.#unsaved.clearsMessages = true
+    this.dropCheckpoint()
+  }
+
+  keepCheckpoint(checkpoint: Checkpoint): void {
+    this.checkpoint = checkpoint
+    this.#unsaved.hasWire = true
+  }
+
+  dropCheckpoint(): void {
+    this.checkpoint = this.#storedBlobs = undefined
+    this.#newBlobs.clear()
+    this.#unsaved = { ...this.#unsaved, blobs: [], clearsBlobs: true, hasWire: true }
+  }
+
+  keepBlob(id: Uint8Array, data: Uint8Array): void {
+    const key = hex(id)
+    const known = this.blob(key)
+    if (known !== undefined && Buffer.compare(known, data) === 0) return
+    // A view would pin the whole network buffer that it lies in.
+    const blob = data.length * 2 < data.buffer.byteLength ? new Uint8Array(data) : data
+    this.#newBlobs.set(key, blob)
+    if (this.#lease !== undefined) this.#unsaved.blobs.push([key, blob])
+  }
+
+  blob(key: string): Uint8Array | undefined {
+    return this.#newBlobs.get(key) ?? this.#storedBlobs?.get(key)
+  }
+
+  /**
+   * Appends what is new. Until the model has answered, only the wire state is: a prompt that the service refuses would
+   * otherwise spoil every later turn.
+   */
+  save(): Effect.Effect<void, AgentError> {
+    const lease = this.#lease
+    if (lease === undefined) return Effect.void
+    const append = Effect.flatMap(Clock.currentTimeMillis, (at) => {
+      const before = this.#unsaved
+      if (!this.#hasOutput && (before.clearsMessages || lease.conversation.messages.length === 0)) return Effect.void
+      const from = this.#hasOutput ? this.transcript.length : before.from
+      if (from === before.from && before.blobs.length === 0 && !before.hasWire) return Effect.void
+      const { blobs, clearsMessages, clearsBlobs } = before
+      const entry: Entry = {
+        at,
+        messages: merge(this.transcript.slice(before.from, from)),
+        blobs,
+        clearsMessages,
+        clearsBlobs,
+        ...(before.hasWire && this.#wireEntry()),
+      }
+      this.#unsaved = nothingUnsaved(from)
+      return Effect.tapError(lease.append(entry), () => Effect.sync(() => this.#restore(before)))
+    })
+    return (this.#saving ??= Semaphore.makeUnsafe(1)).withPermit(Effect.uninterruptible(append))
+  }
+
+  /** Puts a failed entry back in front of what has changed since. */
+  #restore(failed: Unsaved): void {
+    const since = this.#unsaved
+    this.#unsaved = {
+      from: Math.min(failed.from, since.from),
+      blobs: since.clearsBlobs ? since.blobs : [...failed.blobs, ...since.blobs],
+      clearsMessages: failed.clearsMessages || since.clearsMessages,
+      clearsBlobs: failed.clearsBlobs || since.clearsBlobs,
+      hasWire: true,
+    }
+  }
+
+  #wireEntry(): Pick<Entry, "wire"> {
+    if (this.#wire === undefined) return {}
+    const { conversationId, account, binding, hasWorked } = this.#wire
+    const checkpoint = this.checkpoint && toBinary(AgentV1.ConversationStateStructureSchema, this.checkpoint)
+    return { wire: { conversationId, account, binding, hasWorked, ...(checkpoint && { checkpoint }) } }
+  }
+}

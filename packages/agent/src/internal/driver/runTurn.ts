@@ -1,0 +1,130 @@
+/** A turn from end to end: take the conversation, drive the machine, save what happened, and end the stream once. */
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Random from "effect/Random"
+import * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import * as Tracer from "effect/Tracer"
+import type { AgentError } from "../../AgentError.ts"
+import type { AgentEvent, Finish, Notice } from "../../AgentEvent.ts"
+import type { Lease } from "../../ConversationStore.ts"
+import { textOf } from "../../Message.ts"
+import type * as Turn from "../../Turn.ts"
+import * as TurnMachine from "../../TurnMachine.ts"
+import { amend, invalidInput, turnTimeout } from "../errors.ts"
+import { merge, normalise, startOfLastTurn } from "../history.ts"
+import { usageOf } from "../machine/usage.ts"
+import * as telemetry from "../telemetry.ts"
+import { Driver, monotonicMillis } from "./Driver.ts"
+import { Journal } from "./Journal.ts"
+import { makePlan, type Plan, type Services } from "./plan.ts"
+
+export const runTurn = (services: Services, options: Turn.Options): Stream.Stream<AgentEvent, AgentError> =>
+  Stream.unwrap(Effect.map(begin(services, options), (driver) => Stream.fromPull(Effect.succeed(driver.buffer.take))))
+
+const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options) {
+  const clock = yield* Clock.Clock
+  const startedAt = monotonicMillis(clock)
+  const plan = yield* makePlan(options)
+  // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
+  const leaseScope = yield* Scope.fork(yield* Effect.scope)
+  const journal = new Journal(yield* Scope.provide(lease(services, plan), leaseScope), options.history, plan.prompt)
+
+  const { messages, orphans } = normalise(journal.transcript)
+  if (messages.length === 0)
+    return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
+  const results = messages.slice(startOfLastTurn(messages)).filter((message) => message.role === "tool")
+  const { model, tools, idleMs, turnMs, retries, maxValueDepth } = plan
+  const config: TurnMachine.Config = {
+    model,
+    tools,
+    context: plan.offer.context,
+    idleMs,
+    turnMs,
+    startedAt,
+    deadlineAt: startedAt + turnMs,
+    retries,
+    maxValueDepth,
+    canApprove: options.approve !== undefined,
+    canCompact: options.compact !== undefined,
+    seed: yield* Random.next,
+  }
+  const first = TurnMachine.start(config, results, startedAt)
+
+  const concluded = Deferred.makeUnsafe<void>()
+  const start = Effect.gen(function* () {
+    const span = yield* telemetry.turnSpan(model)
+    const context = Context.add(yield* Effect.context<never>(), Tracer.ParentSpan, span)
+    const driver: Driver = new Driver({ services, plan, journal }, context, first.state, () =>
+      Effect.runForkWith(context)(Deferred.into(conclude(driver, span, leaseScope), concluded)),
+    )
+    driver.buffer.offer(warnings(plan, journal, orphans))
+    driver.start(first)
+    return driver
+  })
+  return yield* Effect.acquireRelease(start, (driver) => {
+    driver.dispatch({ _tag: "Cancel" })
+    return Deferred.await(concluded)
+  })
+})
+
+const lease = (
+  { store }: Services,
+  { options, turnMs }: Plan,
+): Effect.Effect<Lease | undefined, AgentError, Scope.Scope> =>
+  options.conversation === undefined
+    ? Effect.undefined
+    : Effect.timeoutOrElse(store.lease(options.conversation, options.whenBusy ?? "wait"), {
+        duration: turnMs,
+        orElse: () => {
+          const error = turnTimeout(turnMs)
+          return Effect.fail(
+            amend(error, { message: `${error.message} It was waiting for another turn of this conversation.` }),
+          )
+        },
+      })
+
+const warnings = (plan: Plan, journal: Journal, orphans: ReadonlyArray<string>): Array<Notice> =>
+  [
+    plan.offer.sizeWarning,
+    journal.hadBadCheckpoint && "The stored checkpoint could not be read, so the state is rebuilt from the history.",
+    orphans.length > 0 && `These results answer no open call, so they are sent as text: ${orphans.join(", ")}.`,
+  ].flatMap((text) => (text ? [{ type: "notice", kind: "warning", text }] : []))
+
+const conclude = (driver: Driver, span: Tracer.Span, leaseScope: Scope.Closeable): Effect.Effect<void> =>
+  Effect.gen(function* () {
+    const { journal, state } = driver
+    if (state._tag === "Finished") journal.markWorked()
+    const saved = yield* Effect.result(journal.save())
+    yield* driver.stopped()
+    const messages = journal.hasOutput ? merge(journal.added) : []
+    const text = messages.map((message) => (message.role === "assistant" ? textOf(message) : "")).join("")
+    const partial = { text, messages, usage: usageOf(state.turn) }
+    const requestId = driver.attempt?.requestId ?? ""
+    telemetry.recordUsage(span, partial.usage, driver.context)
+
+    const saveError = saved._tag === "Failure" ? saved.failure : undefined
+    if (driver.defect !== undefined) return yield* Effect.failCause(driver.defect)
+    if (state._tag === "Failed") {
+      const message = saveError
+        ? `${state.error.message} The turn could not be saved either: ${saveError.message}`
+        : state.error.message
+      return yield* amend(state.error, { message, requestId, partial })
+    }
+    if (saveError === undefined)
+      return state._tag === "Finished" ? ({ type: "finish", ...partial, requestId } satisfies Finish) : undefined
+    if (state._tag === "Cancelled")
+      yield* Effect.logWarning(`A cancelled turn could not be saved: ${saveError.message}`)
+    return yield* amend(saveError, { requestId, partial })
+  }).pipe(
+    Effect.ensuring(Scope.close(leaseScope, Exit.void)),
+    Effect.exit,
+    Effect.map((exit) => {
+      telemetry.endSpan(span, driver.clock, telemetry.errorTypeOf(exit))
+      if (Exit.isSuccess(exit) && exit.value !== undefined) driver.buffer.offer([exit.value])
+      driver.buffer.end(exit)
+    }),
+  )

@@ -1,0 +1,25 @@
+import * as Secrets from "@caretwire/protocol/Secrets"
+import * as ServerFrame from "@caretwire/protocol/ServerFrame"
+import * as Redacted from "effect/Redacted"
+
+/** A shorter token is a test's placeholder, and would match ordinary words. */
+const MIN_TOKEN_LENGTH = 20
+
+/** Decodes server frames, and removes the token from any text in which the server echoes it. */
+export const scrubbingDecoder = (token: Redacted.Redacted<string>): typeof ServerFrame.decode => {
+  const secret = Redacted.value(token)
+  if (secret.length < MIN_TOKEN_LENGTH) return ServerFrame.decode
+  const scrub = Secrets.scrubber([secret])
+  return (bytes, start, end) => {
+    const frame = ServerFrame.decode(bytes, start, end)
+    if (frame.type !== "message") {
+      const text = scrub(frame.text)
+      return text === frame.text ? frame : { type: frame.type, text }
+    }
+    const { message } = frame.message
+    const update = message.case === "interactionUpdate" ? message.value.message : undefined
+    if (update?.case === "textDelta") update.value.text = scrub(update.value.text)
+    if (update?.case === "summary") update.value.summary = scrub(update.value.summary)
+    return frame
+  }
+}

@@ -1,0 +1,31 @@
+/** A parked turn must not keep the process alive, while one that a host is waiting for must. */
+import * as Clock from "effect/Clock"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+/** The same clock, but its sleeps leave the process free to exit. A test's clock has no real timers, and stays as it is. */
+export const backgroundClock = (clock: Clock.Clock): Clock.Clock => {
+  if (clock !== Clock.Clock.defaultValue()) return clock
+  const sleep: Clock.Clock["sleep"] = (duration) => {
+    const millis = Duration.toMillis(duration)
+    if (millis > MAX_TIMER_MS)
+      return Effect.andThen(
+        sleep(Duration.millis(MAX_TIMER_MS)),
+        Effect.suspend(() => sleep(Duration.millis(millis - MAX_TIMER_MS))),
+      )
+    return Effect.callback((resume) => {
+      const timer = setTimeout(() => resume(Effect.void), millis).unref()
+      return Effect.sync(() => clearTimeout(timer))
+    })
+  }
+  return Object.assign(Object.create(clock), { sleep })
+}
+
+/** Keeps the process alive until the scope closes. */
+export const holdProcess: Effect.Effect<unknown, never, Scope.Scope> = Effect.acquireRelease(
+  Effect.sync(() => setInterval(() => {}, MAX_TIMER_MS)),
+  (timer) => Effect.sync(() => clearInterval(timer)),
+)

@@ -1,0 +1,77 @@
+/** Spans and metrics, named by OpenTelemetry's GenAI conventions where those have a name. No text of a turn goes in. */
+import * as Cause from "effect/Cause"
+import type * as Clock from "effect/Clock"
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Metric from "effect/Metric"
+import * as Option from "effect/Option"
+import type * as Tracer from "effect/Tracer"
+import type { AgentError } from "../AgentError.ts"
+import type { Usage } from "../AgentEvent.ts"
+
+const provider = { "gen_ai.provider.name": "cursor" }
+
+export const firstToken = Metric.histogram("gen_ai.client.operation.time_to_first_chunk", {
+  description: "Seconds from the start of a turn to the model's first output",
+  attributes: { ...provider, unit: "s" },
+  boundaries: Metric.exponentialBoundaries({ start: 0.01, factor: 2, count: 15 }),
+})
+
+const tokens = (type: "input" | "output"): Metric.Histogram<number> =>
+  Metric.histogram("gen_ai.client.token.usage", {
+    description: "Tokens used by a turn",
+    attributes: { ...provider, "gen_ai.token.type": type },
+    boundaries: Metric.exponentialBoundaries({ start: 1, factor: 4, count: 15 }),
+  })
+const [inputTokens, outputTokens] = [tokens("input"), tokens("output")]
+
+export const retries = Metric.counter("caretwire.retries", {
+  description: "Attempts after a turn's first",
+  incremental: true,
+})
+export const openStreams = Metric.gauge("caretwire.streams.open", { description: "Run streams that are open" })
+export const parkedTurns = Metric.gauge("caretwire.turns.parked", {
+  description: "Turns that wait for a host's tool results",
+})
+
+export const turnSpan = (model: string): Effect.Effect<Tracer.Span> =>
+  Effect.makeSpan("invoke_agent", {
+    attributes: { ...provider, "gen_ai.operation.name": "invoke_agent", "gen_ai.request.model": model },
+  })
+
+export const attemptSpan = (model: string, attempt: number, requestId: string): Effect.Effect<Tracer.Span> =>
+  Effect.makeSpan(`chat ${model}`, {
+    kind: "client",
+    attributes: {
+      ...provider,
+      "gen_ai.operation.name": "chat",
+      "gen_ai.request.model": model,
+      "caretwire.attempt": attempt,
+      "caretwire.request.id": requestId,
+    },
+  })
+
+export const toolSpan = (name: string, id: string): Effect.Effect<Tracer.Span> =>
+  Effect.makeSpan(`execute_tool ${name}`, {
+    attributes: { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.call.id": id },
+  })
+
+export const errorTypeOf = (exit: Exit.Exit<unknown, AgentError>): string | undefined => {
+  if (Exit.isSuccess(exit)) return undefined
+  return Cause.hasDies(exit.cause) ? "Defect" : Option.getOrUndefined(Cause.findErrorOption(exit.cause))?.reason._tag
+}
+
+/** A failure is recorded by its type alone, because its message may quote the prompt. */
+export const endSpan = (span: Tracer.Span, clock: Clock.Clock, errorType: string | undefined): void => {
+  if (errorType !== undefined) span.attribute("error.type", errorType)
+  span.end(clock.currentTimeNanosUnsafe(), errorType === undefined ? Exit.void : Exit.fail(errorType))
+}
+
+export const recordUsage = (span: Tracer.Span, usage: Usage, context: Context.Context<never>): void => {
+  span.attribute("gen_ai.usage.output_tokens", usage.outputTokens)
+  outputTokens.updateUnsafe(usage.outputTokens, context)
+  if (usage.inputTokens === undefined) return
+  span.attribute("gen_ai.usage.input_tokens", usage.inputTokens)
+  inputTokens.updateUnsafe(usage.inputTokens, context)
+}
