@@ -213,9 +213,6 @@ catalogs:
     proper-lockfile:
       specifier: 4.1.2
       version: 4.1.2
-    proxy-from-env:
-      specifier: 2.1.0
-      version: 2.1.0
     write-file-atomic:
       specifier: 7.0.0
       version: 7.0.0
@@ -239,9 +236,6 @@ importers:
       proper-lockfile:
         specifier: 4.1.2
         version: 4.1.2
-      proxy-from-env:
-        specifier: 2.1.0
-        version: 2.1.0
       write-file-atomic:
         specifier: 7.0.0
         version: 7.0.0
@@ -521,9 +515,6 @@ importers:
       '@caretwire/protocol':
         specifier: workspace:^
         version: link:../protocol
-      proxy-from-env:
-        specifier: 'catalog:'
-        version: 2.1.0
     devDependencies:
       '@connectrpc/connect':
         specifier: 'catalog:'
@@ -1428,10 +1419,6 @@ packages:
   proper-lockfile@4.1.2:
     resolution: {integrity: sha512-TjNPblN4BwAWMXU8s9AEz4JmQxnD1NNL7bNOY/AKUzyamc379FWASUhc/K1pL2noVb+XmZKLL68cjzLsiOAMaA==}
 
-  proxy-from-env@2.1.0:
-    resolution: {integrity: sha512-cJ+oHTW1VAEa8cJslgmUZrc+sjRKgAKl3Zyse6+PV38hZe/V6Z14TbCuXcan9F9ghlz4QrFr2c92TNF82UkYHA==}
-    engines: {node: '>=10'}
-
   redis@6.4.0:
     resolution: {integrity: sha512-8Xk9zRovBNDzIO3xRi036QFgijIZKeIPjQJ5VhgxV8nxkxDP5GlE5se71G1I4TnUTojbCtmfKzXpioxlDhHJvg==}
     engines: {node: '>= 20.0.0'}
@@ -2171,8 +2158,6 @@ snapshots:
       graceful-fs: 4.2.12
       retry: 0.12.0
       signal-exit: 3.0.7
-
-  proxy-from-env@2.1.0: {}
 
   redis@6.4.0:
     dependencies:

@@ -15,6 +15,5 @@ catalog:
   effect: 4.2.1
   jsonc-parser: 3.3.1
   proper-lockfile: 4.1.2
-  proxy-from-env: 2.1.0
   write-file-atomic: 7.0.0
   yaml: ^2.8.0

@@ -1,4 +1,5 @@
 /** Calls with one request and one reply: plain JSON, and Connect's unary calls. */
+import { stringify } from "node:querystring"
 import * as Envelope from "@caretwire/protocol/Envelope"
 import * as ServiceStatus from "@caretwire/protocol/ServiceStatus"
 import * as Effect from "effect/Effect"
@@ -24,7 +25,7 @@ interface Reply {
 export const json = Effect.fnUntraced(function* (client: Client, request: JsonCall) {
   const call = yield* prepare(client, request, "unary")
   const url = resolve(call.base, request.path)
-  url.search = new URLSearchParams(request.query).toString()
+  url.search = stringify(request.query)
   if (request.method === "GET" && request.json !== undefined) return yield* invalid("A GET request can have no body.")
   // Neither failure keeps its cause: those quote the text, which may hold a token.
   const body = yield* Effect.try({

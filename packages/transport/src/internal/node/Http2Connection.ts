@@ -40,11 +40,14 @@ export const connect = (path: Path, upkeep: Upkeep): Effect.Effect<Http2Connecti
       })
       const connection = new Http2Connection(target, session, socket, upkeep)
       // In clear there is no ALPN, and a server that has only HTTP/1.1 hangs up on the preface.
-      const onClose = (): void => resume(Effect.fail(isTls ? connection.loss() : Faults.notOffered(target)))
-      session.once("close", onClose)
+      const onClose = (): void => {
+        socket.destroy()
+        resume(Effect.fail(isTls ? connection.loss() : Faults.notOffered(target)))
+      }
+      session.once("error", onClose).once("close", onClose)
       session.once("connect", () => session.destroyed || session.setLocalWindowSize(CONNECTION_WINDOW_BYTES))
       session.once("remoteSettings", () => {
-        session.off("close", onClose)
+        session.off("error", onClose).off("close", onClose)
         resume(Effect.succeed(connection))
       })
       return Effect.sync(() => connection.destroy())
@@ -178,6 +181,6 @@ export class Http2Connection implements Carrier {
   }
 
   readonly #onStreamClose = (): void => {
-    if (--this.#streams === 0 && !this.#session.destroyed) this.#idleTimer.refresh()
+    if (--this.#streams === 0) this.#idleTimer.refresh()
   }
 }

@@ -36,6 +36,11 @@ export class Http2Exchange extends NodeExchange {
     return this.#trailers ?? {}
   }
 
+  override finish(): void {
+    super.finish()
+    if (!this.#stream.writableEnded) this.#stream.end()
+  }
+
   close(): Effect.Effect<void> {
     const stream = this.#stream
     this.fail(CLOSED)

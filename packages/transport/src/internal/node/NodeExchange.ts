@@ -88,7 +88,6 @@ export abstract class NodeExchange implements Exchange {
     this.isFinished = true
     this.#chunks = []
     this.#body?.resume()
-    if (!this.#request.writableEnded) this.#request.end()
   }
 
   /** Node reports some writes that a reset cut off as successes. */
