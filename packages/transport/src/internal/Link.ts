@@ -9,7 +9,7 @@ import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import type * as Http from "../Http.ts"
 import type { TransportError } from "../TransportError.ts"
-import { type Prepared, within } from "./call.ts"
+import type { Prepared } from "./call.ts"
 import { closed, isTimeout } from "./errors.ts"
 import * as Exchange from "./exchange.ts"
 import { openHttp1 } from "./http1Mode.ts"
@@ -46,8 +46,6 @@ const duplexHalves = (call: Prepared, exchange: Http.Exchange): Halves => ({
 export class Link {
   readonly exchange: Http.Exchange
   readonly version: Version
-  /** The next bytes. If the link was aborted, its failure comes after those that had arrived. */
-  readonly read: Http.Exchange["read"]
   readonly #upload: Halves["upload"]
   readonly #callScope: Scope.Scope
   readonly #exchangeScope: Scope.Closeable
@@ -61,15 +59,14 @@ export class Link {
       (version === "http2" ? openHttp2(call, path) : openHttp1(call)).pipe(
         Scope.provide(exchangeScope),
         Effect.onError(() => Scope.close(exchangeScope, Exit.void)),
-        Effect.map((halves) => new Link(call, version, halves, scope, exchangeScope)),
+        Effect.map((halves) => new Link(version, halves, scope, exchangeScope)),
       ),
     )
   }
 
-  constructor(call: Prepared, version: Version, halves: Halves, scope: Scope.Scope, exchangeScope: Scope.Closeable) {
+  constructor(version: Version, halves: Halves, scope: Scope.Scope, exchangeScope: Scope.Closeable) {
     this.exchange = halves.exchange
     this.version = version
-    this.read = Effect.catch(within(this.exchange.read, "idle", call.deadlines.idle), (error) => this.abort(error))
     this.#upload = halves.upload
     this.#callScope = scope
     this.#exchangeScope = exchangeScope

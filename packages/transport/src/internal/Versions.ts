@@ -40,7 +40,7 @@ export class Versions {
     )
   }
 
-  /** A request that got no usable answer casts doubt on the choice, so the next one tries HTTP/2 afresh. */
+  /** Makes the next call try HTTP/2 afresh. */
   forget(url: URL): void {
     this.#http1Until.delete(url.origin)
   }

@@ -54,6 +54,8 @@ class OpenCall<A> implements Duplex<A> {
   /** All that was sent, for as long as the server may yet turn HTTP/2 down. */
   #unconfirmed: Array<Uint8Array> | undefined
   #frames: Frames<A> | undefined
+  /** Built once, since it runs for every read. */
+  #nextRead: Batch<A> | undefined
   #chunk: Uint8Array = NO_BYTES
   #offset = 0
 
@@ -102,17 +104,21 @@ class OpenCall<A> implements Duplex<A> {
       if (Arr.isArrayNonEmpty(batch)) return Effect.succeed(batch)
     }
     this.#chunk = NO_BYTES
-    if (frames.ending === undefined) return Effect.flatMap(this.#link.read, this.#onRead)
+    if (frames.ending === undefined) return (this.#nextRead ??= this.#read(frames))
     return frames.ending === "complete" ? Cause.done() : Effect.fail(frames.ending)
   }
 
-  readonly #onRead = (chunk: Uint8Array | undefined): Batch<A> => {
-    if (chunk === undefined && this.#frames !== undefined) {
-      this.#frames.ending = this.#frames.atEndOfBody(this.#link.exchange.trailers())
-    }
-    this.#chunk = chunk ?? NO_BYTES
-    this.#offset = 0
-    return this.#pull()
+  /** If the link was aborted, its failure comes after the bytes that had arrived. */
+  #read(frames: Frames<A>): Batch<A> {
+    return Effect.matchEffect(within(this.#link.exchange.read, "idle", this.#call.deadlines.idle), {
+      onFailure: (error) => this.#link.abort(error),
+      onSuccess: (chunk) => {
+        if (chunk === undefined) frames.ending = frames.atEndOfBody(this.#link.exchange.trailers())
+        this.#chunk = chunk ?? NO_BYTES
+        this.#offset = 0
+        return this.#pull()
+      },
+    })
   }
 
   /** Waits for the response, and either checks it or moves to HTTP/1.1. */
@@ -141,6 +147,7 @@ class OpenCall<A> implements Duplex<A> {
     return Effect.ignore(this.#link.abort(refusal)).pipe(
       Effect.andThen(call.client.versions.remember(call.base)),
       Effect.andThen(Link.open(call, this.#path, "http1", this.#scope)),
+      Effect.tapError(() => Effect.sync(() => void (this.#unconfirmed = undefined))),
       Effect.flatMap((link) => {
         this.#link = link
         return this.begin(this.#unconfirmed ?? [])

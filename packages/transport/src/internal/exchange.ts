@@ -36,14 +36,22 @@ export const open = (
   version: Version,
   head: Head,
 ): Effect.Effect<Exchange, TransportError, Scope.Scope> =>
-  call.client.http.open({
-    ...head,
-    headers: { ...call.headers, ...head.headers },
-    version,
-    connectTimeoutMs: call.deadlines.connect,
-    isBackground: call.isBackground,
-    hasSecrets: call.hasSecrets,
-  })
+  call.client.http
+    .open({
+      ...head,
+      headers: { ...call.headers, ...head.headers },
+      version,
+      connectTimeoutMs: call.deadlines.connect,
+      isBackground: call.isBackground,
+      hasSecrets: call.hasSecrets,
+    })
+    .pipe(doubtVersion(call))
+
+/** A request that got no usable answer casts doubt on the remembered version. */
+const doubtVersion =
+  (call: Prepared) =>
+  <A, R>(step: Effect.Effect<A, TransportError, R>): typeof step =>
+    Effect.tapError(step, () => Effect.sync(() => call.client.versions.forget(call.base)))
 
 export const write = (
   call: Prepared,
@@ -64,7 +72,7 @@ export const response = (
   isSuccess: (status: number) => boolean = (status) => status === 200,
 ): Effect.Effect<Response, TransportError> =>
   head(call, exchange).pipe(
-    Effect.tapError(() => Effect.sync(() => call.client.versions.forget(call.base))),
+    doubtVersion(call),
     Effect.flatMap((reply) =>
       isSuccess(reply.status) ? Effect.succeed(reply) : Effect.flatMap(refusal(call, exchange, reply), Effect.fail),
     ),

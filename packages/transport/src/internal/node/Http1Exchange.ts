@@ -47,9 +47,9 @@ export class Http1Exchange extends NodeExchange {
   close(): Effect.Effect<void> {
     this.fail(CLOSED)
     if (this.#isReleased) return Effect.void
-    this.#socket.unref()
-    if (this.isFinished) this.#lingerTimer = setTimeout(() => this.#socket.destroy(), LINGER_MS).unref()
-    else this.#socket.destroy()
+    const socket = this.#socket.unref()
+    if (this.isFinished) this.#lingerTimer = setTimeout(() => socket.destroy(), LINGER_MS).unref()
+    else socket.destroy()
     return Effect.void
   }
 

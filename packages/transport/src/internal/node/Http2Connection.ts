@@ -6,7 +6,8 @@ import * as Http2 from "node:http2"
 import type { Socket } from "node:net"
 import { TLSSocket } from "node:tls"
 import * as Effect from "effect/Effect"
-import type { Request } from "../../Http.ts"
+import * as Scope from "effect/Scope"
+import type { Exchange, Request } from "../../Http.ts"
 import type { TransportError } from "../../TransportError.ts"
 import { type Path, dial } from "./dial.ts"
 import * as Faults from "./faults.ts"
@@ -96,31 +97,28 @@ export class Http2Connection implements Carrier {
     return this.isOpen && this.#streams < this.capacity
   }
 
-  get streams(): number {
-    return this.#streams
-  }
-
   onClose(listener: () => void): void {
     this.#session.once("close", listener)
   }
 
-  /** Starts a stream. The caller must `release` it. */
-  open({ method, url, headers, isBackground }: Request): Http2Exchange {
+  /** Starts a stream at once, and gives the effect that ties it to a scope. */
+  open({ method, url, headers, isBackground }: Request): Effect.Effect<Exchange, never, Scope.Scope> {
     const head = { ...headers, ":method": method, ":path": url.pathname + url.search }
     const stream = this.#session.request(head, { endStream: false })
     this.#streams++
     stream.on("close", this.#onStreamClose)
-    this.hold(isBackground ? 0 : 1)
-    return new Http2Exchange(stream, this)
-  }
-
-  release(exchange: Http2Exchange, isBackground: boolean): Effect.Effect<void> {
-    return Effect.map(exchange.close(), () => this.hold(isBackground ? 0 : -1))
+    const weight = isBackground ? 0 : 1
+    this.hold(weight)
+    const exchange = new Http2Exchange(stream, this)
+    const release = (): Effect.Effect<void> => Effect.map(exchange.close(), () => this.hold(-weight))
+    return Effect.flatMap(Effect.scope, (scope) => Effect.as(Scope.addFinalizerExit(scope, release), exchange))
   }
 
   /** Changes the number of calls that keep the process alive. */
   hold(change: number): void {
-    if ((this.#foregroundCalls += change) > 0) this.#socket.ref()
+    this.#foregroundCalls += change
+    if (this.#socket.destroyed) return
+    if (this.#foregroundCalls > 0) this.#socket.ref()
     else this.#socket.unref()
   }
 

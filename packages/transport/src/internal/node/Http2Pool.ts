@@ -46,17 +46,9 @@ export class Http2Pool {
   }
 
   #tryOpen(request: Request): Effect.Effect<Exchange | undefined, never, Scope.Scope> {
-    const { isBackground } = request
     return Effect.uninterruptible(
       Effect.suspend(() => {
-        for (const connection of this.#connections) {
-          if (!connection.hasRoom) continue
-          const exchange = connection.open(request)
-          return Effect.as(
-            Effect.addFinalizer(() => connection.release(exchange, isBackground)),
-            exchange,
-          )
-        }
+        for (const connection of this.#connections) if (connection.hasRoom) return connection.open(request)
         return Effect.undefined
       }),
     )

@@ -54,20 +54,18 @@ export abstract class NodeExchange implements Exchange {
   }
 
   readonly read: Read = Effect.callback((resume) => {
-    const chunk = this.#chunks.shift()
-    if (chunk !== undefined) {
-      this.#unreadBytes -= chunk.length
-      if (this.#unreadBytes === 0) this.#body?.resume()
-      resume(Effect.succeed(chunk))
-    } else if (this.#ending !== undefined) {
-      resume(this.#ending)
-    } else {
-      this.#reader = resume
-    }
-    return this.#stopWaiting
+    if (this.#chunks.length > 0) resume(this.#take)
+    else if (this.#ending !== undefined) resume(this.#ending)
+    else this.#reader = resume
   })
 
-  readonly #stopWaiting = Effect.sync(() => void (this.#reader = undefined))
+  /** A chunk leaves the queue only when its reader runs, so one that is interrupted loses nothing. */
+  readonly #take: Read = Effect.sync(() => {
+    const chunk = this.#chunks.shift()
+    this.#unreadBytes -= chunk?.length ?? 0
+    if (this.#chunks.length === 0 && this.#body?.readableFlowing === false) this.#body.resume()
+    return chunk
+  })
 
   write(bytes: Uint8Array, isLast: boolean): Effect.Effect<void, TransportError> {
     return Effect.callback((resume) => {
@@ -105,15 +103,17 @@ export abstract class NodeExchange implements Exchange {
     this.#body = body
     body.on("data", (chunk: Buffer) => {
       if (this.isFinished || this.#ending !== undefined) return
-      if (this.#reader !== undefined) return this.#wake(Effect.succeed(chunk))
       this.#chunks.push(chunk)
-      if ((this.#unreadBytes += chunk.length) > HIGH_WATER_BYTES) body.pause()
+      this.#unreadBytes += chunk.length
+      this.#wake(this.#take)
+      if (this.#chunks.length > 0 && this.#unreadBytes > HIGH_WATER_BYTES) body.pause()
     })
   }
 
   /** The body has come to its clean end. */
   protected end(): void {
-    this.#wake((this.#ending ??= Effect.undefined))
+    this.#ending ??= Effect.undefined
+    this.#wake(this.read)
   }
 
   /** Fails whatever waits. Bytes that have arrived are still read first, and a body that has ended stays whole. */

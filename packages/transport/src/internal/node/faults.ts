@@ -37,7 +37,6 @@ export const unreachable = (url: URL, error: Error): TransportError => {
 export const handshakeFailed = (url: URL, error: Error, isUntrusted: boolean): TransportError => {
   const code = codeOf(error)
   if (code === "ECONNRESET" || code === "EPIPE") return lost(url, error)
-  if (code.endsWith("NO_APPLICATION_PROTOCOL")) return notOffered(url)
   const what = isUntrusted
     ? `The certificate of ${url.host} is not trusted: ${error.message}.`
     : `The TLS handshake with ${url.host} failed (${code}), so it may not speak HTTPS.`
