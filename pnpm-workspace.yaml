@@ -3,17 +3,23 @@ packages:
 
 allowBuilds:
   "@bufbuild/buf": false
+  protobufjs: false
 
 catalog:
+  "@ai-sdk/provider": 4.0.40
   "@bufbuild/protobuf": 2.17.0
   "@connectrpc/connect": 2.3.2
   "@connectrpc/connect-node": 2.3.2
+  "@earendil-works/pi-ai": 1.10.0
+  "@earendil-works/pi-coding-agent": 1.10.0
   "@effect/platform-node": 4.2.1
   "@effect/sql-pg": 4.2.1
   "@types/proper-lockfile": 4.1.4
   "@types/write-file-atomic": 4.0.3
+  ai: 7.1.5
   effect: 4.2.1
   jsonc-parser: 3.3.1
+  openai: 7.79.0
   proper-lockfile: 4.1.2
   write-file-atomic: 7.0.0
   yaml: ^2.8.0
