@@ -1,8 +1,19 @@
 /** The source of access tokens: a fixed token, an API key or a stored login. */
+import { hash } from "node:crypto"
+import { Transport } from "@caretwire/transport/Transport"
+import * as Config from "effect/Config"
 import * as Context from "effect/Context"
-import type * as Effect from "effect/Effect"
-import type * as Redacted from "effect/Redacted"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Redacted from "effect/Redacted"
+import type * as Scope from "effect/Scope"
 import type { AuthError } from "./AuthError.ts"
+import { claimsOf } from "./internal/claims.ts"
+import { noCredentials, refused } from "./internal/errors.ts"
+import { exchange } from "./internal/exchange.ts"
+import { isSame, renewing, type Source } from "./internal/renewing.ts"
+import * as Login from "./Login.ts"
+import { TokenStore } from "./TokenStore.ts"
 
 /** A bearer token, and what is known about it. */
 export interface AccessToken {
@@ -24,3 +35,99 @@ export interface Service {
 
 /** The caller's credentials. */
 export class Credentials extends Context.Service<Credentials, Service>()("caretwire/auth/Credentials") {}
+
+type Secret = Redacted.Redacted<string>
+
+/** A secret that was pasted or read from a file often has a stray space or line end. */
+const tidy = (secret: string | Secret): Secret =>
+  Redacted.make((Redacted.isRedacted(secret) ? Redacted.value(secret) : secret).trim())
+
+const toAccessToken = (value: Secret, source: AccessToken["source"], identity: Secret): AccessToken => {
+  const { subject, expiresAt } = claimsOf(value)
+  return { value, source, expiresAt, account: subject ?? hash("sha256", Redacted.value(identity)).slice(0, 16) }
+}
+
+/** What a token says of itself, for a {@link Service} of your own. */
+export const describe = (token: Secret, source: AccessToken["source"]): Effect.Effect<AccessToken> =>
+  Effect.sync(() => toAccessToken(token, source, token))
+
+/** A token that is never renewed. */
+export const layerToken = (token: string | Secret): Layer.Layer<Credentials> =>
+  Layer.sync(Credentials, () => {
+    const value = tidy(token)
+    return {
+      token:
+        Redacted.value(value) === ""
+          ? Effect.fail(noCredentials())
+          : Effect.succeed(toAccessToken(value, "token", value)),
+      renew: () => Effect.fail(refused("The service refused the access token, which cannot be renewed.")),
+    }
+  })
+
+const fromSource = (
+  source: Source,
+  kind: AccessToken["source"],
+  identity: Secret,
+): Effect.Effect<Service, never, Scope.Scope> =>
+  Effect.map(renewing(source), ({ token, renew }) => ({
+    token: Effect.map(token, (value) => toAccessToken(value, kind, identity)),
+    renew: (old) => Effect.map(renew(old.value), (value) => toAccessToken(value, kind, identity)),
+  }))
+
+/** Tokens from an API key, which is exchanged again whenever one runs out. Nothing is stored. */
+export const layerApiKey = (apiKey: string | Secret): Layer.Layer<Credentials, never, Transport> =>
+  Layer.effect(
+    Credentials,
+    Effect.flatMap(Transport, (transport) => {
+      const key = tidy(apiKey)
+      let current: Secret | undefined
+      const obtain = exchange("The API key could not be exchanged for a token.", key).pipe(
+        Effect.provideService(Transport, transport),
+        Effect.map(({ accessToken }) => (current = Redacted.make(accessToken))),
+      )
+      const replace: Source["replace"] = (old) =>
+        Effect.suspend(() => (current === undefined || isSame(current, old) ? obtain : Effect.succeed(current)))
+      return fromSource({ current: Effect.sync(() => current), replace }, "api-key", key)
+    }),
+  )
+
+/** Tokens from the stored login. Among all who share the store, one refreshes it and the others adopt the result. */
+export const layerLogin = (
+  options: Login.RefreshOptions = {},
+): Layer.Layer<Credentials, never, Transport | TokenStore> =>
+  Layer.effect(
+    Credentials,
+    Effect.gen(function* () {
+      const [transport, store] = [yield* Transport, yield* TokenStore]
+      const current = Effect.flatMap(store.read, (stored) =>
+        stored === undefined ? Effect.fail(noCredentials()) : Effect.succeed(stored.accessToken),
+      )
+      const replace: Source["replace"] = (old) =>
+        store
+          .update((stored) => {
+            if (stored === undefined) return Effect.fail(noCredentials())
+            if (!isSame(stored.accessToken, old)) return Effect.succeed(stored)
+            return Effect.provideService(Login.refresh(stored, options), Transport, transport)
+          })
+          .pipe(Effect.map((tokens) => tokens.accessToken))
+      // A store holds one login, so the word is identity enough for tokens that name no subject.
+      return yield* fromSource({ current, replace }, "login", Redacted.make("login"))
+    }),
+  )
+
+const variable = (name: string): Effect.Effect<string> =>
+  Effect.map(
+    Effect.orElseSucceed(Config.String(name), () => ""),
+    (value) => value.trim(),
+  )
+
+/** The first of `CURSOR_ACCESS_TOKEN`, `CURSOR_API_KEY` and the stored login. `CURSOR_OAUTH_CLIENT_ID` is its `clientId`. */
+export const layerConfig = (): Layer.Layer<Credentials, never, Transport | TokenStore> =>
+  Layer.unwrap(
+    Effect.gen(function* () {
+      const [token, apiKey] = [yield* variable("CURSOR_ACCESS_TOKEN"), yield* variable("CURSOR_API_KEY")]
+      if (token !== "") return layerToken(token)
+      if (apiKey !== "") return layerApiKey(apiKey)
+      return layerLogin({ clientId: (yield* variable("CURSOR_OAUTH_CLIENT_ID")) || undefined })
+    }),
+  )

@@ -1,1 +1,6 @@
-export {}
+export * as Account from "./Account.ts"
+export * as AuthError from "./AuthError.ts"
+export * as Credentials from "./Credentials.ts"
+export * as FileTokenStore from "./FileTokenStore.ts"
+export * as Login from "./Login.ts"
+export * as TokenStore from "./TokenStore.ts"
