@@ -1,4 +1,6 @@
 /** A list of models as data, and how its ids group into families. */
+import { bundledIds } from "./internal/bundledIds.ts"
+import { EFFORTS, toModels } from "./internal/modelIds.ts"
 
 /** How hard a model reasons, from least to most. */
 export type Effort = "none" | "low" | "medium" | "high" | "xhigh" | "max"
@@ -26,3 +28,42 @@ export interface Catalog {
   readonly problem: string | undefined
   readonly models: ReadonlyArray<Model>
 }
+
+/** The list of last resort. */
+export const bundled: Catalog = {
+  source: "bundled",
+  fetchedAt: undefined,
+  problem: undefined,
+  models: toModels(bundledIds.map((id) => ({ id, name: id, hasThinking: false, isMaxMode: false }))),
+}
+
+/** The ids that differ only in effort, fast and thinking. */
+export interface Family {
+  readonly name: string
+  readonly models: ReadonlyArray<Model>
+}
+
+/** The catalog's families, in the order of its list. */
+export const families = ({ models }: Catalog): ReadonlyArray<Family> => {
+  const byName = new Map<string, Array<Model>>()
+  for (const model of models) byName.set(model.family, [...(byName.get(model.family) ?? []), model])
+  return [...byName].map(([name, members]) => ({ name, models: members }))
+}
+
+/** The service may mark some efforts of a family as reasoning and not others, so only the ids decide. */
+const variantOf = ({ id, family }: Pick<Model, "id" | "family">): string =>
+  ["fast", "thinking"].filter((suffix) => id.slice(family.length).split("-").includes(suffix)).join()
+
+/** The models that differ from `id` in effort alone. An id that is not listed may be a family's name. */
+const siblings = ({ models }: Catalog, id: string): Array<Model> => {
+  const self = models.find((model) => model.id === id) ?? { id, family: id.replace(/(-fast|-thinking)+$/, "") }
+  return models.filter((model) => model.family === self.family && variantOf(model) === variantOf(self))
+}
+
+/** The listed sibling with this effort. It never crosses into or out of a fast or thinking variant. */
+export const withEffort = (catalog: Catalog, id: string, effort: Effort): Model | undefined =>
+  siblings(catalog, id).find((model) => model.effort === effort)
+
+/** The efforts that {@link withEffort} can give, least first. */
+export const efforts = (catalog: Catalog, id: string): ReadonlyArray<Effort> =>
+  EFFORTS.filter((effort) => withEffort(catalog, id, effort) !== undefined)

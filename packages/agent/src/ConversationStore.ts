@@ -1,9 +1,11 @@
 /** Where conversations live between turns. A store keeps each one whole: transcript, checkpoint and blobs. */
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import type { AgentError } from "./AgentError.ts"
 import type { Conversation, Entry } from "./Conversation.ts"
+import { makeMemoryStore } from "./internal/store/memoryStore.ts"
 
 /** The sole right to change one conversation. */
 export interface Lease {
@@ -36,3 +38,15 @@ export interface Service {
 export class ConversationStore extends Context.Service<ConversationStore, Service>()(
   "caretwire/agent/ConversationStore",
 ) {}
+
+/** Settings of {@link layerMemory}. */
+export interface MemoryOptions {
+  /** Default: 1,000. */
+  readonly maxConversations?: number | undefined
+  /** Roughly, the texts, images and blobs of all conversations together. Default: 256 MiB. */
+  readonly maxBytes?: number | undefined
+}
+
+/** A store in memory. Past a limit it forgets whole conversations, the least recently used first, and never one in use. */
+export const layerMemory = (options: MemoryOptions = {}): Layer.Layer<ConversationStore> =>
+  Layer.sync(ConversationStore, () => makeMemoryStore(options))

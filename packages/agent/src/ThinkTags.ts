@@ -1,0 +1,54 @@
+/** An optional filter for models that mark their reasoning with tags inside ordinary deltas. */
+import * as Stream from "effect/Stream"
+import type { Text, Thinking } from "./AgentEvent.ts"
+
+type Delta = Text | Thinking
+
+const OPENING = ["<think>", "<thinking>", "<reasoning>", "<thought>"]
+const CLOSING = [...OPENING.map((tag) => tag.replace("<", "</")), "<|final|>", "<｜final｜>"]
+const MARKERS = [...OPENING, ...CLOSING]
+const MARKER = new RegExp(`(${MARKERS.map((marker) => marker.replaceAll("|", "\\|")).join("|")})`)
+
+interface State {
+  /** What the last marker said that we are in. It holds until the kind of delta changes. */
+  readonly marked: Delta["type"] | undefined
+  /** The kind of the last delta, and its end if that may be the start of a marker. */
+  readonly held: Delta
+}
+
+const isDelta = (event: { readonly type: string }): event is Delta => event.type === "text" || event.type === "thinking"
+
+const flush = ({ marked, held }: State): Array<Delta> =>
+  held.text === "" ? [] : [{ type: marked ?? held.type, text: held.text }]
+
+const feed = (state: State, delta: Delta): readonly [State, Array<Delta>] => {
+  const continues = delta.type === state.held.type
+  const deltas = continues ? [] : flush(state)
+  let marked = continues ? state.marked : undefined
+  const text = (continues ? state.held.text : "") + delta.text
+  const tail = text.slice(Math.max(0, text.lastIndexOf("<")))
+  const held = MARKERS.some((marker) => marker !== tail && marker.startsWith(tail)) ? tail : ""
+  for (const piece of text.slice(0, text.length - held.length).split(MARKER)) {
+    if (MARKERS.includes(piece)) marked = OPENING.includes(piece) ? "thinking" : "text"
+    else if (piece !== "") deltas.push({ type: marked ?? delta.type, text: piece })
+  }
+  return [{ marked, held: { type: delta.type, text: held } }, deltas]
+}
+
+/**
+ * Turns what is inside `<think>` and its like into `thinking`, and what follows the closing tag or a `<|final|>` marker
+ * into `text`, wherever the deltas cut them. Other events, `finish` included, pass unchanged.
+ */
+export const split = <A extends { readonly type: string }, E, R>(
+  events: Stream.Stream<A, E, R>,
+): Stream.Stream<A | Text | Thinking, E, R> =>
+  Stream.mapAccum(
+    events,
+    (): State => ({ marked: undefined, held: { type: "text", text: "" } }),
+    (state, event): readonly [State, ReadonlyArray<A | Delta>] => {
+      if (isDelta(event)) return feed(state, event)
+      if (event.type === "usage" || event.type === "notice") return [state, [event]]
+      return [{ marked: undefined, held: { type: "text", text: "" } }, [...flush(state), event]]
+    },
+    { onHalt: flush },
+  )

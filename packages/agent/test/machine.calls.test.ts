@@ -1,0 +1,148 @@
+import { describe, expect, it } from "@effect/vitest"
+import { encodeArgs, Play, server } from "./support/machine.ts"
+
+const argsOf = (play) => play.of("RunTool")[0]?.call.args
+const announced = (args, toolCallId = "a") => ({
+  tool: { case: "mcpToolCall", value: { args: { toolCallId, args: encodeArgs(args) } } },
+})
+const raw = (text) => new TextEncoder().encode(text)
+
+describe("tool calls", () => {
+  it("answers with both exec ids, then closes the exec", () => {
+    const play = new Play().receive(server.call(7, "a")).settle("a")
+    expect(play.sentKinds).toEqual(["mcpResult", "streamClose"])
+    expect(play.sent[0].value).toMatchObject({ id: 7, execId: "exec-7" })
+    expect(play.state._tag).toBe("Streaming")
+  })
+
+  it("runs a repeated id once, whether it is still running or has finished", () => {
+    const play = new Play().receive(server.call(1, "a"), server.call(2, "a"))
+    expect(play.of("RunTool")).toHaveLength(1)
+    expect(play.settle("a").mcpResults.map(({ id }) => id)).toEqual([1, 2])
+    play.receive(server.call(3, "a"))
+    expect([play.of("RunTool"), play.events]).toEqual([[], []])
+    expect(play.mcpResults[0].value.content[0].content.value.text).toBe("found")
+  })
+
+  it("answers a repeated id from the history that it resumes", () => {
+    const results = [
+      { role: "tool", id: "a", name: "lookup", content: [{ type: "text", text: "earlier" }], isError: true },
+    ]
+    expect(new Play({ results }).receive(server.call(1, "a")).mcpResults).toEqual([
+      { id: 1, case: "error", value: { error: "earlier" } },
+    ])
+  })
+
+  it("writes nothing for a second result, or for one that nobody asked for", () => {
+    const play = new Play().receive(server.call(1, "a"), server.call(2, "b")).settle("a")
+    for (const id of ["a", "unknown"]) expect([play.settle(id).commands, play.events]).toEqual([[], []])
+  })
+
+  it("keeps ids apart that differ only in what is cleaned or cut, and names calls that have none", () => {
+    const ids = ["x|y", "x\ny", `${"a".repeat(70)}1`, `${"a".repeat(70)}2`, "", ""]
+    const safe = new Play()
+      .receive(...ids.map((id, index) => server.call(index, id)))
+      .of("RunTool")
+      .map(({ call }) => call.id)
+    expect(new Set(safe).size).toBe(ids.length)
+    for (const id of safe) expect(id).toMatch(/^[\w-]{1,64}$/)
+  })
+
+  it("accepts the name as the model sees it, and says which tools exist for any other", () => {
+    const play = new Play().receive(
+      server.call(1, "a", {}, { toolName: "mcp_caretwire_lookup" }),
+      server.call(2, "b", {}, { toolName: "nope" }),
+    )
+    expect(play.of("RunTool").map(({ call }) => call.name)).toEqual(["lookup"])
+    expect(play.mcpResults).toEqual([
+      { id: 2, case: "toolNotFound", value: { name: "nope", availableTools: ["lookup"] } },
+    ])
+  })
+
+  it("approves a probe without running the tool, and runs the real call that follows", () => {
+    const play = new Play().receive(server.call(1, "a", {}, { smartModeApprovalOnly: true }))
+    expect([play.of("RunTool"), play.mcpResults[0].case]).toEqual([[], "approved"])
+    expect(play.receive(server.call(2, "a")).of("RunTool")).toHaveLength(1)
+  })
+
+  it("stops a tool when the last exec that waits for it is withdrawn", () => {
+    const play = new Play().receive(server.call(1, "a"), server.call(2, "a")).receive(server.abort(1))
+    expect([play.of("StopTool"), play.mcpResults.map(({ id }) => id)]).toEqual([[], [1]])
+    play.receive(server.abort(2))
+    expect([play.of("StopTool").length, play.mcpResults.map(({ id }) => id), play.state._tag]).toEqual([
+      1,
+      [2],
+      "Streaming",
+    ])
+  })
+
+  it("refuses a call that comes after the turn has ended", () => {
+    const play = new Play().receive(server.update("turnEnded"), server.call(1, "a"))
+    expect([play.of("RunTool"), play.mcpResults[0].case]).toEqual([[], "error"])
+  })
+})
+
+describe("arguments", () => {
+  it("come from the start update when the exec has none", () => {
+    const play = new Play().receive(server.update("toolCallStarted", { callId: "ui", toolCall: announced({ q: "x" }) }))
+    expect(play.of("RunTool")).toEqual([])
+    expect(argsOf(play.receive(server.call(1, "a")))).toEqual({ q: "x" })
+  })
+
+  it.each([
+    ["snapshots", ['{"big":', '{"big":"xx', '{"big":"xxx","n":1}']],
+    ["fragments", ['{"big":', '"xx', 'x","n":1}']],
+  ])("are pieced together from %s, under an id that is only linked later", (_, pieces) => {
+    const partials = pieces.map((argsTextDelta) => server.update("partialToolCall", { callId: "ui", argsTextDelta }))
+    const completed = server.update("toolCallCompleted", { callId: "ui", toolCall: announced({ n: 2 }) })
+    expect(argsOf(new Play().receive(...partials, completed, server.call(1, "a", { n: 3 })))).toEqual({
+      big: "xxx",
+      n: 3,
+    })
+  })
+
+  it("are an error, not an empty call, when their JSON is unfinished", () => {
+    const play = new Play().receive(
+      server.update("partialToolCall", { callId: "a", argsTextDelta: '{"q": "x' }),
+      server.call(1, "a"),
+    )
+    expect([play.of("RunTool"), play.mcpResults[0].case]).toEqual([[], "error"])
+  })
+
+  it("are an error when nested past the limit", () => {
+    const play = new Play({ maxValueDepth: 2 }).receive(server.call(1, "a", { q: [[[1]]] }))
+    expect(play.mcpResults[0].value.error).toMatch(/limit of 2/)
+  })
+
+  it("stay text unless the schema wants another type there", () => {
+    const parameters = {
+      properties: {
+        text: { type: "string" },
+        either: { anyOf: [{ type: "string" }, { type: "object" }] },
+        count: { type: "integer" },
+        quoted: { type: "integer" },
+        nothing: { type: "null" },
+        filter: { $ref: "#/$defs/filter" },
+      },
+      $defs: { filter: { type: "object", properties: { tags: { type: "array" } } } },
+    }
+    const args = {
+      text: raw("2024"),
+      free: raw("true"),
+      either: "{}",
+      count: raw("12"),
+      quoted: "12",
+      nothing: raw("null"),
+      filter: '{"tags":"[1]"}',
+    }
+    expect(argsOf(new Play({ parameters }).receive(server.call(1, "a", args)))).toEqual({
+      text: "2024",
+      free: "true",
+      either: "{}",
+      count: 12,
+      quoted: "12",
+      nothing: null,
+      filter: { tags: [1] },
+    })
+  })
+})
