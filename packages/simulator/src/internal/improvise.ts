@@ -1,0 +1,51 @@
+/** The answer to a Run that no reply fits. It calls only tools that the prompt names, since they may be real ones. */
+import * as Predicate from "effect/Predicate"
+import type * as Schema from "effect/Schema"
+import type { RunLog } from "../RunLog.ts"
+import type { Step } from "../Scenario.ts"
+import { roleOf } from "./history.ts"
+
+/** Fills a schema with the prompt's numbers and quoted texts, in their order. */
+const sampler = (prompt: string): ((schema: unknown) => Schema.JsonObject) => {
+  const numbers = [...prompt.matchAll(/-?\d{1,15}(\.\d+)?/g)].map(([number]) => Number(number))
+  const texts = [...prompt.matchAll(/"([^"]*)"/g)].map(([, text = ""]) => text)
+  const value = (schema: unknown): Schema.Json => {
+    if (!Predicate.isObject(schema)) return null
+    const [choice] = [schema["enum"]].flat()
+    if (Predicate.isString(choice)) return choice
+    if (Array.isArray(schema["anyOf"])) return value(schema["anyOf"][0])
+    const [type] = [schema["type"]].flat()
+    if (type === "number" || type === "integer") return numbers.shift() ?? 1
+    if (type === "boolean") return true
+    if (type === "array") return []
+    return type === "object" ? object(schema) : (texts.shift() ?? "example")
+  }
+  const object = (schema: unknown): Schema.JsonObject => {
+    const { properties, required } = Predicate.isObject(schema) ? schema : {}
+    const fields = Object.entries(Predicate.isObject(properties) ? properties : {})
+    const wanted = fields.filter(([name]) => !Array.isArray(required) || required.includes(name))
+    return Object.fromEntries(wanted.map(([name, field]) => [name, value(field)]))
+  }
+  return object
+}
+
+export const improvise = ({ prompt, tools, history, isResume }: RunLog): Array<Step> => {
+  const turn = history.filter((entry) => roleOf(entry) === "user").length + (isResume ? 0 : 1)
+  const words = new Set(prompt.toLowerCase().split(/[^\w-]+/))
+  const sample = sampler(prompt)
+  const calls = tools
+    .filter(({ name }) => words.has(name.toLowerCase()))
+    .map(
+      ({ name, parameters }, index) =>
+        ({ type: "call", id: `call_${turn}_${index + 1}`, name, args: sample(parameters) }) as const,
+    )
+  const sentences =
+    calls.length > 0
+      ? calls.map(({ id, name }, index) => `${index > 0 ? " " : ""}${name} gave {{${id}}}.`)
+      : ["This is the simulator, ", `in turn ${turn}. `, `You said: ${prompt}`]
+  return [
+    { type: "thinking", text: calls.length > 0 ? "The prompt names tools." : "No model is behind this answer." },
+    ...calls,
+    ...sentences.map((text) => ({ type: "text", text }) as const),
+  ]
+}

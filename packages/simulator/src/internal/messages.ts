@@ -1,0 +1,37 @@
+/** The server's messages in wire form. */
+import { create, fromJson, type MessageInitShape, toBinary } from "@bufbuild/protobuf"
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as AiServerV1 from "@caretwire/protocol/AiServerV1"
+import * as Envelope from "@caretwire/protocol/Envelope"
+import type { ErrorStep } from "./refusals.ts"
+
+type Message = NonNullable<MessageInitShape<typeof AgentV1.AgentServerMessageSchema>["message"]>
+type Update = NonNullable<MessageInitShape<typeof AgentV1.InteractionUpdateSchema>["message"]>
+
+export const frame = (message: Message): Buffer =>
+  Envelope.encode([toBinary(AgentV1.AgentServerMessageSchema, create(AgentV1.AgentServerMessageSchema, { message }))])
+
+export const update = (message: Update): Buffer => frame({ case: "interactionUpdate", value: { message } })
+
+export const EXEC_FIELD = 2
+export const QUERY_FIELD = 7
+
+/** A message in field `outer` that has an id and an empty variant in field `inner`, which need not be in the schema. */
+export const byNumbers = (outer: number, id: number, inner: number): Buffer => {
+  const writer = new BinaryWriter().tag(outer, WireType.LengthDelimited).fork()
+  writer.tag(1, WireType.Varint).uint32(id).tag(inner, WireType.LengthDelimited).uint32(0)
+  if (outer === EXEC_FIELD) writer.tag(15, WireType.LengthDelimited).string(`exec-${id}`)
+  return Envelope.encode([writer.join().finish()])
+}
+
+const errorJson = ({ code, message = "Error", kind, type: _, ...details }: ErrorStep): object => {
+  if (kind === undefined && Object.keys(details).length === 0) return { code, message }
+  const debug = { error: `ERROR_${kind ?? "UNSPECIFIED"}`, details }
+  const schema = AiServerV1.ErrorDetailsSchema
+  const value = Buffer.from(toBinary(schema, fromJson(schema, debug, { ignoreUnknownFields: true }))).toString("base64")
+  return { code, message, details: [{ type: schema.typeName, value, debug }] }
+}
+
+export const endStream = (error?: ErrorStep): Buffer =>
+  Envelope.encode([Buffer.from(JSON.stringify({ error: error && errorJson(error) }))], Envelope.END_STREAM)
