@@ -1,0 +1,76 @@
+/** A `LanguageModel` for `effect/ai`, on `Steps`. Toolkits and `Chat` run their own tools, as with any provider. */
+import type { ToolCall } from "@caretwire/agent/AgentEvent"
+import { Steps } from "@caretwire/agent/Steps"
+import type * as Turn from "@caretwire/agent/Turn"
+import * as LanguageModel from "effect/ai/LanguageModel"
+import * as Model from "effect/ai/Model"
+import type * as Response from "effect/ai/Response"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Stream from "effect/Stream"
+import { toAiError } from "./internal/effectAi/errors.ts"
+import { toHostCall } from "./internal/effectAi/request.ts"
+import { translating } from "./internal/errors.ts"
+import * as HostStep from "./internal/hostStep.ts"
+import { contextOf, outputTokens, uncachedInput } from "./internal/tokens.ts"
+
+const toCall = ({ id, name, args }: ToolCall): Response.ToolCallPartEncoded => ({
+  type: "tool-call",
+  id,
+  name,
+  params: args,
+})
+
+const toFinish = ({ reason, usage, notices }: HostStep.End): Response.FinishPartEncoded => ({
+  type: "finish",
+  reason,
+  usage: {
+    inputTokens: {
+      total: usage.inputTokens,
+      uncached: uncachedInput(usage),
+      cacheRead: usage.cacheReadTokens,
+      cacheWrite: usage.cacheWriteTokens,
+    },
+    outputTokens: outputTokens(usage),
+  },
+  metadata: { cursor: { ...contextOf(usage), notices } },
+})
+
+const toStreamPart = (part: HostStep.Part): Response.StreamPartEncoded => {
+  if (part.type === "tool-call") return toCall(part)
+  return part.type === "finish" ? toFinish(part) : part
+}
+
+const make = Effect.fnUntraced(function* (settings: Turn.Settings) {
+  const steps = yield* Steps
+  const read = (options: LanguageModel.ProviderOptions) => translating(() => toHostCall(settings, options))
+  return yield* LanguageModel.make({
+    generateText: (options) =>
+      read(options).pipe(
+        Effect.flatMap(HostStep.run),
+        Effect.map(({ content, end }) => [
+          ...content.map((part) => (part.type === "tool-call" ? toCall(part) : part)),
+          toFinish(end),
+        ]),
+        Effect.mapError(toAiError("generateText")),
+        Effect.provideService(Steps, steps),
+      ),
+    streamText: (options) =>
+      Stream.unwrap(Effect.map(read(options), HostStep.stream)).pipe(
+        Stream.map(toStreamPart),
+        Stream.mapError(toAiError("streamText")),
+        Stream.provideService(Steps, steps),
+      ),
+  })
+})
+
+/** The language model, with `settings` for each of its calls. `NodeAgent.layer()` provides `Steps`. */
+export const layer = (settings: Turn.Settings = {}): Layer.Layer<LanguageModel.LanguageModel, never, Steps> =>
+  Layer.effect(LanguageModel.LanguageModel, make(settings))
+
+/** The same as an `effect/ai` Model, which also names its provider and its id. */
+export const model = (
+  id: string,
+  settings: Omit<Turn.Settings, "model"> = {},
+): Model.Model<"cursor", LanguageModel.LanguageModel, Steps> =>
+  Model.make("cursor", id, layer({ ...settings, model: id }))

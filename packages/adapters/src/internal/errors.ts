@@ -1,0 +1,30 @@
+/** What the adapters refuse, and what every host is told about a failure. */
+import { AgentError } from "@caretwire/agent/AgentError"
+import * as Effect from "effect/Effect"
+
+export const invalidInput = (message: string, cause?: unknown): AgentError =>
+  new AgentError({ reason: { _tag: "InvalidInput" }, message, code: "invalid_argument", isRetryable: false, cause })
+
+/** Runs a translation of a host's request, which throws on what it cannot carry. */
+export const translating = <A>(translate: () => A): Effect.Effect<A, AgentError> =>
+  Effect.try({
+    try: translate,
+    catch: (cause) =>
+      cause instanceof AgentError ? cause : invalidInput(`The request cannot be read: ${String(cause)}`, cause),
+  })
+
+/** An alias, because an interface would not count as JSON in the hosts' types. */
+export type ErrorFacts = {
+  readonly reason: AgentError["reason"]["_tag"]
+  readonly code: AgentError["code"]
+  readonly isRetryable: boolean
+  readonly requestId: string | null
+}
+
+/** For hosts whose errors have no room for an `AgentError`. */
+export const factsOf = ({ reason, code, isRetryable, requestId }: AgentError): ErrorFacts => ({
+  reason: reason._tag,
+  code,
+  isRetryable,
+  requestId: requestId ?? null,
+})
