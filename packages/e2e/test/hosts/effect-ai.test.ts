@@ -1,0 +1,95 @@
+import * as EffectAi from "@caretwire/adapters/EffectAi"
+import * as NodeAgent from "@caretwire/agent/NodeAgent"
+import type { Step } from "@caretwire/simulator/Scenario"
+import * as Simulator from "@caretwire/simulator/Simulator"
+import { expect, it } from "@effect/vitest"
+import { Effect, Layer, Schema } from "effect"
+import { Chat, LanguageModel, Prompt, Tool, Toolkit } from "effect/ai"
+import { call, say } from "./support.ts"
+
+const playing = (...steps: ReadonlyArray<Step>) =>
+  Effect.provide(
+    EffectAi.model("composer-2").pipe(
+      Layer.provide(NodeAgent.layerMemory({ defaults: { retries: 0 } })),
+      Layer.provideMerge(Simulator.layer({ replies: [{ steps }] })),
+    ),
+  )
+
+const runs = Simulator.Simulator.useSync((simulator) => simulator.runs())
+
+const Tools = Toolkit.make(
+  Tool.make("lookup", {
+    parameters: Schema.Struct({ key: Schema.String }),
+    success: Schema.Struct({ value: Schema.String }),
+    failure: Schema.String,
+    failureMode: "return",
+  }),
+)
+const Handlers = Tools.toLayer({
+  lookup: ({ key }) => (key === "bad" ? Effect.fail("No such key") : Effect.succeed({ value: key.toUpperCase() })),
+})
+
+it.live("runs a Chat with a Toolkit on one stream, and marks a tool's failure", () =>
+  Effect.gen(function* () {
+    const chat = yield* Chat.empty
+    yield* chat.generateText({ prompt: "go", toolkit: Tools })
+    const last = yield* chat.generateText({ prompt: [], toolkit: Tools })
+    expect(last.text).toBe('Got {"value":"A"}')
+    expect(yield* runs).toMatchObject([{ results: [{ isError: false }, { isError: true, text: "No such key" }] }])
+  }).pipe(Effect.provide(Handlers), playing(call("a"), call("bad"), say("Got {{a}}"))),
+)
+
+const City = Schema.Struct({ city: Schema.String, people: Schema.Int })
+
+for (const [form, answer] of Object.entries({
+  bare: '{"city":"Oslo","people":7}',
+  "in a fence": 'Here {it} is:\n```json\n{"city":"Oslo","people":7}\n```\nDone.',
+  "among words": 'See [1]: {"city":"Oslo","people":7}. Done.',
+})) {
+  it.live(`reads structured output that is ${form}`, () =>
+    Effect.gen(function* () {
+      const { value } = yield* LanguageModel.generateObject({ prompt: "A city", schema: City })
+      expect(value).toEqual({ city: "Oslo", people: 7 })
+      expect((yield* runs)[0]?.rules.join()).toContain('"people"')
+    }).pipe(playing(say(answer.slice(0, 9)), say(answer.slice(9)))),
+  )
+}
+
+it.live("fails when the output does not match the schema", () =>
+  Effect.gen(function* () {
+    const error = yield* Effect.flip(LanguageModel.generateObject({ prompt: "A city", schema: City }))
+    expect(error.reason._tag).toBe("StructuredOutputError")
+  }).pipe(playing(say('{"city":1}'))),
+)
+
+it.live("gives a used-up quota its own reason, with the service's words", () =>
+  Effect.gen(function* () {
+    const error = yield* Effect.flip(LanguageModel.generateText({ prompt: "go" }))
+    expect(error.reason).toMatchObject({
+      _tag: "QuotaExhaustedError",
+      metadata: { cursor: { reason: "QuotaExceeded", message: expect.stringContaining("All used") } },
+    })
+  }).pipe(playing({ type: "error", code: "resource_exhausted", kind: "PRO_USER_USAGE_LIMIT", detail: "All used" })),
+)
+
+it.live("warns that a tool cannot be forced", () =>
+  Effect.gen(function* () {
+    const { content } = yield* LanguageModel.generateText({ prompt: "go", toolkit: Tools, toolChoice: "required" })
+    expect(content.at(-1)?.metadata).toMatchObject({
+      cursor: { notices: [{ kind: "warning", text: expect.stringContaining("toolChoice") }] },
+    })
+  }).pipe(Effect.provide(Handlers), playing(say("No"))),
+)
+
+it.live("refuses a file that it cannot carry, before it sends anything", () =>
+  Effect.gen(function* () {
+    for (const file of [
+      { mediaType: "application/pdf", data: new Uint8Array(4) },
+      { mediaType: "image/png", data: new URL("http://127.0.0.1/cat.png") },
+    ]) {
+      const prompt = [Prompt.makeMessage("user", { content: [Prompt.makePart("file", file)] })]
+      expect((yield* Effect.flip(LanguageModel.generateText({ prompt }))).reason._tag).toBe("InvalidRequestError")
+    }
+    expect(yield* runs).toEqual([])
+  }).pipe(playing()),
+)

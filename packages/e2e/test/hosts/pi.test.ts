@@ -1,0 +1,163 @@
+import extension, { createExtension } from "@caretwire/adapters/Pi"
+import type { Scenario } from "@caretwire/simulator/Scenario"
+import type * as Pi from "@earendil-works/pi-ai"
+import type { ExtensionFactory } from "@earendil-works/pi-coding-agent"
+import { describe, expect, it, onTestFinished } from "vitest"
+import { call, isOldNode, LOOKUP, say, simulate } from "./support.ts"
+
+extension satisfies ExtensionFactory
+
+const GO: Pi.Message = { role: "user", content: "go", timestamp: 0 }
+
+/** The extension in pi's own model runtime, with nothing on disk. */
+const start = async (scenario: Scenario = {}, { isLoggedIn = true } = {}) => {
+  const [ai, { ModelRuntime }] = await Promise.all([
+    import("@earendil-works/pi-ai"),
+    import("@earendil-works/pi-coding-agent"),
+  ])
+  const service = await simulate(scenario)
+  const credentials = new ai.InMemoryCredentialStore()
+  const runtime = await ModelRuntime.create({ credentials, modelsPath: null, allowModelNetwork: false })
+  let shutDown = async (): Promise<unknown> => undefined
+  createExtension({ ...service.options, defaults: { retries: 0 } })({
+    registerProvider: runtime.registerProvider.bind(runtime),
+    on: (event: string, handler: (...args: Array<never>) => unknown) => {
+      if (event === "session_shutdown") shutDown = async () => handler()
+    },
+  })
+  onTestFinished(async () => void (await shutDown()))
+  if (isLoggedIn) await runtime.setRuntimeApiKey("cursor", "test-token")
+  const model = (id = "composer-2") => runtime.getModel("cursor", id) ?? expect.unreachable(`${id} is not listed`)
+  const ask = (messages: Array<Pi.Message> = [GO], options: Pi.SimpleStreamOptions = {}, id?: string) =>
+    runtime.streamSimple(model(id), { messages }, options).result()
+  const listLive = async () => {
+    await runtime.refresh({ providers: ["cursor"], allowNetwork: true })
+    return runtime.getModels("cursor").map(({ id }) => id)
+  }
+  return { ai, service, runtime, credentials, model, ask, listLive, shutDown: () => shutDown() }
+}
+
+describe.skipIf(isOldNode)("pi", () => {
+  it("starts with the bundled models and no connection, then lists the live ones", async () => {
+    const { service, model, listLive } = await start({ models: ["composer-9"] })
+    expect(model().cost).toEqual({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0 })
+    expect(service.connections()).toBe(0)
+    expect(await listLive()).toEqual(["composer-9"])
+  })
+
+  it("logs in though the catalog is empty, and refreshes a token that has run out", async () => {
+    const { service, runtime, ask, listLive } = await start(
+      { models: [], auth: { tokenLifeMs: 1 } },
+      { isLoggedIn: false },
+    )
+    const events: Array<unknown> = []
+    await runtime.login("cursor", "oauth", { notify: (event) => events.push(event), prompt: async () => "" })
+    expect(events).toMatchObject([{ type: "auth_url", instructions: expect.stringContaining("unofficial") }])
+    expect(await listLive()).toContain("composer-2")
+    await ask()
+    expect(service.exchanges()).toBeGreaterThan(0)
+  })
+
+  it("maps thinking levels to the efforts that a family has", async () => {
+    const { ai, service, model, ask } = await start()
+    expect(ai.getSupportedThinkingLevels(model("gpt-5.4-low"))).toEqual(["off", "low", "medium", "high", "xhigh"])
+    expect(ai.getSupportedThinkingLevels(model())).toEqual(["off"])
+    await ask([GO], { reasoning: "high" }, "gpt-5.4-low")
+    await ask([GO], {}, "gpt-5.4-low")
+    expect(ai.clampThinkingLevel(model("gpt-5.3-codex"), "medium")).toBe("medium")
+    await ask([GO], { reasoning: "medium" }, "gpt-5.3-codex")
+    expect(service.runs().map((run) => run.parameters)).toEqual([{ reasoning: "high" }, { reasoning: "low" }, {}])
+  })
+
+  it("reads the prompt and the tools from system messages as pi does", async () => {
+    const { ai, service, ask } = await start()
+    const other = { ...LOOKUP, name: "other" }
+    const messages: Array<Pi.Message> = [
+      { role: "system", content: "Base", sections: { a: "Old", b: "Gone" }, toolsAdded: [LOOKUP], timestamp: 0 },
+      {
+        role: "system",
+        content: "More",
+        sections: { a: "New", b: null },
+        toolsAdded: [other],
+        toolsRemoved: [LOOKUP],
+        timestamp: 1,
+      },
+      GO,
+    ]
+    await ask(messages)
+    expect(service.runs()[0]?.rules.join()).toContain(ai.getCurrentSystemPrompt(messages))
+    expect(service.runs()[0]?.tools).toMatchObject([{ name: "other" }])
+  })
+
+  it("reports the context's size, learns the window, and lets no billing total look like an overflow", async () => {
+    const steps = [
+      say("Hello"),
+      { type: "end-turn", inputTokens: 4_000_000, cacheReadTokens: 3_900_000 },
+      { type: "checkpoint", usedTokens: 150_000, maxTokens: 272_000 },
+    ] as const
+    const { ai, model, ask } = await start({ replies: [{ steps }] })
+    const message = await ask()
+    expect([message.usage.totalTokens, model().contextWindow]).toEqual([150_000, 272_000])
+    expect(ai.isContextOverflow(message, model().contextWindow)).toBe(false)
+  })
+
+  it.each([
+    [
+      { code: "invalid_argument", kind: "CONVERSATION_TOO_LONG" },
+      { compacts: true, retries: false },
+    ],
+    [
+      { code: "resource_exhausted", kind: "PRO_USER_USAGE_LIMIT" },
+      { compacts: false, retries: false },
+    ],
+    [
+      { code: "resource_exhausted", kind: "RATE_LIMITED" },
+      { compacts: false, retries: true },
+    ],
+    [{ code: "unavailable" }, { compacts: false, retries: true }],
+  ] as const)("words %o so that pi does %o", async (error, expected) => {
+    const { ai, ask } = await start({ replies: [{ steps: [{ type: "error", ...error }] }] })
+    const message = await ask()
+    expect(message).toMatchObject({ stopReason: "error", content: [] })
+    expect({ compacts: ai.isContextOverflow(message), retries: ai.isRetryableAssistantError(message) }).toEqual(
+      expected,
+    )
+  })
+
+  it("calls pi's hooks, and sends a replaced payload", async () => {
+    const { service, ask } = await start()
+    const seen = new Set<string>()
+    await ask([GO], {
+      onPayload: (payload) => Object.assign({}, payload, { system: "Replaced" }),
+      onResponse: () => void seen.add("response"),
+      onProviderStreamEvent: () => void seen.add("event"),
+    })
+    expect([...seen]).toEqual(["response", "event"])
+    expect(service.runs()[0]?.rules.join()).toContain("Replaced")
+  })
+
+  it("does not give one account's parked turn to another", async () => {
+    const { service, ask } = await start({ replies: [{ times: 2, steps: [call("a"), say("Got {{a}}")] }] })
+    const chat: Array<Pi.Message> = [{ role: "system", content: "", toolsAdded: [LOOKUP], timestamp: 0 }, GO]
+    chat.push(await ask(chat, { apiKey: "one" }))
+    chat.push({ role: "toolResult", toolCallId: "a", toolName: "lookup", content: [], isError: false, timestamp: 0 })
+    await ask(chat, { apiKey: "two" })
+    expect(service.runs()).toMatchObject([{ isOpen: true, results: [] }, { isResume: true }])
+  })
+
+  it("releases parked turns and connections at shutdown", async () => {
+    const { service, ask, shutDown } = await start({ replies: [{ steps: [call("a")] }] })
+    const message = await ask([{ role: "system", content: "", toolsAdded: [LOOKUP], timestamp: 0 }, GO])
+    expect([message.stopReason, service.openStreams()]).toEqual(["toolUse", 1])
+    await shutDown()
+    await expect.poll(service.connections).toBe(0)
+  })
+
+  it("finds the live models in the background for a host without refreshModels", async () => {
+    const service = await simulate({ models: ["composer-9"] })
+    const { config, emit } = (await import("./drivers/pi.ts")).load(service.options, "test-token")
+    onTestFinished(() => emit("session_shutdown"))
+    await emit("session_start")
+    await expect.poll(() => config()?.models).toMatchObject([{ id: "composer-9" }])
+  })
+})
