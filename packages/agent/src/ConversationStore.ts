@@ -47,6 +47,9 @@ export interface MemoryOptions {
   readonly maxBytes?: number | undefined
 }
 
-/** A store in memory. Past a limit it forgets whole conversations, the least recently used first, and never one in use. */
+/**
+ * A store in memory. Past a limit it forgets whole conversations, the least recently used first, but never one that is
+ * in use, nor the last one used.
+ */
 export const layerMemory = (options: MemoryOptions = {}): Layer.Layer<ConversationStore> =>
   Layer.sync(ConversationStore, () => makeMemoryStore(options))

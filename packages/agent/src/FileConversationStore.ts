@@ -1,6 +1,7 @@
 /** Conversations as private, append-only files, one for each, locked across processes. */
+import { constants, existsSync } from "node:fs"
 import * as fs from "node:fs/promises"
-import { join } from "node:path"
+import { basename, join } from "node:path"
 import * as PrivateFile from "@caretwire/auth/PrivateFile"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -11,7 +12,7 @@ import { type Entry, fromEntries } from "./Conversation.ts"
 import { ConversationStore, type Lease, type Summary } from "./ConversationStore.ts"
 import { digest } from "./internal/digest.ts"
 import { entryLine, headerLine, type Log, readHeader, readLog } from "./internal/store/log.ts"
-import { busy, checkName, damaged, encodeEntry, unavailable } from "./StoreKit.ts"
+import { busy, checkName, damaged, encodeEntry, leaseLost, LeaseQueue, unavailable } from "./StoreKit.ts"
 
 const EXTENSION = ".log"
 /** More than the longest header. */
@@ -23,7 +24,7 @@ const orUnavailable = Effect.mapError((error: PrivateFile.FileError) => unavaila
 const fileName = (name: string): string =>
   `${name.replace(/[^a-zA-Z0-9]+/g, "_").slice(0, 40)}-${digest(name).slice(0, 24)}${EXTENSION}`
 
-const onFile = <A>(path: string, flags: string, use: (file: fs.FileHandle) => Promise<A>): Promise<A> =>
+const onFile = <A>(path: string, flags: number, use: (file: fs.FileHandle) => Promise<A>): Promise<A> =>
   fs.open(path, flags).then((file) => use(file).finally(() => file.close()))
 
 const load = Effect.fnUntraced(function* (name: string, path: string): Effect.fn.Return<Log | undefined, AgentError> {
@@ -43,7 +44,7 @@ const hold = (
 
 /** Adds a line after the last whole one. A whole line of another's is never cut off, even if the lock has failed. */
 const appendLine = (path: string, size: number, line: Buffer): Promise<void> =>
-  onFile(path, "a+", async (file) => {
+  onFile(path, constants.O_RDWR | constants.O_APPEND, async (file) => {
     const excess = (await file.stat()).size - size
     if (excess !== 0) {
       const tail = await file.read(Buffer.alloc(Math.max(0, excess)), { position: size })
@@ -67,30 +68,34 @@ const lease = Effect.fnUntraced(function* (
   const lock = yield* hold(name, path, whenBusy)
   const log = yield* load(name, path)
   let size = log?.size
+  let prefix = log?.separator ?? headerLine(name)
   const append = Effect.fnUntraced(function* (entry: Entry) {
-    const line = entryLine(yield* encodeEntry(entry))
+    const bytes = Buffer.from(prefix + entryLine(yield* encodeEntry(entry)))
     const start = size
-    const bytes = Buffer.from(start === undefined ? headerLine(name) + line : line)
-    const write =
-      start === undefined ? PrivateFile.write(path, bytes) : PrivateFile.attempt(() => appendLine(path, start, bytes))
-    yield* orUnavailable(Effect.andThen(lock.check, write))
+    // A process that wakes from suspension learns only a moment later that its lock was taken over.
+    if (!lock.isHeld() || (start === undefined && existsSync(path))) return yield* leaseLost(name)
+    yield* orUnavailable(
+      start === undefined ? PrivateFile.write(path, bytes) : PrivateFile.attempt(() => appendLine(path, start, bytes)),
+    )
     size = (start ?? 0) + bytes.length
+    prefix = ""
   }, Effect.uninterruptible)
   return { conversation: fromEntries(log?.entries ?? []), append }
 })
 
-/** A file whose header is damaged has no name left to be listed by. */
+/** A file whose header is damaged has no name left to be listed by, and a copy cannot be opened by its name. */
 const summarise = (path: string): Promise<Array<Summary>> =>
-  onFile(path, "r", async (file) => {
+  onFile(path, constants.O_RDONLY, async (file) => {
     const header = readHeader((await file.read(Buffer.alloc(HEADER_BYTES))).buffer)
-    return header === undefined ? [] : [{ name: header.name, updatedAt: Math.floor((await file.stat()).mtimeMs) }]
+    if (header === undefined || fileName(header.name) !== basename(path)) return []
+    return [{ name: header.name, updatedAt: Math.floor((await file.stat()).mtimeMs) }]
   })
 
 const list = Effect.fnUntraced(function* (folder: string) {
-  const files = (yield* PrivateFile.ifPresent(() => fs.readdir(folder))) ?? []
+  const files = (yield* PrivateFile.ifPresent(() => fs.readdir(folder, { withFileTypes: true }))) ?? []
   const found = yield* Effect.forEach(
-    files.filter((file) => file.endsWith(EXTENSION)),
-    (file) => PrivateFile.ifPresent(() => summarise(join(folder, file))),
+    files.filter((file) => file.name.endsWith(EXTENSION) && !file.isDirectory()),
+    (file) => PrivateFile.ifPresent(() => summarise(join(folder, file.name))),
     { concurrency: 8 },
   )
   return found.flatMap((summaries) => summaries ?? []).sort((a, b) => b.updatedAt - a.updatedAt)
@@ -110,8 +115,10 @@ export const layer = ({ directory }: Options = {}): Layer.Layer<ConversationStor
       : Effect.succeed(directory)
   const pathOf = (name: string): Effect.Effect<string, AgentError> =>
     Effect.map(Effect.andThen(checkName(name), folder), (parent) => join(parent, fileName(name)))
+  const queue = new LeaseQueue()
   return Layer.succeed(ConversationStore, {
-    lease: (name, whenBusy) => Effect.flatMap(pathOf(name), (path) => lease(name, path, whenBusy)),
+    lease: (name, whenBusy) =>
+      Effect.flatMap(pathOf(name), (path) => queue.take(name, whenBusy, lease(name, path, whenBusy))),
     read: (name) =>
       Effect.map(
         Effect.flatMap(pathOf(name), (path) => load(name, path)),
@@ -120,7 +127,9 @@ export const layer = ({ directory }: Options = {}): Layer.Layer<ConversationStor
     list: Effect.flatMap(folder, (parent) => orUnavailable(list(parent))),
     remove: (name) =>
       Effect.flatMap(pathOf(name), (path) =>
-        Effect.scoped(Effect.andThen(hold(name, path, "fail"), orUnavailable(PrivateFile.remove(path)))),
+        Effect.scoped(
+          queue.take(name, "fail", Effect.andThen(hold(name, path, "fail"), orUnavailable(PrivateFile.remove(path)))),
+        ),
       ),
   })
 }

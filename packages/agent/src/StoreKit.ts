@@ -1,7 +1,9 @@
-/** What every `ConversationStore` has in common: the rule for names, the errors, and an entry's stored form. */
+/** What every `ConversationStore` has in common: the rule for names, the queue for a lease, the errors and the stored form. */
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
 import { AgentError } from "./AgentError.ts"
 import { Entry } from "./Conversation.ts"
 import { invalidInput } from "./internal/errors.ts"
@@ -37,6 +39,50 @@ export const unavailable = (why: string, cause: unknown, isRetryable = false): A
     isRetryable,
     cause,
   })
+
+export const leaseLost = (name: string): AgentError =>
+  unavailable(
+    `this process no longer holds the conversation ${JSON.stringify(name)}. Run the turn again.`,
+    undefined,
+    true,
+  )
+
+/** Lines up one process's turns for each conversation, so that only the first has to ask the disk or the database. */
+export class LeaseQueue {
+  /** `users` counts the holder and all who wait. */
+  readonly #lines = new Map<string, { users: number; readonly lock: Semaphore.Semaphore }>()
+
+  isBusy(name: string): boolean {
+    return this.#lines.has(name)
+  }
+
+  /** Runs `acquire` in its turn, and holds the name until the scope closes. A failure lets go of everything at once. */
+  take<A>(
+    name: string,
+    whenBusy: "wait" | "fail",
+    acquire: Effect.Effect<A, AgentError, Scope.Scope>,
+  ): Effect.Effect<A, AgentError, Scope.Scope> {
+    const join = Effect.suspend(() => {
+      if (whenBusy === "fail" && this.isBusy(name)) return Effect.fail(busy(name))
+      const line = this.#lines.get(name) ?? { users: 0, lock: Semaphore.makeUnsafe(1) }
+      this.#lines.set(name, line)
+      line.users++
+      return Effect.succeed(line)
+    })
+    const take = checkName(name).pipe(
+      Effect.andThen(
+        Effect.acquireRelease(join, (line) => Effect.sync(() => --line.users === 0 && this.#lines.delete(name))),
+      ),
+      Effect.flatMap(({ lock }) => lock.takeScoped(1)),
+      Effect.andThen(acquire),
+    )
+    return Effect.flatMap(Effect.flatMap(Effect.scope, Scope.fork), (scope) =>
+      Effect.onExit(Scope.provide(take, scope), (exit) =>
+        exit._tag === "Failure" ? Scope.close(scope, exit) : Effect.void,
+      ),
+    )
+  }
+}
 
 const EntryText = Schema.fromJsonString(Schema.toCodecJson(Entry))
 

@@ -1,6 +1,6 @@
 /** Files that only their owner can read: where they live, how they are replaced, and how processes take turns. */
 import * as fs from "node:fs/promises"
-import { dirname } from "node:path"
+import { basename, dirname, join } from "node:path"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as UserDirectories from "effect/persistence/UserDirectories"
@@ -57,25 +57,40 @@ export const remove = (path: string): Effect.Effect<boolean, FileError> =>
 
 /** A held lock. */
 export interface Lock {
-  /** Fails if another process has taken the lock over, as it may after this one was suspended. */
-  readonly check: Effect.Effect<void, FileError>
+  /** False once it is released, or another process has taken it over, as it may after this one was suspended. */
+  readonly isHeld: () => boolean
 }
 
 /** A holder renews its lock every second. One that has not for this long is taken to be dead. */
 const STALE_MS = 5000
 const POLL = "25 millis"
 
+/** Deletes the temporary files of a `write` that was killed, which would otherwise keep secrets for good. */
+const sweep = async (path: string): Promise<void> => {
+  const files = await fs.readdir(dirname(path))
+  const leftovers = files.filter((file) => /^(.*)\.\d+$/.exec(file)?.[1] === basename(path))
+  await Promise.allSettled(leftovers.map((file) => fs.unlink(join(dirname(path), file))))
+}
+
 const tryLock = (path: string): Effect.Effect<Lock & { readonly release: Effect.Effect<void> }, FileError> =>
   attempt(async () => {
     const { default: lockfile } = await import("proper-lockfile")
     await makeParent(path)
-    let lost: Error | undefined
-    const onCompromised = (error: Error): void => void (lost = error)
-    const release = await lockfile.lock(path, { realpath: false, stale: STALE_MS, update: 1000, onCompromised })
-    return {
-      check: Effect.suspend(() => (lost === undefined ? Effect.void : Effect.fail(fileError(lost)))),
-      release: Effect.ignore(attempt(release)),
-    }
+    let isHeld = true
+    const options = { realpath: false, stale: STALE_MS, update: 1000, onCompromised: () => void (isHeld = false) }
+    // The library lets two processes take over one stale lock together, so they do that behind a second lock.
+    const unlock = await lockfile.lock(path, { ...options, stale: Infinity }).catch(async (error: unknown) => {
+      if (fileError(error).code !== "ELOCKED" || (await lockfile.check(path, options))) throw error
+      const leave = await lockfile.lock(`${path}.takeover`, options)
+      const taken = await lockfile.lock(path, options).finally(() => leave().catch(() => {}))
+      await sweep(path).catch(() => {})
+      return taken
+    })
+    const release = attempt(() => {
+      isHeld = false
+      return unlock()
+    })
+    return { isHeld: () => isHeld, release: Effect.ignore(release) }
   })
 
 /** Holds the lock on `path`, across processes, until the scope closes. */

@@ -1,1 +1,1 @@
-export {}
+export * as PostgresStores from "./PostgresStores.ts"

@@ -1,6 +1,6 @@
 /**
- * A conversation's file: a header line, then one line for each entry, which begins with its checksum. An entry counts
- * once its line end is written, so whatever follows the last line end is a save that a crash cut short.
+ * A conversation's file: a header line, then one line for each entry, which begins with its checksum. What follows
+ * the last line end is a save that a crash cut short, unless its checksum shows that only the line end is missing.
  */
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
@@ -31,12 +31,19 @@ export const readHeader = (bytes: Buffer): typeof Header.Type | undefined =>
 
 export interface Log {
   readonly entries: ReadonlyArray<Entry>
-  /** Where the last whole line ends. */
+  /** Where the last whole entry ends. */
   readonly size: number
+  /** What must be written before the next entry: a line end, if an editor or a crash has taken the last one. */
+  readonly separator: string
 }
 
 /** Only the start of an entry's line can be what a crash left. Some file systems leave zeros. */
 const CUT_SHORT = /^(?:[0-9a-f]{0,16}|[0-9a-f]{16} (?:\{.*)?)\0*$/s
+
+const readLine = (line: string): Entry | undefined => {
+  const json = line.trimEnd().slice(CHECKSUM_LENGTH + 1)
+  return line.startsWith(checksum(json)) ? decodeEntry(json) : undefined
+}
 
 /** Fails with the reason why the file cannot be read. */
 export const readLog = (bytes: Buffer): Result.Result<Log, string> => {
@@ -47,11 +54,12 @@ export const readLog = (bytes: Buffer): Result.Result<Log, string> => {
   let size = bytes.indexOf(LINE_END) + 1
   const damage = (): Result.Result<never, string> => Result.fail(`is damaged in line ${entries.length + 2}`)
   for (let end; (end = bytes.indexOf(LINE_END, size)) !== -1; size = end + 1) {
-    const line = bytes.toString("utf8", size, end).trimEnd()
-    const json = line.slice(CHECKSUM_LENGTH + 1)
-    const entry = line.startsWith(checksum(json)) ? decodeEntry(json) : undefined
+    const entry = readLine(bytes.toString("utf8", size, end))
     if (entry === undefined) return damage()
     entries.push(entry)
   }
-  return CUT_SHORT.test(bytes.toString("utf8", size)) ? Result.succeed({ entries, size }) : damage()
+  const tail = bytes.toString("utf8", size)
+  const last = readLine(tail)
+  if (last !== undefined) return Result.succeed({ entries: [...entries, last], size: bytes.length, separator: "\n" })
+  return CUT_SHORT.test(tail) ? Result.succeed({ entries, size, separator: "" }) : damage()
 }

@@ -1,15 +1,11 @@
 import * as Effect from "effect/Effect"
-import * as Semaphore from "effect/Semaphore"
 import { type Entry, fromEntries } from "../../Conversation.ts"
-import type { MemoryOptions, Service } from "../../ConversationStore.ts"
-import { busy, checkName } from "../../StoreKit.ts"
+import type { Lease, MemoryOptions, Service } from "../../ConversationStore.ts"
+import { checkName, leaseLost, LeaseQueue } from "../../StoreKit.ts"
 
 interface Slot {
-  entries: Array<Entry>
+  readonly entries: Array<Entry>
   bytes: number
-  /** The holder of the lease and all who wait for it. */
-  users: number
-  readonly lock: Semaphore.Semaphore
 }
 
 const OVERHEAD = 64
@@ -28,48 +24,50 @@ const sizeOf = ({ messages, blobs, wire }: Entry): number => {
 export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024 * 1024 }: MemoryOptions): Service => {
   /** The least recently used comes first. */
   const slots = new Map<string, Slot>()
+  const queue = new LeaseQueue()
   let total = 0
-  const drop = (name: string, slot: Slot): void => {
-    slots.delete(name)
-    total -= slot.bytes
+  const drop = (name: string): boolean => {
+    total -= slots.get(name)?.bytes ?? 0
+    return slots.delete(name)
   }
-  const enter = (name: string): Slot => {
-    const slot = slots.get(name) ?? { entries: [], bytes: 0, users: 0, lock: Semaphore.makeUnsafe(1) }
-    slots.set(name, slot)
-    slot.users++
-    return slot
-  }
-  const leave = (name: string, slot: Slot): void => {
-    slot.users--
-    slots.delete(name)
-    if (slot.users > 0 || slot.entries.length > 0) slots.set(name, slot)
-    for (const [oldest, candidate] of slots) {
+  /** The queue still counts `name` as busy while its lease ends, so the conversation that was just used always stays. */
+  const leave = (name: string): void => {
+    const slot = slots.get(name)
+    if (slot !== undefined && slots.delete(name)) slots.set(name, slot)
+    for (const oldest of slots.keys()) {
       if (slots.size <= maxConversations && total <= maxBytes) break
-      if (candidate.users === 0) drop(oldest, candidate)
+      if (!queue.isBusy(oldest)) drop(oldest)
     }
   }
-  const append = (slot: Slot, entry: Entry): void => {
-    total -= slot.bytes
-    if (entry.clearsMessages && entry.clearsBlobs && entry.wire !== undefined) [slot.entries, slot.bytes] = [[], 0]
+  const append = (name: string, entry: Entry): void => {
+    if (entry.clearsMessages && entry.clearsBlobs && entry.wire !== undefined) drop(name)
+    const slot = slots.get(name) ?? { entries: [], bytes: 0 }
+    const bytes = sizeOf(entry)
+    slots.set(name, slot)
     slot.entries.push(entry)
-    total += slot.bytes += sizeOf(entry)
+    slot.bytes += bytes
+    total += bytes
   }
+  const open = Effect.fnUntraced(function* (name: string) {
+    let isHeld = true
+    yield* Effect.addFinalizer(() =>
+      Effect.sync(() => {
+        isHeld = false
+        leave(name)
+      }),
+    )
+    return {
+      conversation: fromEntries(slots.get(name)?.entries ?? []),
+      append: (entry) => Effect.suspend(() => (isHeld ? Effect.succeed(append(name, entry)) : leaseLost(name))),
+    } satisfies Lease
+  })
 
   return {
-    lease: Effect.fnUntraced(function* (name, whenBusy) {
-      yield* checkName(name)
-      const slot = yield* Effect.acquireRelease(
-        Effect.sync(() => enter(name)),
-        (entered) => Effect.sync(() => leave(name, entered)),
-      )
-      if (whenBusy === "fail" && slot.users > 1) return yield* busy(name)
-      yield* Effect.acquireRelease(slot.lock.take(1), () => slot.lock.release(1), { interruptible: true })
-      return { conversation: fromEntries(slot.entries), append: (entry) => Effect.sync(() => append(slot, entry)) }
-    }),
+    lease: (name, whenBusy) => queue.take(name, whenBusy, open(name)),
     read: (name) =>
       Effect.map(checkName(name), () => {
-        const entries = slots.get(name)?.entries ?? []
-        return entries.length === 0 ? undefined : fromEntries(entries)
+        const slot = slots.get(name)
+        return slot && fromEntries(slot.entries)
       }),
     list: Effect.sync(() =>
       [...slots]
@@ -77,11 +75,12 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
         .sort((a, b) => b.updatedAt - a.updatedAt),
     ),
     remove: (name) =>
-      Effect.flatMap(checkName(name), () => {
-        const slot = slots.get(name)
-        if (slot !== undefined && slot.users > 0) return Effect.fail(busy(name))
-        if (slot !== undefined) drop(name, slot)
-        return Effect.succeed(slot !== undefined)
-      }),
+      Effect.scoped(
+        queue.take(
+          name,
+          "fail",
+          Effect.sync(() => drop(name)),
+        ),
+      ),
   }
 }

@@ -1,0 +1,73 @@
+/** Conversations and the login in PostgreSQL, for several machines. Building a Layer connects and migrates. */
+import type { AgentError } from "@caretwire/agent/AgentError"
+import { ConversationStore } from "@caretwire/agent/ConversationStore"
+import { TokenStore } from "@caretwire/auth/TokenStore"
+import * as PgClient from "@effect/sql-pg/PgClient"
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Reactivity from "effect/reactivity/Reactivity"
+import * as Redacted from "effect/Redacted"
+import type * as Scope from "effect/Scope"
+import { SqlClient } from "effect/sql/SqlClient"
+import { makeConversations } from "./internal/conversations.ts"
+import { makeDatabase, MAX_STATEMENTS } from "./internal/Database.ts"
+import { fromSql, passwordsOf, toAgentError } from "./internal/failures.ts"
+import { makeLeases } from "./internal/Leases.ts"
+import { makeLogin } from "./internal/login.ts"
+import { migrate } from "./internal/migrations.ts"
+
+/** Settings of both Layers. */
+export interface Settings {
+  /** How long a process that died or froze keeps its conversations and the login locked. Default: 10 seconds. */
+  readonly leaseTimeout?: Duration.Input | undefined
+}
+
+/** Settings of {@link layer}. */
+export interface Options extends Settings {
+  /** Such as `postgres://user:password@host:5432/database?sslmode=require`. */
+  readonly url: string | Redacted.Redacted<string>
+}
+
+const MIN_LEASE_MS = 500
+const MAX_LEASE_MS = 24 * 60 * 60_000
+
+const make = (
+  client: SqlClient,
+  { leaseTimeout = "10 seconds" }: Settings,
+  passwords: ReadonlyArray<string>,
+): Effect.Effect<Context.Context<ConversationStore | TokenStore>, AgentError, Scope.Scope> =>
+  Effect.gen(function* () {
+    const database = makeDatabase(client, passwords)
+    yield* Effect.mapError(migrate(database), toAgentError)
+    const timeoutMs = Math.min(MAX_LEASE_MS, Math.max(MIN_LEASE_MS, Duration.toMillis(leaseTimeout)))
+    const leases = yield* makeLeases(database, timeoutMs)
+    return Context.make(ConversationStore, makeConversations(database, leases)).pipe(
+      Context.add(TokenStore, makeLogin(database, leases)),
+    )
+  })
+
+/** The stores on a pool of their own, of at most 10 connections. */
+export const layer = (options: Options): Layer.Layer<ConversationStore | TokenStore, AgentError> =>
+  Layer.effectContext(
+    Effect.suspend(() => {
+      const url = (Redacted.isRedacted(options.url) ? Redacted.value(options.url) : options.url).trim()
+      const passwords = passwordsOf(url)
+      return PgClient.make({
+        url: Redacted.make(url),
+        maxConnections: MAX_STATEMENTS + 2,
+        keepAlive: "30 seconds",
+      }).pipe(
+        // Making the pool only reads the URL, so a second try cannot go better.
+        Effect.mapError((error) => toAgentError({ ...fromSql(error, passwords), isRetryable: false })),
+        Effect.flatMap((client) => make(client, options, passwords)),
+      )
+    }),
+  ).pipe(Layer.provide(Reactivity.layer))
+
+/** The stores on your own PostgreSQL client. Their statements never join your transactions. */
+export const layerSqlClient = (
+  settings: Settings = {},
+): Layer.Layer<ConversationStore | TokenStore, AgentError, SqlClient> =>
+  Layer.effectContext(SqlClient.use((client) => make(client, settings, [])))

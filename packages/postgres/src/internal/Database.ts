@@ -1,0 +1,43 @@
+/** How the stores use their client: a few statements at a time, each with a deadline, and none in a caller's transaction. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
+import * as Semaphore from "effect/Semaphore"
+import type { SqlClient } from "effect/sql/SqlClient"
+import type { SqlError } from "effect/sql/SqlError"
+import { type Failure, fromSql } from "./failures.ts"
+
+/** The rest queue here and not in the pool, so that the renewal of leases never waits behind them. */
+export const MAX_STATEMENTS = 8
+
+const DEADLINE_SECONDS = 30
+
+type Run = <A>(statement: Effect.Effect<A, SqlError>) => Effect.Effect<A, Failure>
+
+export interface Database {
+  readonly sql: SqlClient
+  /** A passing fault is tried again, so the statement must be safe to repeat. */
+  readonly run: Run
+  /** One try, ahead of the queue. */
+  readonly runNow: Run
+}
+
+export const makeDatabase = (client: SqlClient, passwords: ReadonlyArray<string>): Database => {
+  const sql = client.withoutTransforms()
+  const permits = Semaphore.makeUnsafe(MAX_STATEMENTS)
+  // A deadline that has passed once is not waited for again.
+  const late: Failure = { why: `PostgreSQL gave no answer in ${DEADLINE_SECONDS} seconds.`, isRetryable: true }
+  const runNow: Run = (statement) =>
+    statement.pipe(
+      Effect.updateContext((context: Context.Context<never>) => Context.omit(sql.transactionService)(context)),
+      Effect.mapError((error) => fromSql(error, passwords)),
+      Effect.timeoutOrElse({ duration: DEADLINE_SECONDS * 1000, orElse: () => Effect.fail(late) }),
+    )
+  const run: Run = (statement) =>
+    Effect.retry(permits.withPermit(runNow(statement)), {
+      schedule: Schedule.exponential("100 millis"),
+      times: 4,
+      while: (failure) => failure.isRetryable && failure !== late,
+    })
+  return { sql, run, runNow }
+}
