@@ -1,0 +1,38 @@
+/** The public `Agent` API, on its default Layer. */
+import { Agent, FileConversationStore, NodeAgent } from "caretwire/agent"
+import { TokenStore } from "caretwire/auth"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as ManagedRuntime from "effect/ManagedRuntime"
+import * as Stream from "effect/Stream"
+import { TOKEN } from "./request.js"
+
+const echo = {
+  name: "echo",
+  parameters: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
+  run: ({ text }) => Effect.succeed(text),
+}
+
+export const connect = async ({ url, ca, directory }) => {
+  const runtime = ManagedRuntime.make(
+    NodeAgent.layer({
+      baseUrl: url,
+      accessToken: TOKEN,
+      proxy: false,
+      ca,
+      httpVersion: "auto",
+      modelCache: false,
+      stores: Layer.merge(FileConversationStore.layer({ directory }), TokenStore.layerMemory()),
+      // A retry would hide a fault in a figure.
+      defaults: { model: "composer-2", retries: 0 },
+    }),
+  )
+  const agent = await runtime.runPromise(Agent.Agent)
+  return (prompt, listener, { hasTool = false, conversation } = {}) =>
+    runtime.runPromise(
+      Stream.runForEachArray(agent.stream({ prompt, conversation, tools: hasTool ? [echo] : [] }), (events) => {
+        for (const event of events) if (event.type === "text") listener.add(event.text)
+        return Effect.void
+      }),
+    )
+}

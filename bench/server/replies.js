@@ -1,0 +1,87 @@
+/** The server's replies. A turn's prompt is JSON that names one of them. Their bytes are prepared once. */
+import { create, toBinary } from "@bufbuild/protobuf"
+import { AgentV1, Envelope, Value } from "caretwire/protocol"
+import { prose, word } from "../text.js"
+
+const frame = (kind, value) =>
+  Envelope.encode([
+    toBinary(
+      AgentV1.AgentServerMessageSchema,
+      create(AgentV1.AgentServerMessageSchema, { message: { case: kind, value } }),
+    ),
+  ])
+
+const update = (kind, value) => frame("interactionUpdate", { message: { case: kind, value } })
+const delta = (text) => update("textDelta", { text })
+
+const toolCall = (index) =>
+  frame("execServerMessage", {
+    id: index + 1,
+    execId: `exec-${index}`,
+    message: {
+      case: "mcpArgs",
+      value: { name: "echo", toolName: "echo", toolCallId: `call_${index}`, args: { text: Value.encode(word(index)) } },
+    },
+  })
+
+const blobRequest = (blobId, id) =>
+  frame("kvServerMessage", { id, message: { case: "getBlobArgs", value: { blobId } } })
+
+export const ENDING = Buffer.concat([
+  update("turnEnded", {}),
+  Envelope.encode([Buffer.from("{}")], Envelope.END_STREAM),
+])
+
+const once = (prepare) => {
+  const prepared = new Map()
+  return (size) => prepared.get(size) ?? prepared.set(size, prepare(size)).get(size)
+}
+
+const deltas = once((count) => Array.from({ length: count }, (_, index) => delta(word(index))))
+const joinedDeltas = once((count) => Buffer.concat(deltas(count)))
+const largeDelta = once((bytes) => delta(prose(bytes)))
+const toolCalls = once((count) => Array.from({ length: count }, (_, index) => toolCall(index)))
+
+const held = []
+
+/** `peer.write` resolves once the bytes have left, and `peer.next` with the client's next message of a kind. */
+export const replies = {
+  burst: (peer, count) => peer.write(joinedDeltas(count)),
+
+  trickle: async (peer, count) => {
+    for (const bytes of deltas(count)) await peer.write(bytes)
+  },
+
+  large: (peer, bytes) => peer.write(largeDelta(bytes)),
+
+  tools: async (peer, count) => {
+    for (const [index, call] of toolCalls(count).entries()) {
+      void peer.write(call)
+      const { id, message } = await peer.next("execClientMessage")
+      const text = message.value.result.value.content[0].content.value.text
+      if (id !== index + 1 || text !== word(index)) throw new Error(`The result of call ${index} is wrong.`)
+      await peer.next("execClientControlMessage")
+    }
+    await peer.write(joinedDeltas(1))
+  },
+
+  /** One delta, then silence until a `release`. */
+  hold: (peer) => {
+    void peer.write(joinedDeltas(1))
+    return new Promise((resolve) => held.push(resolve))
+  },
+
+  release: () => held.splice(0).forEach((resolve) => resolve()),
+
+  /** Like a service with a cold cache, it fetches every message of the history. */
+  recall: async (peer, turns, { conversationState }) => {
+    const ids = conversationState.rootPromptMessagesJson
+    if (conversationState.turns.length !== turns || ids.length !== 2 * turns + 1) throw new Error("Turns are missing.")
+    void peer.write(Buffer.concat(ids.map(blobRequest)))
+    for (const _ of ids) {
+      const { message } = await peer.next("kvClientMessage")
+      if (message.value.blobData === undefined) throw new Error("A blob is missing.")
+    }
+    await peer.write(joinedDeltas(1))
+  },
+}

@@ -1,0 +1,122 @@
+/**
+ * What a client does for one sample. A task prepares whatever is not measured, and gives the function that takes a
+ * sample. `turn(prompt, listener, options)` is the client: it runs one turn, and adds each delta to the listener.
+ */
+import { cpSync } from "node:fs"
+import { setTimeout as sleep } from "node:timers/promises"
+import { prose, Tally, tallyOf, word } from "./text.js"
+
+const ask = (reply, size) => JSON.stringify({ reply, size })
+
+/** The whole process, in milliseconds: user and system time, the threads of the collector and the compiler included. */
+const cpuOf = async (work) => {
+  const before = process.cpuUsage()
+  await work()
+  const { user, system } = process.cpuUsage(before)
+  return (user + system) / 1000
+}
+
+const timeOf = async (work) => {
+  const start = performance.now()
+  await work()
+  return performance.now() - start
+}
+
+const liveHeap = () => {
+  globalThis.gc()
+  return process.memoryUsage().heapUsed
+}
+
+const verified = (turn, prompt, expected, options) => async () => {
+  const tally = new Tally()
+  await turn(prompt, tally, options)
+  tally.check(expected)
+}
+
+const large = (turn, bytes) =>
+  verified(
+    turn,
+    ask("large", bytes),
+    tallyOf(1, () => prose(bytes)),
+  )
+
+/** `turns` stored turns, each an entry of its own, as real ones are. */
+const seed = async (directory, name, turns) => {
+  const { ConversationStore, FileConversationStore, Message } = await import("caretwire/agent")
+  const Effect = await import("effect/Effect")
+  await Effect.gen(function* () {
+    const lease = yield* (yield* ConversationStore.ConversationStore).lease(name, "fail")
+    for (let at = 0; at < turns; at++) {
+      const messages = [Message.user(`${at}: ${prose(100)}`), Message.assistant(`${at}: ${prose(500)}`)]
+      yield* lease.append({ at, messages, blobs: [] })
+    }
+  }).pipe(Effect.scoped, Effect.provide(FileConversationStore.layer({ directory })), Effect.runPromise)
+}
+
+export const tasks = {
+  burst: (turn, count) => {
+    const work = verified(turn, ask("burst", count), tallyOf(count, word))
+    return () => cpuOf(work)
+  },
+
+  streams: (turn, count) => {
+    const deltas = 500
+    const work = verified(turn, ask("trickle", deltas), tallyOf(deltas, word))
+    return () => cpuOf(() => Promise.all(Array.from({ length: count }, work)))
+  },
+
+  frame: (turn, bytes) => {
+    const work = large(turn, bytes)
+    return () => cpuOf(work)
+  },
+
+  tools: (turn, count) => {
+    const work = verified(turn, ask("tools", count), tallyOf(1, word), { hasTool: true })
+    return () => cpuOf(work)
+  },
+
+  firstToken: (turn) => async () => {
+    const tally = new Tally()
+    let firstAt
+    const add = (text) => {
+      firstAt ??= performance.now()
+      tally.add(text)
+    }
+    const start = performance.now()
+    await turn(ask("burst", 1), { add })
+    tally.check(tallyOf(1, word))
+    return firstAt - start
+  },
+
+  download: async (turn, bytes) => {
+    await large(turn, 1)()
+    const work = large(turn, bytes)
+    return () => timeOf(work)
+  },
+
+  /** KiB for each turn, once all have had a delta and have then been silent past a heartbeat. */
+  idle: async (turn, count) => {
+    await large(turn, 1)()
+    return async () => {
+      const before = liveHeap()
+      const tally = new Tally()
+      const turns = Promise.all(Array.from({ length: count }, () => turn(ask("hold"), tally)))
+      while (tally.count < count) await Promise.race([turns, sleep(50)])
+      await sleep(6000)
+      const held = liveHeap() - before
+      await Promise.all([turn(ask("release"), tally), turns])
+      tally.check(tallyOf(count, () => word(0)))
+      return held / count / 1024
+    }
+  },
+
+  conversation: async (turn, turns, directory) => {
+    const original = `${directory}-original`
+    await seed(original, "long", turns)
+    const work = verified(turn, ask("recall", turns), tallyOf(1, word), { conversation: "long" })
+    return () => {
+      cpSync(original, directory, { recursive: true })
+      return cpuOf(work)
+    }
+  },
+}
