@@ -39,6 +39,18 @@ it.live("runs a Chat with a Toolkit on one stream, and marks a tool's failure", 
   }).pipe(Effect.provide(Handlers), playing(call("a"), call("bad"), say("Got {{a}}"))),
 )
 
+it.live("holds no timer that keeps the process alive while a turn is parked", () =>
+  Effect.gen(function* () {
+    const timers = (): number => process.getActiveResourcesInfo().filter((kind) => kind === "Timeout").length
+    const before = timers()
+    const { finishReason } = yield* LanguageModel.generateText({ prompt: "go", toolkit: Tools })
+    expect(finishReason).toBe("tool-calls")
+    yield* Effect.yieldNow
+    // The test runner has one timer of its own that comes and goes.
+    expect(timers()).toBeLessThanOrEqual(before + 1)
+  }).pipe(Effect.provide(Handlers), playing(call("a"))),
+)
+
 const City = Schema.Struct({ city: Schema.String, people: Schema.Int })
 
 for (const [form, answer] of Object.entries({

@@ -13,7 +13,7 @@ import { fromAuth } from "../classify.ts"
 import { type Services, turnMillis, withDefaults } from "../driver/plan.ts"
 import { turnTimeout } from "../errors.ts"
 import * as telemetry from "../telemetry.ts"
-import { backgroundClock, holdProcess } from "./background.ts"
+import { backgroundClock, backgroundScope, holdProcess } from "./background.ts"
 import { HostedTurn } from "./HostedTurn.ts"
 import { type Keys, keysOf, sequelKey } from "./keys.ts"
 import { Shelf } from "./Shelf.ts"
@@ -46,10 +46,11 @@ export const makeSteps = Effect.fnUntraced(function* (
   options: Options,
 ): Effect.fn.Return<Service, never, Scope.Scope> {
   const { defaults = {}, parkTimeout = "5 minutes", maxParked: capacity = 256, batchWindow = "50 millis" } = options
-  const layerScope = yield* Scope.fork(yield* Effect.scope, "parallel")
+  const scope = yield* backgroundScope
+  const layerScope = yield* Scope.fork(scope, "parallel")
   const context = yield* Effect.context<never>()
   const inBackground = Effect.provideService(Clock.Clock, backgroundClock(yield* Clock.Clock))
-  const fork = yield* inBackground(FiberSet.makeRuntime<never, void, never>())
+  const fork = yield* inBackground(Scope.provide(FiberSet.makeRuntime<never, void, never>(), scope))
   const countParked = (): void => telemetry.parkedTurns.updateUnsafe(parked.items.length, context)
 
   const release = ({ turn }: Parked): Effect.Effect<void> => Effect.andThen(Effect.sync(countParked), turn.close())
