@@ -65,6 +65,8 @@ export const make: (options?: Options) => Effect.Effect<OpenAiServer, AgentError
     // Made second, so that it closes first, while the requests can still be answered.
     const fork = yield* FiberSet.makeRuntime<Steps | Models, void, never>()
 
+    // Such as running out of file descriptors. Unheard, it would end the process.
+    server.on("error", (error) => fork(Effect.logError("A connection could not be accepted.", error)))
     server.on("request", (request, response) => {
       const refuse = (reason: Refusal): Effect.Effect<void> => Effect.sync(() => sendRefusal(response, reason))
       const fiber = admit(request.headers, apiKey).pipe(
