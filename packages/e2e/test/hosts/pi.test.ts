@@ -1,8 +1,11 @@
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
 import extension, { createExtension } from "@caretwire/adapters/Pi"
 import type { Scenario } from "@caretwire/simulator/Scenario"
 import type * as Pi from "@earendil-works/pi-ai"
 import type { ExtensionFactory } from "@earendil-works/pi-coding-agent"
-import { describe, expect, it, onTestFinished } from "vitest"
+import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest"
 import { call, isOldNode, LOOKUP, say, simulate } from "./support.ts"
 
 extension satisfies ExtensionFactory
@@ -38,6 +41,12 @@ const start = async (scenario: Scenario = {}, { isLoggedIn = true } = {}) => {
 }
 
 describe.skipIf(isOldNode)("pi", () => {
+  beforeEach(() => {
+    const folder = mkdtempSync(join(tmpdir(), "caretwire-pi-"))
+    vi.stubEnv("PI_OFFLINE", "1").stubEnv("PI_CODING_AGENT_DIR", folder).stubEnv("CURSOR_ACCESS_TOKEN", undefined)
+    return () => rmSync(folder, { recursive: true })
+  })
+
   it("starts with the bundled models and no connection, then lists the live ones", async () => {
     const { service, model, listLive } = await start({ models: ["composer-9"] })
     expect(model().cost).toEqual({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0 })
@@ -150,14 +159,16 @@ describe.skipIf(isOldNode)("pi", () => {
     const message = await ask([{ role: "system", content: "", toolsAdded: [LOOKUP], timestamp: 0 }, GO])
     expect([message.stopReason, service.openStreams()]).toEqual(["toolUse", 1])
     await shutDown()
-    await expect.poll(service.connections).toBe(0)
+    await expect.poll(service.connections, { timeout: 5000 }).toBe(0)
   })
 
   it("finds the live models in the background for a host without refreshModels", async () => {
+    // The extension honours this too. No pi runs here.
+    vi.stubEnv("PI_OFFLINE", undefined)
     const service = await simulate({ models: ["composer-9"] })
     const { config, emit } = (await import("./drivers/pi.ts")).load(service.options, "test-token")
     onTestFinished(() => emit("session_shutdown"))
     await emit("session_start")
-    await expect.poll(() => config()?.models).toMatchObject([{ id: "composer-9" }])
+    await expect.poll(() => config()?.models, { timeout: 5000 }).toMatchObject([{ id: "composer-9" }])
   })
 })

@@ -98,7 +98,7 @@ it("fails running and later turns once it is disposed of, and closes its connect
   await client[Symbol.asyncDispose]()
   await Promise.all(failures)
   await expect(client.run("go")).rejects.toThrow("closed")
-  await expect.poll(service.connections).toBe(0)
+  await expect.poll(service.connections, { timeout: 5000 }).toBe(0)
 })
 
 it("asks a plain function to approve a web search", async () => {

@@ -41,7 +41,7 @@ const toMessage = (entry: Entry): Pi.Message => {
 export const load = (options: Parameters<typeof createExtension>[0], token: string) => {
   const configs: Array<Config> = []
   const handlers = new Map<string, (event: unknown, context: typeof session) => unknown>()
-  const session = { modelRegistry: { getApiKeyForProvider: async (_: string): Promise<string | undefined> => token } }
+  const session = { modelRegistry: { getApiKeyForProvider: async (): Promise<string | undefined> => token } }
   createExtension(options)({
     registerProvider: (_, config) => void configs.push(config),
     on: (event: string, handler: (event: unknown, context: typeof session) => unknown) => handlers.set(event, handler),
