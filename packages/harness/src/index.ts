@@ -1,1 +1,8 @@
-export {}
+export * as Case from "./Case.ts"
+export * as Check from "./Check.ts"
+export * as Counterexample from "./Counterexample.ts"
+export * as HarnessError from "./HarnessError.ts"
+export * as Property from "./Property.ts"
+export * as Recording from "./Recording.ts"
+export * as Target from "./Target.ts"
+export * as Trace from "./Trace.ts"

@@ -16,6 +16,8 @@ import { ProtocolError } from "./ProtocolError.ts"
 /** The Connect error, and what its `aiserver.v1.ErrorDetails` and `google.rpc.RetryInfo` add. */
 export const ServiceStatus = Schema.Struct({
   code: Code,
+  /** The code as it was sent, if Connect defines no such code. */
+  unknownCode: Schema.optional(Schema.String),
   /** Often just "Error". */
   message: Schema.String,
   /** The detail's enum name without `ERROR_`, such as `RATE_LIMITED`; its number where our schema has no name. */
@@ -69,6 +71,7 @@ const fromJson = (error: Record<PropertyKey, unknown>, fallback: Code): ServiceS
   const details = Array.isArray(error["details"]) ? error["details"].filter(Predicate.isObject) : []
   return details.flatMap(readDetail).reduce<ServiceStatus>((status, found) => ({ ...status, ...known(found) }), {
     code: Schema.is(Code)(error["code"]) ? error["code"] : fallback,
+    ...known({ unknownCode: Schema.is(Code)(error["code"]) ? undefined : text(error["code"]) }),
     message: text(error["message"]) ?? "",
   })
 }

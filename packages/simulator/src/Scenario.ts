@@ -33,8 +33,9 @@ export const Step = Schema.Union([
   step("heartbeat", {}),
   /** A message of a kind that no schema knows. */
   step("unknown", { field: maybe(FieldNumber) }),
-  /** One framed payload, and bytes without a frame. */
-  step("frame", { base64: Schema.String, flags: maybe(Count) }),
+  /** One framed payload. If it is a request, `expects` names it for later steps to wait on, as in `exec 3`. */
+  step("frame", { base64: Schema.String, flags: maybe(Count), expects: maybe(Schema.String) }),
+  /** Bytes without a frame. */
   step("bytes", { base64: Schema.String }),
   step("delay", { ms: Count }),
   /** Waits for every open answer. */
@@ -43,7 +44,13 @@ export const Step = Schema.Union([
   step("expire-token", {}),
   /** Code 0 lets the stream run on; any other closes the connection. */
   step("goaway", { code: maybe(Count) }),
-  step("end-turn", { inputTokens: maybe(Count), outputTokens: maybe(Count), cacheReadTokens: maybe(Count) }),
+  /** An impatient one does not wait for open answers. */
+  step("end-turn", {
+    isImpatient: maybe(Schema.Boolean),
+    inputTokens: maybe(Count),
+    outputTokens: maybe(Count),
+    cacheReadTokens: maybe(Count),
+  }),
 
   // Each step below ends the Run. Without one, the turn and then the stream end properly.
   /** A clean end-stream frame, whether or not the turn has ended. */
@@ -74,7 +81,7 @@ export const Reply = Schema.Struct({
   when: maybe(Schema.String),
   /** How many Runs it serves. Default: 1. */
   times: maybe(Schema.Union([Positive, Schema.Literal("always")])),
-  /** Answers with this HTTP status instead of a stream. */
+  /** Answers with this HTTP status instead of a stream. A resume, whose stream has begun, gets the status's code. */
   http: maybe(
     Schema.Struct({
       status: Schema.Int.check(Schema.isBetween({ minimum: 200, maximum: 599 })),

@@ -53,10 +53,14 @@ export class Peer {
   }
 
   /** The id for a new request. */
-  expect(kind: Kind, onAnswer: (answer: Answer) => void = () => {}): number {
-    this.#open.set(`${kind} ${++this.#lastId}`, onAnswer)
-    this.#settled.closeUnsafe()
+  expect(kind: Kind, onAnswer?: (answer: Answer) => void): number {
+    this.expectNamed(`${kind} ${++this.#lastId}`, onAnswer)
     return this.#lastId
+  }
+
+  expectNamed(key: string, onAnswer: (answer: Answer) => void = () => {}): void {
+    this.#open.set(key, onAnswer)
+    this.#settled.closeUnsafe()
   }
 
   withdraw(execId: number): void {
@@ -85,7 +89,8 @@ export class Peer {
       if (control.case === "throw") this.#answer(`exec ${control.value.id}`, message)
     } else if (message.case === "execClientMessage") {
       const { id, execId, message: result } = message.value
-      if (execId !== `exec-${id}`) this.log.violations.push(`the answer to exec ${id} does not echo its exec_id`)
+      if (id <= this.#lastId && execId !== `exec-${id}`)
+        this.log.violations.push(`the answer to exec ${id} does not echo its exec_id`)
       if (result.case === "shellStream") this.#lenient.add(`exec ${id}`)
       this.#answer(`exec ${id}`, message)
     }

@@ -44,7 +44,11 @@ export class Player {
   }
 
   play({ steps, repeatsCalls }: Reply): Effect.Effect<never, Refusal> {
-    const isDone = (step: Step): boolean => step.type === "call" && resultFor(this.#results, step.id) !== undefined
+    const firstCalls = new Map(
+      steps.flatMap((step) => (step.type === "call" ? [[step.id, step] as const] : [])).reverse(),
+    )
+    const isDone = (step: Step): boolean =>
+      step.type === "call" && firstCalls.get(step.id) === step && resultFor(this.#results, step.id) !== undefined
     const start = steps.findLastIndex(isDone) + 1
     const rest = [...(repeatsCalls ? steps.slice(0, start).filter(isDone) : []), ...steps.slice(start)]
     const { peer, outlet } = this.#stage
@@ -100,6 +104,7 @@ export class Player {
       case "unknown":
         return outlet.write(byNumbers(step.field ?? UNKNOWN_FIELD, 1, UNKNOWN_FIELD))
       case "frame":
+        if (step.expects !== undefined) peer.expectNamed(step.expects)
         return outlet.write(Envelope.encode([Buffer.from(step.base64, "base64")], step.flags))
       case "bytes":
         return outlet.write(Buffer.from(step.base64, "base64"))
@@ -113,7 +118,7 @@ export class Player {
         wire.goAway(step.code ?? 0)
         return step.code ? outlet.finish("silence") : Effect.void
       case "end-turn":
-        return Effect.flatMap(peer.settled, () =>
+        return Effect.flatMap(step.isImpatient ? Effect.void : peer.settled, () =>
           Effect.map(outlet.write(this.#turnEnded(step)), () => (log.hasEndedTurn = true)),
         )
       case "close":

@@ -25,7 +25,8 @@ export const byNumbers = (outer: number, id: number, inner: number): Buffer => {
   return Envelope.encode([writer.join().finish()])
 }
 
-const errorJson = ({ code, message = "Error", kind, type: _, ...details }: ErrorStep): object => {
+const errorJson = (step: ErrorStep): object => {
+  const { code, message = "Error", kind, type: _, ...details } = step
   if (kind === undefined && Object.keys(details).length === 0) return { code, message }
   const debug = { error: `ERROR_${kind ?? "UNSPECIFIED"}`, details }
   const schema = AiServerV1.ErrorDetailsSchema

@@ -29,11 +29,12 @@ export class Redactor {
   }
 
   status(status: ServiceStatus): ServiceStatus {
-    const { kind, title, detail, additionalInfo } = status
+    const { unknownCode, kind, title, detail, additionalInfo } = status
     const entries = Object.entries(additionalInfo ?? {}).slice(0, MAX_INFO_ENTRIES)
     return {
       ...status,
       message: this.text(status.message),
+      ...(unknownCode && { unknownCode: this.text(unknownCode) }),
       ...(kind && { kind: this.text(kind) }),
       ...(title && { title: this.text(title) }),
       ...(detail && { detail: this.text(detail) }),

@@ -1,0 +1,70 @@
+/** A violation for people and for later: as a chart, and as a file that can be replayed. */
+import * as UserJson from "@caretwire/agent/UserJson"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { Case, type Move, SettingMove } from "./Case.ts"
+import type { Violation } from "./Check.ts"
+import { HarnessError } from "./HarnessError.ts"
+import { isFault } from "./internal/plan.ts"
+import type { Target } from "./Target.ts"
+
+const Saved = Schema.Struct({
+  format: Schema.Literal("caretwire-counterexample"),
+  version: Schema.Literal(1),
+  property: Schema.String,
+  /** A program's command line is not saved, so replaying a file never runs what its author chose. */
+  target: Schema.Literals(["memory", "http2", "http1", "command"]),
+  case: Case,
+})
+
+/** A saved counterexample. */
+export type Saved = typeof Saved.Type
+
+/** The file's text. */
+export const toText = (violation: Violation, target: Target["kind"]): string => {
+  const saved: Saved = {
+    format: "caretwire-counterexample",
+    version: 1,
+    property: violation.property,
+    target,
+    case: violation.case,
+  }
+  return `${JSON.stringify(saved, undefined, 2)}\n`
+}
+
+/** `file` is only for the message of an error. */
+export const fromText = (text: string, file: string): Effect.Effect<Saved, HarnessError> =>
+  Effect.mapError(
+    UserJson.decode(Saved, file, text),
+    ({ message }) => new HarnessError({ reason: { _tag: "BadFile" }, message }),
+  )
+
+const WIDTH = 20
+const GAP = " ".repeat(WIDTH)
+const isSetting = Schema.is(SettingMove)
+
+const arrow = (label: string, head: "<" | ">" | "x"): string =>
+  head === ">" ? `${`-- ${label} `.padEnd(WIDTH - 1, "-")}>` : `${head}- ${label} `.padEnd(WIDTH, "-")
+
+const row = (left: string, right: string, note = ""): string => `  |${left}|${right}|  ${note}`.trimEnd()
+
+const rowOf = (move: Move): string => {
+  const { type, ...fields } = move
+  const note = Object.entries(fields)
+    .map(([name, value]) => `${name} ${String(value)}`)
+    .join(", ")
+  if (isSetting(move)) return row(` (${type})`.padEnd(WIDTH), GAP, note)
+  if (move.type === "fault") return row(GAP, arrow(move.kind, "x"))
+  return row(GAP, arrow(type, isFault(move) ? "x" : "<"), note)
+}
+
+/** A message-sequence chart of the case, with how each turn ended. */
+export const chart = ({ trace }: Violation): string =>
+  [
+    `${"caller".padEnd(WIDTH + 1)}${"client".padEnd(WIDTH + 1)}service`,
+    ...trace.turns.flatMap(({ plan, ending, runs }) => [
+      row(arrow("prompt", ">"), arrow("run", ">"), `conversation ${plan.conversation}`),
+      ...plan.moves.map(rowOf),
+      row(arrow(ending, "<"), GAP, runs.length === 1 ? "" : `after ${runs.length} Runs`),
+    ]),
+  ].join("\n")

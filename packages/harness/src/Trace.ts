@@ -1,0 +1,48 @@
+/** What came of one case: all that the properties may judge. */
+import type { RunLog } from "@caretwire/simulator/RunLog"
+import type { Move } from "./Case.ts"
+
+/** One turn of a case. */
+export interface TurnPlan {
+  readonly conversation: string
+  readonly prompt: string
+  readonly moves: ReadonlyArray<Move>
+  /** The whole answer. */
+  readonly text: string
+}
+
+/** An event as the caller got it. */
+export interface SeenEvent {
+  readonly type: string
+  readonly text?: string | undefined
+  readonly id?: string | undefined
+}
+
+/** What came of one turn. */
+export interface TurnTrace {
+  readonly plan: TurnPlan
+  readonly events: ReadonlyArray<SeenEvent>
+  readonly ending: "finish" | "error" | "cancelled" | "hang" | "crash"
+  /** The error, in every form in which a user may see it. */
+  readonly detail: string
+  /** The tag of each call whose tool was started, once for each start. */
+  readonly toolRuns: ReadonlyArray<string>
+  readonly runs: ReadonlyArray<RunLog>
+  /** What was still open when the turn had ended. */
+  readonly leaks: ReadonlyArray<string>
+  /** Where a step that was sent twice got different calls. */
+  readonly unstableSteps: ReadonlyArray<string>
+}
+
+/** What came of one case. */
+export interface Trace {
+  readonly turns: ReadonlyArray<TurnTrace>
+  /** Whether the caller ran the tools itself. */
+  readonly isStepwise: boolean
+  /** Whether the same case always gives the same trace. */
+  readonly isDeterministic: boolean
+  /** Every secret that the client was given. */
+  readonly secrets: ReadonlyArray<string>
+  /** The turn machine's transitions, each as `Streaming Received Draining`. Only caretwire in process has them. */
+  readonly transitions: ReadonlySet<string>
+}

@@ -1,0 +1,82 @@
+import type { Move } from "../Case.ts"
+import { Dice } from "./Dice.ts"
+
+type Make = (dice: Dice) => Move
+
+/** Around the client's own timers: its batch window, backoff, drain and heartbeats. */
+const millis = (dice: Dice): number => dice.pick([0, 0, 1, 20, 100, 300, 1000, 2500, 4000, 7000])
+
+const text: Make = (dice) => ({ type: "text", size: dice.pick(["short", "short", "short", "unicode", "long"]) })
+const call: Make = (dice) => ({
+  type: "call",
+  id: dice.pick(["safe", "safe", "safe", "safe", "unsafe", "repeated"]),
+  ms: millis(dice),
+  fails: dice.chance(20),
+})
+const query: Make = (dice) => ({ type: "query", field: dice.pick([2, 2, 9, 3, 4, 5, 7, 8, 99]) })
+const delay: Make = (dice) => ({ type: "delay", ms: millis(dice) })
+
+const serviceMoves: readonly [Make, ...Array<Make>] = [
+  text,
+  text,
+  text,
+  call,
+  call,
+  call,
+  call,
+  query,
+  query,
+  delay,
+  delay,
+  (dice) => ({ type: "notice", size: dice.chance(15) ? "huge" : "short" }),
+  (dice) => ({ type: "exec", field: dice.pick([2, 3, 5, 7, 8, 14, 17, 20, 27, 36, 41, 44, 45, 52, 99, 99]) }),
+  (dice) => ({ type: "blob", bytes: dice.pick([0, 10, 128, 300, 70_000]) }),
+  (dice) => ({ type: "end-turn", isImpatient: dice.chance(30) }),
+  (dice) => ({ type: dice.pick(["thinking", "withdraw", "checkpoint"]) }),
+  (dice) => ({ type: dice.pick(["thinking", "tokens", "heartbeat", "unknown", "goaway"]) }),
+]
+
+const fault: Make = (dice) => {
+  if (dice.chance(20))
+    return {
+      type: "cut",
+      afterBytes: dice.below(dice.pick([120, 400])),
+      how: dice.pick(["truncate", "reset", "drop", "silence"]),
+    }
+  const passing = dice.pick(["unavailable", "close", "truncate", "reset", "drop", "goaway-error", "stall", "http-503"])
+  const other = dice.pick(["quota", "exhausted", "echo-token", "expire-token", "oversized-frame", "broken-frame"])
+  return { type: "fault", kind: dice.chance(65) ? passing : other }
+}
+
+/** Each with the percentage of turns that have it. */
+const settings: ReadonlyArray<readonly [number, Make]> = [
+  [
+    20,
+    (dice) => ({ type: "chunks", sizes: dice.times(1 + dice.below(3), () => dice.pick([1, 2, 3, 4, 5, 7, 50, 400])) }),
+  ],
+  [8, (dice) => ({ type: "connect", ms: millis(dice), isRefused: dice.chance(50) })],
+  [8, (dice) => ({ type: "cancel", after: "events", count: 1 + dice.below(4) })],
+  [8, (dice) => ({ type: "cancel", after: "ms", count: millis(dice) })],
+  [20, (dice) => ({ type: "slow-reader", ms: millis(dice) })],
+  [30, (dice) => ({ type: "approve", ms: millis(dice) })],
+  [10, (dice) => ({ type: "timeout", ms: 1 + millis(dice) })],
+  [15, (dice) => ({ type: "retries", count: dice.below(2) })],
+  [20, () => ({ type: "restart" })],
+  [15, (dice) => ({ type: "steps", repeats: dice.chance(40) })],
+]
+
+const turn = (dice: Dice): Array<Move> => {
+  const moves = dice.times(dice.below(8), () => dice.pick(serviceMoves)(dice))
+  for (const added of dice.times(dice.pick([0, 0, 0, 1, 1, 2]), () => fault(dice)))
+    moves.splice(dice.below(moves.length + 1), 0, added)
+  return [...settings.flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : [])), ...moves]
+}
+
+export const generateMoves = (seed: number): Array<Move> => {
+  const dice = new Dice(seed)
+  const later = dice.times(dice.pick([0, 0, 1, 1, 2]), (): Array<Move> => [
+    { type: "turn", conversation: dice.pick(["a", "a", "b"]) },
+    ...turn(dice),
+  ])
+  return [...turn(dice), ...later.flat()]
+}

@@ -1,0 +1,153 @@
+/** Plays a case against a client in this process, on whichever transport it is given. */
+import { inspect } from "node:util"
+import { Agent } from "@caretwire/agent/Agent"
+import * as ConversationStore from "@caretwire/agent/ConversationStore"
+import type { Message } from "@caretwire/agent/Message"
+import * as Models from "@caretwire/agent/Models"
+import { Steps } from "@caretwire/agent/Steps"
+import * as TurnMachine from "@caretwire/agent/TurnMachine"
+import * as Credentials from "@caretwire/auth/Credentials"
+import type { Service as Simulator } from "@caretwire/simulator/Simulator"
+import { type Service as TransportService, Transport } from "@caretwire/transport/Transport"
+import { TransportError } from "@caretwire/transport/TransportError"
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Scope from "effect/Scope"
+import type { Move } from "../Case.ts"
+import type { Client } from "../Target.ts"
+import type { Trace, TurnPlan, TurnTrace } from "../Trace.ts"
+import { Caller } from "./Caller.ts"
+import { runsOf, secretsOf, stillOpen } from "./observe.ts"
+import { type Pace, VIRTUAL } from "./pace.ts"
+import { API_KEY, find, type Plan, TOKEN } from "./plan.ts"
+
+export interface Bench {
+  readonly client: Client
+  readonly transport: TransportService
+  readonly simulator: Simulator
+  readonly pace: Pace
+  readonly timers: () => number
+}
+
+const refusal = (): TransportError =>
+  new TransportError({
+    reason: { _tag: "Refused", address: "127.0.0.1" },
+    message: "The connection was refused.",
+    code: "unavailable",
+    isRetryable: true,
+  })
+
+const endingOf = (
+  outcome: Option.Option<Exit.Exit<"finish" | "cancelled", unknown>>,
+): Pick<TurnTrace, "ending" | "detail"> => {
+  if (Option.isNone(outcome)) return { ending: "hang", detail: "" }
+  if (Exit.isSuccess(outcome.value)) return { ending: outcome.value.value, detail: "" }
+  const { cause } = outcome.value
+  const error = Cause.squash(cause)
+  const isTyped = Cause.hasFails(cause) && !Cause.hasDies(cause)
+  return {
+    ending: isTyped ? "error" : "crash",
+    detail: isTyped ? `${String(error)}\n${JSON.stringify(error)}` : inspect(error),
+  }
+}
+
+export const playInProcess = Effect.fnUntraced(function* (
+  plan: Plan,
+  bench: Bench,
+): Effect.fn.Return<Trace, never, Scope.Scope> {
+  const { simulator, pace } = bench
+  const stepwise = find(
+    plan.turns.flatMap((turn) => turn.moves),
+    "steps",
+  )
+  const transitions = new Set<string>()
+  let connect: Extract<Move, { type: "connect" }> | undefined
+
+  const transport: TransportService = {
+    ...bench.transport,
+    duplex: (call) =>
+      Effect.suspend(() => {
+        const move = connect
+        connect = undefined
+        if (move === undefined) return bench.transport.duplex(call)
+        return Effect.delay(
+          move.isRefused ? Effect.fail(refusal()) : bench.transport.duplex(call),
+          move.ms * pace.scale,
+        )
+      }),
+  }
+  const lasting = Context.add(yield* Layer.build(ConversationStore.layerMemory()), Transport, transport)
+  const layer = bench.client.pipe(
+    Layer.provide(Models.layer({ cacheDirectory: false })),
+    Layer.provide(plan.usesApiKey ? Credentials.layerApiKey(API_KEY) : Credentials.layerToken(TOKEN)),
+    Layer.provide(Layer.succeedContext(lasting)),
+  )
+  const outer = yield* Effect.scope
+  const start = Effect.gen(function* () {
+    const scope = yield* Scope.fork(outer)
+    return { scope, context: yield* Layer.buildWithMemoMap(layer, Layer.makeMemoMapUnsafe(), scope) }
+  })
+  let client = yield* start
+  const restart = Effect.gen(function* () {
+    yield* Scope.close(client.scope, Exit.void)
+    client = yield* start
+  })
+  const inner = Context.get(client.context, TurnMachine.Transition)
+  const watched: typeof inner = (state, input, now) => {
+    const step = inner(state, input, now)
+    if (step.state !== state) transitions.add(`${state._tag} ${input._tag} ${step.state._tag}`)
+    return step
+  }
+
+  const histories = new Map<string, ReadonlyArray<Message>>()
+  const converse = (caller: Caller, turn: TurnPlan): Effect.Effect<unknown, unknown> => {
+    const prepare = find(turn.moves, "restart") ? restart : Effect.void
+    if (stepwise === undefined) return Effect.flatMap(prepare, () => caller.runTurn(Context.get(client.context, Agent)))
+    const steps = Effect.map(Effect.uninterruptible(prepare), () => Context.get(client.context, Steps))
+    return Effect.map(caller.runSteps(steps, histories.get(turn.conversation) ?? [], stepwise.repeats), (history) =>
+      histories.set(turn.conversation, history),
+    )
+  }
+
+  const turns: Array<Omit<TurnTrace, "runs">> = []
+  for (const turn of plan.turns) {
+    const caller = new Caller(turn, pace)
+    connect = find(turn.moves, "connect")
+    const fiber = yield* Effect.forkDetach(
+      Effect.raceFirst(
+        Effect.as(converse(caller, turn), "finish" as const),
+        Effect.as(caller.impatience, "cancelled" as const),
+      ).pipe(Effect.provideService(TurnMachine.Transition, watched)),
+    )
+    const { ending, detail } = endingOf(yield* Effect.timeoutOption(Fiber.await(fiber), pace.hangMs))
+    fiber.interruptUnsafe()
+    // A host that gives up between two steps leaves its stream parked, until the client closes.
+    if (stepwise !== undefined && ending !== "finish") yield* restart
+    const leaks = [
+      ...(yield* stillOpen("streams", simulator.openStreams, pace)),
+      ...(yield* stillOpen("running tools", () => caller.runningTools, pace)),
+      ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers, pace) : []),
+    ]
+    const { events, toolRuns, unstableSteps } = caller
+    turns.push({ plan: turn, events, toolRuns, unstableSteps, ending, detail, leaks })
+    if (ending === "hang") break
+  }
+  yield* Scope.close(client.scope, Exit.void)
+  const afterClose = yield* stillOpen("timers of a closed client", bench.timers, pace)
+  return {
+    turns: turns.map((turn) => ({
+      ...turn,
+      runs: runsOf(simulator, turn.plan.prompt),
+      leaks: [...turn.leaks, ...afterClose],
+    })),
+    isStepwise: stepwise !== undefined,
+    isDeterministic: pace === VIRTUAL,
+    secrets: secretsOf(plan),
+    transitions,
+  }
+})

@@ -1,0 +1,146 @@
+/** Turns a case into the simulator's scenario and a plan for the caller. */
+import type { Reply, Scenario, Step } from "@caretwire/simulator/Scenario"
+import * as Schema from "effect/Schema"
+import { type Case, FaultMove, type Move } from "../Case.ts"
+import type { TurnPlan } from "../Trace.ts"
+
+export const TOOL = "work"
+export const TOKEN = "checker-token-0123456789abcdefghij"
+export const API_KEY = "crsr_checker-key-0123456789abcdef"
+/** Every token that the simulator issues holds this. */
+export const ISSUED_TOKEN_MARK = "simulated-signature"
+
+export interface Plan {
+  readonly scenario: Scenario
+  readonly turns: ReadonlyArray<TurnPlan>
+  /** A token can only be renewed through a key. */
+  readonly usesApiKey: boolean
+}
+
+type Fault = typeof FaultMove.Type
+
+const faultTypes = new Set<string>(FaultMove.members.map((member) => member.fields.type.literal))
+export const isFault = (move: Move): move is Fault => faultTypes.has(move.type)
+
+const padding = { short: "", unicode: "é😀\u2028", long: "x".repeat(300), huge: "x".repeat(1_100_000) }
+
+const base64 = (...bytes: Array<number>): string => Buffer.from(bytes).toString("base64")
+
+const faultSteps: Record<Extract<Fault, { type: "fault" }>["kind"], ReadonlyArray<Step>> = {
+  unavailable: [{ type: "error", code: "unavailable" }],
+  quota: [{ type: "error", code: "resource_exhausted", kind: "PRO_USER_USAGE_LIMIT", isRetryable: false }],
+  exhausted: [{ type: "error", code: "resource_exhausted" }],
+  "echo-token": [{ type: "error", code: "permission_denied", message: `Bearer ${TOKEN} may not do this` }],
+  "expire-token": [{ type: "expire-token" }, { type: "error", code: "unauthenticated" }],
+  close: [{ type: "close" }],
+  truncate: [{ type: "truncate" }],
+  reset: [{ type: "reset" }],
+  drop: [{ type: "drop" }],
+  "goaway-error": [{ type: "goaway", code: 2 }],
+  stall: [{ type: "stall" }],
+  "oversized-frame": [{ type: "bytes", base64: base64(0, 0x7f, 0xff, 0xff, 0xff) }, { type: "stall" }],
+  "broken-frame": [{ type: "frame", base64: base64(0x0a, 0x7f, 0x01) }, { type: "stall" }],
+  "http-503": [],
+}
+
+/** Every text and id names its turn and place, so that a loss, a repeat or a mix-up shows. */
+const scriptOf = (moves: ReadonlyArray<Move>, mark: string, scale: number): Array<Step | Fault> => {
+  let lastCall: Extract<Step, { type: "call" }> | undefined
+  let hasEnded = false
+  return moves.flatMap((move, index): Array<Step | Fault> => {
+    const tag = `${mark}m${index}x`
+    if (isFault(move)) return [move]
+    if (hasEnded && ["text", "thinking", "call", "end-turn"].includes(move.type)) return []
+    switch (move.type) {
+      case "text":
+      case "notice":
+        return [{ type: move.type, text: `${tag}${padding[move.size]}.` }]
+      case "thinking":
+        return [{ type: "thinking", text: "Let me think." }]
+      case "call": {
+        const id = move.id === "unsafe" ? `${tag}|\n${"y".repeat(70)}` : tag
+        const args = { tag, ms: Math.ceil(move.ms * scale), fails: move.fails }
+        if (move.id !== "repeated" || lastCall === undefined) lastCall = { type: "call", id, name: TOOL, args }
+        return [{ ...lastCall }]
+      }
+      case "withdraw":
+        return lastCall === undefined ? [] : [{ type: "withdraw", id: lastCall.id }]
+      case "tokens":
+        return [{ type: "tokens", count: 3 }]
+      case "delay":
+        return [{ type: "delay", ms: Math.ceil(move.ms * scale) }]
+      case "end-turn":
+        hasEnded = true
+        return [move]
+      case "exec":
+      case "query":
+      case "blob":
+      case "checkpoint":
+      case "heartbeat":
+      case "unknown":
+      case "goaway":
+        return [move]
+      default:
+        return []
+    }
+  })
+}
+
+const isStep = (item: Step | Fault): item is Step => !faultTypes.has(item.type)
+
+/** One reply for each fault, and then one that goes well. */
+const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps">): Array<Reply> => {
+  const steps = script.filter(isStep)
+  const faulty = script.flatMap((item, index): Array<Reply> => {
+    if (isStep(item)) return []
+    if (item.type === "cut") return [{ ...base, steps, cut: { afterBytes: item.afterBytes, how: item.how } }]
+    const http = item.kind === "http-503" && { http: { status: 503, body: "<html>Busy</html>" } }
+    return [{ ...base, ...http, steps: [...script.slice(0, index).filter(isStep), ...faultSteps[item.kind]] }]
+  })
+  return [...faulty, { ...base, steps, times: "always" }]
+}
+
+export const find = <Type extends Move["type"]>(
+  moves: ReadonlyArray<Move>,
+  type: Type,
+): Extract<Move, { type: Type }> | undefined =>
+  moves.find((move): move is Extract<Move, { type: Type }> => move.type === type)
+
+export const TagArgs = Schema.Struct({ tag: Schema.String, ms: Schema.Number, fails: Schema.Boolean })
+
+/** Tiny pieces of a large reply would take long and show nothing new. */
+const isLarge = (move: Move): boolean =>
+  ("size" in move && move.size === "huge") || (move.type === "blob" && move.bytes > 1000)
+
+/** `scale` turns the moves' milliseconds into the target's. */
+export const planOf = ({ moves }: Case, scale: number): Plan => {
+  const groups: Array<{ conversation: string; moves: Array<Move> }> = [{ conversation: "a", moves: [] }]
+  for (const move of moves) {
+    if (move.type === "turn") groups.push({ conversation: move.conversation, moves: [] })
+    else groups.at(-1)?.moves.push(move)
+  }
+  const replies: Array<Reply> = []
+  const turns = groups.map(({ conversation, moves: own }, index): TurnPlan => {
+    const mark = `t${index}`
+    const prompt = `Prompt ${mark}p.`
+    const script = scriptOf(own, mark, scale)
+    const sizes = find(own, "chunks")?.sizes ?? []
+    const chunks = sizes.length > 0 && { chunks: own.some(isLarge) ? [...sizes, 20_000] : sizes }
+    replies.push(...repliesOf(script, { when: prompt, repeatsCalls: index % 2 === 0, ...chunks }))
+    const text = script.map((item) => (item.type === "text" ? item.text : "")).join("")
+    return { conversation, prompt, moves: own, text }
+  })
+  const usesApiKey = moves.some((move) => move.type === "fault" && move.kind === "expire-token")
+  // With a key, the client never holds the token that would be echoed, so it is no secret of the client's.
+  return {
+    scenario: { replies, auth: usesApiKey ? { apiKeys: [API_KEY] } : { accessTokens: [TOKEN] } },
+    turns,
+    usesApiKey,
+  }
+}
+
+/** Whether the turn may go quiet for good, so that the client needs a short idle timeout to get through it. */
+export const mayStall = (moves: ReadonlyArray<Move>): boolean =>
+  moves.some(
+    (move) => (move.type === "fault" && move.kind === "stall") || (move.type === "cut" && move.how === "silence"),
+  )

@@ -1,0 +1,40 @@
+import type { Move } from "../Case.ts"
+
+/** Each is strictly simpler, so shrinking ends. */
+const simplerMoves = (move: Move): Array<Move | false> => {
+  switch (move.type) {
+    case "text":
+    case "notice":
+      return [move.size !== "short" && { ...move, size: "short" }]
+    case "call":
+      return [move.id !== "safe" && { ...move, id: "safe" }, move.fails && { ...move, fails: false }, ...shorter(move)]
+    case "cut":
+      return [move.afterBytes > 0 && { ...move, afterBytes: move.afterBytes >> 1 }]
+    case "blob":
+      return [move.bytes > 1 && { ...move, bytes: 1 }]
+    case "chunks":
+      return [move.sizes.length > 1 && { ...move, sizes: [Math.min(...move.sizes)] }]
+    case "cancel":
+      return [move.count > 1 && { ...move, count: move.count >> 1 }]
+    case "steps":
+      return [move.repeats && { ...move, repeats: false }]
+    case "end-turn":
+      return [move.isImpatient && { ...move, isImpatient: false }]
+    default:
+      return "ms" in move ? shorter(move) : []
+  }
+}
+
+const shorter = (move: Extract<Move, { ms: number }>): Array<Move> =>
+  move.ms > 1 ? [1, move.ms >> 1].map((ms) => ({ ...move, ms })) : []
+
+/** Runs of moves left out, longest first, and then each move made plainer. */
+export const simplerLists = (moves: ReadonlyArray<Move>): Array<Array<Move>> => {
+  const lists: Array<Array<Move>> = []
+  for (let length = moves.length; length >= 1; length >>= 1)
+    for (let start = 0; start < moves.length; start += length) lists.push(moves.toSpliced(start, length))
+  moves.forEach((move, index) => {
+    for (const simpler of simplerMoves(move)) if (simpler) lists.push(moves.with(index, simpler))
+  })
+  return lists
+}
