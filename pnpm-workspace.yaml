@@ -14,11 +14,13 @@ catalog:
   "@earendil-works/pi-coding-agent": 1.10.0
   "@effect/platform-node": 4.2.1
   "@effect/sql-pg": 4.2.1
+  "@modelcontextprotocol/client": 2.6.0
   "@types/proper-lockfile": 4.1.4
   "@types/write-file-atomic": 4.0.3
   ai: 7.1.5
   effect: 4.2.1
   jsonc-parser: 3.3.1
+  open: 11.0.4
   openai: 7.79.0
   proper-lockfile: 4.1.2
   write-file-atomic: 7.0.0

@@ -1,0 +1,74 @@
+import * as ConversationFile from "@caretwire/agent/ConversationFile"
+import { ConversationStore } from "@caretwire/agent/ConversationStore"
+import type { Message } from "@caretwire/agent/Message"
+import * as Effect from "effect/Effect"
+import type { Command } from "../execute.ts"
+import { type Failure, misuse } from "../failures.ts"
+import { MAX_DOCUMENT_MIB, readText, writeText } from "../files.ts"
+import { print, printJson, writeJson } from "../output/print.ts"
+import { table } from "../output/table.ts"
+import { withServices } from "../services.ts"
+import type { Invocation } from "../usage/parse.ts"
+
+type Action = Effect.Effect<void, Failure, ConversationStore>
+
+const notFound = (name: string): Action =>
+  Effect.fail(misuse(`There is no conversation ${JSON.stringify(name)}. See \`caretwire conversations list\`.`))
+
+const toText = (message: Message): string => {
+  const parts = message.content.map((part) => {
+    if (part.type === "image") return `[${part.mediaType}, ${part.data.length} bytes]`
+    if (part.type === "tool-call") return `→ ${part.name} ${JSON.stringify(part.args)}`
+    return part.type === "thinking" ? `(thinking) ${part.text}` : part.text
+  })
+  const label = message.role === "tool" ? `tool ${message.name}${message.isError ? " (failed)" : ""}` : message.role
+  return `${label}:\n${parts.join("\n").replace(/^/gm, "  ")}`
+}
+
+const list = (args: Invocation): Action =>
+  Effect.flatMap(
+    ConversationStore.use((store) => store.list),
+    (summaries) => {
+      if (args.has("json")) return printJson({ conversations: summaries })
+      if (summaries.length === 0) return print("There are no stored conversations.")
+      return print(table(summaries.map(({ name, updatedAt }) => [new Date(updatedAt).toISOString(), name])))
+    },
+  )
+
+const show = (name: string): Action =>
+  Effect.flatMap(
+    ConversationStore.use((store) => store.read(name)),
+    (found) => (found === undefined ? notFound(name) : print(found.messages.map(toText).join("\n\n"))),
+  )
+
+const exportTo = (name: string, file = "-"): Action =>
+  Effect.flatMap(ConversationFile.exportText(name), (text) => (file === "-" ? writeJson(text) : writeText(file, text)))
+
+const importFrom = (args: Invocation, file: string): Action =>
+  readText(file, MAX_DOCUMENT_MIB).pipe(
+    Effect.flatMap((text) =>
+      ConversationFile.importText(text, { file, name: args.text("name"), replace: args.has("force") }),
+    ),
+    Effect.flatMap((name) => (args.has("json") ? printJson({ imported: name }) : print(`Imported ${name}.`))),
+  )
+
+const remove = (args: Invocation, name: string): Action =>
+  Effect.flatMap(
+    ConversationStore.use((store) => store.remove(name)),
+    (wasThere) => {
+      if (!wasThere) return notFound(name)
+      return args.has("json") ? printJson({ deleted: name }) : print(`Deleted ${name}.`)
+    },
+  )
+
+export const conversations: Command = withServices((args) => {
+  const [action = "list", subject, file] = args.operands
+  if (action === "list" && subject === undefined) return list(args)
+  if (action === "export" && subject !== undefined) return exportTo(subject, file)
+  if (subject !== undefined && file === undefined) {
+    if (action === "show") return args.has("json") ? exportTo(subject) : show(subject)
+    if (action === "import") return importFrom(args, subject)
+    if (action === "delete") return remove(args, subject)
+  }
+  return Effect.fail(misuse(`conversations takes ${args.command.operands?.[0]}.`))
+})

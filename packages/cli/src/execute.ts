@@ -1,0 +1,50 @@
+/** Runs a command to its exit code, and stops it properly at a signal or a closed pipe. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Logger from "effect/Logger"
+import type * as Scope from "effect/Scope"
+import { exitCodeOf, type Failure, INTERRUPTED, report } from "./failures.ts"
+import { onInterrupt } from "./interrupts.ts"
+import { printJson, warn } from "./output/print.ts"
+import type { Invocation } from "./usage/parse.ts"
+
+/** A command gives its exit code, or nothing for 0. */
+export type Command = (args: Invocation) => Effect.Effect<number | void, Failure, Scope.Scope>
+
+const TERMINATED = 143
+const BROKEN_PIPE = 141
+const CRASHED = 70
+
+export const execute = async (args: Invocation): Promise<number> => {
+  const isJson = args.has("json")
+  const controller = new AbortController()
+  let stoppedWith = INTERRUPTED
+  const stop = (code: number) => (): void => {
+    if (controller.signal.aborted) process.exit(stoppedWith)
+    stoppedWith = code
+    controller.abort()
+  }
+  onInterrupt(stop(INTERRUPTED))
+  process.on("SIGTERM", stop(TERMINATED))
+  process.stderr.on("error", () => {})
+  process.stdout.on("error", () => controller.signal.aborted || stop(BROKEN_PIPE)())
+
+  const command = await args.command.load()
+  let program = Effect.scoped(command(args))
+  if (process.env["OTEL_EXPORTER_OTLP_ENDPOINT"]) program = (await import("./telemetry.ts")).exporting(program)
+  const exit = await Effect.runPromiseExit(
+    program.pipe(
+      Effect.catch((error) => Effect.as(report(error, isJson), exitCodeOf(error))),
+      Effect.provideService(Logger.LogToStderr, true),
+    ),
+    { signal: controller.signal },
+  )
+  if (Exit.isSuccess(exit)) return exit.value ?? 0
+
+  const isStopped = Cause.hasInterruptsOnly(exit.cause)
+  const message = isStopped ? "Interrupted." : `caretwire has a bug. Please report this:\n${Cause.pretty(exit.cause)}`
+  if (isJson) Effect.runFork(printJson({ type: "error", message, code: isStopped ? "canceled" : "internal" }))
+  else if (!isStopped) Effect.runFork(warn(message))
+  return isStopped ? stoppedWith : CRASHED
+}

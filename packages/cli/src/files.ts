@@ -1,0 +1,61 @@
+/** The files that a user names. `-` is standard input. */
+import { createReadStream } from "node:fs"
+import { extname } from "node:path"
+import type { AgentError } from "@caretwire/agent/AgentError"
+import type { ImagePart } from "@caretwire/agent/Message"
+import * as PrivateFile from "@caretwire/auth/PrivateFile"
+import * as Effect from "effect/Effect"
+import { messageOf, misuse } from "./failures.ts"
+
+const MIB = 1024 * 1024
+/** An image or a prompt must fit in one frame. */
+export const MAX_INPUT_MIB = 32
+export const MAX_DOCUMENT_MIB = 256
+
+const readBytes = (path: string, limitMib: number): Effect.Effect<Buffer, AgentError> =>
+  Effect.tryPromise({
+    try: async (signal) => {
+      const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: MIB })
+      signal.addEventListener("abort", () => stream.destroy())
+      const chunks: Array<Buffer> = []
+      let size = 0
+      for await (const chunk of stream) {
+        if ((size += chunk.length) > limitMib * MIB) throw new Error(`it is too large; the limit is ${limitMib} MiB`)
+        chunks.push(chunk)
+      }
+      return Buffer.concat(chunks)
+    },
+    catch: (cause) => misuse(`${path === "-" ? "Standard input" : path} cannot be read: ${messageOf(cause)}.`, cause),
+  })
+
+/** Without its BOM, if it has one. */
+export const readText = (path: string, limitMib: number = MAX_INPUT_MIB): Effect.Effect<string, AgentError> =>
+  Effect.flatMap(readBytes(path, limitMib), (bytes) =>
+    Effect.try({
+      try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+      catch: () => misuse(`${path === "-" ? "Standard input" : path} is not UTF-8 text. Save it again as UTF-8.`),
+    }),
+  )
+
+const mediaTypes = new Map([
+  [".png", "image/png"],
+  [".jpg", "image/jpeg"],
+  [".jpeg", "image/jpeg"],
+  [".gif", "image/gif"],
+  [".webp", "image/webp"],
+])
+
+export const readImage = (path: string): Effect.Effect<ImagePart, AgentError> => {
+  const mediaType = mediaTypes.get(extname(path).toLowerCase())
+  if (mediaType === undefined)
+    return Effect.fail(misuse(`${path} is not named as an image: ${[...mediaTypes.keys()].join(", ")}.`))
+  return Effect.flatMap(readBytes(path, MAX_INPUT_MIB), (data) =>
+    data.length === 0 ? Effect.fail(misuse(`${path} is empty.`)) : Effect.succeed({ type: "image", mediaType, data }),
+  )
+}
+
+/** Replaces the file whole, and keeps it private. */
+export const writeText = (path: string, text: string): Effect.Effect<void, AgentError> =>
+  Effect.mapError(PrivateFile.write(path, text), (cause) =>
+    misuse(`${path} cannot be written: ${cause.message}.`, cause),
+  )

@@ -1,0 +1,24 @@
+/** Writing that waits for a slow pipe. */
+import * as Effect from "effect/Effect"
+import { clean, escapeControls } from "./clean.ts"
+
+export const write = (stream: NodeJS.WriteStream, text: string): Effect.Effect<void> =>
+  text === ""
+    ? Effect.void
+    : Effect.callback((resume) => {
+        // After a failed write, the stream's error event ends the command.
+        if (stream.write(text) || stream.destroyed) resume(Effect.void)
+        else stream.once("drain", () => resume(Effect.void))
+      })
+
+/** A line for the user, on standard output. */
+export const print = (text: string): Effect.Effect<void> => write(process.stdout, `${clean(text)}\n`)
+
+/** A line about the command, on standard error. */
+export const warn = (text: string): Effect.Effect<void> => write(process.stderr, `${clean(text)}\n`)
+
+/** JSON text, unchanged unless a terminal gets it. */
+export const writeJson = (json: string): Effect.Effect<void> =>
+  write(process.stdout, process.stdout.isTTY ? escapeControls(json) : json)
+
+export const printJson = (value: unknown): Effect.Effect<void> => writeJson(`${JSON.stringify(value)}\n`)

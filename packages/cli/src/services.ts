@@ -1,0 +1,65 @@
+/** From the flags to the library's Layers. */
+import type { AgentError } from "@caretwire/agent/AgentError"
+import * as NodeAgent from "@caretwire/agent/NodeAgent"
+import type * as Turn from "@caretwire/agent/Turn"
+import type { TokenStore } from "@caretwire/auth/TokenStore"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import type { Command } from "./execute.ts"
+import { type Failure, misuse } from "./failures.ts"
+import { readText } from "./files.ts"
+import { warn } from "./output/print.ts"
+import type { Invocation } from "./usage/parse.ts"
+
+export const settingsOf = (args: Invocation): Turn.Settings => ({
+  model: args.text("model") ?? process.env["CURSOR_MODEL"]?.trim(),
+  effort: args.choice("effort"),
+  system: args.text("system"),
+  retries: args.number("retries"),
+  deadlines: { turn: args.number("timeout"), idle: args.number("idle-timeout") },
+  approve: args.has("allow-web") ? () => Effect.succeed(true) : undefined,
+})
+
+const postgres = (url: string): Effect.Effect<NodeAgent.Options["stores"], AgentError> =>
+  Effect.tryPromise({
+    try: async () => (await import("@caretwire/postgres/PostgresStores")).layer({ url }),
+    catch: (cause) => misuse("--database-url needs the package @effect/sql-pg. Install it beside caretwire.", cause),
+  })
+
+/** The simulator is reached without a proxy, and never sees a real token. */
+const simulated = Effect.fnUntraced(function* (): Effect.fn.Return<NodeAgent.Options, AgentError, Scope.Scope> {
+  const { make } = yield* Effect.promise(() => import("@caretwire/simulator/LoopbackServer"))
+  const { url } = yield* Effect.mapError(make(), (error) => misuse(error.message, error))
+  yield* warn("Using the embedded simulator: no model and no account are behind this.")
+  return { baseUrl: url, runUrl: url, accessToken: "simulated", proxy: false, modelCache: false }
+})
+
+const optionsOf = Effect.fnUntraced(function* (
+  args: Invocation,
+): Effect.fn.Return<NodeAgent.Options, AgentError, Scope.Scope> {
+  if (args.has("sim") && (args.has("base-url") || args.has("run-url")))
+    return yield* misuse("--sim cannot go with --base-url or --run-url.")
+  const ca = args.text("ca")
+  const databaseUrl = args.text("database-url") ?? process.env["CARETWIRE_DATABASE_URL"]?.trim()
+  return {
+    baseUrl: args.text("base-url"),
+    runUrl: args.text("run-url"),
+    httpVersion: args.choice("http-version"),
+    ca: ca === undefined ? undefined : yield* readText(ca),
+    stores: databaseUrl ? yield* postgres(databaseUrl) : undefined,
+    defaults: settingsOf(args),
+    ...(args.has("sim") && (yield* simulated())),
+  }
+})
+
+export type Services = NodeAgent.Services | TokenStore | Scope.Scope
+
+/** A command that uses the services. */
+export const withServices =
+  (body: (args: Invocation, options: NodeAgent.Options) => Effect.Effect<number | void, Failure, Services>): Command =>
+  (args) =>
+    Effect.gen(function* () {
+      const options = yield* optionsOf(args)
+      return yield* Effect.provideContext(body(args, options), yield* Layer.build(NodeAgent.layer(options)))
+    })

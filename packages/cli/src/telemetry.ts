@@ -1,0 +1,22 @@
+import * as ConfigProvider from "effect/ConfigProvider"
+import * as Effect from "effect/Effect"
+import * as FetchHttpClient from "effect/http/FetchHttpClient"
+import * as Layer from "effect/Layer"
+import * as OtlpMetrics from "effect/observability/OtlpMetrics"
+import * as OtlpSerialization from "effect/observability/OtlpSerialization"
+import * as OtlpTracer from "effect/observability/OtlpTracer"
+
+const resource = { serviceName: process.env["OTEL_SERVICE_NAME"] || "caretwire" }
+
+/** OpenTelemetry's default exporter is OTLP, while Effect's is none. */
+const defaults = ConfigProvider.layerAdd(
+  ConfigProvider.fromUnknown({ OTEL_TRACES_EXPORTER: "otlp", OTEL_METRICS_EXPORTER: "otlp" }),
+)
+
+/** Exports the program's spans and metrics as the `OTEL_*` variables say. Logs stay out, since they may quote the service. */
+export const exporting = <A, E>(program: Effect.Effect<A, E>): Effect.Effect<A, E> => {
+  const isJson = process.env["OTEL_EXPORTER_OTLP_PROTOCOL"] !== "http/protobuf"
+  const exporters = Layer.merge(OtlpTracer.layerFromConfig({ resource }), OtlpMetrics.layerFromConfig({ resource }))
+  const serialization = isJson ? OtlpSerialization.layerJson : OtlpSerialization.layerProtobuf
+  return Effect.provide(program, Layer.provide(exporters, [serialization, FetchHttpClient.layer, defaults]))
+}

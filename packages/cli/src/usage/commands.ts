@@ -1,0 +1,97 @@
+/** Every command. Each is loaded only when it is run. */
+import type { Command as Handler } from "../execute.ts"
+import type { FlagName } from "./flags.ts"
+
+export interface Command {
+  readonly summary: string
+  /** The operands as the help shows them, and how few and how many there may be. */
+  readonly operands?: readonly [text: string, least: number, most: number]
+  readonly flags: ReadonlyArray<FlagName>
+  readonly load: () => Promise<Handler>
+}
+
+const connection = ["base-url", "run-url", "http-version", "ca", "database-url"] as const
+const turn = [
+  "model",
+  "effort",
+  "system",
+  "conversation",
+  "mcp-config",
+  "allow-web",
+  "timeout",
+  "idle-timeout",
+  "retries",
+] as const
+
+export const commands: Readonly<Record<string, Command>> = {
+  run: {
+    summary: "Run one turn; - reads the prompt from standard input",
+    operands: ["PROMPT", 0, Infinity],
+    flags: ["json", ...turn, "image", "record", "record-content", "sim", ...connection],
+    load: async () => (await import("../commands/run.ts")).run,
+  },
+  chat: {
+    summary: "Hold a conversation; Ctrl-C stops a turn, and Ctrl-D leaves",
+    flags: [...turn, "sim", ...connection],
+    load: async () => (await import("../commands/chat.ts")).chat,
+  },
+  models: {
+    summary: "List the account's models",
+    flags: ["json", "refresh", "sim", ...connection],
+    load: async () => (await import("../commands/models.ts")).models,
+  },
+  login: {
+    summary: "Log in through the browser",
+    flags: ["no-browser", ...connection],
+    load: async () => (await import("../commands/account.ts")).login,
+  },
+  logout: {
+    summary: "Delete the stored login",
+    flags: connection,
+    load: async () => (await import("../commands/account.ts")).logout,
+  },
+  status: {
+    summary: "Show the account, the token's expiry and the quota use",
+    flags: ["json", "sim", ...connection],
+    load: async () => (await import("../commands/account.ts")).status,
+  },
+  doctor: {
+    summary: "Find the first step on the way to the service that fails",
+    flags: ["json", "sim", ...connection],
+    load: async () => (await import("../commands/doctor.ts")).doctor,
+  },
+  conversations: {
+    summary: "List, show, export, import or delete stored conversations",
+    operands: ["list | show NAME | export NAME [FILE] | import FILE | delete NAME", 0, 3],
+    flags: ["json", "name", "force", ...connection],
+    load: async () => (await import("../commands/conversations.ts")).conversations,
+  },
+  serve: {
+    summary: "Serve your account as a local OpenAI-compatible endpoint",
+    flags: ["port", "api-key", "timeout", "idle-timeout", "retries", "sim", ...connection],
+    load: async () => (await import("../commands/serve.ts")).serve,
+  },
+  sim: {
+    summary: "Serve the simulator on loopback",
+    flags: ["port", "scenario", "recording", "json"],
+    load: async () => (await import("../commands/sim.ts")).sim,
+  },
+  check: {
+    summary: "Run property-based protocol tests on caretwire, or on any COMMAND",
+    operands: ["[-- COMMAND...]", 0, Infinity],
+    flags: ["runs", "seed", "only", "list", "transport", "concurrency", "known-failures", "json", "junit", "save-to"],
+    load: async () => (await import("../commands/check.ts")).check,
+  },
+  replay: {
+    summary: "Run a saved counterexample again",
+    operands: ["FILE [-- COMMAND...]", 1, Infinity],
+    flags: ["json"],
+    load: async () => (await import("../commands/check.ts")).replay,
+  },
+  inspect: {
+    summary: "Decode a recording, and list what the schema does not know",
+    operands: ["FILE", 1, 1],
+    flags: ["json"],
+    load: async () => (await import("../commands/inspect.ts")).inspect,
+  },
+}

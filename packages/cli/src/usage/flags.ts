@@ -1,0 +1,58 @@
+/** Every flag of every command. */
+
+export interface Flag {
+  /** What follows it, as the help names that. `N` and `TIME` are checked, and so is a list of choices. */
+  readonly takes?: string | ReadonlyArray<string>
+  readonly isRepeatable?: boolean
+  readonly help: string
+}
+
+export const flags = {
+  json: { help: "Print JSON" },
+  sim: { help: "Use the embedded simulator instead of the service; it needs no account" },
+  "base-url": { takes: "URL", help: "Where auth, models and Run go (CURSOR_BASE_URL)" },
+  "run-url": { takes: "URL", help: "Where Run alone goes (CURSOR_RUN_URL)" },
+  "http-version": { takes: ["auto", "http2", "http1"], help: "Force an HTTP version (CARETWIRE_HTTP_VERSION)" },
+  ca: { takes: "FILE", help: "Also trust the certificates in this PEM file" },
+  "database-url": { takes: "URL", help: "Keep conversations and the login in PostgreSQL (CARETWIRE_DATABASE_URL)" },
+
+  model: { takes: "ID", help: "The model (CURSOR_MODEL; default composer-2)" },
+  effort: {
+    takes: ["none", "low", "medium", "high", "xhigh", "max"],
+    help: "Use the model's sibling with this effort",
+  },
+  system: { takes: "TEXT", help: "Instructions for the model" },
+  conversation: { takes: "NAME", help: "Continue or begin this stored conversation" },
+  "mcp-config": { takes: "FILE", help: "Offer the tools of these MCP servers" },
+  "allow-web": { help: "Approve the service's own web searches and fetches" },
+  timeout: { takes: "TIME", help: "Limit the whole turn, such as 500ms, 90s or 5m (default 1h)" },
+  "idle-timeout": { takes: "TIME", help: "Limit the time without progress (default 2m)" },
+  retries: { takes: "N", help: "Attempts after the first (default 4)" },
+  image: { takes: "FILE", isRepeatable: true, help: "Attach a PNG, JPEG, GIF or WebP image" },
+  record: { takes: "FILE", help: "Save the turn for a bug report, without secrets or content" },
+  "record-content": { help: "Keep prompts, answers and tool data in the recording" },
+
+  refresh: { help: "Ask the service even if the cached list is fresh" },
+  "no-browser": { help: "Print the link without opening it" },
+  name: { takes: "NAME", help: "Import under this name" },
+  force: { help: "Let an import replace a stored conversation" },
+  port: { takes: "N", help: "The port on 127.0.0.1 (default: a free one)" },
+  "api-key": { takes: "KEY", help: "The bearer key that clients must send (default: a new one, printed)" },
+  scenario: { takes: "FILE", help: "Play this scenario" },
+  recording: { takes: "FILE", help: "Serve this recording again" },
+
+  runs: { takes: "N", help: "How many scenarios (default 1000 in memory, else 50)" },
+  seed: { takes: "N", help: "The seed of the first scenario (default: random)" },
+  only: { takes: "IDS", isRepeatable: true, help: "Check only these properties, separated by commas" },
+  list: { help: "List the properties" },
+  transport: {
+    takes: ["memory", "http2", "http1"],
+    help: "Check caretwire in memory (default) or on loopback sockets",
+  },
+  concurrency: { takes: "N", help: "How many scenarios run at once on sockets (default 1)" },
+  "known-failures": { takes: "FILE", help: "Properties that the program is known to fail, one id a line" },
+  junit: { takes: "FILE", help: "Also write a JUnit report" },
+  "save-to": { takes: "FOLDER", help: "Where counterexamples go (default .caretwire)" },
+} as const satisfies Record<string, Flag>
+
+export type FlagName = keyof typeof flags

@@ -1,0 +1,98 @@
+/** Reads the command line. */
+import { parseArgs } from "node:util"
+import { type Command, commands } from "./commands.ts"
+import { type Flag, type FlagName, flags } from "./flags.ts"
+import { helpFor, overview } from "./help.ts"
+
+export const VERSION = "0.1.0"
+const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 }
+
+type ChoiceOf<Name extends FlagName> = (typeof flags)[Name] extends { takes: ReadonlyArray<infer Choice> }
+  ? Choice
+  : never
+
+/** A command with checked flags. */
+export interface Invocation {
+  readonly _tag: "Invocation"
+  readonly command: Command
+  readonly operands: ReadonlyArray<string>
+  readonly has: (name: FlagName) => boolean
+  readonly texts: (name: FlagName) => ReadonlyArray<string>
+  readonly text: (name: FlagName) => string | undefined
+  readonly choice: <Name extends FlagName>(name: Name) => ChoiceOf<Name> | undefined
+  /** A whole number, or a time in milliseconds. */
+  readonly number: (name: FlagName) => number | undefined
+}
+
+export type Parsed =
+  | Invocation
+  | { readonly _tag: "Text"; readonly text: string }
+  | { readonly _tag: "Misuse"; readonly message: string; readonly isJson: boolean }
+
+const toMillis = (text: string): number => {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/.exec(text) ?? []
+  return Number(amount) * (UNITS[unit] ?? Number.NaN)
+}
+
+/** What a flag's value should have been, if it is wrong. */
+const wanted = ({ takes }: Flag, value: string): string | undefined => {
+  if (typeof takes === "object") return takes.includes(value) ? undefined : `one of ${takes.join(", ")}`
+  if (takes === "N") return /^\d{1,15}$/.test(value) ? undefined : "a whole number"
+  if (takes === "TIME") return toMillis(value) > 0 ? undefined : "a time above zero, such as 500ms, 90s or 5m"
+  return value === "" && takes !== "TEXT" ? "a value" : undefined
+}
+
+/** Throws at a wrong flag or operand. */
+const read = (name: string, command: Command, args: Array<string>): Parsed => {
+  const options = Object.fromEntries(
+    command.flags.map((flag) => [
+      flag,
+      { type: "takes" in flags[flag] ? "string" : "boolean", multiple: true } as const,
+    ]),
+  )
+  const help = { type: "boolean", short: "h", multiple: true } as const
+  const { values, positionals } = parseArgs({ args, options: { ...options, help }, allowPositionals: true })
+  if (values.help) return { _tag: "Text", text: helpFor(name, command) }
+
+  const given = new Map(Object.entries(values).map(([flag, list]) => [flag, list.map(String)]))
+  const texts = (flag: FlagName): Array<string> => given.get(flag) ?? []
+  const text = (flag: FlagName): string | undefined => texts(flag).at(-1)
+  for (const flag of command.flags) {
+    const problem = texts(flag)
+      .map((value) => wanted(flags[flag], value))
+      .find(Boolean)
+    if (problem !== undefined) throw new Error(`--${flag} takes ${problem}.`)
+  }
+  const [operands = "no operands", least = 0, most = 0] = command.operands ?? []
+  if (positionals.length < least || positionals.length > most) throw new Error(`${name} takes ${operands}.`)
+  return {
+    _tag: "Invocation",
+    command,
+    operands: positionals,
+    has: (flag) => given.has(flag),
+    texts,
+    text,
+    // Checked against the flag's choices above.
+    choice: <Name extends FlagName>(flag: Name) => text(flag) as ChoiceOf<Name> | undefined,
+    number: (flag) => {
+      const value = text(flag)
+      return value === undefined ? undefined : /^\d+$/.test(value) ? Number(value) : toMillis(value)
+    },
+  }
+}
+
+export const parse = (argv: ReadonlyArray<string>): Parsed => {
+  const [name, ...args] = argv
+  const misuse = (message: string): Parsed => ({ _tag: "Misuse", message, isJson: argv.includes("--json") })
+  if (name === undefined) return misuse(overview())
+  if (name === "help" && args[0] !== undefined) return parse([args[0], "--help"])
+  if (["help", "--help", "-h"].includes(name)) return { _tag: "Text", text: overview() }
+  if (["--version", "-v"].includes(name)) return { _tag: "Text", text: VERSION }
+  const command = Object.hasOwn(commands, name) ? commands[name] : undefined
+  if (command === undefined) return misuse(`There is no command ${JSON.stringify(name)}. See \`caretwire --help\`.`)
+  try {
+    return read(name, command, args)
+  } catch (error) {
+    return misuse(`${error instanceof Error ? error.message : String(error)}\nSee \`caretwire ${name} --help\`.`)
+  }
+}
