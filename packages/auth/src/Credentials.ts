@@ -86,7 +86,10 @@ export const layerApiKey = (apiKey: string | Secret): Layer.Layer<Credentials, n
         Effect.map(({ accessToken }) => (current = Redacted.make(accessToken))),
       )
       const replace: Source["replace"] = (old) =>
-        Effect.suspend(() => (current === undefined || isSame(current, old) ? obtain : Effect.succeed(current)))
+        Effect.suspend(() => {
+          if (Redacted.value(key) === "") return Effect.fail(noCredentials())
+          return current === undefined || isSame(current, old) ? obtain : Effect.succeed(current)
+        })
       return fromSource({ current: Effect.sync(() => current), replace }, "api-key", key)
     }),
   )

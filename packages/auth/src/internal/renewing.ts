@@ -55,19 +55,39 @@ export interface Renewing {
   readonly renew: (refused: Secret) => Effect.Effect<Secret, AuthError>
 }
 
+/** The least time between renewals that nobody asked for: after one that failed, or that gave a token which is due. */
+const PAUSE_MS = 30_000
+
+const timeLeft = (token: Secret, now: number): number => (claimsOf(token).expiresAt ?? Infinity) - now
+
 export const renewing = Effect.fnUntraced(function* (source: Source): Effect.fn.Return<Renewing, never, Scope.Scope> {
-  const renew = yield* singleFlight(source.replace)
   let known: { readonly token: Secret; readonly renewAt: number } | undefined
+  const renew = yield* singleFlight(
+    Effect.fnUntraced(function* (old) {
+      const token = yield* source.replace(old)
+      const now = yield* Clock.currentTimeMillis
+      // A new token that seems to have expired shows that our clock is wrong.
+      const left = timeLeft(token, now)
+      known = {
+        token,
+        renewAt: Math.max(renewalTime(token, now), now + (left > 0 ? Math.min(PAUSE_MS, left / 2) : PAUSE_MS)),
+      }
+      return token
+    }),
+  )
+  /** A token that is due but still valid serves on while its renewal fails. */
+  const serveOn = Effect.fnUntraced(function* (token: Secret, error: AuthError) {
+    const now = yield* Clock.currentTimeMillis
+    if (timeLeft(token, now) <= 0) return yield* error
+    known = { token, renewAt: now + Math.min(PAUSE_MS, timeLeft(token, now)) }
+    return token
+  })
   const token = Effect.gen(function* () {
     const [current, now] = [yield* source.current, yield* Clock.currentTimeMillis]
     if (current === undefined) return yield* renew(undefined)
     if (known === undefined || !isSame(current, known.token))
       known = { token: current, renewAt: renewalTime(current, now) }
-    if (now < known.renewAt) return current
-    // A token that is due but still valid serves on while its renewal fails.
-    return yield* Effect.catch(renew(current), (error) =>
-      now < (claimsOf(current).expiresAt ?? Infinity) ? Effect.succeed(current) : Effect.fail(error),
-    )
+    return now < known.renewAt ? current : yield* Effect.catch(renew(current), (error) => serveOn(current, error))
   })
   return { token, renew }
 })
