@@ -57,6 +57,12 @@ export const toolSpan = (name: string, id: string): Effect.Effect<Tracer.Span> =
     attributes: { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.call.id": id },
   })
 
+/** Makes `span` the parent of what an effect starts. A stack trace would only point here, and is costly to take. */
+export const under =
+  (span: Tracer.Span) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+    Effect.withParentSpan(effect, span, { captureStackTrace: false })
+
 export const errorTypeOf = (exit: Exit.Exit<unknown, AgentError>): string | undefined => {
   if (Exit.isSuccess(exit)) return undefined
   return Cause.hasDies(exit.cause) ? "Defect" : Option.getOrUndefined(Cause.findErrorOption(exit.cause))?.reason._tag

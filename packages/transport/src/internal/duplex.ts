@@ -38,13 +38,11 @@ export const duplex = Effect.fnUntraced(function* <A>(
   const link = yield* within(connect, "call", call.deadlines.call)
   const open = new OpenCall(call, request, scope, link, endsAt)
   yield* open.begin([request.opening])
-  return open
+  return { send: open.send, messages: Stream.fromPull(Effect.succeed(open.pull)) }
 })
 
-class OpenCall<A> implements Duplex<A> {
-  readonly messages: Stream.Stream<A, TransportError> = Stream.fromPull(
-    Effect.succeed(Effect.suspend(() => this.#pull())),
-  )
+class OpenCall<A> {
+  readonly pull: Batch<A> = Effect.suspend(() => this.#pull())
   readonly #call: Prepared
   readonly #path: string
   readonly #decode: DuplexCall<A>["decode"]

@@ -7,11 +7,15 @@ import * as Route from "@caretwire/protocol/Route"
 import type { ServerFrame } from "@caretwire/protocol/ServerFrame"
 import type { Duplex } from "@caretwire/transport/Transport"
 import type { TransportError } from "@caretwire/transport/TransportError"
+import * as Cause from "effect/Cause"
+import * as Channel from "effect/Channel"
 import type * as Clock from "effect/Clock"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import type * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
-import type * as Scope from "effect/Scope"
+import type * as Pull from "effect/Pull"
+import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type * as Tracer from "effect/Tracer"
 import type { AgentError } from "../../AgentError.ts"
@@ -31,6 +35,8 @@ const CANCEL_GRACE = "1 second"
 /** Answers are encoded a batch at a time, so a server that asks and never reads cannot make us copy every blob. */
 const WRITE_BATCH_BYTES = 1024 * 1024
 
+type Send = Duplex<ServerFrame>["send"]
+
 /** The driver, as an attempt sees it. */
 export interface Host extends Setting {
   readonly buffer: EventBuffer
@@ -48,8 +54,11 @@ export class Attempt {
   token: AccessToken | undefined
 
   readonly #host: Host
-  readonly #fibers: Array<Fiber.Fiber<unknown>> = []
-  #duplex: Duplex<ServerFrame> | undefined
+  readonly #scope = Scope.makeUnsafe()
+  #fibers: ReadonlyArray<Fiber.Fiber<unknown>> = []
+  #span: Tracer.Span | undefined
+  /** Set while the stream is open. */
+  #send: Send | undefined
   #blobs: ReadonlyMap<string, Uint8Array> | undefined
   #facts: RequestFacts | undefined
   #outbox: Array<Outgoing> = []
@@ -63,25 +72,37 @@ export class Attempt {
   }
 
   start(turn: Turn, remedy: Remedy | undefined, lastToken: AccessToken | undefined): void {
-    const { plan, clock } = this.#host
-    const run = (span: Tracer.Span): Effect.Effect<void> =>
-      prepare(this.#host, turn, remedy, lastToken).pipe(
-        Effect.flatMap((prepared) => this.#open(prepared)),
-        Effect.withParentSpan(span),
-        Effect.flatMap((duplex) => this.#read(duplex)),
-        Effect.scoped,
-        Effect.onExit((exit) => Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(exit)))),
-        Effect.match({
+    // A handler holds on to the effect that it wraps. Suspended, the steps of opening are freed once they have run.
+    const run = Effect.suspend(() => this.#run(turn, remedy, lastToken))
+    this.own(
+      Effect.match(
+        Effect.onExit(run, (exit) => this.#release(exit)),
+        {
           onSuccess: () => this.#report({ _tag: "Closed" }),
           onFailure: (error) => this.#report({ _tag: "Broke", error }),
-        }),
-      )
-    this.own(Effect.flatMap(telemetry.attemptSpan(plan.model, turn.attempt, this.requestId), run))
+        },
+      ),
+    )
   }
 
   /** Runs an effect that is of no use once this stream is closed. */
   own(effect: Effect.Effect<unknown>): void {
-    this.#fibers.push(this.#host.fork(effect))
+    const fiber = this.#host.fork(effect)
+    this.#fibers = this.#fibers.concat([fiber])
+  }
+
+  #run(turn: Turn, remedy: Remedy | undefined, lastToken: AccessToken | undefined): Effect.Effect<void, AgentError> {
+    return telemetry.attemptSpan(this.#host.plan.model, turn.attempt, this.requestId).pipe(
+      Effect.flatMap((span) =>
+        prepare(this.#host, turn, remedy, lastToken).pipe(
+          Effect.flatMap((prepared) => this.#open(prepared)),
+          Scope.provide(this.#scope),
+          telemetry.under((this.#span = span)),
+        ),
+      ),
+      Effect.flatMap((duplex) => Channel.toPullScoped(Stream.toChannel(duplex.messages), this.#scope)),
+      Effect.flatMap((pull) => this.#read(pull)),
+    )
   }
 
   #open({ token, opening, blobs, facts }: Prepared): Effect.Effect<Duplex<ServerFrame>, AgentError, Scope.Scope> {
@@ -101,32 +122,39 @@ export class Attempt {
       deadlines: { connect: deadlines?.connect, write: deadlines?.write, idle: Infinity, call: Infinity },
       isBackground: services.isBackground,
     })
-    return Effect.mapError(opened, (error) => this.#classify(error)).pipe(
-      Effect.tap((duplex) =>
-        Effect.acquireRelease(
-          Effect.sync(() => {
-            this.#duplex = duplex
-            telemetry.openStreams.modifyUnsafe(1, context)
-          }),
-          () =>
-            Effect.sync(() => {
-              this.#duplex = undefined
-              telemetry.openStreams.modifyUnsafe(-1, context)
-            }),
-        ),
-      ),
-      Effect.tap(() => Effect.sync(() => this.#report({ _tag: "Opened", request: facts }))),
-    )
+    return Effect.mapBoth(opened, {
+      onFailure: (error) => this.#classify(error),
+      onSuccess: (duplex) => {
+        this.#send = duplex.send
+        telemetry.openStreams.modifyUnsafe(1, context)
+        this.#report({ _tag: "Opened", request: facts })
+        return duplex
+      },
+    })
   }
 
-  #read(duplex: Duplex<ServerFrame>): Effect.Effect<void, AgentError> {
+  #read(pull: Pull.Pull<ReadonlyArray<ServerFrame>, TransportError>): Effect.Effect<void, AgentError> {
     const { buffer } = this.#host
-    return Stream.runForEachArray(duplex.messages, (frames) => {
+    const next = Effect.flatMap(pull, (frames): Effect.Effect<never, TransportError | Cause.Done> => {
       this.#report({ _tag: "Received", frames })
-      if (!buffer.isFull) return Effect.void
+      if (!buffer.isFull) return next
       this.#report({ _tag: "Pressure", isPaused: true })
-      return Effect.map(buffer.awaitRoom(), () => this.#report({ _tag: "Pressure", isPaused: false }))
-    }).pipe(Effect.mapError((error) => this.#classify(error)))
+      return Effect.flatMap(buffer.awaitRoom(), () => {
+        this.#report({ _tag: "Pressure", isPaused: false })
+        return next
+      })
+    })
+    return Effect.catch(next, (error) => (Cause.isDone(error) ? Effect.void : Effect.fail(this.#classify(error))))
+  }
+
+  #release(exit: Exit.Exit<void, AgentError>): Effect.Effect<void> {
+    const { clock, context } = this.#host
+    if (this.#send !== undefined) telemetry.openStreams.modifyUnsafe(-1, context)
+    this.#send = undefined
+    return Effect.ensuring(
+      Scope.close(this.#scope, exit),
+      Effect.sync(() => this.#span && telemetry.endSpan(this.#span, clock, telemetry.errorTypeOf(exit))),
+    )
   }
 
   #classify(error: TransportError): AgentError {
@@ -161,13 +189,14 @@ export class Attempt {
   }
 
   flush(): void {
-    if (this.#isWriting || this.#outbox.length === 0 || this.#duplex === undefined) return
+    if (this.#isWriting || this.#outbox.length === 0 || this.#send === undefined) return
     this.#isWriting = true
     // A failed write also ends the reading, which reports it after whatever the server had sent.
-    this.#writer = this.#host.fork(Effect.ignore(this.#write(this.#duplex)))
+    const writer = this.#host.fork(Effect.ignore(this.#write(this.#send)))
+    if (this.#isWriting) this.#writer = writer
   }
 
-  #write(duplex: Duplex<ServerFrame>): Effect.Effect<void, TransportError> {
+  #write(send: Send): Effect.Effect<void, TransportError> {
     const batch: Array<Uint8Array> = []
     let size = 0
     for (const message of this.#outbox) {
@@ -177,9 +206,10 @@ export class Attempt {
       batch.push(bytes)
     }
     this.#outbox = this.#outbox.slice(batch.length)
-    return Effect.flatMap(duplex.send(batch), () => {
-      if (this.#outbox.length > 0) return this.#write(duplex)
+    return Effect.flatMap(send(batch), () => {
+      if (this.#outbox.length > 0) return this.#write(send)
       this.#isWriting = false
+      this.#writer = undefined
       this.#report({ _tag: "Written" })
       return Effect.void
     })
@@ -192,9 +222,7 @@ export class Attempt {
     const stop = Effect.sync(() => [...this.#fibers, this.#writer].forEach((fiber) => fiber?.interruptUnsafe()))
     const cancel =
       sendsCancel &&
-      this.#duplex?.send([
-        encode({ case: "conversationAction", value: { action: { case: "cancelAction", value: {} } } }),
-      ])
+      this.#send?.([encode({ case: "conversationAction", value: { action: { case: "cancelAction", value: {} } } })])
     this.#host.fork(cancel ? Effect.ensuring(Effect.ignore(Effect.timeout(cancel, CANCEL_GRACE)), stop) : stop)
   }
 }

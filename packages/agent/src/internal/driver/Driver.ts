@@ -2,7 +2,6 @@
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
@@ -11,6 +10,7 @@ import { output } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
 import * as TurnMachine from "../../TurnMachine.ts"
 import * as telemetry from "../telemetry.ts"
+import { Alarm, monotonicMillis } from "./Alarm.ts"
 import { Attempt, type Host } from "./Attempt.ts"
 import { EventBuffer } from "./EventBuffer.ts"
 import type { Journal } from "./Journal.ts"
@@ -20,9 +20,6 @@ import { runTool } from "./runTool.ts"
 
 /** How long the end of a turn waits for its fibers. A tool that ignores its interruption must not hang it. */
 const STOP_GRACE = "2 seconds"
-
-/** The machine's time, which a change of the system's date does not move. */
-export const monotonicMillis = (clock: Clock.Clock): number => Number(clock.monotonicTimeNanosUnsafe()) / 1e6
 
 export class Driver implements Host {
   readonly services: Services
@@ -38,13 +35,13 @@ export class Driver implements Host {
 
   readonly #transition: typeof TurnMachine.transition
   readonly #onEnd: () => void
-  readonly #inbox: Array<TurnMachine.Input> = []
+  readonly #alarm = new Alarm(this)
   readonly #fibers = new Set<Fiber.Fiber<unknown>>()
-  readonly #tools = new Map<string, Fiber.Fiber<unknown>>()
+  #tools: Map<string, Fiber.Fiber<unknown>> | undefined
+  /** Inputs that came during a step. */
+  #inbox: Array<TurnMachine.Input> | undefined
   #isBusy = false
   #hasEnded = false
-  #timer: Fiber.Fiber<unknown> | undefined
-  #timerAt = Infinity
 
   /** `onEnd` is called once, when the machine has reached a final state. */
   constructor(setting: Setting, context: Context.Context<never>, state: TurnMachine.State, onEnd: () => void) {
@@ -59,32 +56,35 @@ export class Driver implements Host {
   }
 
   start(first: TurnMachine.Step): void {
-    this.#work(first)
+    this.#isBusy = true
+    this.#apply(first)
+    this.#work(this.#inbox?.shift())
   }
 
   /** A command may report back at once. Its input then waits until the current step is complete. */
   dispatch(input: TurnMachine.Input): void {
-    this.#inbox.push(input)
-    if (!this.#isBusy) this.#work(undefined)
+    if (this.#isBusy) (this.#inbox ??= []).push(input)
+    else this.#work(input)
   }
 
-  #work(first: TurnMachine.Step | undefined): void {
+  #work(first: TurnMachine.Input | undefined): void {
     this.#isBusy = true
-    if (first !== undefined) this.#apply(first)
-    for (let input; (input = this.#inbox.shift());) {
+    for (let input = first; input !== undefined; input = this.#inbox?.shift()) {
       try {
         this.#apply(this.#transition(this.state, input, monotonicMillis(this.clock)))
-        if (this.#inbox.length === 0) this.attempt?.flush()
+        if (!this.#inbox?.length) this.attempt?.flush()
       } catch (defect) {
         this.#crash(Cause.die(defect))
       }
     }
+    this.#inbox = undefined
     this.#isBusy = false
     const { _tag } = this.state
-    if (_tag !== "Finished" && _tag !== "Failed" && _tag !== "Cancelled") this.#setTimer()
+    if (_tag !== "Finished" && _tag !== "Failed" && _tag !== "Cancelled")
+      this.#alarm.set(TurnMachine.wakeAt(this.state))
     else if (!this.#hasEnded) {
       this.#hasEnded = true
-      this.#timer?.interruptUnsafe()
+      this.#alarm.clear()
       this.#onEnd()
     }
     this.buffer.wake()
@@ -124,8 +124,8 @@ export class Driver implements Host {
       case "RunTool":
         return this.#startTool(command.call)
       case "StopTool":
-        this.#tools.get(command.id)?.interruptUnsafe()
-        return void this.#tools.delete(command.id)
+        this.#tools?.get(command.id)?.interruptUnsafe()
+        return void this.#tools?.delete(command.id)
       case "Ask":
         return attempt?.own(this.#ask(command.id, command.query))
     }
@@ -147,30 +147,14 @@ export class Driver implements Host {
       return Effect.ignore(journal.save())
     })
     const fiber = this.fork(settle)
-    this.#tools.set(call.id, fiber)
-    fiber.addObserver(() => this.#tools.delete(call.id))
+    const tools = (this.#tools ??= new Map()).set(call.id, fiber)
+    fiber.addObserver(() => tools.delete(call.id))
   }
 
   #ask(id: number, query: Query): Effect.Effect<void> {
     return Effect.suspend(() => this.plan.options.approve?.(query) ?? Effect.succeed(false)).pipe(
       Effect.catchCause(() => Effect.succeed(false)),
       Effect.map((isApproved) => this.dispatch({ _tag: "QueryDecided", id, isApproved })),
-    )
-  }
-
-  /** The timer is only ever set earlier. If it rings early, the machine ignores the tick and it is set again. */
-  #setTimer(): void {
-    const at = TurnMachine.wakeAt(this.state)
-    if (at >= this.#timerAt) return
-    this.#timer?.interruptUnsafe()
-    this.#timerAt = at
-    const wait = Duration.millis(Math.max(0, Math.ceil(at - monotonicMillis(this.clock))))
-    this.#timer = this.fork(
-      Effect.map(this.clock.sleep(wait), () => {
-        this.#timer = undefined
-        this.#timerAt = Infinity
-        this.dispatch({ _tag: "Tick" })
-      }),
     )
   }
 

@@ -13,8 +13,9 @@ const EVENT_WEIGHT = 128
 type Taken = Effect.Effect<Arr.NonEmptyReadonlyArray<AgentEvent>, AgentError | Cause.Done>
 
 export class EventBuffer {
-  #events: ReadonlyArray<AgentEvent> = []
-  #backlog: Array<ReadonlyArray<AgentEvent>> = []
+  /** The oldest batch, which most often is the only one and is then handed over as it came. */
+  #events: Arr.NonEmptyReadonlyArray<AgentEvent> | undefined
+  #backlog: Array<AgentEvent> | undefined
   #weight = 0
   #ending: Taken | undefined
   #resumeConsumer: ((taken: Taken) => void) | undefined
@@ -22,12 +23,12 @@ export class EventBuffer {
 
   /** The consumer is not woken until {@link wake}, so that it never runs in the middle of a transition. */
   offer(events: ReadonlyArray<AgentEvent>): void {
-    if (events.length === 0) return
+    if (!Arr.isReadonlyArrayNonEmpty(events)) return
     if (this.#resumeConsumer === undefined) {
       for (const event of events) this.#weight += EVENT_WEIGHT + ("text" in event ? event.text.length : 0)
     }
-    if (this.#events.length === 0) this.#events = events
-    else this.#backlog.push(events)
+    if (this.#events === undefined) this.#events = events
+    else for (const event of events) (this.#backlog ??= []).push(event)
   }
 
   /** Ends the stream, after the events that it still holds. */
@@ -59,21 +60,22 @@ export class EventBuffer {
   /** All that the buffer holds, as soon as it holds anything. */
   readonly take: Taken = Effect.callback((resume) => {
     const taken = this.#poll()
-    if (taken !== undefined) return resume(taken)
-    this.#resumeConsumer = resume
-    return this.#forgetConsumer
+    if (taken === undefined) this.#resumeConsumer = resume
+    else resume(taken)
   })
 
-  readonly #forgetConsumer = Effect.sync(() => (this.#resumeConsumer = undefined))
-
   #poll(): Taken | undefined {
-    const events = this.#backlog.length === 0 ? this.#events : [this.#events, ...this.#backlog.splice(0)].flat()
-    if (!Arr.isReadonlyArrayNonEmpty(events)) return this.#ending
-    const resumeReader = this.#resumeReader
-    this.#events = []
-    this.#weight = 0
-    this.#resumeReader = undefined
-    resumeReader?.()
-    return Effect.succeed(events)
+    return this.#events === undefined ? this.#ending : this.#drain
   }
+
+  /** Events leave only when their consumer runs, so one that is interrupted loses nothing. */
+  readonly #drain: Taken = Effect.suspend(() => {
+    const [events, resumeReader] = [this.#events, this.#resumeReader]
+    if (events === undefined) return this.take
+    const all = this.#backlog === undefined ? events : Arr.appendAll(events, this.#backlog)
+    this.#events = this.#backlog = this.#resumeReader = undefined
+    this.#weight = 0
+    resumeReader?.()
+    return Effect.succeed(all)
+  })
 }

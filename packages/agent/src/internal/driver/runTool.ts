@@ -14,7 +14,7 @@ const isContent = Schema.is(Content)
 export const runTool = (tool: Tool, { id, name, args }: ToolCallPart, clock: Clock.Clock): Effect.Effect<Output> =>
   Effect.flatMap(telemetry.toolSpan(name, id), (span) =>
     Effect.suspend(() => tool.run(args, { id })).pipe(
-      Effect.withParentSpan(span),
+      telemetry.under(span),
       Effect.map(checked),
       Effect.catchCause((cause) => Effect.succeed(output(describe(Cause.squash(cause)), true))),
       Effect.onExit((exit) =>

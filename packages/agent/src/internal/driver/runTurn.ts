@@ -18,20 +18,27 @@ import { amend, invalidInput, turnTimeout } from "../errors.ts"
 import { merge, normalise, startOfLastTurn } from "../history.ts"
 import { usageOf } from "../machine/usage.ts"
 import * as telemetry from "../telemetry.ts"
-import { Driver, monotonicMillis } from "./Driver.ts"
+import { monotonicMillis } from "./Alarm.ts"
+import { Driver } from "./Driver.ts"
 import { Journal } from "./Journal.ts"
 import { makePlan, type Plan, type Services } from "./plan.ts"
+import type { Setting } from "./prepare.ts"
 
 export const runTurn = (services: Services, options: Turn.Options): Stream.Stream<AgentEvent, AgentError> =>
-  Stream.unwrap(Effect.map(begin(services, options), (driver) => Stream.fromPull(Effect.succeed(driver.buffer.take))))
+  Stream.unwrap(begin(services, options))
 
 const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options) {
   const clock = yield* Clock.Clock
   const startedAt = monotonicMillis(clock)
   const plan = yield* makePlan(options)
   // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
-  const leaseScope = yield* Scope.fork(yield* Effect.scope)
-  const journal = new Journal(yield* Scope.provide(lease(services, plan), leaseScope), options.history, plan.prompt)
+  let leaseScope: Scope.Closeable | undefined
+  let held: Lease | undefined
+  if (options.conversation !== undefined) {
+    leaseScope = yield* Scope.fork(yield* Effect.scope)
+    held = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
+  }
+  const journal = new Journal(held, options.history, plan.prompt)
 
   const { messages, orphans } = normalise(journal.transcript)
   if (messages.length === 0)
@@ -53,39 +60,47 @@ const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Opt
     seed: yield* Random.next,
   }
   const first = TurnMachine.start(config, results, startedAt)
+  const driver = yield* Effect.uninterruptible(
+    launch({ services, plan, journal }, first, warnings(plan, journal, orphans), leaseScope),
+  )
+  return Stream.fromPull(Effect.succeed(driver.buffer.take))
+})
 
+const launch = Effect.fnUntraced(function* (
+  setting: Setting,
+  first: TurnMachine.Step,
+  notices: ReadonlyArray<Notice>,
+  leaseScope: Scope.Closeable | undefined,
+) {
+  const span = yield* telemetry.turnSpan(setting.plan.model)
+  const context = Context.add(yield* Effect.context<never>(), Tracer.ParentSpan, span)
   const concluded = Deferred.makeUnsafe<void>()
-  const start = Effect.gen(function* () {
-    const span = yield* telemetry.turnSpan(model)
-    const context = Context.add(yield* Effect.context<never>(), Tracer.ParentSpan, span)
-    const driver: Driver = new Driver({ services, plan, journal }, context, first.state, () =>
-      Effect.runForkWith(context)(Deferred.into(conclude(driver, span, leaseScope), concluded)),
-    )
-    driver.buffer.offer(warnings(plan, journal, orphans))
-    driver.start(first)
-    return driver
-  })
-  return yield* Effect.acquireRelease(start, (driver) => {
+  const driver: Driver = new Driver(setting, context, first.state, () =>
+    Effect.runForkWith(context)(Deferred.into(conclude(driver, span, leaseScope), concluded)),
+  )
+  driver.buffer.offer(notices)
+  driver.start(first)
+  yield* Scope.addFinalizerExit(yield* Effect.scope, () => {
     driver.dispatch({ _tag: "Cancel" })
     return Deferred.await(concluded)
   })
+  return driver
 })
 
 const lease = (
   { store }: Services,
   { options, turnMs }: Plan,
-): Effect.Effect<Lease | undefined, AgentError, Scope.Scope> =>
-  options.conversation === undefined
-    ? Effect.undefined
-    : Effect.timeoutOrElse(store.lease(options.conversation, options.whenBusy ?? "wait"), {
-        duration: turnMs,
-        orElse: () => {
-          const error = turnTimeout(turnMs)
-          return Effect.fail(
-            amend(error, { message: `${error.message} It was waiting for another turn of this conversation.` }),
-          )
-        },
-      })
+  name: string,
+): Effect.Effect<Lease, AgentError, Scope.Scope> =>
+  Effect.timeoutOrElse(store.lease(name, options.whenBusy ?? "wait"), {
+    duration: turnMs,
+    orElse: () => {
+      const error = turnTimeout(turnMs)
+      return Effect.fail(
+        amend(error, { message: `${error.message} It was waiting for another turn of this conversation.` }),
+      )
+    },
+  })
 
 const warnings = (plan: Plan, journal: Journal, orphans: ReadonlyArray<string>): Array<Notice> =>
   [
@@ -94,7 +109,7 @@ const warnings = (plan: Plan, journal: Journal, orphans: ReadonlyArray<string>):
     orphans.length > 0 && `These results answer no open call, so they are sent as text: ${orphans.join(", ")}.`,
   ].flatMap((text) => (text ? [{ type: "notice", kind: "warning", text }] : []))
 
-const conclude = (driver: Driver, span: Tracer.Span, leaseScope: Scope.Closeable): Effect.Effect<void> =>
+const conclude = (driver: Driver, span: Tracer.Span, leaseScope: Scope.Closeable | undefined): Effect.Effect<void> =>
   Effect.gen(function* () {
     const { journal, state } = driver
     if (state._tag === "Finished") journal.markWorked()
@@ -120,7 +135,7 @@ const conclude = (driver: Driver, span: Tracer.Span, leaseScope: Scope.Closeable
       yield* Effect.logWarning(`A cancelled turn could not be saved: ${saveError.message}`)
     return yield* amend(saveError, { requestId, partial })
   }).pipe(
-    Effect.ensuring(Scope.close(leaseScope, Exit.void)),
+    Effect.ensuring(leaseScope ? Scope.close(leaseScope, Exit.void) : Effect.void),
     Effect.exit,
     Effect.map((exit) => {
       telemetry.endSpan(span, driver.clock, telemetry.errorTypeOf(exit))

@@ -5,9 +5,16 @@ import * as Redacted from "effect/Redacted"
 /** A shorter token is a test's placeholder, and would match ordinary words. */
 const MIN_TOKEN_LENGTH = 20
 
+const decoders = new WeakMap<Redacted.Redacted<string>, typeof ServerFrame.decode>()
+
 /** Decodes server frames, and removes the token from any text in which the server echoes it. */
 export const scrubbingDecoder = (token: Redacted.Redacted<string>): typeof ServerFrame.decode => {
-  const secret = Redacted.value(token)
+  const decoder = decoders.get(token) ?? makeDecoder(Redacted.value(token))
+  decoders.set(token, decoder)
+  return decoder
+}
+
+const makeDecoder = (secret: string): typeof ServerFrame.decode => {
   if (secret.length < MIN_TOKEN_LENGTH) return ServerFrame.decode
   const scrub = Secrets.scrubber([secret])
   return (bytes, start, end) => {

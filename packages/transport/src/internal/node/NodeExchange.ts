@@ -1,4 +1,4 @@
-/** What both HTTP versions share: Node's streams as an `Exchange`, with the reader resumed straight from `data`. */
+/** What both HTTP versions share: Node's streams as an `Exchange`, with no queue or fiber between. */
 import type { IncomingHttpHeaders } from "node:http"
 import type { Readable, Writable } from "node:stream"
 import * as Deferred from "effect/Deferred"
@@ -6,9 +6,15 @@ import * as Effect from "effect/Effect"
 import type { Exchange, Headers, Response } from "../../Http.ts"
 import type { TransportError } from "../../TransportError.ts"
 import { closed } from "../errors.ts"
+import { afterReads } from "./afterReads.ts"
 
 /** Past this many unread bytes we stop reading, and flow control holds the server back. */
 const HIGH_WATER_BYTES = 64 * 1024
+/**
+ * Fewer bytes than this wait for whatever else the same read of the socket brings. Waking the reader costs far more
+ * than a delta does, so a process that falls behind catches up in batches.
+ */
+const SMALL_BYTES = 4096
 /** How long a finished exchange may take to end by itself before it is reset. */
 export const LINGER_MS = 1000
 
@@ -61,7 +67,10 @@ export abstract class NodeExchange implements Exchange {
 
   /** A chunk leaves the queue only when its reader runs, so one that is interrupted loses nothing. */
   readonly #take: Read = Effect.sync(() => {
-    const chunk = this.#chunks.shift()
+    const chunks = this.#chunks
+    const joins = chunks.length > 1 && (chunks[0]?.length ?? 0) < SMALL_BYTES
+    const chunk = joins ? Buffer.concat(chunks) : chunks[0]
+    this.#chunks = joins ? [] : chunks.slice(1)
     this.#unreadBytes -= chunk?.length ?? 0
     if (this.#chunks.length === 0 && this.#body?.readableFlowing === false) this.#body.resume()
     return chunk
@@ -105,7 +114,8 @@ export abstract class NodeExchange implements Exchange {
       if (this.isFinished || this.#ending !== undefined) return
       this.#chunks.push(chunk)
       this.#unreadBytes += chunk.length
-      this.#wake(this.#take)
+      if (this.#unreadBytes >= SMALL_BYTES) this.#wake(this.#take)
+      else if (this.#chunks.length === 1) afterReads(() => this.#chunks.length > 0 && this.#wake(this.#take))
       if (this.#chunks.length > 0 && this.#unreadBytes > HIGH_WATER_BYTES) body.pause()
     })
   }

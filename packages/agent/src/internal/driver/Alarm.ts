@@ -1,0 +1,49 @@
+/** A turn's one timer. It is only ever set earlier: the machine ignores an early tick, and the timer is set again. */
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import type { Host } from "./Attempt.ts"
+
+/** Node runs a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+/** The machine's time, which a change of the system's date does not move. */
+export const monotonicMillis = (clock: Clock.Clock): number => Number(clock.monotonicTimeNanosUnsafe()) / 1e6
+
+export class Alarm {
+  readonly #host: Host
+  #at = Infinity
+  #timeout: NodeJS.Timeout | undefined
+  #sleeper: Fiber.Fiber<unknown> | undefined
+
+  constructor(host: Host) {
+    this.#host = host
+  }
+
+  set(at: number): void {
+    if (at >= this.#at) return
+    this.clear()
+    this.#at = at
+    const { clock } = this.#host
+    const wait = Math.max(0, Math.ceil(at - monotonicMillis(clock)))
+    // On the system's own clock a bare timer does the same as a sleeping fiber, in a tenth of the memory.
+    if (clock === Context.get(Context.empty(), Clock.Clock)) {
+      this.#timeout = setTimeout(this.#ring, Math.min(wait, MAX_TIMER_MS))
+    } else {
+      this.#sleeper = this.#host.fork(Effect.map(clock.sleep(Duration.millis(wait)), this.#ring))
+    }
+  }
+
+  clear(): void {
+    clearTimeout(this.#timeout)
+    this.#sleeper?.interruptUnsafe()
+  }
+
+  readonly #ring = (): void => {
+    this.#at = Infinity
+    this.#timeout = this.#sleeper = undefined
+    this.#host.dispatch({ _tag: "Tick" })
+  }
+}
