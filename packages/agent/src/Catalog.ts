@@ -1,6 +1,6 @@
 /** A list of models as data, and how its ids group into families. */
 import { bundledIds } from "./internal/bundledIds.ts"
-import { EFFORTS, toModels } from "./internal/modelIds.ts"
+import { EFFORTS, toModels, variantsOf, withoutVariants } from "./internal/modelIds.ts"
 
 /** How hard a model reasons, from least to most. */
 export type Effort = "none" | "low" | "medium" | "high" | "xhigh" | "max"
@@ -50,14 +50,13 @@ export const families = ({ models }: Catalog): ReadonlyArray<Family> => {
   return [...byName].map(([name, members]) => ({ name, models: members }))
 }
 
-/** The service may mark some efforts of a family as reasoning and not others, so only the ids decide. */
-const variantOf = ({ id, family }: Pick<Model, "id" | "family">): string =>
-  ["fast", "thinking"].filter((suffix) => id.slice(family.length).split("-").includes(suffix)).join()
-
-/** The models that differ from `id` in effort alone. An id that is not listed may be a family's name. */
+/**
+ * The models that differ from `id` in effort alone. An id that is not listed may be a family's name. The service may mark
+ * some efforts of a family as reasoning and not others, so only the ids decide.
+ */
 const siblings = ({ models }: Catalog, id: string): Array<Model> => {
-  const self = models.find((model) => model.id === id) ?? { id, family: id.replace(/(-fast|-thinking)+$/, "") }
-  return models.filter((model) => model.family === self.family && variantOf(model) === variantOf(self))
+  const family = models.find((model) => model.id === id)?.family ?? withoutVariants(id)
+  return models.filter((model) => model.family === family && variantsOf(model.id).join() === variantsOf(id).join())
 }
 
 /** The listed sibling with this effort. It never crosses into or out of a fast or thinking variant. */

@@ -39,6 +39,9 @@ export interface Options {
 
 const DISCOVERY_DEADLINE = "10 seconds"
 
+/** Faults that the user has to mend, which a list that stands in would hide. */
+const NOT_HIDDEN = new Set(["Unauthenticated", "InvalidInput", "StoreDamaged", "StoreUnavailable"])
+
 const badList = (message: string, cause?: unknown): AgentError =>
   new AgentError({ reason: { _tag: "Protocol" }, message, code: "internal", isRetryable: false, cause })
 
@@ -81,20 +84,23 @@ const make = Effect.fnUntraced(function* ({ cacheDirectory, timeToLive = "1 hour
       Effect.flatMap((rows) => cache.write(token.account, rows)),
     )
 
-  const list: Service["list"] = (options) => {
-    let standIn = bundled
-    return Effect.gen(function* () {
+  /** Stands in for the account while no token is to be had. */
+  let lastAccount: string | undefined
+  const standIn = (error: AgentError): Effect.Effect<Catalog, AgentError> =>
+    NOT_HIDDEN.has(error.reason._tag)
+      ? Effect.fail(error)
+      : Effect.map(lastAccount === undefined ? Effect.succeed(bundled) : known(lastAccount), (catalog) => ({
+          ...catalog,
+          problem: error.message,
+        }))
+
+  const list: Service["list"] = (options) =>
+    Effect.gen(function* () {
       const token = yield* Effect.mapError(credentials.token, fromAuth)
-      standIn = yield* known(token.account)
-      const age = (yield* Clock.currentTimeMillis) - (standIn.fetchedAt ?? -Infinity)
-      return !options?.refresh && age >= 0 && age < Duration.toMillis(timeToLive) ? standIn : yield* live(token)
-    }).pipe(
-      Effect.catchIf(
-        ({ reason }) => !["Unauthenticated", "InvalidInput", "StoreDamaged", "StoreUnavailable"].includes(reason._tag),
-        (error) => Effect.succeed({ ...standIn, problem: error.message }),
-      ),
-    )
-  }
+      const cached = yield* known((lastAccount = token.account))
+      const age = (yield* Clock.currentTimeMillis) - (cached.fetchedAt ?? -Infinity)
+      return !options?.refresh && age >= 0 && age < Duration.toMillis(timeToLive) ? cached : yield* live(token)
+    }).pipe(Effect.catch(standIn))
   return Models.of({ list, known })
 })
 

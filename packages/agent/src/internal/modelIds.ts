@@ -11,9 +11,17 @@ export interface Row {
   readonly isMaxMode: boolean
 }
 
-/** The order of the suffixes varies by family. `stem` keeps the effort and `base` does not. */
+/** The order of the suffixes varies by family. */
+const VARIANT = /-(fast|thinking)(?=(-(fast|thinking|none|low|medium|high|xhigh|max))*$)/g
+
+/** Which of `-fast` and `-thinking` the id has, in that order. */
+export const variantsOf = (id: string): Array<string> => [...(id.match(VARIANT) ?? [])].sort()
+
+export const withoutVariants = (id: string): string => id.replace(VARIANT, "")
+
+/** `stem` keeps the effort and `base` does not. */
 const split = (id: string): { base: string; stem: string; effort: Effort | undefined } => {
-  const stem = id.replace(/-(fast|thinking)(?=(-(fast|thinking|none|low|medium|high|xhigh|max))*$)/g, "")
+  const stem = withoutVariants(id)
   const effort = EFFORTS.find((level) => stem.endsWith(`-${level}`))
   return { stem, effort, base: effort === undefined ? stem : stem.slice(0, -effort.length - 1) }
 }
@@ -26,14 +34,14 @@ export const toModels = (rows: ReadonlyArray<Row>): Array<Model> => {
   return unique.map(({ id, name, hasThinking, isMaxMode, base, stem, effort }) => {
     // In `gpt-5.1-codex-max`, the siblings that put an effort after `max` show that it is part of the name.
     const isEffort = (levels.get(base)?.size ?? 0) > 1 && !(effort !== undefined && levels.has(stem))
-    const suffixes = id.slice(base.length).split("-")
+    const variants = variantsOf(id)
     return {
       id,
       name,
       family: isEffort ? base : stem,
       effort: isEffort ? effort : undefined,
-      isFast: suffixes.includes("fast"),
-      isThinking: suffixes.includes("thinking") || hasThinking,
+      isFast: variants.includes("-fast"),
+      isThinking: variants.includes("-thinking") || hasThinking,
       isMaxMode,
     }
   })

@@ -1,0 +1,154 @@
+import * as fs from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { create, toBinary } from "@bufbuild/protobuf"
+import { AuthError, Credentials } from "@caretwire/auth"
+import { GetUsableModelsResponseSchema as Response } from "@caretwire/protocol/AgentV1"
+import { Transport, TransportError } from "@caretwire/transport"
+import { afterEach, beforeEach, expect, it } from "@effect/vitest"
+import { Effect, Layer, Redacted } from "effect"
+import { TestClock } from "effect/testing"
+import * as Catalog from "../src/Catalog.ts"
+import * as Models from "../src/Models.ts"
+
+const listing = (...models: Array<string | object>) =>
+  Effect.succeed(
+    toBinary(
+      Response,
+      create(Response, { models: models.map((model) => (typeof model === "string" ? { modelId: model } : model)) }),
+    ),
+  )
+
+const status = (code: number) =>
+  Effect.fail(
+    new TransportError.TransportError({
+      reason: { _tag: "Status", status: code, body: "" },
+      message: `HTTP ${code}`,
+      code: code === 401 ? "unauthenticated" : "unavailable",
+      isRetryable: code !== 401,
+    }),
+  )
+
+let folder = ""
+beforeEach(() => void (folder = fs.mkdtempSync(join(tmpdir(), "caretwire-"))))
+afterEach(() => fs.rmSync(folder, { recursive: true }))
+const cacheFile = () => join(folder, fs.readdirSync(folder).join())
+
+/** A new process, whose service gives these answers in turn. */
+const start = (
+  answers: Array<unknown>,
+  { baseUrl = "http://127.0.0.1", credentials = Credentials.layerToken("SECRET") } = {},
+) => {
+  const unary = () => answers.shift() ?? Effect.die("Nothing more should have been asked.")
+  const services = Layer.merge(Layer.succeed(Transport.Transport, { endpoint: { baseUrl }, unary }), credentials)
+  return Effect.provide(Models.Models, Layer.provide(Models.layer({ cacheDirectory: folder }), services))
+}
+const list = (...args: Parameters<typeof start>) =>
+  Effect.flatMap(start(...args), (models) => models.list({ refresh: true }))
+const brief = ({ source, models }: Catalog.Catalog) => [source, ...models.map(({ id }) => id)].join(" ")
+
+const token = (value: string) => Effect.succeed({ value: Redacted.make(value), account: "me", source: "login" })
+
+it.effect("a live list holds exactly the service's ids and flags, and no price or context size", () =>
+  Effect.gen(function* () {
+    const odd = { modelId: "Odd/Id [1m]", displayName: "Odd 1M", maxMode: true, thinkingDetails: {} }
+    const catalog = yield* list([listing(odd, "", { modelId: "b", aliases: ["bee"] })])
+    expect(catalog).toEqual({
+      source: "live",
+      fetchedAt: 0,
+      models: [
+        { id: "Odd/Id [1m]", name: "Odd 1M", family: "Odd/Id [1m]", isFast: false, isThinking: true, isMaxMode: true },
+        { id: "b", name: "bee", family: "b", isFast: false, isThinking: false, isMaxMode: false },
+      ],
+    })
+  }),
+)
+
+it.effect("the cache serves for an hour, across processes, unless a refresh is asked for", () =>
+  Effect.gen(function* () {
+    yield* list([listing("a")])
+    const models = yield* start([listing("b"), listing("c")])
+    yield* TestClock.adjust("59 minutes")
+    expect(brief(yield* models.list())).toBe("cache a")
+    yield* TestClock.adjust("1 minute")
+    expect(brief(yield* models.list())).toBe("live b")
+    expect(brief(yield* models.list({ refresh: true }))).toBe("live c")
+  }),
+)
+
+const faults = { fails: status(503), "is empty": listing(), "is no list": Effect.succeed(Uint8Array.of(10, 99)) }
+for (const [what, fault] of Object.entries(faults))
+  it.effect(`when discovery ${what}, the cache or else the bundled list stands in and says why`, () =>
+    Effect.gen(function* () {
+      expect(yield* list([fault])).toEqual({ ...Catalog.bundled, problem: expect.stringMatching(/503|list/) })
+      yield* Effect.andThen(list([listing("a")]), TestClock.adjust("30 days"))
+      expect(yield* list([fault])).toMatchObject({
+        source: "cache",
+        fetchedAt: 0,
+        problem: expect.any(String),
+        models: [{ id: "a" }],
+      })
+    }),
+  )
+
+it.effect("a refused token is renewed once, and a second refusal is not hidden by the cache", () =>
+  Effect.gen(function* () {
+    const credentials = Layer.succeed(Credentials.Credentials, { token: token("old"), renew: () => token("new") })
+    expect(brief(yield* list([status(401), listing("a")], { credentials }))).toBe("live a")
+    expect((yield* Effect.flip(list([status(401), status(401)], { credentials }))).reason._tag).toBe("Unauthenticated")
+    expect((yield* Effect.flip(list([], { credentials: Credentials.layerToken("") }))).reason._tag).toBe(
+      "Unauthenticated",
+    )
+  }),
+)
+
+it.effect("the cache stands in when the network fails during a renewal", () =>
+  Effect.gen(function* () {
+    const offline = new AuthError.AuthError({
+      reason: { _tag: "RequestFailed" },
+      message: "offline",
+      code: "unavailable",
+      isRetryable: true,
+    })
+    const tokens = [token("first"), Effect.fail(offline)]
+    const credentials = Layer.succeed(Credentials.Credentials, { token: Effect.suspend(() => tokens.shift()) })
+    const models = yield* start([listing("a")], { credentials })
+    expect(yield* Effect.andThen(models.list(), models.list())).toMatchObject({ source: "cache", problem: "offline" })
+  }),
+)
+
+it.effect("another account or base URL has a cache of its own", () =>
+  Effect.gen(function* () {
+    yield* list([listing("a")])
+    for (const other of [{ baseUrl: "http://127.0.0.1:1" }, { credentials: Credentials.layerToken("other") }])
+      expect((yield* list([status(503)], other)).source).toBe("bundled")
+  }),
+)
+
+it.effect("the cache file is private and holds no token", () =>
+  Effect.gen(function* () {
+    yield* list([listing("a")])
+    expect(cacheFile() + fs.readFileSync(cacheFile(), "utf8")).not.toContain("SECRET")
+    if (process.platform !== "win32") expect(fs.statSync(cacheFile()).mode & 0o777).toBe(0o600)
+  }),
+)
+
+it.effect("a bad entry of the cache is dropped and the good ones kept, and a broken file is passed over", () =>
+  Effect.gen(function* () {
+    yield* list([listing("a", "b")])
+    fs.writeFileSync(cacheFile(), fs.readFileSync(cacheFile(), "utf8").replace('"id":"a"', '"id":7'))
+    expect(brief(yield* list([status(503)]))).toBe("cache b")
+    fs.writeFileSync(cacheFile(), "{")
+    expect((yield* list([status(503)])).source).toBe("bundled")
+  }),
+)
+
+it.effect("a cache that cannot be replaced fails no call and leaves no temporary file", () =>
+  Effect.gen(function* () {
+    yield* list([listing("a")])
+    const path = cacheFile()
+    fs.rmSync(path)
+    fs.mkdirSync(join(path, "in-the-way"), { recursive: true })
+    expect([brief(yield* list([listing("b")])), cacheFile()]).toEqual(["live b", path])
+  }),
+)
