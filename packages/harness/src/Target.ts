@@ -34,18 +34,16 @@ export type Client = Layer.Layer<Agent.Agent | Steps.Steps, never, Transport | C
 export const caretwire: Client = Layer.merge(Agent.layer(), Steps.layer())
 
 const stuck = ({ turns }: Plan): Trace => ({
-  turns: turns
-    .slice(0, 1)
-    .map((plan) => ({
-      plan,
-      ending: "hang",
-      detail: "",
-      events: [],
-      toolRuns: [],
-      runs: [],
-      leaks: [],
-      unstableSteps: [],
-    })),
+  turns: turns.slice(0, 1).map((plan) => ({
+    plan,
+    ending: "hang",
+    detail: "",
+    events: [],
+    toolRuns: [],
+    runs: [],
+    leaks: [],
+    unstableSteps: [],
+  })),
   isStepwise: false,
   isDeterministic: true,
   secrets: [],
