@@ -1,9 +1,9 @@
-import { Message } from "@caretwire/agent"
+import { Message, Steps } from "@caretwire/agent"
 import { Credentials } from "@caretwire/auth"
 import { Simulator } from "@caretwire/simulator"
 import { expect, it } from "@effect/vitest"
-import { Effect } from "effect"
-import { call, fail, outline, runs, say, simulated, turn, worker } from "./support.ts"
+import { Effect, Stream } from "effect"
+import { call, fail, inTime, outline, runs, say, simulated, turn, worker } from "./support.ts"
 
 const ok = { steps: [say("ok")], times: "always" }
 const failing = (code, more) => ({ steps: [fail(code, more)] })
@@ -146,4 +146,24 @@ it.effect.each([
   Effect.map(turn(), ({ error, remedies }) =>
     expect([error.reason._tag, error.message, remedies]).toEqual([reason, expect.stringContaining("The title"), []]),
   ).pipe(simulated([failing("resource_exhausted", { title: "The title", ...details }), ok])),
+)
+
+it.effect("renews a refused token for the next turn, when this one has no attempt left", () =>
+  Effect.gen(function* () {
+    expect((yield* turn({ retries: 0 })).error.message).toMatch(/has since been renewed/)
+    expect((yield* turn({ retries: 0 })).text).toBe("ok")
+  }).pipe(
+    simulated([{ steps: [{ type: "expire-token" }, fail("unauthenticated")] }, ok], {
+      credentials: Credentials.layerApiKey("key"),
+      scenario: { auth: { apiKeys: ["key"] } },
+    }),
+  ),
+)
+
+it.effect("does not time a step out after its finish, however slowly that is read", () =>
+  Effect.gen(function* () {
+    const step = (yield* Steps.Steps).stream({ messages: [Message.user("hi")], deadlines: { turn: "1 minute" } })
+    const slowly = Stream.tap(step, ({ type }) => Effect.sleep(type === "finish" ? "2 minutes" : 0))
+    expect((yield* inTime(Stream.runCollect(slowly))).map(({ type }) => type)).toEqual(["text", "finish"])
+  }).pipe(simulated([ok])),
 )

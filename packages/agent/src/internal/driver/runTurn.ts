@@ -109,12 +109,24 @@ const warnings = (plan: Plan, journal: Journal, orphans: ReadonlyArray<string>):
     orphans.length > 0 && `These results answer no open call, so they are sent as text: ${orphans.join(", ")}.`,
   ].flatMap((text) => (text ? [{ type: "notice", kind: "warning", text }] : []))
 
+const RENEWAL_WAIT_MS = 2000
+
+/** A token that was refused when no attempt could follow is renewed now, or every later turn would begin with it. */
+const renewForNextTurn = ({ state, attempt, services, clock }: Driver): Effect.Effect<boolean> => {
+  const token = attempt?.token
+  const isRefused = state._tag === "Failed" && state.error.reason._tag === "Unauthenticated"
+  if (!isRefused || token === undefined || state.turn.remedies.includes("refresh-token")) return Effect.succeed(false)
+  const wait = Math.min(RENEWAL_WAIT_MS, state.turn.config.deadlineAt - monotonicMillis(clock))
+  return Effect.isSuccess(Effect.timeout(services.credentials.renew(token), wait))
+}
+
 const conclude = (driver: Driver, span: Tracer.Span, leaseScope: Scope.Closeable | undefined): Effect.Effect<void> =>
   Effect.gen(function* () {
     const { journal, state } = driver
     if (state._tag === "Finished") journal.markWorked()
     const saved = yield* Effect.result(journal.save())
     yield* driver.stopped()
+    const advice = (yield* renewForNextTurn(driver)) ? " The token has since been renewed, so try again first." : ""
     const messages = journal.hasOutput ? merge(journal.added) : []
     const text = messages.map((message) => (message.role === "assistant" ? textOf(message) : "")).join("")
     const partial = { text, messages, usage: usageOf(state.turn) }
@@ -124,10 +136,8 @@ const conclude = (driver: Driver, span: Tracer.Span, leaseScope: Scope.Closeable
     const saveError = saved._tag === "Failure" ? saved.failure : undefined
     if (driver.defect !== undefined) return yield* Effect.failCause(driver.defect)
     if (state._tag === "Failed") {
-      const message = saveError
-        ? `${state.error.message} The turn could not be saved either: ${saveError.message}`
-        : state.error.message
-      return yield* amend(state.error, { message, requestId, partial })
+      const unsaved = saveError ? ` The turn could not be saved either: ${saveError.message}` : ""
+      return yield* amend(state.error, { message: state.error.message + advice + unsaved, requestId, partial })
     }
     if (saveError === undefined)
       return state._tag === "Finished" ? ({ type: "finish", ...partial, requestId } satisfies Finish) : undefined

@@ -11,9 +11,9 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Event, Finish, Options, Request, Service } from "../../Steps.ts"
 import { fromAuth } from "../classify.ts"
 import { type Services, turnMillis, withDefaults } from "../driver/plan.ts"
-import { turnTimeout } from "../errors.ts"
 import * as telemetry from "../telemetry.ts"
 import { backgroundClock, backgroundScope, holdProcess } from "./background.ts"
+import { deadline } from "./deadline.ts"
 import { HostedTurn } from "./HostedTurn.ts"
 import { type Keys, keysOf, sequelKey } from "./keys.ts"
 import { Shelf } from "./Shelf.ts"
@@ -121,7 +121,9 @@ export const makeSteps = Effect.fnUntraced(function* (
 
   const step = Effect.fnUntraced(function* (request: Request) {
     const { chatId } = request
-    const keys = keysOf((yield* Effect.mapError(services.credentials.token, fromAuth)).account, request)
+    yield* holdProcess
+    const inTime = yield* deadline(yield* turnMillis(request))
+    const keys = keysOf((yield* inTime(Effect.mapError(services.credentials.token, fromAuth))).account, request)
     const repeated = outcomes.items.find(
       (item) => item.keys.setup === keys.setup && item.keys.history === keys.history && item.chatId === chatId,
     )
@@ -142,7 +144,7 @@ export const makeSteps = Effect.fnUntraced(function* (
     const pull: Effect.Effect<Arr.NonEmptyReadonlyArray<Event>, AgentError | Cause.Done> = Effect.suspend(() =>
       finish !== undefined
         ? Cause.done()
-        : Effect.flatMap(inBackground(turn.next(batchWindow)), (batch) => {
+        : Effect.flatMap(inTime(inBackground(turn.next(batchWindow))), (batch) => {
             if (!Arr.isReadonlyArrayNonEmpty(batch)) return pull
             for (const event of batch) events.push(event)
             const last = Arr.lastNonEmpty(batch)
@@ -153,20 +155,5 @@ export const makeSteps = Effect.fnUntraced(function* (
     return Stream.fromPull(Effect.succeed(pull))
   })
 
-  return {
-    stream: (given) => {
-      const request = withDefaults(defaults, given)
-      return Stream.unwrap(
-        Effect.map(Effect.andThen(holdProcess, turnMillis(request)), (millis) =>
-          Stream.interruptWhen(
-            Stream.unwrap(step(request)),
-            Effect.andThen(
-              Effect.sleep(millis),
-              Effect.suspend(() => Effect.fail(turnTimeout(millis))),
-            ),
-          ),
-        ),
-      )
-    },
-  }
+  return { stream: (request) => Stream.unwrap(step(withDefaults(defaults, request))) }
 })
