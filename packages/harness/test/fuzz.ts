@@ -1,7 +1,8 @@
 /** Feeds seeded mutations of valid inputs to the parsers that we wrote. Each must succeed or fail with its typed error. */
 import { readFileSync } from "node:fs"
 import { gzipSync } from "node:zlib"
-import { Envelope, ProtocolError, ServerFrame, ServiceStatus, Value } from "@caretwire/protocol"
+import { Envelope, ProtocolError, ServiceStatus, Value } from "@caretwire/protocol"
+import * as ServerFrame from "@caretwire/protocol/ServerFrame"
 import { Effect } from "effect"
 import { HarnessError, Recording } from "../src/index.ts"
 import { Dice } from "../src/internal/Dice.ts"

@@ -206,4 +206,9 @@ export const variants = [
         }),
     })),
   ],
+  [
+    "sends no history at all",
+    "history-kept",
+    withStream((agent, options) => agent.stream({ ...options, conversation: undefined })),
+  ],
 ]

@@ -98,17 +98,22 @@ export const errorCounts: OfTurn = ({ ending, runs, plan }, { isDeterministic })
   )
 }
 
-export const calmFinishes: OfTurn = (turn) =>
-  !turn.plan.moves.some(isTrouble) &&
+/** A token that expired in an earlier turn may still be the client's, and is then one more fault of this one. */
+const mayHoldDeadToken = (earlier: ReadonlyArray<TurnTrace>): boolean =>
+  earlier.some(({ plan }) => plan.moves.some((move) => move.type === "fault" && move.kind === "expire-token"))
+
+export const calmFinishes: OfTurn = (turn, _, earlier) =>
+  !turn.plan.moves.some((move) => isTrouble(move) || (move.type === "retries" && mayHoldDeadToken(earlier))) &&
   turn.ending !== "finish" &&
   `nothing went wrong, yet the turn ended in ${outcome(turn)}`
 
 const PASSING = ["unavailable", "reset", "drop", "http-503", "expire-token"]
 
-export const recovers: OfTurn = (turn) => {
+export const recovers: OfTurn = (turn, _, earlier) => {
   const { moves } = turn.plan
   const [fault, ...others] = moves.filter((move) => isTrouble(move) || move.type === "retries")
   if (fault?.type !== "fault" || others.length > 0 || !PASSING.includes(fault.kind)) return undefined
+  if (fault.kind === "expire-token" && mayHoldDeadToken(earlier)) return undefined
   const hasSpoken = moves
     .slice(0, moves.indexOf(fault))
     .some(({ type }) => ["text", "thinking", "end-turn"].includes(type))
@@ -124,8 +129,9 @@ export const noSecret: OfTurn = ({ detail, events }, { secrets }) =>
   secrets.some((secret) => detail.includes(secret) || events.some(({ text }) => text?.includes(secret))) &&
   "a secret was shown"
 
+/** Undefined if no Run lasted until its history had been read. */
 const historyOf = (turn: TurnTrace): string | undefined => {
-  const history = turn.runs.findLast((run) => run.history.length > 0)?.history
+  const history = turn.runs.findLast((run) => run.history.length > 0 || run.played.length > 0)?.history
   return history && JSON.stringify(history)
 }
 

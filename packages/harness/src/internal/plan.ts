@@ -95,7 +95,11 @@ const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps
     if (isStep(item)) return []
     if (item.type === "cut") return [{ ...base, steps, cut: { afterBytes: item.afterBytes, how: item.how } }]
     const http = item.kind === "http-503" && { http: { status: 503, body: "<html>Busy</html>" } }
-    return [{ ...base, ...http, steps: [...script.slice(0, index).filter(isStep), ...faultSteps[item.kind]] }]
+    // The steps after the fault are never played, but they tell a resumed Run how far the turn has come.
+    const withFault = script.flatMap((other, place) =>
+      isStep(other) ? [other] : place === index ? faultSteps[item.kind] : [],
+    )
+    return [{ ...base, ...http, steps: withFault }]
   })
   return [...faulty, { ...base, steps, times: "always" }]
 }
