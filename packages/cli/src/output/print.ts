@@ -6,9 +6,8 @@ export const write = (stream: NodeJS.WriteStream, text: string): Effect.Effect<v
   text === ""
     ? Effect.void
     : Effect.callback((resume) => {
-        // After a failed write, the stream's error event ends the command.
-        if (stream.write(text) || stream.destroyed) resume(Effect.void)
-        else stream.once("drain", () => resume(Effect.void))
+        // A write that fails calls back too, and the stream's error event then ends the command.
+        if (stream.write(text, () => resume(Effect.void))) resume(Effect.void)
       })
 
 /** A line for the user, on standard output. */

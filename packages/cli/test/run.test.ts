@@ -1,0 +1,91 @@
+import { expect, it } from "vitest"
+import { call, lines, say, TOKEN, until, user } from "./support.ts"
+
+it("runs a turn on the embedded simulator, says so, and sends nothing to the configured service", async () => {
+  const { run, runs } = await user()
+  const { code, stdout, stderr } = await run(["run", "--sim", "hello"], { env: { ALL_PROXY: "http://127.0.0.1:1" } })
+  expect([code, stdout, runs()]).toEqual([0, "This is the simulator, in turn 1. You said: hello\n", []])
+  expect(stderr).toMatch(/embedded simulator/)
+})
+
+it.each([
+  [["run"], /Give a prompt/],
+  [["run", "--timeout", "5", "hi"], /--timeout takes a time/],
+  [["run", "--nope", "hi"], /--nope/],
+  [["run", "--image", "missing.png", "hi"], /missing\.png cannot be read/],
+  [["run", "--sim", "--base-url", "http://127.0.0.1:1", "hi"], /cannot go with/],
+  [["constructor"], /no command "constructor"/],
+])("refuses %j with exit code 2, before anything is sent", async (args, message) => {
+  const { run, runs } = await user()
+  expect([await run(args), runs()]).toEqual([{ code: 2, stdout: "", stderr: expect.stringMatching(message) }, []])
+})
+
+const hostile = "a\u001B]0;title\u0007b\u001B[2Jc\u009Bm\u202Ed\r"
+
+it("shows thinking, tools and usage on a terminal, and none of the server's control sequences", async () => {
+  const steps = [{ type: "delay", ms: 400 }, { type: "thinking", text: hostile }, call("1", hostile), say(hostile)]
+  const { run } = await user({ replies: [{ steps }] })
+  const { stdout, stderr } = await run(["run", "hi"], { isTerminal: true })
+  expect(stdout).toBe("abcd\n")
+  expect(stderr).toContain("\u001B[2mabcd\u001B[22m")
+  expect(stderr).toMatch(/⠋[^]*The model called abcd[^]*tokens in, \d+ out/)
+  const ours = ["\u001B[2m", "\u001B[22m", "\r\u001B[K", "\r", "\n"]
+  expect(ours.reduce((rest, sequence) => rest.replaceAll(sequence, ""), stderr)).not.toMatch(/[\p{Cc}\u202E]/u)
+})
+
+it("gives a pipe the answer unchanged", async () => {
+  const { run } = await user({ replies: [{ steps: [{ type: "thinking", text: "hm" }, say(hostile)] }] })
+  expect(await run(["run", "hi"])).toEqual({ code: 0, stdout: `${hostile}\n`, stderr: "" })
+})
+
+it("holds the server back while its pipe is not read, and loses nothing", async () => {
+  const { start, runs } = await user({ replies: [{ steps: Array(400).fill(say("x".repeat(100_000))) }] })
+  const { child, ended } = start(["run", "--idle-timeout", "200ms", "hi"])
+  child.stdout.pause()
+  // The client's first heartbeat shows that it has been running for a while.
+  await until(() => runs()[0]?.heartbeats > 0)
+  expect(runs()[0].said.length).toBeLessThan(15_000_000)
+  child.stdout.resume()
+  const { code, stdout } = await ended
+  expect([code, stdout.length]).toEqual([0, 40_000_001])
+})
+
+it("cancels the turn when its pipe is closed", async () => {
+  const { start, runs } = await user({ replies: [{ steps: [say("a"), { type: "stall" }] }] })
+  const { child, ended } = start(["run", "hi"])
+  child.stdout.destroy()
+  expect(await ended).toMatchObject({ code: 141, stderr: "" })
+  expect(runs()[0].isCancelled).toBe(true)
+})
+
+it("ends JSON output in one error line, with the reason and the request id and without the token", async () => {
+  const error = {
+    type: "error",
+    code: "resource_exhausted",
+    kind: "PRO_USER_USAGE_LIMIT",
+    title: `No more for ${TOKEN}`,
+  }
+  const { run, runs } = await user({ replies: [{ steps: [say("a"), error] }] })
+  const { code, stdout } = await run(["run", "--json", "hi"])
+  expect([code, ...lines(stdout)]).toMatchObject([
+    4,
+    say("a"),
+    { reason: "QuotaExceeded", requestId: runs()[0].requestId },
+  ])
+  expect(stdout).not.toContain(TOKEN)
+})
+
+it("stops the turn at Ctrl-C in a chat, and goes on with what was said", async () => {
+  const { start, runs } = await user({
+    replies: [{ steps: [say("Once upon"), { type: "stall" }] }, { steps: [say("Yes")] }],
+  })
+  const { child, output, ended } = start(["chat"])
+  child.stdin.write("Tell a story\n")
+  await until(() => output.stdout.includes("Once upon"))
+  child.kill("SIGINT")
+  await until(() => output.stderr.includes("Stopped."))
+  child.stdin.end("Still there?\r\n")
+  expect(await ended).toMatchObject({ code: 0, stdout: "Once upon\nYes\n" })
+  expect(runs()).toMatchObject([{ isCancelled: true }, { prompt: "Still there?" }])
+  expect(JSON.stringify(runs()[1].history)).toMatch(/Tell a story.*Once upon/)
+})
