@@ -201,9 +201,6 @@ catalogs:
     '@earendil-works/pi-coding-agent':
       specifier: 1.10.0
       version: 1.10.0
-    '@effect/platform-node':
-      specifier: 4.2.1
-      version: 4.2.1
     '@effect/sql-pg':
       specifier: 4.2.1
       version: 4.2.1
@@ -248,9 +245,6 @@ importers:
       '@bufbuild/protobuf':
         specifier: 2.17.0
         version: 2.17.0
-      '@effect/platform-node':
-        specifier: 4.2.1
-        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       '@modelcontextprotocol/client':
         specifier: 2.6.0
         version: 2.6.0
@@ -288,6 +282,9 @@ importers:
       '@earendil-works/pi-coding-agent':
         specifier: 1.10.0
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
+      '@effect/platform-node':
+        specifier: 4.2.1
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       '@effect/sql-pg':
         specifier: 4.2.1
         version: 4.2.1(effect@4.2.1)
@@ -342,9 +339,6 @@ importers:
       '@caretwire/transport':
         specifier: workspace:^
         version: link:../transport
-      '@effect/platform-node':
-        specifier: 'catalog:'
-        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
     devDependencies:
       '@ai-sdk/provider':
         specifier: 'catalog:'
@@ -373,9 +367,6 @@ importers:
       '@caretwire/transport':
         specifier: workspace:^
         version: link:../transport
-      '@effect/platform-node':
-        specifier: 'catalog:'
-        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       jsonc-parser:
         specifier: 'catalog:'
         version: 3.3.1
@@ -392,9 +383,6 @@ importers:
       '@caretwire/transport':
         specifier: workspace:^
         version: link:../transport
-      '@effect/platform-node':
-        specifier: 'catalog:'
-        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       proper-lockfile:
         specifier: 'catalog:'
         version: 4.1.2
@@ -493,9 +481,6 @@ importers:
       '@earendil-works/pi-coding-agent':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
-      '@effect/platform-node':
-        specifier: 'catalog:'
-        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       '@effect/sql-pg':
         specifier: 'catalog:'
         version: 4.2.1(effect@4.2.1)

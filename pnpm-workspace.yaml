@@ -12,7 +12,6 @@ catalog:
   "@connectrpc/connect-node": 2.3.2
   "@earendil-works/pi-ai": 1.10.0
   "@earendil-works/pi-coding-agent": 1.10.0
-  "@effect/platform-node": 4.2.1
   "@effect/sql-pg": 4.2.1
   "@modelcontextprotocol/client": 2.6.0
   "@types/proper-lockfile": 4.1.4

@@ -1,5 +1,6 @@
 // A turn with two parallel tool calls, over HTTP/2 to a simulator on loopback. It needs no account.
 import { readdir } from "node:fs/promises"
+import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Agent, NodeAgent, Tool } from "caretwire/agent"
 import { LoopbackServer, type Scenario } from "caretwire/simulator"
 import { Console, Effect, Layer, Schema, Stream } from "effect"
@@ -47,4 +48,4 @@ const Simulated = Layer.unwrap(
   ),
 )
 
-await Effect.runPromise(Effect.provide(turn, Layer.merge(Handlers, Simulated)))
+NodeRuntime.runMain(Effect.provide(turn, Layer.merge(Handlers, Simulated)))

@@ -1,10 +1,15 @@
 /** The floor: a bare `node:http2` loop that reads only the fields that it needs, and checks nothing. */
 import * as Http2 from "node:http2"
 import { create, toBinary } from "@bufbuild/protobuf"
-import { AgentV1, Route } from "caretwire/protocol"
+import { AgentV1 } from "caretwire/protocol"
 import { HEADERS, opening } from "./request.js"
 
-const HEAD = { ...HEADERS, ":method": "POST", ":path": Route.run, "content-type": "application/connect+proto" }
+const HEAD = {
+  ...HEADERS,
+  ":method": "POST",
+  ":path": "/agent.v1.AgentService/Run",
+  "content-type": "application/connect+proto",
+}
 const HEADER_BYTES = 5
 const [INTERACTION_UPDATE, TEXT_DELTA, EXEC] = [0x0a, 0x0a, 0x12]
 

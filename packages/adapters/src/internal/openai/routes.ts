@@ -40,25 +40,43 @@ const describeModels = Effect.fnUntraced(function* (
   sendJson(response, 200, model)
 })
 
+interface Call {
+  readonly request: IncomingMessage
+  readonly response: ServerResponse
+  readonly maxBodyBytes: number
+  /** What stood for `{id}` in the path. */
+  readonly id: string | undefined
+}
+
+interface Route {
+  readonly method: string
+  readonly path: string
+  readonly handle: (call: Call) => Effect.Effect<void, Refusal, Steps | Models>
+}
+
+export const routes: ReadonlyArray<Route> = [
+  {
+    method: "POST",
+    path: "/v1/chat/completions",
+    handle: ({ request, response, maxBodyBytes }) =>
+      Effect.flatMap(readJson(request, maxBodyBytes), (body) => Effect.mapError(complete(body, response), fromAgent)),
+  },
+  { method: "GET", path: "/v1/models", handle: ({ response }) => describeModels(undefined, response) },
+  { method: "GET", path: "/v1/models/{id}", handle: ({ id, response }) => describeModels(id, response) },
+]
+
 export const route = (
   request: IncomingMessage,
   response: ServerResponse,
   maxBodyBytes: number,
 ): Effect.Effect<void, Refusal, Steps | Models> => {
-  const [path = ""] = (request.url ?? "").split("?")
-  const only = (method: string): Effect.Effect<void, Refusal> =>
-    request.method === method
-      ? Effect.void
+  const [wanted = ""] = (request.url ?? "").split("?")
+  for (const { method, path, handle } of routes) {
+    const match = new RegExp(`^${path.replace("{id}", "([^/]+)")}$`).exec(wanted)
+    if (match === null) continue
+    return request.method === method
+      ? handle({ request, response, maxBodyBytes, id: match[1] })
       : Effect.fail(refusal(405, "method_not_allowed", `Use ${method} for this route.`, { allow: method }))
-
-  if (path === "/v1/chat/completions") {
-    return only("POST").pipe(
-      Effect.andThen(readJson(request, maxBodyBytes)),
-      Effect.flatMap((body) => Effect.mapError(complete(body, response), fromAgent)),
-    )
   }
-  const models = /^\/v1\/models(?:\/([^/]+))?$/.exec(path)
-  return models === null
-    ? Effect.fail(refusal(404, "unknown_url", "This server has only /v1/chat/completions and /v1/models."))
-    : Effect.andThen(only("GET"), describeModels(models[1], response))
+  return Effect.fail(refusal(404, "unknown_url", "This server has only /v1/chat/completions and /v1/models."))
 }

@@ -1,0 +1,57 @@
+/** The public modules of the built package, and the declarations in each. */
+import { readFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { parseSync } from "vite"
+
+const nameOf = (node) => node.id?.name ?? node.declarations?.[0].id.name
+
+const textOfComment = ({ value }) => value.replace(/^\s*\* ?/gm, "").trim()
+
+/** A file's top-level statements, each with its doc comment, and its text with and without the comments inside. */
+const read = (file) => {
+  const source = readFileSync(file, "utf8")
+  const { program, comments } = parseSync(file, source)
+  const bare = ({ start, end }) =>
+    comments
+      .filter((comment) => comment.start > start && comment.end < end)
+      .reduceRight(
+        (text, inner) => text.slice(0, inner.start - start) + text.slice(inner.end - start),
+        source.slice(start, end),
+      )
+      .replace(/\s*\n/g, "\n")
+  const statements = program.body.map((node) => {
+    const comment = comments.find(({ end, value }) => value.startsWith("*") && source.slice(end, node.start) === "\n")
+    return {
+      node,
+      name: nameOf(node.declaration ?? node),
+      isExported: node.type.startsWith("Export"),
+      doc: comment && textOfComment(comment),
+      text: source.slice(node.start, node.end),
+      bare: bare(node),
+    }
+  })
+  return { header: comments[0]?.start === 0 ? textOfComment(comments[0]) : "", statements }
+}
+
+const beside = (file, specifier) => join(dirname(file), specifier.replace(/\.ts$/, ".d.ts"))
+
+const readModule = (name, file) => {
+  const { statements } = read(file)
+  const source = read(file.replace(/^dist/, "packages").replace(/\.d\.ts$/, ".ts"))
+  const declarations = statements.filter((statement) => statement.name !== undefined)
+  const reexports = statements.filter(({ node }) => node.source && node.type !== "ImportDeclaration")
+  const generated = reexports.flatMap(({ node }) => read(beside(file, node.source.value)).statements)
+  return { name, header: source.header, declarations, source: source.statements, reexported: generated }
+}
+
+/** Each subpath of the package. An index gives a module for each of its namespaces. */
+export const entries = () =>
+  Object.entries(JSON.parse(readFileSync("package.json", "utf8")).exports)
+    .filter(([subpath, { types }]) => subpath !== "." && types !== undefined)
+    .map(([subpath, { types }]) => {
+      const file = join(types)
+      const modules = file.endsWith("index.d.ts")
+        ? read(file).statements.map(({ node }) => readModule(node.exported.name, beside(file, node.source.value)))
+        : [readModule(undefined, file)]
+      return { name: subpath.slice(2), modules }
+    })

@@ -1,0 +1,52 @@
+/** The API reference, as Markdown pages by file name. */
+import { routes } from "../../dist/adapters/src/internal/openai/routes.js"
+import { commands } from "../../dist/cli/src/usage/commands.js"
+import { helpFor } from "../../dist/cli/src/usage/help.js"
+
+const NOTE = "<!-- Made by `npm run api` from the doc comments. Edit those. -->"
+
+const prose = (comment = "") => comment.replace(/\{@link (\S+)\}/g, "`$1`")
+const page = (...blocks) => `${[NOTE, ...blocks].filter(Boolean).join("\n\n")}\n`
+
+/** A Schema's inferred type is far longer than its source, and says less. */
+const isSchema = ({ text }) => /^[^=(]*?: Schema\.[A-Z]\w*<|^export declare class \w+ extends \w+_base/.test(text)
+
+const section = ({ name, header, declarations, source }) => {
+  const exported = declarations.filter((declaration) => declaration.isExported)
+  const items = [...new Set(exported.map((declaration) => declaration.name))].flatMap((item) => {
+    const parts = exported.filter((declaration) => declaration.name === item)
+    const { doc } = parts.find((part) => part.doc) ?? {}
+    if (doc === undefined) throw new Error(`${name ?? "An adapter"}'s export ${item} has no doc comment.`)
+    const texts = parts.some(isSchema) ? source.filter((statement) => statement.name === item) : parts
+    const code = texts.map(({ text }) => text.replace(/^export (declare )?/, "").replace(/^ *#private;\n/m, ""))
+    return [`### ${name ? `${name}.` : ""}${item}`, prose(doc), `\`\`\`typescript\n${code.join("\n")}\n\`\`\``]
+  })
+  return [name && `## ${name}`, prose(header), ...items]
+}
+
+export const reference = (entries) => ({
+  "README.md": page(
+    "# API reference",
+    "`caretwire` alone is `caretwire/agent`.",
+    [
+      "| import | modules |",
+      "|---|---|",
+      ...entries.map(({ name, modules }) => {
+        const links = modules.flatMap((module) =>
+          module.name ? `[${module.name}](${name}.md#${module.name.toLowerCase()})` : [],
+        )
+        return `| [\`caretwire/${name}\`](${name}.md) | ${links.join(", ")} |`
+      }),
+      "| [The command line](cli.md) | |",
+    ].join("\n"),
+  ),
+  "cli.md": page(
+    "# Command line reference",
+    ...Object.entries(commands).map(([name, command]) => `## ${name}\n\n\`\`\`text\n${helpFor(name, command)}\n\`\`\``),
+    "## Routes of serve",
+    routes.map(({ method, path }) => `- \`${method} ${path}\``).join("\n"),
+  ),
+  ...Object.fromEntries(
+    entries.map(({ name, modules }) => [`${name}.md`, page(`# caretwire/${name}`, ...modules.flatMap(section))]),
+  ),
+})
