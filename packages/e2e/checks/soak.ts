@@ -16,7 +16,7 @@ import { chance, conclude } from "./killsKit.ts"
 const { seed } = parseArgs({ options: { seed: { type: "string", default: "1" } } }).values
 const [ROUNDS, LANES, TURNS_PER_LANE] = [10, 200, 5]
 const HANG = "2 minutes"
-/** Over the last 7,000 turns, so that even 300 bytes kept for each would show. */
+/** From its lowest point after the warm-up to the end. */
 const MAX_HEAP_GROWTH = 2 * 2 ** 20
 
 const FAULTS: ReadonlyArray<Step> = [
@@ -141,5 +141,5 @@ console.log(`${list(faults)}. Leaked: ${list(leaks)}.`)
 console.log(`Heap after each round, in MiB: ${heaps.map((bytes) => (bytes / 2 ** 20).toFixed(1)).join(", ")}.`)
 for (const [name, count] of Object.entries({ ...faults, ...leaks })) if (count !== 0) problems.push(`${count} ${name}`)
 for (const [name, count] of Object.entries(totals)) if (count === 0) problems.push(`nothing was counted as ${name}`)
-if (heaps[ROUNDS - 1] - heaps[2] > MAX_HEAP_GROWTH) problems.push("the heap grew")
+if (heaps[ROUNDS - 1] - Math.min(...heaps.slice(2)) > MAX_HEAP_GROWTH) problems.push("the heap grew")
 conclude(problems)
