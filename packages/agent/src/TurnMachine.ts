@@ -5,7 +5,7 @@
 import * as Context from "effect/Context"
 import * as HashMap from "effect/HashMap"
 import * as Struct from "effect/Struct"
-import type { Draft, LinkedDraft } from "./internal/machine/draft.ts"
+import { type Draft, EMPTY, type LinkedDraft } from "./internal/machine/draft.ts"
 import { connect } from "./internal/machine/lifecycle.ts"
 import { type InputByTag, type Rules, table } from "./internal/machine/table.ts"
 import { wakeAt } from "./internal/machine/timers.ts"
@@ -22,8 +22,8 @@ export const start = (config: Config, results: ReadonlyArray<ToolMessage>, now: 
     attempt: 0,
     remedies: [],
     lastError: undefined,
-    running: HashMap.empty(),
-    results: HashMap.fromIterable(results.map((result) => [result.id, result])),
+    running: EMPTY,
+    results: results.reduce<Turn["results"]>((all, result) => HashMap.set(all, result.id, result), EMPTY),
     openPart: undefined,
     hasOutput: false,
     isMidText: false,

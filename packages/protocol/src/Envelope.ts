@@ -56,6 +56,11 @@ export class Decoder {
     return this.#partial !== undefined
   }
 
+  /** How many more bytes the frame or the header in hand needs. */
+  get missingBytes(): number {
+    return this.#partial === undefined ? 0 : this.#partial.length - this.#filled
+  }
+
   /**
    * Visits each frame that `chunk`, or its range from `from` to `to`, completes. Throws a `ProtocolError` at the first
    * bad frame, after visiting those before it.

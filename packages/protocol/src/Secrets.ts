@@ -18,6 +18,10 @@ export const scrubber = (secrets: ReadonlyArray<string>): ((text: string) => str
   ])
   const longestFirst = [...new Set(forms)].filter((form) => form !== "").sort((a, b) => b.length - a.length)
   const shortest = longestFirst.at(-1)?.length ?? Infinity
+  // A form that holds another needs no search of its own, unless that one is found.
+  const innermost = longestFirst.filter((form) => !longestFirst.some((other) => other !== form && form.includes(other)))
   return (text) =>
-    text.length < shortest ? text : longestFirst.reduce((rest, form) => rest.replaceAll(form, REDACTED), text)
+    text.length < shortest || !innermost.some((form) => text.includes(form))
+      ? text
+      : longestFirst.reduce((rest, form) => rest.replaceAll(form, REDACTED), text)
 }

@@ -14,19 +14,34 @@ export type ServerFrame = Delta | { readonly type: "message"; readonly message: 
 
 const FIELD_1 = 0x0a
 const THINKING_DELTA = 0x22
+/** A length of four bytes, which is up to 256 MiB. */
+const MAX_LENGTH_SHIFT = 21
 
 /** Decodes the payload from `start` to `end`. Throws a `ProtocolError`. */
 export const decode = (bytes: Buffer, start: number, end: number): ServerFrame =>
-  readShortDelta(bytes, start, end) ?? readMessage(bytes.subarray(start, end))
+  readDelta(bytes, start, end) ?? readMessage(bytes.subarray(start, end))
 
-/** Matches `interaction_update { text_delta or thinking_delta { text } }` with one-byte lengths and nothing else. */
-const readShortDelta = (bytes: Buffer, start: number, end: number): Delta | undefined => {
-  const size = end - start
-  if (size < 6 || size > 129 || bytes[start] !== FIELD_1 || bytes[start + 4] !== FIELD_1) return undefined
-  if (bytes[start + 1] !== size - 2 || bytes[start + 3] !== size - 4 || bytes[start + 5] !== size - 6) return undefined
-  const variant = bytes[start + 2]
-  if (variant !== FIELD_1 && variant !== THINKING_DELTA) return undefined
-  const text = bytes.toString("utf8", start + 6, end)
+/** If the field whose tag is at `at` runs exactly to `end`, where its content begins; otherwise past `end`. */
+const contentOf = (bytes: Buffer, at: number, end: number): number => {
+  let length = 0
+  for (let shift = 0; shift <= MAX_LENGTH_SHIFT && ++at < end; shift += 7) {
+    const byte = bytes[at] ?? 0
+    length |= (byte & 0x7f) << shift
+    if (byte < 0x80) return at + 1 + length === end ? at + 1 : end + 1
+  }
+  return end + 1
+}
+
+/** Matches `interaction_update { text_delta or thinking_delta { text } }` and nothing else. */
+const readDelta = (bytes: Buffer, start: number, end: number): Delta | undefined => {
+  if (bytes[start] !== FIELD_1) return undefined
+  const update = contentOf(bytes, start, end)
+  const variant = bytes[update]
+  if (update >= end || (variant !== FIELD_1 && variant !== THINKING_DELTA)) return undefined
+  const delta = contentOf(bytes, update, end)
+  const content = contentOf(bytes, delta, end)
+  if (bytes[delta] !== FIELD_1 || content > end) return undefined
+  const text = bytes.toString("utf8", content, end)
   // A replacement character may stand for invalid UTF-8, which is for the full decoder to judge.
   return text.includes("\uFFFD") ? undefined : { type: variant === FIELD_1 ? "text" : "thinking", text }
 }

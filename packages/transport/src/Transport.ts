@@ -122,7 +122,7 @@ export interface Options {
 export const make = (http: Http, options: Options = {}): Effect.Effect<Service> =>
   Effect.sync(() => {
     const endpoint = endpointOf(options)
-    const client = { http, options, endpoint, versions: new Versions(options.httpVersion ?? "auto") }
+    const client = { http, options, endpoint, versions: new Versions(options.httpVersion ?? "auto"), bases: new Map() }
     return {
       endpoint,
       json: (call) => json(client, call),

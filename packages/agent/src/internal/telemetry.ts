@@ -1,12 +1,12 @@
 /** Spans and metrics, named by OpenTelemetry's GenAI conventions where those have a name. No text of a turn goes in. */
 import * as Cause from "effect/Cause"
 import type * as Clock from "effect/Clock"
-import type * as Context from "effect/Context"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Metric from "effect/Metric"
 import * as Option from "effect/Option"
-import type * as Tracer from "effect/Tracer"
+import * as Tracer from "effect/Tracer"
 import type { AgentError } from "../AgentError.ts"
 import type { Usage } from "../AgentEvent.ts"
 
@@ -35,13 +35,22 @@ export const parkedTurns = Metric.gauge("caretwire.turns.parked", {
   description: "Turns that wait for a host's tool results",
 })
 
-export const turnSpan = (model: string): Effect.Effect<Tracer.Span> =>
-  Effect.makeSpan("invoke_agent", {
+/** Undefined where no tracer is installed. */
+export type Span = Tracer.Span | undefined
+
+/** Nobody can read the spans of Effect's default tracer, so none is made. */
+const makeSpan = (name: string, options: Tracer.SpanOptionsNoTrace): Effect.Effect<Span> =>
+  Effect.flatMap(Effect.tracer, (tracer) =>
+    tracer === Context.get(Context.empty(), Tracer.Tracer) ? Effect.undefined : Effect.makeSpan(name, options),
+  )
+
+export const turnSpan = (model: string): Effect.Effect<Span> =>
+  makeSpan("invoke_agent", {
     attributes: { ...provider, "gen_ai.operation.name": "invoke_agent", "gen_ai.request.model": model },
   })
 
-export const attemptSpan = (model: string, attempt: number, requestId: string): Effect.Effect<Tracer.Span> =>
-  Effect.makeSpan(`chat ${model}`, {
+export const attemptSpan = (model: string, attempt: number, requestId: string): Effect.Effect<Span> =>
+  makeSpan(`chat ${model}`, {
     kind: "client",
     attributes: {
       ...provider,
@@ -52,16 +61,16 @@ export const attemptSpan = (model: string, attempt: number, requestId: string): 
     },
   })
 
-export const toolSpan = (name: string, id: string): Effect.Effect<Tracer.Span> =>
-  Effect.makeSpan(`execute_tool ${name}`, {
+export const toolSpan = (name: string, id: string): Effect.Effect<Span> =>
+  makeSpan(`execute_tool ${name}`, {
     attributes: { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.call.id": id },
   })
 
 /** Makes `span` the parent of what an effect starts. A stack trace would only point here, and is costly to take. */
 export const under =
-  (span: Tracer.Span) =>
+  (span: Span) =>
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    Effect.withParentSpan(effect, span, { captureStackTrace: false })
+    span === undefined ? effect : Effect.withParentSpan(effect, span, { captureStackTrace: false })
 
 export const errorTypeOf = (exit: Exit.Exit<unknown, AgentError>): string | undefined => {
   if (Exit.isSuccess(exit)) return undefined
@@ -69,15 +78,15 @@ export const errorTypeOf = (exit: Exit.Exit<unknown, AgentError>): string | unde
 }
 
 /** A failure is recorded by its type alone, because its message may quote the prompt. */
-export const endSpan = (span: Tracer.Span, clock: Clock.Clock, errorType: string | undefined): void => {
-  if (errorType !== undefined) span.attribute("error.type", errorType)
-  span.end(clock.currentTimeNanosUnsafe(), errorType === undefined ? Exit.void : Exit.fail(errorType))
+export const endSpan = (span: Span, clock: Clock.Clock, errorType: string | undefined): void => {
+  if (errorType !== undefined) span?.attribute("error.type", errorType)
+  span?.end(clock.currentTimeNanosUnsafe(), errorType === undefined ? Exit.void : Exit.fail(errorType))
 }
 
-export const recordUsage = (span: Tracer.Span, usage: Usage, context: Context.Context<never>): void => {
-  span.attribute("gen_ai.usage.output_tokens", usage.outputTokens)
+export const recordUsage = (span: Span, usage: Usage, context: Context.Context<never>): void => {
+  span?.attribute("gen_ai.usage.output_tokens", usage.outputTokens)
   outputTokens.updateUnsafe(usage.outputTokens, context)
   if (usage.inputTokens === undefined) return
-  span.attribute("gen_ai.usage.input_tokens", usage.inputTokens)
+  span?.attribute("gen_ai.usage.input_tokens", usage.inputTokens)
   inputTokens.updateUnsafe(usage.inputTokens, context)
 }

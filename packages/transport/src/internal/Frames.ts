@@ -27,6 +27,10 @@ export class Frames<A> {
     this.#decode = decode
   }
 
+  get missingBytes(): number {
+    return this.#decoder.missingBytes
+  }
+
   /** The messages that this range completes, up to the ending. */
   decode(chunk: Uint8Array, from: number, to: number): Array<A> {
     try {

@@ -1,6 +1,6 @@
 /**
  * One try at a two-way call, in one HTTP version. It keeps writes whole and in order, and turns a failed write into a
- * failed read. While nothing is being written it holds no fiber and no timer.
+ * failed read. Soon after its last write it holds no fiber and no timer.
  */
 import * as Envelope from "@caretwire/protocol/Envelope"
 import * as Deferred from "effect/Deferred"
@@ -10,18 +10,20 @@ import * as Scope from "effect/Scope"
 import type * as Http from "../Http.ts"
 import type { TransportError } from "../TransportError.ts"
 import type { Prepared } from "./call.ts"
-import { closed, isTimeout } from "./errors.ts"
+import { closed, isTimeout, timeout } from "./errors.ts"
 import * as Exchange from "./exchange.ts"
 import { openHttp1 } from "./http1Mode.ts"
 import { resolve } from "./url.ts"
 import type { Version } from "./Versions.ts"
+import { Watchdog, type Watched } from "./Watchdog.ts"
 
 /** After a write is refused, how long the reply has to bring the server's own, better account. */
 const EXPLANATION_MS = 1000
 
 interface Halves {
   readonly exchange: Http.Exchange
-  readonly upload: (messages: ReadonlyArray<Uint8Array>) => Effect.Effect<void, TransportError>
+  /** Where messages go, if not on the exchange itself. */
+  readonly upload?: (messages: ReadonlyArray<Uint8Array>) => Effect.Effect<void, TransportError>
 }
 
 /** The messages that were sent while the last write was under way. */
@@ -34,19 +36,16 @@ const openHttp2 = (call: Prepared, path: string): Effect.Effect<Halves, Transpor
   const headers = Exchange.connectHeaders(Exchange.CONNECT_PROTO, "http2")
   return Effect.map(
     Exchange.open(call, "http2", { method: "POST", url: resolve(call.base, path), headers }),
-    (exchange) => duplexHalves(call, exchange),
+    (exchange) => ({ exchange }),
   )
 }
 
-const duplexHalves = (call: Prepared, exchange: Http.Exchange): Halves => ({
-  exchange,
-  upload: (messages) => Exchange.write(call, exchange, Envelope.encode(messages), false),
-})
-
-export class Link {
+export class Link implements Watched {
   readonly exchange: Http.Exchange
   readonly version: Version
   readonly #upload: Halves["upload"]
+  readonly #writeMs: number
+  readonly #watchdog: Watchdog
   readonly #callScope: Scope.Scope
   readonly #exchangeScope: Scope.Closeable
   /** The first is being written. */
@@ -59,15 +58,17 @@ export class Link {
       (version === "http2" ? openHttp2(call, path) : openHttp1(call)).pipe(
         Scope.provide(exchangeScope),
         Effect.onError(() => Scope.close(exchangeScope, Exit.void)),
-        Effect.map((halves) => new Link(version, halves, scope, exchangeScope)),
+        Effect.map((halves) => new Link(call, version, halves, scope, exchangeScope)),
       ),
     )
   }
 
-  constructor(version: Version, halves: Halves, scope: Scope.Scope, exchangeScope: Scope.Closeable) {
+  constructor(call: Prepared, version: Version, halves: Halves, scope: Scope.Scope, exchangeScope: Scope.Closeable) {
     this.exchange = halves.exchange
     this.version = version
     this.#upload = halves.upload
+    this.#writeMs = call.deadlines.write
+    this.#watchdog = new Watchdog(this.#writeMs, scope, this)
     this.#callScope = scope
     this.#exchangeScope = exchangeScope
   }
@@ -105,6 +106,11 @@ export class Link {
     })
   }
 
+  expire(): Effect.Effect<void, TransportError> {
+    // A write that has failed is already being dealt with.
+    return this.#failure === undefined ? this.#giveUp(timeout("write", this.#writeMs)) : Effect.void
+  }
+
   #newBatch(): Batch {
     const batch: Batch = { messages: [], written: Deferred.makeUnsafe() }
     this.#batches.push(batch)
@@ -114,18 +120,25 @@ export class Link {
   #writer(): Effect.Effect<void, TransportError> {
     return this.#writeBatches().pipe(
       Effect.onInterrupt(() => Effect.sync(() => this.#refuseWrites(closed()))),
-      Effect.catch((error) => {
-        this.#refuseWrites(error)
-        if (this.#isFinished) return Effect.void
-        return isTimeout(error) ? this.abort(error) : Effect.delay(this.abort(error), EXPLANATION_MS)
-      }),
+      Effect.catch((error) => this.#giveUp(error)),
     )
+  }
+
+  #giveUp(error: TransportError): Effect.Effect<void, TransportError> {
+    this.#refuseWrites(error)
+    if (this.#isFinished) return Effect.void
+    return isTimeout(error) ? this.abort(error) : Effect.delay(this.abort(error), EXPLANATION_MS)
   }
 
   #writeBatches(): Effect.Effect<void, TransportError> {
     const batch = this.#batches[0]
     if (batch === undefined) return Effect.void
-    return Effect.flatMap(this.#upload(batch.messages), () => {
+    const written =
+      this.#upload?.(batch.messages) ??
+      Exchange.writeSlices(this.exchange, Envelope.encode(batch.messages), false, (slice) =>
+        this.#watchdog.guard(slice),
+      )
+    return Effect.flatMap(written, () => {
       this.#batches.shift()
       // Decided before the sender wakes: if it posts again to an empty queue, it starts a writer of its own.
       const isLast = this.#batches.length === 0

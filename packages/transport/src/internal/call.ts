@@ -36,6 +36,8 @@ export interface Client {
   readonly options: Options
   readonly endpoint: Endpoint
   readonly versions: Versions
+  /** The base URLs that have been parsed. */
+  readonly bases: Map<string, URL>
 }
 
 /** A call that is ready to be sent. */
@@ -68,13 +70,13 @@ export const prepare = (
 ): Effect.Effect<Prepared, TransportError> =>
   Effect.flatMap(call.requestId === undefined ? uuid : Effect.succeed(call.requestId), (requestId) =>
     checked(() => {
-      const { options, endpoint } = client
-      const base = parseBaseUrl(kind === "duplex" ? endpoint.runUrl : endpoint.baseUrl)
+      const { options, endpoint, bases } = client
+      const url = kind === "duplex" ? endpoint.runUrl : endpoint.baseUrl
+      const base = bases.get(url) ?? parseBaseUrl(url)
+      bases.set(url, base)
       const headers = headersOf(client, call, requestId)
-      const secrets = [
-        ...(call.secrets ?? []).map((secret) => Redacted.value(secret)),
-        ...[headers["authorization"]?.replace(/^\w+ /, ""), headers["cookie"]].filter((value) => value !== undefined),
-      ]
+      const sent = [headers["authorization"]?.replace(/^\w+ /, ""), headers["cookie"]]
+      const secrets = (call.secrets ?? []).map(Redacted.value).concat(sent.filter((value) => value !== undefined))
       if (secrets.length > 0 && base.protocol === "http:" && !isLoopback(base)) {
         throw invalid(`A token would travel in clear to ${base.host}. Use an https:// URL.`)
       }
@@ -135,6 +137,15 @@ const sizeOf = (name: string, bytes: number): number => {
   throw invalid(`${name} must be a positive whole number of bytes.`)
 }
 
+/** Node keeps each stream's headers, so the streams of one token share its text. */
+const bearers = new WeakMap<Redacted.Redacted<string>, string>()
+
+const bearer = (token: Redacted.Redacted<string>): string => {
+  const header = bearers.get(token) ?? `Bearer ${Redacted.value(token)}`
+  bearers.set(token, header)
+  return header
+}
+
 const headersOf = ({ options, endpoint }: Client, call: Call, requestId: string): Headers => {
   const custom = [...Object.entries(options.headers ?? {}), ...Object.entries(call.headers ?? {})]
     .map(([name, value]) => [name.toLowerCase(), value] as const)
@@ -146,7 +157,7 @@ const headersOf = ({ options, endpoint }: Client, call: Call, requestId: string)
     "x-ghost-mode": String(options.ghostMode ?? true),
     ...Object.fromEntries(custom),
     "x-request-id": requestId,
-    ...(call.token && { authorization: `Bearer ${Redacted.value(call.token)}` }),
+    ...(call.token && { authorization: bearer(call.token) }),
   }
   for (const [name, value] of Object.entries(headers)) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {

@@ -96,7 +96,7 @@ class OpenCall<A> {
     if (frames === undefined) return Effect.flatMap(this.#accept(), () => this.#pull())
     while (frames.ending === undefined && this.#offset < this.#chunk.length) {
       const from = this.#offset
-      this.#offset = Math.min(from + DECODE_BYTES, this.#chunk.length)
+      this.#offset = Math.min(from + frames.missingBytes + DECODE_BYTES, this.#chunk.length)
       const batch = frames.decode(this.#chunk, from, this.#offset)
       if (frames.hasEndStream) this.#link.finish()
       if (Arr.isArrayNonEmpty(batch)) return Effect.succeed(batch)

@@ -53,17 +53,24 @@ const doubtVersion =
   <A, R>(step: Effect.Effect<A, TransportError, R>): typeof step =>
     Effect.tapError(step, () => Effect.sync(() => call.client.versions.forget(call.base)))
 
-export const write = (
-  call: Prepared,
+type Write = Effect.Effect<void, TransportError>
+
+/** `guard` sets each slice its deadline. */
+export const writeSlices = (
   exchange: Exchange,
   bytes: Uint8Array,
   isLast: boolean,
-): Effect.Effect<void, TransportError> =>
+  guard: (slice: Write) => Write,
+): Write =>
   bytes.length <= SLICE_BYTES
-    ? within(exchange.write(bytes, isLast), "write", call.deadlines.write)
-    : Effect.flatMap(write(call, exchange, bytes.subarray(0, SLICE_BYTES), false), () =>
-        write(call, exchange, bytes.subarray(SLICE_BYTES), isLast),
+    ? guard(exchange.write(bytes, isLast))
+    : Effect.flatMap(guard(exchange.write(bytes.subarray(0, SLICE_BYTES), false)), () =>
+        writeSlices(exchange, bytes.subarray(SLICE_BYTES), isLast, guard),
       )
+
+/** Writes a request's whole body. */
+export const write = (call: Prepared, exchange: Exchange, body: Uint8Array): Write =>
+  writeSlices(exchange, body, true, (slice) => within(slice, "write", call.deadlines.write))
 
 /** The response, if `isSuccess` accepts its status. */
 export const response = (

@@ -21,7 +21,7 @@ const headOf = (call: Prepared, path: string, contentType: string): Exchange.Hea
 export const openHttp1 = Effect.fnUntraced(function* (call: Prepared) {
   const requestId = create(BidiRequestIdSchema, { requestId: call.requestId })
   const exchange = yield* Exchange.open(call, "http1", headOf(call, Route.runSse, Exchange.CONNECT_PROTO))
-  yield* Exchange.write(call, exchange, Envelope.encode([toBinary(BidiRequestIdSchema, requestId)]), true)
+  yield* Exchange.write(call, exchange, Envelope.encode([toBinary(BidiRequestIdSchema, requestId)]))
 
   // The wait for an append's reply is part of the write. It says nothing about whether the call is idle.
   const appending = { ...call, deadlines: { ...call.deadlines, idle: call.deadlines.write } }

@@ -70,7 +70,7 @@ export const roundTrip = (
     const length = head.method === "POST" && { "content-length": String(body.length) }
     const exchange = yield* Exchange.open(call, version, { ...head, headers: { ...head.headers, ...length } })
     // If the write breaks, the reply tells why.
-    const written = Effect.catch(Exchange.write(call, exchange, body, true), (error) =>
+    const written = Effect.catch(Exchange.write(call, exchange, body), (error) =>
       isTimeout(error) ? Effect.fail(error) : Effect.void,
     )
     const refused = Effect.flatMap(exchange.response, ({ status }) => (status < 300 ? Effect.never : Effect.void))

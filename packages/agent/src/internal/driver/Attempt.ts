@@ -17,7 +17,6 @@ import type * as Fiber from "effect/Fiber"
 import type * as Pull from "effect/Pull"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import type * as Tracer from "effect/Tracer"
 import type { AgentError } from "../../AgentError.ts"
 import type { Remedy } from "../../AgentEvent.ts"
 import { fromTransport } from "../classify.ts"
@@ -56,7 +55,7 @@ export class Attempt {
   readonly #host: Host
   readonly #scope = Scope.makeUnsafe()
   #fibers: ReadonlyArray<Fiber.Fiber<unknown>> = []
-  #span: Tracer.Span | undefined
+  #span: telemetry.Span
   /** Set while the stream is open. */
   #send: Send | undefined
   #blobs: ReadonlyMap<string, Uint8Array> | undefined
@@ -153,7 +152,7 @@ export class Attempt {
     this.#send = undefined
     return Effect.ensuring(
       Scope.close(this.#scope, exit),
-      Effect.sync(() => this.#span && telemetry.endSpan(this.#span, clock, telemetry.errorTypeOf(exit))),
+      Effect.sync(() => telemetry.endSpan(this.#span, clock, telemetry.errorTypeOf(exit))),
     )
   }
 

@@ -40,7 +40,7 @@ export class Journal {
   /** Everything so far, this turn's prompt and output included. */
   transcript: Array<Message>
   /** What this turn has added. */
-  readonly added: Array<Message> = []
+  readonly added: Array<Message>
   checkpoint: Checkpoint | undefined
   /** Whether a stored checkpoint had to be dropped because it could not be read. */
   readonly hadBadCheckpoint: boolean
@@ -48,7 +48,7 @@ export class Journal {
   readonly #lease: Lease | undefined
   #wire: Omit<WireState, "checkpoint"> | undefined
   #storedBlobs: ReadonlyMap<string, Uint8Array> | undefined
-  readonly #newBlobs = new Map<string, Uint8Array>()
+  #newBlobs: Map<string, Uint8Array> | undefined
   #hasOutput = false
   #saving: Semaphore.Semaphore | undefined
   #unsaved = nothingUnsaved(0)
@@ -66,10 +66,8 @@ export class Journal {
     this.hadBadCheckpoint = bytes !== undefined && this.checkpoint === undefined
     if (this.hadBadCheckpoint) this.dropCheckpoint()
     if (stored !== undefined && history !== undefined) this.#adopt(stored.messages, history)
-    if (prompt !== undefined) {
-      this.transcript.push(prompt)
-      this.added.push(prompt)
-    }
+    this.added = prompt === undefined ? [] : [prompt]
+    this.transcript = this.transcript.concat(this.added)
   }
 
   #adopt(stored: ReadonlyArray<Message>, history: ReadonlyArray<Message>): void {
@@ -125,8 +123,7 @@ export class Journal {
   }
 
   dropCheckpoint(): void {
-    this.checkpoint = this.#storedBlobs = undefined
-    this.#newBlobs.clear()
+    this.checkpoint = this.#storedBlobs = this.#newBlobs = undefined
     this.#unsaved = { ...this.#unsaved, blobs: [], clearsBlobs: true, hasWire: true }
   }
 
@@ -136,12 +133,12 @@ export class Journal {
     if (known !== undefined && Buffer.compare(known, data) === 0) return
     // A view would pin the whole network buffer that it lies in.
     const blob = data.length * 2 < data.buffer.byteLength ? new Uint8Array(data) : data
-    this.#newBlobs.set(key, blob)
+    this.#newBlobs = (this.#newBlobs ?? new Map()).set(key, blob)
     if (this.#lease !== undefined) this.#unsaved.blobs.push([key, blob])
   }
 
   blob(key: string): Uint8Array | undefined {
-    return this.#newBlobs.get(key) ?? this.#storedBlobs?.get(key)
+    return this.#newBlobs?.get(key) ?? this.#storedBlobs?.get(key)
   }
 
   /**

@@ -42,6 +42,7 @@ const DEFAULT_IDLE = "2 minutes"
 const DEFAULT_TURN = "1 hour"
 const DEFAULT_RETRIES = 4
 const DEFAULT_CEILING: Turn.HistoryCeiling = { entries: 192, bytes: 512 * 1024 }
+const NO_TOOLS: Plan["tools"] = new Map()
 
 const defined = <A extends object>(fields: A | undefined): Partial<A> => {
   const copy: Partial<A> = { ...fields }
@@ -99,7 +100,7 @@ export const makePlan = Effect.fnUntraced(function* (options: Turn.Options): Eff
     options,
     model,
     prompt,
-    tools: new Map(tools.map((tool) => [tool.name, tool])),
+    tools: tools.length === 0 ? NO_TOOLS : new Map(tools.map((tool) => [tool.name, tool])),
     offer,
     idleMs: yield* millisOf("idle", options.deadlines?.idle ?? DEFAULT_IDLE),
     turnMs: yield* turnMillis(options),

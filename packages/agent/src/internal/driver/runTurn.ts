@@ -73,7 +73,8 @@ const launch = Effect.fnUntraced(function* (
   leaseScope: Scope.Closeable | undefined,
 ) {
   const span = yield* telemetry.turnSpan(setting.plan.model)
-  const context = Context.add(yield* Effect.context<never>(), Tracer.ParentSpan, span)
+  const outer = yield* Effect.context<never>()
+  const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
   const concluded = Deferred.makeUnsafe<void>()
   const driver: Driver = new Driver(setting, context, first.state, () =>
     Effect.runForkWith(context)(Deferred.into(conclude(driver, span, leaseScope), concluded)),
@@ -120,7 +121,7 @@ const renewForNextTurn = ({ state, attempt, services, clock }: Driver): Effect.E
   return Effect.isSuccess(Effect.timeout(services.credentials.renew(token), wait))
 }
 
-const conclude = (driver: Driver, span: Tracer.Span, leaseScope: Scope.Closeable | undefined): Effect.Effect<void> =>
+const conclude = (driver: Driver, span: telemetry.Span, leaseScope: Scope.Closeable | undefined): Effect.Effect<void> =>
   Effect.gen(function* () {
     const { journal, state } = driver
     if (state._tag === "Finished") journal.markWorked()

@@ -21,22 +21,26 @@ export const readArguments = (
   const encoded = Object.entries({ ...announced.args, ...sent })
   const streamed = announced.argsText.trim() === "" ? {} : parse(announced.argsText, maxDepth + 1)
   if (encoded.length === 0 && !isObject(streamed)) return Result.fail("Its arguments are not a complete JSON object.")
-  const root = alternatives([schema], schema)
   try {
     const decoded = encoded.map(([key, bytes]): [string, Json] => {
       const value = Value.decode(bytes, maxDepth)
       if (value !== undefined) return [key, value]
       const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes)
-      const parsed = parseIfWanted(text, property(root, key, schema), maxDepth)
+      const parsed = parseIfWanted(text, property(alternatives([schema], schema), key, schema), maxDepth)
       return [key, parsed === undefined ? text : parsed]
     })
     const args = { ...(isObject(streamed) && streamed), ...Object.fromEntries(decoded) }
-    return Result.succeed(unquoteFields(args, root, schema, maxDepth))
+    const isPlain = !Object.values(args).some(mayHoldJson)
+    return Result.succeed(isPlain ? args : unquoteFields(args, alternatives([schema], schema), schema, maxDepth))
   } catch (error) {
     if (error instanceof ProtocolError) return Result.fail(error.message)
     throw error
   }
 }
+
+/** Most arguments cannot, and then the schema need not be read. */
+const mayHoldJson = (value: Json): boolean =>
+  typeof value === "string" ? /^\s*[[{]/.test(value) : typeof value === "object"
 
 const unquoteFields = (object: JsonObject, wanted: Alternatives, root: unknown, room: number): JsonObject =>
   Object.fromEntries(

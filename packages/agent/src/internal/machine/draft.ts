@@ -7,6 +7,9 @@ import type { Mutable } from "effect/Types"
 import type { Notice } from "../../AgentEvent.ts"
 import type { Command, Event, Link, Outgoing, State, Turn } from "./types.ts"
 
+/** Effect makes a new one at each call, and an idle turn holds four. */
+export const EMPTY: HashMap.HashMap<string, never> = HashMap.empty()
+
 export interface Draft {
   readonly now: number
   readonly turn: Mutable<Turn>

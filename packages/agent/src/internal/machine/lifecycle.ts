@@ -5,7 +5,7 @@ import type { Remedy } from "../../AgentEvent.ts"
 import { turnTimeout } from "../errors.ts"
 import type { RequestFacts } from "../request/facts.ts"
 import { interruptCalls } from "./calls.ts"
-import { type Draft, recordOpenPart } from "./draft.ts"
+import { type Draft, EMPTY, recordOpenPart } from "./draft.ts"
 import { planRetry } from "./recovery.ts"
 import { HEARTBEAT_MS } from "./timers.ts"
 import type { RetryPlan, State } from "./types.ts"
@@ -30,8 +30,8 @@ export const opened = ({ turn, now }: Draft, request: RequestFacts): State => ({
     isPaused: false,
     drainUntil: undefined,
     queries: [],
-    announced: HashMap.empty(),
-    aliases: HashMap.empty(),
+    announced: EMPTY,
+    aliases: EMPTY,
   },
 })
 

@@ -37,6 +37,8 @@ export abstract class NodeExchange implements Exchange {
   #body: Readable | undefined
   #chunks: Array<Buffer> = []
   #unreadBytes = 0
+  /** What follows a write of ours is most likely the server's next request, which should not wait. */
+  #hasWritten = false
   /** What a read gives once the chunks are gone. */
   #ending: Read | undefined
   /** Why writes fail. */
@@ -80,6 +82,7 @@ export abstract class NodeExchange implements Exchange {
     return Effect.callback((resume) => {
       if (this.#failure !== undefined || this.#request.writableEnded) return resume(this.#failure ?? CLOSED)
       this.#writer = resume
+      this.#hasWritten = true
       // A write that fails is answered by `fail`, which knows the reason.
       const onWritten = (error?: Error | null): void => {
         if (error || this.isBroken()) return
@@ -114,7 +117,9 @@ export abstract class NodeExchange implements Exchange {
       if (this.isFinished || this.#ending !== undefined) return
       this.#chunks.push(chunk)
       this.#unreadBytes += chunk.length
-      if (this.#unreadBytes >= SMALL_BYTES) this.#wake(this.#take)
+      const isUrgent = this.#hasWritten || this.#unreadBytes >= SMALL_BYTES
+      this.#hasWritten = false
+      if (isUrgent) this.#wake(this.#take)
       else if (this.#chunks.length === 1) afterReads(() => this.#chunks.length > 0 && this.#wake(this.#take))
       if (this.#chunks.length > 0 && this.#unreadBytes > HIGH_WATER_BYTES) body.pause()
     })
