@@ -11,9 +11,10 @@ import type { AuthError } from "./AuthError.ts"
 import { claimsOf } from "./internal/claims.ts"
 import { noCredentials, refused } from "./internal/errors.ts"
 import { exchange } from "./internal/exchange.ts"
+import { loginFor } from "./internal/origin.ts"
 import { isSame, renewing, type Source } from "./internal/renewing.ts"
 import * as Login from "./Login.ts"
-import { TokenStore } from "./TokenStore.ts"
+import { type Tokens, TokenStore } from "./TokenStore.ts"
 
 /** A bearer token, and what is known about it. */
 export interface AccessToken {
@@ -31,6 +32,8 @@ export interface Service {
   readonly token: Effect.Effect<AccessToken, AuthError>
   /** Replaces a token that the service refused, unless someone already has. A fixed token fails as `Refused`. */
   readonly renew: (refused: AccessToken) => Effect.Effect<AccessToken, AuthError>
+  /** Names these credentials without the network, so that their cached models are found while no token is to be had. */
+  readonly offlineId?: Effect.Effect<string | undefined> | undefined
 }
 
 /** The caller's credentials. */
@@ -42,9 +45,11 @@ type Secret = Redacted.Redacted<string>
 const tidy = (secret: string | Secret): Secret =>
   Redacted.make((Redacted.isRedacted(secret) ? Redacted.value(secret) : secret).trim())
 
+const digestOf = (secret: Secret): string => hash("sha256", Redacted.value(secret)).slice(0, 16)
+
 const toAccessToken = (value: Secret, source: AccessToken["source"], identity: Secret): AccessToken => {
   const { subject, expiresAt } = claimsOf(value)
-  return { value, source, expiresAt, account: subject ?? hash("sha256", Redacted.value(identity)).slice(0, 16) }
+  return { value, source, expiresAt, account: subject ?? digestOf(identity) }
 }
 
 /** What a token says of itself, for a {@link Service} of your own. */
@@ -72,6 +77,13 @@ const fromSource = (
   Effect.map(renewing(source), ({ token, renew }) => ({
     token: Effect.map(token, (value) => toAccessToken(value, kind, identity)),
     renew: (old) => Effect.map(renew(old.value), (value) => toAccessToken(value, kind, identity)),
+    offlineId:
+      kind === "api-key"
+        ? Effect.succeed(digestOf(identity))
+        : Effect.match(source.current, {
+            onFailure: () => undefined,
+            onSuccess: (value) => value && toAccessToken(value, kind, identity).account,
+          }),
   }))
 
 /** Tokens from an API key, which is exchanged again whenever one runs out. Nothing is stored. */
@@ -90,7 +102,7 @@ export const layerApiKey = (apiKey: string | Secret): Layer.Layer<Credentials, n
           if (Redacted.value(key) === "") return Effect.fail(noCredentials())
           return current === undefined || isSame(current, old) ? obtain : Effect.succeed(current)
         })
-      return fromSource({ current: Effect.sync(() => current), replace }, "api-key", key)
+      return fromSource({ current: Effect.sync(() => current), replace, isSpentOnUse: false }, "api-key", key)
     }),
   )
 
@@ -102,19 +114,21 @@ export const layerLogin = (
     Credentials,
     Effect.gen(function* () {
       const [transport, store] = [yield* Transport, yield* TokenStore]
-      const current = Effect.flatMap(store.read, (stored) =>
-        stored === undefined ? Effect.fail(noCredentials()) : Effect.succeed(stored.accessToken),
-      )
+      const usable = (stored: Tokens | undefined): Effect.Effect<Tokens, AuthError> =>
+        loginFor(transport.endpoint.baseUrl, stored)
+      const current = Effect.map(Effect.flatMap(store.read, usable), (stored) => stored.accessToken)
       const replace: Source["replace"] = (old) =>
         store
-          .update((stored) => {
-            if (stored === undefined) return Effect.fail(noCredentials())
-            if (!isSame(stored.accessToken, old)) return Effect.succeed(stored)
-            return Effect.provideService(Login.refresh(stored, options), Transport, transport)
-          })
+          .update((found) =>
+            Effect.flatMap(usable(found), (stored) =>
+              isSame(stored.accessToken, old)
+                ? Effect.provideService(Login.refresh(stored, options), Transport, transport)
+                : Effect.succeed(stored),
+            ),
+          )
           .pipe(Effect.map((tokens) => tokens.accessToken))
       // A store holds one login, so the word is identity enough for tokens that name no subject.
-      return yield* fromSource({ current, replace }, "login", Redacted.make("login"))
+      return yield* fromSource({ current, replace, isSpentOnUse: true }, "login", Redacted.make("login"))
     }),
   )
 

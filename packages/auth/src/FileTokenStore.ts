@@ -11,7 +11,12 @@ import * as PrivateFile from "./PrivateFile.ts"
 import { type Service, type Tokens, TokenStore } from "./TokenStore.ts"
 
 const Stored = Schema.fromJsonString(
-  Schema.Struct({ version: Schema.Literal(1), accessToken: Schema.NonEmptyString, refreshToken: Schema.String }),
+  Schema.Struct({
+    version: Schema.Literal(1),
+    accessToken: Schema.NonEmptyString,
+    refreshToken: Schema.String,
+    origin: Schema.optional(Schema.String),
+  }),
 )
 
 /** Longer than a refresh can take, so only a holder that is stuck outlasts it. */
@@ -34,7 +39,11 @@ const read = Effect.fnUntraced(function* (path: string): Effect.fn.Return<Tokens
   // The decoder's own error is dropped, because it would quote the tokens.
   const stored = Option.getOrUndefined(Schema.decodeOption(Stored)(new TextDecoder().decode(bytes)))
   if (stored !== undefined)
-    return { accessToken: Redacted.make(stored.accessToken), refreshToken: Redacted.make(stored.refreshToken) }
+    return {
+      accessToken: Redacted.make(stored.accessToken),
+      refreshToken: Redacted.make(stored.refreshToken),
+      origin: stored.origin,
+    }
   return yield* new AuthError({
     reason: { _tag: "StoreDamaged" },
     message: `${path} is damaged, or was written by a newer caretwire. It was left as it is. Run \`caretwire logout\`, then log in again.`,
@@ -43,8 +52,13 @@ const read = Effect.fnUntraced(function* (path: string): Effect.fn.Return<Tokens
   })
 })
 
-const write = (path: string, { accessToken, refreshToken }: Tokens): Effect.Effect<void, AuthError> => {
-  const stored = { version: 1, accessToken: Redacted.value(accessToken), refreshToken: Redacted.value(refreshToken) }
+const write = (path: string, { accessToken, refreshToken, origin }: Tokens): Effect.Effect<void, AuthError> => {
+  const stored = {
+    version: 1,
+    accessToken: Redacted.value(accessToken),
+    refreshToken: Redacted.value(refreshToken),
+    origin,
+  }
   return orUnavailable(PrivateFile.write(path, `${JSON.stringify(stored)}\n`))
 }
 

@@ -53,7 +53,12 @@ const poll = Effect.fnUntraced(function* (
     const reply = yield* Effect.result(ask)
     if (Result.isSuccess(reply)) {
       const { accessToken, refreshToken } = yield* readTokens(what, reply.success)
-      return { accessToken: Redacted.make(accessToken), refreshToken: Redacted.make(refreshToken || accessToken) }
+      const { origin } = new URL(transport.endpoint.baseUrl)
+      return {
+        accessToken: Redacted.make(accessToken),
+        refreshToken: Redacted.make(refreshToken || accessToken),
+        origin,
+      }
     }
     const error = reply.failure
     failures = statusOf(error) === 404 ? 0 : failures + 1
@@ -78,12 +83,13 @@ const NOT_RENEWED = "The login could not be renewed."
 
 /** New tokens for a login. If the service gives no new refresh token, the old one is kept. */
 export const refresh = (
-  { refreshToken }: Tokens,
+  { refreshToken, origin }: Tokens,
   { clientId }: RefreshOptions = {},
 ): Effect.Effect<Tokens, AuthError, Transport> =>
   Effect.map(clientId === undefined ? exchange(NOT_RENEWED, refreshToken) : oauth(clientId, refreshToken), (reply) => ({
     accessToken: Redacted.make(reply.accessToken),
     refreshToken: reply.refreshToken ? Redacted.make(reply.refreshToken) : refreshToken,
+    origin,
   }))
 
 const OAuthReply = Schema.Struct({

@@ -10,6 +10,8 @@ import type { AuthError } from "./AuthError.ts"
 export interface Tokens {
   readonly accessToken: Redacted.Redacted<string>
   readonly refreshToken: Redacted.Redacted<string>
+  /** The origin that issued it, and the only one that gets it. Without one, any base URL does. */
+  readonly origin?: string | undefined
 }
 
 /** What a {@link TokenStore} does. */

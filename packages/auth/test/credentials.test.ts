@@ -25,6 +25,7 @@ const setUp = Effect.fnUntraced(function* (
     requests,
     value: Effect.map(credentials.token, ({ value }) => Redacted.value(value)),
     stored: Effect.map(Context.get(context, TokenStore.TokenStore).read, reveal),
+    origin: Effect.map(Context.get(context, TokenStore.TokenStore).read, (login) => login?.origin),
     usage: Effect.provide(Account.usage(), context),
   }
 })
@@ -47,6 +48,27 @@ it.effect("a blank token, a blank key and an empty store are no credentials, and
       const { token, requests } = yield* setUp(layer)
       expect([(yield* Effect.flip(token)).reason._tag, requests]).toEqual(["NoCredentials", []])
     }
+  }),
+)
+
+it.effect("a login is neither sent to another origin nor refreshed there, and keeps its origin when it is", () =>
+  Effect.gen(function* () {
+    const foreign = yield* setUp(Credentials.layerLogin(), issue(), { ...EXPIRED, origin: "https://example.test" })
+    expect([(yield* Effect.flip(foreign.token)).message, foreign.requests]).toEqual([
+      expect.stringMatching(/is for https:\/\/example.test/),
+      [],
+    ])
+    const local = yield* setUp(Credentials.layerLogin(), issue(), { ...EXPIRED, origin: "http://localhost:9" })
+    yield* local.token
+    expect([local.requests.length, yield* local.origin]).toEqual([1, "http://localhost:9"])
+  }),
+)
+
+it.effect("an exchange that is refused for the client's version is no verdict on the key", () =>
+  Effect.gen(function* () {
+    const body = { code: "permission_denied", details: [{ debug: { error: "ERROR_OUTDATED_CLIENT" } }] }
+    const { token } = yield* setUp(Credentials.layerApiKey("key"), () => [403, body])
+    expect((yield* Effect.flip(token)).reason._tag).toBe("RequestFailed")
   }),
 )
 

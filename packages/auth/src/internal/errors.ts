@@ -3,10 +3,10 @@ import { AuthError } from "../AuthError.ts"
 
 const LOG_IN = "Log in with `caretwire login`, or set CURSOR_API_KEY."
 
-export const noCredentials = (): AuthError =>
+export const noCredentials = (what = "No credentials were found."): AuthError =>
   new AuthError({
     reason: { _tag: "NoCredentials" },
-    message: `No credentials were found. ${LOG_IN}`,
+    message: `${what} ${LOG_IN}`,
     code: "unauthenticated",
     isRetryable: false,
   })
@@ -40,8 +40,13 @@ export const requestFailed = (what: string, cause: TransportError): AuthError =>
 export const statusOf = ({ reason }: TransportError): number | undefined =>
   reason._tag === "Status" ? reason.status : undefined
 
-/** A client error is a verdict on the credentials, unless it only asks us to come back later. */
+const namesOtherCause = ({ reason }: TransportError): boolean =>
+  reason._tag === "Status" && /OUTDATED|LIMIT|REGION/.test(reason.service?.kind ?? "")
+
+/** A client error is a verdict on the credentials, unless it names another cause or only asks us to come back later. */
 export const fromRequest =
   (what: string) =>
   (cause: TransportError): AuthError =>
-    [400, 401, 403, 404].includes(statusOf(cause) ?? 0) ? refused(what, cause) : requestFailed(what, cause)
+    [400, 401, 403, 404].includes(statusOf(cause) ?? 0) && !namesOtherCause(cause)
+      ? refused(what, cause)
+      : requestFailed(what, cause)

@@ -20,6 +20,7 @@ const CLOSE_GRACE = "5 seconds"
  * service may already have spent the refresh token, and the reply holds the only copy of the next.
  */
 const singleFlight = Effect.fnUntraced(function* (
+  isSpentOnUse: boolean,
   replace: (old: Secret | undefined) => Effect.Effect<Secret, AuthError>,
 ): Effect.fn.Return<(old: Secret | undefined) => Effect.Effect<Secret, AuthError>, never, Scope.Scope> {
   const flights = new Map<string | undefined, Fiber.Fiber<Secret, AuthError>>()
@@ -27,7 +28,7 @@ const singleFlight = Effect.fnUntraced(function* (
   yield* Effect.addFinalizer(() =>
     flights.size === 0
       ? Effect.void
-      : Effect.ignore(Effect.timeout(Fiber.awaitAll([...flights.values()]), CLOSE_GRACE)).pipe(
+      : Effect.ignore(Effect.timeout(Fiber.awaitAll([...flights.values()]), isSpentOnUse ? CLOSE_GRACE : 0)).pipe(
           Effect.andThen(Effect.suspend(() => Fiber.interruptAll([...flights.values()]))),
         ),
   )
@@ -46,6 +47,8 @@ const singleFlight = Effect.fnUntraced(function* (
 /** Where a renewable token is kept, and how it is replaced. */
 export interface Source {
   readonly current: Effect.Effect<Secret | undefined, AuthError>
+  /** Whether a replacement may use up the credential, so that its reply must not be lost. */
+  readonly isSpentOnUse: boolean
   /** A token other than `old`: the one that someone else has already obtained, or else a new one. */
   readonly replace: (old: Secret | undefined) => Effect.Effect<Secret, AuthError>
 }
@@ -63,6 +66,7 @@ const timeLeft = (token: Secret, now: number): number => (claimsOf(token).expire
 export const renewing = Effect.fnUntraced(function* (source: Source): Effect.fn.Return<Renewing, never, Scope.Scope> {
   let known: { readonly token: Secret; readonly renewAt: number } | undefined
   const renew = yield* singleFlight(
+    source.isSpentOnUse,
     Effect.fnUntraced(function* (old) {
       const token = yield* source.replace(old)
       const now = yield* Clock.currentTimeMillis

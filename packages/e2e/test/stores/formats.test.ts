@@ -45,6 +45,8 @@ const messages = [
 
 const expectStored = Effect.fnUntraced(function* ({ store, login }) {
   expect(reveal(yield* login.read)).toEqual(["fixture-access", "fixture-refresh"])
+  yield* login.update((stored) => Effect.succeed({ ...stored }))
+  expect((yield* login.read).origin).toBe("https://example.test")
   expect(yield* store.list).toMatchObject([{ name: NAME }])
   expect(yield* store.read(NAME)).toEqual({
     messages,

@@ -25,9 +25,18 @@ export const makeLogin = ({ sql, run }: Database, leases: Leases): Service => {
 
   const read = Effect.map(
     query(
-      sql<{ access_token: string; refresh_token: string }>`SELECT access_token, refresh_token FROM caretwire_login`,
+      sql<{
+        access_token: string
+        refresh_token: string
+        origin: string | null
+      }>`SELECT access_token, refresh_token, origin FROM caretwire_login`,
     ),
-    ([row]) => row && { accessToken: Redacted.make(row.access_token), refreshToken: Redacted.make(row.refresh_token) },
+    ([row]) =>
+      row && {
+        accessToken: Redacted.make(row.access_token),
+        refreshToken: Redacted.make(row.refresh_token),
+        origin: row.origin ?? undefined,
+      },
   )
 
   const pair = ({ accessToken, refreshToken }: Tokens) =>
@@ -40,11 +49,12 @@ export const makeLogin = ({ sql, run }: Database, leases: Leases): Service => {
   const write = (stored: Tokens | undefined, next: Tokens) =>
     stored === undefined
       ? sql`
-          INSERT INTO caretwire_login AS login (id, access_token, refresh_token) VALUES (1, ${pair(next)})
+          INSERT INTO caretwire_login AS login (id, access_token, refresh_token, origin)
+          VALUES (1, ${pair(next)}, ${next.origin ?? null})
           ON CONFLICT (id) DO UPDATE SET id = 1 WHERE (login.access_token, login.refresh_token) = (${pair(next)})
           RETURNING 1`
       : sql`
-          UPDATE caretwire_login SET (access_token, refresh_token) = (${pair(next)})
+          UPDATE caretwire_login SET (access_token, refresh_token, origin) = (${pair(next)}, ${next.origin ?? null})
           WHERE (access_token, refresh_token) IN ((${pair(stored)}), (${pair(next)})) RETURNING 1`
 
   const update = Effect.fnUntraced(function* (change: Parameters<Service["update"]>[0]) {

@@ -18,7 +18,8 @@ const MIGRATIONS: ReadonlyArray<ReadonlyArray<string>> = [
     `CREATE TABLE caretwire_login (
        id integer PRIMARY KEY CHECK (id = 1),
        access_token text NOT NULL,
-       refresh_token text NOT NULL)`,
+       refresh_token text NOT NULL,
+       origin text)`,
     `CREATE TABLE caretwire_leases (
        key text COLLATE "C" PRIMARY KEY,
        holder text NOT NULL,
