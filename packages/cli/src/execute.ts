@@ -12,6 +12,7 @@ import type { Invocation } from "./usage/parse.ts"
 /** A command gives its exit code, or nothing for 0. */
 export type Command = (args: Invocation) => Effect.Effect<number | void, Failure, Scope.Scope>
 
+const HUNG_UP = 129
 const TERMINATED = 143
 const BROKEN_PIPE = 141
 const CRASHED = 70
@@ -27,6 +28,8 @@ export const execute = async (args: Invocation): Promise<number> => {
   }
   onInterrupt(stop(INTERRUPTED))
   process.on("SIGTERM", stop(TERMINATED))
+  // A closing terminal may send it twice.
+  process.on("SIGHUP", () => controller.signal.aborted || stop(HUNG_UP)())
   process.stderr.on("error", () => {})
   process.stdout.on("error", () => controller.signal.aborted || stop(BROKEN_PIPE)())
 

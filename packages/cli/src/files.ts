@@ -1,5 +1,6 @@
 /** The files that a user names. `-` is standard input. */
 import { createReadStream } from "node:fs"
+import { stat, writeFile } from "node:fs/promises"
 import { extname } from "node:path"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { ImagePart } from "@caretwire/agent/Message"
@@ -9,7 +10,7 @@ import { messageOf, misuse } from "./failures.ts"
 
 const MIB = 1024 * 1024
 /** An image or a prompt must fit in one frame. */
-export const MAX_INPUT_MIB = 32
+const MAX_INPUT_MIB = 32
 export const MAX_DOCUMENT_MIB = 256
 
 const readBytes = (path: string, limitMib: number): Effect.Effect<Buffer, AgentError> =>
@@ -54,8 +55,13 @@ export const readImage = (path: string): Effect.Effect<ImagePart, AgentError> =>
   )
 }
 
-/** Replaces the file whole, and keeps it private. */
+/** Replaces a file whole, and keeps it private. A pipe or a device is written to, not replaced. */
 export const writeText = (path: string, text: string): Effect.Effect<void, AgentError> =>
-  Effect.mapError(PrivateFile.write(path, text), (cause) =>
-    misuse(`${path} cannot be written: ${cause.message}.`, cause),
+  PrivateFile.ifPresent(() => stat(path)).pipe(
+    Effect.flatMap((found) =>
+      found === undefined || found.isFile()
+        ? PrivateFile.write(path, text)
+        : PrivateFile.attempt(() => writeFile(path, text)),
+    ),
+    Effect.mapError((cause) => misuse(`${path} cannot be written: ${cause.message}.`, cause)),
   )

@@ -40,13 +40,15 @@ const optionsOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<NodeAgent.Options, AgentError, Scope.Scope> {
   if (args.has("sim") && (args.has("base-url") || args.has("run-url")))
     return yield* misuse("--sim cannot go with --base-url or --run-url.")
-  const ca = args.text("ca")
+  const caFile = args.text("ca")
+  const ca = caFile === undefined ? undefined : yield* readText(caFile)
+  if (ca?.includes("-----BEGIN") === false) return yield* misuse(`${caFile} holds no certificate in PEM form.`)
   const databaseUrl = args.text("database-url") ?? process.env["CARETWIRE_DATABASE_URL"]?.trim()
   return {
     baseUrl: args.text("base-url"),
     runUrl: args.text("run-url"),
     httpVersion: args.choice("http-version"),
-    ca: ca === undefined ? undefined : yield* readText(ca),
+    ca,
     stores: databaseUrl ? yield* postgres(databaseUrl) : undefined,
     defaults: settingsOf(args),
     ...(args.has("sim") && (yield* simulated())),

@@ -19,6 +19,15 @@ it("passes for caretwire's own command, from outside", async () => {
   expect([code, stdout, runs()]).toEqual([0, expect.stringContaining("Passed: 3 runs (command)"), []])
 })
 
+it("ignores a program's own events and fields, and needs no last line end", async () => {
+  const { run, write } = await user()
+  const output = '{"type":"log","id":1}\n{"type":"finish","text":null}\n{"type":"bye"}'
+  const program = write("own.mjs", `process.stdout.write(${JSON.stringify(output)})`)
+  expect(
+    (await run(["check", "--runs", "1", "--seed", "1", "--only", "one-ending", "--", process.execPath, program])).code,
+  ).toBe(0)
+})
+
 it("shrinks, draws, saves and replays the failure of a program that only claims success", async () => {
   const { run, write, home } = await user()
   const program = ["--", process.execPath, write("liar.mjs", 'console.log(\'{"type":"finish"}\')')]

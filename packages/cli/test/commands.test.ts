@@ -1,4 +1,6 @@
-import { readFileSync } from "node:fs"
+import { execFileSync } from "node:child_process"
+import { readFileSync, statSync } from "node:fs"
+import { readFile } from "node:fs/promises"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { lines, TOKEN, until, user } from "./support.ts"
@@ -25,6 +27,30 @@ it("lists models by family, and says where the list is from", async () => {
     stderr: "This list is live.\n",
   })
   expect((await run(["models"])).stderr).toMatch(/cached/)
+})
+
+it("lists an API key's cached models while the service cannot be reached", async () => {
+  const { run, stopService } = await user()
+  const source = async () =>
+    lines((await run(["models", "--json"], { env: { CURSOR_ACCESS_TOKEN: "", CURSOR_API_KEY: "key" } })).stdout)[0]
+      .source
+  expect(await source()).toBe("live")
+  await stopService()
+  expect(await source()).toBe("cache")
+})
+
+it("prints the package's version", async () => {
+  const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"))
+  expect((await (await user()).run(["--version"])).stdout).toBe(`${version}\n`)
+})
+
+it("exports into a named pipe without replacing it", async () => {
+  const { run, home } = await user()
+  const pipe = join(home, "pipe")
+  execFileSync("mkfifo", [pipe])
+  await run(["run", "--conversation", "c", "hi"])
+  const [text] = await Promise.all([readFile(pipe, "utf8"), run(["conversations", "export", "c", pipe])])
+  expect([JSON.parse(text).name, statSync(pipe).isFIFO()]).toEqual(["c", true])
 })
 
 it.each([

@@ -14,6 +14,8 @@ it.each([
   [["run", "--nope", "hi"], /--nope/],
   [["run", "--image", "missing.png", "hi"], /missing\.png cannot be read/],
   [["run", "--sim", "--base-url", "http://127.0.0.1:1", "hi"], /cannot go with/],
+  [["run", "--conversation", "c", "-"], /Give a prompt/],
+  [["run", "--ca", "/dev/null", "hi"], /holds no certificate/],
   [["constructor"], /no command "constructor"/],
 ])("refuses %j with exit code 2, before anything is sent", async (args, message) => {
   const { run, runs } = await user()
@@ -56,6 +58,17 @@ it("cancels the turn when its pipe is closed", async () => {
   child.stdout.destroy()
   expect(await ended).toMatchObject({ code: 141, stderr: "" })
   expect(runs()[0].isCancelled).toBe(true)
+})
+
+it("saves the turn when its terminal hangs up", async () => {
+  const { start, run } = await user({ replies: [{ steps: [say("So far"), { type: "stall" }] }] })
+  const { child, output, ended } = start(["run", "--conversation", "c", "hi"])
+  await until(() => output.stdout !== "")
+  child.kill("SIGHUP")
+  expect([(await ended).code, (await run(["conversations", "show", "c"])).stdout]).toEqual([
+    129,
+    expect.stringContaining("So far"),
+  ])
 })
 
 it("ends JSON output in one error line, with the reason and the request id and without the token", async () => {

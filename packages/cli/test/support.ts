@@ -49,5 +49,5 @@ export const user = async (scenario) => {
     return ended
   }
   const write = (name, content) => (writeFileSync(join(home, name), content), name)
-  return { home, url: service.url, runs: service.simulator.runs, start, run, write }
+  return { home, stopService: service.close, runs: service.simulator.runs, start, run, write }
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto"
-import { createInterface } from "node:readline"
+import { createInterface, type Interface } from "node:readline"
 import { Agent } from "@caretwire/agent/Agent"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -22,19 +22,26 @@ const stoppable = <A>(turn: Effect.Effect<A>): Effect.Effect<A | void> => {
   )
 }
 
+const clearLine = (reader: Interface): void => {
+  reader.write(null, { ctrl: true, name: "e" })
+  reader.write(null, { ctrl: true, name: "u" })
+}
+
 export const chat: Command = withServices(
   Effect.fnUntraced(function* (args) {
     const agent = yield* Agent
     const tools = yield* mcpTools(args.text("mcp-config"))
     const conversation = args.text("conversation") ?? `chat-${randomUUID().slice(0, 8)}`
-    const isInteractive = process.stdin.isTTY && process.stderr.isTTY
+    // With an output, the reader takes Ctrl-C as a key, so the terminal does not signal the MCP servers too.
+    const output = process.stdin.isTTY ? [process.stderr, process.stdout].find((stream) => stream.isTTY) : undefined
+    const isInteractive = output !== undefined
     const reader = yield* Effect.acquireRelease(
-      Effect.sync(() => createInterface({ input: process.stdin, ...(isInteractive && { output: process.stderr }) })),
+      Effect.sync(() => createInterface({ input: process.stdin, output })),
       (opened) => Effect.sync(() => opened.close()),
     )
-    let isOpen = true
+    let [isOpen, isAsking] = [true, false]
     const lines = reader
-      .on("SIGINT", interrupt)
+      .on("SIGINT", () => (isAsking && reader.line !== "" ? clearLine(reader) : interrupt()))
       .on("close", () => (isOpen = false))
       [Symbol.asyncIterator]()
     yield* warn(`Conversation ${conversation}. Ctrl-C stops a turn, and Ctrl-D or /exit leaves.`)
@@ -42,7 +49,9 @@ export const chat: Command = withServices(
     let exitCode = 0
     while (true) {
       if (isInteractive && isOpen) reader.prompt()
+      isAsking = true
       const line = yield* Effect.promise(() => lines.next())
+      isAsking = false
       const prompt = line.done ? "/exit" : line.value.trim()
       // A script cannot see an error scroll by, so it gets the last one as the exit code.
       if (prompt === "/exit") return isInteractive ? 0 : exitCode

@@ -36,12 +36,12 @@ export const run: Command = withServices(
     const prompt = words === "-" ? yield* readText("-") : words
     const images = yield* Effect.forEach(args.texts("image"), readImage)
     const [conversation, record] = [args.text("conversation"), args.text("record")]
-    if (prompt.trim() === "" && images.length === 0 && conversation === undefined)
+    if (prompt.trim() === "" && images.length === 0 && (conversation === undefined || words === "-"))
       return yield* misuse("Give a prompt, or - to read one from standard input.")
     if (args.has("record-content") && record === undefined)
       return yield* misuse("--record-content needs --record FILE.")
 
-    const tools = yield* mcpTools(args.text("mcp-config"))
+    const tools = yield* mcpTools(args.text("mcp-config"), args.number("timeout"))
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
     const show = args.has("json") ? printEvents : yield* display
     return yield* Stream.runForEachArray(agent.stream({ prompt, images, conversation, tools }), show)

@@ -19,7 +19,6 @@ import type { Server } from "./config.ts"
 
 /** The turn's deadline bounds a call, so the client's own is set as high as a timer goes. */
 const NO_TIMEOUT = 2 ** 31 - 1
-const START_TIMEOUT_MS = 30_000
 const KEPT_STDERR = 16 * 1024
 const MIN_SECRET_LENGTH = 8
 
@@ -59,6 +58,7 @@ export const connect = Effect.fnUntraced(function* (
   file: string,
   name: string,
   server: Server,
+  startTimeoutMs: number,
 ): Effect.fn.Return<Array<Tool>, AgentError, Scope.Scope> {
   const values = Object.values(texts({ ...server.env, ...server.headers })).flatMap((value) => [
     value,
@@ -72,7 +72,7 @@ export const connect = Effect.fnUntraced(function* (
   )
   const { tools } = yield* Effect.tryPromise({
     try: async (signal) => {
-      const options = { signal, timeout: START_TIMEOUT_MS }
+      const options = { signal, timeout: startTimeoutMs }
       await client.connect(
         transportFor(server, (text) => (stderr = (stderr + text).slice(-KEPT_STDERR))),
         options,
