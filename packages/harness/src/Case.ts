@@ -55,7 +55,7 @@ export const FaultMove = Schema.Union([
       "http-503",
     ]),
   }),
-  move("cut", { afterBytes: between(0, 2000), how: Schema.Literals(["truncate", "reset", "drop", "silence"]) }),
+  move("cut", { afterBytes: between(0, 200_000), how: Schema.Literals(["truncate", "reset", "drop", "silence"]) }),
 ])
 
 /** These hold for their whole turn, wherever they stand in it. */

@@ -113,6 +113,12 @@ export const run = Effect.fnUntraced(function* (
     })
   }
 
+  const hidden = Property.all.find((property) => knownFailures.includes(property.id) && !isVisible(target, property))
+  if (hidden !== undefined) {
+    const message = `${hidden.id} cannot be judged from outside, so it cannot be a known failure of a program.`
+    return yield* new HarnessError({ reason: { _tag: "UnknownProperty" }, message })
+  }
+
   const coverage = new Coverage()
   const found = new Map<string, Result["violation"]>()
   const startedAt = performance.now()

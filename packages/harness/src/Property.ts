@@ -59,6 +59,12 @@ export const all: ReadonlyArray<Property> = [
   rule("tool-once", "assumed", "A tool runs at most once for each call", eachTurn(judge.toolOnce)),
   rule("right-result", "observed", "Each call is answered with its own tool's result", eachTurn(judge.resultsArrive)),
   rule("text-intact", "assumed", "No text is lost or repeated", eachTurn(judge.textIntact)),
+  rule(
+    "events-intact",
+    "assumed",
+    "Thinking, calls, results and the finish are reported as they were",
+    eachTurn(judge.eventsIntact),
+  ),
   rule("truncation", "observed", "A stream without turn_ended is never a success", eachTurn(judge.noFalseSuccess)),
   rule(
     "end-stream-error",

@@ -2,13 +2,14 @@
 import * as UserJson from "@caretwire/agent/UserJson"
 import { ErrorSchema } from "@caretwire/protocol/AiServerV1"
 import { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
-import type { Reply, Scenario, Step } from "@caretwire/simulator/Scenario"
+import type { Scenario } from "@caretwire/simulator/Scenario"
 import type { Service as Transport } from "@caretwire/transport/Transport"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { HarnessError } from "./HarnessError.ts"
-import { decodeFrame, isAnswer, requestIn } from "./internal/decodeFrame.ts"
+import { decodeFrame } from "./internal/decodeFrame.ts"
 import { makeRecorder } from "./internal/recorder.ts"
+import { toReply } from "./internal/replay.ts"
 
 const Frame = Schema.Struct({
   ms: Schema.Finite,
@@ -98,30 +99,10 @@ export const inspect = (recording: Recording): Inspection => {
   return { attempts, unknown: [...counts].map(([what, count]) => ({ what, count })) }
 }
 
-const lastStep = ({ how, error }: typeof Ending.Type): Step => {
-  if (how === "malformed") return { type: "bytes", base64: "//////8=" }
-  if (how !== "error") return { type: how === "open" ? "stall" : how }
-  const { code = "unknown", message = "", kind, title, detail, isRetryable, additionalInfo } = error ?? {}
-  const known = Object.entries({ kind, title, detail, isRetryable, additionalInfo }).filter(
-    ([, value]) => value !== undefined,
-  )
-  return { type: "error", code, message, ...Object.fromEntries(known) }
-}
-
 /** The server's side again, without the pauses. It waits for the client's answers where the recorded one did. */
 export const toScenario = ({ attempts }: Recording): Scenario => ({
-  replies: attempts.map(({ frames, ending }, index): Reply => {
-    const steps = frames.flatMap(({ from, payload }): Array<Step> => {
-      if (from === "client") return isAnswer(payload) ? [{ type: "await" }] : []
-      const expects = requestIn(payload)
-      return [{ type: "frame", base64: Buffer.from(payload).toString("base64"), ...(expects && { expects }) }]
-    })
-    const http = ending.httpStatus && { http: { status: ending.httpStatus } }
-    return {
-      isBare: true,
-      times: index === attempts.length - 1 ? "always" : 1,
-      steps: [...steps, lastStep(ending)],
-      ...http,
-    }
-  }),
+  replies: attempts.map((attempt, index) => ({
+    ...toReply(attempt),
+    times: index === attempts.length - 1 ? "always" : 1,
+  })),
 })

@@ -7,8 +7,9 @@ export interface TurnPlan {
   readonly conversation: string
   readonly prompt: string
   readonly moves: ReadonlyArray<Move>
-  /** The whole answer. */
+  /** The whole answer, and all the reasoning. */
   readonly text: string
+  readonly thinking: string
 }
 
 /** An event as the caller got it. */
@@ -16,6 +17,7 @@ export interface SeenEvent {
   readonly type: string
   readonly text?: string | undefined
   readonly id?: string | undefined
+  readonly name?: string | undefined
 }
 
 /** What came of one turn. */

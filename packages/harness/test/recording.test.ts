@@ -96,3 +96,24 @@ it.live("opens and serves a recording of format version 1", () =>
     expect(outcome.success.text).toBe("This is the simulator, in turn 1. You said: hello")
   }),
 )
+
+it.live("holds no token that came in pieces", () =>
+  Effect.gen(function* () {
+    const pieces = TOKEN.match(/.{1,7}/g).map((text) => ({ type: "text", text }))
+    const { recording } = yield* play({ replies: [{ steps: pieces }] }, { keepsContent: true })
+    expect((yield* play(Recording.toScenario(recording))).outcome.success.text).toBe("*".repeat(TOKEN.length))
+  }),
+)
+
+const quota = { code: "resource_exhausted", details: [{ debug: { error: "ERROR_PRO_USER_USAGE_LIMIT" } }] }
+
+it.live.each([
+  ["ServiceFailure", { steps: [...steps, { type: "error", code: "internal" }] }],
+  ["QuotaExceeded", { steps: [], http: { status: 429, body: JSON.stringify(quota) } }],
+])("is served again with the same %s", ([reason, reply]) =>
+  Effect.gen(function* () {
+    const first = yield* play({ replies: [reply] })
+    const again = yield* play(Recording.toScenario(first.recording))
+    expect([first, again].map(({ outcome }) => outcome.failure.reason._tag)).toEqual([reason, reason])
+  }),
+)

@@ -211,4 +211,5 @@ export const variants = [
     "history-kept",
     withStream((agent, options) => agent.stream({ ...options, conversation: undefined })),
   ],
+  ["drops the model's reasoning", "events-intact", withFrames((frame) => frame.type !== "thinking")],
 ]

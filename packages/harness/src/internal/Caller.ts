@@ -60,7 +60,7 @@ export class Caller {
   #see(event: SeenEvent): Effect.Effect<void> {
     const { moves } = this.#plan
     const [cancel, slowness] = [find(moves, "cancel"), find(moves, "slow-reader")]
-    const count = this.events.push({ type: event.type, text: event.text, id: event.id })
+    const count = this.events.push({ type: event.type, text: event.text, id: event.id, name: event.name })
     if (cancel?.after === "events" && count >= cancel.count) Deferred.doneUnsafe(this.#hasSeenEnough, Effect.void)
     return slowness === undefined ? Effect.void : this.#sleep(slowness.ms)
   }

@@ -3,7 +3,6 @@ import { type DescMessage, fromBinary, type JsonValue, toJson } from "@bufbuild/
 import { isReflectMessage, reflect, type ReflectMessage } from "@bufbuild/protobuf/reflect"
 import { WireType } from "@bufbuild/protobuf/wire"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import * as Option from "effect/Option"
 
 export const schemas: Readonly<Record<"client" | "server", DescMessage>> = {
   client: AgentV1.AgentClientMessageSchema,
@@ -40,24 +39,3 @@ export const decodeFrame = (
     return { message: null, unknown: [`a frame that is no ${schema.typeName}`] }
   }
 }
-
-/** The request that a server's frame makes, as the simulator names it. */
-export const requestIn = (payload: Uint8Array): string | undefined =>
-  Option.getOrUndefined(
-    Option.liftThrowable(() => {
-      const { message } = fromBinary(AgentV1.AgentServerMessageSchema, payload)
-      if (message.case === "execServerMessage") return `exec ${message.value.id}`
-      if (message.case === "kvServerMessage") return `blob ${message.value.id}`
-      return message.case === "interactionQuery" ? `query ${message.value.id}` : undefined
-    })(),
-  )
-
-/** Whether a client's frame answers a request. */
-export const isAnswer = (payload: Uint8Array): boolean =>
-  Option.exists(
-    Option.liftThrowable(() => fromBinary(AgentV1.AgentClientMessageSchema, payload).message)(),
-    (message) =>
-      message.case === "execClientControlMessage"
-        ? message.value.message.case === "throw"
-        : ["execClientMessage", "kvClientMessage", "interactionResponse"].includes(message.case ?? ""),
-  )

@@ -1,5 +1,5 @@
 /** Plays a case against any program, through the command line that `docs/check.md` describes. */
-import { spawn } from "node:child_process"
+import { type ChildProcess, spawn } from "node:child_process"
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { extname, join } from "node:path"
@@ -22,11 +22,26 @@ const IDLE_MS = 5000
 const MAX_OUTPUT = 16 * 1024 * 1024
 const ERROR_EXITS = [2, 3, 4, 5, 6]
 
-const readEvent = Schema.decodeOption(
-  Schema.fromJsonString(
-    Schema.Struct({ type: Schema.String, text: Schema.optional(Schema.String), id: Schema.optional(Schema.String) }),
-  ),
-)
+const EVENT_TYPES = ["text", "thinking", "tool-call", "tool-result", "finish", "error"]
+
+const readJson = Schema.decodeOption(Schema.fromJsonString(Schema.JsonObject))
+const asText = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined)
+
+/** Other types and other fields are the program's own business. */
+const eventsIn = (line: string): Array<SeenEvent> => {
+  const { type, text, id, name } = Option.getOrElse(readJson(line), (): Schema.JsonObject => ({}))
+  if (typeof type !== "string") return line.trim() === "" ? [] : [{ type: "not-json" }]
+  return EVENT_TYPES.includes(type) ? [{ type, text: asText(text), id: asText(id), name: asText(name) }] : []
+}
+
+/** Signals the program's process group, as a terminal does, since the program may be a wrapper around the client. */
+const signal = (child: ChildProcess, name: NodeJS.Signals): boolean => {
+  try {
+    return child.pid !== undefined && process.kill(-child.pid, name)
+  } catch {
+    return child.kill(name)
+  }
+}
 
 /** Nothing of the user's reaches the program: no credentials, no stored files, no proxy and no other host. */
 const environment = (plan: Plan, home: string, url: string): NodeJS.ProcessEnv => ({
@@ -59,15 +74,15 @@ const runTurn = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Outcome, HarnessError, Scope.Scope> {
   const exited = Deferred.makeUnsafe<number | string | null, HarnessError>()
   const child = yield* Effect.acquireRelease(
-    Effect.sync(() => spawn(program, args, { env, stdio: ["ignore", "pipe", "pipe"] })),
+    Effect.sync(() => spawn(program, args, { env, detached: true, stdio: ["ignore", "pipe", "pipe"] })),
     (started) =>
       Effect.sync(() => {
-        started.kill("SIGKILL")
+        signal(started, "SIGKILL")
         started.stdout.destroy()
         started.stderr.destroy()
       }),
   )
-  child.on("close", (code, signal) => Deferred.doneUnsafe(exited, Effect.succeed(code ?? signal)))
+  child.on("close", (code, killer) => Deferred.doneUnsafe(exited, Effect.succeed(code ?? killer)))
   child.on("error", (cause) => {
     const message = `${program} cannot be started: ${cause.message}.`
     Deferred.doneUnsafe(exited, Effect.fail(new HarnessError({ reason: { _tag: "BadTarget" }, message, cause })))
@@ -77,7 +92,7 @@ const runTurn = Effect.fnUntraced(function* (
   const events: Array<SeenEvent> = []
   let detail = ""
   let isCancelled = false
-  const interrupt = (): void => void (isCancelled ||= child.kill("SIGINT"))
+  const interrupt = (): void => void (isCancelled ||= signal(child, "SIGINT"))
   const keep = (text: string): void => void (detail.length < MAX_OUTPUT && (detail += text))
   child.stderr.setEncoding("utf8").on("data", keep)
   // Not readline, which also ends a line at the U+2028 that JSON leaves as it is.
@@ -88,8 +103,7 @@ const runTurn = Effect.fnUntraced(function* (
     const lines = chunk.split("\n")
     lines[0] = pending + lines[0]
     pending = lines.pop() ?? ""
-    for (const line of lines)
-      if (line.trim() !== "") events.push(Option.getOrElse(readEvent(line), () => ({ type: "not-json" })))
+    for (const line of lines) events.push(...eventsIn(line))
     if (cancel?.after === "events" && events.length >= cancel.count) interrupt()
   })
   if (cancel?.after === "ms") {
@@ -100,6 +114,7 @@ const runTurn = Effect.fnUntraced(function* (
 
   const exit = yield* Effect.timeoutOption(Deferred.await(exited), HANG)
   if (Option.isNone(exit)) return { events, detail, ending: "hang" }
+  if (exit.value !== "SIGINT") events.push(...eventsIn(pending))
   const last = events.at(-1)?.type
   if (exit.value === 0) return { events, detail, ending: "finish" }
   if (isCancelled && (exit.value === 130 || exit.value === "SIGINT")) return { events, detail, ending: "cancelled" }

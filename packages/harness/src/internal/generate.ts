@@ -40,7 +40,7 @@ const fault: Make = (dice) => {
   if (dice.chance(20))
     return {
       type: "cut",
-      afterBytes: dice.below(dice.pick([120, 400])),
+      afterBytes: dice.below(dice.pick([120, 120, 400, 400, 2000, 140_000])),
       how: dice.pick(["truncate", "reset", "drop", "silence"]),
     }
   const passing = dice.pick(["unavailable", "close", "truncate", "reset", "drop", "goaway-error", "stall", "http-503"])

@@ -1,8 +1,9 @@
 /** The rule behind each property. Each gives what is wrong, or nothing. */
 import * as TurnMachine from "@caretwire/agent/TurnMachine"
+import * as Schema from "effect/Schema"
 import type { Move } from "../Case.ts"
 import type { Trace, TurnTrace } from "../Trace.ts"
-import { isFault } from "./plan.ts"
+import { isFault, TOOL } from "./plan.ts"
 
 export type Finding = string | false | undefined
 type OfTurn = (turn: TurnTrace, trace: Trace, earlier: ReadonlyArray<TurnTrace>) => Finding
@@ -79,6 +80,25 @@ export const textIntact: OfTurn = (turn, { isDeterministic, isStepwise }) => {
   )
 }
 
+export const eventsIntact: OfTurn = (turn, { isStepwise }) => {
+  const { events, ending, plan, toolRuns, runs } = turn
+  if (ending !== "finish") return undefined
+  const count = (wanted: string): number => events.filter(({ type }) => type === wanted).length
+  const [calls, results, whole] = [count("tool-call"), count("tool-result"), events.at(-1)?.text]
+  if (whole !== undefined && whole !== textOf(turn)) return `the finish has the text ${brief(whole)}`
+  if (calls < toolRuns.length) return `${toolRuns.length} tools ran, and ${calls} calls were reported`
+  if (!isStepwise && results !== calls) return `${calls} calls were reported, and ${results} results`
+  const misnamed = events.find(({ type, name = TOOL }) => type === "tool-call" && !name.endsWith(TOOL))
+  if (misnamed !== undefined) return `a call was reported as one to ${brief(misnamed.name ?? "")}`
+  const thinking = events.map((event) => (event.type === "thinking" ? event.text : "")).join("")
+  return (
+    runs.length === 1 &&
+    !plan.moves.some(isTrouble) &&
+    thinking !== plan.thinking &&
+    `the caller got ${brief(thinking)} of the thinking ${brief(plan.thinking)}`
+  )
+}
+
 export const noFalseSuccess: OfTurn = ({ ending, runs }) =>
   ending === "finish" &&
   !runs.some((run) => run.hasEndedTurn) &&
@@ -131,7 +151,9 @@ export const noSecret: OfTurn = ({ detail, events }, { secrets }) =>
 
 /** Undefined if no Run lasted until its history had been read. */
 const historyOf = (turn: TurnTrace): string | undefined => {
-  const history = turn.runs.findLast((run) => run.history.length > 0 || run.played.length > 0)?.history
+  const history = turn.runs.findLast(
+    (run) => run.history.length > 0 || run.played.some((step) => step !== "http"),
+  )?.history
   return history && JSON.stringify(history)
 }
 
@@ -181,12 +203,17 @@ const differs =
     })(trace)
 
 export const sameEvents = differs(
-  (turn) => `${turn.ending} ${textOf(turn)} ${callsOf(turn).join()}`,
+  (turn) => `${turn.ending} ${textOf(turn)} after ${callsOf(turn).length} calls`,
   "the same bytes in other pieces gave other events",
 )
 
-/** The history that each turn began with, less the order of results, which is that in which the tools happened to end. */
-export const sameHistory = differs(
-  (turn) => (JSON.stringify(turn.runs[0]?.history ?? []).match(/(Prompt |Result )?t\d+(m\d+x|p)/g) ?? []).sort().join(),
-  "a restarted client sent another history",
-)
+const isEntry = Schema.is(Schema.Struct({ role: Schema.String, content: Schema.Array(Schema.Json) }))
+
+/** The history that each turn began with, part by part. Where a result stands depends on when its tool happened to end. */
+export const sameHistory = differs((turn) => {
+  const parts = (turn.runs[0]?.history ?? [])
+    .filter(isEntry)
+    .flatMap(({ role, content }) => content.map((part) => `${role} ${JSON.stringify(part)}`))
+  const isResult = (part: string): boolean => part.startsWith("tool ")
+  return [...parts.filter((part) => !isResult(part)), ...parts.filter(isResult).sort()].join()
+}, "a restarted client sent another history")

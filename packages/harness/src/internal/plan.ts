@@ -131,8 +131,9 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     const sizes = find(own, "chunks")?.sizes ?? []
     const chunks = sizes.length > 0 && { chunks: own.some(isLarge) ? [...sizes, 20_000] : sizes }
     replies.push(...repliesOf(script, { when: prompt, repeatsCalls: index % 2 === 0, ...chunks }))
-    const text = script.map((item) => (item.type === "text" ? item.text : "")).join("")
-    return { conversation, prompt, moves: own, text }
+    const all = (type: "text" | "thinking"): string =>
+      script.map((item) => (item.type === type ? item.text : "")).join("")
+    return { conversation, prompt, moves: own, text: all("text"), thinking: all("thinking") }
   })
   const usesApiKey = moves.some((move) => move.type === "fault" && move.kind === "expire-token")
   // With a key, the client never holds the token that would be echoed, so it is no secret of the client's.

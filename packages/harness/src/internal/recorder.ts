@@ -67,11 +67,12 @@ export const makeRecorder = (
 
   // Cleaned only now, when the token of every attempt is known.
   const clean = ({ frames, ending }: Attempt): Attempt => ({
-    frames: frames.map(({ ms, from, payload }) => ({
-      ms,
-      from,
-      payload: withoutSecrets(keepsContent ? payload : withoutContent(schemas[from], payload), secrets),
-    })),
+    frames: withoutSecrets(
+      keepsContent
+        ? frames
+        : frames.map((frame) => ({ ...frame, payload: withoutContent(schemas[frame.from], frame.payload) })),
+      secrets,
+    ),
     ending: {
       ...ending,
       error: ending.error && cleanStatus(ending.error, keepsContent ? Secrets.scrubber(secrets) : undefined),

@@ -2,14 +2,34 @@
 import { type DescField, type DescMessage, fromBinary, toBinary } from "@bufbuild/protobuf"
 import { isReflectMessage, reflect, type ReflectMessage } from "@bufbuild/protobuf/reflect"
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire"
+import * as Secrets from "@caretwire/protocol/Secrets"
+import * as ServerFrame from "@caretwire/protocol/ServerFrame"
 import * as Value from "@caretwire/protocol/Value"
+import * as Option from "effect/Option"
+import type { Recording } from "../Recording.ts"
 
-/** Overwrites each secret, and each long part of one, in place, so that the message stays well formed. */
-export const withoutSecrets = (payload: Uint8Array, secrets: ReadonlyArray<string>): Buffer => {
-  const bytes = Buffer.from(payload)
-  for (const secret of secrets.flatMap((whole) => [whole, ...whole.split(".")]).filter((part) => part.length >= 12))
-    for (let at = 0; (at = bytes.indexOf(secret, at)) !== -1;) bytes.fill("*", at, (at += Buffer.byteLength(secret)))
-  return bytes
+type Frame = Recording["attempts"][number]["frames"][number]
+
+/** A shorter secret is a test's placeholder, and would match bytes that give a message its form. */
+const MIN_SECRET_LENGTH = 4
+
+const deltaIn = Option.liftThrowable((payload: Buffer): Buffer => {
+  const frame = ServerFrame.decode(payload, 0, payload.length)
+  const text = Buffer.from(frame.type === "message" ? "" : frame.text)
+  const at = payload.lastIndexOf(text)
+  return payload.subarray(at, at + text.length)
+})
+
+/** Copies of the frames with each secret overwritten, even one that is spread over several deltas. */
+export const withoutSecrets = (frames: ReadonlyArray<Frame>, secrets: ReadonlyArray<string>): Array<Frame> => {
+  const mask = Secrets.masker(secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH))
+  const copies = frames.map((frame) => ({ ...frame, payload: Buffer.from(frame.payload) }))
+  const deltas = copies.flatMap(({ from, payload }) => (from === "server" ? Option.toArray(deltaIn(payload)) : []))
+  const joined = Buffer.concat(deltas)
+  mask(joined)
+  deltas.reduce((at, delta) => at + joined.copy(delta, 0, at, at + delta.length), 0)
+  for (const { payload } of copies) mask(payload)
+  return copies
 }
 
 /** The strings that say what happened, and not what it was about. */

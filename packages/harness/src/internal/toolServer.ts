@@ -26,6 +26,8 @@ const answer = async ({ method, params }: Request): Promise<object> => {
   return { result: { content: [{ type: "text", text: `Result ${tag}.` }], isError: fails } }
 }
 
+// The checker's Ctrl-C is for the client, which then ends this input.
+process.on("SIGINT", () => {})
 createInterface({ input: process.stdin })
   .on("close", () => process.exit())
   .on("line", async (line) => {
