@@ -28,7 +28,7 @@ export const createCursor = (options: NodeAgent.Options = {}): CursorProvider =>
   const close = (): Promise<void> => bridge.close()
 
   const languageModel: CursorProvider["languageModel"] = (modelId, settings) => {
-    const own = { ...settings, model: modelId, system: settings?.system ?? options.defaults?.system }
+    const own = { ...settings, model: modelId }
     return {
       specificationVersion: "v4",
       provider: "cursor",

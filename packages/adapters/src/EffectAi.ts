@@ -7,6 +7,7 @@ import * as Model from "effect/ai/Model"
 import type * as Response from "effect/ai/Response"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { toAiError } from "./internal/effectAi/errors.ts"
 import { toHostCall } from "./internal/effectAi/request.ts"
@@ -45,6 +46,8 @@ const make = Effect.fnUntraced(function* (settings: Turn.Settings) {
   const steps = yield* Steps
   const read = (options: LanguageModel.ProviderOptions) => translating(() => toHostCall(settings, options))
   return yield* LanguageModel.make({
+    // The answer is checked in its JSON form, which is the one that the model was shown.
+    codecTransformer: (schema) => LanguageModel.defaultCodecTransformer(Schema.toCodecJson(schema)),
     generateText: (options) =>
       read(options).pipe(
         Effect.flatMap(HostStep.run),

@@ -12,6 +12,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { Bridge } from "./internal/Bridge.ts"
+import { invalidInput } from "./internal/errors.ts"
 
 export { AgentError } from "@caretwire/agent/AgentError"
 export type { AgentEvent, Finish, Message }
@@ -68,7 +69,11 @@ export interface Client extends AsyncDisposable {
 const call = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, unknown> =>
   Effect.tryPromise({ try: async (signal) => body(signal), catch: (error) => error })
 
-const isOutput = Schema.is(Schema.Struct({ content: Content, isError: Schema.optional(Schema.Boolean) }))
+const hasOutputFields = Schema.is(Schema.Struct({ content: Content, isError: Schema.optional(Schema.Boolean) }))
+
+/** Any further field shows that `content` is just a part of the tool's data. */
+const isOutput = (result: unknown): result is AgentTool.Output =>
+  hasOutputFields(result) && Object.keys(result).every((key) => key === "content" || key === "isError")
 
 const toTool = (tool: Tool): AgentTool.Tool => ({
   name: tool.name,
@@ -87,10 +92,14 @@ const toSettings = ({ approve, compact, ...settings }: Settings): Turn.Settings 
   compact: compact && ((history, overflow) => call(() => compact(history, overflow))),
 })
 
+const notAnArray = (): never => {
+  throw invalidInput("tools must be an array, and each tool must have a name.")
+}
+
 const toTurn = (turn: string | TurnOptions): readonly [Turn.Options, AbortSignal | undefined] => {
   if (typeof turn === "string") return [{ prompt: turn }, undefined]
   const { tools, signal, ...rest } = turn
-  return [{ ...toSettings(rest), tools: tools?.map(toTool) }, signal]
+  return [{ ...toSettings(rest), tools: Array.isArray(tools) ? tools.map(toTool) : tools && notAnArray() }, signal]
 }
 
 /** A client. Nothing is read or connected until its first call. */
@@ -102,7 +111,7 @@ export const createClient = (options: Options = {}): Client => {
       const [turn, signal] = toTurn(given)
       return bridge.iterate(Stream.unwrap(Agent.useSync((agent) => agent.stream(turn))), signal)
     },
-    run: (given) => {
+    run: async (given) => {
       const [turn, signal] = toTurn(given)
       const finish = Agent.use((agent) => agent.run(turn))
       return bridge.run(finish, signal)

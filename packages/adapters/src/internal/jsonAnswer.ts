@@ -17,14 +17,21 @@ export const instruction = ({ schema, description }: JsonFormat): string =>
     .filter(Boolean)
     .join("\n")
 
-const between = (answer: string, open: string, close: string): string =>
-  answer.slice(answer.indexOf(open), answer.lastIndexOf(close) + 1)
+/** JSON in the middle of a sentence is an example, not the answer, so it must begin a line or end a sentence. */
+const between = (answer: string, open: string, close: string): string => {
+  const [start, end] = [answer.indexOf(open), answer.lastIndexOf(close) + 1]
+  const beginsLine = answer.slice(answer.lastIndexOf("\n", start) + 1, start).trim() === ""
+  return beginsLine || /^ *(\.|\r|\n|$)/.test(answer.slice(end)) ? answer.slice(start, end) : ""
+}
 
-/** The service's own prompt outranks ours, so the JSON may come in a fence or with words around it. */
+/** The service's own prompt outranks ours, so the JSON may come in a fence or with words around it. The last fence wins. */
 const unwrap = (answer: string): string => {
   const fenced = answer.split(/```(?:json)?/i).filter((_, index) => index % 2 === 1)
   const bracketed = [between(answer, "{", "}"), between(answer, "[", "]")].sort((a, b) => b.length - a.length)
-  return [answer, ...fenced, ...bracketed].find((candidate) => parseJson(candidate) !== undefined)?.trim() ?? answer
+  return (
+    [answer, ...fenced.reverse(), ...bracketed].find((candidate) => parseJson(candidate) !== undefined)?.trim() ??
+    answer
+  )
 }
 
 /** Holds the text back until the step ends, and leaves only the JSON of a final answer. */

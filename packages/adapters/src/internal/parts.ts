@@ -22,7 +22,7 @@ export const file = (declaredType: string, source: Uint8Array | string | URL): C
   const bytes = typeof data === "string" ? fromBase64(data.slice(prefix.length)) : data
   const mediaType = (ownType || declaredType).toLowerCase()
   if (mediaType.startsWith("image/")) return { type: "image", mediaType, data: bytes }
-  if (mediaType.startsWith("text/")) return text(new TextDecoder().decode(bytes))
+  if (/^text(\/|$)/.test(mediaType)) return text(new TextDecoder().decode(bytes))
   throw invalidInput(`The service takes only text and images, not "${mediaType}".`)
 }
 

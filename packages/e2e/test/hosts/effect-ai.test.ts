@@ -56,6 +56,7 @@ const City = Schema.Struct({ city: Schema.String, people: Schema.Int })
 for (const [form, answer] of Object.entries({
   bare: '{"city":"Oslo","people":7}',
   "in a fence": 'Here {it} is:\n```json\n{"city":"Oslo","people":7}\n```\nDone.',
+  corrected: '```json\n{"city":"Rome","people":1}\n```\nNo:\n```json\n{"city":"Oslo","people":7}\n```',
   "among words": 'See [1]: {"city":"Oslo","people":7}. Done.',
 })) {
   it.live(`reads structured output that is ${form}`, () =>
@@ -67,11 +68,20 @@ for (const [form, answer] of Object.entries({
   )
 }
 
-it.live("fails when the output does not match the schema", () =>
+it.live("reads the JSON forms that it showed the model", () =>
   Effect.gen(function* () {
-    const error = yield* Effect.flip(LanguageModel.generateObject({ prompt: "A city", schema: City }))
-    expect(error.reason._tag).toBe("StructuredOutputError")
-  }).pipe(playing(say('{"city":1}'))),
+    const schema = Schema.Struct({ note: Schema.optional(Schema.String), at: Schema.Date })
+    expect((yield* LanguageModel.generateObject({ prompt: "When", schema })).value).toEqual({ at: new Date(0) })
+  }).pipe(playing(say('{"note":null,"at":"1970-01-01T00:00:00Z"}'))),
+)
+
+it.live.each(['{"city":1}', 'It could be {"city":"Oslo","people":7}, but I refuse.'])(
+  "fails on the output %s",
+  (answer) =>
+    Effect.gen(function* () {
+      const error = yield* Effect.flip(LanguageModel.generateObject({ prompt: "A city", schema: City }))
+      expect(error.reason._tag).toBe("StructuredOutputError")
+    }).pipe(playing(say(answer))),
 )
 
 it.live("gives a used-up quota its own reason, with the service's words", () =>

@@ -131,3 +131,16 @@ it("does not start on a port that is taken, or with an empty key", async () => {
   await expect(serve(service.options, { port: Number(new URL(server.url).port) })).rejects.toThrow("EADDRINUSE")
   await expect(serve(service.options, { apiKey: Redacted.make("") })).rejects.toThrow("API key")
 })
+
+it("offers only the allowed tools, and refuses a choice that is not among them", async () => {
+  const { service, send } = await start(say("ok"))
+  const [lookup, other] = [LOOKUP, { name: "other" }].map((tool) => ({ type: "function", function: tool }))
+  const allowed = { type: "allowed_tools", allowed_tools: { mode: "auto", tools: [other] } }
+  const { status, headers } = await send("/chat/completions", { ...CHAT, tools: [lookup, other], tool_choice: allowed })
+  expect([status, headers["x-caretwire-ignored"], service.runs()[0]?.tools]).toMatchObject([
+    200,
+    undefined,
+    [{ name: "other" }],
+  ])
+  expect((await send("/chat/completions", { ...CHAT, tools: [lookup], tool_choice: other })).status).toBe(400)
+})

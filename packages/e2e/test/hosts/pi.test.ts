@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import extension, { createExtension } from "@caretwire/adapters/Pi"
+import * as Catalog from "@caretwire/agent/Catalog"
 import type { Scenario } from "@caretwire/simulator/Scenario"
 import type * as Pi from "@earendil-works/pi-ai"
 import type { ExtensionFactory } from "@earendil-works/pi-coding-agent"
@@ -68,7 +69,7 @@ describe.skipIf(isOldNode)("pi", () => {
   })
 
   it("maps thinking levels to the efforts that a family has", async () => {
-    const { ai, service, model, ask } = await start()
+    const { ai, service, model, ask } = await start({ models: Catalog.bundled.models.map(({ id }) => id) })
     expect(ai.getSupportedThinkingLevels(model("gpt-5.4-low"))).toEqual(["off", "low", "medium", "high", "xhigh"])
     expect(ai.getSupportedThinkingLevels(model())).toEqual(["off"])
     await ask([GO], { reasoning: "high" }, "gpt-5.4-low")
@@ -122,6 +123,15 @@ describe.skipIf(isOldNode)("pi", () => {
     [
       { code: "resource_exhausted", kind: "RATE_LIMITED" },
       { compacts: false, retries: true },
+    ],
+    [
+      {
+        code: "resource_exhausted",
+        kind: "PROVIDER_ERROR",
+        isRetryable: false,
+        additionalInfo: { providerStatusCode: "500" },
+      },
+      { compacts: false, retries: false },
     ],
     [{ code: "unavailable" }, { compacts: false, retries: true }],
   ] as const)("words %o so that pi does %o", async (error, expected) => {

@@ -107,3 +107,9 @@ it("asks a plain function to approve a web search", async () => {
   await client.run({ prompt: "go", approve: async ({ kind }) => asked.push(kind) > 0 })
   expect(asked).toEqual(["web-search"])
 })
+
+it("sends a result that merely has a content field as JSON, whole", async () => {
+  const { client } = await start(call("a"), say("{{a}}"))
+  const { text } = await client.run({ prompt: "go", tools: [{ ...LOOKUP, run: () => ({ content: [], page: 3 }) }] })
+  expect(text).toBe('{"content":[],"page":3}')
+})

@@ -17,6 +17,7 @@ const Part = Schema.Union([
   Schema.Struct({ type: Schema.Literal("refusal"), refusal: Schema.String }),
   Schema.Struct({ type: Schema.Literal("image_url"), image_url: Schema.Struct({ url: Schema.String }) }),
   Schema.Struct({ type: Schema.Literal("file"), file: Schema.Struct({ file_data: Schema.String }) }),
+  Schema.Struct({ type: Schema.Literal("input_audio") }),
 ])
 const Parts = Schema.Union([Schema.String, Schema.Array(Part)])
 
@@ -44,6 +45,8 @@ const Tool = Schema.Struct({
   }),
 })
 
+const Named = Schema.Struct({ function: Schema.Struct({ name: Schema.String }) })
+
 const unsupported = {
   temperature: maybe(Schema.Unknown),
   top_p: maybe(Schema.Unknown),
@@ -55,7 +58,14 @@ const unsupported = {
   frequency_penalty: maybe(Schema.Unknown),
   logit_bias: maybe(Schema.Unknown),
   logprobs: maybe(Schema.Unknown),
+  top_logprobs: maybe(Schema.Unknown),
   functions: maybe(Schema.Unknown),
+  function_call: maybe(Schema.Unknown),
+  modalities: maybe(Schema.Unknown),
+  audio: maybe(Schema.Unknown),
+  prediction: maybe(Schema.Unknown),
+  verbosity: maybe(Schema.Unknown),
+  web_search_options: maybe(Schema.Unknown),
 }
 
 const Body = Schema.Struct({
@@ -66,16 +76,15 @@ const Body = Schema.Struct({
   tool_choice: maybe(
     Schema.Union([
       Schema.Literals(["auto", "none", "required"]),
-      Schema.Struct({ function: Schema.Struct({ name: Schema.String }) }),
+      Named,
+      Schema.Struct({ allowed_tools: Schema.Struct({ mode: Schema.String, tools: Schema.Array(Named) }) }),
     ]),
   ),
   parallel_tool_calls: maybe(Schema.Boolean),
   response_format: maybe(
     Schema.Struct({
       type: Schema.Literals(["text", "json_object", "json_schema"]),
-      json_schema: maybe(
-        Schema.Struct({ schema: Schema.optional(Schema.Unknown), description: Schema.optional(Schema.String) }),
-      ),
+      json_schema: maybe(Schema.Struct({ schema: Schema.optional(Schema.Unknown), description: maybe(Schema.String) })),
     }),
   ),
   reasoning_effort: maybe(Schema.Literals(["none", "minimal", "low", "medium", "high", "xhigh", "max"])),
@@ -86,6 +95,7 @@ const Body = Schema.Struct({
 })
 
 const toPart = (part: typeof Part.Type): Content[number] => {
+  if (part.type === "input_audio") throw invalidInput("The service takes only text and images, not audio.")
   if (part.type === "image_url") return file("", part.image_url.url)
   if (part.type === "file") return file("", part.file.file_data)
   return text(part.type === "text" ? part.text : part.refusal)
@@ -121,9 +131,19 @@ const toMessage = (message: typeof ChatMessage.Type): Message | [] => {
   }
 }
 
+const chosenTools = ({ tool_choice: choice, tools }: typeof Body.Type): Array<string> | undefined => {
+  if (!choice || typeof choice === "string") return choice === "none" ? [] : undefined
+  const names = ("function" in choice ? [choice] : choice.allowed_tools.tools).map((tool) => tool.function.name)
+  const unknown = names.find((name) => !tools?.some((tool) => tool.function.name === name))
+  if (unknown !== undefined) throw invalidInput(`tool_choice names ${unknown}, which is not among the tools.`)
+  return names
+}
+
 const toHostCall = (body: typeof Body.Type): HostCall => {
   const { messages, response_format: format } = body
+  const { schema, description } = format?.json_schema ?? {}
   const choice = body.tool_choice ?? "auto"
+  const mode = typeof choice === "object" && "allowed_tools" in choice ? choice.allowed_tools.mode : choice
   const system = messages.filter(({ role }) => role === "system" || role === "developer")
   return {
     request: {
@@ -138,11 +158,11 @@ const toHostCall = (body: typeof Body.Type): HostCall => {
       })),
       chatId: body.prompt_cache_key ?? undefined,
     },
-    onlyTools: typeof choice === "object" ? [choice.function.name] : choice === "none" ? [] : undefined,
-    json: format && format.type !== "text" ? (format.json_schema ?? {}) : undefined,
+    onlyTools: chosenTools(body),
+    json: format && format.type !== "text" ? { schema, description: description ?? undefined } : undefined,
     ignored: [
       ...given(body, Struct.keys(unsupported)),
-      ...(choice === "auto" || choice === "none" ? [] : ["tool_choice"]),
+      ...(mode === "auto" || mode === "none" ? [] : ["tool_choice"]),
       ...(body.parallel_tool_calls === false ? ["parallel_tool_calls"] : []),
     ],
   }

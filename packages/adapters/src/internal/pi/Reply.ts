@@ -19,7 +19,10 @@ const inPiWords = ({ reason, message, isRetryable }: AgentError): string => {
   if (reason._tag === "ContextOverflow") return `context_length_exceeded: ${message}`
   if (reason._tag === "QuotaExceeded") return `Quota exceeded: ${message}`
   if (reason._tag === "Unauthenticated") return `${message} In pi, use /login.`
-  return isRetryable ? `${message} You can retry your request.` : message
+  // It takes a status such as 429 for a passing fault.
+  return isRetryable
+    ? `${message} You can retry your request.`
+    : message.replace(/ \(HTTP \d+\)| Its status was \d+\./g, "")
 }
 
 export class Reply implements Events {
