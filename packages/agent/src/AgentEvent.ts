@@ -47,7 +47,7 @@ export interface Notice {
   readonly type: "notice"
   /**
    * `service`: the service's own notice. `summary`: it compacted the context. `refusal`: we declined one of its built-in
-   * tools or queries. `warning`: the request could not be sent quite as it was given.
+   * tools or queries. `warning`: the request could not be sent quite as it was given, or the model said nothing.
    */
   readonly kind: "service" | "summary" | "refusal" | "warning"
   readonly text: string

@@ -84,10 +84,11 @@ const lease = Effect.fnUntraced(function* (
 })
 
 /** A file whose header is damaged has no name left to be listed by, and a copy cannot be opened by its name. */
-const summarise = (path: string): Promise<Array<Summary>> =>
+const summarise = (path: string): Promise<Array<Summary> | "damaged"> =>
   onFile(path, constants.O_RDONLY, async (file) => {
     const header = readHeader((await file.read(Buffer.alloc(HEADER_BYTES))).buffer)
-    if (header === undefined || fileName(header.name) !== basename(path)) return []
+    if (header === undefined) return "damaged"
+    if (fileName(header.name) !== basename(path)) return []
     return [{ name: header.name, updatedAt: Math.floor((await file.stat()).mtimeMs) }]
   })
 
@@ -95,10 +96,17 @@ const list = Effect.fnUntraced(function* (folder: string) {
   const files = (yield* PrivateFile.ifPresent(() => fs.readdir(folder, { withFileTypes: true }))) ?? []
   const found = yield* Effect.forEach(
     files.filter((file) => file.name.endsWith(EXTENSION) && !file.isDirectory()),
-    (file) => PrivateFile.ifPresent(() => summarise(join(folder, file.name))),
+    (file) =>
+      Effect.flatMap(
+        PrivateFile.ifPresent(() => summarise(join(folder, file.name))),
+        (summaries = []) =>
+          summaries === "damaged"
+            ? Effect.as(Effect.logWarning(`${join(folder, file.name)} is damaged in line 1, so it is not listed.`), [])
+            : Effect.succeed(summaries),
+      ),
     { concurrency: 8 },
   )
-  return found.flatMap((summaries) => summaries ?? []).sort((a, b) => b.updatedAt - a.updatedAt)
+  return found.flat().sort((a, b) => b.updatedAt - a.updatedAt)
 })
 
 /** Settings of {@link layer}. */

@@ -81,22 +81,28 @@ const make = Effect.fnUntraced(function* ({ cacheDirectory, timeToLive = "1 hour
         (error) => error.reason._tag === "Unauthenticated" && token.source !== "token",
         () => Effect.flatMap(Effect.mapError(credentials.renew(token), fromAuth), (next) => discover(transport, next)),
       ),
+      Effect.tap((rows) =>
+        Effect.flatMap(offlineId, (id) =>
+          id === undefined || id === token.account ? Effect.void : cache.write(id, rows),
+        ),
+      ),
       Effect.flatMap((rows) => cache.write(token.account, rows)),
     )
 
-  /** Stands in for the account while no token is to be had. */
+  /** These stand in for the account while no token is to be had. */
+  const { offlineId = Effect.undefined } = credentials
   let lastAccount: string | undefined
   const standIn = (error: AgentError): Effect.Effect<Catalog, AgentError> =>
     NOT_HIDDEN.has(error.reason._tag)
       ? Effect.fail(error)
-      : Effect.map(lastAccount === undefined ? Effect.succeed(bundled) : known(lastAccount), (catalog) => ({
-          ...catalog,
-          problem: error.message,
-        }))
+      : (lastAccount === undefined ? offlineId : Effect.succeed(lastAccount)).pipe(
+          Effect.flatMap((account) => (account === undefined ? Effect.succeed(bundled) : known(account))),
+          Effect.map((catalog) => ({ ...catalog, problem: error.message })),
+        )
 
   const list: Service["list"] = (options) =>
     Effect.gen(function* () {
-      const token = yield* Effect.mapError(credentials.token, fromAuth)
+      const token = yield* Effect.mapError(credentials.token, (error) => fromAuth(error, transport.endpoint))
       const cached = yield* known((lastAccount = token.account))
       const age = (yield* Clock.currentTimeMillis) - (cached.fetchedAt ?? -Infinity)
       return !options?.refresh && age >= 0 && age < Duration.toMillis(timeToLive) ? cached : yield* live(token)

@@ -50,7 +50,7 @@ export class Steps extends Context.Service<Steps, Service>()("caretwire/agent/St
 
 /** Settings of {@link layer}. */
 export interface Options {
-  /** For every step. */
+  /** For every step. Its `system` goes in front of a step's own. */
   readonly defaults?: Turn.Settings | undefined
   /** How long a stream stays parked, and a step's outcome remembered. Default: 5 minutes. */
   readonly parkTimeout?: Duration.Input | undefined

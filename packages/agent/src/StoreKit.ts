@@ -42,9 +42,8 @@ export const unavailable = (why: string, cause: unknown, isRetryable = false): A
 
 export const leaseLost = (name: string): AgentError =>
   unavailable(
-    `this process no longer holds the conversation ${JSON.stringify(name)}. Run the turn again.`,
+    `this process no longer holds the conversation ${JSON.stringify(name)}, because it was suspended or blocked for too long. What it had not yet saved is in the error's partial output.`,
     undefined,
-    true,
   )
 
 /** Lines up one process's turns for each conversation, so that only the first has to ask the disk or the database. */

@@ -23,6 +23,7 @@ export const start = (config: Config, results: ReadonlyArray<ToolMessage>, now: 
     remedies: [],
     lastError: undefined,
     running: EMPTY,
+    calls: EMPTY,
     results: results.reduce<Turn["results"]>((all, result) => HashMap.set(all, result.id, result), EMPTY),
     openPart: undefined,
     hasOutput: false,

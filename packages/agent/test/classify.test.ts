@@ -32,6 +32,16 @@ describe("a service error", () => {
     ["ContextOverflow", false, exhausted({ kind: "CONVERSATION_TOO_LONG" })],
     ["AmbiguousExhaustion", false, exhausted()],
     ["AmbiguousExhaustion", true, exhausted({ retryAfterMs: 1000 })],
+    [
+      "RateLimited",
+      true,
+      exhausted({ kind: "FREE_USER_RATE_LIMIT_EXCEEDED", title: "Too many requests on the free plan" }),
+    ],
+    ["RateLimited", true, exhausted({ title: "The model is unavailable due to high demand" })],
+    ["QuotaExceeded", false, exhausted({ title: "You've hit your usage limit", detail: "Your free plan resets soon" })],
+    ["QuotaExceeded", false, exhausted({ title: "Usage limit reached", detail: "Please update billing settings" })],
+    ["ContextOverflow", false, exhausted({ kind: "PROVIDER_ERROR", detail: "prompt is too long" })],
+    ["ServiceFailure", false, exhausted({ kind: "CUSTOM_MESSAGE", title: "You have an unpaid invoice" })],
     ["UnknownModel", false, { code: "not_found" }],
     ["ContentBlocked", false, { code: "invalid_argument", title: "Request blocked by policy" }],
     ["PermissionDenied", false, { code: "permission_denied", message: "Accept the terms" }],
@@ -47,6 +57,10 @@ describe("a service error", () => {
     const error = serviceError(exhausted(), { request: facts, contextTokens: 199_000, contextLimit: 200_000 })
     expect(error.reason).toMatchObject({ _tag: "ContextOverflow", contextTokens: 199_000, contextLimit: 200_000 })
     expect(error.message).toMatch(/199000 of 200000 tokens/)
+  })
+
+  it("is no unknown model once the model has spoken", () => {
+    expect(serviceError({ code: "not_found" }, { request: facts, hasOutput: true }).reason._tag).toBe("ServiceFailure")
   })
 
   it("is a missing blob when a bare internal error follows a miss", () => {

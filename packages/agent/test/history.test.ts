@@ -70,3 +70,10 @@ describe("a history", () => {
     expect(bytes).toBeLessThan(1000)
   })
 })
+
+it("sends an answer that a host kept delta by delta as the one text that it was", () => {
+  const content = ["Hel", "lo"].map((text) => ({ type: "text", text }))
+  expect(normalise([{ role: "assistant", content }]).messages).toEqual([
+    { role: "assistant", content: [{ type: "text", text: "Hello" }] },
+  ])
+})

@@ -6,17 +6,29 @@ export const REDACTED = "<redacted>"
 /** Shorter parts of a secret are too likely to occur in ordinary text. */
 const MIN_PART_LENGTH = 16
 
-/**
- * A function that removes each secret, its URL-encoded form, and the long dot-separated parts of a JWT. Apply it before
- * cutting a text short, or the cut may leave half a secret that no longer matches.
- */
-export const scrubber = (secrets: ReadonlyArray<string>): ((text: string) => string) => {
+/** Each secret, its URL-encoded form, and the long dot-separated parts of a JWT, the longest first. */
+const formsOf = (secrets: ReadonlyArray<string>): Array<string> => {
   const forms = secrets.flatMap((secret) => [
     secret,
     encodeURIComponent(secret.toWellFormed()),
     ...secret.split(".").filter((part) => part.length >= MIN_PART_LENGTH),
   ])
-  const longestFirst = [...new Set(forms)].filter((form) => form !== "").sort((a, b) => b.length - a.length)
+  return [...new Set(forms)].filter((form) => form !== "").sort((a, b) => b.length - a.length)
+}
+
+/** A function that overwrites each secret in place, so that an encoded message stays well formed. */
+export const masker = (secrets: ReadonlyArray<string>): ((bytes: Buffer) => void) => {
+  const forms = formsOf(secrets).map((form) => Buffer.from(form))
+  return (bytes) => {
+    for (const form of forms)
+      for (let at = 0; form.length <= bytes.length && (at = bytes.indexOf(form, at)) !== -1;)
+        bytes.fill("*", at, (at += form.length))
+  }
+}
+
+/** A function that removes each secret. Apply it before cutting a text short, or the cut may leave half a secret. */
+export const scrubber = (secrets: ReadonlyArray<string>): ((text: string) => string) => {
+  const longestFirst = formsOf(secrets)
   const shortest = longestFirst.at(-1)?.length ?? Infinity
   // A form that holds another needs no search of its own, unless that one is found.
   const innermost = longestFirst.filter((form) => !longestFirst.some((other) => other !== form && form.includes(other)))

@@ -49,3 +49,10 @@ it.each(["\uFEFFfirst", "\uFFFD", "", "😀".repeat(30), "x".repeat(123), "x".re
   "agrees on the edge text %#",
   (text) => agree(encode("textDelta", { text })),
 )
+
+it("skips unknown fields of every wire type, and refuses a varint without an end", () => {
+  const unknown = Buffer.from("a53801020304" + "a1380102030405060708" + "a3380801a438", "hex")
+  const payload = Buffer.concat([unknown, encode("textDelta", { text: "kept" })])
+  expect(ours(payload)).toEqual(Option.some({ type: "text", text: "kept" }))
+  expect(() => ServerFrame.decode(Buffer.alloc(12, 0xff), 0, 12)).toThrow(/not a valid server message/)
+})

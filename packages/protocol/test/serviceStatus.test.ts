@@ -50,3 +50,9 @@ it("scrubs a secret whole, URL-encoded and in parts", () => {
     "<redacted> <redacted> <redacted> sig",
   )
 })
+
+it("reads the delay that the service asks for, in either form", () => {
+  const retry = { type: "google.rpc.RetryInfo" }
+  expect(withDetail({ ...retry, value: Buffer.of(0x0a, 2, 0x08, 7).toString("base64") }).retryAfterMs).toBe(7000)
+  expect(withDetail({ ...retry, debug: { retryDelay: "1.5s" } }).retryAfterMs).toBe(1500)
+})

@@ -24,19 +24,20 @@ const byKind: ReadonlyArray<readonly [RegExp, Verdict]> = [
 /** The causes that the service also reports under a rate limit's name. */
 const limitsByText: ReadonlyArray<readonly [RegExp, Verdict]> = [
   [
-    /update (is )?required|please (update|upgrade) (cursor|to the latest|your (client|cli))|please update\b(?! your)|outdated (client|version)/i,
+    /update (is )?required|please (update|upgrade) (cursor|to the latest|(your|the) (client|cli|app))|please update(\W*$| to continue)|outdated (client|version)/i,
     "OutdatedClient",
-  ],
-  [
-    /free (plan|tier)|(not available|unavailable) (on|for|in|with) .{0,20}plan|models? (is |are )?(not available|unavailable)/i,
-    "PlanRestricted",
   ],
   [/quota|usage limit|spend(ing)? limit|monthly limit|out of (usage|credits)/i, "QuotaExceeded"],
 ]
 
+const THROTTLED = /rate.?limit|too many requests|high demand/i
+const OUTSIDE_PLAN =
+  /free (plan|tier)|(not available|unavailable) (on|for|in|with) .{0,20}plan|models? (is |are )?(not available|unavailable)/i
+const OVERFLOW = /context (length|window)|(conversation|prompt) (is )?too long/i
+
 const byText: ReadonlyArray<readonly [RegExp, Verdict]> = [
   [/blob not found/i, "MissingBlob"],
-  [/context (length|window)|(conversation|prompt) (is )?too long/i, "ContextOverflow"],
+  [OVERFLOW, "ContextOverflow"],
   [/region is not (yet )?available/i, "PermissionDenied"],
   [/(content|usage) polic|policy violation/i, "ContentBlocked"],
 ]
@@ -49,12 +50,15 @@ const firstMatch = (rules: typeof byKind, text: string): Verdict | undefined =>
 const judge = (status: ServiceStatus.ServiceStatus, httpStatus: number | undefined, known: Circumstances): Verdict => {
   const text = ServiceStatus.describe(status)
   const named = firstMatch(byKind, status.kind ?? "")
+  if (named === "VendorFailure" && OVERFLOW.test(text)) return "ContextOverflow"
   if (named !== undefined && named !== "RateLimited") return named
   if (status.code === "unauthenticated") return "Unauthenticated"
   if (named !== undefined || status.code === "resource_exhausted" || httpStatus === 429) {
-    const isThrottled = httpStatus === 429 || /rate.?limit|too many requests/i.test(text)
-    const limit = firstMatch(limitsByText, text) ?? named ?? (isThrottled ? "RateLimited" : undefined)
+    const limit = firstMatch(limitsByText, text)
     if (limit !== undefined) return limit
+    // A throttled request on a free plan names the plan too.
+    if (OUTSIDE_PLAN.test(text) && !status.isRetryable && !THROTTLED.test(text)) return "PlanRestricted"
+    if (named !== undefined || httpStatus === 429 || THROTTLED.test(text)) return "RateLimited"
   }
   return firstMatch(byText, text) ?? (httpStatus === 426 ? "OutdatedClient" : byCode(status, httpStatus, known))
 }
@@ -62,11 +66,12 @@ const judge = (status: ServiceStatus.ServiceStatus, httpStatus: number | undefin
 const byCode = (status: ServiceStatus.ServiceStatus, httpStatus: number | undefined, known: Circumstances): Verdict => {
   switch (status.code) {
     case "resource_exhausted":
+      if (status.title || status.detail) return "ServiceFailure"
       return (known.contextTokens ?? 0) >= (known.contextLimit ?? Infinity) * NEARLY_FULL
         ? "ContextOverflow"
         : "AmbiguousExhaustion"
     case "not_found":
-      return known.request === undefined ? "ServiceFailure" : "UnknownModel"
+      return known.request === undefined || known.hasOutput ? "ServiceFailure" : "UnknownModel"
     case "permission_denied":
       return "PermissionDenied"
     case "invalid_argument":
@@ -94,7 +99,9 @@ const isRetryable = (reason: Reason, status: ServiceStatus.ServiceStatus, isPass
     case "AmbiguousExhaustion":
       return status.isRetryable ?? status.retryAfterMs !== undefined
     case "ServiceFailure":
-      return status.isRetryable ?? isPassing
+      return (
+        status.isRetryable ?? (isPassing || (status.code === "resource_exhausted" && status.retryAfterMs !== undefined))
+      )
     default:
       return false
   }
@@ -144,12 +151,14 @@ export const fromTransport = (error: TransportError, known: Circumstances = {}):
   }
 }
 
-export const fromAuth = (error: AuthError): AgentError => {
+export const fromAuth = (error: AuthError, known: Circumstances = {}): AgentError => {
   switch (error.reason._tag) {
-    case "RequestFailed":
-      return error.cause instanceof TransportError
-        ? amend(fromTransport(error.cause), { message: error.message, cause: error })
-        : passOn({ _tag: "Network" }, error)
+    case "RequestFailed": {
+      if (!(error.cause instanceof TransportError)) return passOn({ _tag: "Network" }, error)
+      const judged = fromTransport(error.cause, known)
+      // Where the service named a cause, our advice on it says more than which request failed.
+      return amend(judged, { message: judged.service?.kind ? judged.message : error.message, cause: error })
+    }
     case "BadReply":
       return passOn({ _tag: "Protocol" }, error)
     case "StoreDamaged":

@@ -9,6 +9,7 @@ export interface Circumstances {
   readonly clientVersion?: string | undefined
   readonly contextTokens?: number | undefined
   readonly contextLimit?: number | undefined
+  readonly hasOutput?: boolean | undefined
   readonly hasMissedBlob?: boolean | undefined
 }
 

@@ -23,7 +23,7 @@ export const interrupted = ({ id, name }: Pick<ToolCallPart, "id" | "name">): To
   isInterrupted: true,
 })
 
-/** Joins assistant messages that follow each other. */
+/** Joins assistant messages that follow each other, and their texts, which a host may keep delta by delta. */
 export const merge = (messages: ReadonlyArray<Message>): Array<Message> => {
   const merged: Array<Message> = []
   let open: Array<AssistantMessage["content"][number]> | undefined
@@ -34,7 +34,12 @@ export const merge = (messages: ReadonlyArray<Message>): Array<Message> => {
       continue
     }
     if (open === undefined) merged.push({ role: "assistant", content: (open = []) })
-    for (const part of message.content) open.push(part)
+    for (const part of message.content) {
+      const last = open.at(-1)
+      if (part.type === "text" && last?.type === "text")
+        open[open.length - 1] = { type: "text", text: last.text + part.text }
+      else open.push(part)
+    }
   }
   return merged
 }

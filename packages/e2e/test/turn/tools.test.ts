@@ -1,4 +1,5 @@
 import { Agent, Tool } from "@caretwire/agent"
+import { Credentials } from "@caretwire/auth"
 import { Simulator } from "@caretwire/simulator"
 import { expect, it } from "@effect/vitest"
 import { Deferred, Effect, Schema, Stream } from "effect"
@@ -110,4 +111,52 @@ it.effect("warns of too many tools, sends them all, and repeats the figures in t
     expect([of("notice")[0].text, error.message]).toEqual(Array(2).fill(expect.stringContaining("333 tools")))
     expect((yield* runs)[0].tools).toHaveLength(333)
   }).pipe(simulated([])),
+)
+
+it.effect("runs another call that comes under a used id, and each of the two only once", () =>
+  Effect.gen(function* () {
+    const started = []
+    const tools = [{ name: "work", run: ({ n }) => Effect.sync(() => String(started.push(n))) }]
+    const { of } = yield* turn({ tools })
+    expect([started, new Set(of("tool-call").map(({ id }) => id)).size]).toEqual([[1, 2], 2])
+    expect((yield* runs)[0].results.map(({ id, text }) => id + text)).toEqual(["a1", "a2", "a1", "a2"])
+  }).pipe(simulated([{ steps: [1, 2, 1, 2].flatMap((n) => [call("a", "work", { n }), { type: "await" }]) }])),
+)
+
+it.effect("takes whatever an untyped tool returns, and keeps the arguments that it changes", () =>
+  Effect.gen(function* () {
+    const ways = {
+      a: async ({ files }) => files.pop(),
+      b: () => Effect.succeed({ content: [], isError: null }),
+      c: () => Effect.succeed({ content: [{ type: "image", mediaType: "image/png", data: new Uint8Array() }] }),
+    }
+    const [{ text, messages }] = (yield* turn({ tools: [{ name: "work", run: (args, { id }) => ways[id](args) }] })).of(
+      "finish",
+    )
+    expect([text, messages[1].content[0].args]).toEqual(["x", { files: ["x"] }])
+    expect(Object.fromEntries(messages.flatMap(({ id, isError }) => (id ? [[id, isError]] : [])))).toEqual({
+      a: false,
+      b: false,
+      c: true,
+    })
+  }).pipe(simulated([{ steps: [call("a", "work", { files: ["x"] }), call("b"), call("c"), say("{{a}}")] }])),
+)
+
+const TOKEN = "a-token-that-is-long-enough"
+
+it.effect("keeps an echoed token out of calls and notices", () =>
+  Effect.map(turn(worker()), ({ events, of }) => {
+    expect([of("tool-call").length, of("notice").length]).toEqual([1, 1])
+    expect(JSON.stringify(events)).not.toContain(TOKEN)
+  }).pipe(
+    simulated([{ steps: [call("a", "work", { key: TOKEN }), call("b", TOKEN)] }], {
+      credentials: Credentials.layerToken(TOKEN),
+    }),
+  ),
+)
+
+it.effect("warns when the model ends its turn without a word", () =>
+  Effect.map(turn(), ({ events }) =>
+    expect(events[0].text).toMatch(/composer-2 ended its turn without any output/),
+  ).pipe(simulated([{ steps: [{ type: "end-turn" }, { type: "close" }] }])),
 )

@@ -16,7 +16,7 @@ export class Alarm {
   readonly #host: Host
   #at = Infinity
   #timeout: NodeJS.Timeout | undefined
-  #sleeper: Fiber.Fiber<unknown> | undefined
+  #sleeper: Fiber.Fiber<unknown, unknown> | undefined
 
   constructor(host: Host) {
     this.#host = host

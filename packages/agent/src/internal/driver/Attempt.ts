@@ -12,8 +12,9 @@ import * as Channel from "effect/Channel"
 import type * as Clock from "effect/Clock"
 import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type * as Exit from "effect/Exit"
+import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
 import type * as Pull from "effect/Pull"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
@@ -21,7 +22,7 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Remedy } from "../../AgentEvent.ts"
 import { fromTransport } from "../classify.ts"
 import { hex } from "../digest.ts"
-import type { Input, Outgoing, Turn } from "../machine/types.ts"
+import type { Input, Outgoing, State, Turn } from "../machine/types.ts"
 import type { RequestFacts } from "../request/facts.ts"
 import { allowedTools } from "../request/offer.ts"
 import * as telemetry from "../telemetry.ts"
@@ -38,11 +39,12 @@ type Send = Duplex<ServerFrame>["send"]
 
 /** The driver, as an attempt sees it. */
 export interface Host extends Setting {
+  readonly state: State
   readonly buffer: EventBuffer
   readonly clock: Clock.Clock
   readonly context: Context.Context<never>
   dispatch(input: Input): void
-  fork(effect: Effect.Effect<unknown>): Fiber.Fiber<unknown>
+  fork(effect: Effect.Effect<unknown, AgentError>): Fiber.Fiber<unknown, AgentError>
 }
 
 const encode = (message: Outgoing): Uint8Array =>
@@ -54,14 +56,14 @@ export class Attempt {
 
   readonly #host: Host
   readonly #scope = Scope.makeUnsafe()
-  #fibers: ReadonlyArray<Fiber.Fiber<unknown>> = []
+  #fibers: ReadonlyArray<Fiber.Fiber<unknown, AgentError>> = []
   #span: telemetry.Span
   /** Set while the stream is open. */
   #send: Send | undefined
   #blobs: ReadonlyMap<string, Uint8Array> | undefined
   #facts: RequestFacts | undefined
   #outbox: Array<Outgoing> = []
-  #writer: Fiber.Fiber<unknown> | undefined
+  #writer: Fiber.Fiber<unknown, AgentError> | undefined
   #isWriting = false
   #isClosed = false
   #hasMissedBlob = false
@@ -73,19 +75,11 @@ export class Attempt {
   start(turn: Turn, remedy: Remedy | undefined, lastToken: AccessToken | undefined): void {
     // A handler holds on to the effect that it wraps. Suspended, the steps of opening are freed once they have run.
     const run = Effect.suspend(() => this.#run(turn, remedy, lastToken))
-    this.own(
-      Effect.match(
-        Effect.onExit(run, (exit) => this.#release(exit)),
-        {
-          onSuccess: () => this.#report({ _tag: "Closed" }),
-          onFailure: (error) => this.#report({ _tag: "Broke", error }),
-        },
-      ),
-    )
+    this.own(Effect.onExit(run, (exit) => Effect.map(this.#release(exit), () => this.#reportEnd(exit))))
   }
 
   /** Runs an effect that is of no use once this stream is closed. */
-  own(effect: Effect.Effect<unknown>): void {
+  own(effect: Effect.Effect<unknown, AgentError>): void {
     const fiber = this.#host.fork(effect)
     this.#fibers = this.#fibers.concat([fiber])
   }
@@ -157,15 +151,23 @@ export class Attempt {
   }
 
   #classify(error: TransportError): AgentError {
-    const { services, journal } = this.#host
+    const { services, journal, state } = this.#host
     const size = journal.checkpoint?.tokenDetails
     return fromTransport(error, {
       request: this.#facts,
       clientVersion: services.transport.endpoint.clientVersion,
       contextTokens: size?.usedTokens,
       contextLimit: size?.maxTokens || undefined,
+      hasOutput: state.turn.hasOutput,
       hasMissedBlob: this.#hasMissedBlob,
     })
+  }
+
+  /** A defect is the driver's to deal with, and an interruption was its wish. */
+  #reportEnd(exit: Exit.Exit<void, AgentError>): void {
+    const error = Option.getOrUndefined(Exit.findErrorOption(exit))
+    if (Exit.isSuccess(exit)) this.#report({ _tag: "Closed" })
+    else if (error !== undefined) this.#report({ _tag: "Broke", error })
   }
 
   #report(input: Input): void {

@@ -5,6 +5,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import type { AgentError } from "../../AgentError.ts"
 import type { ToolCallPart } from "../../Message.ts"
 import { output } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
@@ -31,13 +32,13 @@ export class Driver implements Host {
   state: TurnMachine.State
   attempt: Attempt | undefined
   /** A defect in caretwire or in a Layer beneath it. It cancels the turn, and is then raised to the consumer. */
-  defect: Cause.Cause<never> | undefined
+  defect: Cause.Cause<AgentError> | undefined
 
   readonly #transition: typeof TurnMachine.transition
   readonly #onEnd: () => void
   readonly #alarm = new Alarm(this)
-  readonly #fibers = new Set<Fiber.Fiber<unknown>>()
-  #tools: Map<string, Fiber.Fiber<unknown>> | undefined
+  readonly #fibers = new Set<Fiber.Fiber<unknown, AgentError>>()
+  #tools: Map<string, Fiber.Fiber<unknown, AgentError>> | undefined
   /** Inputs that came during a step. */
   #inbox: Array<TurnMachine.Input> | undefined
   #isBusy = false
@@ -158,7 +159,7 @@ export class Driver implements Host {
     )
   }
 
-  fork(effect: Effect.Effect<unknown>): Fiber.Fiber<unknown> {
+  fork(effect: Effect.Effect<unknown, AgentError>): Fiber.Fiber<unknown, AgentError> {
     const fiber = Effect.runForkWith(this.context)(effect)
     this.#fibers.add(fiber)
     fiber.addObserver((exit) => {
@@ -168,7 +169,7 @@ export class Driver implements Host {
     return fiber
   }
 
-  #crash(cause: Cause.Cause<never>): void {
+  #crash(cause: Cause.Cause<AgentError>): void {
     if (this.defect !== undefined) return
     this.defect = cause
     this.dispatch({ _tag: "Cancel" })

@@ -50,6 +50,8 @@ export class Journal {
   #storedBlobs: ReadonlyMap<string, Uint8Array> | undefined
   #newBlobs: Map<string, Uint8Array> | undefined
   #hasOutput = false
+  /** Whether the stored checkpoint is for other settings. A mistyped model must not cost it. */
+  #isRebound = false
   #saving: Semaphore.Semaphore | undefined
   #unsaved = nothingUnsaved(0)
 
@@ -81,6 +83,7 @@ export class Journal {
   bind(account: string, binding: string): Omit<WireState, "checkpoint"> {
     const known = this.#wire?.account === account ? this.#wire : undefined
     if (known?.binding === binding) return known
+    this.#isRebound ||= this.#wire !== undefined && this.checkpoint !== undefined
     this.dropCheckpoint()
     return (this.#wire = {
       conversationId: known?.conversationId ?? randomUUID(),
@@ -150,7 +153,8 @@ export class Journal {
     if (lease === undefined) return Effect.void
     const append = Effect.flatMap(Clock.currentTimeMillis, (at) => {
       const before = this.#unsaved
-      if (!this.#hasOutput && (before.clearsMessages || lease.conversation.messages.length === 0)) return Effect.void
+      if (!this.#hasOutput && (before.clearsMessages || this.#isRebound || lease.conversation.messages.length === 0))
+        return Effect.void
       const from = this.#hasOutput ? this.transcript.length : before.from
       if (from === before.from && before.blobs.length === 0 && !before.hasWire) return Effect.void
       const { blobs, clearsMessages, clearsBlobs } = before

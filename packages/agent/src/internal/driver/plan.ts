@@ -5,9 +5,10 @@ import type { Transport } from "@caretwire/transport/Transport"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import type { AgentError } from "../../AgentError.ts"
 import type { ConversationStore } from "../../ConversationStore.ts"
-import { type Message, user, type UserMessage } from "../../Message.ts"
+import { ImagePart, Message, user, type UserMessage } from "../../Message.ts"
 import type { Models } from "../../Models.ts"
 import type { Tool } from "../../Tool.ts"
 import type * as Turn from "../../Turn.ts"
@@ -62,14 +63,26 @@ export const millisOf = (name: string, input: Duration.Input): Effect.Effect<num
   const millis = Option.getOrElse(Option.map(Duration.fromInput(input), Duration.toMillis), () => 0)
   return millis > 0
     ? Effect.succeed(millis)
-    : Effect.fail(invalidInput(`The ${name} deadline must be a duration above zero.`))
+    : Effect.fail(invalidInput(`${name} must be a duration above zero, such as 5000 or "5 seconds".`))
 }
 
 export const turnMillis = (settings: Turn.Settings): Effect.Effect<number, AgentError> =>
-  millisOf("turn", settings.deadlines?.turn ?? DEFAULT_TURN)
+  millisOf("The turn deadline", settings.deadlines?.turn ?? DEFAULT_TURN)
 
-const hasBadImage = ({ content }: Message): boolean =>
+export const hasBadImage = ({ content }: Pick<Message, "content">): boolean =>
   content.some((part) => part.type === "image" && (part.data.length === 0 || !part.mediaType.startsWith("image/")))
+
+const [isHistory, areImages] = [Schema.is(Schema.Array(Message)), Schema.is(Schema.Array(ImagePart))]
+
+/** For callers without types. */
+export const checkHistory = (history: ReadonlyArray<Message>): Effect.Effect<void, AgentError> =>
+  isHistory(history)
+    ? Effect.void
+    : Effect.fail(
+        invalidInput(
+          "A history must be an array of messages, each with a role and an array of parts. See Message.user.",
+        ),
+      )
 
 export const makePlan = Effect.fnUntraced(function* (options: Turn.Options): Effect.fn.Return<Plan, AgentError> {
   const {
@@ -80,6 +93,9 @@ export const makePlan = Effect.fnUntraced(function* (options: Turn.Options): Eff
     maxValueDepth = Value.MAX_DEPTH,
   } = options
   const model = options.model || DEFAULT_MODEL
+  if (typeof text !== "string" || !Array.isArray(tools) || !areImages(images))
+    return yield* invalidInput("prompt must be text, tools an array, and images an array of image parts.")
+  yield* checkHistory(options.history ?? [])
   const prompt = text.trim() === "" && images.length === 0 ? undefined : user(text, images)
   if (!Number.isSafeInteger(retries) || retries < 0)
     return yield* invalidInput("retries must be a whole number from 0.")
@@ -102,7 +118,7 @@ export const makePlan = Effect.fnUntraced(function* (options: Turn.Options): Eff
     prompt,
     tools: tools.length === 0 ? NO_TOOLS : new Map(tools.map((tool) => [tool.name, tool])),
     offer,
-    idleMs: yield* millisOf("idle", options.deadlines?.idle ?? DEFAULT_IDLE),
+    idleMs: yield* millisOf("The idle deadline", options.deadlines?.idle ?? DEFAULT_IDLE),
     turnMs: yield* turnMillis(options),
     retries,
     maxValueDepth,

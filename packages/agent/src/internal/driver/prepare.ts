@@ -29,6 +29,18 @@ export interface Prepared {
   readonly facts: RequestFacts
 }
 
+const DISCOVERY_WAIT = "2 seconds"
+const discovered = new WeakSet<Services["models"]>()
+
+/** Only the account's own list has a model's max-mode flag, so a client that has none asks for it, briefly and once. */
+const discoverOnce = (models: Services["models"]): Effect.Effect<Catalog.Catalog> =>
+  discovered.has(models)
+    ? Effect.succeed(Catalog.bundled)
+    : Effect.timeout(models.list(), DISCOVERY_WAIT).pipe(
+        Effect.orElseSucceed(() => Catalog.bundled),
+        Effect.tap(() => Effect.sync(() => discovered.add(models))),
+      )
+
 /** `lastToken` is the one that the attempt before this one sent. */
 export const prepare = Effect.fnUntraced(function* (
   setting: Setting,
@@ -43,13 +55,14 @@ export const prepare = Effect.fnUntraced(function* (
   if (remedy === "compact" && turn.lastError !== undefined) yield* compact(setting, turn.lastError)
   const token = yield* Effect.mapError(
     remedy === "refresh-token" && lastToken !== undefined ? credentials.renew(lastToken) : credentials.token,
-    fromAuth,
+    (error) => fromAuth(error, services.transport.endpoint),
   )
 
   const { effort, modelParameters, system } = plan.options
   let catalog = yield* models.known(token.account)
   const lacksEffort = effort !== undefined && Catalog.withEffort(catalog, plan.model, effort) === undefined
   if (remedy === "refresh-models" || lacksEffort) catalog = yield* models.list({ refresh: !lacksEffort })
+  else if (catalog.source === "bundled" && isThirdParty(plan.model)) catalog = yield* discoverOnce(models)
   const id = effort === undefined ? plan.model : Catalog.withEffort(catalog, plan.model, effort)?.id
   if (id === undefined) {
     const efforts = Catalog.efforts(catalog, plan.model).join(", ")
@@ -77,7 +90,10 @@ export const prepare = Effect.fnUntraced(function* (
     catch: (cause) => invalidInput(`The history cannot be sent. ${describe(cause)}`, cause),
   })
   const facts: RequestFacts = {
-    ...shape,
+    isResume: shape.isResume,
+    hasRichSteps: shape.hasRichSteps,
+    entries: shape.entries,
+    bytes: shape.bytes,
     model: id,
     modelAsSent: describeChoice(model),
     hasDerivedParameters: model.isDerived,

@@ -8,12 +8,13 @@ import { Content, type ToolCallPart } from "../../Message.ts"
 import { output, type Output, type Tool } from "../../Tool.ts"
 import { describe } from "../errors.ts"
 import * as telemetry from "../telemetry.ts"
+import { hasBadImage } from "./plan.ts"
 
 const isContent = Schema.is(Content)
 
-export const runTool = (tool: Tool, { id, name, args }: ToolCallPart, clock: Clock.Clock): Effect.Effect<Output> =>
-  Effect.flatMap(telemetry.toolSpan(name, id), (span) =>
-    Effect.suspend(() => tool.run(args, { id })).pipe(
+export const runTool = (tool: Tool, call: ToolCallPart, clock: Clock.Clock): Effect.Effect<Output> =>
+  Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) =>
+    Effect.suspend(() => start(tool, call)).pipe(
       telemetry.under(span),
       Effect.map(checked),
       Effect.catchCause((cause) => Effect.succeed(output(describe(Cause.squash(cause)), true))),
@@ -25,8 +26,20 @@ export const runTool = (tool: Tool, { id, name, args }: ToolCallPart, clock: Clo
     ),
   )
 
-/** Untyped callers can return anything, and what they return goes on the wire and into the store. */
+/** The transcript holds the arguments too, so a tool that changes its own must not change those. */
+const copyOf = (args: Schema.JsonObject): Schema.JsonObject =>
+  Object.values(args).some((value) => typeof value === "object") ? structuredClone(args) : { ...args }
+
+/** Untyped callers can return anything: a plain value, a Promise, or a result that could be neither sent nor stored. */
+const start = (tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Output | string, unknown> => {
+  const running = tool.run(copyOf(args), { id })
+  return Effect.isEffect(running) ? running : Effect.promise(async () => running)
+}
+
 const checked = (result: Output | string): Output => {
   if (typeof result === "string") return output(result)
-  return isContent(result?.content) ? result : output("The tool returned neither text nor { content }.", true)
+  if (!isContent(result?.content)) return output("The tool returned neither text nor { content }.", true)
+  if (hasBadImage(result))
+    return output("The tool returned an image without bytes or without an image's media type.", true)
+  return { content: result.content, isError: Boolean(result.isError) }
 }

@@ -4,10 +4,11 @@ import * as Redacted from "effect/Redacted"
 
 /** A shorter token is a test's placeholder, and would match ordinary words. */
 const MIN_TOKEN_LENGTH = 20
+const EXEC_TAG = 0x12
 
 const decoders = new WeakMap<Redacted.Redacted<string>, typeof ServerFrame.decode>()
 
-/** Decodes server frames, and removes the token from any text in which the server echoes it. */
+/** Decodes server frames, and removes the token from any text or call in which the server echoes it. */
 export const scrubbingDecoder = (token: Redacted.Redacted<string>): typeof ServerFrame.decode => {
   const decoder = decoders.get(token) ?? makeDecoder(Redacted.value(token))
   decoders.set(token, decoder)
@@ -16,8 +17,10 @@ export const scrubbingDecoder = (token: Redacted.Redacted<string>): typeof Serve
 
 const makeDecoder = (secret: string): typeof ServerFrame.decode => {
   if (secret.length < MIN_TOKEN_LENGTH) return ServerFrame.decode
-  const scrub = Secrets.scrubber([secret])
+  const [scrub, mask] = [Secrets.scrubber([secret]), Secrets.masker([secret])]
   return (bytes, start, end) => {
+    // A call's arguments go on to a tool and into the store.
+    if (bytes[start] === EXEC_TAG) mask(bytes.subarray(start, end))
     const frame = ServerFrame.decode(bytes, start, end)
     if (frame.type !== "message") {
       const text = scrub(frame.text)

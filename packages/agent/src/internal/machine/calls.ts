@@ -1,8 +1,10 @@
 /** The life of a call to one of the caller's tools. An id runs at most once, however often the service asks. */
+import { isDeepStrictEqual } from "node:util"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
+import type { JsonObject } from "effect/Schema"
 import type { Content, ToolCallPart, ToolMessage } from "../../Message.ts"
 import { digest } from "../digest.ts"
 import { interrupted, safeCallId } from "../history.ts"
@@ -13,7 +15,7 @@ import { readArguments } from "./arguments.ts"
 import { type Draft, type LinkedDraft, notify, recordOpenPart } from "./draft.ts"
 import { answerExec, type ExecResult } from "./execAnswers.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
-import type { ExecRef } from "./types.ts"
+import type { ExecRef, Turn } from "./types.ts"
 import { reportUsage } from "./usage.ts"
 
 type McpResult = NonNullable<Extract<ExecResult, { case: "mcpResult" }>["value"]["result"]>
@@ -35,9 +37,9 @@ export const receiveCall = (draft: LinkedDraft, exec: ExecRef, call: AgentV1.Mcp
     return answerCall(draft, exec, { case: "toolNotFound", value: { name, availableTools: [...tools.keys()] } })
   }
 
-  const id = safeCallId(
-    call.toolCallId || `call_${digest(`${seed}:${turn.attempt}:${exec.id}:${exec.execId}`).slice(0, 24)}`,
-  )
+  const args = readArguments(call.args, takeAnnouncement(draft, call.toolCallId), tool.parameters, maxValueDepth)
+  const given = call.toolCallId || `call_${digest(`${seed}:${turn.attempt}:${exec.id}:${exec.execId}`).slice(0, 24)}`
+  const id = ownId(turn, given, tool.name, Result.getOrUndefined(args) ?? {})
   const remembered = HashMap.get(turn.results, id)
   if (Option.isSome(remembered)) return answerCall(draft, exec, toolOutcome(remembered.value))
   const running = HashMap.get(turn.running, id)
@@ -46,21 +48,31 @@ export const receiveCall = (draft: LinkedDraft, exec: ExecRef, call: AgentV1.Mcp
     return
   }
 
-  const args =
-    link.drainUntil === undefined
-      ? readArguments(call.args, takeAnnouncement(draft, call.toolCallId), tool.parameters, maxValueDepth)
-      : Result.fail("The turn had already ended.")
-  if (Result.isSuccess(args))
+  if (Result.isSuccess(args) && link.drainUntil === undefined)
     return startCall(draft, exec, { type: "tool-call", id, name: tool.name, args: args.success })
-  const error = `The call to ${tool.name} was not run. ${args.failure}`
+  const error = `The call to ${tool.name} was not run. ${Result.isFailure(args) ? args.failure : "The turn had already ended."}`
   notify(draft, "refusal", error)
   answerCall(draft, exec, { case: "error", value: { error } })
+}
+
+/**
+ * Some models number their calls afresh in each batch. An id that comes again with another tool or other arguments is a
+ * new call, and gets an id of its own. A repeat may come without its arguments.
+ */
+const ownId = ({ calls, results }: Turn, given: string, name: string, args: JsonObject): string => {
+  const id = safeCallId(given)
+  const first = Option.getOrUndefined(HashMap.get(calls, id))
+  const firstName = first?.name ?? Option.getOrUndefined(HashMap.get(results, id))?.name ?? name
+  const isSame =
+    firstName === name && (first === undefined || Object.keys(args).length === 0 || isDeepStrictEqual(first.args, args))
+  return isSame ? id : safeCallId(`${given}#${digest(JSON.stringify([name, Object.entries(args).sort()]))}`)
 }
 
 const startCall = (draft: LinkedDraft, exec: ExecRef, call: ToolCallPart): void => {
   const { turn } = draft
   if (HashMap.isEmpty(turn.running)) draft.link.execHeartbeatAt = draft.now + EXEC_HEARTBEAT_MS
   turn.running = HashMap.set(turn.running, call.id, { name: call.name, execs: [exec] })
+  turn.calls = HashMap.set(turn.calls, call.id, call)
   turn.hasOutput = true
   turn.isMidText = false
   recordOpenPart(draft)

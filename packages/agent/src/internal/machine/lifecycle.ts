@@ -5,7 +5,7 @@ import type { Remedy } from "../../AgentEvent.ts"
 import { turnTimeout } from "../errors.ts"
 import type { RequestFacts } from "../request/facts.ts"
 import { interruptCalls } from "./calls.ts"
-import { type Draft, EMPTY, recordOpenPart } from "./draft.ts"
+import { type Draft, EMPTY, notify, recordOpenPart } from "./draft.ts"
 import { planRetry } from "./recovery.ts"
 import { HEARTBEAT_MS } from "./timers.ts"
 import type { RetryPlan, State } from "./types.ts"
@@ -61,6 +61,8 @@ export const retryWhenSettled = ({ turn, events, now }: Draft, plan: RetryPlan):
 }
 
 export const finish = (draft: Draft): State => {
+  if (!draft.turn.hasOutput)
+    notify(draft, "warning", `The model ${draft.turn.config.model} ended its turn without any output.`)
   wrapUp(draft, false)
   return { _tag: "Finished", turn: draft.turn }
 }

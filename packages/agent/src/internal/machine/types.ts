@@ -49,6 +49,8 @@ export interface Turn {
   readonly running: HashMap.HashMap<string, RunningCall>
   /** What a repeated call id is answered with. */
   readonly results: HashMap.HashMap<string, ToolMessage>
+  /** Each call that was started, to tell a repeat from another call under the same id. */
+  readonly calls: HashMap.HashMap<string, ToolCallPart>
   /** Output that is not yet recorded. */
   readonly openPart: Delta | undefined
   readonly hasOutput: boolean

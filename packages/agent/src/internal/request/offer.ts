@@ -34,7 +34,15 @@ export interface OfferOptions {
   readonly maxValueDepth: number
 }
 
+/** Shared by all turns that offer nothing. */
+const NOTHING: Offer = {
+  context: create(AgentV1.RequestContextSchema),
+  sizeWarning: undefined,
+  schemaWarning: undefined,
+}
+
 export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentError> => {
+  if (options.tools.length === 0 && !options.system && !options.allowsWeb) return Result.succeed(NOTHING)
   const tools: Array<AgentV1.McpToolDefinition> = []
   const names = new Set<string>()
   const suspects: Array<string> = []

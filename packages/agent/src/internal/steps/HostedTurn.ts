@@ -10,7 +10,7 @@ import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { Mutable } from "effect/Types"
 import type { AgentError } from "../../AgentError.ts"
-import type { AgentEvent, ToolCall, Usage } from "../../AgentEvent.ts"
+import type { AgentEvent, ToolCall, ToolResult, Usage } from "../../AgentEvent.ts"
 import type { ToolMessage } from "../../Message.ts"
 import type { Event, Request } from "../../Steps.ts"
 import type { Output, Tool } from "../../Tool.ts"
@@ -82,13 +82,19 @@ export class HostedTurn {
     const events: Array<Event> = []
     for (const event of batch) {
       if (event.type === "tool-call") this.#calls.push(event)
-      // A result for a call that is still held back means that the service withdrew it.
-      else if (event.type === "tool-result") this.#calls = this.#calls.filter(({ id }) => id !== event.id)
+      else if (event.type === "tool-result") events.push(...this.#withdraw(event))
       else if (event.type === "usage" || event.type === "finish") this.#usage = event.usage
       else events.push(event)
       if (event.type === "finish") events.push(this.#finish("stop"))
     }
     return events
+  }
+
+  /** A result for a call that is still held back means that the service no longer wants it. */
+  #withdraw({ id, name }: ToolResult): Array<Event> {
+    if (!this.#calls.some((call) => call.id === id)) return []
+    this.#calls = this.#calls.filter((call) => call.id !== id)
+    return [{ type: "notice", kind: "warning", text: `The service took back a call to ${name} before it was run.` }]
   }
 
   #finish(reason: "stop" | "tool-calls"): Event {

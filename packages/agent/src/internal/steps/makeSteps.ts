@@ -10,7 +10,7 @@ import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
 import type { Event, Finish, Options, Request, Service } from "../../Steps.ts"
 import { fromAuth } from "../classify.ts"
-import { type Services, turnMillis, withDefaults } from "../driver/plan.ts"
+import { checkHistory, millisOf, type Services, turnMillis, withDefaults } from "../driver/plan.ts"
 import * as telemetry from "../telemetry.ts"
 import { backgroundClock, backgroundScope, holdProcess } from "./background.ts"
 import { deadline } from "./deadline.ts"
@@ -32,6 +32,7 @@ interface Parked extends Answered {
 
 interface Outcome extends Answered {
   readonly events: ReadonlyArray<Event>
+  readonly reason: Finish["reason"]
 }
 
 interface EndedChat extends Answered {
@@ -62,18 +63,22 @@ export const makeSteps = Effect.fnUntraced(function* (
   const pick = <A extends Answered>(candidates: ReadonlyArray<A>, chatId: string | undefined): A | undefined =>
     candidates.find((candidate) => candidate.chatId === chatId) ?? candidates[0]
 
+  const isSequel = (item: Parked, keys: Keys): boolean =>
+    item.key === keys.follows &&
+    item.keys.setup === keys.setup &&
+    !keys.hasMore &&
+    keys.results.length === item.callIds.length &&
+    item.callIds.every((id) => keys.results.some((result) => result.id === id))
+
   const unpark = (keys: Keys, chatId: string | undefined): HostedTurn | undefined => {
     const answered = new Set(keys.results.map(({ id }) => id))
     const concerned = parked.items.filter(
       (item) => item.keys.account === keys.account && item.callIds.some((id) => answered.has(id)),
     )
-    const isSequel = (item: Parked): boolean =>
-      item.key === keys.follows &&
-      item.keys.setup === keys.setup &&
-      !keys.hasMore &&
-      keys.results.length === item.callIds.length &&
-      item.callIds.every((id) => answered.has(id))
-    const match = pick(concerned.filter(isSequel), chatId)
+    const match = pick(
+      concerned.filter((item) => isSequel(item, keys)),
+      chatId,
+    )
     if (match === undefined) {
       // Its results have come, but in a history that it cannot continue: edited, say, or with more from the user.
       const outdated =
@@ -111,7 +116,8 @@ export const makeSteps = Effect.fnUntraced(function* (
     const content = events.filter((event) => event.type === "text" || event.type === "tool-call")
     const answered = { key: sequelKey(keys.account, keys.history, { role: "assistant", content }), keys, chatId }
     // A plain answer to a prompt is not remembered: asking again is how a user gets another one.
-    if (finish.reason === "tool-calls" || keys.results.length > 0) outcomes.put({ ...answered, events })
+    if (finish.reason === "tool-calls" || keys.results.length > 0)
+      outcomes.put({ ...answered, events, reason: finish.reason })
     if (finish.reason === "stop") return chats.put({ ...answered, conversation: turn.conversation })
     const item = { ...answered, turn, callIds: content.flatMap((part) => (part.type === "tool-call" ? [part.id] : [])) }
     turn.onAbandoned = () => parked.discard(item)
@@ -121,16 +127,31 @@ export const makeSteps = Effect.fnUntraced(function* (
 
   const step = Effect.fnUntraced(function* (request: Request) {
     const { chatId } = request
+    yield* Effect.all([
+      millisOf("parkTimeout", parkTimeout),
+      millisOf("batchWindow", batchWindow),
+      checkHistory(request.messages),
+    ])
     yield* holdProcess
     const inTime = yield* deadline(yield* turnMillis(request))
-    const keys = keysOf((yield* inTime(Effect.mapError(services.credentials.token, fromAuth))).account, request)
+    const keys = keysOf(
+      (yield* inTime(
+        Effect.mapError(services.credentials.token, (error) => fromAuth(error, services.transport.endpoint)),
+      )).account,
+      request,
+    )
     const repeated = outcomes.items.find(
       (item) => item.keys.setup === keys.setup && item.keys.history === keys.history && item.chatId === chatId,
     )
-    if (repeated !== undefined) return Stream.fromIterable(repeated.events)
+    // A stream that waits for these very results belongs to another chat that is alike.
+    if (repeated !== undefined && !parked.items.some((item) => isSequel(item, keys))) {
+      // A final answer is given again only once, so that a host which cannot use it gets another.
+      if (repeated.reason === "stop") outcomes.take(repeated)
+      return Stream.fromIterable(repeated.events)
+    }
     // The host has plainly got the step before this one, so the same request again would be a new chat.
     for (const outcome of outcomes.items)
-      if (outcome.key === keys.follows && outcome.chatId === chatId) outcomes.take(outcome)
+      if (outcome === repeated || (outcome.key === keys.follows && outcome.chatId === chatId)) outcomes.take(outcome)
 
     const events: Array<Event> = []
     let finish: Finish | undefined
@@ -155,5 +176,11 @@ export const makeSteps = Effect.fnUntraced(function* (
     return Stream.fromPull(Effect.succeed(pull))
   })
 
-  return { stream: (request) => Stream.unwrap(step(withDefaults(defaults, request))) }
+  return {
+    stream: (request) => {
+      // A host's own prompt, or an adapter's, must not push out the one that its embedder has set.
+      const system = [defaults.system, request.system].filter(Boolean).join("\n\n") || undefined
+      return Stream.unwrap(step({ ...withDefaults(defaults, request), system }))
+    },
+  }
 })
