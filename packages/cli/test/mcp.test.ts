@@ -5,7 +5,7 @@ import { expect, it, onTestFinished } from "vitest"
 import { answer } from "./fixtures/mcp.mjs"
 import { call, fixture, say, user } from "./support.ts"
 
-const stdio = { command: process.execPath, args: [fixture("mcp.mjs")], env: { NAME: "local" } }
+const stdio = { command: ` ${process.execPath} `, args: [fixture("mcp.mjs")], env: { NAME: "local" } }
 
 const httpServer = async () => {
   const server = createServer(async (request, response) => {

@@ -34,7 +34,7 @@ const list = (args: Invocation): Effect.Effect<void> => {
 
 const readKnownFailures = (file: string | undefined): Effect.Effect<Array<string>, Failure> =>
   Effect.gen(function* () {
-    const lines = file === undefined ? [] : (yield* readText(file, 1)).split("\n")
+    const lines = file === undefined ? [] : (yield* readText(file, 1)).split(/\r\n?|\n/)
     const ids = lines.map((line) => line.replace(/(#|\/\/).*/, "").trim())
     const wrong = ids.findIndex((id) => id !== "" && !Property.all.some((property) => property.id === id))
     if (wrong === -1) return ids.filter(Boolean)

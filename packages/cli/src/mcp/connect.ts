@@ -33,7 +33,7 @@ const transportFor = (server: Server, onStderr: (text: string) => void): Transpo
     return new (server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url), options)
   }
   const stdio = new StdioClientTransport({
-    command,
+    command: command.trim(),
     args: args.map(String),
     env: texts(server.env),
     stderr: "pipe",
