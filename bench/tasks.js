@@ -40,7 +40,7 @@ const large = (turn, bytes) =>
     tallyOf(1, () => prose(bytes)),
   )
 
-/** `turns` stored turns, each an entry of its own, as real ones are. */
+/** `turns` stored turns, each an entry of its own. */
 const seed = async (directory, name, turns) => {
   const { ConversationStore, FileConversationStore, Message } = await import("caretwire/agent")
   const Effect = await import("effect/Effect")

@@ -39,9 +39,13 @@ const readModule = (name, file) => {
   const { statements } = read(file)
   const source = read(file.replace(/^dist/, "packages").replace(/\.d\.ts$/, ".ts"))
   const declarations = statements.filter((statement) => statement.name !== undefined)
-  const reexports = statements.filter(({ node }) => node.source && node.type !== "ImportDeclaration")
-  const generated = reexports.flatMap(({ node }) => read(beside(file, node.source.value)).statements)
-  return { name, header: source.header, declarations, source: source.statements, reexported: generated }
+  const forwards = statements.filter((statement) => statement.isExported && statement.name === undefined)
+  const generated = forwards.flatMap(({ node }) =>
+    node.type === "ExportAllDeclaration"
+      ? read(beside(file, node.source.value)).statements.filter(({ isExported }) => isExported)
+      : [],
+  )
+  return { name, header: source.header, declarations, forwards, generated, source: source.statements }
 }
 
 /** Each subpath of the package. An index gives a module for each of its namespaces. */

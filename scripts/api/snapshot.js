@@ -1,24 +1,28 @@
 /** All that a program can depend on, without its comments, so that each changed line is a change to the API. */
+import { readFileSync } from "node:fs"
 import { routes } from "../../dist/adapters/src/internal/openai/routes.js"
 import { commands } from "../../dist/cli/src/usage/commands.js"
 import { flags } from "../../dist/cli/src/usage/flags.js"
 import { all as properties } from "../../dist/harness/src/Property.js"
+
+const manifest = JSON.parse(readFileSync("package.json", "utf8"))
 
 const flagLines = ([name, { operands = ["", 0, 0], flags: names }]) => [
   `${name} ${operands[0]} (${operands[1]} to ${operands[2]})`,
   ...names.map((flag) => `${name} --${flag} ${[flags[flag].takes ?? []].flat().join("|")}`.trimEnd()),
 ]
 
-/** Generated messages are listed by name alone, since `proto/` is their snapshot. */
-const moduleLines = (entry, { name, declarations, reexported }) => [
+const moduleLines = (entry, { name, declarations, forwards, generated }) => [
   `\n## caretwire/${entry} ${name ?? ""}`.trimEnd(),
-  ...declarations.map(({ bare }) => bare),
-  ...new Set(reexported.flatMap((statement) => statement.name ?? [])),
+  ...[...declarations, ...forwards].map(({ bare }) => bare),
+  ...generated.map(({ bare }) => bare.replace(/\s+/g, " ")),
 ]
 
 export const snapshot = (entries) =>
   [
-    "## Commands and flags",
+    "## Subpaths",
+    ...Object.entries(manifest.exports).map(([subpath, target]) => `${subpath} ${target.default ?? target}`),
+    "\n## Commands and flags",
     ...Object.entries(commands).flatMap(flagLines),
     "\n## Routes",
     ...routes.map(({ method, path }) => `${method} ${path}`),

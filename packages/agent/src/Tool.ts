@@ -1,11 +1,13 @@
 /** The caller's tools, given as plain JSON Schema or as an `effect/ai` Toolkit. Calls run concurrently. */
 import type * as AiTool from "effect/ai/Tool"
 import type * as Toolkit from "effect/ai/Toolkit"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
+import * as Tracer from "effect/Tracer"
 import type { Content } from "./Message.ts"
 
 /** A tool as the model sees it. */
@@ -48,14 +50,13 @@ export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
       description: getDescription(tool),
       parameters: getJsonSchema(tool),
       run: (args, call) =>
-        handlers
-          .handle<keyof Tools>(name, args, call.id)
-          .pipe(
-            Effect.flatMap(Stream.runLast),
-            Effect.map(
-              Option.match({ onNone: () => "", onSome: (last) => output(last.encodedResult, last.isFailure) }),
-            ),
-            Effect.provideContext(services),
+        handlers.handle<keyof Tools>(name, args, call.id).pipe(
+          Effect.flatMap(Stream.runLast),
+          Effect.map(Option.match({ onNone: () => "", onSome: (last) => output(last.encodedResult, last.isFailure) })),
+          // The captured services hold the span of the time, but a handler belongs under its call's.
+          Effect.updateContext((own: Context.Context<never>) =>
+            Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan)(own)),
           ),
+        ),
     }))
   })

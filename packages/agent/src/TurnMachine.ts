@@ -10,21 +10,28 @@ import { connect } from "./internal/machine/lifecycle.ts"
 import { type InputByTag, type Rules, table } from "./internal/machine/table.ts"
 import { wakeAt } from "./internal/machine/timers.ts"
 import type { Config, Input, State, Step, Turn } from "./internal/machine/types.ts"
-import type { ToolMessage } from "./Message.ts"
+import type { Message } from "./Message.ts"
 
 export type { Command, Config, Event, Input, State, Step } from "./internal/machine/types.ts"
 export { wakeAt }
 
-/** The first step. `results` are those of the turn that this one resumes, if it does. */
-export const start = (config: Config, results: ReadonlyArray<ToolMessage>, now: number): Step => {
+const byId = <A extends { readonly id: string }>(items: ReadonlyArray<A>): HashMap.HashMap<string, A> =>
+  items.reduce<HashMap.HashMap<string, A>>((all, item) => HashMap.set(all, item.id, item), EMPTY)
+
+/** The first step. `resumed` is the history's last turn, which this one continues unless it has a prompt. */
+export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Step => {
+  const results = resumed.filter((message) => message.role === "tool")
+  const calls = resumed.flatMap((message) =>
+    message.role === "assistant" ? message.content.filter((part) => part.type === "tool-call") : [],
+  )
   const turn: Turn = {
     config,
     attempt: 0,
     remedies: [],
     lastError: undefined,
     running: EMPTY,
-    calls: EMPTY,
-    results: results.reduce<Turn["results"]>((all, result) => HashMap.set(all, result.id, result), EMPTY),
+    calls: byId(calls),
+    results: byId(results),
     openPart: undefined,
     hasOutput: false,
     isMidText: false,

@@ -26,6 +26,7 @@ describe("tool calls", () => {
 
   it("answers a repeated id from the history that it resumes", () => {
     const results = [
+      { role: "assistant", content: [{ type: "tool-call", id: "a", name: "lookup", args: {} }] },
       { role: "tool", id: "a", name: "lookup", content: [{ type: "text", text: "earlier" }], isError: true },
     ]
     expect(new Play({ results }).receive(server.call(1, "a")).mcpResults).toEqual([

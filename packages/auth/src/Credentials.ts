@@ -11,7 +11,6 @@ import type { AuthError } from "./AuthError.ts"
 import { claimsOf } from "./internal/claims.ts"
 import { noCredentials, refused } from "./internal/errors.ts"
 import { exchange } from "./internal/exchange.ts"
-import { loginFor } from "./internal/origin.ts"
 import { isSame, renewing, type Source } from "./internal/renewing.ts"
 import * as Login from "./Login.ts"
 import { type Tokens, TokenStore } from "./TokenStore.ts"
@@ -114,8 +113,12 @@ export const layerLogin = (
     Credentials,
     Effect.gen(function* () {
       const [transport, store] = [yield* Transport, yield* TokenStore]
-      const usable = (stored: Tokens | undefined): Effect.Effect<Tokens, AuthError> =>
-        loginFor(transport.endpoint.baseUrl, stored)
+      const usable = (stored: Tokens | undefined): Effect.Effect<Tokens, AuthError> => {
+        if (stored !== undefined && Login.isFor(stored, transport.endpoint.baseUrl)) return Effect.succeed(stored)
+        return Effect.fail(
+          noCredentials(stored && `The stored login is for ${stored.origin}, and is not sent to another base URL.`),
+        )
+      }
       const current = Effect.map(Effect.flatMap(store.read, usable), (stored) => stored.accessToken)
       const replace: Source["replace"] = (old) =>
         store

@@ -11,6 +11,7 @@ import { AuthError } from "./AuthError.ts"
 import { renewalTime } from "./internal/claims.ts"
 import { badReply, fromRequest, refused, requestFailed, statusOf } from "./internal/errors.ts"
 import { exchange, readTokens } from "./internal/exchange.ts"
+import { siteOf } from "./internal/origin.ts"
 import type { Tokens } from "./TokenStore.ts"
 
 const LOGIN_PAGE = "https://cursor.com/loginDeepControl"
@@ -72,6 +73,10 @@ const poll = Effect.fnUntraced(function* (
     isRetryable: true,
   })
 })
+
+/** Whether a login may be sent to this base URL. A simulator must not get a real one, nor replace it by its refresh. */
+export const isFor = ({ origin }: Tokens, baseUrl: string): boolean =>
+  origin === undefined || siteOf(origin) === siteOf(baseUrl)
 
 /** Settings of {@link refresh}. */
 export interface RefreshOptions {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { readFileSync, statSync } from "node:fs"
+import { mkdirSync, readFileSync, statSync } from "node:fs"
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
 import { expect, it } from "vitest"
@@ -18,6 +18,23 @@ it("logs in with a warning, shows the account, and logs out", async () => {
   expect((await run(["run", "hi"], stored)).code).toBe(0)
   expect((await run(["logout"], stored)).stdout).toMatch(/was deleted/)
   expect(await run(["run", "hi"], stored)).toMatchObject({ code: 3, stderr: expect.stringMatching(/login/) })
+})
+
+it("neither uses nor replaces a login from another origin", async () => {
+  const { run, write, home } = await user()
+  const login = JSON.stringify({
+    version: 1,
+    accessToken: "real",
+    refreshToken: "real",
+    origin: "https://example.test",
+  })
+  mkdirSync(join(home, "caretwire"))
+  const file = write("caretwire/login.json", login)
+  const env = { CURSOR_ACCESS_TOKEN: "", XDG_CONFIG_HOME: home }
+  const stderr = expect.stringContaining("is for https://example.test")
+  expect(await run(["run", "hi"], { env })).toMatchObject({ code: 3, stderr })
+  expect(await run(["login", "--no-browser"], { env })).toMatchObject({ code: 2, stderr })
+  expect(readFileSync(join(home, file), "utf8")).toBe(login)
 })
 
 it("lists models by family, and says where the list is from", async () => {

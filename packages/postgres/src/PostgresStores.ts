@@ -59,6 +59,7 @@ export const layer = (options: Options): Layer.Layer<ConversationStore | TokenSt
         maxConnections: MAX_STATEMENTS + 2,
         keepAlive: "30 seconds",
       }).pipe(
+        Effect.withTracerEnabled(false),
         // Making the pool only reads the URL, so a second try cannot go better.
         Effect.mapError((error) => toAgentError({ ...fromSql(error, passwords), isRetryable: false })),
         Effect.flatMap((client) => make(client, options, passwords)),

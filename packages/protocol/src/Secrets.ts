@@ -11,7 +11,11 @@ const formsOf = (secrets: ReadonlyArray<string>): Array<string> => {
   const forms = secrets.flatMap((secret) => [
     secret,
     encodeURIComponent(secret.toWellFormed()),
-    ...secret.split(".").filter((part) => part.length >= MIN_PART_LENGTH),
+    // A JWT's header is the same in countless other tokens.
+    ...secret
+      .replace(/^eyJ[\w-]*\./, "")
+      .split(".")
+      .filter((part) => part.length >= MIN_PART_LENGTH),
   ])
   return [...new Set(forms)].filter((form) => form !== "").sort((a, b) => b.length - a.length)
 }

@@ -51,6 +51,11 @@ it("scrubs a secret whole, URL-encoded and in parts", () => {
   )
 })
 
+it("leaves another JWT alone, though it has the same header", () => {
+  const [ours, other] = ["ours", "other"].map((name) => `eyJhbGciOiJIUzI1NiJ9.${name.repeat(5)}.${name.repeat(6)}`)
+  expect(Secrets.scrubber([ours])(`${ours} ${other}`)).toBe(`<redacted> ${other}`)
+})
+
 it("reads the delay that the service asks for, in either form", () => {
   const retry = { type: "google.rpc.RetryInfo" }
   expect(withDetail({ ...retry, value: Buffer.of(0x0a, 2, 0x08, 7).toString("base64") }).retryAfterMs).toBe(7000)

@@ -2,9 +2,11 @@ import * as Account from "@caretwire/auth/Account"
 import * as Credentials from "@caretwire/auth/Credentials"
 import * as Login from "@caretwire/auth/Login"
 import { TokenStore } from "@caretwire/auth/TokenStore"
+import { Transport } from "@caretwire/transport/Transport"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { Command } from "../execute.ts"
+import { misuse } from "../failures.ts"
 import { print, printJson, warn } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
@@ -24,7 +26,9 @@ export const login: Command = withServices(
   Effect.fnUntraced(function* (args) {
     const store = yield* TokenStore
     // A store that cannot take the login should say so before the user has done their part.
-    yield* store.read
+    const stored = yield* store.read
+    if (stored !== undefined && !Login.isFor(stored, (yield* Transport).endpoint.baseUrl))
+      return yield* misuse(`The stored login is for ${stored.origin}. To replace it, run \`caretwire logout\` first.`)
     const pending = yield* Login.begin()
     yield* warn(`${STANDING}\nTo log in, open this link:`)
     yield* print(pending.url)
@@ -34,7 +38,7 @@ export const login: Command = withServices(
     const tokens = yield* pending.tokens
     yield* store.update(() => Effect.succeed(tokens))
     yield* warn(`Logged in as ${(yield* Credentials.describe(tokens.accessToken, "login")).account}.`)
-    yield* warnOfOverride
+    return yield* warnOfOverride
   }),
 )
 

@@ -4,7 +4,7 @@ import { inspect } from "node:util"
 import { PostgresStores } from "@caretwire/postgres"
 import * as PgClient from "@effect/sql-pg/PgClient"
 import { describe, expect, it } from "@effect/vitest"
-import { Context, Effect, Exit, Layer, Redacted, Scope } from "effect"
+import { Context, Effect, Exit, Layer, Redacted, Scope, Tracer } from "effect"
 import {
   databaseUrl,
   entry,
@@ -188,3 +188,14 @@ describe.skipIf(databaseUrl === "")("with a server", () => {
     }),
   )
 })
+
+it.live("makes no span, since the driver's could show a password", () =>
+  Effect.gen(function* () {
+    const { url, link } = yield* relay("postgres://me:hunter2@127.0.0.1/db")
+    link.isUp = false
+    const names = []
+    const tracer = Tracer.make({ span: (options) => (names.push(options.name), new Tracer.NativeSpan(options)) })
+    yield* Effect.withTracer(failureOf(url), tracer)
+    expect(names).toEqual([])
+  }),
+)

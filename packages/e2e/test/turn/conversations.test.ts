@@ -1,4 +1,5 @@
 import { Agent, ConversationFile, ConversationStore, Message } from "@caretwire/agent"
+import { leaseLost } from "@caretwire/agent/StoreKit"
 import { expect, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
 import { call, fail, inTime, outline, runs, say, simulated, turn, worker } from "./support.ts"
@@ -100,4 +101,16 @@ it.effect("resumes a history that ends in a result with a foreign id", () =>
       sent[2].content[0].toolCallId,
     ])
   }).pipe(simulated([ok])),
+)
+
+it.effect("ends the turn, and runs no tool, when a call cannot be saved", () =>
+  Effect.gen(function* () {
+    const store = yield* ConversationStore.ConversationStore
+    const { lease } = store
+    store.lease = (...args) =>
+      Effect.map(lease(...args), (held) => ({ ...held, append: () => Effect.fail(leaseLost("c")) }))
+    const { started, tools } = worker()
+    const { error } = yield* turn({ conversation: "c", tools })
+    expect([error.reason._tag, started, yield* runs]).toMatchObject(["StoreUnavailable", [], [{ isCancelled: true }]])
+  }).pipe(simulated([{ steps: [call("a"), { type: "await" }, { type: "stall" }] }])),
 )

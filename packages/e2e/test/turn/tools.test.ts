@@ -160,3 +160,13 @@ it.effect("warns when the model ends its turn without a word", () =>
     expect(events[0].text).toMatch(/composer-2 ended its turn without any output/),
   ).pipe(simulated([{ steps: [{ type: "end-turn" }, { type: "close" }] }])),
 )
+
+it.effect("tells a repeat from a new call in a turn that it resumes from the history", () =>
+  Effect.gen(function* () {
+    const first = { type: "tool-call", id: "a", name: "work", args: { n: 1, memo: "x" } }
+    const result = { role: "tool", id: "a", name: "work", content: [say("old")], isError: false }
+    const history = [{ role: "user", content: [say("hi")] }, { role: "assistant", content: [first] }, result]
+    yield* turn({ prompt: undefined, history, tools: [{ name: "work", run: () => Effect.succeed("new") }] })
+    expect((yield* runs)[0].results.map(({ text }) => text)).toEqual(["old", "new"])
+  }).pipe(simulated([{ steps: [call("a", "work", { n: 1 }), call("a", "work", { n: 2 })], repeatsCalls: true }])),
+)

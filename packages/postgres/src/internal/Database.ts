@@ -30,6 +30,8 @@ export const makeDatabase = (client: SqlClient, passwords: ReadonlyArray<string>
   const runNow: Run = (statement) =>
     statement.pipe(
       Effect.updateContext((context: Context.Context<never>) => Context.omit(sql.transactionService)(context)),
+      // The driver's spans would hold its errors and the database's name before any password is removed from them.
+      Effect.withTracerEnabled(false),
       Effect.mapError((error) => fromSql(error, passwords)),
       Effect.timeoutOrElse({ duration: DEADLINE_SECONDS * 1000, orElse: () => Effect.fail(late) }),
     )

@@ -49,7 +49,6 @@ export const makeLeases = Effect.fnUntraced(function* (
     Effect.ignore,
     Effect.delay(timeoutMs / 4),
     Effect.forever,
-    Effect.withTracerEnabled(false),
     Effect.forkScoped,
   )
 

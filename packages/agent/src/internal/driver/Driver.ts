@@ -7,7 +7,6 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type { AgentError } from "../../AgentError.ts"
 import type { ToolCallPart } from "../../Message.ts"
-import { output } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
 import * as TurnMachine from "../../TurnMachine.ts"
 import * as telemetry from "../telemetry.ts"
@@ -33,6 +32,8 @@ export class Driver implements Host {
   attempt: Attempt | undefined
   /** A defect in caretwire or in a Layer beneath it. It cancels the turn, and is then raised to the consumer. */
   defect: Cause.Cause<AgentError> | undefined
+  /** Why a call could not be saved. No tool can run without that, so it cancels the turn, which then fails with it. */
+  saveError: AgentError | undefined
 
   readonly #transition: typeof TurnMachine.transition
   readonly #onEnd: () => void
@@ -137,15 +138,18 @@ export class Driver implements Host {
     const { journal, plan, clock } = this
     const tool = plan.tools.get(call.name)
     if (tool === undefined) throw new Error(`The machine asked for the unknown tool ${call.name}.`)
-    const run = Effect.matchEffect(journal.save(), {
-      onSuccess: () => runTool(tool, call, clock),
-      onFailure: () =>
-        Effect.succeed(output("The call was not run, because the conversation could not be saved.", true)),
-    })
-    const settle = Effect.flatMap(run, ({ content, isError = false }) => {
+    const run = Effect.flatMap(runTool(tool, call, clock), ({ content, isError = false }) => {
       this.dispatch({ _tag: "ToolSettled", id: call.id, content, isError })
       // What fails to be saved here is saved, or reported, at the end of the turn.
       return Effect.ignore(journal.save())
+    })
+    const settle = Effect.matchEffect(journal.save(), {
+      onSuccess: () => run,
+      onFailure: (error) =>
+        Effect.sync(() => {
+          this.saveError ??= error
+          this.dispatch({ _tag: "Cancel" })
+        }),
     })
     const fiber = this.fork(settle)
     const tools = (this.#tools ??= new Map()).set(call.id, fiber)

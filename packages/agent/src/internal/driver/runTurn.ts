@@ -27,10 +27,35 @@ import type { Setting } from "./prepare.ts"
 export const runTurn = (services: Services, options: Turn.Options): Stream.Stream<AgentEvent, AgentError> =>
   Stream.unwrap(begin(services, options))
 
+/** Once the driver runs, the span is its to end. */
 const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options) {
   const clock = yield* Clock.Clock
-  const startedAt = monotonicMillis(clock)
   const plan = yield* makePlan(options)
+  const span = yield* telemetry.turnSpan(plan.model)
+  const driver = yield* Effect.uninterruptibleMask((restore) =>
+    restore(setUp(services, plan, monotonicMillis(clock))).pipe(
+      Effect.onError((cause) =>
+        Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
+      ),
+      Effect.flatMap((ready) => launch(ready, span)),
+    ),
+  )
+  return Stream.fromPull(Effect.succeed(driver.buffer.take))
+})
+
+interface Ready {
+  readonly setting: Setting
+  readonly first: TurnMachine.Step
+  readonly notices: ReadonlyArray<Notice>
+  readonly leaseScope: Scope.Closeable | undefined
+}
+
+const setUp = Effect.fnUntraced(function* (
+  services: Services,
+  plan: Plan,
+  startedAt: number,
+): Effect.fn.Return<Ready, AgentError, Scope.Scope> {
+  const { options } = plan
   // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
   let leaseScope: Scope.Closeable | undefined
   let held: Lease | undefined
@@ -43,7 +68,6 @@ const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Opt
   const { messages, orphans } = normalise(journal.transcript)
   if (messages.length === 0)
     return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
-  const results = messages.slice(startOfLastTurn(messages)).filter((message) => message.role === "tool")
   const { model, tools, idleMs, turnMs, retries, maxValueDepth } = plan
   const config: TurnMachine.Config = {
     model,
@@ -59,20 +83,11 @@ const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Opt
     canCompact: options.compact !== undefined,
     seed: yield* Random.next,
   }
-  const first = TurnMachine.start(config, results, startedAt)
-  const driver = yield* Effect.uninterruptible(
-    launch({ services, plan, journal }, first, warnings(plan, journal, orphans), leaseScope),
-  )
-  return Stream.fromPull(Effect.succeed(driver.buffer.take))
+  const first = TurnMachine.start(config, messages.slice(startOfLastTurn(messages)), startedAt)
+  return { setting: { services, plan, journal }, first, notices: warnings(plan, journal, orphans), leaseScope }
 })
 
-const launch = Effect.fnUntraced(function* (
-  setting: Setting,
-  first: TurnMachine.Step,
-  notices: ReadonlyArray<Notice>,
-  leaseScope: Scope.Closeable | undefined,
-) {
-  const span = yield* telemetry.turnSpan(setting.plan.model)
+const launch = Effect.fnUntraced(function* ({ setting, first, notices, leaseScope }: Ready, span: telemetry.Span) {
   const outer = yield* Effect.context<never>()
   const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
   const concluded = Deferred.makeUnsafe<void>()
@@ -134,7 +149,7 @@ const conclude = (driver: Driver, span: telemetry.Span, leaseScope: Scope.Closea
     const requestId = driver.attempt?.requestId ?? ""
     telemetry.recordUsage(span, partial.usage, driver.context)
 
-    const saveError = saved._tag === "Failure" ? saved.failure : undefined
+    const saveError = driver.saveError ?? (saved._tag === "Failure" ? saved.failure : undefined)
     if (driver.defect !== undefined) return yield* Effect.failCause(driver.defect)
     if (state._tag === "Failed") {
       const unsaved = saveError ? ` The turn could not be saved either: ${saveError.message}` : ""
@@ -142,7 +157,7 @@ const conclude = (driver: Driver, span: telemetry.Span, leaseScope: Scope.Closea
     }
     if (saveError === undefined)
       return state._tag === "Finished" ? ({ type: "finish", ...partial, requestId } satisfies Finish) : undefined
-    if (state._tag === "Cancelled")
+    if (state._tag === "Cancelled" && driver.saveError === undefined)
       yield* Effect.logWarning(`A cancelled turn could not be saved: ${saveError.message}`)
     return yield* amend(saveError, { requestId, partial })
   }).pipe(

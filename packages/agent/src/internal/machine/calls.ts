@@ -57,15 +57,16 @@ export const receiveCall = (draft: LinkedDraft, exec: ExecRef, call: AgentV1.Mcp
 
 /**
  * Some models number their calls afresh in each batch. An id that comes again with another tool or other arguments is a
- * new call, and gets an id of its own. A repeat may come without its arguments.
+ * new call, and gets an id of its own. A repeat may lack arguments that were only announced.
  */
-const ownId = ({ calls, results }: Turn, given: string, name: string, args: JsonObject): string => {
-  const id = safeCallId(given)
-  const first = Option.getOrUndefined(HashMap.get(calls, id))
-  const firstName = first?.name ?? Option.getOrUndefined(HashMap.get(results, id))?.name ?? name
-  const isSame =
-    firstName === name && (first === undefined || Object.keys(args).length === 0 || isDeepStrictEqual(first.args, args))
-  return isSame ? id : safeCallId(`${given}#${digest(JSON.stringify([name, Object.entries(args).sort()]))}`)
+const ownId = ({ calls }: Turn, given: string, name: string, args: JsonObject): string => {
+  for (let count = 1; ; count++) {
+    const id = safeCallId(count === 1 ? given : `${given}_${count}`)
+    const known = Option.getOrUndefined(HashMap.get(calls, id))
+    const isRepeat =
+      known?.name === name && Object.entries(args).every(([key, value]) => isDeepStrictEqual(value, known.args[key]))
+    if (known === undefined || isRepeat) return id
+  }
 }
 
 const startCall = (draft: LinkedDraft, exec: ExecRef, call: ToolCallPart): void => {

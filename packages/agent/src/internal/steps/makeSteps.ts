@@ -52,7 +52,19 @@ export const makeSteps = Effect.fnUntraced(function* (
   const context = yield* Effect.context<never>()
   const inBackground = Effect.provideService(Clock.Clock, backgroundClock(yield* Clock.Clock))
   const fork = yield* inBackground(Scope.provide(FiberSet.makeRuntime<never, void, never>(), scope))
-  const countParked = (): void => telemetry.parkedTurns.updateUnsafe(parked.items.length, context)
+  // The gauge is shared with other Layers, so each adds only its own change.
+  let counted = 0
+  const countParked = (): void => {
+    const count = parked.items.length
+    telemetry.parkedTurns.modifyUnsafe(count - counted, context)
+    counted = count
+  }
+  yield* Effect.addFinalizer(() =>
+    Effect.sync(() => {
+      for (const item of parked.items) parked.take(item)
+      countParked()
+    }),
+  )
 
   const release = ({ turn }: Parked): Effect.Effect<void> => Effect.andThen(Effect.sync(countParked), turn.close())
   const parked: Shelf<Parked> = new Shelf({ capacity, timeToLive: parkTimeout, fork, release })

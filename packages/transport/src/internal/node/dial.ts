@@ -4,8 +4,12 @@ import { request } from "node:http"
 import * as Net from "node:net"
 import { unescape } from "node:querystring"
 import * as Tls from "node:tls"
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
 import * as Result from "effect/Result"
+import type * as Tracer from "effect/Tracer"
 import type { TransportError } from "../../TransportError.ts"
 import { addressOf, hostOf, portOf } from "../url.ts"
 import * as Faults from "./faults.ts"
@@ -48,13 +52,24 @@ export const dial = (path: Path, protocols: ReadonlyArray<string>): Dial => {
   )
 }
 
-/** Gives the making of a connection its span. */
+/** Gives the making of a connection its span. A failure is recorded by its type, without a message or a stack. */
 export const traced = <A>(
   path: Path,
   version: string,
   connecting: Effect.Effect<A, TransportError>,
 ): typeof connecting =>
-  Effect.withSpan(connecting, "connect", {
+  Effect.flatMap(connectSpan(path, version), (span) =>
+    Effect.onExit(connecting, (exit) =>
+      Effect.map(Clock.currentTimeNanos, (now) => {
+        const type = Option.getOrUndefined(Exit.findErrorOption(exit))?.reason._tag
+        if (type !== undefined) span.attribute("error.type", type)
+        span.end(now, type === undefined ? Exit.void : Exit.fail(type))
+      }),
+    ),
+  )
+
+const connectSpan = (path: Path, version: string): Effect.Effect<Tracer.Span> =>
+  Effect.makeSpan("connect", {
     kind: "client",
     attributes: {
       "server.address": hostOf(path.target),
