@@ -50,6 +50,7 @@ it("shrinks, draws, saves and replays the failure of a program that only claims 
 it.each([
   [["--only", "nope"]],
   [["--runs", "0"]],
+  [["true"]],
   [["--", "client", "https://example.test"]],
   [["--", "no-such-program"]],
 ])("takes %j for wrong usage", async (args) => expect((await (await user()).run(["check", ...args])).code).toBe(2))

@@ -74,7 +74,9 @@ const runLane = async (lane: number): Promise<void> => {
     if (files.some((file) => /\.\d+$/.test(file))) seen.temporaryFiles++
     problems.push(...(await ledger.problems(store, conversation)))
     const stored = await Effect.runPromise(Effect.orElseSucceed(login.read, () => undefined))
-    const [access = NaN, refresh] = Object.values(stored ?? {}).map((token) => serialOf(Redacted.value(token)))
+    const [access = NaN, refresh] = (stored ? [stored.accessToken, stored.refreshToken] : []).map((token) =>
+      serialOf(Redacted.value(token)),
+    )
     if (!(access >= serial && access === refresh)) problems.push(`kill ${kill} lost the login ${serial}`)
   }
 }

@@ -14,6 +14,27 @@ it.live("finds nothing in caretwire in memory", () =>
   }),
 )
 
+const text = { type: "text", size: "short" }
+const stepwise = { type: "steps", repeats: false }
+const restarted = [{ type: "turn", conversation: "a" }, { type: "restart" }, stepwise]
+
+it.live.each([
+  [
+    "a step's deadline that passes after its finish",
+    [
+      { type: "slow-reader", ms: 1 },
+      { type: "timeout", ms: 1 },
+      { type: "connect", ms: 1, isRefused: false },
+      stepwise,
+      { type: "notice", size: "short" },
+    ],
+  ],
+  ["a cold history that holds an answer delta by delta", [text, text, ...restarted]],
+  ["a warm history whose answer is split where its reasoning stood", [text, { type: "thinking" }, text, ...restarted]],
+])("no longer finds %s", ([, moves]) =>
+  Effect.map(Check.once(Target.memory(), { moves }), (violations) => expect(violations).toEqual([])),
+)
+
 it.live.each(["http2", "http1"])("finds nothing in caretwire over %s", (version) =>
   Effect.map(Check.run(Target.sockets(version), { runs: 16, seed: 1, concurrency: 8 }), (report) =>
     expect(failures(report)).toEqual([]),

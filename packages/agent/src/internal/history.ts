@@ -23,10 +23,23 @@ export const interrupted = ({ id, name }: Pick<ToolCallPart, "id" | "name">): To
   isInterrupted: true,
 })
 
-/** Joins assistant messages that follow each other, and their texts, which a host may keep delta by delta. */
+type Part = AssistantMessage["content"][number]
+
+/** Joins texts that follow each other, which a host may keep delta by delta, and adds them to `joined`. */
+export const joinTexts = (parts: ReadonlyArray<Part>, joined: Array<Part> = []): Array<Part> => {
+  for (const part of parts) {
+    const last = joined.at(-1)
+    if (part.type === "text" && last?.type === "text")
+      joined[joined.length - 1] = { type: "text", text: last.text + part.text }
+    else joined.push(part)
+  }
+  return joined
+}
+
+/** Joins assistant messages that follow each other. */
 export const merge = (messages: ReadonlyArray<Message>): Array<Message> => {
   const merged: Array<Message> = []
-  let open: Array<AssistantMessage["content"][number]> | undefined
+  let open: Array<Part> | undefined
   for (const message of messages) {
     if (message.role !== "assistant") {
       open = undefined
@@ -34,12 +47,7 @@ export const merge = (messages: ReadonlyArray<Message>): Array<Message> => {
       continue
     }
     if (open === undefined) merged.push({ role: "assistant", content: (open = []) })
-    for (const part of message.content) {
-      const last = open.at(-1)
-      if (part.type === "text" && last?.type === "text")
-        open[open.length - 1] = { type: "text", text: last.text + part.text }
-      else open.push(part)
-    }
+    joinTexts(message.content, open)
   }
   return merged
 }

@@ -65,6 +65,9 @@ const read = (name: string, command: Command, args: Array<string>): Parsed => {
   }
   const [operands = "no operands", least = 0, most = 0] = command.operands ?? []
   if (positionals.length < least || positionals.length > most) throw new Error(`${name} takes ${operands}.`)
+  // Otherwise a second file name would be run as a program.
+  const ownOperands = positionals.length - (args.includes("--") ? args.length - args.indexOf("--") - 1 : 0)
+  if (operands.includes("-- COMMAND") && ownOperands > least) throw new Error(`${name} takes ${operands}.`)
   return {
     _tag: "Invocation",
     command,

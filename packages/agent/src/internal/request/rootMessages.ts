@@ -1,5 +1,6 @@
 /** The history as the JSON messages that the model reads. */
 import { type Content, type ImagePart, type Message, textOf } from "../../Message.ts"
+import { joinTexts } from "../history.ts"
 
 /** The service expects a system entry even when the caller has no instructions. */
 const GENERIC_SYSTEM = "You are a helpful assistant."
@@ -29,11 +30,12 @@ export const rootMessages = (system: string | undefined, history: ReadonlyArray<
   history.forEach((message, index) => {
     if (message.role === "user") return addUser(message.content)
     if (message.role === "assistant") {
-      const content = message.content.flatMap((part): Array<object> => {
-        if (part.type === "thinking") return []
-        if (part.type === "text") return [{ type: "text", text: part.text }]
-        return [{ type: "tool-call", toolCallId: part.id, toolName: part.name, args: part.args }]
-      })
+      // Texts that reasoning stood between are joined, as they are for a host that keeps no reasoning.
+      const content = joinTexts(message.content.filter((part) => part.type !== "thinking")).map((part) =>
+        part.type === "tool-call"
+          ? { type: part.type, toolCallId: part.id, toolName: part.name, args: part.args }
+          : { type: part.type, text: part.text },
+      )
       return content.length > 0 ? add({ role: "assistant", content }) : undefined
     }
     const { id, name, isError } = message
