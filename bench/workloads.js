@@ -4,6 +4,7 @@
  */
 
 const MiB = 2 ** 20
+const TENTH = Math.round(3.2 * MiB)
 
 /** `link` is `near` for loopback in clear, and `far` for TLS at a round trip of 50 ms. */
 const everyClient = (task, size, link = "near") =>
@@ -39,7 +40,11 @@ export const workloads = [
     unit: "ms CPU",
     warmUps: 3,
     samples: 21,
-    sides: { ...everyClient("frame", 32 * MiB), "a tenth of the size": ours("frame", Math.round(3.2 * MiB)) },
+    sides: {
+      ...everyClient("frame", 32 * MiB),
+      "a tenth of the size": ours("frame", TENTH),
+      "the floor at a tenth": everyClient("frame", TENTH).floor,
+    },
     targets: [over("floor", 1.25), over("a tenth of the size", 12)],
   },
   {

@@ -1,8 +1,7 @@
 /** One Run stream: it connects, feeds what it reads to the machine, and writes what the machine sends. */
 import { randomUUID } from "node:crypto"
-import { create, toBinary } from "@bufbuild/protobuf"
 import type { AccessToken } from "@caretwire/auth/Credentials"
-import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import { encode } from "@caretwire/protocol/ClientFrame"
 import * as Route from "@caretwire/protocol/Route"
 import type { ServerFrame } from "@caretwire/protocol/ServerFrame"
 import type { Duplex } from "@caretwire/transport/Transport"
@@ -46,9 +45,6 @@ export interface Host extends Setting {
   dispatch(input: Input): void
   fork(effect: Effect.Effect<unknown, AgentError>): Fiber.Fiber<unknown, AgentError>
 }
-
-const encode = (message: Outgoing): Uint8Array =>
-  toBinary(AgentV1.AgentClientMessageSchema, create(AgentV1.AgentClientMessageSchema, { message }))
 
 export class Attempt {
   readonly requestId = randomUUID()

@@ -1,6 +1,6 @@
 /** The turn machine's vocabulary: its states, what can happen to it, and what it asks its driver to do. */
-import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
+import type { ClientFrame } from "@caretwire/protocol/ClientFrame"
 import type { Delta, ServerFrame } from "@caretwire/protocol/ServerFrame"
 import type * as HashMap from "effect/HashMap"
 import type { AgentError } from "../../AgentError.ts"
@@ -140,7 +140,7 @@ export type Input =
   | { readonly _tag: "Cancel" }
 
 /** A client message, before it is encoded. */
-export type Outgoing = NonNullable<MessageInitShape<typeof AgentV1.AgentClientMessageSchema>["message"]>
+export type Outgoing = ClientFrame
 
 /** Something for the driver to do. */
 export type Command =
