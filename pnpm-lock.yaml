@@ -201,6 +201,9 @@ catalogs:
     '@earendil-works/pi-coding-agent':
       specifier: 1.10.0
       version: 1.10.0
+    '@effect/platform-node':
+      specifier: 4.2.1
+      version: 4.2.1
     '@effect/sql-pg':
       specifier: 4.2.1
       version: 4.2.1
@@ -231,6 +234,9 @@ catalogs:
     proper-lockfile:
       specifier: 4.1.2
       version: 4.1.2
+    re2js:
+      specifier: 2.10.0
+      version: 2.10.0
     write-file-atomic:
       specifier: 7.0.0
       version: 7.0.0
@@ -245,6 +251,9 @@ importers:
       '@bufbuild/protobuf':
         specifier: 2.17.0
         version: 2.17.0
+      '@effect/platform-node':
+        specifier: 4.2.1
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       '@modelcontextprotocol/client':
         specifier: 2.6.0
         version: 2.6.0
@@ -257,6 +266,9 @@ importers:
       proper-lockfile:
         specifier: 4.1.2
         version: 4.1.2
+      re2js:
+        specifier: 2.10.0
+        version: 2.10.0
       write-file-atomic:
         specifier: 7.0.0
         version: 7.0.0
@@ -282,9 +294,6 @@ importers:
       '@earendil-works/pi-coding-agent':
         specifier: 1.10.0
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
-      '@effect/platform-node':
-        specifier: 4.2.1
-        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       '@effect/sql-pg':
         specifier: 4.2.1
         version: 4.2.1(effect@4.2.1)
@@ -336,6 +345,12 @@ importers:
       '@caretwire/auth':
         specifier: workspace:^
         version: link:../auth
+      '@caretwire/gateway':
+        specifier: workspace:^
+        version: link:../gateway
+      '@caretwire/tools':
+        specifier: workspace:^
+        version: link:../tools
       '@caretwire/transport':
         specifier: workspace:^
         version: link:../transport
@@ -411,6 +426,9 @@ importers:
       '@caretwire/auth':
         specifier: workspace:^
         version: link:../auth
+      '@caretwire/gateway':
+        specifier: workspace:^
+        version: link:../gateway
       '@caretwire/harness':
         specifier: workspace:^
         version: link:../harness
@@ -423,9 +441,15 @@ importers:
       '@caretwire/simulator':
         specifier: workspace:^
         version: link:../simulator
+      '@caretwire/tools':
+        specifier: workspace:^
+        version: link:../tools
       '@caretwire/transport':
         specifier: workspace:^
         version: link:../transport
+      '@effect/platform-node':
+        specifier: 'catalog:'
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       '@modelcontextprotocol/client':
         specifier: 'catalog:'
         version: 2.6.0
@@ -454,6 +478,9 @@ importers:
       '@caretwire/auth':
         specifier: workspace:^
         version: link:../auth
+      '@caretwire/gateway':
+        specifier: workspace:^
+        version: link:../gateway
       '@caretwire/harness':
         specifier: workspace:^
         version: link:../harness
@@ -466,6 +493,9 @@ importers:
       '@caretwire/simulator':
         specifier: workspace:^
         version: link:../simulator
+      '@caretwire/tools':
+        specifier: workspace:^
+        version: link:../tools
       '@caretwire/transport':
         specifier: workspace:^
         version: link:../transport
@@ -481,12 +511,18 @@ importers:
       '@earendil-works/pi-coding-agent':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
+      '@effect/platform-node':
+        specifier: 'catalog:'
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       '@effect/sql-pg':
         specifier: 'catalog:'
         version: 4.2.1(effect@4.2.1)
       ai:
         specifier: 'catalog:'
         version: 7.1.5(zod@4.6.7)
+      caretwire:
+        specifier: workspace:^
+        version: link:../..
       effect:
         specifier: 'catalog:'
         version: 4.2.1
@@ -496,6 +532,28 @@ importers:
       yaml:
         specifier: 'catalog:'
         version: 2.9.1
+
+  packages/gateway:
+    dependencies:
+      '@caretwire/agent':
+        specifier: workspace:^
+        version: link:../agent
+      '@caretwire/auth':
+        specifier: workspace:^
+        version: link:../auth
+      '@caretwire/protocol':
+        specifier: workspace:^
+        version: link:../protocol
+      '@caretwire/transport':
+        specifier: workspace:^
+        version: link:../transport
+      '@effect/platform-node':
+        specifier: 'catalog:'
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
+    devDependencies:
+      effect:
+        specifier: 'catalog:'
+        version: 4.2.1
 
   packages/harness:
     dependencies:
@@ -566,6 +624,31 @@ importers:
       '@connectrpc/connect-node':
         specifier: 'catalog:'
         version: 2.3.2(@bufbuild/protobuf@2.17.0)(@connectrpc/connect@2.3.2(@bufbuild/protobuf@2.17.0))
+      effect:
+        specifier: 'catalog:'
+        version: 4.2.1
+
+  packages/tools:
+    dependencies:
+      '@caretwire/agent':
+        specifier: workspace:^
+        version: link:../agent
+      '@caretwire/auth':
+        specifier: workspace:^
+        version: link:../auth
+      '@caretwire/protocol':
+        specifier: workspace:^
+        version: link:../protocol
+      '@caretwire/transport':
+        specifier: workspace:^
+        version: link:../transport
+      '@effect/platform-node':
+        specifier: 'catalog:'
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
+      re2js:
+        specifier: 'catalog:'
+        version: 2.10.0
+    devDependencies:
       effect:
         specifier: 'catalog:'
         version: 4.2.1
@@ -2021,6 +2104,10 @@ packages:
 
   quickjs-wasi@3.6.2:
     resolution: {integrity: sha512-FCqGtGOrMgzUiIrMNMA2YnsOxCNwo31dzqXvclXUC6xeT35NJLKXQJsvbeCTjvoFAwZgEAPg8U6+KAPDGXn8Mg==}
+
+  re2js@2.10.0:
+    resolution: {integrity: sha512-/P6FNnLbHjXJMRF1dPoZoVTyHvFcuVhbDpzml9DPMlbeErYlZ18GueAaG9GhYhAm/9AN7i7Y6crmDrLX0DeJ4Q==}
+    engines: {node: '>=20.0.0'}
 
   redis@6.4.0:
     resolution: {integrity: sha512-8Xk9zRovBNDzIO3xRi036QFgijIZKeIPjQJ5VhgxV8nxkxDP5GlE5se71G1I4TnUTojbCtmfKzXpioxlDhHJvg==}
@@ -3525,6 +3612,8 @@ snapshots:
   proxy-agent-negotiate@1.1.0: {}
 
   quickjs-wasi@3.6.2: {}
+
+  re2js@2.10.0: {}
 
   redis@6.4.0(@opentelemetry/api@1.9.1):
     dependencies:

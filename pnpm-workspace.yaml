@@ -12,6 +12,7 @@ catalog:
   "@connectrpc/connect-node": 2.3.2
   "@earendil-works/pi-ai": 1.10.0
   "@earendil-works/pi-coding-agent": 1.10.0
+  "@effect/platform-node": 4.2.1
   "@effect/sql-pg": 4.2.1
   "@modelcontextprotocol/client": 2.6.0
   "@types/proper-lockfile": 4.1.4
@@ -22,5 +23,6 @@ catalog:
   open: 11.0.4
   openai: 7.79.0
   proper-lockfile: 4.1.2
+  re2js: 2.10.0
   write-file-atomic: 7.0.0
   yaml: ^2.8.0

@@ -1,14 +1,38 @@
+import { dirname, join, relative, resolve, sep } from "node:path"
+import type { Plugin } from "vite"
 import { defineConfig } from "vitest/config"
-import projects from "./vitest.workspace.ts"
+import "./scripts/group-by.js"
 
-// Vitest prints failures with Map.groupBy, which Node 20 lacks. Tests run in other processes, and do not see this.
-Map.groupBy ??= (items, keyOf) => {
-  const groups = new Map()
-  for (const [index, item] of [...items].entries()) {
-    const key = keyOf(item, index)
-    groups.set(key, [...(groups.get(key) ?? []), item])
-  }
-  return groups
+const root = import.meta.dirname
+
+/** Sends a test's imports of source files to the same files in dist/, so that tests run what ships. */
+const shipped: Plugin = {
+  name: "shipped",
+  enforce: "pre",
+  resolveId(specifier, importer = root) {
+    const path = specifier.startsWith(".") ? relative(root, resolve(dirname(importer), specifier)) : specifier
+    const [, name, module = "index"] =
+      /^@caretwire\/(\w+)(?:\/(.+))?$/.exec(path) ??
+      /^packages\/(\w+)\/src\/(.+)\.ts$/.exec(path.replaceAll(sep, "/")) ??
+      []
+    return name && join(root, "dist", name, "src", `${module}.js`)
+  },
 }
 
-export default defineConfig({ test: { projects } })
+const SLOW = "packages/*/test/**/*.slow.test.ts"
+
+/** `npm test` runs the quick tests. `.ci/run` adds the slow ones. */
+export default defineConfig({
+  plugins: [shipped],
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // Loading Effect again for each file would take longer than the tests do.
+    isolate: false,
+    server: { deps: { external: [/\/dist\//] } },
+    projects: [
+      { extends: true, test: { name: "quick", include: ["packages/*/test/**/*.test.ts"], exclude: [SLOW] } },
+      { extends: true, test: { name: "slow", include: [SLOW] } },
+    ],
+  },
+})

@@ -99,7 +99,7 @@ export const workloads = [
     warmUps: 2,
     samples: 21,
     sides: {
-      caretwire: { command: ["packages/cli/dist/bin.js", "--help"], prints: "caretwire" },
+      caretwire: { command: ["dist/cli/src/bin.js", "--help"], prints: "caretwire" },
       "node -e 0": { command: ["-e", "0"], prints: "" },
     },
     targets: [over("node -e 0", 3)],

@@ -51,7 +51,7 @@ const readModule = (name, file) => {
 /** Each subpath of the package. An index gives a module for each of its namespaces. */
 export const entries = () =>
   Object.entries(JSON.parse(readFileSync("package.json", "utf8")).exports)
-    .filter(([subpath, { types }]) => subpath !== "." && types !== undefined)
+    .filter(([subpath, target]) => subpath !== "." && !subpath.endsWith("*") && target.types !== undefined)
     .map(([subpath, { types }]) => {
       const file = join(types)
       const modules = file.endsWith("index.d.ts")

@@ -6,7 +6,7 @@ import type { AgentError } from "./AgentError.ts"
 import { ConversationStore } from "./ConversationStore.ts"
 import { invalidInput } from "./internal/errors.ts"
 import { Message } from "./Message.ts"
-import * as UserJson from "./UserJson.ts"
+import * as UserJson from "./shared/UserJson.ts"
 
 const Document = Schema.toCodecJson(
   Schema.Struct({

@@ -2,7 +2,7 @@
 import { constants, existsSync } from "node:fs"
 import * as fs from "node:fs/promises"
 import { basename, join } from "node:path"
-import * as PrivateFile from "@caretwire/auth/PrivateFile"
+import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Result from "effect/Result"
@@ -12,7 +12,7 @@ import { type Entry, fromEntries } from "./Conversation.ts"
 import { ConversationStore, type Lease, type Summary } from "./ConversationStore.ts"
 import { digest } from "./internal/digest.ts"
 import { entryLine, headerLine, type Log, readHeader, readLog } from "./internal/store/log.ts"
-import { busy, checkName, damaged, encodeEntry, leaseLost, LeaseQueue, unavailable } from "./StoreKit.ts"
+import { busy, checkName, damaged, encodeEntry, leaseLost, LeaseQueue, unavailable } from "./shared/StoreKit.ts"
 
 const EXTENSION = ".log"
 /** More than the longest header. */

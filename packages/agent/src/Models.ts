@@ -2,7 +2,7 @@
 import { fromBinary } from "@bufbuild/protobuf"
 import { type AccessToken, Credentials } from "@caretwire/auth/Credentials"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"

@@ -1,7 +1,7 @@
 import { inspect } from "node:util"
 import { expect, it } from "@effect/vitest"
 import { Effect, Schema } from "effect"
-import * as UserJson from "../src/UserJson.ts"
+import * as UserJson from "../src/shared/UserJson.ts"
 
 const Config = Schema.Struct({ servers: Schema.Array(Schema.Struct({ url: Schema.String, port: Schema.Finite })) })
 const decode = (text: string) => UserJson.decode(Config, "my.json", text)

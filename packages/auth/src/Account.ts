@@ -1,5 +1,5 @@
 /** What the service says about an account's use. */
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"

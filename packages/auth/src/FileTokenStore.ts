@@ -7,7 +7,7 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { AuthError } from "./AuthError.ts"
-import * as PrivateFile from "./PrivateFile.ts"
+import * as PrivateFile from "./shared/PrivateFile.ts"
 import { type Service, type Tokens, TokenStore } from "./TokenStore.ts"
 
 const Stored = Schema.fromJsonString(

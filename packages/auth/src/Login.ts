@@ -1,6 +1,6 @@
 /** The browser login with PKCE, and its refresh. It neither stores tokens nor opens a browser. */
 import { hash, randomBytes, randomUUID } from "node:crypto"
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"

@@ -4,7 +4,7 @@ import { stat, writeFile } from "node:fs/promises"
 import { extname } from "node:path"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { ImagePart } from "@caretwire/agent/Message"
-import * as PrivateFile from "@caretwire/auth/PrivateFile"
+import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
 import * as Effect from "effect/Effect"
 import { messageOf, misuse } from "./failures.ts"
 

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url"
 import { LoopbackServer } from "@caretwire/simulator"
 import { onTestFinished, vi } from "vitest"
 
-export const BIN = fileURLToPath(new URL("../dist/bin.js", import.meta.url))
+export const BIN = fileURLToPath(new URL("../../../dist/cli/src/bin.js", import.meta.url))
 export const TOKEN = "secret-token-0123456789abcdef"
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url))
 

@@ -1,7 +1,7 @@
 /** One process of the fleet. From its first line of input to the input's end, it runs turns in shared conversations. */
 import { once } from "node:events"
-import * as NodeAgent from "@caretwire/agent/NodeAgent"
-import * as PostgresStores from "@caretwire/postgres/PostgresStores"
+import * as NodeAgent from "caretwire/agent/NodeAgent"
+import * as PostgresStores from "caretwire/postgres/PostgresStores"
 import * as Effect from "effect/Effect"
 import { chance, report, runTurn } from "./killsKit.ts"
 

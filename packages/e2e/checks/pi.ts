@@ -9,7 +9,7 @@ import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
-import * as LoopbackServer from "@caretwire/simulator/LoopbackServer"
+import * as LoopbackServer from "caretwire/simulator/LoopbackServer"
 
 const PI = fileURLToPath(new URL("bundle/cli.js", import.meta.resolve("@earendil-works/pi-coding-agent")))
 const ADAPTERS = {

@@ -4,7 +4,7 @@ import { execFile } from "node:child_process"
 import { resolve } from "node:path"
 import { promisify } from "node:util"
 
-const BIN = resolve("packages/cli/dist/bin.js")
+const BIN = resolve("dist/cli/src/bin.js")
 const MIN_SPEED_UP = 20
 
 const check = async (...args: ReadonlyArray<string>) => {

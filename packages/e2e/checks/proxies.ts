@@ -8,9 +8,9 @@ import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import { promisify } from "node:util"
-import * as LoopbackServer from "@caretwire/simulator/LoopbackServer"
+import * as LoopbackServer from "caretwire/simulator/LoopbackServer"
 
-const BIN = resolve("packages/cli/dist/bin.js")
+const BIN = resolve("dist/cli/src/bin.js")
 const [CERT, KEY] = ["crt", "key"].map((type) => resolve(`packages/transport/test/fixtures/loopback.${type}`))
 const home = mkdtempSync(join(tmpdir(), "caretwire-proxies-"))
 process.on("exit", () => rmSync(home, { recursive: true, force: true }))

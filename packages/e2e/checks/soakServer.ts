@@ -1,6 +1,6 @@
 /** The soak's simulator, in a process of its own so that the client's heap and timers can be judged alone. */
-import * as LoopbackServer from "@caretwire/simulator/LoopbackServer"
-import type { Reply } from "@caretwire/simulator/Scenario"
+import * as LoopbackServer from "caretwire/simulator/LoopbackServer"
+import type { Reply } from "caretwire/simulator/Scenario"
 
 const { url, simulator, connections } = await LoopbackServer.start()
 process.on("disconnect", () => process.exit())

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
-import * as TurnMachine from "@caretwire/agent/TurnMachine"
+import * as TurnMachine from "@caretwire/agent/shared/TurnMachine"
 import { expect, it } from "@effect/vitest"
 
 const page = fileURLToPath(new URL("../../../docs/architecture.md", import.meta.url))

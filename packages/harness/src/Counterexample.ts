@@ -1,5 +1,5 @@
 /** A violation for people and for later: as a chart, and as a file that can be replayed. */
-import * as UserJson from "@caretwire/agent/UserJson"
+import * as UserJson from "@caretwire/agent/shared/UserJson"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Case, type Move, SettingMove } from "./Case.ts"

@@ -1,6 +1,6 @@
 /** A turn as it was on the wire, fit for a bug report: to look into, and to serve again. */
-import * as UserJson from "@caretwire/agent/UserJson"
-import { ErrorSchema } from "@caretwire/protocol/AiServerV1"
+import * as UserJson from "@caretwire/agent/shared/UserJson"
+import { ErrorSchema } from "@caretwire/protocol/shared/AiServerV1"
 import { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
 import type { Scenario } from "@caretwire/simulator/Scenario"
 import type { Service as Transport } from "@caretwire/transport/Transport"

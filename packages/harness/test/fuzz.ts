@@ -1,11 +1,11 @@
 /** Feeds seeded mutations of valid inputs to the parsers that we wrote. Each must succeed or fail with its typed error. */
 import { readFileSync } from "node:fs"
 import { gzipSync } from "node:zlib"
-import { Envelope, ProtocolError, ServiceStatus, Value } from "@caretwire/protocol"
-import * as ServerFrame from "@caretwire/protocol/ServerFrame"
+import { Envelope, ProtocolError, ServiceStatus, Value } from "../../../dist/protocol/src/index.js"
+import * as ServerFrame from "../../../dist/protocol/src/shared/ServerFrame.js"
 import { Effect } from "effect"
-import { HarnessError, Recording } from "../src/index.ts"
-import { Dice } from "../src/internal/Dice.ts"
+import { HarnessError, Recording } from "../../../dist/harness/src/index.js"
+import { Dice } from "../../../dist/harness/src/internal/Dice.js"
 
 const recording = JSON.parse(readFileSync(new URL("fixtures/recording-v1.json", import.meta.url), "utf8"))
 const [{ frames }] = recording.attempts

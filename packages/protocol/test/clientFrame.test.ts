@@ -2,7 +2,7 @@ import { create, toBinary } from "@bufbuild/protobuf"
 import { expect, it } from "@effect/vitest"
 import { Schema } from "effect"
 import { AgentClientMessageSchema } from "../src/AgentV1.ts"
-import * as ClientFrame from "../src/ClientFrame.ts"
+import * as ClientFrame from "../src/shared/ClientFrame.ts"
 
 const upTo = (maximum) => Schema.Int.check(Schema.isBetween({ minimum: 0, maximum }))
 

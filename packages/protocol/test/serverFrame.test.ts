@@ -2,7 +2,7 @@ import { create, fromBinary, toBinary } from "@bufbuild/protobuf"
 import { expect, it } from "@effect/vitest"
 import { Option, Schema } from "effect"
 import { AgentServerMessageSchema } from "../src/AgentV1.ts"
-import * as ServerFrame from "../src/ServerFrame.ts"
+import * as ServerFrame from "../src/shared/ServerFrame.ts"
 
 const encode = (kind, value) => {
   const message = { case: "interactionUpdate", value: { message: { case: kind, value } } }

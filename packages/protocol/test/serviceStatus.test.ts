@@ -1,8 +1,8 @@
 import { create, toBinary } from "@bufbuild/protobuf"
 import { expect, it } from "vitest"
-import { ErrorDetailsSchema, ErrorSchema } from "../src/AiServerV1.ts"
+import { ErrorDetailsSchema, ErrorSchema } from "../src/shared/AiServerV1.ts"
 import { Code, ServiceStatus } from "../src/index.ts"
-import * as Secrets from "../src/Secrets.ts"
+import * as Secrets from "../src/shared/Secrets.ts"
 
 const ending = (json) => ServiceStatus.fromEndStream(Buffer.from(JSON.stringify(json)))
 const binary = (init) => Buffer.from(toBinary(ErrorDetailsSchema, create(ErrorDetailsSchema, init))).toString("base64")

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process"
 import * as Http from "node:http"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import { expect, test } from "vitest"
 import { endStream, frames, listen, onFrames, sayOk, serveHttp2, signal } from "./support.ts"
 

@@ -1,7 +1,7 @@
 /** The last live list of each account and base URL, in memory and in a private file. It holds no token. */
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
-import * as PrivateFile from "@caretwire/auth/PrivateFile"
+import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"

@@ -1,10 +1,10 @@
 import { create, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import * as ServerFrame from "@caretwire/protocol/ServerFrame"
+import * as ServerFrame from "@caretwire/protocol/shared/ServerFrame"
 import * as Value from "@caretwire/protocol/Value"
 import { TransportError } from "@caretwire/transport/TransportError"
 import { fromTransport } from "../../src/internal/classify.ts"
-import * as TurnMachine from "../../src/TurnMachine.ts"
+import * as TurnMachine from "../../src/shared/TurnMachine.ts"
 
 export const facts = {
   model: "composer-2",

@@ -1,4 +1,4 @@
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"

@@ -1,4 +1,4 @@
-import * as UserJson from "@caretwire/agent/UserJson"
+import * as UserJson from "@caretwire/agent/shared/UserJson"
 import * as Recording from "@caretwire/harness/Recording"
 import * as LoopbackServer from "@caretwire/simulator/LoopbackServer"
 import { Scenario } from "@caretwire/simulator/Scenario"

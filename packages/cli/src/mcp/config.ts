@@ -1,6 +1,6 @@
 /** The usual `mcpServers` file. */
 import type { AgentError } from "@caretwire/agent/AgentError"
-import * as UserJson from "@caretwire/agent/UserJson"
+import * as UserJson from "@caretwire/agent/shared/UserJson"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { readText } from "../files.ts"

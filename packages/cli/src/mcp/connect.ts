@@ -2,7 +2,7 @@
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { Content } from "@caretwire/agent/Message"
 import type { Output, Tool } from "@caretwire/agent/Tool"
-import * as Secrets from "@caretwire/protocol/Secrets"
+import * as Secrets from "@caretwire/protocol/shared/Secrets"
 import {
   type CallToolResult,
   Client,

@@ -1,5 +1,5 @@
 import { Agent, ConversationFile, ConversationStore, Message } from "@caretwire/agent"
-import { leaseLost } from "@caretwire/agent/StoreKit"
+import { leaseLost } from "@caretwire/agent/shared/StoreKit"
 import { expect, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
 import { call, fail, inTime, outline, runs, say, simulated, turn, worker } from "./support.ts"

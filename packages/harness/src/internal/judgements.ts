@@ -1,5 +1,5 @@
 /** The rule behind each property. Each gives what is wrong, or nothing. */
-import * as TurnMachine from "@caretwire/agent/TurnMachine"
+import * as TurnMachine from "@caretwire/agent/shared/TurnMachine"
 import * as Schema from "effect/Schema"
 import type { Move } from "../Case.ts"
 import type { Trace, TurnTrace } from "../Trace.ts"

@@ -1,4 +1,4 @@
-import * as Secrets from "@caretwire/protocol/Secrets"
+import * as Secrets from "@caretwire/protocol/shared/Secrets"
 import type { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
 import type { Service as Transport } from "@caretwire/transport/Transport"
 import type { TransportError } from "@caretwire/transport/TransportError"

@@ -2,7 +2,7 @@
 import type { AgentError } from "@caretwire/agent/AgentError"
 import { type Entry, fromEntries } from "@caretwire/agent/Conversation"
 import type { Lease, Service, Summary } from "@caretwire/agent/ConversationStore"
-import * as StoreKit from "@caretwire/agent/StoreKit"
+import * as StoreKit from "@caretwire/agent/shared/StoreKit"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { SqlError } from "effect/sql/SqlError"

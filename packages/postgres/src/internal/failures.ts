@@ -1,7 +1,7 @@
 /** The driver's errors, as each store's own. They are never kept as a cause, because they can hold the URL or a row. */
 import { unescape } from "node:querystring"
 import type { AgentError } from "@caretwire/agent/AgentError"
-import { unavailable } from "@caretwire/agent/StoreKit"
+import { unavailable } from "@caretwire/agent/shared/StoreKit"
 import { AuthError } from "@caretwire/auth/AuthError"
 import * as Predicate from "effect/Predicate"
 import type { SqlError } from "effect/sql/SqlError"

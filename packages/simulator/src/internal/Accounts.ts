@@ -1,5 +1,5 @@
 /** The simulator's one account: which credentials it accepts, and the routes that issue tokens. */
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import type { Scenario } from "../Scenario.ts"
 import type { Head } from "./wire.ts"
 

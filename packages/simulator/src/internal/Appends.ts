@@ -1,5 +1,5 @@
 /** The upload half of the HTTP/1.1 mode. An append may come before its download has, or after that has ended. */
-import type * as AiServerV1 from "@caretwire/protocol/AiServerV1"
+import type * as AiServerV1 from "@caretwire/protocol/shared/AiServerV1"
 
 interface Upload {
   next: bigint

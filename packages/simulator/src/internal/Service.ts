@@ -1,9 +1,9 @@
 /** The fake service: it routes each exchange, and chooses the reply for each Run. */
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import * as AiServerV1 from "@caretwire/protocol/AiServerV1"
+import * as AiServerV1 from "@caretwire/protocol/shared/AiServerV1"
 import * as Envelope from "@caretwire/protocol/Envelope"
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"

@@ -2,7 +2,7 @@
 import { create, fromJson, type MessageInitShape, toBinary } from "@bufbuild/protobuf"
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import * as AiServerV1 from "@caretwire/protocol/AiServerV1"
+import * as AiServerV1 from "@caretwire/protocol/shared/AiServerV1"
 import * as Envelope from "@caretwire/protocol/Envelope"
 import type { ErrorStep } from "./refusals.ts"
 

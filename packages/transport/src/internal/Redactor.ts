@@ -1,5 +1,5 @@
 /** Makes a server's words fit for an error: secrets are removed first, and only then is the text cut. */
-import * as Secrets from "@caretwire/protocol/Secrets"
+import * as Secrets from "@caretwire/protocol/shared/Secrets"
 import type { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
 
 const MAX_INFO_ENTRIES = 64

@@ -1,9 +1,9 @@
 /** A two-way call over HTTP/1.1: one long RunSSE reply brings messages down, and one BidiAppend takes each up. */
 import { create, toBinary } from "@bufbuild/protobuf"
 import { BidiRequestIdSchema } from "@caretwire/protocol/AgentV1"
-import { BidiAppendRequestSchema } from "@caretwire/protocol/AiServerV1"
+import { BidiAppendRequestSchema } from "@caretwire/protocol/shared/AiServerV1"
 import * as Envelope from "@caretwire/protocol/Envelope"
-import * as Route from "@caretwire/protocol/Route"
+import * as Route from "@caretwire/protocol/shared/Route"
 import * as Effect from "effect/Effect"
 import type { TransportError } from "../TransportError.ts"
 import type { Prepared } from "./call.ts"

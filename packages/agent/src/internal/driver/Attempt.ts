@@ -1,9 +1,9 @@
 /** One Run stream: it connects, feeds what it reads to the machine, and writes what the machine sends. */
 import { randomUUID } from "node:crypto"
 import type { AccessToken } from "@caretwire/auth/Credentials"
-import { encode } from "@caretwire/protocol/ClientFrame"
-import * as Route from "@caretwire/protocol/Route"
-import type { ServerFrame } from "@caretwire/protocol/ServerFrame"
+import { encode } from "@caretwire/protocol/shared/ClientFrame"
+import * as Route from "@caretwire/protocol/shared/Route"
+import type { ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
 import type { Duplex } from "@caretwire/transport/Transport"
 import type { TransportError } from "@caretwire/transport/TransportError"
 import * as Cause from "effect/Cause"

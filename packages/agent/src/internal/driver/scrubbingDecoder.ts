@@ -1,5 +1,5 @@
-import * as Secrets from "@caretwire/protocol/Secrets"
-import * as ServerFrame from "@caretwire/protocol/ServerFrame"
+import * as Secrets from "@caretwire/protocol/shared/Secrets"
+import * as ServerFrame from "@caretwire/protocol/shared/ServerFrame"
 import * as Redacted from "effect/Redacted"
 
 /** A shorter token is a test's placeholder, and would match ordinary words. */

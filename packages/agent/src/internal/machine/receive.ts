@@ -1,6 +1,6 @@
 /** What each server message does to a turn. Heartbeats, checkpoints and unknown messages are not progress. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
-import type { Delta, ServerFrame } from "@caretwire/protocol/ServerFrame"
+import type { Delta, ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
 import { announce } from "./announcements.ts"
 import { interruptCalls, withdrawExec } from "./calls.ts"
 import { answer, type LinkedDraft, notify, recordOpenPart } from "./draft.ts"

@@ -1,7 +1,7 @@
 /** The turn machine's vocabulary: its states, what can happen to it, and what it asks its driver to do. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
-import type { ClientFrame } from "@caretwire/protocol/ClientFrame"
-import type { Delta, ServerFrame } from "@caretwire/protocol/ServerFrame"
+import type { ClientFrame } from "@caretwire/protocol/shared/ClientFrame"
+import type { Delta, ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
 import type * as HashMap from "effect/HashMap"
 import type { AgentError } from "../../AgentError.ts"
 import type { AgentEvent, Finish, Remedy } from "../../AgentEvent.ts"

@@ -6,7 +6,7 @@ import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { Entry } from "../../Conversation.ts"
-import { decodeEntry } from "../../StoreKit.ts"
+import { decodeEntry } from "../../shared/StoreKit.ts"
 import { digest } from "../digest.ts"
 
 const FORMAT = "caretwire-conversation-log"

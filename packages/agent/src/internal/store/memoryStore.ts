@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { type Entry, fromEntries } from "../../Conversation.ts"
 import type { Lease, MemoryOptions, Service } from "../../ConversationStore.ts"
-import { checkName, leaseLost, LeaseQueue } from "../../StoreKit.ts"
+import { checkName, leaseLost, LeaseQueue } from "../../shared/StoreKit.ts"
 
 interface Slot {
   readonly entries: Array<Entry>

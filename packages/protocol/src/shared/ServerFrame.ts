@@ -1,7 +1,7 @@
 /** Decodes the payloads of a Run stream. Nearly all are plain deltas, so those are read without the schema. */
 import { fromBinary } from "@bufbuild/protobuf"
-import { type AgentServerMessage, AgentServerMessageSchema } from "./gen/agent/v1/service_pb.ts"
-import { ProtocolError } from "./ProtocolError.ts"
+import { type AgentServerMessage, AgentServerMessageSchema } from "../gen/agent/v1/service_pb.ts"
+import { ProtocolError } from "../ProtocolError.ts"
 
 /** A piece of the model's answer or of its reasoning. */
 export interface Delta {

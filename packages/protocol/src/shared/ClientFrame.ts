@@ -1,6 +1,6 @@
 /** Encodes the messages of a Run stream. Most are a tool's text and the close after it, so those skip the schema. */
 import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf"
-import { AgentClientMessageSchema } from "./gen/agent/v1/service_pb.ts"
+import { AgentClientMessageSchema } from "../gen/agent/v1/service_pb.ts"
 
 /** A client message, before it is encoded. */
 export type ClientFrame = NonNullable<MessageInitShape<typeof AgentClientMessageSchema>["message"]>

@@ -5,14 +5,14 @@
 import * as Context from "effect/Context"
 import * as HashMap from "effect/HashMap"
 import * as Struct from "effect/Struct"
-import { type Draft, EMPTY, type LinkedDraft } from "./internal/machine/draft.ts"
-import { connect } from "./internal/machine/lifecycle.ts"
-import { type InputByTag, type Rules, table } from "./internal/machine/table.ts"
-import { wakeAt } from "./internal/machine/timers.ts"
-import type { Config, Input, State, Step, Turn } from "./internal/machine/types.ts"
-import type { Message } from "./Message.ts"
+import { type Draft, EMPTY, type LinkedDraft } from "../internal/machine/draft.ts"
+import { connect } from "../internal/machine/lifecycle.ts"
+import { type InputByTag, type Rules, table } from "../internal/machine/table.ts"
+import { wakeAt } from "../internal/machine/timers.ts"
+import type { Config, Input, State, Step, Turn } from "../internal/machine/types.ts"
+import type { Message } from "../Message.ts"
 
-export type { Command, Config, Event, Input, State, Step } from "./internal/machine/types.ts"
+export type { Command, Config, Event, Input, State, Step } from "../internal/machine/types.ts"
 export { wakeAt }
 
 const byId = <A extends { readonly id: string }>(items: ReadonlyArray<A>): HashMap.HashMap<string, A> =>

@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as SchemaIssue from "effect/SchemaIssue"
 import type { ParseError } from "jsonc-parser"
-import type { AgentError } from "./AgentError.ts"
-import { invalidInput } from "./internal/errors.ts"
+import type { AgentError } from "../AgentError.ts"
+import { invalidInput } from "../internal/errors.ts"
 
 const firstIssue = (issue: SchemaIssue.Issue): { path: Array<string | number>; message: string } => {
   const [first] = SchemaIssue.makeFormatterStandardSchemaV1()(issue).issues

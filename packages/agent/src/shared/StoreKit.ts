@@ -4,9 +4,9 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
-import { AgentError } from "./AgentError.ts"
-import { Entry } from "./Conversation.ts"
-import { invalidInput } from "./internal/errors.ts"
+import { AgentError } from "../AgentError.ts"
+import { Entry } from "../Conversation.ts"
+import { invalidInput } from "../internal/errors.ts"
 
 const MAX_NAME_LENGTH = 200
 
