@@ -5,6 +5,16 @@ import { EFFORTS, toModels, variantsOf, withoutVariants } from "./internal/model
 /** How hard a model reasons, from least to most. */
 export type Effort = "none" | "low" | "medium" | "high" | "xhigh" | "max"
 
+/** Which model a turn runs on. */
+export interface Selection {
+  /** A wire id. Default: `composer-2`. */
+  readonly model?: string | undefined
+  /** Chooses the listed sibling of `model` with this effort, or fails if there is none. */
+  readonly effort?: Effort | undefined
+  /** Sends exactly these parameters with `model`, instead of deriving them from its id. */
+  readonly modelParameters?: Readonly<Record<string, string>> | undefined
+}
+
 /** One wire id. */
 export interface Model {
   readonly id: string

@@ -2,7 +2,7 @@
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type { AgentError } from "./AgentError.ts"
-import type { Effort } from "./Catalog.ts"
+import type { Selection } from "./Catalog.ts"
 import type { ImagePart, Message } from "./Message.ts"
 import type { Tool } from "./Tool.ts"
 
@@ -32,13 +32,7 @@ export interface Query {
 }
 
 /** Settings that an agent has defaults for, and that each turn can replace. */
-export interface Settings {
-  /** A wire id. Default: `composer-2`. */
-  readonly model?: string | undefined
-  /** Chooses the listed sibling of `model` with this effort, or fails if there is none. */
-  readonly effort?: Effort | undefined
-  /** Sends exactly these parameters with `model`, instead of deriving them from its id. */
-  readonly modelParameters?: Readonly<Record<string, string>> | undefined
+export interface Settings extends Selection {
   /** Instructions for the model. The service's own prompt cannot be replaced, and it ranks higher. */
   readonly system?: string | undefined
   readonly deadlines?: Deadlines | undefined

@@ -120,7 +120,7 @@ describe("recovery", () => {
     ["listed-model-id", { code: "not_found" }, { hasDerivedParameters: true }],
     ["compact", { code: "resource_exhausted", kind: "CONVERSATION_TOO_LONG" }, {}],
     ["text-only-steps", { code: "invalid_argument" }, { isThirdParty: true, hasRichSteps: true }],
-    ["continue-message", { code: "invalid_argument" }, { isThirdParty: true, isResume: true }],
+    ["continue-message", { code: "invalid_argument" }, { model: "gpt-5.4-high", isResume: true }],
     ["new-conversation-id", { code: "resource_exhausted" }, { hasWorked: true }],
   ])("tries %s once", (remedy, status, request) => {
     const play = new Play({ request, canCompact: true })

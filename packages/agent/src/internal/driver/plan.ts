@@ -13,6 +13,7 @@ import type { Models } from "../../Models.ts"
 import type { Tool } from "../../Tool.ts"
 import type * as Turn from "../../Turn.ts"
 import { invalidInput } from "../errors.ts"
+import { DEFAULT_MODEL, needsSimpleSchemas } from "../models/families.ts"
 import { makeOffer, type Offer } from "../request/offer.ts"
 
 /** What turns run on. */
@@ -38,7 +39,6 @@ export interface Plan {
   readonly historyCeiling: Turn.HistoryCeiling
 }
 
-const DEFAULT_MODEL = "composer-2"
 const DEFAULT_IDLE = "2 minutes"
 const DEFAULT_TURN = "1 hour"
 const DEFAULT_RETRIES = 4
@@ -106,8 +106,7 @@ export const makePlan = Effect.fnUntraced(function* (options: Turn.Options): Eff
     makeOffer({
       system: options.system,
       tools,
-      // That family is reported to refuse the whole run over one such keyword.
-      simplifiesSchemas: options.simplifySchemas ?? /^claude.*fable/.test(model),
+      simplifiesSchemas: options.simplifySchemas ?? needsSimpleSchemas(model),
       allowsWeb: options.approve !== undefined,
       maxValueDepth,
     }),

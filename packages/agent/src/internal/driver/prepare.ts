@@ -3,14 +3,15 @@ import type { AccessToken } from "@caretwire/auth/Credentials"
 import * as Effect from "effect/Effect"
 import { AgentError } from "../../AgentError.ts"
 import type { Remedy } from "../../AgentEvent.ts"
-import * as Catalog from "../../Catalog.ts"
 import { fromAuth } from "../classify.ts"
 import { digest } from "../digest.ts"
 import { amend, describe, invalidInput } from "../errors.ts"
 import { startOfLastTurn } from "../history.ts"
 import type { Turn } from "../machine/types.ts"
 import type { RequestFacts } from "../request/facts.ts"
-import { chooseModel, describeChoice, isThirdParty } from "../request/model.ts"
+import { describeChoice } from "../models/choice.ts"
+import { isThirdParty } from "../models/families.ts"
+import { resolveModel } from "../models/resolve.ts"
 import { buildRunRequest } from "../request/runRequest.ts"
 import type { Journal } from "./Journal.ts"
 import type { Plan, Services } from "./plan.ts"
@@ -29,18 +30,6 @@ export interface Prepared {
   readonly facts: RequestFacts
 }
 
-const DISCOVERY_WAIT = "2 seconds"
-const discovered = new WeakSet<Services["models"]>()
-
-/** Only the account's own list has a model's max-mode flag, so a client that has none asks for it, briefly and once. */
-const discoverOnce = (models: Services["models"]): Effect.Effect<Catalog.Catalog> =>
-  discovered.has(models)
-    ? Effect.succeed(Catalog.bundled)
-    : Effect.timeout(models.list(), DISCOVERY_WAIT).pipe(
-        Effect.orElseSucceed(() => Catalog.bundled),
-        Effect.tap(() => Effect.sync(() => discovered.add(models))),
-      )
-
 /** `lastToken` is the one that the attempt before this one sent. */
 export const prepare = Effect.fnUntraced(function* (
   setting: Setting,
@@ -58,20 +47,12 @@ export const prepare = Effect.fnUntraced(function* (
     (error) => fromAuth(error, services.transport.endpoint),
   )
 
-  const { effort, modelParameters, system } = plan.options
-  let catalog = yield* models.known(token.account)
-  const lacksEffort = effort !== undefined && Catalog.withEffort(catalog, plan.model, effort) === undefined
-  if (remedy === "refresh-models" || lacksEffort) catalog = yield* models.list({ refresh: !lacksEffort })
-  else if (catalog.source === "bundled" && isThirdParty(plan.model)) catalog = yield* discoverOnce(models)
-  const id = effort === undefined ? plan.model : Catalog.withEffort(catalog, plan.model, effort)?.id
-  if (id === undefined) {
-    const efforts = Catalog.efforts(catalog, plan.model).join(", ")
-    return yield* invalidInput(
-      `The model ${plan.model} has no effort ${effort}. ${efforts ? `Choose from ${efforts}.` : "Leave the effort out."}`,
-    )
-  }
-
-  const model = chooseModel(id, catalog, modelParameters, !turn.remedies.includes("listed-model-id"))
+  const { system } = plan.options
+  const model = yield* resolveModel(models, token.account, plan.options, {
+    refreshes: remedy === "refresh-models",
+    mayDerive: !turn.remedies.includes("listed-model-id"),
+  })
+  const id = model.listedId
   const { conversationId, hasWorked } = journal.bind(token.account, digest(JSON.stringify([system ?? "", id])))
   const { transcript, checkpoint } = journal
   const { offer, maxValueDepth, historyCeiling } = plan

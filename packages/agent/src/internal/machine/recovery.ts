@@ -1,6 +1,7 @@
 /** Whether a failed attempt is followed by another, after how long, and with what change to the request. */
 import type { AgentError } from "../../AgentError.ts"
 import type { Remedy } from "../../AgentEvent.ts"
+import { mayRefuseResume } from "../models/families.ts"
 import type { RequestFacts } from "../request/facts.ts"
 import type { RetryPlan, Turn } from "./types.ts"
 
@@ -27,11 +28,7 @@ const remedies: ReadonlyArray<readonly [Remedy, Applies]> = [
   ],
   ["compact", (error, _, turn) => is(error, "ContextOverflow") && turn.config.canCompact],
   ["text-only-steps", (error, request) => isBadRequest(error) && request?.isThirdParty && request.hasRichSteps],
-  [
-    "continue-message",
-    (error, request) =>
-      isBadRequest(error) && request?.isResume && (request.isThirdParty || request.model.startsWith("composer-2.5")),
-  ],
+  ["continue-message", (error, request) => isBadRequest(error) && request?.isResume && mayRefuseResume(request.model)],
   [
     "new-conversation-id",
     (error, request, turn) => is(error, "AmbiguousExhaustion") && request?.hasWorked && !turn.hasOutput,

@@ -6,7 +6,7 @@ import type { Remedy } from "../../AgentEvent.ts"
 import { type Message, textOf, user, type UserMessage } from "../../Message.ts"
 import { digest } from "../digest.ts"
 import { normalise } from "../history.ts"
-import type { ModelChoice } from "./model.ts"
+import { type ModelChoice, modelFields } from "../models/choice.ts"
 import type { Offer } from "./offer.ts"
 import { rootMessages } from "./rootMessages.ts"
 import { turnIds } from "./turns.ts"
@@ -51,7 +51,6 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
   }
   const root = rootMessages(input.system, history)
   const isTextOnly = remedies.includes("text-only-steps")
-  const id = model.listedId
   const request = create(AgentV1.AgentRunRequestSchema, {
     conversationId: input.conversationId,
     conversationState: {
@@ -60,12 +59,7 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
       turns: turnIds(history, { put, isTextOnly, maxValueDepth: input.maxValueDepth }),
     },
     action: { action: prompt === undefined ? { case: "resumeAction", value: {} } : promptAction(prompt) },
-    modelDetails: { modelId: id, displayModelId: id, displayName: id, ...(model.isMaxMode && { maxMode: true }) },
-    requestedModel: {
-      modelId: model.baseId,
-      maxMode: model.isMaxMode,
-      parameters: Object.entries(model.parameters).map(([id, value]) => ({ id, value })),
-    },
+    ...modelFields(model),
     mcpTools: { mcpTools: input.offer.context.tools },
   })
   const opening = create(AgentV1.AgentClientMessageSchema, { message: { case: "runRequest", value: request } })

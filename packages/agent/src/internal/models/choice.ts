@@ -1,4 +1,6 @@
 /** How a request names its model. */
+import type { MessageInitShape } from "@bufbuild/protobuf"
+import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Catalog } from "../../Catalog.ts"
 
 /** The listed id goes in `model_details`; the base id and the parameters go in `requested_model`. */
@@ -37,5 +39,17 @@ export const describeChoice = ({ listedId, baseId, parameters }: ModelChoice): s
   return baseId === listedId && settings.length === 0 ? listedId : `${listedId} (as ${baseId}${settings.join("")})`
 }
 
-/** Whether the model is another vendor's. Those are reported to be stricter about the history. */
-export const isThirdParty = (id: string): boolean => id !== "default" && !id.startsWith("composer")
+/** The fields of a run request that name the model. */
+export const modelFields = ({
+  listedId: id,
+  baseId,
+  parameters,
+  isMaxMode,
+}: ModelChoice): Pick<MessageInitShape<typeof AgentV1.AgentRunRequestSchema>, "modelDetails" | "requestedModel"> => ({
+  modelDetails: { modelId: id, displayModelId: id, displayName: id, ...(isMaxMode && { maxMode: true }) },
+  requestedModel: {
+    modelId: baseId,
+    maxMode: isMaxMode,
+    parameters: Object.entries(parameters).map(([id, value]) => ({ id, value })),
+  },
+})
