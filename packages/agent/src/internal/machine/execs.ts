@@ -1,6 +1,6 @@
 /** Gives every exec exactly one answer. One without an answer would stall the turn for good. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
-import { inquiries, lookUp, refusals } from "./builtins.ts"
+import { inquiries, lookUp, refusals } from "../builtins/refusals.ts"
 import { receiveCall } from "./calls.ts"
 import { type LinkedDraft, notify } from "./draft.ts"
 import { answerExec, throwExec } from "./execAnswers.ts"

@@ -1,7 +1,7 @@
 /** The answers of a client that runs none of the service's own tools. An exec that is in neither table gets a throw. */
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { PROVIDER } from "../request/offer.ts"
-import type { ExecResult } from "./execAnswers.ts"
+import type { ExecResult } from "./ExecResult.ts"
 
 type Exec = Exclude<AgentV1.ExecServerMessage["message"], { case: undefined }>
 type ArgsByKind = { [E in Exec as E["case"]]: E["value"] }
