@@ -7,6 +7,7 @@ allowBuilds:
 
 catalog:
   "@ai-sdk/provider": 4.0.40
+  "@anthropic-ai/sdk": 1.25.0
   "@bufbuild/protobuf": 2.17.0
   "@connectrpc/connect": 2.3.2
   "@connectrpc/connect-node": 2.3.2
@@ -15,6 +16,7 @@ catalog:
   "@effect/platform-node": 4.2.1
   "@effect/sql-pg": 4.2.1
   "@modelcontextprotocol/client": 2.6.0
+  "@openai/agents": 0.20.0
   "@types/proper-lockfile": 4.1.4
   "@types/write-file-atomic": 4.0.3
   ai: 7.1.5
@@ -26,3 +28,4 @@ catalog:
   re2js: 2.10.0
   write-file-atomic: 7.0.0
   yaml: ^2.8.0
+  zod: 4.6.7
