@@ -21,8 +21,12 @@ export const Reason = Schema.TaggedUnion({
   PlanRestricted: {},
   /** The account may not do this, for example in this region or before it accepts some terms. */
   PermissionDenied: {},
-  /** The model is unknown to this account, blocked or retired. */
-  UnknownModel: { model: Schema.String },
+  /** The model is unknown to this account, blocked or retired. `successor` is the one that the service suggests. */
+  UnknownModel: {
+    model: Schema.String,
+    isRetired: Schema.optional(Schema.Boolean),
+    successor: Schema.optional(Schema.String),
+  },
   /** The history does not fit. The figures are those that are known. */
   ContextOverflow: { contextTokens: Count, contextLimit: Count, entries: Count, bytes: Count },
   /** The service wants a newer `x-cursor-client-version`. */
@@ -45,6 +49,12 @@ export const Reason = Schema.TaggedUnion({
   Incomplete: {},
   /** The reply broke the protocol or a size limit. */
   Protocol: {},
+  /** The model asked for more tool calls than the turn's limit. */
+  CallLimit: { limit: Schema.Number },
+  /** The model kept asking for built-in tools that are switched off. */
+  BuiltinRefused: { refusals: Schema.Number },
+  /** The model's answer, `text`, does not fit the schema that was asked for. */
+  InvalidOutput: { text: Schema.String },
   /** Another turn holds the conversation. */
   ConversationBusy: {},
   /** A stored conversation or login cannot be understood. It is left as it is. */

@@ -47,7 +47,8 @@ const write = (writer: BinaryWriter, json: unknown, room: number, limit: number)
 
 /**
  * Decodes bytes that are exactly one known kind with nothing left over, and gives undefined for all others, because
- * raw text can pass a more lenient decoder by accident. Throws a `ProtocolError` past `maxDepth`.
+ * raw text can pass a more lenient decoder by accident. Throws a `ProtocolError` past `maxDepth`, and for NaN
+ * or an infinity, which JSON cannot hold.
  */
 export const decode = (bytes: Uint8Array, maxDepth: number = MAX_DEPTH): Json | undefined => {
   try {
@@ -72,7 +73,8 @@ const readKind = (reader: BinaryReader, room: number, limit: number): Json => {
   if (field === Field.string) return reader.string(true)
   if (field === Field.number) {
     const number = reader.double()
-    ensure(Number.isFinite(number))
+    // Such bytes are never valid UTF-8, so this is not raw text.
+    if (!Number.isFinite(number)) throw badValue(`The number ${number} has no form in JSON.`)
     return number
   }
   if (type === Varint) {

@@ -1,4 +1,4 @@
-import { fromBinary, fromJson, toBinary, toJson } from "@bufbuild/protobuf"
+import { create, fromBinary, fromJson, toBinary, toJson } from "@bufbuild/protobuf"
 import { ValueSchema } from "@bufbuild/protobuf/wkt"
 import { expect, it } from "@effect/vitest"
 import { Schema } from "effect"
@@ -37,4 +37,11 @@ it("refuses nesting past the limit in both directions", () => {
 
 it.each([Number.NaN, Infinity, 2n ** 53n + 1n])("refuses %s, which would arrive changed", (number) => {
   expect(() => Value.encode({ number })).toThrow(/no exact form/)
+})
+
+it.each([NaN, Infinity, -Infinity])("%d is refused, alone or nested, and not taken for raw text", (number) => {
+  const alone = create(ValueSchema, { kind: { case: "numberValue", value: number } })
+  const nested = create(ValueSchema, { kind: { case: "listValue", value: { values: [alone] } } })
+  for (const value of [alone, nested])
+    expect(() => Value.decode(toBinary(ValueSchema, value))).toThrow(`The number ${number} has no form in JSON.`)
 })

@@ -27,6 +27,7 @@ const toReason = (error: AgentError): AiError.AiErrorReason => {
     case "OutdatedClient":
       return new AiError.InvalidRequestError(fields)
     case "Protocol":
+    case "InvalidOutput":
       return new AiError.InvalidResponseError(fields)
     default:
       // These two differ in `isRetryable`, which callers' retry policies read.

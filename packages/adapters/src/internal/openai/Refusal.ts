@@ -42,6 +42,9 @@ const ANSWERS: Readonly<Record<AgentError["reason"]["_tag"], readonly [status: n
   Network: [502, "network"],
   Incomplete: [502, "incomplete"],
   Protocol: [502, "protocol"],
+  CallLimit: [502, "call_limit"],
+  BuiltinRefused: [502, "builtin_refused"],
+  InvalidOutput: [502, "invalid_output"],
   AmbiguousExhaustion: [503, "ambiguous_exhaustion"],
   Timeout: [504, "timeout"],
 }

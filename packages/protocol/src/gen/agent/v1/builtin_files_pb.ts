@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file agent/v1/builtin_files.proto.
  */
 export const file_agent_v1_builtin_files: GenFile = /*@__PURE__*/
-  fileDesc("ChxhZ2VudC92MS9idWlsdGluX2ZpbGVzLnByb3RvEghhZ2VudC52MSKvAQoLV3JpdGVSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAMgASgMSAASEgoIbm9fc3BhY2UYBCABKAxIABIlCgVlcnJvchgFIAEoCzIULmFnZW50LnYxLldyaXRlRXJyb3JIABIrCghyZWplY3RlZBgGIAEoCzIXLmFnZW50LnYxLldyaXRlUmVqZWN0ZWRIAEIICgZyZXN1bHQi4QEKDERlbGV0ZVJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASGAoOZmlsZV9ub3RfZm91bmQYAiABKAxIABISCghub3RfZmlsZRgDIAEoDEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAQgASgMSAASEwoJZmlsZV9idXN5GAUgASgMSAASLAoIcmVqZWN0ZWQYBiABKAsyGC5hZ2VudC52MS5EZWxldGVSZWplY3RlZEgAEiYKBWVycm9yGAcgASgLMhUuYWdlbnQudjEuRGVsZXRlRXJyb3JIAEIICgZyZXN1bHQiTwoKR3JlcFJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASJAoFZXJyb3IYAiABKAsyEy5hZ2VudC52MS5HcmVwRXJyb3JIAEIICgZyZXN1bHQiygEKClJlYWRSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEiQKBWVycm9yGAIgASgLMhMuYWdlbnQudjEuUmVhZEVycm9ySAASKgoIcmVqZWN0ZWQYAyABKAsyFi5hZ2VudC52MS5SZWFkUmVqZWN0ZWRIABIYCg5maWxlX25vdF9mb3VuZBgEIAEoDEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAUgASgMSAASFgoMaW52YWxpZF9maWxlGAYgASgMSABCCAoGcmVzdWx0IogBCghMc1Jlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASIgoFZXJyb3IYAiABKAsyES5hZ2VudC52MS5Mc0Vycm9ySAASKAoIcmVqZWN0ZWQYAyABKAsyFC5hZ2VudC52MS5Mc1JlamVjdGVkSAASEQoHdGltZW91dBgEIAEoDEgAQggKBnJlc3VsdCLHAQoRRGlhZ25vc3RpY3NSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEisKBWVycm9yGAIgASgLMhouYWdlbnQudjEuRGlhZ25vc3RpY3NFcnJvckgAEjEKCHJlamVjdGVkGAMgASgLMh0uYWdlbnQudjEuRGlhZ25vc3RpY3NSZWplY3RlZEgAEhgKDmZpbGVfbm90X2ZvdW5kGAQgASgMSAASGwoRcGVybWlzc2lvbl9kZW5pZWQYBSABKAxIAEIICgZyZXN1bHQirQEKCVdyaXRlQXJncxIMCgRwYXRoGAEgASgJEhEKCWZpbGVfdGV4dBgCIAEoCRIUCgx0b29sX2NhbGxfaWQYAyABKAkSJwofcmV0dXJuX2ZpbGVfY29udGVudF9hZnRlcl93cml0ZRgEIAEoCBISCgpmaWxlX2J5dGVzGAUgASgMEhoKDWVuY29kaW5nX2hpbnQYBiABKAlIAIgBAUIQCg5fZW5jb2RpbmdfaGludCIwCgpEZWxldGVBcmdzEgwKBHBhdGgYASABKAkSFAoMdG9vbF9jYWxsX2lkGAIgASgJIs0ECghHcmVwQXJncxIPCgdwYXR0ZXJuGAEgASgJEhEKBHBhdGgYAiABKAlIAIgBARIRCgRnbG9iGAMgASgJSAGIAQESGAoLb3V0cHV0X21vZGUYBCABKAlIAogBARIbCg5jb250ZXh0X2JlZm9yZRgFIAEoBUgDiAEBEhoKDWNvbnRleHRfYWZ0ZXIYBiABKAVIBIgBARIUCgdjb250ZXh0GAcgASgFSAWIAQESHQoQY2FzZV9pbnNlbnNpdGl2ZRgIIAEoCEgGiAEBEhEKBHR5cGUYCSABKAlIB4gBARIXCgpoZWFkX2xpbWl0GAogASgFSAiIAQESFgoJbXVsdGlsaW5lGAsgASgISAmIAQESEQoEc29ydBgMIAEoCUgKiAEBEhsKDnNvcnRfYXNjZW5kaW5nGA0gASgISAuIAQESFAoMdG9vbF9jYWxsX2lkGA4gASgJEhsKDnNhbmRib3hfcG9saWN5GA8gASgMSAyIAQESEwoGb2Zmc2V0GBAgASgFSA2IAQFCBwoFX3BhdGhCBwoFX2dsb2JCDgoMX291dHB1dF9tb2RlQhEKD19jb250ZXh0X2JlZm9yZUIQCg5fY29udGV4dF9hZnRlckIKCghfY29udGV4dEITChFfY2FzZV9pbnNlbnNpdGl2ZUIHCgVfdHlwZUINCgtfaGVhZF9saW1pdEIMCgpfbXVsdGlsaW5lQgcKBV9zb3J0QhEKD19zb3J0X2FzY2VuZGluZ0IRCg9fc2FuZGJveF9wb2xpY3lCCQoHX29mZnNldCKaAQoIUmVhZEFyZ3MSDAoEcGF0aBgBIAEoCRIUCgx0b29sX2NhbGxfaWQYAiABKAkSEwoGb2Zmc2V0GAQgASgFSACIAQESEgoFbGltaXQYBSABKA1IAYgBARIaCg1lbmNvZGluZ19oaW50GAYgASgJSAKIAQFCCQoHX29mZnNldEIICgZfbGltaXRCEAoOX2VuY29kaW5nX2hpbnQilAEKBkxzQXJncxIMCgRwYXRoGAEgASgJEg4KBmlnbm9yZRgCIAMoCRIUCgx0b29sX2NhbGxfaWQYAyABKAkSGwoOc2FuZGJveF9wb2xpY3kYBCABKAxIAIgBARIXCgp0aW1lb3V0X21zGAUgASgNSAGIAQFCEQoPX3NhbmRib3hfcG9saWN5Qg0KC190aW1lb3V0X21zIjUKD0RpYWdub3N0aWNzQXJncxIMCgRwYXRoGAEgASgJEhQKDHRvb2xfY2FsbF9pZBgCIAEoCSIpCgpXcml0ZUVycm9yEgwKBHBhdGgYASABKAkSDQoFZXJyb3IYAiABKAkiLQoNV3JpdGVSZWplY3RlZBIMCgRwYXRoGAEgASgJEg4KBnJlYXNvbhgCIAEoCSIuCg5EZWxldGVSZWplY3RlZBIMCgRwYXRoGAEgASgJEg4KBnJlYXNvbhgCIAEoCSIqCgtEZWxldGVFcnJvchIMCgRwYXRoGAEgASgJEg0KBWVycm9yGAIgASgJIhoKCUdyZXBFcnJvchINCgVlcnJvchgBIAEoCSIoCglSZWFkRXJyb3ISDAoEcGF0aBgBIAEoCRINCgVlcnJvchgCIAEoCSIsCgxSZWFkUmVqZWN0ZWQSDAoEcGF0aBgBIAEoCRIOCgZyZWFzb24YAiABKAkiJgoHTHNFcnJvchIMCgRwYXRoGAEgASgJEg0KBWVycm9yGAIgASgJIioKCkxzUmVqZWN0ZWQSDAoEcGF0aBgBIAEoCRIOCgZyZWFzb24YAiABKAkiLwoQRGlhZ25vc3RpY3NFcnJvchIMCgRwYXRoGAEgASgJEg0KBWVycm9yGAIgASgJIjMKE0RpYWdub3N0aWNzUmVqZWN0ZWQSDAoEcGF0aBgBIAEoCRIOCgZyZWFzb24YAiABKAliBnByb3RvMw");
+  fileDesc("ChxhZ2VudC92MS9idWlsdGluX2ZpbGVzLnByb3RvEghhZ2VudC52MSKvAQoLV3JpdGVSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAMgASgMSAASEgoIbm9fc3BhY2UYBCABKAxIABIlCgVlcnJvchgFIAEoCzIULmFnZW50LnYxLldyaXRlRXJyb3JIABIrCghyZWplY3RlZBgGIAEoCzIXLmFnZW50LnYxLldyaXRlUmVqZWN0ZWRIAEIICgZyZXN1bHQi4QEKDERlbGV0ZVJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASGAoOZmlsZV9ub3RfZm91bmQYAiABKAxIABISCghub3RfZmlsZRgDIAEoDEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAQgASgMSAASEwoJZmlsZV9idXN5GAUgASgMSAASLAoIcmVqZWN0ZWQYBiABKAsyGC5hZ2VudC52MS5EZWxldGVSZWplY3RlZEgAEiYKBWVycm9yGAcgASgLMhUuYWdlbnQudjEuRGVsZXRlRXJyb3JIAEIICgZyZXN1bHQiTwoKR3JlcFJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASJAoFZXJyb3IYAiABKAsyEy5hZ2VudC52MS5HcmVwRXJyb3JIAEIICgZyZXN1bHQiygEKClJlYWRSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEiQKBWVycm9yGAIgASgLMhMuYWdlbnQudjEuUmVhZEVycm9ySAASKgoIcmVqZWN0ZWQYAyABKAsyFi5hZ2VudC52MS5SZWFkUmVqZWN0ZWRIABIYCg5maWxlX25vdF9mb3VuZBgEIAEoDEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAUgASgMSAASFgoMaW52YWxpZF9maWxlGAYgASgMSABCCAoGcmVzdWx0IogBCghMc1Jlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASIgoFZXJyb3IYAiABKAsyES5hZ2VudC52MS5Mc0Vycm9ySAASKAoIcmVqZWN0ZWQYAyABKAsyFC5hZ2VudC52MS5Mc1JlamVjdGVkSAASEQoHdGltZW91dBgEIAEoDEgAQggKBnJlc3VsdCLHAQoRRGlhZ25vc3RpY3NSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEisKBWVycm9yGAIgASgLMhouYWdlbnQudjEuRGlhZ25vc3RpY3NFcnJvckgAEjEKCHJlamVjdGVkGAMgASgLMh0uYWdlbnQudjEuRGlhZ25vc3RpY3NSZWplY3RlZEgAEhgKDmZpbGVfbm90X2ZvdW5kGAQgASgMSAASGwoRcGVybWlzc2lvbl9kZW5pZWQYBSABKAxIAEIICgZyZXN1bHQirQEKCVdyaXRlQXJncxIMCgRwYXRoGAEgASgJEhEKCWZpbGVfdGV4dBgCIAEoCRIUCgx0b29sX2NhbGxfaWQYAyABKAkSJwofcmV0dXJuX2ZpbGVfY29udGVudF9hZnRlcl93cml0ZRgEIAEoCBISCgpmaWxlX2J5dGVzGAUgASgMEhoKDWVuY29kaW5nX2hpbnQYBiABKAlIAIgBAUIQCg5fZW5jb2RpbmdfaGludCIwCgpEZWxldGVBcmdzEgwKBHBhdGgYASABKAkSFAoMdG9vbF9jYWxsX2lkGAIgASgJIs0ECghHcmVwQXJncxIPCgdwYXR0ZXJuGAEgASgJEhEKBHBhdGgYAiABKAlIAIgBARIRCgRnbG9iGAMgASgJSAGIAQESGAoLb3V0cHV0X21vZGUYBCABKAlIAogBARIbCg5jb250ZXh0X2JlZm9yZRgFIAEoBUgDiAEBEhoKDWNvbnRleHRfYWZ0ZXIYBiABKAVIBIgBARIUCgdjb250ZXh0GAcgASgFSAWIAQESHQoQY2FzZV9pbnNlbnNpdGl2ZRgIIAEoCEgGiAEBEhEKBHR5cGUYCSABKAlIB4gBARIXCgpoZWFkX2xpbWl0GAogASgFSAiIAQESFgoJbXVsdGlsaW5lGAsgASgISAmIAQESEQoEc29ydBgMIAEoCUgKiAEBEhsKDnNvcnRfYXNjZW5kaW5nGA0gASgISAuIAQESFAoMdG9vbF9jYWxsX2lkGA4gASgJEhsKDnNhbmRib3hfcG9saWN5GA8gASgMSAyIAQESEwoGb2Zmc2V0GBAgASgFSA2IAQFCBwoFX3BhdGhCBwoFX2dsb2JCDgoMX291dHB1dF9tb2RlQhEKD19jb250ZXh0X2JlZm9yZUIQCg5fY29udGV4dF9hZnRlckIKCghfY29udGV4dEITChFfY2FzZV9pbnNlbnNpdGl2ZUIHCgVfdHlwZUINCgtfaGVhZF9saW1pdEIMCgpfbXVsdGlsaW5lQgcKBV9zb3J0QhEKD19zb3J0X2FzY2VuZGluZ0IRCg9fc2FuZGJveF9wb2xpY3lCCQoHX29mZnNldCKaAQoIUmVhZEFyZ3MSDAoEcGF0aBgBIAEoCRIUCgx0b29sX2NhbGxfaWQYAiABKAkSEwoGb2Zmc2V0GAQgASgFSACIAQESEgoFbGltaXQYBSABKA1IAYgBARIaCg1lbmNvZGluZ19oaW50GAYgASgJSAKIAQFCCQoHX29mZnNldEIICgZfbGltaXRCEAoOX2VuY29kaW5nX2hpbnQilAEKBkxzQXJncxIMCgRwYXRoGAEgASgJEg4KBmlnbm9yZRgCIAMoCRIUCgx0b29sX2NhbGxfaWQYAyABKAkSGwoOc2FuZGJveF9wb2xpY3kYBCABKAxIAIgBARIXCgp0aW1lb3V0X21zGAUgASgNSAGIAQFCEQoPX3NhbmRib3hfcG9saWN5Qg0KC190aW1lb3V0X21zIjUKD0RpYWdub3N0aWNzQXJncxIMCgRwYXRoGAEgASgJEhQKDHRvb2xfY2FsbF9pZBgCIAEoCSIpCgpXcml0ZUVycm9yEgwKBHBhdGgYASABKAkSDQoFZXJyb3IYAiABKAkiLQoNV3JpdGVSZWplY3RlZBIMCgRwYXRoGAEgASgJEg4KBnJlYXNvbhgCIAEoCSIuCg5EZWxldGVSZWplY3RlZBIMCgRwYXRoGAEgASgJEg4KBnJlYXNvbhgCIAEoCSIqCgtEZWxldGVFcnJvchIMCgRwYXRoGAEgASgJEg0KBWVycm9yGAIgASgJIhoKCUdyZXBFcnJvchINCgVlcnJvchgBIAEoCSIoCglSZWFkRXJyb3ISDAoEcGF0aBgBIAEoCRINCgVlcnJvchgCIAEoCSIsCgxSZWFkUmVqZWN0ZWQSDAoEcGF0aBgBIAEoCRIOCgZyZWFzb24YAiABKAkiJgoHTHNFcnJvchIMCgRwYXRoGAEgASgJEg0KBWVycm9yGAIgASgJIioKCkxzUmVqZWN0ZWQSDAoEcGF0aBgBIAEoCRIOCgZyZWFzb24YAiABKAkiLwoQRGlhZ25vc3RpY3NFcnJvchIMCgRwYXRoGAEgASgJEg0KBWVycm9yGAIgASgJIjMKE0RpYWdub3N0aWNzUmVqZWN0ZWQSDAoEcGF0aBgBIAEoCRIOCgZyZWFzb24YAiABKAkiigEKDFdyaXRlU3VjY2VzcxIMCgRwYXRoGAEgASgJEhUKDWxpbmVzX2NyZWF0ZWQYAiABKAUSEQoJZmlsZV9zaXplGAMgASgFEiUKGGZpbGVfY29udGVudF9hZnRlcl93cml0ZRgEIAEoCUgAiAEBQhsKGV9maWxlX2NvbnRlbnRfYWZ0ZXJfd3JpdGUibwoVV3JpdGVQZXJtaXNzaW9uRGVuaWVkEgwKBHBhdGgYASABKAkSEQoJZGlyZWN0b3J5GAIgASgJEhEKCW9wZXJhdGlvbhgDIAEoCRINCgVlcnJvchgEIAEoCRITCgtpc19yZWFkb25seRgFIAEoCCIcCgxXcml0ZU5vU3BhY2USDAoEcGF0aBgBIAEoCSJcCg1EZWxldGVTdWNjZXNzEgwKBHBhdGgYASABKAkSFAoMZGVsZXRlZF9maWxlGAIgASgJEhEKCWZpbGVfc2l6ZRgDIAEoAxIUCgxwcmV2X2NvbnRlbnQYBCABKAkiIgoSRGVsZXRlRmlsZU5vdEZvdW5kEgwKBHBhdGgYASABKAkiMgoNRGVsZXRlTm90RmlsZRIMCgRwYXRoGAEgASgJEhMKC2FjdHVhbF90eXBlGAIgASgJIlkKFkRlbGV0ZVBlcm1pc3Npb25EZW5pZWQSDAoEcGF0aBgBIAEoCRIcChRjbGllbnRfdmlzaWJsZV9lcnJvchgCIAEoCRITCgtpc19yZWFkb25seRgDIAEoCCIeCg5EZWxldGVGaWxlQnVzeRIMCgRwYXRoGAEgASgJIrQCCgtHcmVwU3VjY2VzcxIPCgdwYXR0ZXJuGAEgASgJEgwKBHBhdGgYAiABKAkSEwoLb3V0cHV0X21vZGUYAyABKAkSRgoRd29ya3NwYWNlX3Jlc3VsdHMYBCADKAsyKy5hZ2VudC52MS5HcmVwU3VjY2Vzcy5Xb3Jrc3BhY2VSZXN1bHRzRW50cnkSPAoUYWN0aXZlX2VkaXRvcl9yZXN1bHQYBSABKAsyGS5hZ2VudC52MS5HcmVwVW5pb25SZXN1bHRIAIgBARpSChVXb3Jrc3BhY2VSZXN1bHRzRW50cnkSCwoDa2V5GAEgASgJEigKBXZhbHVlGAIgASgLMhkuYWdlbnQudjEuR3JlcFVuaW9uUmVzdWx0OgI4AUIXChVfYWN0aXZlX2VkaXRvcl9yZXN1bHQiowEKD0dyZXBVbmlvblJlc3VsdBIqCgVjb3VudBgBIAEoCzIZLmFnZW50LnYxLkdyZXBDb3VudFJlc3VsdEgAEioKBWZpbGVzGAIgASgLMhkuYWdlbnQudjEuR3JlcEZpbGVzUmVzdWx0SAASLgoHY29udGVudBgDIAEoCzIbLmFnZW50LnYxLkdyZXBDb250ZW50UmVzdWx0SABCCAoGcmVzdWx0IoMCCg9HcmVwQ291bnRSZXN1bHQSJwoGY291bnRzGAEgAygLMhcuYWdlbnQudjEuR3JlcEZpbGVDb3VudBITCgt0b3RhbF9maWxlcxgCIAEoBRIVCg10b3RhbF9tYXRjaGVzGAMgASgFEhgKEGNsaWVudF90cnVuY2F0ZWQYBCABKAgSGQoRcmlwZ3JlcF90cnVuY2F0ZWQYBSABKAgSHwoSaGVhZF9saW1pdF9hcHBsaWVkGAYgASgFSACIAQESGwoOb2Zmc2V0X2FwcGxpZWQYByABKAVIAYgBAUIVChNfaGVhZF9saW1pdF9hcHBsaWVkQhEKD19vZmZzZXRfYXBwbGllZCIsCg1HcmVwRmlsZUNvdW50EgwKBGZpbGUYASABKAkSDQoFY291bnQYAiABKAUi0gEKD0dyZXBGaWxlc1Jlc3VsdBINCgVmaWxlcxgBIAMoCRITCgt0b3RhbF9maWxlcxgCIAEoBRIYChBjbGllbnRfdHJ1bmNhdGVkGAMgASgIEhkKEXJpcGdyZXBfdHJ1bmNhdGVkGAQgASgIEh8KEmhlYWRfbGltaXRfYXBwbGllZBgFIAEoBUgAiAEBEhsKDm9mZnNldF9hcHBsaWVkGAYgASgFSAGIAQFCFQoTX2hlYWRfbGltaXRfYXBwbGllZEIRCg9fb2Zmc2V0X2FwcGxpZWQijAIKEUdyZXBDb250ZW50UmVzdWx0EigKB21hdGNoZXMYASADKAsyFy5hZ2VudC52MS5HcmVwRmlsZU1hdGNoEhMKC3RvdGFsX2xpbmVzGAIgASgFEhsKE3RvdGFsX21hdGNoZWRfbGluZXMYAyABKAUSGAoQY2xpZW50X3RydW5jYXRlZBgEIAEoCBIZChFyaXBncmVwX3RydW5jYXRlZBgFIAEoCBIfChJoZWFkX2xpbWl0X2FwcGxpZWQYBiABKAVIAIgBARIbCg5vZmZzZXRfYXBwbGllZBgHIAEoBUgBiAEBQhUKE19oZWFkX2xpbWl0X2FwcGxpZWRCEQoPX29mZnNldF9hcHBsaWVkIkoKDUdyZXBGaWxlTWF0Y2gSDAoEZmlsZRgBIAEoCRIrCgdtYXRjaGVzGAIgAygLMhouYWdlbnQudjEuR3JlcENvbnRlbnRNYXRjaCJsChBHcmVwQ29udGVudE1hdGNoEhMKC2xpbmVfbnVtYmVyGAEgASgFEg8KB2NvbnRlbnQYAiABKAkSGQoRY29udGVudF90cnVuY2F0ZWQYAyABKAgSFwoPaXNfY29udGV4dF9saW5lGAQgASgIIsoBCgtSZWFkU3VjY2VzcxIMCgRwYXRoGAEgASgJEhEKB2NvbnRlbnQYAiABKAlIABIOCgRkYXRhGAUgASgMSAASEwoLdG90YWxfbGluZXMYAyABKAUSEQoJZmlsZV9zaXplGAQgASgDEhEKCXRydW5jYXRlZBgGIAEoCBIbCg5vdXRwdXRfYmxvYl9pZBgHIAEoDEgBiAEBEhUKDXJhbmdlX2FwcGxpZWQYCCABKAhCCAoGb3V0cHV0QhEKD19vdXRwdXRfYmxvYl9pZCIgChBSZWFkRmlsZU5vdEZvdW5kEgwKBHBhdGgYASABKAkiJAoUUmVhZFBlcm1pc3Npb25EZW5pZWQSDAoEcGF0aBgBIAEoCSIvCg9SZWFkSW52YWxpZEZpbGUSDAoEcGF0aBgBIAEoCRIOCgZyZWFzb24YAiABKAkiRwoJTHNTdWNjZXNzEjoKE2RpcmVjdG9yeV90cmVlX3Jvb3QYASABKAsyHS5hZ2VudC52MS5Mc0RpcmVjdG9yeVRyZWVOb2RlIvUCChNMc0RpcmVjdG9yeVRyZWVOb2RlEhAKCGFic19wYXRoGAEgASgJEjQKDWNoaWxkcmVuX2RpcnMYAiADKAsyHS5hZ2VudC52MS5Mc0RpcmVjdG9yeVRyZWVOb2RlEjkKDmNoaWxkcmVuX2ZpbGVzGAMgAygLMiEuYWdlbnQudjEuTHNEaXJlY3RvcnlUcmVlTm9kZUZpbGUSHwoXY2hpbGRyZW5fd2VyZV9wcm9jZXNzZWQYBCABKAgSZAodZnVsbF9zdWJ0cmVlX2V4dGVuc2lvbl9jb3VudHMYBSADKAsyPS5hZ2VudC52MS5Mc0RpcmVjdG9yeVRyZWVOb2RlLkZ1bGxTdWJ0cmVlRXh0ZW5zaW9uQ291bnRzRW50cnkSEQoJbnVtX2ZpbGVzGAYgASgFGkEKH0Z1bGxTdWJ0cmVlRXh0ZW5zaW9uQ291bnRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgFOgI4ASJdChdMc0RpcmVjdG9yeVRyZWVOb2RlRmlsZRIMCgRuYW1lGAEgASgJEh4KEXRlcm1pbmFsX21ldGFkYXRhGAIgASgMSACIAQFCFAoSX3Rlcm1pbmFsX21ldGFkYXRhIkcKCUxzVGltZW91dBI6ChNkaXJlY3RvcnlfdHJlZV9yb290GAEgASgLMh0uYWdlbnQudjEuTHNEaXJlY3RvcnlUcmVlTm9kZWIGcHJvdG8z");
 
 /**
  * @generated from message agent.v1.WriteResult
@@ -23,7 +23,7 @@ export type WriteResult = Message<"agent.v1.WriteResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded WriteSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -31,7 +31,7 @@ export type WriteResult = Message<"agent.v1.WriteResult"> & {
     case: "success";
   } | {
     /**
-     * Opaque.
+     * An encoded WritePermissionDenied.
      *
      * @generated from field: bytes permission_denied = 3;
      */
@@ -39,7 +39,7 @@ export type WriteResult = Message<"agent.v1.WriteResult"> & {
     case: "permissionDenied";
   } | {
     /**
-     * Opaque.
+     * An encoded WriteNoSpace.
      *
      * @generated from field: bytes no_space = 4;
      */
@@ -76,7 +76,7 @@ export type DeleteResult = Message<"agent.v1.DeleteResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded DeleteSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -84,7 +84,7 @@ export type DeleteResult = Message<"agent.v1.DeleteResult"> & {
     case: "success";
   } | {
     /**
-     * Opaque.
+     * An encoded DeleteFileNotFound.
      *
      * @generated from field: bytes file_not_found = 2;
      */
@@ -92,7 +92,7 @@ export type DeleteResult = Message<"agent.v1.DeleteResult"> & {
     case: "fileNotFound";
   } | {
     /**
-     * Opaque.
+     * An encoded DeleteNotFile.
      *
      * @generated from field: bytes not_file = 3;
      */
@@ -100,7 +100,7 @@ export type DeleteResult = Message<"agent.v1.DeleteResult"> & {
     case: "notFile";
   } | {
     /**
-     * Opaque.
+     * An encoded DeletePermissionDenied.
      *
      * @generated from field: bytes permission_denied = 4;
      */
@@ -108,7 +108,7 @@ export type DeleteResult = Message<"agent.v1.DeleteResult"> & {
     case: "permissionDenied";
   } | {
     /**
-     * Opaque.
+     * An encoded DeleteFileBusy.
      *
      * @generated from field: bytes file_busy = 5;
      */
@@ -145,7 +145,7 @@ export type GrepResult = Message<"agent.v1.GrepResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded GrepSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -176,7 +176,7 @@ export type ReadResult = Message<"agent.v1.ReadResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded ReadSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -196,7 +196,7 @@ export type ReadResult = Message<"agent.v1.ReadResult"> & {
     case: "rejected";
   } | {
     /**
-     * Opaque.
+     * An encoded ReadFileNotFound.
      *
      * @generated from field: bytes file_not_found = 4;
      */
@@ -204,7 +204,7 @@ export type ReadResult = Message<"agent.v1.ReadResult"> & {
     case: "fileNotFound";
   } | {
     /**
-     * Opaque.
+     * An encoded ReadPermissionDenied.
      *
      * @generated from field: bytes permission_denied = 5;
      */
@@ -212,7 +212,7 @@ export type ReadResult = Message<"agent.v1.ReadResult"> & {
     case: "permissionDenied";
   } | {
     /**
-     * Opaque.
+     * An encoded ReadInvalidFile.
      *
      * @generated from field: bytes invalid_file = 6;
      */
@@ -237,7 +237,7 @@ export type LsResult = Message<"agent.v1.LsResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded LsSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -257,7 +257,7 @@ export type LsResult = Message<"agent.v1.LsResult"> & {
     case: "rejected";
   } | {
     /**
-     * Opaque.
+     * An encoded LsTimeout.
      *
      * @generated from field: bytes timeout = 4;
      */
@@ -818,4 +818,714 @@ export type DiagnosticsRejected = Message<"agent.v1.DiagnosticsRejected"> & {
  */
 export const DiagnosticsRejectedSchema: GenMessage<DiagnosticsRejected> = /*@__PURE__*/
   messageDesc(file_agent_v1_builtin_files, 22);
+
+/**
+ * @generated from message agent.v1.WriteSuccess
+ */
+export type WriteSuccess = Message<"agent.v1.WriteSuccess"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: int32 lines_created = 2;
+   */
+  linesCreated: number;
+
+  /**
+   * @generated from field: int32 file_size = 3;
+   */
+  fileSize: number;
+
+  /**
+   * @generated from field: optional string file_content_after_write = 4;
+   */
+  fileContentAfterWrite?: string | undefined;
+};
+
+/**
+ * Describes the message agent.v1.WriteSuccess.
+ * Use `create(WriteSuccessSchema)` to create a new message.
+ */
+export const WriteSuccessSchema: GenMessage<WriteSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 23);
+
+/**
+ * @generated from message agent.v1.WritePermissionDenied
+ */
+export type WritePermissionDenied = Message<"agent.v1.WritePermissionDenied"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string directory = 2;
+   */
+  directory: string;
+
+  /**
+   * @generated from field: string operation = 3;
+   */
+  operation: string;
+
+  /**
+   * @generated from field: string error = 4;
+   */
+  error: string;
+
+  /**
+   * @generated from field: bool is_readonly = 5;
+   */
+  isReadonly: boolean;
+};
+
+/**
+ * Describes the message agent.v1.WritePermissionDenied.
+ * Use `create(WritePermissionDeniedSchema)` to create a new message.
+ */
+export const WritePermissionDeniedSchema: GenMessage<WritePermissionDenied> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 24);
+
+/**
+ * @generated from message agent.v1.WriteNoSpace
+ */
+export type WriteNoSpace = Message<"agent.v1.WriteNoSpace"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+};
+
+/**
+ * Describes the message agent.v1.WriteNoSpace.
+ * Use `create(WriteNoSpaceSchema)` to create a new message.
+ */
+export const WriteNoSpaceSchema: GenMessage<WriteNoSpace> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 25);
+
+/**
+ * @generated from message agent.v1.DeleteSuccess
+ */
+export type DeleteSuccess = Message<"agent.v1.DeleteSuccess"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string deleted_file = 2;
+   */
+  deletedFile: string;
+
+  /**
+   * @generated from field: int64 file_size = 3;
+   */
+  fileSize: bigint;
+
+  /**
+   * @generated from field: string prev_content = 4;
+   */
+  prevContent: string;
+};
+
+/**
+ * Describes the message agent.v1.DeleteSuccess.
+ * Use `create(DeleteSuccessSchema)` to create a new message.
+ */
+export const DeleteSuccessSchema: GenMessage<DeleteSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 26);
+
+/**
+ * @generated from message agent.v1.DeleteFileNotFound
+ */
+export type DeleteFileNotFound = Message<"agent.v1.DeleteFileNotFound"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+};
+
+/**
+ * Describes the message agent.v1.DeleteFileNotFound.
+ * Use `create(DeleteFileNotFoundSchema)` to create a new message.
+ */
+export const DeleteFileNotFoundSchema: GenMessage<DeleteFileNotFound> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 27);
+
+/**
+ * @generated from message agent.v1.DeleteNotFile
+ */
+export type DeleteNotFile = Message<"agent.v1.DeleteNotFile"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string actual_type = 2;
+   */
+  actualType: string;
+};
+
+/**
+ * Describes the message agent.v1.DeleteNotFile.
+ * Use `create(DeleteNotFileSchema)` to create a new message.
+ */
+export const DeleteNotFileSchema: GenMessage<DeleteNotFile> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 28);
+
+/**
+ * @generated from message agent.v1.DeletePermissionDenied
+ */
+export type DeletePermissionDenied = Message<"agent.v1.DeletePermissionDenied"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string client_visible_error = 2;
+   */
+  clientVisibleError: string;
+
+  /**
+   * @generated from field: bool is_readonly = 3;
+   */
+  isReadonly: boolean;
+};
+
+/**
+ * Describes the message agent.v1.DeletePermissionDenied.
+ * Use `create(DeletePermissionDeniedSchema)` to create a new message.
+ */
+export const DeletePermissionDeniedSchema: GenMessage<DeletePermissionDenied> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 29);
+
+/**
+ * @generated from message agent.v1.DeleteFileBusy
+ */
+export type DeleteFileBusy = Message<"agent.v1.DeleteFileBusy"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+};
+
+/**
+ * Describes the message agent.v1.DeleteFileBusy.
+ * Use `create(DeleteFileBusySchema)` to create a new message.
+ */
+export const DeleteFileBusySchema: GenMessage<DeleteFileBusy> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 30);
+
+/**
+ * No match is a success too. An empty `workspace_results` can stall the turn.
+ *
+ * @generated from message agent.v1.GrepSuccess
+ */
+export type GrepSuccess = Message<"agent.v1.GrepSuccess"> & {
+  /**
+   * @generated from field: string pattern = 1;
+   */
+  pattern: string;
+
+  /**
+   * @generated from field: string path = 2;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string output_mode = 3;
+   */
+  outputMode: string;
+
+  /**
+   * @generated from field: map<string, agent.v1.GrepUnionResult> workspace_results = 4;
+   */
+  workspaceResults: { [key: string]: GrepUnionResult };
+
+  /**
+   * @generated from field: optional agent.v1.GrepUnionResult active_editor_result = 5;
+   */
+  activeEditorResult?: GrepUnionResult | undefined;
+};
+
+/**
+ * Describes the message agent.v1.GrepSuccess.
+ * Use `create(GrepSuccessSchema)` to create a new message.
+ */
+export const GrepSuccessSchema: GenMessage<GrepSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 31);
+
+/**
+ * @generated from message agent.v1.GrepUnionResult
+ */
+export type GrepUnionResult = Message<"agent.v1.GrepUnionResult"> & {
+  /**
+   * @generated from oneof agent.v1.GrepUnionResult.result
+   */
+  result: {
+    /**
+     * @generated from field: agent.v1.GrepCountResult count = 1;
+     */
+    value: GrepCountResult;
+    case: "count";
+  } | {
+    /**
+     * @generated from field: agent.v1.GrepFilesResult files = 2;
+     */
+    value: GrepFilesResult;
+    case: "files";
+  } | {
+    /**
+     * @generated from field: agent.v1.GrepContentResult content = 3;
+     */
+    value: GrepContentResult;
+    case: "content";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message agent.v1.GrepUnionResult.
+ * Use `create(GrepUnionResultSchema)` to create a new message.
+ */
+export const GrepUnionResultSchema: GenMessage<GrepUnionResult> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 32);
+
+/**
+ * @generated from message agent.v1.GrepCountResult
+ */
+export type GrepCountResult = Message<"agent.v1.GrepCountResult"> & {
+  /**
+   * @generated from field: repeated agent.v1.GrepFileCount counts = 1;
+   */
+  counts: GrepFileCount[];
+
+  /**
+   * @generated from field: int32 total_files = 2;
+   */
+  totalFiles: number;
+
+  /**
+   * @generated from field: int32 total_matches = 3;
+   */
+  totalMatches: number;
+
+  /**
+   * @generated from field: bool client_truncated = 4;
+   */
+  clientTruncated: boolean;
+
+  /**
+   * @generated from field: bool ripgrep_truncated = 5;
+   */
+  ripgrepTruncated: boolean;
+
+  /**
+   * @generated from field: optional int32 head_limit_applied = 6;
+   */
+  headLimitApplied?: number | undefined;
+
+  /**
+   * @generated from field: optional int32 offset_applied = 7;
+   */
+  offsetApplied?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.GrepCountResult.
+ * Use `create(GrepCountResultSchema)` to create a new message.
+ */
+export const GrepCountResultSchema: GenMessage<GrepCountResult> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 33);
+
+/**
+ * @generated from message agent.v1.GrepFileCount
+ */
+export type GrepFileCount = Message<"agent.v1.GrepFileCount"> & {
+  /**
+   * @generated from field: string file = 1;
+   */
+  file: string;
+
+  /**
+   * @generated from field: int32 count = 2;
+   */
+  count: number;
+};
+
+/**
+ * Describes the message agent.v1.GrepFileCount.
+ * Use `create(GrepFileCountSchema)` to create a new message.
+ */
+export const GrepFileCountSchema: GenMessage<GrepFileCount> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 34);
+
+/**
+ * @generated from message agent.v1.GrepFilesResult
+ */
+export type GrepFilesResult = Message<"agent.v1.GrepFilesResult"> & {
+  /**
+   * @generated from field: repeated string files = 1;
+   */
+  files: string[];
+
+  /**
+   * @generated from field: int32 total_files = 2;
+   */
+  totalFiles: number;
+
+  /**
+   * @generated from field: bool client_truncated = 3;
+   */
+  clientTruncated: boolean;
+
+  /**
+   * @generated from field: bool ripgrep_truncated = 4;
+   */
+  ripgrepTruncated: boolean;
+
+  /**
+   * @generated from field: optional int32 head_limit_applied = 5;
+   */
+  headLimitApplied?: number | undefined;
+
+  /**
+   * @generated from field: optional int32 offset_applied = 6;
+   */
+  offsetApplied?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.GrepFilesResult.
+ * Use `create(GrepFilesResultSchema)` to create a new message.
+ */
+export const GrepFilesResultSchema: GenMessage<GrepFilesResult> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 35);
+
+/**
+ * `total_lines` includes context lines, and `total_matched_lines` does not.
+ *
+ * @generated from message agent.v1.GrepContentResult
+ */
+export type GrepContentResult = Message<"agent.v1.GrepContentResult"> & {
+  /**
+   * @generated from field: repeated agent.v1.GrepFileMatch matches = 1;
+   */
+  matches: GrepFileMatch[];
+
+  /**
+   * @generated from field: int32 total_lines = 2;
+   */
+  totalLines: number;
+
+  /**
+   * @generated from field: int32 total_matched_lines = 3;
+   */
+  totalMatchedLines: number;
+
+  /**
+   * @generated from field: bool client_truncated = 4;
+   */
+  clientTruncated: boolean;
+
+  /**
+   * @generated from field: bool ripgrep_truncated = 5;
+   */
+  ripgrepTruncated: boolean;
+
+  /**
+   * @generated from field: optional int32 head_limit_applied = 6;
+   */
+  headLimitApplied?: number | undefined;
+
+  /**
+   * @generated from field: optional int32 offset_applied = 7;
+   */
+  offsetApplied?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.GrepContentResult.
+ * Use `create(GrepContentResultSchema)` to create a new message.
+ */
+export const GrepContentResultSchema: GenMessage<GrepContentResult> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 36);
+
+/**
+ * @generated from message agent.v1.GrepFileMatch
+ */
+export type GrepFileMatch = Message<"agent.v1.GrepFileMatch"> & {
+  /**
+   * @generated from field: string file = 1;
+   */
+  file: string;
+
+  /**
+   * @generated from field: repeated agent.v1.GrepContentMatch matches = 2;
+   */
+  matches: GrepContentMatch[];
+};
+
+/**
+ * Describes the message agent.v1.GrepFileMatch.
+ * Use `create(GrepFileMatchSchema)` to create a new message.
+ */
+export const GrepFileMatchSchema: GenMessage<GrepFileMatch> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 37);
+
+/**
+ * `line_number` counts from 1.
+ *
+ * @generated from message agent.v1.GrepContentMatch
+ */
+export type GrepContentMatch = Message<"agent.v1.GrepContentMatch"> & {
+  /**
+   * @generated from field: int32 line_number = 1;
+   */
+  lineNumber: number;
+
+  /**
+   * @generated from field: string content = 2;
+   */
+  content: string;
+
+  /**
+   * @generated from field: bool content_truncated = 3;
+   */
+  contentTruncated: boolean;
+
+  /**
+   * @generated from field: bool is_context_line = 4;
+   */
+  isContextLine: boolean;
+};
+
+/**
+ * Describes the message agent.v1.GrepContentMatch.
+ * Use `create(GrepContentMatchSchema)` to create a new message.
+ */
+export const GrepContentMatchSchema: GenMessage<GrepContentMatch> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 38);
+
+/**
+ * `total_lines` and `file_size` describe the whole file, even when a range is returned.
+ *
+ * @generated from message agent.v1.ReadSuccess
+ */
+export type ReadSuccess = Message<"agent.v1.ReadSuccess"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from oneof agent.v1.ReadSuccess.output
+   */
+  output: {
+    /**
+     * @generated from field: string content = 2;
+     */
+    value: string;
+    case: "content";
+  } | {
+    /**
+     * @generated from field: bytes data = 5;
+     */
+    value: Uint8Array;
+    case: "data";
+  } | { case: undefined; value?: undefined };
+
+  /**
+   * @generated from field: int32 total_lines = 3;
+   */
+  totalLines: number;
+
+  /**
+   * @generated from field: int64 file_size = 4;
+   */
+  fileSize: bigint;
+
+  /**
+   * @generated from field: bool truncated = 6;
+   */
+  truncated: boolean;
+
+  /**
+   * @generated from field: optional bytes output_blob_id = 7;
+   */
+  outputBlobId?: Uint8Array | undefined;
+
+  /**
+   * @generated from field: bool range_applied = 8;
+   */
+  rangeApplied: boolean;
+};
+
+/**
+ * Describes the message agent.v1.ReadSuccess.
+ * Use `create(ReadSuccessSchema)` to create a new message.
+ */
+export const ReadSuccessSchema: GenMessage<ReadSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 39);
+
+/**
+ * Also the answer to the read that starts the creation of a file.
+ *
+ * @generated from message agent.v1.ReadFileNotFound
+ */
+export type ReadFileNotFound = Message<"agent.v1.ReadFileNotFound"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+};
+
+/**
+ * Describes the message agent.v1.ReadFileNotFound.
+ * Use `create(ReadFileNotFoundSchema)` to create a new message.
+ */
+export const ReadFileNotFoundSchema: GenMessage<ReadFileNotFound> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 40);
+
+/**
+ * @generated from message agent.v1.ReadPermissionDenied
+ */
+export type ReadPermissionDenied = Message<"agent.v1.ReadPermissionDenied"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+};
+
+/**
+ * Describes the message agent.v1.ReadPermissionDenied.
+ * Use `create(ReadPermissionDeniedSchema)` to create a new message.
+ */
+export const ReadPermissionDeniedSchema: GenMessage<ReadPermissionDenied> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 41);
+
+/**
+ * @generated from message agent.v1.ReadInvalidFile
+ */
+export type ReadInvalidFile = Message<"agent.v1.ReadInvalidFile"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message agent.v1.ReadInvalidFile.
+ * Use `create(ReadInvalidFileSchema)` to create a new message.
+ */
+export const ReadInvalidFileSchema: GenMessage<ReadInvalidFile> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 42);
+
+/**
+ * @generated from message agent.v1.LsSuccess
+ */
+export type LsSuccess = Message<"agent.v1.LsSuccess"> & {
+  /**
+   * @generated from field: agent.v1.LsDirectoryTreeNode directory_tree_root = 1;
+   */
+  directoryTreeRoot?: LsDirectoryTreeNode | undefined;
+};
+
+/**
+ * Describes the message agent.v1.LsSuccess.
+ * Use `create(LsSuccessSchema)` to create a new message.
+ */
+export const LsSuccessSchema: GenMessage<LsSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 43);
+
+/**
+ * @generated from message agent.v1.LsDirectoryTreeNode
+ */
+export type LsDirectoryTreeNode = Message<"agent.v1.LsDirectoryTreeNode"> & {
+  /**
+   * @generated from field: string abs_path = 1;
+   */
+  absPath: string;
+
+  /**
+   * @generated from field: repeated agent.v1.LsDirectoryTreeNode children_dirs = 2;
+   */
+  childrenDirs: LsDirectoryTreeNode[];
+
+  /**
+   * @generated from field: repeated agent.v1.LsDirectoryTreeNodeFile children_files = 3;
+   */
+  childrenFiles: LsDirectoryTreeNodeFile[];
+
+  /**
+   * @generated from field: bool children_were_processed = 4;
+   */
+  childrenWereProcessed: boolean;
+
+  /**
+   * @generated from field: map<string, int32> full_subtree_extension_counts = 5;
+   */
+  fullSubtreeExtensionCounts: { [key: string]: number };
+
+  /**
+   * @generated from field: int32 num_files = 6;
+   */
+  numFiles: number;
+};
+
+/**
+ * Describes the message agent.v1.LsDirectoryTreeNode.
+ * Use `create(LsDirectoryTreeNodeSchema)` to create a new message.
+ */
+export const LsDirectoryTreeNodeSchema: GenMessage<LsDirectoryTreeNode> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 44);
+
+/**
+ * @generated from message agent.v1.LsDirectoryTreeNodeFile
+ */
+export type LsDirectoryTreeNodeFile = Message<"agent.v1.LsDirectoryTreeNodeFile"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Opaque.
+   *
+   * @generated from field: optional bytes terminal_metadata = 2;
+   */
+  terminalMetadata?: Uint8Array | undefined;
+};
+
+/**
+ * Describes the message agent.v1.LsDirectoryTreeNodeFile.
+ * Use `create(LsDirectoryTreeNodeFileSchema)` to create a new message.
+ */
+export const LsDirectoryTreeNodeFileSchema: GenMessage<LsDirectoryTreeNodeFile> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 45);
+
+/**
+ * @generated from message agent.v1.LsTimeout
+ */
+export type LsTimeout = Message<"agent.v1.LsTimeout"> & {
+  /**
+   * @generated from field: agent.v1.LsDirectoryTreeNode directory_tree_root = 1;
+   */
+  directoryTreeRoot?: LsDirectoryTreeNode | undefined;
+};
+
+/**
+ * Describes the message agent.v1.LsTimeout.
+ * Use `create(LsTimeoutSchema)` to create a new message.
+ */
+export const LsTimeoutSchema: GenMessage<LsTimeout> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_files, 46);
 

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file agent/v1/builtin_pi.proto.
  */
 export const file_agent_v1_builtin_pi: GenFile = /*@__PURE__*/
-  fileDesc("ChlhZ2VudC92MS9idWlsdGluX3BpLnByb3RvEghhZ2VudC52MSJbChBQaVJlYWRFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpUmVhZEV4ZWNFcnJvckgAQggKBnJlc3VsdCJbChBQaUJhc2hFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpQmFzaEV4ZWNFcnJvckgAQggKBnJlc3VsdCKNAQoQUGlFZGl0RXhlY1Jlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASKgoFZXJyb3IYAiABKAsyGS5hZ2VudC52MS5QaUVkaXRFeGVjRXJyb3JIABIwCghyZWplY3RlZBgDIAEoCzIcLmFnZW50LnYxLlBpRWRpdEV4ZWNSZWplY3RlZEgAQggKBnJlc3VsdCKQAQoRUGlXcml0ZUV4ZWNSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEisKBWVycm9yGAIgASgLMhouYWdlbnQudjEuUGlXcml0ZUV4ZWNFcnJvckgAEjEKCHJlamVjdGVkGAMgASgLMh0uYWdlbnQudjEuUGlXcml0ZUV4ZWNSZWplY3RlZEgAQggKBnJlc3VsdCJbChBQaUdyZXBFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpR3JlcEV4ZWNFcnJvckgAQggKBnJlc3VsdCJbChBQaUZpbmRFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpRmluZEV4ZWNFcnJvckgAQggKBnJlc3VsdCJXCg5QaUxzRXhlY1Jlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASKAoFZXJyb3IYAiABKAsyFy5hZ2VudC52MS5QaUxzRXhlY0Vycm9ySABCCAoGcmVzdWx0IlwKDlBpUmVhZEV4ZWNBcmdzEgwKBHBhdGgYASABKAkSEwoGb2Zmc2V0GAIgASgFSACIAQESEgoFbGltaXQYAyABKAVIAYgBAUIJCgdfb2Zmc2V0QggKBl9saW1pdCJDCg5QaUJhc2hFeGVjQXJncxIPCgdjb21tYW5kGAEgASgJEhQKB3RpbWVvdXQYAiABKAFIAIgBAUIKCghfdGltZW91dCItCg5QaUVkaXRFeGVjQXJncxIMCgRwYXRoGAEgASgJEg0KBWVkaXRzGAIgAygMIjAKD1BpV3JpdGVFeGVjQXJncxIMCgRwYXRoGAEgASgJEg8KB2NvbnRlbnQYAiABKAki5QEKDlBpR3JlcEV4ZWNBcmdzEg8KB3BhdHRlcm4YASABKAkSEQoEcGF0aBgCIAEoCUgAiAEBEhEKBGdsb2IYAyABKAlIAYgBARIYCgtpZ25vcmVfY2FzZRgEIAEoCEgCiAEBEhQKB2xpdGVyYWwYBSABKAhIA4gBARIUCgdjb250ZXh0GAYgASgFSASIAQESEgoFbGltaXQYByABKAVIBYgBAUIHCgVfcGF0aEIHCgVfZ2xvYkIOCgxfaWdub3JlX2Nhc2VCCgoIX2xpdGVyYWxCCgoIX2NvbnRleHRCCAoGX2xpbWl0IlsKDlBpRmluZEV4ZWNBcmdzEg8KB3BhdHRlcm4YASABKAkSEQoEcGF0aBgCIAEoCUgAiAEBEhIKBWxpbWl0GAMgASgFSAGIAQFCBwoFX3BhdGhCCAoGX2xpbWl0IkgKDFBpTHNFeGVjQXJncxIRCgRwYXRoGAEgASgJSACIAQESEgoFbGltaXQYAiABKAVIAYgBAUIHCgVfcGF0aEIICgZfbGltaXQiIAoPUGlSZWFkRXhlY0Vycm9yEg0KBWVycm9yGAEgASgJIpQBCg9QaUJhc2hFeGVjRXJyb3ISDQoFZXJyb3IYASABKAkSLwoKdHJ1bmNhdGlvbhgCIAEoCzIWLmFnZW50LnYxLlBpVHJ1bmNhdGlvbkgAiAEBEh0KEGZ1bGxfb3V0cHV0X3BhdGgYAyABKAlIAYgBAUINCgtfdHJ1bmNhdGlvbkITChFfZnVsbF9vdXRwdXRfcGF0aCIgCg9QaUVkaXRFeGVjRXJyb3ISDQoFZXJyb3IYASABKAkiJAoSUGlFZGl0RXhlY1JlamVjdGVkEg4KBnJlYXNvbhgBIAEoCSIhChBQaVdyaXRlRXhlY0Vycm9yEg0KBWVycm9yGAEgASgJIiUKE1BpV3JpdGVFeGVjUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIiAKD1BpR3JlcEV4ZWNFcnJvchINCgVlcnJvchgBIAEoCSIgCg9QaUZpbmRFeGVjRXJyb3ISDQoFZXJyb3IYASABKAkiHgoNUGlMc0V4ZWNFcnJvchINCgVlcnJvchgBIAEoCSKBAgoMUGlUcnVuY2F0aW9uEhEKCXRydW5jYXRlZBgBIAEoCBIUCgx0cnVuY2F0ZWRfYnkYAiABKAkSEwoLdG90YWxfbGluZXMYAyABKA0SFAoMb3V0cHV0X2xpbmVzGAQgASgNEhQKDG91dHB1dF9ieXRlcxgFIAEoDRIWCgltYXhfbGluZXMYBiABKA1IAIgBARIWCgltYXhfYnl0ZXMYByABKA1IAYgBARIgChhmaXJzdF9saW5lX2V4Y2VlZHNfbGltaXQYCCABKAgSGQoRbGFzdF9saW5lX3BhcnRpYWwYCSABKAhCDAoKX21heF9saW5lc0IMCgpfbWF4X2J5dGVzYgZwcm90bzM");
+  fileDesc("ChlhZ2VudC92MS9idWlsdGluX3BpLnByb3RvEghhZ2VudC52MSJbChBQaVJlYWRFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpUmVhZEV4ZWNFcnJvckgAQggKBnJlc3VsdCJbChBQaUJhc2hFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpQmFzaEV4ZWNFcnJvckgAQggKBnJlc3VsdCKNAQoQUGlFZGl0RXhlY1Jlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASKgoFZXJyb3IYAiABKAsyGS5hZ2VudC52MS5QaUVkaXRFeGVjRXJyb3JIABIwCghyZWplY3RlZBgDIAEoCzIcLmFnZW50LnYxLlBpRWRpdEV4ZWNSZWplY3RlZEgAQggKBnJlc3VsdCKQAQoRUGlXcml0ZUV4ZWNSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEisKBWVycm9yGAIgASgLMhouYWdlbnQudjEuUGlXcml0ZUV4ZWNFcnJvckgAEjEKCHJlamVjdGVkGAMgASgLMh0uYWdlbnQudjEuUGlXcml0ZUV4ZWNSZWplY3RlZEgAQggKBnJlc3VsdCJbChBQaUdyZXBFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpR3JlcEV4ZWNFcnJvckgAQggKBnJlc3VsdCJbChBQaUZpbmRFeGVjUmVzdWx0EhEKB3N1Y2Nlc3MYASABKAxIABIqCgVlcnJvchgCIAEoCzIZLmFnZW50LnYxLlBpRmluZEV4ZWNFcnJvckgAQggKBnJlc3VsdCJXCg5QaUxzRXhlY1Jlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASKAoFZXJyb3IYAiABKAsyFy5hZ2VudC52MS5QaUxzRXhlY0Vycm9ySABCCAoGcmVzdWx0IlwKDlBpUmVhZEV4ZWNBcmdzEgwKBHBhdGgYASABKAkSEwoGb2Zmc2V0GAIgASgFSACIAQESEgoFbGltaXQYAyABKAVIAYgBAUIJCgdfb2Zmc2V0QggKBl9saW1pdCJDCg5QaUJhc2hFeGVjQXJncxIPCgdjb21tYW5kGAEgASgJEhQKB3RpbWVvdXQYAiABKAFIAIgBAUIKCghfdGltZW91dCItCg5QaUVkaXRFeGVjQXJncxIMCgRwYXRoGAEgASgJEg0KBWVkaXRzGAIgAygMIjAKD1BpV3JpdGVFeGVjQXJncxIMCgRwYXRoGAEgASgJEg8KB2NvbnRlbnQYAiABKAki5QEKDlBpR3JlcEV4ZWNBcmdzEg8KB3BhdHRlcm4YASABKAkSEQoEcGF0aBgCIAEoCUgAiAEBEhEKBGdsb2IYAyABKAlIAYgBARIYCgtpZ25vcmVfY2FzZRgEIAEoCEgCiAEBEhQKB2xpdGVyYWwYBSABKAhIA4gBARIUCgdjb250ZXh0GAYgASgFSASIAQESEgoFbGltaXQYByABKAVIBYgBAUIHCgVfcGF0aEIHCgVfZ2xvYkIOCgxfaWdub3JlX2Nhc2VCCgoIX2xpdGVyYWxCCgoIX2NvbnRleHRCCAoGX2xpbWl0IlsKDlBpRmluZEV4ZWNBcmdzEg8KB3BhdHRlcm4YASABKAkSEQoEcGF0aBgCIAEoCUgAiAEBEhIKBWxpbWl0GAMgASgFSAGIAQFCBwoFX3BhdGhCCAoGX2xpbWl0IkgKDFBpTHNFeGVjQXJncxIRCgRwYXRoGAEgASgJSACIAQESEgoFbGltaXQYAiABKAVIAYgBAUIHCgVfcGF0aEIICgZfbGltaXQiIAoPUGlSZWFkRXhlY0Vycm9yEg0KBWVycm9yGAEgASgJIpQBCg9QaUJhc2hFeGVjRXJyb3ISDQoFZXJyb3IYASABKAkSLwoKdHJ1bmNhdGlvbhgCIAEoCzIWLmFnZW50LnYxLlBpVHJ1bmNhdGlvbkgAiAEBEh0KEGZ1bGxfb3V0cHV0X3BhdGgYAyABKAlIAYgBAUINCgtfdHJ1bmNhdGlvbkITChFfZnVsbF9vdXRwdXRfcGF0aCIgCg9QaUVkaXRFeGVjRXJyb3ISDQoFZXJyb3IYASABKAkiJAoSUGlFZGl0RXhlY1JlamVjdGVkEg4KBnJlYXNvbhgBIAEoCSIhChBQaVdyaXRlRXhlY0Vycm9yEg0KBWVycm9yGAEgASgJIiUKE1BpV3JpdGVFeGVjUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIiAKD1BpR3JlcEV4ZWNFcnJvchINCgVlcnJvchgBIAEoCSIgCg9QaUZpbmRFeGVjRXJyb3ISDQoFZXJyb3IYASABKAkiHgoNUGlMc0V4ZWNFcnJvchINCgVlcnJvchgBIAEoCSKBAgoMUGlUcnVuY2F0aW9uEhEKCXRydW5jYXRlZBgBIAEoCBIUCgx0cnVuY2F0ZWRfYnkYAiABKAkSEwoLdG90YWxfbGluZXMYAyABKA0SFAoMb3V0cHV0X2xpbmVzGAQgASgNEhQKDG91dHB1dF9ieXRlcxgFIAEoDRIWCgltYXhfbGluZXMYBiABKA1IAIgBARIWCgltYXhfYnl0ZXMYByABKA1IAYgBARIgChhmaXJzdF9saW5lX2V4Y2VlZHNfbGltaXQYCCABKAgSGQoRbGFzdF9saW5lX3BhcnRpYWwYCSABKAhCDAoKX21heF9saW5lc0IMCgpfbWF4X2J5dGVzImMKEVBpUmVhZEV4ZWNTdWNjZXNzEg4KBm91dHB1dBgBIAEoCRIvCgp0cnVuY2F0aW9uGAIgASgLMhYuYWdlbnQudjEuUGlUcnVuY2F0aW9uSACIAQFCDQoLX3RydW5jYXRpb24ilwEKEVBpQmFzaEV4ZWNTdWNjZXNzEg4KBm91dHB1dBgBIAEoCRIvCgp0cnVuY2F0aW9uGAIgASgLMhYuYWdlbnQudjEuUGlUcnVuY2F0aW9uSACIAQESHQoQZnVsbF9vdXRwdXRfcGF0aBgDIAEoCUgBiAEBQg0KC190cnVuY2F0aW9uQhMKEV9mdWxsX291dHB1dF9wYXRoIngKEVBpRWRpdEV4ZWNTdWNjZXNzEg4KBm91dHB1dBgBIAEoCRIMCgRkaWZmGAIgASgJEg0KBXBhdGNoGAMgASgJEh8KEmZpcnN0X2NoYW5nZWRfbGluZRgEIAEoDUgAiAEBQhUKE19maXJzdF9jaGFuZ2VkX2xpbmUiJAoSUGlXcml0ZUV4ZWNTdWNjZXNzEg4KBm91dHB1dBgBIAEoCSK2AQoRUGlHcmVwRXhlY1N1Y2Nlc3MSDgoGb3V0cHV0GAEgASgJEi8KCnRydW5jYXRpb24YAiABKAsyFi5hZ2VudC52MS5QaVRydW5jYXRpb25IAIgBARIgChNtYXRjaF9saW1pdF9yZWFjaGVkGAMgASgNSAGIAQESFwoPbGluZXNfdHJ1bmNhdGVkGAQgASgIQg0KC190cnVuY2F0aW9uQhYKFF9tYXRjaF9saW1pdF9yZWFjaGVkIp8BChFQaUZpbmRFeGVjU3VjY2VzcxIOCgZvdXRwdXQYASABKAkSLwoKdHJ1bmNhdGlvbhgCIAEoCzIWLmFnZW50LnYxLlBpVHJ1bmNhdGlvbkgAiAEBEiEKFHJlc3VsdF9saW1pdF9yZWFjaGVkGAMgASgNSAGIAQFCDQoLX3RydW5jYXRpb25CFwoVX3Jlc3VsdF9saW1pdF9yZWFjaGVkIpsBCg9QaUxzRXhlY1N1Y2Nlc3MSDgoGb3V0cHV0GAEgASgJEi8KCnRydW5jYXRpb24YAiABKAsyFi5hZ2VudC52MS5QaVRydW5jYXRpb25IAIgBARIgChNlbnRyeV9saW1pdF9yZWFjaGVkGAMgASgNSAGIAQFCDQoLX3RydW5jYXRpb25CFgoUX2VudHJ5X2xpbWl0X3JlYWNoZWQiNwoRUGlFZGl0UmVwbGFjZW1lbnQSEAoIb2xkX3RleHQYASABKAkSEAoIbmV3X3RleHQYAiABKAliBnByb3RvMw");
 
 /**
  * @generated from message agent.v1.PiReadExecResult
@@ -23,7 +23,7 @@ export type PiReadExecResult = Message<"agent.v1.PiReadExecResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded PiReadExecSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -54,7 +54,7 @@ export type PiBashExecResult = Message<"agent.v1.PiBashExecResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded PiBashExecSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -85,7 +85,7 @@ export type PiEditExecResult = Message<"agent.v1.PiEditExecResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded PiEditExecSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -122,7 +122,7 @@ export type PiWriteExecResult = Message<"agent.v1.PiWriteExecResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded PiWriteExecSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -159,7 +159,7 @@ export type PiGrepExecResult = Message<"agent.v1.PiGrepExecResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded PiGrepExecSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -190,7 +190,7 @@ export type PiFindExecResult = Message<"agent.v1.PiFindExecResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded PiFindExecSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -221,7 +221,7 @@ export type PiLsExecResult = Message<"agent.v1.PiLsExecResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded PiLsExecSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -302,7 +302,7 @@ export type PiEditExecArgs = Message<"agent.v1.PiEditExecArgs"> & {
   path: string;
 
   /**
-   * Opaque.
+   * An encoded PiEditReplacement.
    *
    * @generated from field: repeated bytes edits = 2;
    */
@@ -653,4 +653,210 @@ export type PiTruncation = Message<"agent.v1.PiTruncation"> & {
  */
 export const PiTruncationSchema: GenMessage<PiTruncation> = /*@__PURE__*/
   messageDesc(file_agent_v1_builtin_pi, 23);
+
+/**
+ * @generated from message agent.v1.PiReadExecSuccess
+ */
+export type PiReadExecSuccess = Message<"agent.v1.PiReadExecSuccess"> & {
+  /**
+   * @generated from field: string output = 1;
+   */
+  output: string;
+
+  /**
+   * @generated from field: optional agent.v1.PiTruncation truncation = 2;
+   */
+  truncation?: PiTruncation | undefined;
+};
+
+/**
+ * Describes the message agent.v1.PiReadExecSuccess.
+ * Use `create(PiReadExecSuccessSchema)` to create a new message.
+ */
+export const PiReadExecSuccessSchema: GenMessage<PiReadExecSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 24);
+
+/**
+ * @generated from message agent.v1.PiBashExecSuccess
+ */
+export type PiBashExecSuccess = Message<"agent.v1.PiBashExecSuccess"> & {
+  /**
+   * @generated from field: string output = 1;
+   */
+  output: string;
+
+  /**
+   * @generated from field: optional agent.v1.PiTruncation truncation = 2;
+   */
+  truncation?: PiTruncation | undefined;
+
+  /**
+   * @generated from field: optional string full_output_path = 3;
+   */
+  fullOutputPath?: string | undefined;
+};
+
+/**
+ * Describes the message agent.v1.PiBashExecSuccess.
+ * Use `create(PiBashExecSuccessSchema)` to create a new message.
+ */
+export const PiBashExecSuccessSchema: GenMessage<PiBashExecSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 25);
+
+/**
+ * @generated from message agent.v1.PiEditExecSuccess
+ */
+export type PiEditExecSuccess = Message<"agent.v1.PiEditExecSuccess"> & {
+  /**
+   * @generated from field: string output = 1;
+   */
+  output: string;
+
+  /**
+   * @generated from field: string diff = 2;
+   */
+  diff: string;
+
+  /**
+   * @generated from field: string patch = 3;
+   */
+  patch: string;
+
+  /**
+   * @generated from field: optional uint32 first_changed_line = 4;
+   */
+  firstChangedLine?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.PiEditExecSuccess.
+ * Use `create(PiEditExecSuccessSchema)` to create a new message.
+ */
+export const PiEditExecSuccessSchema: GenMessage<PiEditExecSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 26);
+
+/**
+ * @generated from message agent.v1.PiWriteExecSuccess
+ */
+export type PiWriteExecSuccess = Message<"agent.v1.PiWriteExecSuccess"> & {
+  /**
+   * @generated from field: string output = 1;
+   */
+  output: string;
+};
+
+/**
+ * Describes the message agent.v1.PiWriteExecSuccess.
+ * Use `create(PiWriteExecSuccessSchema)` to create a new message.
+ */
+export const PiWriteExecSuccessSchema: GenMessage<PiWriteExecSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 27);
+
+/**
+ * @generated from message agent.v1.PiGrepExecSuccess
+ */
+export type PiGrepExecSuccess = Message<"agent.v1.PiGrepExecSuccess"> & {
+  /**
+   * @generated from field: string output = 1;
+   */
+  output: string;
+
+  /**
+   * @generated from field: optional agent.v1.PiTruncation truncation = 2;
+   */
+  truncation?: PiTruncation | undefined;
+
+  /**
+   * @generated from field: optional uint32 match_limit_reached = 3;
+   */
+  matchLimitReached?: number | undefined;
+
+  /**
+   * @generated from field: bool lines_truncated = 4;
+   */
+  linesTruncated: boolean;
+};
+
+/**
+ * Describes the message agent.v1.PiGrepExecSuccess.
+ * Use `create(PiGrepExecSuccessSchema)` to create a new message.
+ */
+export const PiGrepExecSuccessSchema: GenMessage<PiGrepExecSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 28);
+
+/**
+ * @generated from message agent.v1.PiFindExecSuccess
+ */
+export type PiFindExecSuccess = Message<"agent.v1.PiFindExecSuccess"> & {
+  /**
+   * @generated from field: string output = 1;
+   */
+  output: string;
+
+  /**
+   * @generated from field: optional agent.v1.PiTruncation truncation = 2;
+   */
+  truncation?: PiTruncation | undefined;
+
+  /**
+   * @generated from field: optional uint32 result_limit_reached = 3;
+   */
+  resultLimitReached?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.PiFindExecSuccess.
+ * Use `create(PiFindExecSuccessSchema)` to create a new message.
+ */
+export const PiFindExecSuccessSchema: GenMessage<PiFindExecSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 29);
+
+/**
+ * @generated from message agent.v1.PiLsExecSuccess
+ */
+export type PiLsExecSuccess = Message<"agent.v1.PiLsExecSuccess"> & {
+  /**
+   * @generated from field: string output = 1;
+   */
+  output: string;
+
+  /**
+   * @generated from field: optional agent.v1.PiTruncation truncation = 2;
+   */
+  truncation?: PiTruncation | undefined;
+
+  /**
+   * @generated from field: optional uint32 entry_limit_reached = 3;
+   */
+  entryLimitReached?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.PiLsExecSuccess.
+ * Use `create(PiLsExecSuccessSchema)` to create a new message.
+ */
+export const PiLsExecSuccessSchema: GenMessage<PiLsExecSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 30);
+
+/**
+ * @generated from message agent.v1.PiEditReplacement
+ */
+export type PiEditReplacement = Message<"agent.v1.PiEditReplacement"> & {
+  /**
+   * @generated from field: string old_text = 1;
+   */
+  oldText: string;
+
+  /**
+   * @generated from field: string new_text = 2;
+   */
+  newText: string;
+};
+
+/**
+ * Describes the message agent.v1.PiEditReplacement.
+ * Use `create(PiEditReplacementSchema)` to create a new message.
+ */
+export const PiEditReplacementSchema: GenMessage<PiEditReplacement> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_pi, 31);
 

@@ -12,7 +12,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file agent/v1/builtin_shell.proto.
  */
 export const file_agent_v1_builtin_shell: GenFile = /*@__PURE__*/
-  fileDesc("ChxhZ2VudC92MS9idWlsdGluX3NoZWxsLnByb3RvEghhZ2VudC52MSLdAgoLU2hlbGxSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEhEKB2ZhaWx1cmUYAiABKAxIABIRCgd0aW1lb3V0GAMgASgMSAASKwoIcmVqZWN0ZWQYBCABKAsyFy5hZ2VudC52MS5TaGVsbFJlamVjdGVkSAASFQoLc3Bhd25fZXJyb3IYBSABKAxIABIbChFwZXJtaXNzaW9uX2RlbmllZBgHIAEoDEgAEhsKDnNhbmRib3hfcG9saWN5GGUgASgMSAGIAQESGgoNaXNfYmFja2dyb3VuZBhmIAEoCEgCiAEBEh0KEHRlcm1pbmFsc19mb2xkZXIYZyABKAlIA4gBARIQCgNwaWQYaCABKA1IBIgBAUIICgZyZXN1bHRCEQoPX3NhbmRib3hfcG9saWN5QhAKDl9pc19iYWNrZ3JvdW5kQhMKEV90ZXJtaW5hbHNfZm9sZGVyQgYKBF9waWQixgIKC1NoZWxsU3RyZWFtEi0KBnN0ZG91dBgBIAEoCzIbLmFnZW50LnYxLlNoZWxsU3RyZWFtU3Rkb3V0SAASLQoGc3RkZXJyGAIgASgLMhsuYWdlbnQudjEuU2hlbGxTdHJlYW1TdGRlcnJIABIpCgRleGl0GAMgASgLMhkuYWdlbnQudjEuU2hlbGxTdHJlYW1FeGl0SAASKwoFc3RhcnQYBCABKAsyGi5hZ2VudC52MS5TaGVsbFN0cmVhbVN0YXJ0SAASKwoIcmVqZWN0ZWQYBSABKAsyFy5hZ2VudC52MS5TaGVsbFJlamVjdGVkSAASGwoRcGVybWlzc2lvbl9kZW5pZWQYBiABKAxIABIWCgxiYWNrZ3JvdW5kZWQYByABKAxIABIWCgxob29rX2NvbnRleHQYCCABKAxIAEIHCgVldmVudCK5AQoaQmFja2dyb3VuZFNoZWxsU3Bhd25SZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEjQKBWVycm9yGAIgASgLMiMuYWdlbnQudjEuQmFja2dyb3VuZFNoZWxsU3Bhd25FcnJvckgAEisKCHJlamVjdGVkGAMgASgLMhcuYWdlbnQudjEuU2hlbGxSZWplY3RlZEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAQgASgMSABCCAoGcmVzdWx0ImUKFVdyaXRlU2hlbGxTdGRpblJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASLwoFZXJyb3IYAiABKAsyHi5hZ2VudC52MS5Xcml0ZVNoZWxsU3RkaW5FcnJvckgAQggKBnJlc3VsdCJ+ChpGb3JjZUJhY2tncm91bmRTaGVsbFJlc3VsdBI0CgZzdGF0dXMYASABKA4yJC5hZ2VudC52MS5Gb3JjZUJhY2tncm91bmRTaGVsbFN0YXR1cxIZCgxzaGVsbF9yZXN1bHQYAiABKAxIAIgBAUIPCg1fc2hlbGxfcmVzdWx0IjMKHFNoZWxsQWxsb3dsaXN0UHJlY2hlY2tSZXN1bHQSEwoLYWxsb3dsaXN0ZWQYASABKAgiwwYKCVNoZWxsQXJncxIPCgdjb21tYW5kGAEgASgJEhkKEXdvcmtpbmdfZGlyZWN0b3J5GAIgASgJEg8KB3RpbWVvdXQYAyABKAUSFAoMdG9vbF9jYWxsX2lkGAQgASgJEhcKD3NpbXBsZV9jb21tYW5kcxgFIAMoCRIaChJoYXNfaW5wdXRfcmVkaXJlY3QYBiABKAgSGwoTaGFzX291dHB1dF9yZWRpcmVjdBgHIAEoCBIbCg5wYXJzaW5nX3Jlc3VsdBgIIAEoDEgAiAEBEiUKGHJlcXVlc3RlZF9zYW5kYm94X3BvbGljeRgJIAEoDEgBiAEBEigKG2ZpbGVfb3V0cHV0X3RocmVzaG9sZF9ieXRlcxgKIAEoBEgCiAEBEhUKDWlzX2JhY2tncm91bmQYCyABKAgSFQoNc2tpcF9hcHByb3ZhbBgMIAEoCBIYChB0aW1lb3V0X2JlaGF2aW9yGA0gASgFEhkKDGhhcmRfdGltZW91dBgOIAEoBUgDiAEBEhgKC2Rlc2NyaXB0aW9uGA8gASgJSASIAQESHgoRY2xhc3NpZmllcl9yZXN1bHQYECABKAxIBYgBARITCgtjbG9zZV9zdGRpbhgRIAEoCBIgChNvdXRwdXRfbm90aWZpY2F0aW9uGBIgASgMSAaIAQESIAoTc21hcnRfbW9kZV9hcHByb3ZhbBgTIAEoDEgHiAEBEiYKGWhvb2tfYXBwcm92YWxfcmVxdWlyZW1lbnQYFCABKAxICIgBARIcCg9jb252ZXJzYXRpb25faWQYFSABKAlICYgBAUIRCg9fcGFyc2luZ19yZXN1bHRCGwoZX3JlcXVlc3RlZF9zYW5kYm94X3BvbGljeUIeChxfZmlsZV9vdXRwdXRfdGhyZXNob2xkX2J5dGVzQg8KDV9oYXJkX3RpbWVvdXRCDgoMX2Rlc2NyaXB0aW9uQhQKEl9jbGFzc2lmaWVyX3Jlc3VsdEIWChRfb3V0cHV0X25vdGlmaWNhdGlvbkIWChRfc21hcnRfbW9kZV9hcHByb3ZhbEIcChpfaG9va19hcHByb3ZhbF9yZXF1aXJlbWVudEISChBfY29udmVyc2F0aW9uX2lkIsYEChhCYWNrZ3JvdW5kU2hlbGxTcGF3bkFyZ3MSDwoHY29tbWFuZBgBIAEoCRIZChF3b3JraW5nX2RpcmVjdG9yeRgCIAEoCRIUCgx0b29sX2NhbGxfaWQYAyABKAkSGwoOcGFyc2luZ19yZXN1bHQYBCABKAxIAIgBARIbCg5zYW5kYm94X3BvbGljeRgFIAEoDEgBiAEBEiUKHWVuYWJsZV93cml0ZV9zaGVsbF9zdGRpbl90b29sGAYgASgIEhgKC2Rlc2NyaXB0aW9uGAcgASgJSAKIAQESHgoRY2xhc3NpZmllcl9yZXN1bHQYCCABKAxIA4gBARIgChNvdXRwdXRfbm90aWZpY2F0aW9uGAkgASgMSASIAQESIAoTc21hcnRfbW9kZV9hcHByb3ZhbBgKIAEoDEgFiAEBEiYKGWhvb2tfYXBwcm92YWxfcmVxdWlyZW1lbnQYCyABKAxIBogBARIVCg1za2lwX2FwcHJvdmFsGAwgASgIEhwKD2NvbnZlcnNhdGlvbl9pZBgNIAEoCUgHiAEBQhEKD19wYXJzaW5nX3Jlc3VsdEIRCg9fc2FuZGJveF9wb2xpY3lCDgoMX2Rlc2NyaXB0aW9uQhQKEl9jbGFzc2lmaWVyX3Jlc3VsdEIWChRfb3V0cHV0X25vdGlmaWNhdGlvbkIWChRfc21hcnRfbW9kZV9hcHByb3ZhbEIcChpfaG9va19hcHByb3ZhbF9yZXF1aXJlbWVudEISChBfY29udmVyc2F0aW9uX2lkIjYKE1dyaXRlU2hlbGxTdGRpbkFyZ3MSEAoIc2hlbGxfaWQYASABKA0SDQoFY2hhcnMYAiABKAkiMAoYRm9yY2VCYWNrZ3JvdW5kU2hlbGxBcmdzEhQKDHRvb2xfY2FsbF9pZBgBIAEoCSLaAQoaU2hlbGxBbGxvd2xpc3RQcmVjaGVja0FyZ3MSDwoHY29tbWFuZBgBIAEoCRIZChF3b3JraW5nX2RpcmVjdG9yeRgCIAEoCRIbCg5wYXJzaW5nX3Jlc3VsdBgDIAEoDEgAiAEBEh4KEWNsYXNzaWZpZXJfcmVzdWx0GAQgASgMSAGIAQESGQoMdG9vbF9jYWxsX2lkGAUgASgJSAKIAQFCEQoPX3BhcnNpbmdfcmVzdWx0QhQKEl9jbGFzc2lmaWVyX3Jlc3VsdEIPCg1fdG9vbF9jYWxsX2lkImAKDVNoZWxsUmVqZWN0ZWQSDwoHY29tbWFuZBgBIAEoCRIZChF3b3JraW5nX2RpcmVjdG9yeRgCIAEoCRIOCgZyZWFzb24YAyABKAkSEwoLaXNfcmVhZG9ubHkYBCABKAgiIQoRU2hlbGxTdHJlYW1TdGRvdXQSDAoEZGF0YRgBIAEoCSIhChFTaGVsbFN0cmVhbVN0ZGVychIMCgRkYXRhGAEgASgJIt0BCg9TaGVsbFN0cmVhbUV4aXQSDAoEY29kZRgBIAEoDRILCgNjd2QYAiABKAkSHAoPb3V0cHV0X2xvY2F0aW9uGAMgASgMSACIAQESDwoHYWJvcnRlZBgEIAEoCBIZCgxhYm9ydF9yZWFzb24YBSABKAVIAYgBARIkChdsb2NhbF9leGVjdXRpb25fdGltZV9tcxgGIAEoBUgCiAEBQhIKEF9vdXRwdXRfbG9jYXRpb25CDwoNX2Fib3J0X3JlYXNvbkIaChhfbG9jYWxfZXhlY3V0aW9uX3RpbWVfbXMiQgoQU2hlbGxTdHJlYW1TdGFydBIbCg5zYW5kYm94X3BvbGljeRgBIAEoDEgAiAEBQhEKD19zYW5kYm94X3BvbGljeSJWChlCYWNrZ3JvdW5kU2hlbGxTcGF3bkVycm9yEg8KB2NvbW1hbmQYASABKAkSGQoRd29ya2luZ19kaXJlY3RvcnkYAiABKAkSDQoFZXJyb3IYAyABKAkiJQoUV3JpdGVTaGVsbFN0ZGluRXJyb3ISDQoFZXJyb3IYASABKAkqpAEKGkZvcmNlQmFja2dyb3VuZFNoZWxsU3RhdHVzEi0KKUZPUkNFX0JBQ0tHUk9VTkRfU0hFTExfU1RBVFVTX1VOU1BFQ0lGSUVEEAASKgomRk9SQ0VfQkFDS0dST1VORF9TSEVMTF9TVEFUVVNfQUNDRVBURUQQARIrCidGT1JDRV9CQUNLR1JPVU5EX1NIRUxMX1NUQVRVU19OT1RfRk9VTkQQAmIGcHJvdG8z");
+  fileDesc("ChxhZ2VudC92MS9idWlsdGluX3NoZWxsLnByb3RvEghhZ2VudC52MSLdAgoLU2hlbGxSZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEhEKB2ZhaWx1cmUYAiABKAxIABIRCgd0aW1lb3V0GAMgASgMSAASKwoIcmVqZWN0ZWQYBCABKAsyFy5hZ2VudC52MS5TaGVsbFJlamVjdGVkSAASFQoLc3Bhd25fZXJyb3IYBSABKAxIABIbChFwZXJtaXNzaW9uX2RlbmllZBgHIAEoDEgAEhsKDnNhbmRib3hfcG9saWN5GGUgASgMSAGIAQESGgoNaXNfYmFja2dyb3VuZBhmIAEoCEgCiAEBEh0KEHRlcm1pbmFsc19mb2xkZXIYZyABKAlIA4gBARIQCgNwaWQYaCABKA1IBIgBAUIICgZyZXN1bHRCEQoPX3NhbmRib3hfcG9saWN5QhAKDl9pc19iYWNrZ3JvdW5kQhMKEV90ZXJtaW5hbHNfZm9sZGVyQgYKBF9waWQixgIKC1NoZWxsU3RyZWFtEi0KBnN0ZG91dBgBIAEoCzIbLmFnZW50LnYxLlNoZWxsU3RyZWFtU3Rkb3V0SAASLQoGc3RkZXJyGAIgASgLMhsuYWdlbnQudjEuU2hlbGxTdHJlYW1TdGRlcnJIABIpCgRleGl0GAMgASgLMhkuYWdlbnQudjEuU2hlbGxTdHJlYW1FeGl0SAASKwoFc3RhcnQYBCABKAsyGi5hZ2VudC52MS5TaGVsbFN0cmVhbVN0YXJ0SAASKwoIcmVqZWN0ZWQYBSABKAsyFy5hZ2VudC52MS5TaGVsbFJlamVjdGVkSAASGwoRcGVybWlzc2lvbl9kZW5pZWQYBiABKAxIABIWCgxiYWNrZ3JvdW5kZWQYByABKAxIABIWCgxob29rX2NvbnRleHQYCCABKAxIAEIHCgVldmVudCK5AQoaQmFja2dyb3VuZFNoZWxsU3Bhd25SZXN1bHQSEQoHc3VjY2VzcxgBIAEoDEgAEjQKBWVycm9yGAIgASgLMiMuYWdlbnQudjEuQmFja2dyb3VuZFNoZWxsU3Bhd25FcnJvckgAEisKCHJlamVjdGVkGAMgASgLMhcuYWdlbnQudjEuU2hlbGxSZWplY3RlZEgAEhsKEXBlcm1pc3Npb25fZGVuaWVkGAQgASgMSABCCAoGcmVzdWx0ImUKFVdyaXRlU2hlbGxTdGRpblJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASLwoFZXJyb3IYAiABKAsyHi5hZ2VudC52MS5Xcml0ZVNoZWxsU3RkaW5FcnJvckgAQggKBnJlc3VsdCJ+ChpGb3JjZUJhY2tncm91bmRTaGVsbFJlc3VsdBI0CgZzdGF0dXMYASABKA4yJC5hZ2VudC52MS5Gb3JjZUJhY2tncm91bmRTaGVsbFN0YXR1cxIZCgxzaGVsbF9yZXN1bHQYAiABKAxIAIgBAUIPCg1fc2hlbGxfcmVzdWx0IjMKHFNoZWxsQWxsb3dsaXN0UHJlY2hlY2tSZXN1bHQSEwoLYWxsb3dsaXN0ZWQYASABKAgiwwYKCVNoZWxsQXJncxIPCgdjb21tYW5kGAEgASgJEhkKEXdvcmtpbmdfZGlyZWN0b3J5GAIgASgJEg8KB3RpbWVvdXQYAyABKAUSFAoMdG9vbF9jYWxsX2lkGAQgASgJEhcKD3NpbXBsZV9jb21tYW5kcxgFIAMoCRIaChJoYXNfaW5wdXRfcmVkaXJlY3QYBiABKAgSGwoTaGFzX291dHB1dF9yZWRpcmVjdBgHIAEoCBIbCg5wYXJzaW5nX3Jlc3VsdBgIIAEoDEgAiAEBEiUKGHJlcXVlc3RlZF9zYW5kYm94X3BvbGljeRgJIAEoDEgBiAEBEigKG2ZpbGVfb3V0cHV0X3RocmVzaG9sZF9ieXRlcxgKIAEoBEgCiAEBEhUKDWlzX2JhY2tncm91bmQYCyABKAgSFQoNc2tpcF9hcHByb3ZhbBgMIAEoCBIYChB0aW1lb3V0X2JlaGF2aW9yGA0gASgFEhkKDGhhcmRfdGltZW91dBgOIAEoBUgDiAEBEhgKC2Rlc2NyaXB0aW9uGA8gASgJSASIAQESHgoRY2xhc3NpZmllcl9yZXN1bHQYECABKAxIBYgBARITCgtjbG9zZV9zdGRpbhgRIAEoCBIgChNvdXRwdXRfbm90aWZpY2F0aW9uGBIgASgMSAaIAQESIAoTc21hcnRfbW9kZV9hcHByb3ZhbBgTIAEoDEgHiAEBEiYKGWhvb2tfYXBwcm92YWxfcmVxdWlyZW1lbnQYFCABKAxICIgBARIcCg9jb252ZXJzYXRpb25faWQYFSABKAlICYgBAUIRCg9fcGFyc2luZ19yZXN1bHRCGwoZX3JlcXVlc3RlZF9zYW5kYm94X3BvbGljeUIeChxfZmlsZV9vdXRwdXRfdGhyZXNob2xkX2J5dGVzQg8KDV9oYXJkX3RpbWVvdXRCDgoMX2Rlc2NyaXB0aW9uQhQKEl9jbGFzc2lmaWVyX3Jlc3VsdEIWChRfb3V0cHV0X25vdGlmaWNhdGlvbkIWChRfc21hcnRfbW9kZV9hcHByb3ZhbEIcChpfaG9va19hcHByb3ZhbF9yZXF1aXJlbWVudEISChBfY29udmVyc2F0aW9uX2lkIsYEChhCYWNrZ3JvdW5kU2hlbGxTcGF3bkFyZ3MSDwoHY29tbWFuZBgBIAEoCRIZChF3b3JraW5nX2RpcmVjdG9yeRgCIAEoCRIUCgx0b29sX2NhbGxfaWQYAyABKAkSGwoOcGFyc2luZ19yZXN1bHQYBCABKAxIAIgBARIbCg5zYW5kYm94X3BvbGljeRgFIAEoDEgBiAEBEiUKHWVuYWJsZV93cml0ZV9zaGVsbF9zdGRpbl90b29sGAYgASgIEhgKC2Rlc2NyaXB0aW9uGAcgASgJSAKIAQESHgoRY2xhc3NpZmllcl9yZXN1bHQYCCABKAxIA4gBARIgChNvdXRwdXRfbm90aWZpY2F0aW9uGAkgASgMSASIAQESIAoTc21hcnRfbW9kZV9hcHByb3ZhbBgKIAEoDEgFiAEBEiYKGWhvb2tfYXBwcm92YWxfcmVxdWlyZW1lbnQYCyABKAxIBogBARIVCg1za2lwX2FwcHJvdmFsGAwgASgIEhwKD2NvbnZlcnNhdGlvbl9pZBgNIAEoCUgHiAEBQhEKD19wYXJzaW5nX3Jlc3VsdEIRCg9fc2FuZGJveF9wb2xpY3lCDgoMX2Rlc2NyaXB0aW9uQhQKEl9jbGFzc2lmaWVyX3Jlc3VsdEIWChRfb3V0cHV0X25vdGlmaWNhdGlvbkIWChRfc21hcnRfbW9kZV9hcHByb3ZhbEIcChpfaG9va19hcHByb3ZhbF9yZXF1aXJlbWVudEISChBfY29udmVyc2F0aW9uX2lkIjYKE1dyaXRlU2hlbGxTdGRpbkFyZ3MSEAoIc2hlbGxfaWQYASABKA0SDQoFY2hhcnMYAiABKAkiMAoYRm9yY2VCYWNrZ3JvdW5kU2hlbGxBcmdzEhQKDHRvb2xfY2FsbF9pZBgBIAEoCSLaAQoaU2hlbGxBbGxvd2xpc3RQcmVjaGVja0FyZ3MSDwoHY29tbWFuZBgBIAEoCRIZChF3b3JraW5nX2RpcmVjdG9yeRgCIAEoCRIbCg5wYXJzaW5nX3Jlc3VsdBgDIAEoDEgAiAEBEh4KEWNsYXNzaWZpZXJfcmVzdWx0GAQgASgMSAGIAQESGQoMdG9vbF9jYWxsX2lkGAUgASgJSAKIAQFCEQoPX3BhcnNpbmdfcmVzdWx0QhQKEl9jbGFzc2lmaWVyX3Jlc3VsdEIPCg1fdG9vbF9jYWxsX2lkImAKDVNoZWxsUmVqZWN0ZWQSDwoHY29tbWFuZBgBIAEoCRIZChF3b3JraW5nX2RpcmVjdG9yeRgCIAEoCRIOCgZyZWFzb24YAyABKAkSEwoLaXNfcmVhZG9ubHkYBCABKAgiIQoRU2hlbGxTdHJlYW1TdGRvdXQSDAoEZGF0YRgBIAEoCSIhChFTaGVsbFN0cmVhbVN0ZGVychIMCgRkYXRhGAEgASgJIt0BCg9TaGVsbFN0cmVhbUV4aXQSDAoEY29kZRgBIAEoDRILCgNjd2QYAiABKAkSHAoPb3V0cHV0X2xvY2F0aW9uGAMgASgMSACIAQESDwoHYWJvcnRlZBgEIAEoCBIZCgxhYm9ydF9yZWFzb24YBSABKAVIAYgBARIkChdsb2NhbF9leGVjdXRpb25fdGltZV9tcxgGIAEoBUgCiAEBQhIKEF9vdXRwdXRfbG9jYXRpb25CDwoNX2Fib3J0X3JlYXNvbkIaChhfbG9jYWxfZXhlY3V0aW9uX3RpbWVfbXMiQgoQU2hlbGxTdHJlYW1TdGFydBIbCg5zYW5kYm94X3BvbGljeRgBIAEoDEgAiAEBQhEKD19zYW5kYm94X3BvbGljeSJWChlCYWNrZ3JvdW5kU2hlbGxTcGF3bkVycm9yEg8KB2NvbW1hbmQYASABKAkSGQoRd29ya2luZ19kaXJlY3RvcnkYAiABKAkSDQoFZXJyb3IYAyABKAkiJQoUV3JpdGVTaGVsbFN0ZGluRXJyb3ISDQoFZXJyb3IYASABKAki3QQKDFNoZWxsU3VjY2VzcxIPCgdjb21tYW5kGAEgASgJEhkKEXdvcmtpbmdfZGlyZWN0b3J5GAIgASgJEhEKCWV4aXRfY29kZRgDIAEoBRIOCgZzaWduYWwYBCABKAkSDgoGc3Rkb3V0GAUgASgJEg4KBnN0ZGVychgGIAEoCRIWCg5leGVjdXRpb25fdGltZRgHIAEoBRIcCg9vdXRwdXRfbG9jYXRpb24YCCABKAxIAIgBARIVCghzaGVsbF9pZBgJIAEoDUgBiAEBEh8KEmludGVybGVhdmVkX291dHB1dBgKIAEoCUgCiAEBEhAKA3BpZBgLIAEoDUgDiAEBEhcKCm1zX3RvX3dhaXQYDCABKAVIBIgBARIkChdsb2NhbF9leGVjdXRpb25fdGltZV9tcxgNIAEoBUgFiAEBEh4KEWJhY2tncm91bmRfcmVhc29uGA4gASgFSAaIAQESGAoLb3V0cHV0X2hlYWQYDyABKAlIB4gBARIYCgtvdXRwdXRfdGFpbBgQIAEoCUgIiAEBEhkKDGVsaWRlZF9jaGFycxgRIAEoDUgJiAEBQhIKEF9vdXRwdXRfbG9jYXRpb25CCwoJX3NoZWxsX2lkQhUKE19pbnRlcmxlYXZlZF9vdXRwdXRCBgoEX3BpZEINCgtfbXNfdG9fd2FpdEIaChhfbG9jYWxfZXhlY3V0aW9uX3RpbWVfbXNCFAoSX2JhY2tncm91bmRfcmVhc29uQg4KDF9vdXRwdXRfaGVhZEIOCgxfb3V0cHV0X3RhaWxCDwoNX2VsaWRlZF9jaGFycyL+AwoMU2hlbGxGYWlsdXJlEg8KB2NvbW1hbmQYASABKAkSGQoRd29ya2luZ19kaXJlY3RvcnkYAiABKAkSEQoJZXhpdF9jb2RlGAMgASgFEg4KBnNpZ25hbBgEIAEoCRIOCgZzdGRvdXQYBSABKAkSDgoGc3RkZXJyGAYgASgJEhYKDmV4ZWN1dGlvbl90aW1lGAcgASgFEhwKD291dHB1dF9sb2NhdGlvbhgIIAEoDEgAiAEBEh8KEmludGVybGVhdmVkX291dHB1dBgJIAEoCUgBiAEBEhkKDGFib3J0X3JlYXNvbhgKIAEoBUgCiAEBEg8KB2Fib3J0ZWQYCyABKAgSJAoXbG9jYWxfZXhlY3V0aW9uX3RpbWVfbXMYDCABKAVIA4gBARIYCgtvdXRwdXRfaGVhZBgNIAEoCUgEiAEBEhgKC291dHB1dF90YWlsGA4gASgJSAWIAQESGQoMZWxpZGVkX2NoYXJzGA8gASgNSAaIAQFCEgoQX291dHB1dF9sb2NhdGlvbkIVChNfaW50ZXJsZWF2ZWRfb3V0cHV0Qg8KDV9hYm9ydF9yZWFzb25CGgoYX2xvY2FsX2V4ZWN1dGlvbl90aW1lX21zQg4KDF9vdXRwdXRfaGVhZEIOCgxfb3V0cHV0X3RhaWxCDwoNX2VsaWRlZF9jaGFycyJOCgxTaGVsbFRpbWVvdXQSDwoHY29tbWFuZBgBIAEoCRIZChF3b3JraW5nX2RpcmVjdG9yeRgCIAEoCRISCgp0aW1lb3V0X21zGAMgASgFIkwKD1NoZWxsU3Bhd25FcnJvchIPCgdjb21tYW5kGAEgASgJEhkKEXdvcmtpbmdfZGlyZWN0b3J5GAIgASgJEg0KBWVycm9yGAMgASgJImcKFVNoZWxsUGVybWlzc2lvbkRlbmllZBIPCgdjb21tYW5kGAEgASgJEhkKEXdvcmtpbmdfZGlyZWN0b3J5GAIgASgJEg0KBWVycm9yGAMgASgJEhMKC2lzX3JlYWRvbmx5GAQgASgIKqQBChpGb3JjZUJhY2tncm91bmRTaGVsbFN0YXR1cxItCilGT1JDRV9CQUNLR1JPVU5EX1NIRUxMX1NUQVRVU19VTlNQRUNJRklFRBAAEioKJkZPUkNFX0JBQ0tHUk9VTkRfU0hFTExfU1RBVFVTX0FDQ0VQVEVEEAESKwonRk9SQ0VfQkFDS0dST1VORF9TSEVMTF9TVEFUVVNfTk9UX0ZPVU5EEAJiBnByb3RvMw");
 
 /**
  * @generated from message agent.v1.ShellResult
@@ -23,7 +23,7 @@ export type ShellResult = Message<"agent.v1.ShellResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded ShellSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -31,7 +31,7 @@ export type ShellResult = Message<"agent.v1.ShellResult"> & {
     case: "success";
   } | {
     /**
-     * Opaque.
+     * An encoded ShellFailure.
      *
      * @generated from field: bytes failure = 2;
      */
@@ -39,7 +39,7 @@ export type ShellResult = Message<"agent.v1.ShellResult"> & {
     case: "failure";
   } | {
     /**
-     * Opaque.
+     * An encoded ShellTimeout.
      *
      * @generated from field: bytes timeout = 3;
      */
@@ -53,7 +53,7 @@ export type ShellResult = Message<"agent.v1.ShellResult"> & {
     case: "rejected";
   } | {
     /**
-     * Opaque.
+     * An encoded ShellSpawnError.
      *
      * @generated from field: bytes spawn_error = 5;
      */
@@ -61,7 +61,7 @@ export type ShellResult = Message<"agent.v1.ShellResult"> & {
     case: "spawnError";
   } | {
     /**
-     * Opaque.
+     * An encoded ShellPermissionDenied.
      *
      * @generated from field: bytes permission_denied = 7;
      */
@@ -759,6 +759,284 @@ export type WriteShellStdinError = Message<"agent.v1.WriteShellStdinError"> & {
  */
 export const WriteShellStdinErrorSchema: GenMessage<WriteShellStdinError> = /*@__PURE__*/
   messageDesc(file_agent_v1_builtin_shell, 17);
+
+/**
+ * Exit code 0.
+ *
+ * @generated from message agent.v1.ShellSuccess
+ */
+export type ShellSuccess = Message<"agent.v1.ShellSuccess"> & {
+  /**
+   * @generated from field: string command = 1;
+   */
+  command: string;
+
+  /**
+   * @generated from field: string working_directory = 2;
+   */
+  workingDirectory: string;
+
+  /**
+   * @generated from field: int32 exit_code = 3;
+   */
+  exitCode: number;
+
+  /**
+   * @generated from field: string signal = 4;
+   */
+  signal: string;
+
+  /**
+   * @generated from field: string stdout = 5;
+   */
+  stdout: string;
+
+  /**
+   * @generated from field: string stderr = 6;
+   */
+  stderr: string;
+
+  /**
+   * @generated from field: int32 execution_time = 7;
+   */
+  executionTime: number;
+
+  /**
+   * Opaque.
+   *
+   * @generated from field: optional bytes output_location = 8;
+   */
+  outputLocation?: Uint8Array | undefined;
+
+  /**
+   * @generated from field: optional uint32 shell_id = 9;
+   */
+  shellId?: number | undefined;
+
+  /**
+   * @generated from field: optional string interleaved_output = 10;
+   */
+  interleavedOutput?: string | undefined;
+
+  /**
+   * @generated from field: optional uint32 pid = 11;
+   */
+  pid?: number | undefined;
+
+  /**
+   * @generated from field: optional int32 ms_to_wait = 12;
+   */
+  msToWait?: number | undefined;
+
+  /**
+   * @generated from field: optional int32 local_execution_time_ms = 13;
+   */
+  localExecutionTimeMs?: number | undefined;
+
+  /**
+   * @generated from field: optional int32 background_reason = 14;
+   */
+  backgroundReason?: number | undefined;
+
+  /**
+   * @generated from field: optional string output_head = 15;
+   */
+  outputHead?: string | undefined;
+
+  /**
+   * @generated from field: optional string output_tail = 16;
+   */
+  outputTail?: string | undefined;
+
+  /**
+   * @generated from field: optional uint32 elided_chars = 17;
+   */
+  elidedChars?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.ShellSuccess.
+ * Use `create(ShellSuccessSchema)` to create a new message.
+ */
+export const ShellSuccessSchema: GenMessage<ShellSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_shell, 18);
+
+/**
+ * Any other exit code.
+ *
+ * @generated from message agent.v1.ShellFailure
+ */
+export type ShellFailure = Message<"agent.v1.ShellFailure"> & {
+  /**
+   * @generated from field: string command = 1;
+   */
+  command: string;
+
+  /**
+   * @generated from field: string working_directory = 2;
+   */
+  workingDirectory: string;
+
+  /**
+   * @generated from field: int32 exit_code = 3;
+   */
+  exitCode: number;
+
+  /**
+   * @generated from field: string signal = 4;
+   */
+  signal: string;
+
+  /**
+   * @generated from field: string stdout = 5;
+   */
+  stdout: string;
+
+  /**
+   * @generated from field: string stderr = 6;
+   */
+  stderr: string;
+
+  /**
+   * @generated from field: int32 execution_time = 7;
+   */
+  executionTime: number;
+
+  /**
+   * Opaque.
+   *
+   * @generated from field: optional bytes output_location = 8;
+   */
+  outputLocation?: Uint8Array | undefined;
+
+  /**
+   * @generated from field: optional string interleaved_output = 9;
+   */
+  interleavedOutput?: string | undefined;
+
+  /**
+   * @generated from field: optional int32 abort_reason = 10;
+   */
+  abortReason?: number | undefined;
+
+  /**
+   * @generated from field: bool aborted = 11;
+   */
+  aborted: boolean;
+
+  /**
+   * @generated from field: optional int32 local_execution_time_ms = 12;
+   */
+  localExecutionTimeMs?: number | undefined;
+
+  /**
+   * @generated from field: optional string output_head = 13;
+   */
+  outputHead?: string | undefined;
+
+  /**
+   * @generated from field: optional string output_tail = 14;
+   */
+  outputTail?: string | undefined;
+
+  /**
+   * @generated from field: optional uint32 elided_chars = 15;
+   */
+  elidedChars?: number | undefined;
+};
+
+/**
+ * Describes the message agent.v1.ShellFailure.
+ * Use `create(ShellFailureSchema)` to create a new message.
+ */
+export const ShellFailureSchema: GenMessage<ShellFailure> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_shell, 19);
+
+/**
+ * @generated from message agent.v1.ShellTimeout
+ */
+export type ShellTimeout = Message<"agent.v1.ShellTimeout"> & {
+  /**
+   * @generated from field: string command = 1;
+   */
+  command: string;
+
+  /**
+   * @generated from field: string working_directory = 2;
+   */
+  workingDirectory: string;
+
+  /**
+   * @generated from field: int32 timeout_ms = 3;
+   */
+  timeoutMs: number;
+};
+
+/**
+ * Describes the message agent.v1.ShellTimeout.
+ * Use `create(ShellTimeoutSchema)` to create a new message.
+ */
+export const ShellTimeoutSchema: GenMessage<ShellTimeout> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_shell, 20);
+
+/**
+ * @generated from message agent.v1.ShellSpawnError
+ */
+export type ShellSpawnError = Message<"agent.v1.ShellSpawnError"> & {
+  /**
+   * @generated from field: string command = 1;
+   */
+  command: string;
+
+  /**
+   * @generated from field: string working_directory = 2;
+   */
+  workingDirectory: string;
+
+  /**
+   * @generated from field: string error = 3;
+   */
+  error: string;
+};
+
+/**
+ * Describes the message agent.v1.ShellSpawnError.
+ * Use `create(ShellSpawnErrorSchema)` to create a new message.
+ */
+export const ShellSpawnErrorSchema: GenMessage<ShellSpawnError> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_shell, 21);
+
+/**
+ * @generated from message agent.v1.ShellPermissionDenied
+ */
+export type ShellPermissionDenied = Message<"agent.v1.ShellPermissionDenied"> & {
+  /**
+   * @generated from field: string command = 1;
+   */
+  command: string;
+
+  /**
+   * @generated from field: string working_directory = 2;
+   */
+  workingDirectory: string;
+
+  /**
+   * @generated from field: string error = 3;
+   */
+  error: string;
+
+  /**
+   * @generated from field: bool is_readonly = 4;
+   */
+  isReadonly: boolean;
+};
+
+/**
+ * Describes the message agent.v1.ShellPermissionDenied.
+ * Use `create(ShellPermissionDeniedSchema)` to create a new message.
+ */
+export const ShellPermissionDeniedSchema: GenMessage<ShellPermissionDenied> = /*@__PURE__*/
+  messageDesc(file_agent_v1_builtin_shell, 22);
 
 /**
  * @generated from enum agent.v1.ForceBackgroundShellStatus

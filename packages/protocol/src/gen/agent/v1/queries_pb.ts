@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file agent/v1/queries.proto.
  */
 export const file_agent_v1_queries: GenFile = /*@__PURE__*/
-  fileDesc("ChZhZ2VudC92MS9xdWVyaWVzLnByb3RvEghhZ2VudC52MSKPBQoTSW50ZXJhY3Rpb25SZXNwb25zZRIKCgJpZBgBIAEoDRJJCht3ZWJfc2VhcmNoX3JlcXVlc3RfcmVzcG9uc2UYAiABKAsyIi5hZ2VudC52MS5XZWJTZWFyY2hSZXF1ZXN0UmVzcG9uc2VIABJVCiFhc2tfcXVlc3Rpb25faW50ZXJhY3Rpb25fcmVzcG9uc2UYAyABKAsyKC5hZ2VudC52MS5Bc2tRdWVzdGlvbkludGVyYWN0aW9uUmVzcG9uc2VIABJLChxzd2l0Y2hfbW9kZV9yZXF1ZXN0X3Jlc3BvbnNlGAQgASgLMiMuYWdlbnQudjEuU3dpdGNoTW9kZVJlcXVlc3RSZXNwb25zZUgAEkkKG2V4YV9zZWFyY2hfcmVxdWVzdF9yZXNwb25zZRgFIAEoCzIiLmFnZW50LnYxLkV4YVNlYXJjaFJlcXVlc3RSZXNwb25zZUgAEkcKGmV4YV9mZXRjaF9yZXF1ZXN0X3Jlc3BvbnNlGAYgASgLMiEuYWdlbnQudjEuRXhhRmV0Y2hSZXF1ZXN0UmVzcG9uc2VIABJLChxjcmVhdGVfcGxhbl9yZXF1ZXN0X3Jlc3BvbnNlGAcgASgLMiMuYWdlbnQudjEuQ3JlYXRlUGxhblJlcXVlc3RSZXNwb25zZUgAEkkKG3NldHVwX3ZtX2Vudmlyb25tZW50X3Jlc3VsdBgIIAEoCzIiLmFnZW50LnYxLlNldHVwVm1FbnZpcm9ubWVudFJlc3VsdEgAEkcKGndlYl9mZXRjaF9yZXF1ZXN0X3Jlc3BvbnNlGAkgASgLMiEuYWdlbnQudjEuV2ViRmV0Y2hSZXF1ZXN0UmVzcG9uc2VIAEIICgZyZXN1bHQiuwQKEEludGVyYWN0aW9uUXVlcnkSCgoCaWQYASABKA0SQwoYd2ViX3NlYXJjaF9yZXF1ZXN0X3F1ZXJ5GAIgASgLMh8uYWdlbnQudjEuV2ViU2VhcmNoUmVxdWVzdFF1ZXJ5SAASTwoeYXNrX3F1ZXN0aW9uX2ludGVyYWN0aW9uX3F1ZXJ5GAMgASgLMiUuYWdlbnQudjEuQXNrUXVlc3Rpb25JbnRlcmFjdGlvblF1ZXJ5SAASRQoZc3dpdGNoX21vZGVfcmVxdWVzdF9xdWVyeRgEIAEoCzIgLmFnZW50LnYxLlN3aXRjaE1vZGVSZXF1ZXN0UXVlcnlIABJDChhleGFfc2VhcmNoX3JlcXVlc3RfcXVlcnkYBSABKAsyHy5hZ2VudC52MS5FeGFTZWFyY2hSZXF1ZXN0UXVlcnlIABJBChdleGFfZmV0Y2hfcmVxdWVzdF9xdWVyeRgGIAEoCzIeLmFnZW50LnYxLkV4YUZldGNoUmVxdWVzdFF1ZXJ5SAASRQoZY3JlYXRlX3BsYW5fcmVxdWVzdF9xdWVyeRgHIAEoCzIgLmFnZW50LnYxLkNyZWF0ZVBsYW5SZXF1ZXN0UXVlcnlIABIjChlzZXR1cF92bV9lbnZpcm9ubWVudF9hcmdzGAggASgMSAASQQoXd2ViX2ZldGNoX3JlcXVlc3RfcXVlcnkYCSABKAsyHi5hZ2VudC52MS5XZWJGZXRjaFJlcXVlc3RRdWVyeUgAQgcKBXF1ZXJ5IqQBChhXZWJTZWFyY2hSZXF1ZXN0UmVzcG9uc2USPgoIYXBwcm92ZWQYASABKAsyKi5hZ2VudC52MS5XZWJTZWFyY2hSZXF1ZXN0UmVzcG9uc2VBcHByb3ZlZEgAEj4KCHJlamVjdGVkGAIgASgLMiouYWdlbnQudjEuV2ViU2VhcmNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWRIAEIICgZyZXN1bHQiTQoeQXNrUXVlc3Rpb25JbnRlcmFjdGlvblJlc3BvbnNlEisKBnJlc3VsdBgBIAEoCzIbLmFnZW50LnYxLkFza1F1ZXN0aW9uUmVzdWx0IqcBChlTd2l0Y2hNb2RlUmVxdWVzdFJlc3BvbnNlEj8KCGFwcHJvdmVkGAEgASgLMisuYWdlbnQudjEuU3dpdGNoTW9kZVJlcXVlc3RSZXNwb25zZUFwcHJvdmVkSAASPwoIcmVqZWN0ZWQYAiABKAsyKy5hZ2VudC52MS5Td2l0Y2hNb2RlUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWRIAEIICgZyZXN1bHQipAEKGEV4YVNlYXJjaFJlcXVlc3RSZXNwb25zZRI+CghhcHByb3ZlZBgBIAEoCzIqLmFnZW50LnYxLkV4YVNlYXJjaFJlcXVlc3RSZXNwb25zZUFwcHJvdmVkSAASPgoIcmVqZWN0ZWQYAiABKAsyKi5hZ2VudC52MS5FeGFTZWFyY2hSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZEgAQggKBnJlc3VsdCKhAQoXRXhhRmV0Y2hSZXF1ZXN0UmVzcG9uc2USPQoIYXBwcm92ZWQYASABKAsyKS5hZ2VudC52MS5FeGFGZXRjaFJlcXVlc3RSZXNwb25zZUFwcHJvdmVkSAASPQoIcmVqZWN0ZWQYAiABKAsyKS5hZ2VudC52MS5FeGFGZXRjaFJlcXVlc3RSZXNwb25zZVJlamVjdGVkSABCCAoGcmVzdWx0IkcKGUNyZWF0ZVBsYW5SZXF1ZXN0UmVzcG9uc2USKgoGcmVzdWx0GAEgASgLMhouYWdlbnQudjEuQ3JlYXRlUGxhblJlc3VsdCJcChhTZXR1cFZtRW52aXJvbm1lbnRSZXN1bHQSNgoHc3VjY2VzcxgBIAEoCzIjLmFnZW50LnYxLlNldHVwVm1FbnZpcm9ubWVudFN1Y2Nlc3NIAEIICgZyZXN1bHQioQEKF1dlYkZldGNoUmVxdWVzdFJlc3BvbnNlEj0KCGFwcHJvdmVkGAEgASgLMikuYWdlbnQudjEuV2ViRmV0Y2hSZXF1ZXN0UmVzcG9uc2VBcHByb3ZlZEgAEj0KCHJlamVjdGVkGAIgASgLMikuYWdlbnQudjEuV2ViRmV0Y2hSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZEgAQggKBnJlc3VsdCI+ChVXZWJTZWFyY2hSZXF1ZXN0UXVlcnkSJQoEYXJncxgBIAEoCzIXLmFnZW50LnYxLldlYlNlYXJjaEFyZ3MiTwobQXNrUXVlc3Rpb25JbnRlcmFjdGlvblF1ZXJ5EhEKBGFyZ3MYASABKAxIAIgBARIUCgx0b29sX2NhbGxfaWQYAiABKAlCBwoFX2FyZ3MiNAoWU3dpdGNoTW9kZVJlcXVlc3RRdWVyeRIRCgRhcmdzGAEgASgMSACIAQFCBwoFX2FyZ3MiMwoVRXhhU2VhcmNoUmVxdWVzdFF1ZXJ5EhEKBGFyZ3MYASABKAxIAIgBAUIHCgVfYXJncyIyChRFeGFGZXRjaFJlcXVlc3RRdWVyeRIRCgRhcmdzGAEgASgMSACIAQFCBwoFX2FyZ3MiSgoWQ3JlYXRlUGxhblJlcXVlc3RRdWVyeRIRCgRhcmdzGAEgASgMSACIAQESFAoMdG9vbF9jYWxsX2lkGAIgASgJQgcKBV9hcmdzIjkKFFdlYkZldGNoUmVxdWVzdFF1ZXJ5EiEKBGFyZ3MYASABKAsyEy5hZ2VudC52MS5GZXRjaEFyZ3MiIgogV2ViU2VhcmNoUmVxdWVzdFJlc3BvbnNlQXBwcm92ZWQiMgogV2ViU2VhcmNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIqEBChFBc2tRdWVzdGlvblJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASKwoFZXJyb3IYAiABKAsyGi5hZ2VudC52MS5Bc2tRdWVzdGlvbkVycm9ySAASMQoIcmVqZWN0ZWQYAyABKAsyHS5hZ2VudC52MS5Bc2tRdWVzdGlvblJlamVjdGVkSAASDwoFYXN5bmMYBCABKAxIAEIICgZyZXN1bHQiIwohU3dpdGNoTW9kZVJlcXVlc3RSZXNwb25zZUFwcHJvdmVkIjMKIVN3aXRjaE1vZGVSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZBIOCgZyZWFzb24YASABKAkiIgogRXhhU2VhcmNoUmVxdWVzdFJlc3BvbnNlQXBwcm92ZWQiMgogRXhhU2VhcmNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIiEKH0V4YUZldGNoUmVxdWVzdFJlc3BvbnNlQXBwcm92ZWQiMQofRXhhRmV0Y2hSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZBIOCgZyZWFzb24YASABKAkiigEKEENyZWF0ZVBsYW5SZXN1bHQSLgoHc3VjY2VzcxgBIAEoCzIbLmFnZW50LnYxLkNyZWF0ZVBsYW5TdWNjZXNzSAASKgoFZXJyb3IYAiABKAsyGS5hZ2VudC52MS5DcmVhdGVQbGFuRXJyb3JIABIQCghwbGFuX3VyaRgDIAEoCUIICgZyZXN1bHQiGwoZU2V0dXBWbUVudmlyb25tZW50U3VjY2VzcyIhCh9XZWJGZXRjaFJlcXVlc3RSZXNwb25zZUFwcHJvdmVkIjEKH1dlYkZldGNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIjoKDVdlYlNlYXJjaEFyZ3MSEwoLc2VhcmNoX3Rlcm0YASABKAkSFAoMdG9vbF9jYWxsX2lkGAIgASgJIikKEEFza1F1ZXN0aW9uRXJyb3ISFQoNZXJyb3JfbWVzc2FnZRgBIAEoCSIlChNBc2tRdWVzdGlvblJlamVjdGVkEg4KBnJlYXNvbhgBIAEoCSITChFDcmVhdGVQbGFuU3VjY2VzcyIgCg9DcmVhdGVQbGFuRXJyb3ISDQoFZXJyb3IYASABKAliBnByb3RvMw", [file_agent_v1_builtin_other]);
+  fileDesc("ChZhZ2VudC92MS9xdWVyaWVzLnByb3RvEghhZ2VudC52MSKPBQoTSW50ZXJhY3Rpb25SZXNwb25zZRIKCgJpZBgBIAEoDRJJCht3ZWJfc2VhcmNoX3JlcXVlc3RfcmVzcG9uc2UYAiABKAsyIi5hZ2VudC52MS5XZWJTZWFyY2hSZXF1ZXN0UmVzcG9uc2VIABJVCiFhc2tfcXVlc3Rpb25faW50ZXJhY3Rpb25fcmVzcG9uc2UYAyABKAsyKC5hZ2VudC52MS5Bc2tRdWVzdGlvbkludGVyYWN0aW9uUmVzcG9uc2VIABJLChxzd2l0Y2hfbW9kZV9yZXF1ZXN0X3Jlc3BvbnNlGAQgASgLMiMuYWdlbnQudjEuU3dpdGNoTW9kZVJlcXVlc3RSZXNwb25zZUgAEkkKG2V4YV9zZWFyY2hfcmVxdWVzdF9yZXNwb25zZRgFIAEoCzIiLmFnZW50LnYxLkV4YVNlYXJjaFJlcXVlc3RSZXNwb25zZUgAEkcKGmV4YV9mZXRjaF9yZXF1ZXN0X3Jlc3BvbnNlGAYgASgLMiEuYWdlbnQudjEuRXhhRmV0Y2hSZXF1ZXN0UmVzcG9uc2VIABJLChxjcmVhdGVfcGxhbl9yZXF1ZXN0X3Jlc3BvbnNlGAcgASgLMiMuYWdlbnQudjEuQ3JlYXRlUGxhblJlcXVlc3RSZXNwb25zZUgAEkkKG3NldHVwX3ZtX2Vudmlyb25tZW50X3Jlc3VsdBgIIAEoCzIiLmFnZW50LnYxLlNldHVwVm1FbnZpcm9ubWVudFJlc3VsdEgAEkcKGndlYl9mZXRjaF9yZXF1ZXN0X3Jlc3BvbnNlGAkgASgLMiEuYWdlbnQudjEuV2ViRmV0Y2hSZXF1ZXN0UmVzcG9uc2VIAEIICgZyZXN1bHQiuwQKEEludGVyYWN0aW9uUXVlcnkSCgoCaWQYASABKA0SQwoYd2ViX3NlYXJjaF9yZXF1ZXN0X3F1ZXJ5GAIgASgLMh8uYWdlbnQudjEuV2ViU2VhcmNoUmVxdWVzdFF1ZXJ5SAASTwoeYXNrX3F1ZXN0aW9uX2ludGVyYWN0aW9uX3F1ZXJ5GAMgASgLMiUuYWdlbnQudjEuQXNrUXVlc3Rpb25JbnRlcmFjdGlvblF1ZXJ5SAASRQoZc3dpdGNoX21vZGVfcmVxdWVzdF9xdWVyeRgEIAEoCzIgLmFnZW50LnYxLlN3aXRjaE1vZGVSZXF1ZXN0UXVlcnlIABJDChhleGFfc2VhcmNoX3JlcXVlc3RfcXVlcnkYBSABKAsyHy5hZ2VudC52MS5FeGFTZWFyY2hSZXF1ZXN0UXVlcnlIABJBChdleGFfZmV0Y2hfcmVxdWVzdF9xdWVyeRgGIAEoCzIeLmFnZW50LnYxLkV4YUZldGNoUmVxdWVzdFF1ZXJ5SAASRQoZY3JlYXRlX3BsYW5fcmVxdWVzdF9xdWVyeRgHIAEoCzIgLmFnZW50LnYxLkNyZWF0ZVBsYW5SZXF1ZXN0UXVlcnlIABIjChlzZXR1cF92bV9lbnZpcm9ubWVudF9hcmdzGAggASgMSAASQQoXd2ViX2ZldGNoX3JlcXVlc3RfcXVlcnkYCSABKAsyHi5hZ2VudC52MS5XZWJGZXRjaFJlcXVlc3RRdWVyeUgAQgcKBXF1ZXJ5IqQBChhXZWJTZWFyY2hSZXF1ZXN0UmVzcG9uc2USPgoIYXBwcm92ZWQYASABKAsyKi5hZ2VudC52MS5XZWJTZWFyY2hSZXF1ZXN0UmVzcG9uc2VBcHByb3ZlZEgAEj4KCHJlamVjdGVkGAIgASgLMiouYWdlbnQudjEuV2ViU2VhcmNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWRIAEIICgZyZXN1bHQiTQoeQXNrUXVlc3Rpb25JbnRlcmFjdGlvblJlc3BvbnNlEisKBnJlc3VsdBgBIAEoCzIbLmFnZW50LnYxLkFza1F1ZXN0aW9uUmVzdWx0IqcBChlTd2l0Y2hNb2RlUmVxdWVzdFJlc3BvbnNlEj8KCGFwcHJvdmVkGAEgASgLMisuYWdlbnQudjEuU3dpdGNoTW9kZVJlcXVlc3RSZXNwb25zZUFwcHJvdmVkSAASPwoIcmVqZWN0ZWQYAiABKAsyKy5hZ2VudC52MS5Td2l0Y2hNb2RlUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWRIAEIICgZyZXN1bHQipAEKGEV4YVNlYXJjaFJlcXVlc3RSZXNwb25zZRI+CghhcHByb3ZlZBgBIAEoCzIqLmFnZW50LnYxLkV4YVNlYXJjaFJlcXVlc3RSZXNwb25zZUFwcHJvdmVkSAASPgoIcmVqZWN0ZWQYAiABKAsyKi5hZ2VudC52MS5FeGFTZWFyY2hSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZEgAQggKBnJlc3VsdCKhAQoXRXhhRmV0Y2hSZXF1ZXN0UmVzcG9uc2USPQoIYXBwcm92ZWQYASABKAsyKS5hZ2VudC52MS5FeGFGZXRjaFJlcXVlc3RSZXNwb25zZUFwcHJvdmVkSAASPQoIcmVqZWN0ZWQYAiABKAsyKS5hZ2VudC52MS5FeGFGZXRjaFJlcXVlc3RSZXNwb25zZVJlamVjdGVkSABCCAoGcmVzdWx0IkcKGUNyZWF0ZVBsYW5SZXF1ZXN0UmVzcG9uc2USKgoGcmVzdWx0GAEgASgLMhouYWdlbnQudjEuQ3JlYXRlUGxhblJlc3VsdCJcChhTZXR1cFZtRW52aXJvbm1lbnRSZXN1bHQSNgoHc3VjY2VzcxgBIAEoCzIjLmFnZW50LnYxLlNldHVwVm1FbnZpcm9ubWVudFN1Y2Nlc3NIAEIICgZyZXN1bHQioQEKF1dlYkZldGNoUmVxdWVzdFJlc3BvbnNlEj0KCGFwcHJvdmVkGAEgASgLMikuYWdlbnQudjEuV2ViRmV0Y2hSZXF1ZXN0UmVzcG9uc2VBcHByb3ZlZEgAEj0KCHJlamVjdGVkGAIgASgLMikuYWdlbnQudjEuV2ViRmV0Y2hSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZEgAQggKBnJlc3VsdCI+ChVXZWJTZWFyY2hSZXF1ZXN0UXVlcnkSJQoEYXJncxgBIAEoCzIXLmFnZW50LnYxLldlYlNlYXJjaEFyZ3MiTwobQXNrUXVlc3Rpb25JbnRlcmFjdGlvblF1ZXJ5EhEKBGFyZ3MYASABKAxIAIgBARIUCgx0b29sX2NhbGxfaWQYAiABKAlCBwoFX2FyZ3MiNAoWU3dpdGNoTW9kZVJlcXVlc3RRdWVyeRIRCgRhcmdzGAEgASgMSACIAQFCBwoFX2FyZ3MiMwoVRXhhU2VhcmNoUmVxdWVzdFF1ZXJ5EhEKBGFyZ3MYASABKAxIAIgBAUIHCgVfYXJncyIyChRFeGFGZXRjaFJlcXVlc3RRdWVyeRIRCgRhcmdzGAEgASgMSACIAQFCBwoFX2FyZ3MiSgoWQ3JlYXRlUGxhblJlcXVlc3RRdWVyeRIRCgRhcmdzGAEgASgMSACIAQESFAoMdG9vbF9jYWxsX2lkGAIgASgJQgcKBV9hcmdzIjkKFFdlYkZldGNoUmVxdWVzdFF1ZXJ5EiEKBGFyZ3MYASABKAsyEy5hZ2VudC52MS5GZXRjaEFyZ3MiIgogV2ViU2VhcmNoUmVxdWVzdFJlc3BvbnNlQXBwcm92ZWQiMgogV2ViU2VhcmNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIqEBChFBc2tRdWVzdGlvblJlc3VsdBIRCgdzdWNjZXNzGAEgASgMSAASKwoFZXJyb3IYAiABKAsyGi5hZ2VudC52MS5Bc2tRdWVzdGlvbkVycm9ySAASMQoIcmVqZWN0ZWQYAyABKAsyHS5hZ2VudC52MS5Bc2tRdWVzdGlvblJlamVjdGVkSAASDwoFYXN5bmMYBCABKAxIAEIICgZyZXN1bHQiIwohU3dpdGNoTW9kZVJlcXVlc3RSZXNwb25zZUFwcHJvdmVkIjMKIVN3aXRjaE1vZGVSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZBIOCgZyZWFzb24YASABKAkiIgogRXhhU2VhcmNoUmVxdWVzdFJlc3BvbnNlQXBwcm92ZWQiMgogRXhhU2VhcmNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIiEKH0V4YUZldGNoUmVxdWVzdFJlc3BvbnNlQXBwcm92ZWQiMQofRXhhRmV0Y2hSZXF1ZXN0UmVzcG9uc2VSZWplY3RlZBIOCgZyZWFzb24YASABKAkiigEKEENyZWF0ZVBsYW5SZXN1bHQSLgoHc3VjY2VzcxgBIAEoCzIbLmFnZW50LnYxLkNyZWF0ZVBsYW5TdWNjZXNzSAASKgoFZXJyb3IYAiABKAsyGS5hZ2VudC52MS5DcmVhdGVQbGFuRXJyb3JIABIQCghwbGFuX3VyaRgDIAEoCUIICgZyZXN1bHQiGwoZU2V0dXBWbUVudmlyb25tZW50U3VjY2VzcyIhCh9XZWJGZXRjaFJlcXVlc3RSZXNwb25zZUFwcHJvdmVkIjEKH1dlYkZldGNoUmVxdWVzdFJlc3BvbnNlUmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIjoKDVdlYlNlYXJjaEFyZ3MSEwoLc2VhcmNoX3Rlcm0YASABKAkSFAoMdG9vbF9jYWxsX2lkGAIgASgJIikKEEFza1F1ZXN0aW9uRXJyb3ISFQoNZXJyb3JfbWVzc2FnZRgBIAEoCSIlChNBc2tRdWVzdGlvblJlamVjdGVkEg4KBnJlYXNvbhgBIAEoCSITChFDcmVhdGVQbGFuU3VjY2VzcyIgCg9DcmVhdGVQbGFuRXJyb3ISDQoFZXJyb3IYASABKAkijgEKD0Fza1F1ZXN0aW9uQXJncxINCgV0aXRsZRgBIAEoCRI0CglxdWVzdGlvbnMYAiADKAsyIS5hZ2VudC52MS5Bc2tRdWVzdGlvbkFyZ3NRdWVzdGlvbhIRCglydW5fYXN5bmMYBSABKAgSIwobYXN5bmNfb3JpZ2luYWxfdG9vbF9jYWxsX2lkGAYgASgJIn8KF0Fza1F1ZXN0aW9uQXJnc1F1ZXN0aW9uEgoKAmlkGAEgASgJEg4KBnByb21wdBgCIAEoCRIwCgdvcHRpb25zGAMgAygLMh8uYWdlbnQudjEuQXNrUXVlc3Rpb25BcmdzT3B0aW9uEhYKDmFsbG93X211bHRpcGxlGAQgASgIIjIKFUFza1F1ZXN0aW9uQXJnc09wdGlvbhIKCgJpZBgBIAEoCRINCgVsYWJlbBgCIAEoCSJJChJBc2tRdWVzdGlvblN1Y2Nlc3MSMwoHYW5zd2VycxgBIAMoCzIiLmFnZW50LnYxLkFza1F1ZXN0aW9uU3VjY2Vzc0Fuc3dlciJjChhBc2tRdWVzdGlvblN1Y2Nlc3NBbnN3ZXISEwoLcXVlc3Rpb25faWQYASABKAkSGwoTc2VsZWN0ZWRfb3B0aW9uX2lkcxgCIAMoCRIVCg1mcmVlZm9ybV90ZXh0GAMgASgJIhIKEEFza1F1ZXN0aW9uQXN5bmNiBnByb3RvMw", [file_agent_v1_builtin_other]);
 
 /**
  * @generated from message agent.v1.InteractionResponse
@@ -384,7 +384,7 @@ export const WebSearchRequestQuerySchema: GenMessage<WebSearchRequestQuery> = /*
  */
 export type AskQuestionInteractionQuery = Message<"agent.v1.AskQuestionInteractionQuery"> & {
   /**
-   * Opaque.
+   * An encoded AskQuestionArgs.
    *
    * @generated from field: optional bytes args = 1;
    */
@@ -540,7 +540,7 @@ export type AskQuestionResult = Message<"agent.v1.AskQuestionResult"> & {
    */
   result: {
     /**
-     * Opaque.
+     * An encoded AskQuestionSuccess.
      *
      * @generated from field: bytes success = 1;
      */
@@ -560,7 +560,7 @@ export type AskQuestionResult = Message<"agent.v1.AskQuestionResult"> & {
     case: "rejected";
   } | {
     /**
-     * Opaque.
+     * An encoded AskQuestionAsync.
      *
      * @generated from field: bytes async = 4;
      */
@@ -828,4 +828,151 @@ export type CreatePlanError = Message<"agent.v1.CreatePlanError"> & {
  */
 export const CreatePlanErrorSchema: GenMessage<CreatePlanError> = /*@__PURE__*/
   messageDesc(file_agent_v1_queries, 34);
+
+/**
+ * @generated from message agent.v1.AskQuestionArgs
+ */
+export type AskQuestionArgs = Message<"agent.v1.AskQuestionArgs"> & {
+  /**
+   * @generated from field: string title = 1;
+   */
+  title: string;
+
+  /**
+   * @generated from field: repeated agent.v1.AskQuestionArgsQuestion questions = 2;
+   */
+  questions: AskQuestionArgsQuestion[];
+
+  /**
+   * @generated from field: bool run_async = 5;
+   */
+  runAsync: boolean;
+
+  /**
+   * @generated from field: string async_original_tool_call_id = 6;
+   */
+  asyncOriginalToolCallId: string;
+};
+
+/**
+ * Describes the message agent.v1.AskQuestionArgs.
+ * Use `create(AskQuestionArgsSchema)` to create a new message.
+ */
+export const AskQuestionArgsSchema: GenMessage<AskQuestionArgs> = /*@__PURE__*/
+  messageDesc(file_agent_v1_queries, 35);
+
+/**
+ * @generated from message agent.v1.AskQuestionArgsQuestion
+ */
+export type AskQuestionArgsQuestion = Message<"agent.v1.AskQuestionArgsQuestion"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string prompt = 2;
+   */
+  prompt: string;
+
+  /**
+   * @generated from field: repeated agent.v1.AskQuestionArgsOption options = 3;
+   */
+  options: AskQuestionArgsOption[];
+
+  /**
+   * @generated from field: bool allow_multiple = 4;
+   */
+  allowMultiple: boolean;
+};
+
+/**
+ * Describes the message agent.v1.AskQuestionArgsQuestion.
+ * Use `create(AskQuestionArgsQuestionSchema)` to create a new message.
+ */
+export const AskQuestionArgsQuestionSchema: GenMessage<AskQuestionArgsQuestion> = /*@__PURE__*/
+  messageDesc(file_agent_v1_queries, 36);
+
+/**
+ * @generated from message agent.v1.AskQuestionArgsOption
+ */
+export type AskQuestionArgsOption = Message<"agent.v1.AskQuestionArgsOption"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string label = 2;
+   */
+  label: string;
+};
+
+/**
+ * Describes the message agent.v1.AskQuestionArgsOption.
+ * Use `create(AskQuestionArgsOptionSchema)` to create a new message.
+ */
+export const AskQuestionArgsOptionSchema: GenMessage<AskQuestionArgsOption> = /*@__PURE__*/
+  messageDesc(file_agent_v1_queries, 37);
+
+/**
+ * @generated from message agent.v1.AskQuestionSuccess
+ */
+export type AskQuestionSuccess = Message<"agent.v1.AskQuestionSuccess"> & {
+  /**
+   * @generated from field: repeated agent.v1.AskQuestionSuccessAnswer answers = 1;
+   */
+  answers: AskQuestionSuccessAnswer[];
+};
+
+/**
+ * Describes the message agent.v1.AskQuestionSuccess.
+ * Use `create(AskQuestionSuccessSchema)` to create a new message.
+ */
+export const AskQuestionSuccessSchema: GenMessage<AskQuestionSuccess> = /*@__PURE__*/
+  messageDesc(file_agent_v1_queries, 38);
+
+/**
+ * Names options by id, not by label.
+ *
+ * @generated from message agent.v1.AskQuestionSuccessAnswer
+ */
+export type AskQuestionSuccessAnswer = Message<"agent.v1.AskQuestionSuccessAnswer"> & {
+  /**
+   * @generated from field: string question_id = 1;
+   */
+  questionId: string;
+
+  /**
+   * @generated from field: repeated string selected_option_ids = 2;
+   */
+  selectedOptionIds: string[];
+
+  /**
+   * @generated from field: string freeform_text = 3;
+   */
+  freeformText: string;
+};
+
+/**
+ * Describes the message agent.v1.AskQuestionSuccessAnswer.
+ * Use `create(AskQuestionSuccessAnswerSchema)` to create a new message.
+ */
+export const AskQuestionSuccessAnswerSchema: GenMessage<AskQuestionSuccessAnswer> = /*@__PURE__*/
+  messageDesc(file_agent_v1_queries, 39);
+
+/**
+ * Promises an answer later, as an AsyncAskQuestionCompletionAction.
+ *
+ * @generated from message agent.v1.AskQuestionAsync
+ */
+export type AskQuestionAsync = Message<"agent.v1.AskQuestionAsync"> & {
+};
+
+/**
+ * Describes the message agent.v1.AskQuestionAsync.
+ * Use `create(AskQuestionAsyncSchema)` to create a new message.
+ */
+export const AskQuestionAsyncSchema: GenMessage<AskQuestionAsync> = /*@__PURE__*/
+  messageDesc(file_agent_v1_queries, 40);
 

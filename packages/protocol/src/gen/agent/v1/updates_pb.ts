@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file agent/v1/updates.proto.
  */
 export const file_agent_v1_updates: GenFile = /*@__PURE__*/
-  fileDesc("ChZhZ2VudC92MS91cGRhdGVzLnByb3RvEghhZ2VudC52MSLNBwoRSW50ZXJhY3Rpb25VcGRhdGUSLwoKdGV4dF9kZWx0YRgBIAEoCzIZLmFnZW50LnYxLlRleHREZWx0YVVwZGF0ZUgAEjwKEXRvb2xfY2FsbF9zdGFydGVkGAIgASgLMh8uYWdlbnQudjEuVG9vbENhbGxTdGFydGVkVXBkYXRlSAASQAoTdG9vbF9jYWxsX2NvbXBsZXRlZBgDIAEoCzIhLmFnZW50LnYxLlRvb2xDYWxsQ29tcGxldGVkVXBkYXRlSAASNwoOdGhpbmtpbmdfZGVsdGEYBCABKAsyHS5hZ2VudC52MS5UaGlua2luZ0RlbHRhVXBkYXRlSAASPwoSdGhpbmtpbmdfY29tcGxldGVkGAUgASgLMiEuYWdlbnQudjEuVGhpbmtpbmdDb21wbGV0ZWRVcGRhdGVIABJEChV1c2VyX21lc3NhZ2VfYXBwZW5kZWQYBiABKAsyIy5hZ2VudC52MS5Vc2VyTWVzc2FnZUFwcGVuZGVkVXBkYXRlSAASPAoRcGFydGlhbF90b29sX2NhbGwYByABKAsyHy5hZ2VudC52MS5QYXJ0aWFsVG9vbENhbGxVcGRhdGVIABIxCgt0b2tlbl9kZWx0YRgIIAEoCzIaLmFnZW50LnYxLlRva2VuRGVsdGFVcGRhdGVIABIqCgdzdW1tYXJ5GAkgASgLMhcuYWdlbnQudjEuU3VtbWFyeVVwZGF0ZUgAEjkKD3N1bW1hcnlfc3RhcnRlZBgKIAEoCzIeLmFnZW50LnYxLlN1bW1hcnlTdGFydGVkVXBkYXRlSAASPQoRc3VtbWFyeV9jb21wbGV0ZWQYCyABKAsyIC5hZ2VudC52MS5TdW1tYXJ5Q29tcGxldGVkVXBkYXRlSAASHAoSc2hlbGxfb3V0cHV0X2RlbHRhGAwgASgMSAASLgoJaGVhcnRiZWF0GA0gASgLMhkuYWdlbnQudjEuSGVhcnRiZWF0VXBkYXRlSAASLwoKdHVybl9lbmRlZBgOIAEoCzIZLmFnZW50LnYxLlR1cm5FbmRlZFVwZGF0ZUgAEjgKD3Rvb2xfY2FsbF9kZWx0YRgPIAEoCzIdLmFnZW50LnYxLlRvb2xDYWxsRGVsdGFVcGRhdGVIABIzCgxzdGVwX3N0YXJ0ZWQYECABKAsyGy5hZ2VudC52MS5TdGVwU3RhcnRlZFVwZGF0ZUgAEjcKDnN0ZXBfY29tcGxldGVkGBEgASgLMh0uYWdlbnQudjEuU3RlcENvbXBsZXRlZFVwZGF0ZUgAQgkKB21lc3NhZ2UiOQoPVGV4dERlbHRhVXBkYXRlEgwKBHRleHQYASABKAkSGAoQaXNfc2VydmVyX25vdGljZRgCIAEoCCJmChVUb29sQ2FsbFN0YXJ0ZWRVcGRhdGUSDwoHY2FsbF9pZBgBIAEoCRIlCgl0b29sX2NhbGwYAiABKAsyEi5hZ2VudC52MS5Ub29sQ2FsbBIVCg1tb2RlbF9jYWxsX2lkGAMgASgJImgKF1Rvb2xDYWxsQ29tcGxldGVkVXBkYXRlEg8KB2NhbGxfaWQYASABKAkSJQoJdG9vbF9jYWxsGAIgASgLMhIuYWdlbnQudjEuVG9vbENhbGwSFQoNbW9kZWxfY2FsbF9pZBgDIAEoCSIjChNUaGlua2luZ0RlbHRhVXBkYXRlEgwKBHRleHQYASABKAkiNwoXVGhpbmtpbmdDb21wbGV0ZWRVcGRhdGUSHAoUdGhpbmtpbmdfZHVyYXRpb25fbXMYASABKAUiSAoZVXNlck1lc3NhZ2VBcHBlbmRlZFVwZGF0ZRIrCgx1c2VyX21lc3NhZ2UYASABKAsyFS5hZ2VudC52MS5Vc2VyTWVzc2FnZSJ/ChVQYXJ0aWFsVG9vbENhbGxVcGRhdGUSDwoHY2FsbF9pZBgBIAEoCRIlCgl0b29sX2NhbGwYAiABKAsyEi5hZ2VudC52MS5Ub29sQ2FsbBIXCg9hcmdzX3RleHRfZGVsdGEYAyABKAkSFQoNbW9kZWxfY2FsbF9pZBgEIAEoCSIiChBUb2tlbkRlbHRhVXBkYXRlEg4KBnRva2VucxgBIAEoBSIgCg1TdW1tYXJ5VXBkYXRlEg8KB3N1bW1hcnkYASABKAkiFgoUU3VtbWFyeVN0YXJ0ZWRVcGRhdGUiGAoWU3VtbWFyeUNvbXBsZXRlZFVwZGF0ZSIRCg9IZWFydGJlYXRVcGRhdGUibwoTVG9vbENhbGxEZWx0YVVwZGF0ZRIPCgdjYWxsX2lkGAEgASgJEhwKD3Rvb2xfY2FsbF9kZWx0YRgCIAEoDEgAiAEBEhUKDW1vZGVsX2NhbGxfaWQYAyABKAlCEgoQX3Rvb2xfY2FsbF9kZWx0YSIkChFTdGVwU3RhcnRlZFVwZGF0ZRIPCgdzdGVwX2lkGAEgASgEIkAKE1N0ZXBDb21wbGV0ZWRVcGRhdGUSDwoHc3RlcF9pZBgBIAEoBBIYChBzdGVwX2R1cmF0aW9uX21zGAIgASgDIo0CCg9UdXJuRW5kZWRVcGRhdGUSGQoMaW5wdXRfdG9rZW5zGAEgASgDSACIAQESGgoNb3V0cHV0X3Rva2VucxgCIAEoA0gBiAEBEh4KEWNhY2hlX3JlYWRfdG9rZW5zGAMgASgDSAKIAQESHwoSY2FjaGVfd3JpdGVfdG9rZW5zGAQgASgDSAOIAQESHQoQcmVhc29uaW5nX3Rva2VucxgFIAEoA0gEiAEBQg8KDV9pbnB1dF90b2tlbnNCEAoOX291dHB1dF90b2tlbnNCFAoSX2NhY2hlX3JlYWRfdG9rZW5zQhUKE19jYWNoZV93cml0ZV90b2tlbnNCEwoRX3JlYXNvbmluZ190b2tlbnNiBnByb3RvMw", [file_agent_v1_conversation]);
+  fileDesc("ChZhZ2VudC92MS91cGRhdGVzLnByb3RvEghhZ2VudC52MSLOCQoRSW50ZXJhY3Rpb25VcGRhdGUSLwoKdGV4dF9kZWx0YRgBIAEoCzIZLmFnZW50LnYxLlRleHREZWx0YVVwZGF0ZUgAEjwKEXRvb2xfY2FsbF9zdGFydGVkGAIgASgLMh8uYWdlbnQudjEuVG9vbENhbGxTdGFydGVkVXBkYXRlSAASQAoTdG9vbF9jYWxsX2NvbXBsZXRlZBgDIAEoCzIhLmFnZW50LnYxLlRvb2xDYWxsQ29tcGxldGVkVXBkYXRlSAASNwoOdGhpbmtpbmdfZGVsdGEYBCABKAsyHS5hZ2VudC52MS5UaGlua2luZ0RlbHRhVXBkYXRlSAASPwoSdGhpbmtpbmdfY29tcGxldGVkGAUgASgLMiEuYWdlbnQudjEuVGhpbmtpbmdDb21wbGV0ZWRVcGRhdGVIABJEChV1c2VyX21lc3NhZ2VfYXBwZW5kZWQYBiABKAsyIy5hZ2VudC52MS5Vc2VyTWVzc2FnZUFwcGVuZGVkVXBkYXRlSAASPAoRcGFydGlhbF90b29sX2NhbGwYByABKAsyHy5hZ2VudC52MS5QYXJ0aWFsVG9vbENhbGxVcGRhdGVIABIxCgt0b2tlbl9kZWx0YRgIIAEoCzIaLmFnZW50LnYxLlRva2VuRGVsdGFVcGRhdGVIABIqCgdzdW1tYXJ5GAkgASgLMhcuYWdlbnQudjEuU3VtbWFyeVVwZGF0ZUgAEjkKD3N1bW1hcnlfc3RhcnRlZBgKIAEoCzIeLmFnZW50LnYxLlN1bW1hcnlTdGFydGVkVXBkYXRlSAASPQoRc3VtbWFyeV9jb21wbGV0ZWQYCyABKAsyIC5hZ2VudC52MS5TdW1tYXJ5Q29tcGxldGVkVXBkYXRlSAASHAoSc2hlbGxfb3V0cHV0X2RlbHRhGAwgASgMSAASLgoJaGVhcnRiZWF0GA0gASgLMhkuYWdlbnQudjEuSGVhcnRiZWF0VXBkYXRlSAASLwoKdHVybl9lbmRlZBgOIAEoCzIZLmFnZW50LnYxLlR1cm5FbmRlZFVwZGF0ZUgAEjgKD3Rvb2xfY2FsbF9kZWx0YRgPIAEoCzIdLmFnZW50LnYxLlRvb2xDYWxsRGVsdGFVcGRhdGVIABIzCgxzdGVwX3N0YXJ0ZWQYECABKAsyGy5hZ2VudC52MS5TdGVwU3RhcnRlZFVwZGF0ZUgAEjcKDnN0ZXBfY29tcGxldGVkGBEgASgLMh0uYWdlbnQudjEuU3RlcENvbXBsZXRlZFVwZGF0ZUgAEkgKF2NvbnRleHRfaW5qZWN0aW9uX3N0YXRlGBcgASgLMiUuYWdlbnQudjEuQ29udGV4dEluamVjdGlvblN0YXRlVXBkYXRlSAASMwoMcm91dGVkX21vZGVsGBggASgLMhsuYWdlbnQudjEuUm91dGVkTW9kZWxVcGRhdGVIABJCChR0b29sX3JlcXVlc3RzX2xpc3RlZBgbIAEoCzIiLmFnZW50LnYxLlRvb2xSZXF1ZXN0c0xpc3RlZFVwZGF0ZUgAEiIKFW1lc3NhZ2Vfc3RhcnRlZF9hdF9tcxgZIAEoBEgBiAEBQgkKB21lc3NhZ2VCGAoWX21lc3NhZ2Vfc3RhcnRlZF9hdF9tcyI5Cg9UZXh0RGVsdGFVcGRhdGUSDAoEdGV4dBgBIAEoCRIYChBpc19zZXJ2ZXJfbm90aWNlGAIgASgIImYKFVRvb2xDYWxsU3RhcnRlZFVwZGF0ZRIPCgdjYWxsX2lkGAEgASgJEiUKCXRvb2xfY2FsbBgCIAEoCzISLmFnZW50LnYxLlRvb2xDYWxsEhUKDW1vZGVsX2NhbGxfaWQYAyABKAkiaAoXVG9vbENhbGxDb21wbGV0ZWRVcGRhdGUSDwoHY2FsbF9pZBgBIAEoCRIlCgl0b29sX2NhbGwYAiABKAsyEi5hZ2VudC52MS5Ub29sQ2FsbBIVCg1tb2RlbF9jYWxsX2lkGAMgASgJIlMKE1RoaW5raW5nRGVsdGFVcGRhdGUSDAoEdGV4dBgBIAEoCRIbCg50aGlua2luZ19zdHlsZRgCIAEoBUgAiAEBQhEKD190aGlua2luZ19zdHlsZSI3ChdUaGlua2luZ0NvbXBsZXRlZFVwZGF0ZRIcChR0aGlua2luZ19kdXJhdGlvbl9tcxgBIAEoBSJIChlVc2VyTWVzc2FnZUFwcGVuZGVkVXBkYXRlEisKDHVzZXJfbWVzc2FnZRgBIAEoCzIVLmFnZW50LnYxLlVzZXJNZXNzYWdlIn8KFVBhcnRpYWxUb29sQ2FsbFVwZGF0ZRIPCgdjYWxsX2lkGAEgASgJEiUKCXRvb2xfY2FsbBgCIAEoCzISLmFnZW50LnYxLlRvb2xDYWxsEhcKD2FyZ3NfdGV4dF9kZWx0YRgDIAEoCRIVCg1tb2RlbF9jYWxsX2lkGAQgASgJIiIKEFRva2VuRGVsdGFVcGRhdGUSDgoGdG9rZW5zGAEgASgFIiAKDVN1bW1hcnlVcGRhdGUSDwoHc3VtbWFyeRgBIAEoCSIWChRTdW1tYXJ5U3RhcnRlZFVwZGF0ZSIYChZTdW1tYXJ5Q29tcGxldGVkVXBkYXRlIhEKD0hlYXJ0YmVhdFVwZGF0ZSJvChNUb29sQ2FsbERlbHRhVXBkYXRlEg8KB2NhbGxfaWQYASABKAkSHAoPdG9vbF9jYWxsX2RlbHRhGAIgASgMSACIAQESFQoNbW9kZWxfY2FsbF9pZBgDIAEoCUISChBfdG9vbF9jYWxsX2RlbHRhIiQKEVN0ZXBTdGFydGVkVXBkYXRlEg8KB3N0ZXBfaWQYASABKAQiQAoTU3RlcENvbXBsZXRlZFVwZGF0ZRIPCgdzdGVwX2lkGAEgASgEEhgKEHN0ZXBfZHVyYXRpb25fbXMYAiABKAMijQIKD1R1cm5FbmRlZFVwZGF0ZRIZCgxpbnB1dF90b2tlbnMYASABKANIAIgBARIaCg1vdXRwdXRfdG9rZW5zGAIgASgDSAGIAQESHgoRY2FjaGVfcmVhZF90b2tlbnMYAyABKANIAogBARIfChJjYWNoZV93cml0ZV90b2tlbnMYBCABKANIA4gBARIdChByZWFzb25pbmdfdG9rZW5zGAUgASgDSASIAQFCDwoNX2lucHV0X3Rva2Vuc0IQCg5fb3V0cHV0X3Rva2Vuc0IUChJfY2FjaGVfcmVhZF90b2tlbnNCFQoTX2NhY2hlX3dyaXRlX3Rva2Vuc0ITChFfcmVhc29uaW5nX3Rva2VucyIpChFSb3V0ZWRNb2RlbFVwZGF0ZRIUCgxkaXNwbGF5X25hbWUYASABKAkiLgoYVG9vbFJlcXVlc3RzTGlzdGVkVXBkYXRlEhIKCmNhbGxfY291bnQYASABKA0iYwobQ29udGV4dEluamVjdGlvblN0YXRlVXBkYXRlEhQKDGluamVjdGlvbl9pZBgBIAEoCRIuCgVzdGF0ZRgCIAEoCzIfLmFnZW50LnYxLkNvbnRleHRJbmplY3Rpb25TdGF0ZSLNAgoVQ29udGV4dEluamVjdGlvblN0YXRlEjIKBnF1ZXVlZBgBIAEoCzIgLmFnZW50LnYxLkNvbnRleHRJbmplY3Rpb25RdWV1ZWRIABI4CglkZWxpdmVyZWQYAiABKAsyIy5hZ2VudC52MS5Db250ZXh0SW5qZWN0aW9uRGVsaXZlcmVkSAASSwoUcXVldWVkX2Zvcl9uZXh0X3R1cm4YAyABKAsyKy5hZ2VudC52MS5Db250ZXh0SW5qZWN0aW9uUXVldWVkRm9yTmV4dFR1cm5IABI4CgljYW5jZWxsZWQYBCABKAsyIy5hZ2VudC52MS5Db250ZXh0SW5qZWN0aW9uQ2FuY2VsbGVkSAASNgoIcmVqZWN0ZWQYBSABKAsyIi5hZ2VudC52MS5Db250ZXh0SW5qZWN0aW9uUmVqZWN0ZWRIAEIHCgVzdGF0ZSIYChZDb250ZXh0SW5qZWN0aW9uUXVldWVkIl0KGUNvbnRleHRJbmplY3Rpb25EZWxpdmVyZWQSDAoEc3RlcBgBIAEoBRIZChFkZWxpdmVyeV9iYXRjaF9pZBgCIAEoCRIXCg9kZWxpdmVyZWRfYXRfbXMYAyABKAMiIwohQ29udGV4dEluamVjdGlvblF1ZXVlZEZvck5leHRUdXJuIhsKGUNvbnRleHRJbmplY3Rpb25DYW5jZWxsZWQiKgoYQ29udGV4dEluamVjdGlvblJlamVjdGVkEg4KBnJlYXNvbhgBIAEoCWIGcHJvdG8z", [file_agent_v1_conversation]);
 
 /**
  * @generated from message agent.v1.InteractionUpdate
@@ -127,7 +127,32 @@ export type InteractionUpdate = Message<"agent.v1.InteractionUpdate"> & {
      */
     value: StepCompletedUpdate;
     case: "stepCompleted";
+  } | {
+    /**
+     * @generated from field: agent.v1.ContextInjectionStateUpdate context_injection_state = 23;
+     */
+    value: ContextInjectionStateUpdate;
+    case: "contextInjectionState";
+  } | {
+    /**
+     * @generated from field: agent.v1.RoutedModelUpdate routed_model = 24;
+     */
+    value: RoutedModelUpdate;
+    case: "routedModel";
+  } | {
+    /**
+     * @generated from field: agent.v1.ToolRequestsListedUpdate tool_requests_listed = 27;
+     */
+    value: ToolRequestsListedUpdate;
+    case: "toolRequestsListed";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Milliseconds since the epoch, on text, thinking and call updates.
+   *
+   * @generated from field: optional uint64 message_started_at_ms = 25;
+   */
+  messageStartedAtMs?: bigint | undefined;
 };
 
 /**
@@ -225,6 +250,13 @@ export type ThinkingDeltaUpdate = Message<"agent.v1.ThinkingDeltaUpdate"> & {
    * @generated from field: string text = 1;
    */
   text: string;
+
+  /**
+   * 1 is the default, 2 Codex and 3 GPT-5.
+   *
+   * @generated from field: optional int32 thinking_style = 2;
+   */
+  thinkingStyle?: number | undefined;
 };
 
 /**
@@ -485,4 +517,196 @@ export type TurnEndedUpdate = Message<"agent.v1.TurnEndedUpdate"> & {
  */
 export const TurnEndedUpdateSchema: GenMessage<TurnEndedUpdate> = /*@__PURE__*/
   messageDesc(file_agent_v1_updates, 16);
+
+/**
+ * The model that Auto chose. Sent only to a client that sets `client_supports_routed_model_update`.
+ *
+ * @generated from message agent.v1.RoutedModelUpdate
+ */
+export type RoutedModelUpdate = Message<"agent.v1.RoutedModelUpdate"> & {
+  /**
+   * @generated from field: string display_name = 1;
+   */
+  displayName: string;
+};
+
+/**
+ * Describes the message agent.v1.RoutedModelUpdate.
+ * Use `create(RoutedModelUpdateSchema)` to create a new message.
+ */
+export const RoutedModelUpdateSchema: GenMessage<RoutedModelUpdate> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 17);
+
+/**
+ * Counts a step's calls, including those that the server runs itself. It may come before the execs, after them or never.
+ *
+ * @generated from message agent.v1.ToolRequestsListedUpdate
+ */
+export type ToolRequestsListedUpdate = Message<"agent.v1.ToolRequestsListedUpdate"> & {
+  /**
+   * @generated from field: uint32 call_count = 1;
+   */
+  callCount: number;
+};
+
+/**
+ * Describes the message agent.v1.ToolRequestsListedUpdate.
+ * Use `create(ToolRequestsListedUpdateSchema)` to create a new message.
+ */
+export const ToolRequestsListedUpdateSchema: GenMessage<ToolRequestsListedUpdate> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 18);
+
+/**
+ * @generated from message agent.v1.ContextInjectionStateUpdate
+ */
+export type ContextInjectionStateUpdate = Message<"agent.v1.ContextInjectionStateUpdate"> & {
+  /**
+   * @generated from field: string injection_id = 1;
+   */
+  injectionId: string;
+
+  /**
+   * @generated from field: agent.v1.ContextInjectionState state = 2;
+   */
+  state?: ContextInjectionState | undefined;
+};
+
+/**
+ * Describes the message agent.v1.ContextInjectionStateUpdate.
+ * Use `create(ContextInjectionStateUpdateSchema)` to create a new message.
+ */
+export const ContextInjectionStateUpdateSchema: GenMessage<ContextInjectionStateUpdate> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 19);
+
+/**
+ * Every state but `queued` is final.
+ *
+ * @generated from message agent.v1.ContextInjectionState
+ */
+export type ContextInjectionState = Message<"agent.v1.ContextInjectionState"> & {
+  /**
+   * @generated from oneof agent.v1.ContextInjectionState.state
+   */
+  state: {
+    /**
+     * @generated from field: agent.v1.ContextInjectionQueued queued = 1;
+     */
+    value: ContextInjectionQueued;
+    case: "queued";
+  } | {
+    /**
+     * @generated from field: agent.v1.ContextInjectionDelivered delivered = 2;
+     */
+    value: ContextInjectionDelivered;
+    case: "delivered";
+  } | {
+    /**
+     * @generated from field: agent.v1.ContextInjectionQueuedForNextTurn queued_for_next_turn = 3;
+     */
+    value: ContextInjectionQueuedForNextTurn;
+    case: "queuedForNextTurn";
+  } | {
+    /**
+     * @generated from field: agent.v1.ContextInjectionCancelled cancelled = 4;
+     */
+    value: ContextInjectionCancelled;
+    case: "cancelled";
+  } | {
+    /**
+     * @generated from field: agent.v1.ContextInjectionRejected rejected = 5;
+     */
+    value: ContextInjectionRejected;
+    case: "rejected";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message agent.v1.ContextInjectionState.
+ * Use `create(ContextInjectionStateSchema)` to create a new message.
+ */
+export const ContextInjectionStateSchema: GenMessage<ContextInjectionState> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 20);
+
+/**
+ * @generated from message agent.v1.ContextInjectionQueued
+ */
+export type ContextInjectionQueued = Message<"agent.v1.ContextInjectionQueued"> & {
+};
+
+/**
+ * Describes the message agent.v1.ContextInjectionQueued.
+ * Use `create(ContextInjectionQueuedSchema)` to create a new message.
+ */
+export const ContextInjectionQueuedSchema: GenMessage<ContextInjectionQueued> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 21);
+
+/**
+ * @generated from message agent.v1.ContextInjectionDelivered
+ */
+export type ContextInjectionDelivered = Message<"agent.v1.ContextInjectionDelivered"> & {
+  /**
+   * @generated from field: int32 step = 1;
+   */
+  step: number;
+
+  /**
+   * @generated from field: string delivery_batch_id = 2;
+   */
+  deliveryBatchId: string;
+
+  /**
+   * @generated from field: int64 delivered_at_ms = 3;
+   */
+  deliveredAtMs: bigint;
+};
+
+/**
+ * Describes the message agent.v1.ContextInjectionDelivered.
+ * Use `create(ContextInjectionDeliveredSchema)` to create a new message.
+ */
+export const ContextInjectionDeliveredSchema: GenMessage<ContextInjectionDelivered> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 22);
+
+/**
+ * @generated from message agent.v1.ContextInjectionQueuedForNextTurn
+ */
+export type ContextInjectionQueuedForNextTurn = Message<"agent.v1.ContextInjectionQueuedForNextTurn"> & {
+};
+
+/**
+ * Describes the message agent.v1.ContextInjectionQueuedForNextTurn.
+ * Use `create(ContextInjectionQueuedForNextTurnSchema)` to create a new message.
+ */
+export const ContextInjectionQueuedForNextTurnSchema: GenMessage<ContextInjectionQueuedForNextTurn> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 23);
+
+/**
+ * @generated from message agent.v1.ContextInjectionCancelled
+ */
+export type ContextInjectionCancelled = Message<"agent.v1.ContextInjectionCancelled"> & {
+};
+
+/**
+ * Describes the message agent.v1.ContextInjectionCancelled.
+ * Use `create(ContextInjectionCancelledSchema)` to create a new message.
+ */
+export const ContextInjectionCancelledSchema: GenMessage<ContextInjectionCancelled> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 24);
+
+/**
+ * @generated from message agent.v1.ContextInjectionRejected
+ */
+export type ContextInjectionRejected = Message<"agent.v1.ContextInjectionRejected"> & {
+  /**
+   * @generated from field: string reason = 1;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message agent.v1.ContextInjectionRejected.
+ * Use `create(ContextInjectionRejectedSchema)` to create a new message.
+ */
+export const ContextInjectionRejectedSchema: GenMessage<ContextInjectionRejected> = /*@__PURE__*/
+  messageDesc(file_agent_v1_updates, 25);
 
