@@ -3,21 +3,17 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Logger from "effect/Logger"
-import type * as Scope from "effect/Scope"
-import { exitCodeOf, type Failure, INTERRUPTED, report } from "./failures.ts"
+import type { Command, Invocation } from "./Command.ts"
+import { exitCodeOf, INTERRUPTED, report } from "./failures.ts"
 import { onInterrupt } from "./interrupts.ts"
 import { printJson, warn } from "./output/print.ts"
-import type { Invocation } from "./usage/parse.ts"
-
-/** A command gives its exit code, or nothing for 0. */
-export type Command = (args: Invocation) => Effect.Effect<number | void, Failure, Scope.Scope>
 
 const HUNG_UP = 129
 const TERMINATED = 143
 const BROKEN_PIPE = 141
 const CRASHED = 70
 
-export const execute = async (args: Invocation): Promise<number> => {
+export const execute = async (load: () => Promise<Command>, args: Invocation): Promise<number> => {
   const isJson = args.has("json")
   const controller = new AbortController()
   let stoppedWith = INTERRUPTED
@@ -33,7 +29,7 @@ export const execute = async (args: Invocation): Promise<number> => {
   process.stderr.on("error", () => {})
   process.stdout.on("error", () => controller.signal.aborted || stop(BROKEN_PIPE)())
 
-  const command = await args.command.load()
+  const command = await load()
   let program = Effect.scoped(command(args))
   if (process.env["OTEL_EXPORTER_OTLP_ENDPOINT"]) program = (await import("./telemetry.ts")).exporting(program)
   const exit = await Effect.runPromiseExit(

@@ -6,11 +6,10 @@ import type { TokenStore } from "@caretwire/auth/TokenStore"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
-import type { Command } from "./execute.ts"
+import type { Command, Invocation } from "./Command.ts"
 import { type Failure, misuse } from "./failures.ts"
 import { readText } from "./files.ts"
 import { warn } from "./output/print.ts"
-import type { Invocation } from "./usage/parse.ts"
 
 export const settingsOf = (args: Invocation): Turn.Settings => ({
   model: args.text("model") ?? process.env["CURSOR_MODEL"]?.trim(),

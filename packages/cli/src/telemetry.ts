@@ -1,3 +1,4 @@
+import * as Cause from "effect/Cause"
 import * as ConfigProvider from "effect/ConfigProvider"
 import * as Effect from "effect/Effect"
 import * as FetchHttpClient from "effect/http/FetchHttpClient"
@@ -5,6 +6,8 @@ import * as Layer from "effect/Layer"
 import * as OtlpMetrics from "effect/observability/OtlpMetrics"
 import * as OtlpSerialization from "effect/observability/OtlpSerialization"
 import * as OtlpTracer from "effect/observability/OtlpTracer"
+import { messageOf } from "./failures.ts"
+import { warn } from "./output/print.ts"
 
 const resource = { serviceName: process.env["OTEL_SERVICE_NAME"] || "caretwire" }
 
@@ -18,5 +21,12 @@ export const exporting = <A, E>(program: Effect.Effect<A, E>): Effect.Effect<A, 
   const isJson = process.env["OTEL_EXPORTER_OTLP_PROTOCOL"] !== "http/protobuf"
   const exporters = Layer.merge(OtlpTracer.layerFromConfig({ resource }), OtlpMetrics.layerFromConfig({ resource }))
   const serialization = isJson ? OtlpSerialization.layerJson : OtlpSerialization.layerProtobuf
-  return Effect.provide(program, Layer.provide(exporters, [serialization, FetchHttpClient.layer, defaults]))
+  const layer = Layer.provide(exporters, [serialization, FetchHttpClient.layer, defaults]).pipe(
+    Layer.catchCause((cause) =>
+      Layer.effectDiscard(
+        warn(`warning: Telemetry is off, because an OTEL_* variable is wrong: ${messageOf(Cause.squash(cause))}`),
+      ),
+    ),
+  )
+  return Effect.provide(program, layer)
 }

@@ -28,19 +28,20 @@ export const user = async (scenario) => {
     await service.close()
     rmSync(home, { recursive: true, force: true, maxRetries: 3 })
   })
-  const start = (args, { env, isTerminal } = {}) => {
+  const start = (args, { env, isTerminal, stdout = "pipe" } = {}) => {
     const child = spawn(
       process.execPath,
       [...(isTerminal ? ["--import", fixture("terminal.mjs")] : []), BIN, ...args],
       {
         cwd: home,
+        stdio: ["pipe", stdout, "pipe"],
         env: { PATH: process.env.PATH, HOME: home, CURSOR_BASE_URL: service.url, CURSOR_ACCESS_TOKEN: TOKEN, ...env },
       },
     )
     onTestFinished(() => void child.kill("SIGKILL"))
     const output = { stdout: "", stderr: "" }
     for (const name of ["stdout", "stderr"])
-      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text))
+      child[name]?.setEncoding("utf8").on("data", (text) => (output[name] += text))
     return { child, output, ended: once(child, "close").then(([code]) => ({ ...output, code })) }
   }
   const run = (args, options) => {

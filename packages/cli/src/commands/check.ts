@@ -6,13 +6,12 @@ import * as Property from "@caretwire/harness/Property"
 import * as Target from "@caretwire/harness/Target"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Command } from "../execute.ts"
+import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { readText, writeText } from "../files.ts"
 import { describeViolation, rateOf, toJunit, toText } from "../output/checkReport.ts"
 import { print, printJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
-import type { Invocation } from "../usage/parse.ts"
 
 const COUNTEREXAMPLE = 1
 const BAR_WIDTH = 30

@@ -2,13 +2,12 @@ import * as ConversationFile from "@caretwire/agent/ConversationFile"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import type { Message } from "@caretwire/agent/Message"
 import * as Effect from "effect/Effect"
-import type { Command } from "../execute.ts"
+import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { MAX_DOCUMENT_MIB, readText, writeText } from "../files.ts"
 import { print, printJson, writeJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
-import type { Invocation } from "../usage/parse.ts"
 
 type Action = Effect.Effect<void, Failure, ConversationStore>
 
@@ -70,5 +69,5 @@ export const conversations: Command = withServices((args) => {
     if (action === "import") return importFrom(args, subject)
     if (action === "delete") return remove(args, subject)
   }
-  return Effect.fail(misuse(`conversations takes ${args.command.operands?.[0]}.`))
+  return Effect.fail(misuse(`conversations takes ${args.synopsis}.`))
 })

@@ -1,6 +1,6 @@
 import * as Recording from "@caretwire/harness/Recording"
 import * as Effect from "effect/Effect"
-import type { Command } from "../execute.ts"
+import type { Command } from "../Command.ts"
 import { MAX_DOCUMENT_MIB, readText } from "../files.ts"
 import { print, printJson } from "../output/print.ts"
 import { table } from "../output/table.ts"

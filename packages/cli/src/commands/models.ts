@@ -1,7 +1,7 @@
 import * as Catalog from "@caretwire/agent/Catalog"
 import { Models } from "@caretwire/agent/Models"
 import * as Effect from "effect/Effect"
-import type { Command } from "../execute.ts"
+import type { Command } from "../Command.ts"
 import { print, printJson, warn } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"

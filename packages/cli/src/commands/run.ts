@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Stream from "effect/Stream"
-import type { Command } from "../execute.ts"
+import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { readImage, readText, writeText } from "../files.ts"
 import { mcpTools } from "../mcp/tools.ts"
@@ -12,7 +12,6 @@ import { display } from "../output/Display.ts"
 import { printEvents } from "../output/jsonLines.ts"
 import { warn } from "../output/print.ts"
 import { type Services, settingsOf, withServices } from "../services.ts"
-import type { Invocation } from "../usage/parse.ts"
 
 /** An agent whose turns are written to `file` when the scope closes, however they end. */
 const recordingAgent = Effect.fnUntraced(function* (

@@ -1,7 +1,7 @@
 import * as OpenAiServer from "@caretwire/adapters/OpenAiServer"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
-import type { Command } from "../execute.ts"
+import type { Command } from "../Command.ts"
 import { print } from "../output/print.ts"
 import { withServices } from "../services.ts"
 

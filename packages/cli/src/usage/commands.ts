@@ -1,5 +1,5 @@
 /** Every command. Each is loaded only when it is run. */
-import type { Command as Handler } from "../execute.ts"
+import type { Command as Handler } from "../Command.ts"
 import type { FlagName } from "./flags.ts"
 
 export interface Command {

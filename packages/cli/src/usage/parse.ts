@@ -1,31 +1,16 @@
 /** Reads the command line. */
 import { parseArgs } from "node:util"
+import type { ChoiceOf, Invocation } from "../Command.ts"
 import { type Command, commands } from "./commands.ts"
 import { type Flag, type FlagName, flags } from "./flags.ts"
 import { helpFor, overview } from "./help.ts"
+import { suggestion } from "./nearest.ts"
 
 export const VERSION = "0.1.0"
 const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 }
 
-type ChoiceOf<Name extends FlagName> = (typeof flags)[Name] extends { takes: ReadonlyArray<infer Choice> }
-  ? Choice
-  : never
-
-/** A command with checked flags. */
-export interface Invocation {
-  readonly _tag: "Invocation"
-  readonly command: Command
-  readonly operands: ReadonlyArray<string>
-  readonly has: (name: FlagName) => boolean
-  readonly texts: (name: FlagName) => ReadonlyArray<string>
-  readonly text: (name: FlagName) => string | undefined
-  readonly choice: <Name extends FlagName>(name: Name) => ChoiceOf<Name> | undefined
-  /** A whole number, or a time in milliseconds. */
-  readonly number: (name: FlagName) => number | undefined
-}
-
 export type Parsed =
-  | Invocation
+  | { readonly _tag: "Invocation"; readonly command: Command; readonly args: Invocation }
   | { readonly _tag: "Text"; readonly text: string }
   | { readonly _tag: "Misuse"; readonly message: string; readonly isJson: boolean }
 
@@ -42,6 +27,14 @@ const wanted = ({ takes }: Flag, value: string): string | undefined => {
   return value === "" && takes !== "TEXT" ? "a value" : undefined
 }
 
+/** The flag's value is left out of the message, since it may be a secret. */
+const unknownFlag = (name: string, command: Command, argument: string): string => {
+  const [typed = ""] = argument.split(/[=\s]/)
+  const hint = suggestion(typed.replace(/^-+/, ""), [...command.flags, "help"], "--")
+  const isText = command.operands !== undefined && /^[^=]*\s/.test(argument)
+  return `${name} has no flag ${typed}.${isText ? " Put -- before an operand that starts with a dash." : hint}`
+}
+
 /** Throws at a wrong flag or operand. */
 const read = (name: string, command: Command, args: Array<string>): Parsed => {
   const options = Object.fromEntries(
@@ -51,7 +44,11 @@ const read = (name: string, command: Command, args: Array<string>): Parsed => {
     ]),
   )
   const help = { type: "boolean", short: "h", multiple: true } as const
-  const { values, positionals } = parseArgs({ args, options: { ...options, help }, allowPositionals: true })
+  const config = { args, options: { ...options, help }, allowPositionals: true }
+  for (const token of parseArgs({ ...config, strict: false, tokens: true }).tokens)
+    if (token.kind === "option" && !Object.hasOwn(config.options, token.name))
+      throw new Error(unknownFlag(name, command, args[token.index] ?? token.rawName))
+  const { values, positionals } = parseArgs(config)
   if (values.help) return { _tag: "Text", text: helpFor(name, command) }
 
   const given = new Map(Object.entries(values).map(([flag, list]) => [flag, list.map(String)]))
@@ -68,10 +65,9 @@ const read = (name: string, command: Command, args: Array<string>): Parsed => {
   // Otherwise a second file name would be run as a program.
   const ownOperands = positionals.length - (args.includes("--") ? args.length - args.indexOf("--") - 1 : 0)
   if (operands.includes("-- COMMAND") && ownOperands > least) throw new Error(`${name} takes ${operands}.`)
-  return {
-    _tag: "Invocation",
-    command,
+  const invocation: Invocation = {
     operands: positionals,
+    synopsis: operands,
     has: (flag) => given.has(flag),
     texts,
     text,
@@ -82,6 +78,7 @@ const read = (name: string, command: Command, args: Array<string>): Parsed => {
       return value === undefined ? undefined : /^\d+$/.test(value) ? Number(value) : toMillis(value)
     },
   }
+  return { _tag: "Invocation", command, args: invocation }
 }
 
 export const parse = (argv: ReadonlyArray<string>): Parsed => {
@@ -92,7 +89,10 @@ export const parse = (argv: ReadonlyArray<string>): Parsed => {
   if (["help", "--help", "-h"].includes(name)) return { _tag: "Text", text: overview() }
   if (["--version", "-v"].includes(name)) return { _tag: "Text", text: VERSION }
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined
-  if (command === undefined) return misuse(`There is no command ${JSON.stringify(name)}. See \`caretwire --help\`.`)
+  if (command === undefined)
+    return misuse(
+      `There is no command ${JSON.stringify(name)}.${suggestion(name, Object.keys(commands))}\nSee \`caretwire --help\`.`,
+    )
   try {
     return read(name, command, args)
   } catch (error) {

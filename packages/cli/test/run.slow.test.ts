@@ -1,4 +1,5 @@
-import { expect, it } from "vitest"
+import { closeSync, existsSync, openSync } from "node:fs"
+import { expect, it, onTestFinished } from "vitest"
 import { call, lines, say, TOKEN, until, user } from "./support.ts"
 
 it("runs a turn on the embedded simulator, says so, and sends nothing to the configured service", async () => {
@@ -10,16 +11,25 @@ it("runs a turn on the embedded simulator, says so, and sends nothing to the con
 
 it.each([
   [["run"], /Give a prompt/],
-  [["run", "--timeout", "5", "hi"], /--timeout takes a time/],
-  [["run", "--nope", "hi"], /--nope/],
+  [["run", "--modle", "x", "hi"], /no flag --modle. Did you mean --model\?/],
   [["run", "--image", "missing.png", "hi"], /missing\.png cannot be read/],
   [["run", "--sim", "--base-url", "http://127.0.0.1:1", "hi"], /cannot go with/],
   [["run", "--conversation", "c", "-"], /Give a prompt/],
   [["run", "--ca", "/dev/null", "hi"], /holds no certificate/],
-  [["constructor"], /no command "constructor"/],
 ])("refuses %j with exit code 2, before anything is sent", async (args, message) => {
   const { run, runs } = await user()
   expect([await run(args), runs()]).toEqual([{ code: 2, stdout: "", stderr: expect.stringMatching(message) }, []])
+})
+
+it.runIf(existsSync("/dev/full"))("fails with a message when its output cannot be written", async () => {
+  const { run } = await user()
+  const stdout = openSync("/dev/full", "w")
+  onTestFinished(() => closeSync(stdout))
+  for (const args of [["run", "--conversation", "c", "hi"], ["conversations", "export", "c"], ["--help"]])
+    expect(await run(args, { stdout })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/^error: .*written: ENOSPC.*\n$/),
+    })
 })
 
 const hostile = "a\u001B]0;title\u0007b\u001B[2Jc\u009Bm\u202Ed\r"

@@ -47,3 +47,14 @@ it("exports a tool turn's spans, nested, and its metrics, with no secret or cont
   )
   expect(bodies.join()).not.toMatch(new RegExp(`private|${TOKEN}`))
 })
+
+it.each([
+  { OTEL_EXPORTER_OTLP_ENDPOINT: "http://127.0.0.1:1", OTEL_EXPORTER_OTLP_TIMEOUT: "5s" },
+  { OTEL_EXPORTER_OTLP_ENDPOINT: "not a URL" },
+])("warns of %j, and runs the command", async (env) => {
+  const { run } = await user()
+  expect(await run(["run", "hi"], { env })).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(new RegExp(`^warning: Telemetry is off[^]*${Object.keys(env).at(-1)}`)),
+  })
+})
