@@ -27,11 +27,16 @@ const postgres = (url: string): Effect.Effect<NodeAgent.Options["stores"], Agent
   })
 
 /** The simulator is reached without a proxy, and never sees a real token. */
-const simulated = Effect.fnUntraced(function* (): Effect.fn.Return<NodeAgent.Options, AgentError, Scope.Scope> {
+const simulated = Effect.fnUntraced(function* (
+  file: string | undefined,
+): Effect.fn.Return<NodeAgent.Options, AgentError, Scope.Scope> {
   const { make } = yield* Effect.promise(() => import("@caretwire/simulator/LoopbackServer"))
-  const { url } = yield* Effect.mapError(make(), (error) => misuse(error.message, error))
+  const { readScenario } = yield* Effect.promise(() => import("./scenarioFile.ts"))
+  const scenario = file === undefined ? {} : yield* readScenario(file)
+  const { url } = yield* Effect.mapError(make(scenario), (error) => misuse(error.message, error))
   yield* warn("Using the embedded simulator: no model and no account are behind this.")
-  return { baseUrl: url, runUrl: url, accessToken: "simulated", proxy: false, modelCache: false }
+  const accessToken = scenario.auth?.accessTokens?.[0] ?? "simulated"
+  return { baseUrl: url, runUrl: url, accessToken, proxy: false, modelCache: false }
 })
 
 const optionsOf = Effect.fnUntraced(function* (
@@ -39,6 +44,7 @@ const optionsOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<NodeAgent.Options, AgentError, Scope.Scope> {
   if (args.has("sim") && (args.has("base-url") || args.has("run-url")))
     return yield* misuse("--sim cannot go with --base-url or --run-url.")
+  if (args.has("scenario") && !args.has("sim")) return yield* misuse("--scenario needs --sim.")
   const caFile = args.text("ca")
   const ca = caFile === undefined ? undefined : yield* readText(caFile)
   if (ca?.includes("-----BEGIN") === false) return yield* misuse(`${caFile} holds no certificate in PEM form.`)
@@ -50,7 +56,7 @@ const optionsOf = Effect.fnUntraced(function* (
     ca,
     stores: databaseUrl ? yield* postgres(databaseUrl) : undefined,
     defaults: settingsOf(args),
-    ...(args.has("sim") && (yield* simulated())),
+    ...(args.has("sim") && (yield* simulated(args.text("scenario")))),
   }
 })
 

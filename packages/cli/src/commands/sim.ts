@@ -1,17 +1,17 @@
-import * as UserJson from "@caretwire/agent/shared/UserJson"
 import * as Recording from "@caretwire/harness/Recording"
 import * as LoopbackServer from "@caretwire/simulator/LoopbackServer"
-import { Scenario } from "@caretwire/simulator/Scenario"
+import type { Scenario } from "@caretwire/simulator/Scenario"
 import * as Effect from "effect/Effect"
 import type { Command } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { MAX_DOCUMENT_MIB, readText } from "../files.ts"
 import { print, printJson, warn } from "../output/print.ts"
+import { readScenario } from "../scenarioFile.ts"
 
 const load = Effect.fnUntraced(function* (scenario?: string, recording?: string): Effect.fn.Return<Scenario, Failure> {
   if (scenario !== undefined && recording !== undefined)
     return yield* misuse("Give --scenario or --recording, not both.")
-  if (scenario !== undefined) return yield* UserJson.decode(Scenario, scenario, yield* readText(scenario))
+  if (scenario !== undefined) return yield* readScenario(scenario)
   if (recording === undefined) return {}
   return Recording.toScenario(yield* Recording.fromText(yield* readText(recording, MAX_DOCUMENT_MIB), recording))
 })

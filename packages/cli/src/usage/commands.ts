@@ -27,17 +27,17 @@ export const commands: Readonly<Record<string, Command>> = {
   run: {
     summary: "Run one turn; - reads the prompt from standard input",
     operands: ["PROMPT", 0, Infinity],
-    flags: ["json", ...turn, "image", "record", "record-content", "sim", ...connection],
+    flags: ["json", ...turn, "image", "record", "record-content", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/run.ts")).run,
   },
   chat: {
     summary: "Hold a conversation; Ctrl-C stops a turn, and Ctrl-D leaves",
-    flags: [...turn, "sim", ...connection],
+    flags: [...turn, "sim", "scenario", ...connection],
     load: async () => (await import("../commands/chat.ts")).chat,
   },
   models: {
     summary: "List the account's models",
-    flags: ["json", "refresh", "sim", ...connection],
+    flags: ["json", "refresh", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/models.ts")).models,
   },
   login: {
@@ -52,12 +52,12 @@ export const commands: Readonly<Record<string, Command>> = {
   },
   status: {
     summary: "Show the account, the token's expiry and the quota use",
-    flags: ["json", "sim", ...connection],
+    flags: ["json", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/account.ts")).status,
   },
   doctor: {
     summary: "Find the first step on the way to the service that fails",
-    flags: ["json", "sim", ...connection],
+    flags: ["json", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/doctor.ts")).doctor,
   },
   conversations: {
@@ -68,7 +68,7 @@ export const commands: Readonly<Record<string, Command>> = {
   },
   serve: {
     summary: "Serve your account as a local OpenAI-compatible endpoint",
-    flags: ["port", "api-key", "timeout", "idle-timeout", "retries", "sim", ...connection],
+    flags: ["port", "api-key", "timeout", "idle-timeout", "retries", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/serve.ts")).serve,
   },
   sim: {
@@ -89,9 +89,9 @@ export const commands: Readonly<Record<string, Command>> = {
     load: async () => (await import("../commands/check.ts")).replay,
   },
   inspect: {
-    summary: "Decode a recording, and list what the schema does not know",
+    summary: "Decode a recording, and list how it differs from the schema and the simulator",
     operands: ["FILE", 1, 1],
-    flags: ["json"],
+    flags: ["json", "to-scenario"],
     load: async () => (await import("../commands/inspect.ts")).inspect,
   },
 }

@@ -38,7 +38,8 @@ export const flags = {
   force: { help: "Let an import replace a stored conversation" },
   port: { takes: "N", help: "The port on 127.0.0.1 (default: a free one)" },
   "api-key": { takes: "KEY", help: "The bearer key that clients must send (default: a new one, printed)" },
-  scenario: { takes: "FILE", help: "Play this scenario" },
+  scenario: { takes: "FILE", help: "Have the simulator play this scenario" },
+  "to-scenario": { takes: "FILE", help: "Write the recording as a scenario that you can edit" },
   recording: { takes: "FILE", help: "Serve this recording again" },
 
   runs: { takes: "N", help: "How many scenarios (default 1000 in memory, else 50)" },

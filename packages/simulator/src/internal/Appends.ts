@@ -3,17 +3,21 @@ import type * as AiServerV1 from "@caretwire/protocol/shared/AiServerV1"
 
 interface Upload {
   next: bigint
+  /** Appends that overtook an earlier one. */
+  readonly early: Map<bigint, Uint8Array>
   readonly waiting: Array<Uint8Array>
   receive: ((message: Uint8Array) => void) | undefined
 }
 
 const KEPT_UPLOADS = 10_000
+/** Far more than the 16 appends that clients keep in flight. */
+const MAX_AHEAD = 1024n
 
 export class Appends {
   readonly #uploads = new Map<string, Upload>()
 
   #upload(requestId: string): Upload {
-    const upload = this.#uploads.get(requestId) ?? { next: 0n, waiting: [], receive: undefined }
+    const upload = this.#uploads.get(requestId) ?? { next: 0n, early: new Map(), waiting: [], receive: undefined }
     // Setting it again moves it to the end, so the longest unused is forgotten first.
     this.#uploads.delete(requestId)
     this.#uploads.set(requestId, upload)
@@ -21,13 +25,17 @@ export class Appends {
     return upload
   }
 
-  /** Throws if the append is out of order. */
+  /** Passes appends on in the order of their numbers. Throws if a number is repeated or far ahead. */
   add({ requestId, appendSeqno, data, dataBinary }: AiServerV1.BidiAppendRequest): void {
     const upload = this.#upload(requestId?.requestId ?? "")
-    if (appendSeqno !== upload.next++) throw new Error("append_seqno is out of order")
-    const message = data === "" ? dataBinary : Buffer.from(data, "hex")
-    if (upload.receive === undefined) upload.waiting.push(message)
-    else upload.receive(message)
+    if (appendSeqno < upload.next || appendSeqno > upload.next + MAX_AHEAD || upload.early.has(appendSeqno))
+      throw new Error("append_seqno is out of order")
+    upload.early.set(appendSeqno, data === "" ? dataBinary : Buffer.from(data, "hex"))
+    for (let message; (message = upload.early.get(upload.next)) !== undefined;) {
+      upload.early.delete(upload.next++)
+      if (upload.receive === undefined) upload.waiting.push(message)
+      else upload.receive(message)
+    }
   }
 
   attach(requestId: string, receive: (message: Uint8Array) => void): void {

@@ -20,6 +20,8 @@ const KEPT_LOGS = 1000
 const PROTO = { "content-type": "application/proto" }
 const DEFAULT_MODELS = [
   "default",
+  "composer-2.5",
+  "composer-2.5-fast",
   "composer-2",
   "composer-2-fast",
   "claude-4.5-sonnet",

@@ -13,6 +13,15 @@ export const contentOf = (entry: unknown): Array<Fields> | undefined =>
 export const partsOf = (entry: unknown, type: string): Array<Fields> =>
   (contentOf(entry) ?? []).filter((part) => part["type"] === type)
 
+/** The text of a user entry that carries instructions, which clients wrap in `<rules>` tags. */
+export const rulesIn = (entry: unknown): string | undefined =>
+  roleOf(entry) === "user" ? /^\s*<rules>([^]*)<\/rules>\s*$/.exec(textOf(entry))?.[1]?.trim() : undefined
+
+export const textOf = (entry: unknown): string =>
+  partsOf(entry, "text")
+    .map((part) => String(part["text"]))
+    .join("")
+
 /** A user entry that only carries the images of the tool results before it is not a prompt. */
 const isPrompt = (entry: unknown, before: unknown): boolean =>
   roleOf(entry) === "user" && !(roleOf(before) === "tool" && partsOf(entry, "image").length > 0)
@@ -22,9 +31,7 @@ export const lastTurn = (history: ReadonlyArray<Schema.Json>): { prompt: string;
   const start = history.findLastIndex((entry, index) => isPrompt(entry, history[index - 1]))
   const results = history.slice(start + 1).flatMap((entry) => partsOf(entry, "tool-result"))
   return {
-    prompt: partsOf(history[start], "text")
-      .map((part) => String(part["text"]))
-      .join(""),
+    prompt: textOf(history[start]),
     results: new Map(results.map((part) => [String(part["toolCallId"]), String(part["result"])])),
   }
 }

@@ -22,7 +22,8 @@ const MAX_TOOL_BYTES = 120_000
 const MAX_THIRD_PARTY_ENTRIES = 207
 
 const isKnownModel = (log: RunLog, models: ReadonlyArray<string> | undefined): boolean => {
-  if (models === undefined) return /^(default$|composer|claude|gpt|gemini|grok|kimi)/.test(log.model)
+  if (models === undefined)
+    return /^(default$|composer|claude|gpt|gemini|grok|kimi|cursor-grok-|glm-|muse-spark-)/.test(log.model)
   const effort = log.parameters["reasoning"] ?? log.parameters["effort"]
   return models.includes(log.model) || models.includes(log.model.replace(/(-fast)?$/, `-${effort}$1`))
 }
