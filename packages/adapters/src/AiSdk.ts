@@ -5,8 +5,8 @@ import type * as Turn from "@caretwire/agent/Turn"
 import { toHostCall } from "./internal/aiSdk/request.ts"
 import { toResult, toStreamResult } from "./internal/aiSdk/response.ts"
 import { Bridge } from "./internal/Bridge.ts"
-import { invalidInput } from "./internal/errors.ts"
-import * as HostStep from "./internal/hostStep.ts"
+import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import * as HostStep from "@caretwire/agent/shared/HostStep"
 
 export { AgentError } from "@caretwire/agent/AgentError"
 

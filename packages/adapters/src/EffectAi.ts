@@ -11,9 +11,9 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { toAiError } from "./internal/effectAi/errors.ts"
 import { toHostCall } from "./internal/effectAi/request.ts"
-import { translating } from "./internal/errors.ts"
-import * as HostStep from "./internal/hostStep.ts"
-import { contextOf, outputTokens, uncachedInput } from "./internal/tokens.ts"
+import { translating } from "@caretwire/agent/shared/HostErrors"
+import * as HostStep from "@caretwire/agent/shared/HostStep"
+import { inputTokens, outputTokens, usageFacts } from "@caretwire/agent/shared/HostUsage"
 
 const toCall = ({ id, name, args }: ToolCall): Response.ToolCallPartEncoded => ({
   type: "tool-call",
@@ -22,19 +22,14 @@ const toCall = ({ id, name, args }: ToolCall): Response.ToolCallPartEncoded => (
   params: args,
 })
 
-const toFinish = ({ reason, usage, notices }: HostStep.End): Response.FinishPartEncoded => ({
+const toFinish = ({ reason, usage, notices, ...end }: HostStep.End): Response.FinishPartEncoded => ({
   type: "finish",
   reason,
   usage: {
-    inputTokens: {
-      total: usage.inputTokens,
-      uncached: uncachedInput(usage),
-      cacheRead: usage.cacheReadTokens,
-      cacheWrite: usage.cacheWriteTokens,
-    },
+    inputTokens: inputTokens({ ...end, usage }),
     outputTokens: outputTokens(usage),
   },
-  metadata: { cursor: { ...contextOf(usage), notices } },
+  metadata: { cursor: { ...usageFacts(usage), notices } },
 })
 
 const toStreamPart = (part: HostStep.Part): Response.StreamPartEncoded => {

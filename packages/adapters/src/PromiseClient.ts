@@ -12,7 +12,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { Bridge } from "./internal/Bridge.ts"
-import { invalidInput } from "./internal/errors.ts"
+import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 
 export { AgentError } from "@caretwire/agent/AgentError"
 export type { AgentEvent, Finish, Message }

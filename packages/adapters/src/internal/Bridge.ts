@@ -6,7 +6,7 @@ import * as Exit from "effect/Exit"
 import type * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as Stream from "effect/Stream"
-import { invalidInput } from "./errors.ts"
+import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 
 export interface Cursor<A> extends AsyncIterableIterator<A> {
   /** Unlike a generator's, it does not wait behind a `next` that is pending. */

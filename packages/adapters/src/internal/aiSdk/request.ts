@@ -3,9 +3,9 @@ import type * as Sdk from "@ai-sdk/provider"
 import type { Content, Message } from "@caretwire/agent/Message"
 import { type Output, output } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
-import { invalidInput } from "../errors.ts"
-import { effortOf, given, type HostCall, joinSystem } from "../hostStep.ts"
-import { file, text, toolCall } from "../parts.ts"
+import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import { effortOf, given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
 type ContentPart = Extract<Sdk.LanguageModelV4ToolResultOutput, { type: "content" }>["value"][number]
 type ReplyPart = Extract<Sdk.LanguageModelV4Message, { role: "assistant" | "tool" }>["content"][number]
@@ -55,7 +55,6 @@ const toMessages = (message: Sdk.LanguageModelV4Message): ReadonlyArray<Message>
 const UNSUPPORTED = [
   "maxOutputTokens",
   "temperature",
-  "stopSequences",
   "topP",
   "topK",
   "presencePenalty",
@@ -77,13 +76,11 @@ export const toHostCall = (settings: Turn.Settings, options: Sdk.LanguageModelV4
         .filter((tool) => tool.type === "function")
         .map(({ name, description, inputSchema }) => ({ name, description, parameters: { ...inputSchema } })),
       chatId: typeof chatId === "string" ? chatId : undefined,
+      stop: options.stopSequences,
+      seed: options.seed,
+      toolChoice: toolChoice.type === "tool" ? { name: toolChoice.toolName } : toolChoice.type,
+      json: responseFormat?.type === "json" ? responseFormat : undefined,
     },
-    onlyTools: toolChoice.type === "tool" ? [toolChoice.toolName] : toolChoice.type === "none" ? [] : undefined,
-    json: responseFormat?.type === "json" ? responseFormat : undefined,
-    ignored: [
-      ...given(options, UNSUPPORTED),
-      ...(toolChoice.type === "required" || toolChoice.type === "tool" ? ["toolChoice"] : []),
-      ...tools.flatMap((tool) => (tool.type === "provider" ? tool.id : [])),
-    ],
+    ignored: [...given(options, UNSUPPORTED), ...tools.flatMap((tool) => (tool.type === "provider" ? tool.id : []))],
   }
 }

@@ -2,8 +2,8 @@
 import type * as Sdk from "@ai-sdk/provider"
 import type { ToolCall } from "@caretwire/agent/AgentEvent"
 import type { Cursor } from "../Bridge.ts"
-import type { Answer, End, HostCall, Part } from "../hostStep.ts"
-import { contextOf, outputTokens, uncachedInput } from "../tokens.ts"
+import type { Answer, End, HostCall, Part } from "@caretwire/agent/shared/HostStep"
+import { inputTokens, outputTokens, usageFacts } from "@caretwire/agent/shared/HostUsage"
 
 type Ending = Omit<Extract<Sdk.LanguageModelV4StreamPart, { type: "finish" }>, "type">
 
@@ -17,19 +17,14 @@ const toCall = ({ id, name, args }: ToolCall): Sdk.LanguageModelV4ToolCall => ({
   input: JSON.stringify(args),
 })
 
-const toEnding = (reason: End["reason"] | "error", { usage, notices }: Pick<End, "usage" | "notices">): Ending => ({
-  finishReason: { unified: reason, raw: undefined },
-  usage: {
-    inputTokens: {
-      total: usage.inputTokens,
-      noCache: uncachedInput(usage),
-      cacheRead: usage.cacheReadTokens,
-      cacheWrite: usage.cacheWriteTokens,
-    },
-    outputTokens: outputTokens(usage),
-  },
-  providerMetadata: { cursor: { ...contextOf(usage), notices } },
-})
+const toEnding = (reason: End["reason"] | "error", end: Pick<End, "usage" | "promptTokens" | "notices">): Ending => {
+  const { uncached: noCache, ...input } = inputTokens(end)
+  return {
+    finishReason: { unified: reason, raw: undefined },
+    usage: { inputTokens: { ...input, noCache }, outputTokens: outputTokens(end.usage) },
+    providerMetadata: { cursor: { ...usageFacts(end.usage), notices: end.notices } },
+  }
+}
 
 export const toResult = (call: HostCall, { content, end }: Answer): Sdk.LanguageModelV4GenerateResult => ({
   ...toEnding(end.reason, end),

@@ -2,7 +2,7 @@
 import type { AgentError } from "@caretwire/agent/AgentError"
 import * as AiError from "effect/ai/AiError"
 import * as Duration from "effect/Duration"
-import { factsOf } from "../errors.ts"
+import { factsOf } from "@caretwire/agent/shared/HostErrors"
 
 const toReason = (error: AgentError): AiError.AiErrorReason => {
   const metadata = { cursor: { ...factsOf(error), message: error.message } }

@@ -1,12 +1,13 @@
 /** An `effect/ai` call as a step. */
 import type { AssistantMessage, Content, Message } from "@caretwire/agent/Message"
+import type * as Steps from "@caretwire/agent/Steps"
 import { output } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import type { ProviderOptions } from "effect/ai/LanguageModel"
 import type * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
-import { type HostCall, joinSystem } from "../hostStep.ts"
-import { file, text, toolCall } from "../parts.ts"
+import { type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
 const toContent = (parts: ReadonlyArray<Prompt.TextPart | Prompt.FilePart>): Content =>
   parts.map((part) => (part.type === "text" ? text(part.text) : file(part.mediaType, part.data)))
@@ -38,19 +39,18 @@ const toMessages = (message: Prompt.Message): ReadonlyArray<Message> => {
     : message.content.flatMap(fromPart)
 }
 
-const readChoice = (choice: ProviderOptions["toolChoice"]): { only?: ReadonlyArray<string>; isForced: boolean } => {
-  if (choice === "none") return { only: [], isForced: false }
-  if (typeof choice === "string") return { isForced: choice === "required" }
-  return "tool" in choice
-    ? { only: [choice.tool], isForced: true }
-    : { only: choice.oneOf, isForced: choice.mode === "required" }
+const toChoice = (choice: ProviderOptions["toolChoice"]): Steps.ToolChoice => {
+  if (typeof choice === "string") return choice
+  return "tool" in choice ? { name: choice.tool } : (choice.mode ?? "auto")
 }
+
+const isAllowed = (choice: ProviderOptions["toolChoice"], name: string): boolean =>
+  typeof choice === "string" || !("oneOf" in choice) || choice.oneOf.includes(name)
 
 export const toHostCall = (
   settings: Turn.Settings,
   { prompt, tools, toolChoice, responseFormat }: ProviderOptions,
 ): HostCall => {
-  const { only, isForced } = readChoice(toolChoice)
   const system = prompt.content.flatMap((message) => (message.role === "system" ? message.content : []))
   return {
     request: {
@@ -58,15 +58,16 @@ export const toHostCall = (
       system: joinSystem([settings.system, ...system]),
       messages: prompt.content.flatMap(toMessages),
       tools: tools
-        .filter((tool) => !Tool.isProviderDefined(tool))
+        .filter((tool) => !Tool.isProviderDefined(tool) && isAllowed(toolChoice, tool.name))
         .map((tool) => ({
           name: tool.name,
           description: Tool.getDescription(tool),
           parameters: Tool.getJsonSchema(tool),
         })),
+      toolChoice: toChoice(toolChoice),
+      json:
+        responseFormat.type === "json" ? { schema: Tool.getJsonSchemaFromSchema(responseFormat.schema) } : undefined,
     },
-    onlyTools: only,
-    json: responseFormat.type === "json" ? { schema: Tool.getJsonSchemaFromSchema(responseFormat.schema) } : undefined,
-    ignored: [...(isForced ? ["toolChoice"] : []), ...tools.filter(Tool.isProviderDefined).map(({ id }) => id)],
+    ignored: tools.filter(Tool.isProviderDefined).map(({ id }) => id),
   }
 }

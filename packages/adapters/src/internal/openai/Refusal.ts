@@ -1,6 +1,6 @@
 /** Every failure of the server, in the shape that OpenAI clients read. */
 import type { AgentError } from "@caretwire/agent/AgentError"
-import { factsOf } from "../errors.ts"
+import { factsOf } from "@caretwire/agent/shared/HostErrors"
 
 export interface Refusal {
   readonly status: number

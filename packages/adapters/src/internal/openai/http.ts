@@ -1,7 +1,7 @@
 /** Reading and writing Node's HTTP messages: a bounded body, JSON, and server-sent events with backpressure. */
 import type { IncomingMessage, ServerResponse } from "node:http"
 import * as Effect from "effect/Effect"
-import { parseJson } from "../parts.ts"
+import { parseJson } from "@caretwire/agent/shared/HostParts"
 import { type Refusal, refusal } from "./Refusal.ts"
 
 export const readJson = (request: IncomingMessage, maxBytes: number): Effect.Effect<unknown, Refusal> =>

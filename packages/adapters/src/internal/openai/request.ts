@@ -4,9 +4,9 @@ import type { Content, Message } from "@caretwire/agent/Message"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { invalidInput, translating } from "../errors.ts"
-import { effortOf, given, type HostCall, joinSystem } from "../hostStep.ts"
-import { file, text, toolCall } from "../parts.ts"
+import { invalidInput, translating } from "@caretwire/agent/shared/HostErrors"
+import { effortOf, given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
 const maybe = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
   Schema.optional(Schema.NullOr(schema))
@@ -151,15 +151,16 @@ const toHostCall = (body: typeof Body.Type): HostCall => {
       effort: effortOf(body.reasoning_effort ?? undefined),
       system: joinSystem(system.flatMap(({ content }) => textsOf(content))),
       messages: messages.flatMap(toMessage),
-      tools: body.tools?.map(({ function: { name, description, parameters } }) => ({
-        name,
-        description: description ?? undefined,
-        parameters: parameters ?? undefined,
-      })),
+      tools: body.tools
+        ?.filter((tool) => chosenTools(body)?.includes(tool.function.name) ?? true)
+        .map(({ function: { name, description, parameters } }) => ({
+          name,
+          description: description ?? undefined,
+          parameters: parameters ?? undefined,
+        })),
       chatId: body.prompt_cache_key ?? undefined,
+      json: format && format.type !== "text" ? { schema, description: description ?? undefined } : undefined,
     },
-    onlyTools: chosenTools(body),
-    json: format && format.type !== "text" ? { schema, description: description ?? undefined } : undefined,
     ignored: [
       ...given(body, Struct.keys(unsupported)),
       ...(mode === "auto" || mode === "none" ? [] : ["tool_choice"]),

@@ -1,8 +1,8 @@
 /** A step's output as a chat completion, whole or in chunks. */
 import { randomUUID } from "node:crypto"
 import type { ToolCall, Usage } from "@caretwire/agent/AgentEvent"
-import type { Answer, Block, End, Part } from "../hostStep.ts"
-import { contextOf } from "../tokens.ts"
+import type { Answer, Block, End, Part } from "@caretwire/agent/shared/HostStep"
+import { usageFacts } from "@caretwire/agent/shared/HostUsage"
 import type { ChatRequest } from "./request.ts"
 
 const head = (object: string, { model }: ChatRequest): object => ({
@@ -28,7 +28,7 @@ const toUsage = ({ inputTokens = 0, outputTokens, cacheReadTokens, reasoningToke
 
 const finishReason = ({ reason }: End): string => (reason === "stop" ? "stop" : "tool_calls")
 
-const extras = ({ usage, notices }: End): object => ({ cursor: { ...contextOf(usage), notices } })
+const extras = ({ usage, notices }: End): object => ({ cursor: { ...usageFacts(usage), notices } })
 
 export const toCompletion = (request: ChatRequest, { content, end }: Answer): object => {
   const joined = (block: Block): string => content.map((part) => (part.type === block ? part.text : "")).join("")

@@ -5,8 +5,8 @@
 import { Readable } from "node:stream"
 import { AgentError } from "@caretwire/agent/AgentError"
 import type * as Pi from "@earendil-works/pi-ai"
-import { factsOf } from "../errors.ts"
-import type { End, Part } from "../hostStep.ts"
+import { factsOf } from "@caretwire/agent/shared/HostErrors"
+import type { End, Part } from "@caretwire/agent/shared/HostStep"
 import { toUsage } from "./usage.ts"
 
 /** What pi uses of an `AssistantMessageEventStream`. */
@@ -27,14 +27,12 @@ const inPiWords = ({ reason, message, isRetryable }: AgentError): string => {
 
 export class Reply implements Events {
   readonly #message: Pi.AssistantMessage
-  readonly #contextWindow: number
   /** pi's streams have no backpressure: a caller may await the result and never read. */
   readonly #events = new Readable({ objectMode: true, read: () => {} })
   readonly #result: Promise<Pi.AssistantMessage>
   #resolve: (message: Pi.AssistantMessage) => void = () => {}
 
   constructor(model: Pi.Model<Pi.Api>) {
-    this.#contextWindow = model.contextWindow
     this.#result = new Promise((resolve) => (this.#resolve = resolve))
     this.#message = {
       role: "assistant",
@@ -42,7 +40,7 @@ export class Reply implements Events {
       api: model.api,
       provider: model.provider,
       model: model.id,
-      usage: toUsage({ outputTokens: 0 }, model.contextWindow),
+      usage: toUsage({ usage: { outputTokens: 0 } }),
       stopReason: "pending",
       timestamp: Date.now(),
     }
@@ -105,11 +103,11 @@ export class Reply implements Events {
     this.#end({ type: "error", reason, error: message })
   }
 
-  #finish({ reason: ending, usage, notices }: End): void {
+  #finish({ reason: ending, notices, ...counts }: End): void {
     const message = this.#message
     const reason = ending === "stop" ? "stop" : "toolUse"
     message.stopReason = reason
-    message.usage = toUsage(usage, this.#contextWindow)
+    message.usage = toUsage(counts)
     for (const notice of notices) this.#note("cursor_notice", notice)
     this.#end({ type: "done", reason, message })
   }

@@ -2,7 +2,7 @@
 import * as Catalog from "@caretwire/agent/Catalog"
 import type { ThinkingLevel } from "@earendil-works/pi-ai"
 import type { ProviderModelConfig } from "@earendil-works/pi-coding-agent"
-import { effortOf } from "../hostStep.ts"
+import { effortOf } from "@caretwire/agent/shared/HostStep"
 import { NO_COST } from "./usage.ts"
 
 /** pi needs both numbers and discovery gives neither, so these are pi's own defaults for a model that it does not know. */

@@ -3,8 +3,8 @@ import { type AssistantMessage, type Content, Message } from "@caretwire/agent/M
 import type * as Steps from "@caretwire/agent/Steps"
 import type * as Pi from "@earendil-works/pi-ai"
 import * as Schema from "effect/Schema"
-import { given, type HostCall, joinSystem } from "../hostStep.ts"
-import { file, text, toolCall } from "../parts.ts"
+import { given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
 /** Each system message adds text, replaces or removes sections, and adds or removes tools. */
 const replay = (context: Pi.Context): Pick<Steps.Request, "system" | "tools"> => {
@@ -84,8 +84,12 @@ export const toHostCall = async (
   const ours = { model: wireId, ...replay(context), messages: context.messages.flatMap(toMessage) }
   const theirs = (await options.onPayload?.(ours, model)) ?? ours
   return {
-    request: { ...(theirs === ours ? ours : Schema.decodeUnknownSync(Payload)(theirs)), chatId: options.sessionId },
-    onlyTools: options.toolChoice === "none" ? [] : undefined,
+    request: {
+      ...(theirs === ours ? ours : Schema.decodeUnknownSync(Payload)(theirs)),
+      chatId: options.sessionId,
+      toolChoice: options.toolChoice,
+      packHistory: true,
+    },
     ignored: given(options, ["temperature", "maxTokens", "samplingParams"]),
   }
 }

@@ -1,6 +1,6 @@
 /** How a request is recognised: as a step that we have answered before, or as the sequel to one. */
 import { type AssistantMessage, type Message, textOf, type ToolMessage } from "../../Message.ts"
-import type { Request } from "../../Steps.ts"
+import type { Request } from "./types.ts"
 import { digest } from "../digest.ts"
 import { fingerprint, merge, normalise, safeCallId } from "../history.ts"
 

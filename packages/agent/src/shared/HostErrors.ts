@@ -1,9 +1,9 @@
-/** What the adapters refuse, and what every host is told about a failure. */
-import { AgentError } from "@caretwire/agent/AgentError"
+/** What adapters and the gateway refuse, and what every host is told about a failure. */
 import * as Effect from "effect/Effect"
+import { AgentError } from "../AgentError.ts"
+import { invalidInput } from "../internal/errors.ts"
 
-export const invalidInput = (message: string, cause?: unknown): AgentError =>
-  new AgentError({ reason: { _tag: "InvalidInput" }, message, code: "invalid_argument", isRetryable: false, cause })
+export { invalidInput }
 
 /** Runs a translation of a host's request, which throws on what it cannot carry. */
 export const translating = <A>(translate: () => A): Effect.Effect<A, AgentError> =>

@@ -1,0 +1,109 @@
+/** One call from any host as a step, with its output in the blocks that hosts expect. Adapters and the gateway share it. */
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import type { AgentError } from "../AgentError.ts"
+import type { Notice, ToolCall } from "../AgentEvent.ts"
+import type { Effort } from "../Catalog.ts"
+import * as Steps from "../Steps.ts"
+
+export { joinSystem } from "../internal/steps/instructions.ts"
+export { estimateTokens } from "../internal/steps/size.ts"
+
+export interface HostCall {
+  readonly request: Steps.Request
+  /** The host's names of the settings and tools that were given and cannot be sent. Each becomes a warning. */
+  readonly ignored: ReadonlyArray<string>
+}
+
+export type Block = "text" | "reasoning"
+
+/** The end of a step, with what the user should know that is not model output. */
+export interface End extends Steps.Finish {
+  readonly notices: Array<{ kind: Notice["kind"]; text: string }>
+}
+
+/** Blocks are named and shaped as `effect/ai` and the AI SDK have them. */
+export type Part =
+  | { readonly type: `${Block}-start`; readonly id: string }
+  | { readonly type: `${Block}-delta`; readonly id: string; readonly delta: string }
+  /** A dropped block is the reasoning of an attempt that failed. A host that can take it back should. */
+  | { readonly type: `${Block}-end`; readonly id: string; readonly isDropped?: true }
+  | ToolCall
+  | End
+
+/** The names among these that have a value. */
+export const given = <A extends object>(settings: A, names: ReadonlyArray<keyof A & string>): Array<string> =>
+  names.filter((name) => settings[name] !== undefined && settings[name] !== null)
+
+/** A host's reasoning level as an effort. */
+export const effortOf = (level: Effort | "minimal" | undefined): Effort | undefined =>
+  level === "minimal" ? "low" : level
+
+const warning = (setting: string): End["notices"][number] => ({
+  kind: "warning",
+  text: `The service has no "${setting}" setting, so it was ignored.`,
+})
+
+const inBlocks = (ignored: HostCall["ignored"]): ((events: ReadonlyArray<Steps.Event>) => Array<Part>) => {
+  const notices = ignored.map(warning)
+  let open: { readonly block: Block; readonly id: string } | undefined
+  let count = 0
+  return (events) => {
+    const parts: Array<Part> = []
+    const close = (mark?: { isDropped: true }): void => {
+      if (open !== undefined) parts.push({ type: `${open.block}-end`, id: open.id, ...mark })
+      open = undefined
+    }
+    for (const event of events) {
+      if (event.type === "text" || event.type === "thinking") {
+        const block = event.type === "text" ? "text" : "reasoning"
+        if (open?.block !== block) {
+          close()
+          open = { block, id: String(count++) }
+          parts.push({ type: `${block}-start`, id: open.id })
+        }
+        parts.push({ type: block === "text" ? "text-delta" : "reasoning-delta", id: open.id, delta: event.text })
+      } else if (event.type === "notice") notices.push({ kind: event.kind, text: event.text })
+      else if (event.type === "retry") {
+        if (open?.block === "reasoning") close({ isDropped: true })
+      } else {
+        close()
+        parts.push(event.type === "finish" ? { ...event, notices } : event)
+      }
+    }
+    return parts
+  }
+}
+
+/** Ends in one {@link End} or one error. Events that arrived together stay in one chunk. */
+export const stream = ({ request, ignored }: HostCall): Stream.Stream<Part, AgentError, Steps.Steps> =>
+  Stream.unwrap(
+    Steps.Steps.useSync((steps) =>
+      Stream.mapAccumArray(
+        steps.stream(request),
+        () => inBlocks(ignored),
+        (translate, events) => [translate, translate(events)],
+      ),
+    ),
+  )
+
+/** A whole step. */
+export interface Answer {
+  readonly content: ReadonlyArray<{ readonly type: Block; readonly text: string } | ToolCall>
+  readonly end: End
+}
+
+export const run = (call: HostCall): Effect.Effect<Answer, AgentError, Steps.Steps> =>
+  Effect.flatMap(Stream.runCollect(stream(call)), (parts) => {
+    const content: Array<Answer["content"][number]> = []
+    let text = ""
+    for (const part of parts) {
+      if (part.type === "finish") return Effect.succeed({ content, end: part })
+      if (part.type === "tool-call") content.push(part)
+      else if ("delta" in part) text += part.delta
+      else if (part.type === "text-end") content.push({ type: "text", text })
+      else if (part.type === "reasoning-end" && !part.isDropped) content.push({ type: "reasoning", text })
+      else text = ""
+    }
+    return Effect.die("A step ended without its Finish.")
+  })
