@@ -1,10 +1,9 @@
 /** The answers of a client that runs none of the service's own tools. An exec that is in neither table gets a throw. */
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { PROVIDER } from "../request/offer.ts"
-import type { ExecResult } from "./ExecResult.ts"
+import type { ArgsByKind } from "./Call.ts"
+import { type ExecResult, failed, rejected, variant } from "./ExecResult.ts"
 
-type Exec = Exclude<AgentV1.ExecServerMessage["message"], { case: undefined }>
-type ArgsByKind = { [E in Exec as E["case"]]: E["value"] }
 type Table<With> = {
   readonly [Kind in keyof ArgsByKind]?: (
     args: ArgsByKind[Kind],
@@ -12,12 +11,7 @@ type Table<With> = {
   ) => ExecResult | Array<ExecResult> | undefined
 }
 
-const variant =
-  <const Case extends string>(name: Case) =>
-  <Value>(value: Value): { result: { case: Case; value: Value } } => ({ result: { case: name, value } })
 const success = variant("success")
-const rejected = variant("rejected")
-const failed = variant("error")
 const notFound = variant("notFound")
 
 const shellRejection = (

@@ -1,0 +1,270 @@
+/**
+ * The folder in which a model reads, searches, edits and runs commands, through the service's built-in tools.
+ *
+ * This module is the interface alone, in plain requests and results, and knows no file system. `LocalWorkspace` in
+ * `caretwire/tools` implements it for a folder on disk. Approval, limits on calls and the history belong to the turn.
+ */
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type { ImagePart, TextPart } from "./Message.ts"
+
+/** What a turn needs permission for. Reading needs none. */
+export type Permission = "write" | "shell"
+
+/** What the model is told about where it is. */
+export interface Environment {
+  /** The absolute path of the folder. */
+  readonly folder: string
+  /** The platform and its release, such as `linux 6.8.0`. */
+  readonly os: string
+  readonly shell: string
+  /** An IANA name, such as `Europe/Paris`. */
+  readonly timeZone: string
+}
+
+/** Standing instructions for the model, such as the folder's `AGENTS.md`. */
+export interface Rule {
+  readonly path: string
+  readonly text: string
+}
+
+/** Why a request failed. The union may grow. */
+export const Reason = Schema.TaggedUnion({
+  /** Nothing is at the path. */
+  NotFound: {},
+  /** The path leads out of the folder. */
+  OutsideFolder: {},
+  /** The path names a folder or a special file. */
+  NotAFile: { actual: Schema.String },
+  /** The file is neither UTF-8 text nor an image. */
+  NotText: {},
+  /** The file or the request is past a limit. */
+  TooLarge: {},
+  /** The request cannot be carried out as written, such as a bad pattern or an edit that matches nothing. */
+  InvalidRequest: {},
+  /** The file changed after the model read it, in the lines that the model wants to change. */
+  Conflict: {},
+  /** The operating system refused. */
+  PermissionDenied: {},
+  /** Any other failure of the file system or the shell. */
+  SystemFailure: {},
+})
+export type Reason = typeof Reason.Type
+
+/** A failed request. During a turn, its message goes to the model and the turn goes on. */
+export class WorkspaceError extends Schema.TaggedError<WorkspaceError>()("WorkspaceError", {
+  reason: Reason,
+  message: Schema.String,
+  cause: Schema.optional(Schema.Defect()),
+}) {}
+
+/** Without `offset` and `limit` the result must be the exact text or a failure, because an edit writes it back. */
+export interface ReadRequest {
+  /** Like every path in a request, absolute or relative to the folder. */
+  readonly path: string
+  /** The first line, counted from 1. A negative number counts from the end, so -1 is the last line. */
+  readonly offset?: number | undefined
+  /** The number of lines. */
+  readonly limit?: number | undefined
+}
+
+/** A file's content. `totalLines` and `bytes` describe the whole file, even if a range was asked for. */
+export interface ReadResult {
+  readonly content: TextPart | ImagePart
+  readonly totalLines: number
+  readonly bytes: number
+}
+
+/** Lists one level of a folder. */
+export interface ListRequest {
+  readonly path: string
+  /** Globs for names to leave out. */
+  readonly ignore?: ReadonlyArray<string> | undefined
+  readonly limit?: number | undefined
+}
+
+/** The entries of a folder, sorted by name. */
+export interface ListResult {
+  /** The absolute path of the listed folder. */
+  readonly path: string
+  readonly files: ReadonlyArray<string>
+  readonly folders: ReadonlyArray<string>
+  /** How many more entries a limit left out. */
+  readonly omitted: number
+}
+
+/** Finds files by name. A glob with no slash matches at any depth. */
+export interface GlobRequest {
+  readonly glob: string
+  /** Where to search. Default: the whole folder. */
+  readonly path?: string | undefined
+  /** How many results to skip. */
+  readonly offset?: number | undefined
+  readonly limit?: number | undefined
+}
+
+/** Paths relative to the workspace's folder. */
+export interface GlobResult {
+  readonly files: ReadonlyArray<string>
+  /** Whether a limit left out further results. */
+  readonly isTruncated: boolean
+}
+
+/** Finds lines by a regular expression, as ripgrep does. */
+export interface GrepRequest {
+  readonly pattern: string
+  /** The file or folder to search. Default: the whole folder. */
+  readonly path?: string | undefined
+  readonly glob?: string | undefined
+  /** A ripgrep file type, such as `ts` or `py`. */
+  readonly type?: string | undefined
+  /** Whether to give the matching lines, only the files, or a count for each file. Default: `content`. */
+  readonly mode?: "content" | "files" | "count" | undefined
+  readonly ignoreCase?: boolean | undefined
+  /** If true, the pattern is plain text. */
+  readonly literal?: boolean | undefined
+  /** If true, a match may span lines. */
+  readonly multiline?: boolean | undefined
+  /** Lines of context before and after each match. */
+  readonly before?: number | undefined
+  readonly after?: number | undefined
+  /** How many results to skip, and how many to give: matching lines in `content` mode, and otherwise files. */
+  readonly offset?: number | undefined
+  readonly limit?: number | undefined
+}
+
+/** A matching line or a line of context, without its line end. */
+export interface GrepLine {
+  /** Counted from 1. */
+  readonly number: number
+  readonly text: string
+  readonly isContext: boolean
+  /** Whether `text` is only a part of a long line. */
+  readonly isTruncated: boolean
+}
+
+/** A file with matches. */
+export interface GrepFile {
+  /** Relative to the workspace's folder. */
+  readonly path: string
+  /** The number of matching lines. In `files` mode a search may stop at the first. */
+  readonly count: number
+  /** Empty unless the mode is `content`. */
+  readonly lines: ReadonlyArray<GrepLine>
+}
+
+/** The files with matches. */
+export interface GrepResult {
+  readonly files: ReadonlyArray<GrepFile>
+  /** Whether a limit may have left out further results. */
+  readonly isTruncated: boolean
+}
+
+/** Replaces or creates a file, with its parent folders. */
+export interface WriteRequest {
+  readonly path: string
+  readonly content: string | Uint8Array
+  /**
+   * The text that `content` was made from, or `null` if the file did not exist. If the file has changed since, the
+   * workspace merges the two changes or fails with `Conflict`.
+   */
+  readonly basis?: string | null | undefined
+}
+
+/** Replaces pieces of a file, all or none. Each `oldText` must occur exactly once. */
+export interface EditRequest {
+  readonly path: string
+  readonly edits: ReadonlyArray<{ readonly oldText: string; readonly newText: string }>
+}
+
+/** The file after a write or an edit. */
+export interface WriteResult {
+  /** The change as a unified diff. It is empty if nothing changed. */
+  readonly diff: string
+  readonly totalLines: number
+  readonly bytes: number
+  /** The file's text, if it is not the request's `content`, as after a merge. */
+  readonly text?: string | undefined
+}
+
+/** Removes one file. */
+export interface DeleteRequest {
+  readonly path: string
+}
+
+/** What was removed. */
+export interface DeleteResult {
+  readonly diff: string
+  readonly bytes: number
+}
+
+/** A request that changes a file. */
+export type Change =
+  | ({ readonly _tag: "Write" } & WriteRequest)
+  | ({ readonly _tag: "Edit" } & EditRequest)
+  | ({ readonly _tag: "Delete" } & DeleteRequest)
+
+/** Runs a command line, with no standard input. */
+export interface ShellRequest {
+  readonly command: string
+  /** Default: the workspace's folder. */
+  readonly cwd?: string | undefined
+  /** Default: the longest time that the workspace allows. */
+  readonly timeoutMs?: number | undefined
+}
+
+/** A piece of a command's output. */
+export interface ShellOutput {
+  readonly stream: "stdout" | "stderr"
+  readonly text: string
+}
+
+/** How a command ended. Neither a failing exit code nor a timeout is a `WorkspaceError`. */
+export interface ShellResult {
+  /** The same text, in the same order, as `onOutput` was given. */
+  readonly output: ReadonlyArray<ShellOutput>
+  readonly exit:
+    | { readonly _tag: "Exited"; readonly code: number }
+    | { readonly _tag: "Signaled"; readonly signal: string }
+    | { readonly _tag: "TimedOut"; readonly afterMs: number }
+  readonly durationMs: number
+}
+
+/** What a {@link Workspace} does. Its methods ask nobody: the turn checks `allow` and the policy before it calls one. */
+export interface Service {
+  readonly environment: Environment
+  /** What a turn may do without asking. */
+  readonly allow: ReadonlyArray<Permission>
+  /** Read at the start of each turn. A failure becomes a notice, and the turn goes on without rules. */
+  readonly rules: Effect.Effect<ReadonlyArray<Rule>, WorkspaceError>
+  readonly read: (request: ReadRequest) => Effect.Effect<ReadResult, WorkspaceError>
+  readonly list: (request: ListRequest) => Effect.Effect<ListResult, WorkspaceError>
+  readonly glob: (request: GlobRequest) => Effect.Effect<GlobResult, WorkspaceError>
+  readonly grep: (request: GrepRequest) => Effect.Effect<GrepResult, WorkspaceError>
+  readonly write: (request: WriteRequest) => Effect.Effect<WriteResult, WorkspaceError>
+  readonly edit: (request: EditRequest) => Effect.Effect<WriteResult, WorkspaceError>
+  readonly delete: (request: DeleteRequest) => Effect.Effect<DeleteResult, WorkspaceError>
+  /** Passes output to `onOutput` as it comes. Interruption ends the command. */
+  readonly shell: (
+    request: ShellRequest,
+    onOutput?: (output: ShellOutput) => Effect.Effect<void>,
+  ) => Effect.Effect<ShellResult, WorkspaceError>
+  /** The diff that a change would make, for the policy that approves it. Nothing is changed. */
+  readonly preview?: ((change: Change) => Effect.Effect<string, WorkspaceError>) | undefined
+}
+
+/**
+ * A workspace as a service. A turn uses one only if it is given as the `workspace` option.
+ *
+ * ```ts
+ * import { Workspace } from "caretwire/agent/Workspace"
+ * import * as Effect from "effect/Effect"
+ *
+ * export const sources = Effect.gen(function* () {
+ *   const workspace = yield* Workspace
+ *   return (yield* workspace.glob({ glob: "*.ts" })).files
+ * })
+ * ```
+ */
+export class Workspace extends Context.Service<Workspace, Service>()("caretwire/agent/Workspace") {}

@@ -1,0 +1,36 @@
+/** What the service is told about a workspace. */
+import { create } from "@bufbuild/protobuf"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as Effect from "effect/Effect"
+import type * as Workspace from "../../Workspace.ts"
+
+const TOOLS = { read: ["read", "ls", "grep", "glob"], write: ["edit", "delete"], shell: ["shell"] }
+
+/** Names for `x-cursor-agent-allowed-tools`: the reading tools, and those whose permission could be given. */
+export const toolNames = (possible: ReadonlyArray<Workspace.Permission>): Array<string> =>
+  [...new Set(["read" as const, ...possible])].flatMap((access) => TOOLS[access].map((name) => `${name}_tool_call`))
+
+/** A workspace's part of the request context. */
+export interface WorkspaceContext {
+  readonly env: AgentV1.RequestContextEnv
+  readonly rules: ReadonlyArray<AgentV1.CursorRule>
+  /** Set if the rules could not be read. */
+  readonly warning: string | undefined
+}
+
+export const contextOf = (workspace: Workspace.Service): Effect.Effect<WorkspaceContext> => {
+  const { folder, os, shell, timeZone } = workspace.environment
+  const env = create(AgentV1.RequestContextEnvSchema, { workspacePaths: [folder], osVersion: os, shell, timeZone })
+  return Effect.match(workspace.rules, {
+    onSuccess: (rules) => ({ env, rules: rules.map(alwaysApplied), warning: undefined }),
+    onFailure: ({ message }) => ({ env, rules: [], warning: `The workspace's rules were not sent. ${message}` }),
+  })
+}
+
+export const alwaysApplied = ({ path, text }: Workspace.Rule): AgentV1.CursorRule =>
+  create(AgentV1.CursorRuleSchema, {
+    fullPath: path,
+    content: text,
+    source: AgentV1.CursorRuleSource.USER,
+    type: { type: { case: "global", value: {} } },
+  })
