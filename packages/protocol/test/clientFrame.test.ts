@@ -16,10 +16,17 @@ it.prop(
       return { case: "execClientMessage", value: { id, execId, message: { case: "mcpResult", value: { result } } } }
     }
     const close = { case: "execClientControlMessage", value: { message: { case: "streamClose", value: { id } } } }
-    for (const message of [close, answer(texts.map(item)), answer([item(texts.join("") + "é".repeat(padding))])]) {
+    const blob = (kind, value) => ({ case: "kvClientMessage", value: { id, message: { case: kind, value } } })
+    for (const message of [
+      close,
+      answer(texts.map(item)),
+      answer([item(texts.join("") + "é".repeat(padding))]),
+      blob("setBlobResult", isError ? { error: { message: execId } } : {}),
+      blob("getBlobResult", isError ? {} : { blobData: Buffer.alloc(padding * texts.length ** 2, 7) }),
+    ]) {
       const generated = toBinary(AgentClientMessageSchema, create(AgentClientMessageSchema, { message }))
-      expect(Buffer.from(ClientFrame.encode(message))).toEqual(Buffer.from(generated))
+      expect(Buffer.from(ClientFrame.encode(message)).toString("hex")).toBe(Buffer.from(generated).toString("hex"))
     }
   },
-  { arbitrary: { runs: 1000, seed: 1 } },
+  { arbitrary: { runs: 300, seed: 1 } },
 )

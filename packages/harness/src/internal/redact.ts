@@ -15,7 +15,7 @@ const MIN_SECRET_LENGTH = 4
 
 const deltaIn = Option.liftThrowable((payload: Buffer): Buffer => {
   const frame = ServerFrame.decode(payload, 0, payload.length)
-  const text = Buffer.from(frame.type === "message" ? "" : frame.text)
+  const text = Buffer.from("text" in frame ? frame.text : "")
   const at = payload.lastIndexOf(text)
   return payload.subarray(at, at + text.length)
 })

@@ -1,5 +1,6 @@
-/** Encodes the messages of a Run stream. Most are a tool's text and the close after it, so those skip the schema. */
+/** Encodes the messages of a Run stream. Most answer a blob request or give a tool's text, so those skip the schema. */
 import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf"
+import type { KvClientMessageSchema } from "../gen/agent/v1/blobs_pb.ts"
 import { AgentClientMessageSchema } from "../gen/agent/v1/service_pb.ts"
 
 /** A client message, before it is encoded. */
@@ -15,11 +16,23 @@ const MAX_TEXT_LENGTH = 256
 type Bytes = ReadonlyArray<number>
 
 const varint = (value: number): Bytes => (value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >>> 7)])
-const nested = (field: number, body: Bytes): Bytes => [(field << 3) | 2].concat(varint(body.length), body)
+/** A length-delimited field that starts with `head`. The caller appends the last `rest` bytes of its content. */
+const nested = (field: number, head: Bytes, rest = 0): Bytes =>
+  [(field << 3) | 2].concat(varint(head.length + rest), head)
 const string = (field: number, text = ""): Bytes => (text === "" ? [] : nested(field, Array.from(Buffer.from(text))))
 const idField = (id = 0): Bytes => (id === 0 ? [] : [0x08, ...varint(id)])
 
+const writeBlobAnswer = ({ id, message }: MessageInitShape<typeof KvClientMessageSchema>): Uint8Array | undefined => {
+  if (message?.case === "setBlobResult" && message.value.error === undefined)
+    return Buffer.from(nested(3, idField(id).concat(nested(3, []))))
+  const data = message?.case === "getBlobResult" ? message.value.blobData : undefined
+  if (data === undefined) return undefined
+  const result = nested(2, nested(1, [], data.length), data.length)
+  return Buffer.concat([Buffer.from(nested(3, idField(id).concat(result), data.length)), data])
+}
+
 const writeCommon = ({ case: kind, value }: ClientFrame): Uint8Array | undefined => {
+  if (kind === "kvClientMessage") return writeBlobAnswer(value)
   if (kind === "execClientControlMessage" && value.message?.case === "streamClose")
     return Buffer.from(nested(5, nested(1, idField(value.message.value.id))))
   if (kind !== "execClientMessage" || value.message?.case !== "mcpResult") return undefined

@@ -1,6 +1,11 @@
-/** Decodes the payloads of a Run stream. Nearly all are plain deltas, so those are read without the schema. */
+/**
+ * Decodes the payloads of a Run stream. Most are deltas, token counts and blob requests, so those are read without the
+ * schema when they have their usual layout. Any other layout goes to the generated decoder.
+ */
 import { fromBinary } from "@bufbuild/protobuf"
+import type { KvServerMessage } from "../gen/agent/v1/blobs_pb.ts"
 import { type AgentServerMessage, AgentServerMessageSchema } from "../gen/agent/v1/service_pb.ts"
+import { FieldCursor } from "../internal/FieldCursor.ts"
 import { ProtocolError } from "../ProtocolError.ts"
 
 /** A piece of the model's answer or of its reasoning. */
@@ -9,41 +14,66 @@ export interface Delta {
   readonly text: string
 }
 
-/** A delta, whichever way it was encoded, or any other message. */
-export type ServerFrame = Delta | { readonly type: "message"; readonly message: AgentServerMessage }
+/** An increment of the output estimate. It is never negative. */
+export interface Tokens {
+  readonly type: "tokens"
+  readonly count: number
+}
 
-const FIELD_1 = 0x0a
-const THINKING_DELTA = 0x22
-/** A length of four bytes, which is up to 256 MiB. */
-const MAX_LENGTH_SHIFT = 21
+/** A delta or a token count, whichever way it was encoded, or any other message. */
+export type ServerFrame = Delta | Tokens | { readonly type: "message"; readonly message: AgentServerMessage }
+
+/** Tags, which are a field's number and its wire type. */
+const [VARINT_1, VARINT_2, BYTES_1, BYTES_2] = [0x08, 0x10, 0x0a, 0x12]
+const [INTERACTION_UPDATE, KV_SERVER_MESSAGE] = [0x0a, 0x22]
+const [TEXT_DELTA, THINKING_DELTA, TOKEN_DELTA, STARTED_AT_LOW, STARTED_AT_HIGH] = [0x0a, 0x22, 0x42, 0xc8, 0x01]
+const [GET_BLOB, SET_BLOB, SPAN_CONTEXT] = [0x12, 0x1a, 0x22]
 
 /** Decodes the payload from `start` to `end`. Throws a `ProtocolError`. */
 export const decode = (bytes: Buffer, start: number, end: number): ServerFrame =>
-  readDelta(bytes, start, end) ?? readMessage(bytes.subarray(start, end))
+  readFrequent(new FieldCursor(bytes, start, end)) ?? readMessage(bytes.subarray(start, end))
 
-/** If the field whose tag is at `at` runs exactly to `end`, where its content begins; otherwise past `end`. */
-const contentOf = (bytes: Buffer, at: number, end: number): number => {
-  let length = 0
-  for (let shift = 0; shift <= MAX_LENGTH_SHIFT && ++at < end; shift += 7) {
-    const byte = bytes[at] ?? 0
-    length |= (byte & 0x7f) << shift
-    if (byte < 0x80) return at + 1 + length === end ? at + 1 : end + 1
-  }
-  return end + 1
+const readFrequent = (cursor: FieldCursor): ServerFrame | undefined => {
+  const kind = cursor.byte()
+  if (cursor.endOfField() !== cursor.end) return undefined
+  const frame =
+    kind === INTERACTION_UPDATE ? readUpdate(cursor) : kind === KV_SERVER_MESSAGE ? readBlobRequest(cursor) : undefined
+  return cursor.at === cursor.end ? frame : undefined
 }
 
-/** Matches `interaction_update { text_delta or thinking_delta { text } }` and nothing else. */
-const readDelta = (bytes: Buffer, start: number, end: number): Delta | undefined => {
-  if (bytes[start] !== FIELD_1) return undefined
-  const update = contentOf(bytes, start, end)
-  const variant = bytes[update]
-  if (update >= end || (variant !== FIELD_1 && variant !== THINKING_DELTA)) return undefined
-  const delta = contentOf(bytes, update, end)
-  const content = contentOf(bytes, delta, end)
-  if (bytes[delta] !== FIELD_1 || content > end) return undefined
-  const text = bytes.toString("utf8", content, end)
-  // A replacement character may stand for invalid UTF-8, which is for the full decoder to judge.
-  return text.includes("\uFFFD") ? undefined : { type: variant === FIELD_1 ? "text" : "thinking", text }
+const readUpdate = (cursor: FieldCursor): Delta | Tokens | undefined => {
+  const kind = cursor.byte()
+  const end = cursor.endOfField()
+  let frame: Delta | Tokens
+  if (kind === TOKEN_DELTA) frame = { type: "tokens", count: cursor.take(VARINT_1) ? cursor.varint() : 0 }
+  else if ((kind === TEXT_DELTA || kind === THINKING_DELTA) && cursor.take(BYTES_1)) {
+    frame = { type: kind === TEXT_DELTA ? "text" : "thinking", text: cursor.text() }
+    // Field 2 is the style of a thinking delta, but in a text delta it marks a notice.
+    if (kind === THINKING_DELTA && cursor.take(VARINT_2)) cursor.varint()
+  } else return undefined
+  if (cursor.at !== end) return undefined
+  if (!cursor.take(STARTED_AT_LOW)) return frame
+  return cursor.take(STARTED_AT_HIGH) && cursor.skipLongVarint() ? frame : undefined
+}
+
+const readBlobRequest = (cursor: FieldCursor): ServerFrame | undefined => {
+  const id = cursor.take(VARINT_1) ? cursor.varint() : 0
+  const kind = cursor.byte()
+  const end = cursor.endOfField()
+  if (!cursor.take(BYTES_1)) return undefined
+  const blobId = cursor.slice()
+  let message: KvServerMessage["message"]
+  if (kind === GET_BLOB) message = { case: "getBlobArgs", value: { $typeName: "agent.v1.GetBlobArgs", blobId } }
+  else if (kind === SET_BLOB && cursor.take(BYTES_2))
+    message = { case: "setBlobArgs", value: { $typeName: "agent.v1.SetBlobArgs", blobId, blobData: cursor.slice() } }
+  else return undefined
+  if (cursor.at !== end) return undefined
+  const value: KvServerMessage = { $typeName: "agent.v1.KvServerMessage", id, message }
+  if (cursor.take(SPAN_CONTEXT)) value.spanContext = cursor.slice()
+  return {
+    type: "message",
+    message: { $typeName: "agent.v1.AgentServerMessage", message: { case: "kvServerMessage", value } },
+  }
 }
 
 const readMessage = (payload: Uint8Array): ServerFrame => {
@@ -60,5 +90,6 @@ const readMessage = (payload: Uint8Array): ServerFrame => {
   const update = message.message.case === "interactionUpdate" ? message.message.value.message : undefined
   if (update?.case === "thinkingDelta") return { type: "thinking", text: update.value.text }
   if (update?.case === "textDelta" && !update.value.isServerNotice) return { type: "text", text: update.value.text }
+  if (update?.case === "tokenDelta") return { type: "tokens", count: Math.max(0, update.value.tokens) }
   return { type: "message", message }
 }

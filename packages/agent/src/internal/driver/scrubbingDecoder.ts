@@ -22,6 +22,7 @@ const makeDecoder = (secret: string): typeof ServerFrame.decode => {
     // A call's arguments go on to a tool and into the store.
     if (bytes[start] === EXEC_TAG) mask(bytes.subarray(start, end))
     const frame = ServerFrame.decode(bytes, start, end)
+    if (frame.type === "tokens") return frame
     if (frame.type !== "message") {
       const text = scrub(frame.text)
       return text === frame.text ? frame : { type: frame.type, text }

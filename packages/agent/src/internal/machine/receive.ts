@@ -14,6 +14,11 @@ export const receive = (draft: LinkedDraft, frames: ReadonlyArray<ServerFrame>):
   let type: Delta["type"] = "text"
   let texts: Array<string> = []
   for (const frame of frames) {
+    if (frame.type === "tokens") {
+      draft.turn.estimate += frame.count
+      draft.link.progressAt = draft.now
+      continue
+    }
     if (frame.type !== type && texts.length > 0) {
       extendOutput(draft, type, texts.join(""))
       texts = []
@@ -62,9 +67,6 @@ const receiveUpdate = (draft: LinkedDraft, { message: update }: AgentV1.Interact
       return notify(draft, "service", update.value.text)
     case "summary":
       return notify(draft, "summary", update.value.summary)
-    case "tokenDelta":
-      draft.turn.estimate += Math.max(0, update.value.tokens)
-      return
     case "partialToolCall":
     case "toolCallStarted":
     case "toolCallCompleted":

@@ -1,0 +1,74 @@
+/** Four bytes of a varint, which hold a length of up to 256 MiB. */
+const MAX_SHIFT = 21
+/** A varint of nine bytes cannot overflow 64 bits. */
+const MAX_LONG_BYTES = 9
+
+/**
+ * Reads protobuf fields that are expected in a fixed order. It never throws: whatever it cannot read moves `at` past
+ * `end` for good, so one comparison after the last field validates them all.
+ */
+export class FieldCursor {
+  readonly #bytes: Buffer
+  readonly end: number
+  at: number
+
+  constructor(bytes: Buffer, start: number, end: number) {
+    this.#bytes = bytes
+    this.at = start
+    this.end = end
+  }
+
+  byte(): number {
+    return this.#bytes[this.at++] ?? 0
+  }
+
+  /** Steps over `byte` if it comes next. */
+  take(byte: number): boolean {
+    if (this.at >= this.end || this.#bytes[this.at] !== byte) return false
+    this.at++
+    return true
+  }
+
+  varint(): number {
+    let value = 0
+    for (let shift = 0; shift <= MAX_SHIFT; shift += 7) {
+      const byte = this.byte()
+      value |= (byte & 0x7f) << shift
+      if (byte < 0x80) return value
+    }
+    this.#giveUp()
+    return 0
+  }
+
+  skipLongVarint(): boolean {
+    for (let count = 0; count < MAX_LONG_BYTES; count++) if (this.byte() < 0x80) return true
+    return false
+  }
+
+  /** Reads a length, and gives the position at which that field ends. */
+  endOfField(): number {
+    const length = this.varint()
+    return this.at + length
+  }
+
+  /** A length-delimited field, as a view of the payload. */
+  slice(): Uint8Array {
+    const end = this.endOfField()
+    const slice = this.#bytes.subarray(this.at, end)
+    this.at = end
+    return slice
+  }
+
+  text(): string {
+    const end = this.endOfField()
+    const text = end > this.end ? "" : this.#bytes.toString("utf8", this.at, end)
+    this.at = end
+    // A replacement character may stand for invalid UTF-8, which is for the generated decoder to judge.
+    if (text.includes("\uFFFD")) this.#giveUp()
+    return text
+  }
+
+  #giveUp(): void {
+    this.at = this.end + 1
+  }
+}
