@@ -459,9 +459,6 @@ importers:
       '@effect/platform-node':
         specifier: 'catalog:'
         version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
-      '@modelcontextprotocol/client':
-        specifier: 'catalog:'
-        version: 2.6.0
       open:
         specifier: 'catalog:'
         version: 11.0.4
@@ -663,6 +660,9 @@ importers:
       '@effect/platform-node':
         specifier: 'catalog:'
         version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
+      '@modelcontextprotocol/client':
+        specifier: 'catalog:'
+        version: 2.6.0
       re2js:
         specifier: 'catalog:'
         version: 2.10.0

@@ -42,7 +42,7 @@ it.each([
   ['{\n "mcpServers": {\n  "a": { "command" "node" }\n }\n}', /mcp\.json:3:20: .*colon expected/],
   ['{\n "mcpServers": {\n  "a": { "args": [] }\n }\n}', /mcp\.json:3:8: .*"command" or "url"/],
   [Buffer.from("\uFEFF{}", "utf16le"), /mcp\.json is not UTF-8/],
-  ['{ "mcpServers": { "a": { "command": "no-such-program" } } }', /mcp\.json: the MCP server "a" did not start/],
+  ['{ "mcpServers": { "a": { "command": "no-such-program" } } }', /mcp\.json: The MCP server "a" did not start/],
 ])("names the file and the place of mistake %#", async (content, message) => {
   const { run, write, runs } = await user()
   const outcome = await run(["run", "--mcp-config", write("mcp.json", content), "hi"])

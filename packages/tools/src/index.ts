@@ -1,1 +1,1 @@
-export {}
+export * as Mcp from "./Mcp.ts"

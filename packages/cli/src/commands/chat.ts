@@ -7,7 +7,7 @@ import * as Stream from "effect/Stream"
 import type { Command } from "../Command.ts"
 import { exitCodeOf, report } from "../failures.ts"
 import { interrupt, onInterrupt } from "../interrupts.ts"
-import { mcpTools } from "../mcp/tools.ts"
+import { mcpTools } from "../mcp.ts"
 import { display } from "../output/Display.ts"
 import { warn } from "../output/print.ts"
 import { withServices } from "../services.ts"
@@ -28,9 +28,9 @@ const clearLine = (reader: Interface): void => {
 }
 
 export const chat: Command = withServices(
-  Effect.fnUntraced(function* (args) {
+  Effect.fnUntraced(function* (args, options) {
     const agent = yield* Agent
-    const tools = yield* mcpTools(args.text("mcp-config"))
+    const tools = yield* mcpTools(args, options.ca)
     const conversation = args.text("conversation") ?? `chat-${randomUUID().slice(0, 8)}`
     // With an output, the reader takes Ctrl-C as a key, so the terminal does not signal the MCP servers too.
     const output = process.stdin.isTTY ? [process.stderr, process.stdout].find((stream) => stream.isTTY) : undefined

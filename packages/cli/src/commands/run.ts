@@ -7,7 +7,7 @@ import * as Stream from "effect/Stream"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { readImage, readText, writeText } from "../files.ts"
-import { mcpTools } from "../mcp/tools.ts"
+import { mcpTools } from "../mcp.ts"
 import { display } from "../output/Display.ts"
 import { printEvents } from "../output/jsonLines.ts"
 import { warn } from "../output/print.ts"
@@ -30,7 +30,7 @@ const recordingAgent = Effect.fnUntraced(function* (
 })
 
 export const run: Command = withServices(
-  Effect.fnUntraced(function* (args) {
+  Effect.fnUntraced(function* (args, options) {
     const words = args.operands.join(" ")
     const prompt = words === "-" ? yield* readText("-") : words
     const images = yield* Effect.forEach(args.texts("image"), readImage)
@@ -40,7 +40,7 @@ export const run: Command = withServices(
     if (args.has("record-content") && record === undefined)
       return yield* misuse("--record-content needs --record FILE.")
 
-    const tools = yield* mcpTools(args.text("mcp-config"), args.number("timeout"))
+    const tools = yield* mcpTools(args, options.ca)
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
     const show = args.has("json") ? printEvents : yield* display
     return yield* Stream.runForEachArray(agent.stream({ prompt, images, conversation, tools }), show)

@@ -1,0 +1,9 @@
+import { AgentError } from "@caretwire/agent/AgentError"
+
+export const invalid = (message: string): AgentError =>
+  new AgentError({ reason: { _tag: "InvalidInput" }, message, code: "invalid_argument", isRetryable: false })
+
+export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
+
+export const tooLarge = (limit: number): string =>
+  `The server's message is too large: the limit is ${limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MiB` : `${limit} bytes`}.`
