@@ -10,7 +10,6 @@ import { Transport } from "@caretwire/transport/Transport"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as ConversationStore from "./ConversationStore.ts"
 import { makeSteps } from "./internal/steps/makeSteps.ts"
 import type { Options, Service } from "./internal/steps/types.ts"
 import { Models } from "./Models.ts"
@@ -43,9 +42,7 @@ export const layer = (options: Options = {}): Layer.Layer<Steps, never, Transpor
         transport: yield* Transport,
         credentials: yield* Credentials,
         models: yield* Models,
-        store: yield* ConversationStore.ConversationStore,
-        isBackground: true,
       }
       return yield* makeSteps(services, options)
     }),
-  ).pipe(Layer.provide(Layer.fresh(ConversationStore.layerMemory())))
+  )

@@ -1,56 +1,69 @@
 /** An ordinary turn whose tools wait for a host's results. It outlives the step that began it. */
 import type * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import type { Mutable } from "effect/Types"
 import type { AgentError } from "../../AgentError.ts"
-import type { AgentEvent, ToolCall, ToolResult, Usage } from "../../AgentEvent.ts"
-import type { ToolMessage } from "../../Message.ts"
-import type { Event, Request } from "./types.ts"
+import type { Message } from "../../Message.ts"
 import type { Output, Tool } from "../../Tool.ts"
+import type * as Turn from "../../Turn.ts"
 import type { Services } from "../driver/plan.ts"
 import { runTurn } from "../driver/runTurn.ts"
+import { CallBatch } from "./CallBatch.ts"
+import { ChatState } from "./ChatState.ts"
+import type { StepOutput, TurnEvent } from "./StepOutput.ts"
+import { TokenCount } from "./TokenCount.ts"
+import type { Request } from "./types.ts"
 
-type Batch = ReadonlyArray<AgentEvent>
 type Pulled<A> = Effect.Effect<A, AgentError | Cause.Done>
 
+/** The services of every turn of one `Steps`. */
+export type SharedServices = Pick<Services, "transport" | "credentials" | "models">
+
 export class HostedTurn {
-  /** The name under which its checkpoint is kept for the chat's next turn. */
-  readonly conversation: string
+  readonly chat: ChatState
+  readonly batch: CallBatch
+  readonly tokens: TokenCount
   /** Called when the turn stops waiting for a call, which makes the host's result useless to it. */
   onAbandoned: (() => void) | undefined
+  /** Whether the Run was opened with web search and fetch on offer. */
+  allowsWeb = false
 
   readonly #scope: Scope.Closeable
   readonly #results = new Map<string, Deferred.Deferred<Output>>()
-  #pull: Pulled<Batch> = Effect.never
-  /** A read that outlasted a batch window. It is kept, or the events that it gets would be lost. */
-  #reading: Fiber.Fiber<Batch, AgentError | Cause.Done> | undefined
-  #calls: Array<ToolCall> = []
-  #usage: Usage = { outputTokens: 0 }
-  #reportedOutput = 0
+  /** Those of the latest step, whose host is the one that is listening. */
+  #callbacks: Pick<Turn.Settings, "approve" | "compact"> = {}
+  #pull: Pulled<ReadonlyArray<TurnEvent>> = Effect.never
+  /** A read that outlasted its step. It is kept, or the events that it gets would be lost. */
+  #reading: Fiber.Fiber<ReadonlyArray<TurnEvent>, AgentError | Cause.Done> | undefined
 
-  constructor(conversation: string, scope: Scope.Closeable) {
-    this.conversation = conversation
+  constructor(chat: ChatState, scope: Scope.Closeable, batchWindowMs: number | undefined) {
+    this.chat = chat
+    this.batch = new CallBatch(batchWindowMs)
+    this.tokens = new TokenCount(chat.tokenCorrection)
     this.#scope = scope
   }
 
-  start(services: Services, { messages, tools = [], ...settings }: Request): Effect.Effect<void, AgentError> {
+  start(services: SharedServices, options: Turn.Options, request: Request): Effect.Effect<void, AgentError> {
+    const { approve, compact, tools = [] } = request
+    this.#callbacks = { approve, compact }
+    this.allowsWeb = approve !== undefined
     const run: Tool["run"] = (_, { id }) =>
       Effect.onInterrupt(Deferred.await(this.#resultOf(id)), () => Effect.sync(() => this.onAbandoned?.()))
-    const events = runTurn(services, {
-      ...settings,
-      history: messages,
-      conversation: this.conversation,
-      tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters, run })),
-      // The host may go on for hours; each step has its own deadline, and each wait between two the park's.
-      deadlines: { ...settings.deadlines, turn: Infinity },
-    })
+    const events = runTurn(
+      { ...services, store: this.chat.store, isBackground: true },
+      {
+        ...options,
+        conversation: ChatState.NAME,
+        tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters, run })),
+        approve: approve && ((query) => this.#callbacks.approve?.(query) ?? Effect.succeed(false)),
+        compact: compact && ((history, overflow) => (this.#callbacks.compact ?? compact)(history, overflow)),
+      },
+    )
     return Effect.map(Scope.provide(Stream.toPull(events), this.#scope), (pull) => void (this.#pull = pull))
   }
 
@@ -60,54 +73,40 @@ export class HostedTurn {
     return result
   }
 
-  supply(results: ReadonlyArray<ToolMessage>): void {
-    for (const { id, content, isError } of results)
-      Deferred.doneUnsafe(this.#resultOf(id), Effect.succeed({ content, isError }))
-  }
-
-  /** The step's next events, perhaps none. Calls are held back until `batchWindow` has passed without another event. */
-  next(batchWindow: Duration.Input): Pulled<ReadonlyArray<Event>> {
-    if (this.#calls.length === 0 && this.#reading === undefined)
-      return Effect.map(this.#pull, (batch) => this.#translate(batch))
-    return Effect.gen({ self: this }, function* () {
-      const reading = (this.#reading ??= yield* Effect.forkIn(this.#pull, this.#scope))
-      const exit = yield* Effect.timeoutOption(Fiber.await(reading), this.#calls.length > 0 ? batchWindow : Infinity)
-      if (Option.isNone(exit)) return [...this.#calls.splice(0), this.#finish("tool-calls")]
-      this.#reading = undefined
-      return this.#translate(yield* exit.value)
-    })
-  }
-
-  #translate(batch: Batch): Array<Event> {
-    const events: Array<Event> = []
-    for (const event of batch) {
-      if (event.type === "tool-call") this.#calls.push(event)
-      else if (event.type === "tool-result") events.push(...this.#withdraw(event))
-      else if (event.type === "usage" || event.type === "finish") this.#usage = event.usage
-      else events.push(event)
-      if (event.type === "finish") events.push(this.#finish("stop"))
+  /** Gives the waiting calls their results. */
+  resume(results: ReadonlyArray<Message>, { approve, compact }: Request): void {
+    this.#callbacks = { approve, compact }
+    for (const result of results) {
+      if (result.role !== "tool") continue
+      Deferred.doneUnsafe(
+        this.#resultOf(result.id),
+        Effect.succeed({ content: result.content, isError: result.isError }),
+      )
     }
-    return events
   }
 
-  /** A result for a call that is still held back means that the service no longer wants it. */
-  #withdraw({ id, name }: ToolResult): Array<Event> {
-    if (!this.#calls.some((call) => call.id === id)) return []
-    this.#calls = this.#calls.filter((call) => call.id !== id)
-    return [{ type: "notice", kind: "warning", text: `The service took back a call to ${name} before it was run.` }]
-  }
-
-  #finish(reason: "stop" | "tool-calls"): Event {
-    const usage: Mutable<Usage> = { ...this.#usage }
-    usage.outputTokens = Math.max(0, usage.outputTokens - this.#reportedOutput)
-    this.#reportedOutput += usage.outputTokens
-    return { type: "finish", reason, usage }
+  /** Feeds the step the turn's next events, or ends it if its batch of calls has been quiet for long enough. */
+  advance(step: StepOutput): Pulled<void> {
+    const { quietMs } = step
+    if (quietMs === undefined && this.#reading === undefined)
+      return Effect.map(this.#pull, (events) => step.feed(events))
+    return Effect.gen({ self: this }, function* () {
+      const reading = (this.#reading ??= yield* Effect.forkIn(this.#pull, this.#scope, { startImmediately: true }))
+      const exit =
+        quietMs === 0
+          ? reading.pollUnsafe()
+          : Option.getOrUndefined(yield* Effect.timeoutOption(Fiber.await(reading), quietMs ?? Infinity))
+      if (exit === undefined) return step.end()
+      this.#reading = undefined
+      step.feed(yield* exit)
+    })
   }
 
   /** Cancels the turn, unless it has ended. */
   close(): Effect.Effect<void> {
     return Effect.suspend(() => {
       this.onAbandoned = undefined
+      this.chat.tokenCorrection = this.tokens.correction
       return Scope.close(this.#scope, Exit.void)
     })
   }

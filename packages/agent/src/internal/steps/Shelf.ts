@@ -1,6 +1,6 @@
-/** Keeps things for a limited time and in limited number, oldest out first. Several may share a key. */
-import * as Effect from "effect/Effect"
+/** Holds what `Steps` keeps between steps, within limits on age, count and bytes. */
 import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 
 export interface ShelfOptions<A> {
@@ -10,11 +10,19 @@ export interface ShelfOptions<A> {
   readonly fork: (effect: Effect.Effect<void>) => Fiber.Fiber<void>
   /** Disposes of an item that nobody took. */
   readonly release?: (item: A) => Effect.Effect<void>
+  /** Told of each change in the number of items. */
+  readonly onCount?: (change: number) => void
 }
 
-export class Shelf<A> {
+interface Sized {
+  readonly bytes: number
+}
+
+/** The oldest item goes first. */
+export class Shelf<A extends Sized> {
   readonly #options: ShelfOptions<A>
   readonly #timers = new Map<A, Fiber.Fiber<void>>()
+  #bytes = 0
 
   constructor(options: ShelfOptions<A>) {
     this.#options = options
@@ -24,23 +32,45 @@ export class Shelf<A> {
     return [...this.#timers.keys()]
   }
 
+  get bytes(): number {
+    return this.#bytes
+  }
+
   put(item: A): void {
-    const { fork, timeToLive, capacity } = this.#options
+    const { fork, timeToLive, capacity, onCount } = this.#options
     this.#timers.set(item, fork(Effect.map(Effect.sleep(timeToLive), () => this.discard(item))))
-    for (const oldest of this.#timers.keys()) {
-      if (this.#timers.size <= capacity) break
-      this.discard(oldest)
-    }
+    this.#bytes += item.bytes
+    onCount?.(1)
+    if (this.#timers.size > capacity) this.discardWhere(() => this.#timers.size > capacity)
   }
 
   /** Removes an item, and says whether it was still there. */
   take(item: A): boolean {
-    this.#timers.get(item)?.interruptUnsafe()
-    return this.#timers.delete(item)
+    const timer = this.#timers.get(item)
+    if (timer === undefined) return false
+    this.#timers.delete(item)
+    this.#bytes -= item.bytes
+    this.#options.onCount?.(-1)
+    timer.interruptUnsafe()
+    return true
   }
 
   discard(item: A): void {
     const { fork, release } = this.#options
     if (this.take(item) && release !== undefined) fork(Effect.uninterruptible(release(item)))
   }
+
+  /** Asks about each item, oldest first. */
+  discardWhere(isUnwanted: (item: A) => boolean): void {
+    for (const item of this.#timers.keys()) if (isUnwanted(item)) this.discard(item)
+  }
+}
+
+/** Brings several shelves within one limit. The first shelf is emptied first. */
+export const trim = (shelves: ReadonlyArray<Pick<Shelf<Sized>, "bytes" | "discardWhere">>, maxBytes: number): void => {
+  const isOver = (): boolean => shelves.reduce((sum, { bytes }) => sum + bytes, 0) > maxBytes
+  if (!isOver()) return
+  // An item that can never fit must not push out the others.
+  for (const shelf of shelves) shelf.discardWhere(({ bytes }) => bytes > maxBytes)
+  for (const shelf of shelves) shelf.discardWhere(isOver)
 }

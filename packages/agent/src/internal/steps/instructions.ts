@@ -1,5 +1,5 @@
 /** What the wire has no field for is put to the model in words: a forced tool choice, and an answer in JSON. */
-import type { Message } from "../../Message.ts"
+import { type Message, user, type UserMessage } from "../../Message.ts"
 import type { Definition } from "../../Tool.ts"
 import type { JsonFormat, Request, ToolChoice } from "./types.ts"
 
@@ -34,10 +34,12 @@ export const forcedCall = (choice: ToolChoice | undefined): string | undefined =
  */
 export const demandCall = <A extends Message>(
   messages: ReadonlyArray<A>,
-  call: string | undefined,
-): ReadonlyArray<A> => {
+  request: Request,
+): ReadonlyArray<A | UserMessage> => {
+  const call = forcedCall(request.toolChoice)
   const last = messages.at(-1)
-  if (call === undefined || last === undefined || last.role === "assistant") return messages
+  if (call === undefined || last === undefined || !request.tools?.length) return messages
   const text = `\n\n<system_reminder>Your next reply must call ${call}. Do not answer in text alone.</system_reminder>`
+  if (last.role === "assistant") return [...messages, user(text)]
   return messages.with(-1, { ...last, content: [...last.content, { type: "text", text }] })
 }

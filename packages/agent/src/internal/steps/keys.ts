@@ -1,20 +1,23 @@
-/** How a request is recognised: as a step that we have answered before, or as the sequel to one. */
+/** A request reduced to the digests by which `matchStep` recognises it. They hold none of its text. */
 import { type AssistantMessage, type Message, textOf, type ToolMessage } from "../../Message.ts"
-import type { Request } from "./types.ts"
 import { digest } from "../digest.ts"
 import { fingerprint, merge, normalise, safeCallId } from "../history.ts"
+import type { Request } from "./types.ts"
 
 export interface Keys {
-  /** The account, and the account with every setting that an open stream has fixed. */
   readonly account: string
+  readonly chatId: string | undefined
+  /** The account with every setting that an open stream has fixed. */
   readonly setup: string
-  /** The request's whole history. */
+  readonly allowsWeb: boolean
   readonly history: string
+  /** The setup, the history, and the settings that shape one step's answer. */
+  readonly request: string
   /** The step that this request follows, as {@link sequelKey} names it, if it follows one. */
   readonly follows: string | undefined
-  /** The results that come after that step. */
-  readonly results: ReadonlyArray<ToolMessage>
-  /** Whether anything else does, such as more from the user. */
+  /** The ids of the results that come after that step. */
+  readonly resultIds: ReadonlyArray<string>
+  /** Whether anything else comes after it, such as more from the user. */
   readonly hasMore: boolean
 }
 
@@ -27,22 +30,35 @@ export const sequelKey = (account: string, history: string, said: AssistantMessa
   return digest(JSON.stringify([account, history, textOf(said).replace(/\s+/g, ""), calls.sort()]))
 }
 
-export const keysOf = (account: string, request: Request): Keys => {
-  const { model, effort, modelParameters, system, tools = [] } = request
-  const offered = tools.map(({ name, description, parameters }) => [name, description, parameters])
-  const messages = merge(request.messages)
-  const split = messages.findLastIndex((message) => message.role === "assistant")
-  const said = messages[split]
-  const rest: ReadonlyArray<Message> = messages.slice(split + 1)
-  const results = rest
+const isAssistant = (message: Message): message is AssistantMessage => message.role === "assistant"
+
+/** The results that follow the model's last output. */
+export const lastResults = (messages: ReadonlyArray<Message>): Array<ToolMessage> =>
+  messages
+    .slice(messages.findLastIndex(isAssistant) + 1)
     .filter((message) => message.role === "tool")
     .map((result) => ({ ...result, id: safeCallId(result.id) }))
+
+export const keysOf = (account: string, request: Request): Keys => {
+  const { model, effort, defaultEffort, modelParameters, system, tools = [] } = request
+  const { stop = [], toolChoice = "auto", parallelCalls = true, seed } = request
+  const offered = tools.map(({ name, description, parameters }) => [name, description, parameters])
+  const setup = digest(
+    JSON.stringify([account, model, effort, defaultEffort, modelParameters, system?.trim(), offered]),
+  )
+  const messages = merge(request.messages)
+  const history = fingerprint(messages)
+  const split = messages.findLastIndex(isAssistant)
+  const said = messages[split]
   return {
     account,
-    setup: digest(JSON.stringify([account, model, effort, modelParameters, system?.trim(), offered])),
-    history: fingerprint(messages),
+    chatId: request.chatId,
+    setup,
+    allowsWeb: request.approve !== undefined,
+    history,
+    request: digest(JSON.stringify([setup, history, stop, toolChoice, parallelCalls, seed])),
     follows: said?.role === "assistant" ? sequelKey(account, fingerprint(messages.slice(0, split)), said) : undefined,
-    results,
-    hasMore: normalise(rest.filter((message) => message.role !== "tool")).messages.length > 0,
+    resultIds: lastResults(messages).map(({ id }) => id),
+    hasMore: normalise(messages.slice(split + 1).filter(({ role }) => role !== "tool")).messages.length > 0,
   }
 }

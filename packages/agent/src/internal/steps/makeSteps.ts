@@ -1,5 +1,4 @@
-/** Decides what a step is: one to repeat, the sequel to a parked turn, or the start of a new Run. */
-import { randomUUID } from "node:crypto"
+/** Carries out what `matchStep` decides for each request, and streams the step. */
 import * as Arr from "effect/Array"
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
@@ -8,191 +7,101 @@ import * as FiberSet from "effect/FiberSet"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
-import type { Event, Finish, Options, Request, Service } from "./types.ts"
+import type { Notice } from "../../AgentEvent.ts"
+import { translating } from "../../shared/HostErrors.ts"
 import { fromAuth } from "../classify.ts"
-import { checkHistory, millisOf, type Services, turnMillis, withDefaults } from "../driver/plan.ts"
+import { millisOf, turnMillis } from "../driver/plan.ts"
+import { invalidInput } from "../errors.ts"
 import * as telemetry from "../telemetry.ts"
 import { backgroundClock, backgroundScope, holdProcess } from "./background.ts"
+import { ChatState } from "./ChatState.ts"
 import { deadline } from "./deadline.ts"
-import { HostedTurn } from "./HostedTurn.ts"
-import { type Keys, keysOf, sequelKey } from "./keys.ts"
-import { Shelf } from "./Shelf.ts"
+import { HostedTurn, type SharedServices } from "./HostedTurn.ts"
+import { demandCall } from "./instructions.ts"
+import { keysOf, lastResults } from "./keys.ts"
+import { readRequest } from "./readRequest.ts"
+import { bytesOf, estimateTokens } from "./size.ts"
+import { staysParked, StepMemory } from "./StepMemory.ts"
+import { StepOutput } from "./StepOutput.ts"
+import { turnOptions } from "./turnOptions.ts"
+import type { Event, Options, Request, Service } from "./types.ts"
 
-/** A step that a host may follow up. */
-interface Answered {
-  readonly key: string
-  readonly keys: Keys
-  readonly chatId: string | undefined
-}
-
-interface Parked extends Answered {
-  readonly turn: HostedTurn
-  readonly callIds: ReadonlyArray<string>
-}
-
-interface Outcome extends Answered {
-  readonly events: ReadonlyArray<Event>
-  readonly reason: Finish["reason"]
-}
-
-interface EndedChat extends Answered {
-  readonly conversation: string
-}
-
-/** How long a chat keeps its wire id and checkpoint between turns. */
-const CHAT_TIME_TO_LIVE = "1 hour"
+type Pull = Effect.Effect<Arr.NonEmptyReadonlyArray<Event>, AgentError | Cause.Done>
 
 export const makeSteps = Effect.fnUntraced(function* (
-  services: Services,
+  services: SharedServices,
   options: Options,
 ): Effect.fn.Return<Service, never, Scope.Scope> {
-  const { defaults = {}, parkTimeout = "5 minutes", maxParked: capacity = 256, batchWindow = "50 millis" } = options
+  const { defaults = {}, parkTimeout = "5 minutes", maxParked = 256, maxParkedBytes = 128 * 1024 * 1024 } = options
   const scope = yield* backgroundScope
-  const layerScope = yield* Scope.fork(scope, "parallel")
+  const turnsScope = yield* Scope.fork(scope, "parallel")
   const context = yield* Effect.context<never>()
   const inBackground = Effect.provideService(Clock.Clock, backgroundClock(yield* Clock.Clock))
-  const fork = yield* inBackground(Scope.provide(FiberSet.makeRuntime<never, void, never>(), scope))
-  // The gauge is shared with other Layers, so each adds only its own change.
-  let counted = 0
-  const countParked = (): void => {
-    const count = parked.items.length
-    telemetry.parkedTurns.modifyUnsafe(count - counted, context)
-    counted = count
-  }
-  yield* Effect.addFinalizer(() =>
-    Effect.sync(() => {
-      for (const item of parked.items) parked.take(item)
-      countParked()
-    }),
-  )
-
-  const release = ({ turn }: Parked): Effect.Effect<void> => Effect.andThen(Effect.sync(countParked), turn.close())
-  const parked: Shelf<Parked> = new Shelf({ capacity, timeToLive: parkTimeout, fork, release })
-  const outcomes = new Shelf<Outcome>({ capacity, timeToLive: parkTimeout, fork })
-  const chats = new Shelf<EndedChat>({ capacity, timeToLive: CHAT_TIME_TO_LIVE, fork })
-
-  /** Among steps that are alike, the one under the same chat id is the likeliest. */
-  const pick = <A extends Answered>(candidates: ReadonlyArray<A>, chatId: string | undefined): A | undefined =>
-    candidates.find((candidate) => candidate.chatId === chatId) ?? candidates[0]
-
-  const isSequel = (item: Parked, keys: Keys): boolean =>
-    item.key === keys.follows &&
-    item.keys.setup === keys.setup &&
-    !keys.hasMore &&
-    keys.results.length === item.callIds.length &&
-    item.callIds.every((id) => keys.results.some((result) => result.id === id))
-
-  const unpark = (keys: Keys, chatId: string | undefined): HostedTurn | undefined => {
-    const answered = new Set(keys.results.map(({ id }) => id))
-    const concerned = parked.items.filter(
-      (item) => item.keys.account === keys.account && item.callIds.some((id) => answered.has(id)),
-    )
-    const match = pick(
-      concerned.filter((item) => isSequel(item, keys)),
-      chatId,
-    )
-    if (match === undefined) {
-      // Its results have come, but in a history that it cannot continue: edited, say, or with more from the user.
-      const outdated =
-        pick(
-          concerned.filter((item) => item.key === keys.follows),
-          chatId,
-        ) ?? concerned.find((item) => item.chatId === chatId)
-      if (outdated !== undefined) parked.discard(outdated)
-      return undefined
-    }
-    parked.take(match)
-    countParked()
-    match.turn.supply(keys.results)
-    return match.turn
-  }
-
-  const startTurn = Effect.fnUntraced(function* (keys: Keys, request: Request) {
-    const chat = pick(
-      chats.items.filter(({ key }) => key === keys.follows),
-      request.chatId,
-    )
-    if (chat !== undefined) chats.take(chat)
-    const turn = new HostedTurn(chat?.conversation ?? randomUUID(), yield* Scope.fork(layerScope))
-    yield* inBackground(turn.start(services, request))
-    return turn
+  const memory = new StepMemory({
+    parkTimeout,
+    maxParked,
+    maxBytes: maxParkedBytes,
+    fork: yield* inBackground(Scope.provide(FiberSet.makeRuntime<never, void, never>(), scope)),
+    // The gauge is shared with other Layers, so each adds only its own change.
+    onParkedCount: (change) => telemetry.parkedTurns.modifyUnsafe(change, context),
   })
+  yield* Effect.addFinalizer(() => Effect.sync(() => memory.clear()))
 
-  const remember = (
-    turn: HostedTurn,
-    keys: Keys,
-    chatId: string | undefined,
-    events: ReadonlyArray<Event>,
-    finish: Finish,
-  ): void => {
-    const content = events.filter((event) => event.type === "text" || event.type === "tool-call")
-    const answered = { key: sequelKey(keys.account, keys.history, { role: "assistant", content }), keys, chatId }
-    // A plain answer to a prompt is not remembered: asking again is how a user gets another one.
-    if (finish.reason === "tool-calls" || keys.results.length > 0)
-      outcomes.put({ ...answered, events, reason: finish.reason })
-    if (finish.reason === "stop") return chats.put({ ...answered, conversation: turn.conversation })
-    const item = { ...answered, turn, callIds: content.flatMap((part) => (part.type === "tool-call" ? [part.id] : [])) }
-    turn.onAbandoned = () => parked.discard(item)
-    parked.put(item)
-    countParked()
-  }
-
-  const step = Effect.fnUntraced(function* (request: Request) {
-    const { chatId } = request
-    yield* Effect.all([
-      millisOf("parkTimeout", parkTimeout),
-      millisOf("batchWindow", batchWindow),
-      checkHistory(request.messages),
-    ])
+  const step = Effect.fnUntraced(function* (given: Request) {
+    // The Layer cannot fail, so each step reports a bad option.
+    yield* millisOf("parkTimeout", parkTimeout)
+    const windowMs = options.batchWindow === undefined ? undefined : yield* millisOf("batchWindow", options.batchWindow)
+    if (!(maxParked >= 0 && maxParkedBytes >= 0))
+      return yield* invalidInput("maxParked and maxParkedBytes must be numbers from 0.")
+    const request = yield* readRequest(defaults, given)
     yield* holdProcess
     const inTime = yield* deadline(yield* turnMillis(request))
-    const keys = keysOf(
-      (yield* inTime(
-        Effect.mapError(services.credentials.token, (error) => fromAuth(error, services.transport.endpoint)),
-      )).account,
-      request,
+    const { account } = yield* inTime(
+      Effect.mapError(services.credentials.token, (error) => fromAuth(error, services.transport.endpoint)),
     )
-    const repeated = outcomes.items.find(
-      (item) => item.keys.setup === keys.setup && item.keys.history === keys.history && item.chatId === chatId,
+    const [keys, historyBytes, estimate] = yield* translating(
+      () => [keysOf(account, request), bytesOf(request), estimateTokens(request)] as const,
     )
-    // A stream that waits for these very results belongs to another chat that is alike.
-    if (repeated !== undefined && !parked.items.some((item) => isSequel(item, keys))) {
-      // A final answer is given again only once, so that a host which cannot use it gets another.
-      if (repeated.reason === "stop") outcomes.take(repeated)
-      return Stream.fromIterable(repeated.events)
-    }
-    // The host has plainly got the step before this one, so the same request again would be a new chat.
-    for (const outcome of outcomes.items)
-      if (outcome === repeated || (outcome.key === keys.follows && outcome.chatId === chatId)) outcomes.take(outcome)
 
-    const events: Array<Event> = []
-    let finish: Finish | undefined
-    const turn = yield* Effect.acquireRelease(
-      Effect.suspend(() => {
-        const resumed = unpark(keys, chatId)
-        return resumed === undefined ? startTurn(keys, request) : Effect.succeed(resumed)
+    let output: StepOutput | undefined
+    const { decision, turn } = yield* Effect.acquireRelease(
+      Effect.sync(() => {
+        const decision = memory.claim(keys)
+        if (decision._tag === "Repeat") return { decision, turn: undefined }
+        if (decision._tag === "Continue") return { decision, turn: decision.parked.turn }
+        const chat = decision.chat?.state ?? new ChatState()
+        return { decision, turn: new HostedTurn(chat, Scope.forkUnsafe(turnsScope), windowMs) }
       }),
-      (turn) => (finish?.reason === "tool-calls" ? Effect.void : turn.close()),
+      ({ turn }) => (turn === undefined || staysParked(output?.finish) ? Effect.void : turn.close()),
     )
-    const pull: Effect.Effect<Arr.NonEmptyReadonlyArray<Event>, AgentError | Cause.Done> = Effect.suspend(() =>
-      finish !== undefined
+    if (turn === undefined) return Stream.fromIterable(decision.outcome.events)
+
+    let notices: ReadonlyArray<Notice> = []
+    if (decision._tag === "Continue") turn.resume(demandCall(lastResults(request.messages), request), request)
+    else {
+      const opening = yield* inTime(turnOptions(services.models, account, request))
+      notices = opening.notices
+      yield* inTime(inBackground(turn.start(services, opening.options, request)))
+    }
+    turn.tokens.beginStep(estimate)
+    const current = (output = new StepOutput(request, turn.batch, turn.tokens, notices))
+
+    const advance = Effect.suspend(() => inTime(inBackground(turn.advance(current))))
+    const pull: Pull = Effect.suspend(() =>
+      current.finish !== undefined
         ? Cause.done()
-        : Effect.flatMap(inTime(inBackground(turn.next(batchWindow))), (batch) => {
-            if (!Arr.isReadonlyArrayNonEmpty(batch)) return pull
-            for (const event of batch) events.push(event)
-            const last = Arr.lastNonEmpty(batch)
-            if (last.type === "finish") remember(turn, keys, chatId, events, (finish = last))
-            return Effect.succeed(batch)
+        : Effect.flatMap(advance, () => {
+            const { events, finish } = current
+            if (finish !== undefined) memory.remember({ keys, turn, historyBytes, events, finish })
+            const fresh = current.take()
+            return Arr.isReadonlyArrayNonEmpty(fresh) ? Effect.succeed(fresh) : pull
           }),
     )
-    return Stream.fromPull(Effect.succeed(pull))
+    return Stream.catch(Stream.fromPull(Effect.succeed(pull)), (error) => {
+      current.flush()
+      return Stream.concat(Stream.fromIterable(current.take()), Stream.fail(error))
+    })
   })
 
-  return {
-    stream: (request) => {
-      // A host's own prompt, or an adapter's, must not push out the one that its embedder has set.
-      const system = [defaults.system, request.system].filter(Boolean).join("\n\n") || undefined
-      return Stream.unwrap(step({ ...withDefaults(defaults, request), system }))
-    },
-  }
+  return { stream: (request) => Stream.unwrap(step(request)) }
 })

@@ -1,0 +1,114 @@
+/** Makes one step's events from those of its turn: it holds back calls, cuts at a stop sequence, and adds the `Finish`. */
+import type { AgentEvent, Notice, ToolCall } from "../../AgentEvent.ts"
+import type { BatchStatus, CallBatch } from "./CallBatch.ts"
+import { forcedCall } from "./instructions.ts"
+import { jsonIn } from "./jsonAnswer.ts"
+import { tokensOfPart } from "./size.ts"
+import { StopSequences } from "./StopSequences.ts"
+import type { TokenCount } from "./TokenCount.ts"
+import type { Event, Finish, Request } from "./types.ts"
+
+export type TurnEvent = AgentEvent | { readonly type: "batch"; readonly status: BatchStatus }
+
+export const warning = (text: string): Notice => ({ type: "notice", kind: "warning", text })
+
+export class StepOutput {
+  /** Everything so far. It is complete once there is a `finish`. */
+  readonly events: Array<Event>
+  finish: Finish | undefined
+
+  readonly #request: Request
+  readonly #batch: CallBatch
+  readonly #tokens: TokenCount
+  readonly #stops: StopSequences
+  readonly #isParallel: boolean
+  #heldJson = ""
+  #textTokens = 0
+  #taken = 0
+
+  constructor(request: Request, batch: CallBatch, tokens: TokenCount, notices: ReadonlyArray<Notice>) {
+    this.events = [...notices]
+    this.#request = request
+    this.#batch = batch
+    this.#tokens = tokens
+    this.#stops = new StopSequences(request.stop ?? [])
+    this.#isParallel = request.parallelCalls ?? true
+  }
+
+  /** After this much quiet, call {@link end}. Undefined means that the step has no reason to end yet. */
+  get quietMs(): number | undefined {
+    return this.#batch.quietMs(this.#isParallel)
+  }
+
+  /** The events that are new since the last call. */
+  take(): Array<Event> {
+    const fresh = this.events.slice(this.#taken)
+    this.#taken = this.events.length
+    return fresh
+  }
+
+  feed(events: ReadonlyArray<TurnEvent>): void {
+    for (const event of events) if (this.finish === undefined) this.#read(event)
+  }
+
+  #read(event: TurnEvent): void {
+    switch (event.type) {
+      case "text": {
+        const tokens = tokensOfPart(event)
+        this.#textTokens += tokens
+        this.#tokens.noteOutput(tokens)
+        this.#say(this.#stops.feed(event.text))
+        return this.#stops.found === undefined ? undefined : this.end()
+      }
+      case "tool-call":
+        this.#tokens.noteOutput(tokensOfPart(event))
+        return this.#batch.add(event)
+      case "batch":
+        return void (this.#batch.status = event.status)
+      case "tool-result":
+        // A result for a call that is still held back means that the service no longer wants it.
+        if (this.#batch.withdraw(event.id))
+          this.events.push(warning(`The service took back a call to ${event.name} before it was run.`))
+        return this.#tokens.noteModelCall()
+      case "usage":
+        return this.#tokens.noteUsage(event.usage)
+      case "finish":
+        this.#tokens.noteUsage(event.usage)
+        return this.end()
+      case "notice":
+        if (event.kind === "refusal") this.#tokens.noteModelCall()
+        return void this.events.push(event)
+      case "thinking":
+      case "retry":
+        return void this.events.push(event)
+    }
+  }
+
+  #say(text: string): void {
+    if (this.#request.json !== undefined) this.#heldJson += text
+    else if (text !== "") this.events.push({ type: "text", text })
+  }
+
+  /** Passes on the text that was held back as the possible start of a stop sequence. */
+  flush(): void {
+    this.#say(this.#stops.flush())
+  }
+
+  end(): void {
+    const calls: ReadonlyArray<ToolCall> = this.#batch.take(this.#isParallel)
+    const stopSequence = this.#stops.found
+    const forced = forcedCall(this.#request.toolChoice)
+    this.flush()
+    if (this.#heldJson !== "")
+      this.events.push({ type: "text", text: calls.length > 0 ? this.#heldJson : jsonIn(this.#heldJson) })
+    if (forced !== undefined && calls.length === 0)
+      this.events.push(warning(`The model was told to call ${forced}, but it made no call.`))
+    this.finish = {
+      type: "finish",
+      reason: calls.length > 0 ? "tool-calls" : "stop",
+      ...this.#tokens.endStep(stopSequence === undefined ? 0 : Math.ceil(this.#textTokens)),
+      ...(stopSequence !== undefined && { stopSequence }),
+    }
+    this.events.push(...calls, this.finish)
+  }
+}
