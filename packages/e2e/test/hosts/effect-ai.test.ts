@@ -94,11 +94,11 @@ it.live("gives a used-up quota its own reason, with the service's words", () =>
   }).pipe(playing({ type: "error", code: "resource_exhausted", kind: "PRO_USER_USAGE_LIMIT", detail: "All used" })),
 )
 
-it.live("warns that a tool cannot be forced", () =>
+it.live("warns when a forced call is not made", () =>
   Effect.gen(function* () {
     const { content } = yield* LanguageModel.generateText({ prompt: "go", toolkit: Tools, toolChoice: "required" })
     expect(content.at(-1)?.metadata).toMatchObject({
-      cursor: { notices: [{ kind: "warning", text: expect.stringContaining("toolChoice") }] },
+      cursor: { notices: [{ kind: "warning", text: expect.stringContaining("made no call") }] },
     })
   }).pipe(Effect.provide(Handlers), playing(say("No"))),
 )
