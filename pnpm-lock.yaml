@@ -216,12 +216,6 @@ catalogs:
     '@openai/agents':
       specifier: 0.20.0
       version: 0.20.0
-    '@types/proper-lockfile':
-      specifier: 4.1.4
-      version: 4.1.4
-    '@types/write-file-atomic':
-      specifier: 4.0.3
-      version: 4.0.3
     ai:
       specifier: 7.1.5
       version: 7.1.5
@@ -243,9 +237,6 @@ catalogs:
     re2js:
       specifier: 2.10.0
       version: 2.10.0
-    write-file-atomic:
-      specifier: 7.0.0
-      version: 7.0.0
     yaml:
       specifier: ^2.8.0
       version: 2.9.1
@@ -272,15 +263,9 @@ importers:
       open:
         specifier: 11.0.4
         version: 11.0.4
-      proper-lockfile:
-        specifier: 4.1.2
-        version: 4.1.2
       re2js:
         specifier: 2.10.0
         version: 2.10.0
-      write-file-atomic:
-        specifier: 7.0.0
-        version: 7.0.0
     devDependencies:
       '@ai-sdk/provider':
         specifier: 4.0.40
@@ -312,12 +297,6 @@ importers:
       '@types/node':
         specifier: 22.20.8
         version: 22.20.8
-      '@types/proper-lockfile':
-        specifier: 4.1.4
-        version: 4.1.4
-      '@types/write-file-atomic':
-        specifier: 4.0.3
-        version: 4.0.3
       ai:
         specifier: 7.1.5
         version: 7.1.5(zod@4.6.7)
@@ -407,19 +386,7 @@ importers:
       '@caretwire/transport':
         specifier: workspace:^
         version: link:../transport
-      proper-lockfile:
-        specifier: 'catalog:'
-        version: 4.1.2
-      write-file-atomic:
-        specifier: 'catalog:'
-        version: 7.0.0
     devDependencies:
-      '@types/proper-lockfile':
-        specifier: 'catalog:'
-        version: 4.1.4
-      '@types/write-file-atomic':
-        specifier: 'catalog:'
-        version: 4.0.3
       effect:
         specifier: 'catalog:'
         version: 4.2.1
@@ -541,6 +508,9 @@ importers:
       openai:
         specifier: 'catalog:'
         version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.14.1)(ws@8.23.4)(zod@4.6.7)
+      proper-lockfile:
+        specifier: 'catalog:'
+        version: 4.1.2
       yaml:
         specifier: 'catalog:'
         version: 2.9.1
@@ -1493,17 +1463,8 @@ packages:
   '@types/node@22.20.8':
     resolution: {integrity: sha512-HIbu2jGjtyPQptTmB/D/rtGXwdz5ZRxQ9AkMJCT/t7jNNg/+91X+pOBGV9/PC1Qt78QXrnptUfkssoDQyWgsAA==}
 
-  '@types/proper-lockfile@4.1.4':
-    resolution: {integrity: sha512-uo2ABllncSqg9F1D4nugVl9v93RmjxF6LJzQLMLDdPaXCUIDPeOJ21Gbqi43xNKzBi/WQ0Q0dICqufzQbMjipQ==}
-
   '@types/retry@0.12.0':
     resolution: {integrity: sha512-wWKOClTTiizcZhXnPY4wikVAwmdYHp8q6DmC+EJUzAMsycb7HB32Kh9RN4+0gExjmPmZSAQjgURXIGATPegAvA==}
-
-  '@types/retry@0.12.5':
-    resolution: {integrity: sha512-3xSjTp3v03X/lSQLkczaN9UIEwJMoMCA1+Nb5HfbJEQWogdeQIyVtTvxPXDQjZ5zws8rFQfVfRdz03ARihPJgw==}
-
-  '@types/write-file-atomic@4.0.3':
-    resolution: {integrity: sha512-qdo+vZRchyJIHNeuI1nrpsLw+hnkgqP/8mlaN6Wle/NKhydHmUN9l4p3ZE8yP90AJNJW4uB8HQhedb4f1vNayQ==}
 
   '@types/ws@8.18.2':
     resolution: {integrity: sha512-67MQl+fpWKVTT1NYdnmo3U4sc/xPo/zQBncVnI74qmQa0z/b+1g6iYqNmGCPbxO+zz2aklb08a0oHfegiVd0/w==}
@@ -1844,10 +1805,6 @@ packages:
   ignore@7.0.8:
     resolution: {integrity: sha512-YYNsSlXBjMk92SKnkwvB5LOVSa6OznlFUGcsvrFgNJbJCd0M1XKeFVRc8ZByeCqz32FivYNHJVooLmdqrmvp/Q==}
     engines: {node: '>= 4'}
-
-  imurmurhash@0.1.4:
-    resolution: {integrity: sha512-JmXMZ6wuvDmLiHEml9ykzqO6lwFbof0GG4IkcGaENdCRDDmMVnny7s5HsIgHCbaq0w2MyPhDqkhTUgS2LU2PHA==}
-    engines: {node: '>=0.8.19'}
 
   is-docker@3.0.0:
     resolution: {integrity: sha512-eljcgEDlEns/7AXFosB5K/2nCM4P7FQPkGc/DWLy5rmFEWvZayGrik1d9/QIY5nJ4f9YsVvBkA6kJpHn9rISdQ==}
@@ -2205,10 +2162,6 @@ packages:
   signal-exit@3.0.7:
     resolution: {integrity: sha512-wnD2ZE+l+SPC/uoS0vXeE9L1+0wuaMqKlfz9AMUo38JsyLSBWSFcHR1Rri62LZc12vLr1gb3jl7iwQhgwpAbGQ==}
 
-  signal-exit@4.1.0:
-    resolution: {integrity: sha512-bzyZ1e88w9O1iNJbKnOlvYTrWPDl46O1bG0D3XInv+9tkPrxrN8jUUTiFlDkkmKWgn1M6CfIA13SuGqOa9Korw==}
-    engines: {node: '>=14'}
-
   source-map-js@1.3.0:
     resolution: {integrity: sha512-pdUVfIWcK0kCgK831ibqkZDcL7I9zljjOu0TQFnA+fiQ6y1CYqYB7RkTOHHO45FGMg5P/Mvk/+4ToQ7gAYAL5Q==}
     engines: {node: '>=6.0.0'}
@@ -2369,10 +2322,6 @@ packages:
     resolution: {integrity: sha512-Tb2FUhB4vUsGQlfSquQLYkApkuPAFQXGFzxWKHHumVz2dK+X1RUm/HnID4+TfIGYJ1kTcwOaCk/buYCEJr6YjQ==}
     engines: {node: '>=20.11'}
     hasBin: true
-
-  write-file-atomic@7.0.0:
-    resolution: {integrity: sha512-YnlPC6JqnZl6aO4uRc+dx5PHguiR9S6WeoLtpxNT9wIG+BDya7ZNE1q7KOjVgaA73hKhKLpVPgJ5QA9THQ5BRg==}
-    engines: {node: ^20.17.0 || >=22.9.0}
 
   ws@8.23.4:
     resolution: {integrity: sha512-fCvBW950sCPQdxt9hnxMvBNfEuoVX+yoX47AfFV1lrNkH2UVa51ek9M44MbNYqJ8yL6akB3JNdzSYGjeDv3DMw==}
@@ -3222,17 +3171,7 @@ snapshots:
     dependencies:
       undici-types: 6.21.0
 
-  '@types/proper-lockfile@4.1.4':
-    dependencies:
-      '@types/retry': 0.12.5
-
   '@types/retry@0.12.0': {}
-
-  '@types/retry@0.12.5': {}
-
-  '@types/write-file-atomic@4.0.3':
-    dependencies:
-      '@types/node': 22.20.8
 
   '@types/ws@8.18.2':
     dependencies:
@@ -3488,8 +3427,6 @@ snapshots:
       - supports-color
 
   ignore@7.0.8: {}
-
-  imurmurhash@0.1.4: {}
 
   is-docker@3.0.0: {}
 
@@ -3802,8 +3739,6 @@ snapshots:
 
   signal-exit@3.0.7: {}
 
-  signal-exit@4.1.0: {}
-
   source-map-js@1.3.0: {}
 
   standardwebhooks@1.3.0:
@@ -3916,11 +3851,6 @@ snapshots:
       isexe: 2.0.0
 
   why-is-node-running@3.2.1: {}
-
-  write-file-atomic@7.0.0:
-    dependencies:
-      imurmurhash: 0.1.4
-      signal-exit: 4.1.0
 
   ws@8.23.4: {}
 

@@ -17,8 +17,6 @@ catalog:
   "@effect/sql-pg": 4.2.1
   "@modelcontextprotocol/client": 2.6.0
   "@openai/agents": 0.20.0
-  "@types/proper-lockfile": 4.1.4
-  "@types/write-file-atomic": 4.0.3
   ai: 7.1.5
   effect: 4.2.1
   jsonc-parser: 3.3.1
@@ -26,6 +24,5 @@ catalog:
   openai: 7.79.0
   proper-lockfile: 4.1.2
   re2js: 2.10.0
-  write-file-atomic: 7.0.0
   yaml: ^2.8.0
   zod: 4.6.7

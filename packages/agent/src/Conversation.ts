@@ -1,4 +1,7 @@
-/** A stored conversation as data: the transcript, which is the truth, and a cache of the service's own state. */
+/**
+ * A stored conversation as data: the transcript, which is the truth, and a cache of the service's own state. Use it to
+ * write a `ConversationStore` of your own. It does no I/O.
+ */
 import * as Schema from "effect/Schema"
 import { Message } from "./Message.ts"
 
@@ -42,7 +45,18 @@ export interface Conversation {
   readonly updatedAt: number
 }
 
-/** Adds up entries, oldest first. */
+/**
+ * Adds up entries, oldest first.
+ *
+ * ```ts
+ * import { Conversation, Message } from "caretwire/agent"
+ *
+ * export const { messages } = Conversation.fromEntries([
+ *   { at: 1, messages: [Message.user("Hello")], blobs: [] },
+ *   { at: 2, messages: [Message.assistant("Hi")], blobs: [] },
+ * ])
+ * ```
+ */
 export const fromEntries = (entries: Iterable<Entry>): Conversation => {
   const messages: Array<Message> = []
   const blobs = new Map<string, Uint8Array>()

@@ -1,4 +1,7 @@
-/** Where conversations live between turns. A store keeps each one whole: transcript, checkpoint and blobs. */
+/**
+ * Where conversations live between turns. A store keeps each one whole: transcript, checkpoint and blobs. This module
+ * has the interface and the store in memory. `FileConversationStore` and `caretwire/postgres` have those that last.
+ */
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -9,7 +12,10 @@ import { makeMemoryStore } from "./internal/store/memoryStore.ts"
 
 /** The sole right to change one conversation. */
 export interface Lease {
-  /** The conversation when the lease began. A new one is empty. */
+  /**
+   * The conversation when the lease began. A new one is empty. A store should give the same message objects from lease
+   * to lease where it can, because a turn encodes only the messages that it has not seen.
+   */
   readonly conversation: Conversation
   /** Stores the entry whole or not at all, and succeeds once it would survive a crash. Call it one at a time. */
   readonly append: (entry: Entry) => Effect.Effect<void, AgentError>
@@ -34,7 +40,19 @@ export interface Service {
   readonly remove: (name: string) => Effect.Effect<boolean, AgentError>
 }
 
-/** The store of named conversations. */
+/**
+ * The store of named conversations.
+ *
+ * ```ts
+ * import { ConversationStore } from "caretwire/agent"
+ * import { Effect } from "effect"
+ *
+ * export const names = ConversationStore.ConversationStore.use((store) => store.list).pipe(
+ *   Effect.map((summaries) => summaries.map(({ name }) => name)),
+ *   Effect.provide(ConversationStore.layerMemory()),
+ * )
+ * ```
+ */
 export class ConversationStore extends Context.Service<ConversationStore, Service>()(
   "caretwire/agent/ConversationStore",
 ) {}

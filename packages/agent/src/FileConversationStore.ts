@@ -1,18 +1,22 @@
-/** Conversations as private, append-only files, one for each, locked across processes. */
-import { constants, existsSync } from "node:fs"
+/**
+ * Conversations as private files, one log for each, locked across processes. A save is added to the end of the log, and
+ * a log that is mostly dead is written anew. The files are not encrypted.
+ */
 import * as fs from "node:fs/promises"
 import { basename, join } from "node:path"
+import * as FileLock from "@caretwire/auth/shared/FileLock"
 import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import type { AgentError } from "./AgentError.ts"
-import { type Entry, fromEntries } from "./Conversation.ts"
 import { ConversationStore, type Lease, type Summary } from "./ConversationStore.ts"
 import { digest } from "./internal/digest.ts"
-import { entryLine, headerLine, type Log, readHeader, readLog } from "./internal/store/log.ts"
-import { busy, checkName, damaged, encodeEntry, leaseLost, LeaseQueue, unavailable } from "./shared/StoreKit.ts"
+import { type Log, onFile, readHeader } from "./internal/store/log.ts"
+import { LogWriter } from "./internal/store/LogWriter.ts"
+import { readLog } from "./internal/store/readLog.ts"
+import { ConversationCache } from "./shared/ConversationCache.ts"
+import { busy, checkName, LeaseQueue, unavailable } from "./shared/StoreKit.ts"
 
 const EXTENSION = ".log"
 /** More than the longest header. */
@@ -24,68 +28,18 @@ const orUnavailable = Effect.mapError((error: PrivateFile.FileError) => unavaila
 const fileName = (name: string): string =>
   `${name.replace(/[^a-zA-Z0-9]+/g, "_").slice(0, 40)}-${digest(name).slice(0, 24)}${EXTENSION}`
 
-const onFile = <A>(path: string, flags: number, use: (file: fs.FileHandle) => Promise<A>): Promise<A> =>
-  fs.open(path, flags).then((file) => use(file).finally(() => file.close()))
-
-const load = Effect.fnUntraced(function* (name: string, path: string): Effect.fn.Return<Log | undefined, AgentError> {
-  const bytes = yield* orUnavailable(PrivateFile.ifPresent(() => fs.readFile(path)))
-  if (bytes === undefined) return undefined
-  return yield* Effect.fromResult(Result.mapError(readLog(bytes), (why) => damaged(name, `${path} ${why}`)))
-})
-
 const hold = (
   name: string,
   path: string,
   whenBusy: "wait" | "fail",
-): Effect.Effect<PrivateFile.Lock, AgentError, Scope.Scope> =>
-  Effect.mapError(PrivateFile.lock(path, whenBusy), (error) =>
+): Effect.Effect<FileLock.Lock, AgentError, Scope.Scope> =>
+  Effect.mapError(FileLock.hold(path, whenBusy), (error) =>
     error.code === "ELOCKED" ? busy(name) : unavailable(error.message, error.cause),
   )
 
-/** Adds a line after the last whole one. A whole line of another's is never cut off, even if the lock has failed. */
-const appendLine = (path: string, size: number, line: Buffer): Promise<void> =>
-  onFile(path, constants.O_RDWR | constants.O_APPEND, async (file) => {
-    const excess = (await file.stat()).size - size
-    if (excess !== 0) {
-      const tail = await file.read(Buffer.alloc(Math.max(0, excess)), { position: size })
-      if (excess < 0 || tail.buffer.includes("\n")) throw new Error(`another process has changed ${path}.`)
-      await file.truncate(size)
-    }
-    try {
-      await file.appendFile(line)
-      await file.datasync()
-    } catch (error) {
-      await file.truncate(size)
-      throw error
-    }
-  })
-
-const lease = Effect.fnUntraced(function* (
-  name: string,
-  path: string,
-  whenBusy: "wait" | "fail",
-): Effect.fn.Return<Lease, AgentError, Scope.Scope> {
-  const lock = yield* hold(name, path, whenBusy)
-  const log = yield* load(name, path)
-  let size = log?.size
-  let prefix = log?.separator ?? headerLine(name)
-  const append = Effect.fnUntraced(function* (entry: Entry) {
-    const bytes = Buffer.from(prefix + entryLine(yield* encodeEntry(entry)))
-    const start = size
-    // A process that wakes from suspension learns only a moment later that its lock was taken over.
-    if (!lock.isHeld() || (start === undefined && existsSync(path))) return yield* leaseLost(name)
-    yield* orUnavailable(
-      start === undefined ? PrivateFile.write(path, bytes) : PrivateFile.attempt(() => appendLine(path, start, bytes)),
-    )
-    size = (start ?? 0) + bytes.length
-    prefix = ""
-  }, Effect.uninterruptible)
-  return { conversation: fromEntries(log?.entries ?? []), append }
-})
-
 /** A file whose header is damaged has no name left to be listed by, and a copy cannot be opened by its name. */
 const summarise = (path: string): Promise<Array<Summary> | "damaged"> =>
-  onFile(path, constants.O_RDONLY, async (file) => {
+  onFile(path, "r", async (file) => {
     const header = readHeader((await file.read(Buffer.alloc(HEADER_BYTES))).buffer)
     if (header === undefined) return "damaged"
     if (fileName(header.name) !== basename(path)) return []
@@ -113,10 +67,23 @@ const list = Effect.fnUntraced(function* (folder: string) {
 export interface Options {
   /** Default: `conversations` in the user's usual folder for data. */
   readonly directory?: string | undefined
+  /** Roughly, how much of the recently used conversations stays decoded in memory. Default: 128 MiB. */
+  readonly cacheBytes?: number | undefined
 }
 
-/** The store. It touches the disk only when it is used. */
-export const layer = ({ directory }: Options = {}): Layer.Layer<ConversationStore> => {
+/**
+ * The store. It touches the disk only when it is used.
+ *
+ * ```ts
+ * import { FileConversationStore, NodeAgent } from "caretwire/agent"
+ * import { FileTokenStore } from "caretwire/auth"
+ * import { Layer } from "effect"
+ *
+ * const stores = Layer.merge(FileConversationStore.layer({ directory: "./chats" }), FileTokenStore.layer())
+ * export const layer = NodeAgent.layer({ stores })
+ * ```
+ */
+export const layer = ({ directory, cacheBytes }: Options = {}): Layer.Layer<ConversationStore> => {
   const folder =
     directory === undefined
       ? Effect.map(orUnavailable(PrivateFile.userDirectory("data")), (data) => join(data, "conversations"))
@@ -124,20 +91,34 @@ export const layer = ({ directory }: Options = {}): Layer.Layer<ConversationStor
   const pathOf = (name: string): Effect.Effect<string, AgentError> =>
     Effect.map(Effect.andThen(checkName(name), folder), (parent) => join(parent, fileName(name)))
   const queue = new LeaseQueue()
+  const cache = new ConversationCache<Log>(cacheBytes)
+
+  const open = Effect.fnUntraced(function* (
+    name: string,
+    path: string,
+    whenBusy: "wait" | "fail",
+  ): Effect.fn.Return<Lease, AgentError, Scope.Scope> {
+    const lock = yield* hold(name, path, whenBusy)
+    const writer = new LogWriter(name, path, lock, yield* readLog(name, path, cache.get(path)))
+    yield* Effect.addFinalizer(() => Effect.sync(() => cache.set(path, writer.log)))
+    return { conversation: writer.conversation(), append: (entry) => writer.save(entry) }
+  })
+
   return Layer.succeed(ConversationStore, {
     lease: (name, whenBusy) =>
-      Effect.flatMap(pathOf(name), (path) => queue.take(name, whenBusy, lease(name, path, whenBusy))),
-    read: (name) =>
-      Effect.map(
-        Effect.flatMap(pathOf(name), (path) => load(name, path)),
-        (log) => log && fromEntries(log.entries),
-      ),
+      Effect.flatMap(pathOf(name), (path) => queue.take(name, whenBusy, open(name, path, whenBusy))),
+    read: Effect.fnUntraced(function* (name: string) {
+      const path = yield* pathOf(name)
+      const log = yield* readLog(name, path, cache.get(path))
+      cache.set(path, log)
+      return log?.sum.conversation()
+    }),
     list: Effect.flatMap(folder, (parent) => orUnavailable(list(parent))),
-    remove: (name) =>
-      Effect.flatMap(pathOf(name), (path) =>
-        Effect.scoped(
-          queue.take(name, "fail", Effect.andThen(hold(name, path, "fail"), orUnavailable(PrivateFile.remove(path)))),
-        ),
-      ),
+    remove: Effect.fnUntraced(function* (name: string) {
+      const path = yield* pathOf(name)
+      yield* queue.take(name, "fail", hold(name, path, "fail"))
+      cache.delete(path)
+      return yield* orUnavailable(PrivateFile.remove(path))
+    }, Effect.scoped),
   })
 }

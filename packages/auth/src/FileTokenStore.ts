@@ -1,4 +1,7 @@
-/** The login as a private file that many processes share. */
+/**
+ * The login as a private file that many processes share. A lock lets one of them refresh it at a time. The file is
+ * readable only by its owner, and is not encrypted.
+ */
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
@@ -7,6 +10,7 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { AuthError } from "./AuthError.ts"
+import * as FileLock from "./shared/FileLock.ts"
 import * as PrivateFile from "./shared/PrivateFile.ts"
 import { type Service, type Tokens, TokenStore } from "./TokenStore.ts"
 
@@ -68,14 +72,26 @@ export interface Options {
   readonly directory?: string | undefined
 }
 
-/** The store. It touches the disk only when it is used. */
+/**
+ * The store. It touches the disk only when it is used.
+ *
+ * ```ts
+ * import { FileTokenStore, TokenStore } from "caretwire/auth"
+ * import { Effect } from "effect"
+ *
+ * export const isLoggedIn = TokenStore.TokenStore.use((store) => store.read).pipe(
+ *   Effect.map((tokens) => tokens !== undefined),
+ *   Effect.provide(FileTokenStore.layer({ directory: "/var/lib/my-app" })),
+ * )
+ * ```
+ */
 export const layer = ({ directory }: Options = {}): Layer.Layer<TokenStore> => {
   const file = Effect.map(
     directory === undefined ? orUnavailable(PrivateFile.userDirectory("config")) : Effect.succeed(directory),
     (folder) => join(folder, "login.json"),
   )
   const locked = Effect.tap(file, (path) =>
-    Effect.timeoutOrElse(orUnavailable(PrivateFile.lock(path, "wait")), {
+    Effect.timeoutOrElse(orUnavailable(FileLock.hold(path, "wait")), {
       duration: LOCK_WAIT,
       orElse: () => Effect.fail(unavailable(`another process keeps ${path} locked.`)),
     }),

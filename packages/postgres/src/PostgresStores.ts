@@ -22,6 +22,8 @@ import { migrate } from "./internal/migrations.ts"
 export interface Settings {
   /** How long a process that died or froze keeps its conversations and the login locked. Default: 10 seconds. */
   readonly leaseTimeout?: Duration.Input | undefined
+  /** Roughly, how much of the recently used conversations stays decoded in memory. Default: 128 MiB. */
+  readonly cacheBytes?: number | undefined
 }
 
 /** Settings of {@link layer}. */
@@ -35,7 +37,7 @@ const MAX_LEASE_MS = 24 * 60 * 60_000
 
 const make = (
   client: SqlClient,
-  { leaseTimeout = "10 seconds" }: Settings,
+  { leaseTimeout = "10 seconds", cacheBytes }: Settings,
   passwords: ReadonlyArray<string>,
 ): Effect.Effect<Context.Context<ConversationStore | TokenStore>, AgentError, Scope.Scope> =>
   Effect.gen(function* () {
@@ -43,7 +45,7 @@ const make = (
     yield* Effect.mapError(migrate(database), toAgentError)
     const timeoutMs = Math.min(MAX_LEASE_MS, Math.max(MIN_LEASE_MS, Duration.toMillis(leaseTimeout)))
     const leases = yield* makeLeases(database, timeoutMs)
-    return Context.make(ConversationStore, makeConversations(database, leases)).pipe(
+    return Context.make(ConversationStore, makeConversations(database, leases, cacheBytes)).pipe(
       Context.add(TokenStore, makeLogin(database, leases)),
     )
   })

@@ -1,12 +1,14 @@
 /** What every `ConversationStore` has in common: the rule for names, the queue for a lease, the errors and the stored form. */
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { AgentError } from "../AgentError.ts"
 import { Entry } from "../Conversation.ts"
 import { invalidInput } from "../internal/errors.ts"
+import type { EntrySum, Save } from "./EntrySum.ts"
 
 const MAX_NAME_LENGTH = 200
 
@@ -42,7 +44,7 @@ export const unavailable = (why: string, cause: unknown, isRetryable = false): A
 
 export const leaseLost = (name: string): AgentError =>
   unavailable(
-    `this process no longer holds the conversation ${JSON.stringify(name)}, because it was suspended or blocked for too long. What it had not yet saved is in the error's partial output.`,
+    `this process no longer holds the conversation ${JSON.stringify(name)}, because another took it over while this one was silent. What it had not yet saved is in the error's partial output.`,
     undefined,
   )
 
@@ -85,11 +87,16 @@ export class LeaseQueue {
 
 const EntryText = Schema.fromJsonString(Schema.toCodecJson(Entry))
 
+const unstorable = (cause: unknown): AgentError =>
+  invalidInput("The history holds a message that cannot be stored.", cause)
+
 /** One line of JSON, with bytes in base64. This is version 1 of the stored form. */
-export const encodeEntry = (entry: Entry): Effect.Effect<string, AgentError> =>
-  Effect.mapError(Schema.encodeEffect(EntryText)(entry), (cause) =>
-    invalidInput("The history holds a message that cannot be stored.", cause),
-  )
+export const encodeEntry = (entry: Entry): Result.Result<string, AgentError> =>
+  Result.mapError(Schema.encodeResult(EntryText)(entry), unstorable)
+
+/** Measuring an entry fails where encoding it would, as for arguments that refer to themselves. */
+export const howToSave = (sum: EntrySum, entry: Entry): Effect.Effect<Save, AgentError> =>
+  Effect.try({ try: () => sum.howToSave(entry), catch: unstorable })
 
 export const decodeEntry = (text: string): Entry | undefined =>
   Option.getOrUndefined(Schema.decodeOption(EntryText)(text))

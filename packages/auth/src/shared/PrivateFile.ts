@@ -1,11 +1,13 @@
-/** Files that only their owner can read: where they live, how they are replaced, and how processes take turns. */
+/** Files that only their owner can read: where they live, and how they are replaced. `FileLock` lets processes take turns. */
+import { randomBytes } from "node:crypto"
 import * as fs from "node:fs/promises"
+import { homedir, userInfo } from "node:os"
 import { basename, dirname, join } from "node:path"
+import * as ConfigProvider from "effect/ConfigProvider"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as UserDirectories from "effect/persistence/UserDirectories"
-import * as Predicate from "effect/Predicate"
-import type * as Scope from "effect/Scope"
+import { codeOf, orMissing, patiently } from "../internal/systemErrors.ts"
 
 /** A failed file operation. `code` is the system's, or `ELOCKED` for a lock that another holds. */
 export class FileError extends Data.TaggedError("FileError")<{
@@ -15,11 +17,7 @@ export class FileError extends Data.TaggedError("FileError")<{
 }> {}
 
 const fileError = (cause: unknown): FileError =>
-  new FileError({
-    message: cause instanceof Error ? cause.message : String(cause),
-    code: Predicate.hasProperty(cause, "code") ? String(cause.code) : undefined,
-    cause,
-  })
+  new FileError({ message: cause instanceof Error ? cause.message : String(cause), code: codeOf(cause), cause })
 
 /** Runs a file operation to its end, so that an interruption never leaves it running behind a released lock. */
 export const attempt = <A>(operation: () => Promise<A>): Effect.Effect<A, FileError> =>
@@ -27,76 +25,96 @@ export const attempt = <A>(operation: () => Promise<A>): Effect.Effect<A, FileEr
 
 /** Gives undefined where the file or folder does not exist. */
 export const ifPresent = <A>(operation: () => Promise<A>): Effect.Effect<A | undefined, FileError> =>
-  Effect.catch(attempt(operation), (error) => (error.code === "ENOENT" ? Effect.undefined : Effect.fail(error)))
+  attempt(() => orMissing(operation()))
 
-/** The platform's usual folder of this kind for caretwire. */
-export const userDirectory = (kind: "config" | "data" | "cache"): Effect.Effect<string, FileError> =>
-  Effect.mapError(UserDirectories.make()[kind]("caretwire"), fileError)
+/** The platform's usual folder of this kind for caretwire. Where the environment names no home, the system does. */
+export const userDirectory = (kind: "config" | "data" | "cache"): Effect.Effect<string, FileError> => {
+  const find = Effect.mapError(UserDirectories.make()[kind]("caretwire"), fileError)
+  const findUnder = (home: string): Effect.Effect<string, FileError> =>
+    Effect.provideService(
+      find,
+      ConfigProvider.ConfigProvider,
+      ConfigProvider.fromUnknown({ HOME: home, USERPROFILE: home }),
+    )
+  return Effect.catch(find, () =>
+    Effect.flatMap(Effect.try({ try: () => homedir() || userInfo().homedir, catch: fileError }), findUnder),
+  )
+}
 
-const makeParent = (path: string): Promise<unknown> => fs.mkdir(dirname(path), { recursive: true, mode: 0o700 })
+const TEMPORARY = /^(.*)\.caretwire-[0-9a-f]{16}\.tmp$/s
+const NUMBERED = /^(.*)\.\d{1,10}$/s
+const temporaryFor = (path: string): string => `${path}.caretwire-${randomBytes(8).toString("hex")}.tmp`
 
-/** Replaces the file whole or not at all, with mode 0600, and succeeds once that would survive a crash. */
-export const write = (path: string, data: string | Buffer): Effect.Effect<void, FileError> =>
-  attempt(async () => {
-    // Loaded late, because both libraries hook the process's exit when they are imported.
-    const { default: writeFileAtomic } = await import("write-file-atomic")
-    await makeParent(path)
-    await writeFileAtomic(path, data, { mode: 0o600 })
-    // The rename is durable only once the folder is flushed, which Windows neither needs nor allows.
-    if (process.platform === "win32") return
-    const folder = await fs.open(dirname(path))
-    await folder.sync().finally(() => folder.close())
-  })
+/** A symbolic link stays, and the file that it leads to is replaced. */
+const targetOf = async (path: string): Promise<string> => (await orMissing(fs.realpath(path))) ?? path
 
-/** Deletes the file, and says whether it was there. */
+/** A file's content. Pieces are written as they come. */
+export type Content = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>
+
+const fill = async (temporary: string, target: string, content: Content): Promise<void> => {
+  const replaced = await orMissing(fs.stat(target))
+  const file = await fs.open(temporary, "wx", 0o600)
+  try {
+    // Under sudo the file stays its user's. Nobody else may give a file away, or needs to.
+    if (replaced !== undefined) await file.chown(replaced.uid, replaced.gid).catch(() => {})
+    await fs.writeFile(file, content)
+    await file.sync()
+  } finally {
+    await file.close()
+  }
+}
+
+/**
+ * Replaces the file whole or not at all, with mode 0600, and succeeds once that would survive a crash. `confirm` runs
+ * at the last moment, and stops the write by throwing.
+ */
+export const replace = async (path: string, content: Content, confirm?: () => Promise<void>): Promise<void> => {
+  await fs.mkdir(dirname(path), { recursive: true, mode: 0o700 })
+  const target = await targetOf(path)
+  const temporary = temporaryFor(target)
+  try {
+    await fill(temporary, target, content)
+    await patiently(async () => {
+      await confirm?.()
+      await fs.rename(temporary, target)
+    })
+  } catch (error) {
+    await fs.unlink(temporary).catch(() => {})
+    throw error
+  }
+  // The rename is durable only once the folder is flushed, which Windows neither needs nor allows.
+  if (process.platform === "win32") return
+  const folder = await fs.open(dirname(target))
+  await folder.sync().finally(() => folder.close())
+}
+
+/** {@link replace}, as an Effect. */
+export const write = (path: string, content: Content): Effect.Effect<void, FileError> =>
+  attempt(() => replace(path, content))
+
+/**
+ * Deletes the temporary files of writes that were killed, which would keep secrets for good. Hold the lock first.
+ *
+ * Caretwire 0.1 ends their names in a number, as people do with backups. Such a file is taken for a temporary one only
+ * if it was made and last written while a holder that has since died had the lock.
+ */
+export const sweep = async (path: string, deadHolder?: { from: number; to: number }): Promise<void> => {
+  const target = await targetOf(path)
+  const isLeftover = async (file: string): Promise<boolean> => {
+    if (TEMPORARY.exec(file)?.[1] === basename(target)) return true
+    if (deadHolder === undefined || NUMBERED.exec(file)?.[1] !== basename(target)) return false
+    const { birthtimeMs, mtimeMs } = await fs.stat(join(dirname(target), file))
+    return [birthtimeMs, mtimeMs].every((time) => time > 0 && time >= deadHolder.from && time <= deadHolder.to)
+  }
+  const files = await fs.readdir(dirname(target))
+  await Promise.allSettled(
+    files.map(async (file) => (await isLeftover(file)) && fs.unlink(join(dirname(target), file))),
+  )
+}
+
+/** Deletes the file with its temporary files, and says whether it was there. Hold the lock first. */
 export const remove = (path: string): Effect.Effect<boolean, FileError> =>
-  Effect.map(
-    ifPresent(() => fs.unlink(path).then(() => true)),
-    (wasThere) => wasThere ?? false,
-  )
-
-/** A held lock. */
-export interface Lock {
-  /** False once it is released, or another process has taken it over, as it may after this one was suspended. */
-  readonly isHeld: () => boolean
-}
-
-/** A holder renews its lock every second. One that has not for this long is taken to be dead. */
-const STALE_MS = 5000
-const POLL = "25 millis"
-
-/** Deletes the temporary files of a `write` that was killed, which would otherwise keep secrets for good. */
-const sweep = async (path: string): Promise<void> => {
-  const files = await fs.readdir(dirname(path))
-  const leftovers = files.filter((file) => /^(.*)\.\d+$/.exec(file)?.[1] === basename(path))
-  await Promise.allSettled(leftovers.map((file) => fs.unlink(join(dirname(path), file))))
-}
-
-const tryLock = (path: string): Effect.Effect<Lock & { readonly release: Effect.Effect<void> }, FileError> =>
   attempt(async () => {
-    const { default: lockfile } = await import("proper-lockfile")
-    await makeParent(path)
-    let isHeld = true
-    const options = { realpath: false, stale: STALE_MS, update: 1000, onCompromised: () => void (isHeld = false) }
-    // The library lets two processes take over one stale lock together, so they do that behind a second lock.
-    const unlock = await lockfile.lock(path, { ...options, stale: Infinity }).catch(async (error: unknown) => {
-      if (fileError(error).code !== "ELOCKED" || (await lockfile.check(path, options))) throw error
-      const leave = await lockfile.lock(`${path}.takeover`, options)
-      const taken = await lockfile.lock(path, options).finally(() => leave().catch(() => {}))
-      await sweep(path).catch(() => {})
-      return taken
-    })
-    const release = attempt(() => {
-      isHeld = false
-      return unlock()
-    })
-    return { isHeld: () => isHeld, release: Effect.ignore(release) }
+    await orMissing(sweep(path))
+    return (await orMissing(patiently(() => fs.unlink(path)).then(() => true))) ?? false
   })
-
-/** Holds the lock on `path`, across processes, until the scope closes. */
-export const lock = (path: string, whenBusy: "wait" | "fail"): Effect.Effect<Lock, FileError, Scope.Scope> =>
-  Effect.catch(
-    Effect.acquireRelease(tryLock(path), ({ release }) => release),
-    (error) =>
-      error.code === "ELOCKED" && whenBusy === "wait" ? Effect.delay(lock(path, whenBusy), POLL) : Effect.fail(error),
-  )

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process"
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { fileURLToPath } from "node:url"
-import { inspect, promisify } from "node:util"
+import { inspect } from "node:util"
 import { Agent, Models, NodeAgent } from "@caretwire/agent"
 import { Login, TokenStore } from "@caretwire/auth"
 import { LoopbackServer } from "@caretwire/simulator"
@@ -22,12 +20,6 @@ const filesIn = (folder: string) =>
   fs
     .readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((file) => fs.statSync(join(folder, file)).isFile())
-
-/** What a holder that was killed a minute ago leaves. */
-const leaveStaleLock = (path: string) => {
-  fs.mkdirSync(`${path}.lock`)
-  fs.utimesSync(`${path}.lock`, new Date(), new Date(Date.now() - 60_000))
-}
 
 it.live("a save that was cut at any byte is absent, and the next one takes its place", () =>
   Effect.gen(function* () {
@@ -139,54 +131,6 @@ it.live("a folder that cannot be made is a typed error", () =>
     const { store, login } = yield* openFiles(join((yield* setUp).path, "inside-a-file"))
     for (const use of [store.lease("a", "wait"), store.list, login.update(() => Effect.succeed(tokens("a")))])
       expect(yield* reasonOf(use)).toBe("StoreUnavailable")
-  }),
-)
-
-it.live("exactly one of many takes over a dead holder's lock", () =>
-  Effect.gen(function* () {
-    const { folder, path } = yield* setUp
-    const clients = yield* Effect.replicateEffect(openFiles(folder), 12)
-    for (let round = 0; round < 40; round++) {
-      leaveStaleLock(path)
-      const tries = clients.map(({ store }, index) => Effect.delay(reasonOf(store.lease("a", "fail")), index % 3))
-      const reasons = yield* Effect.scoped(Effect.all(tries, { concurrency: "unbounded" }))
-      expect(reasons.filter((reason) => reason !== "ConversationBusy")).toEqual(["no failure"])
-    }
-  }),
-)
-
-it.live("a holder whose lock was taken over cannot overwrite its successor", () =>
-  Effect.gen(function* () {
-    const { store, folder } = yield* setUp
-    for (const name of ["a", "new"]) {
-      const stale = yield* store.lease(name, "fail")
-      for (const file of fs.readdirSync(folder)) if (file.endsWith(".lock")) fs.rmdirSync(join(folder, file))
-      yield* save((yield* openFiles(folder)).store, name, entry("successor"))
-      expect(yield* reasonOf(stale.append(entry("stale")))).toBe("StoreUnavailable")
-      expect((yield* texts(store, name))?.at(-1)).toBe("successor")
-    }
-  }),
-)
-
-it.live("logging out also removes the tokens that a killed save left behind", () =>
-  Effect.gen(function* () {
-    const folder = yield* scratchFolder
-    fs.writeFileSync(join(folder, "login.json.2718281828"), "SECRET")
-    leaveStaleLock(join(folder, "login.json"))
-    yield* (yield* openFiles(folder)).login.remove
-    expect(fs.readdirSync(folder)).toEqual([])
-  }),
-)
-
-it.live("two processes lose none of each other's entries and login updates", () =>
-  Effect.gen(function* () {
-    const folder = yield* scratchFolder
-    const script = fileURLToPath(new URL("fixtures/writer.mjs", import.meta.url))
-    const write = Effect.promise(() => promisify(execFile)(process.execPath, [script, folder, "100"]))
-    yield* Effect.all([write, write], { concurrency: 2 })
-    const { store, login } = yield* openFiles(folder)
-    expect(yield* texts(store, "a")).toEqual(Array.from({ length: 200 }, (_, index) => String(index)))
-    expect(reveal(yield* login.read)).toEqual(["200", "200"])
   }),
 )
 

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto"
 import { mkdtempSync, rmSync } from "node:fs"
+import { syncBuiltinESMExports } from "node:module"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { type Conversation, ConversationStore, FileConversationStore, Message } from "@caretwire/agent"
@@ -39,6 +40,24 @@ export const openFiles = (directory: string) =>
 
 export const openPostgres = (url: string, settings: PostgresStores.Settings = {}) =>
   open(PostgresStores.layer({ url, ...settings }))
+
+/** Replaces a function of a built-in module, for the code under test too, until the scope closes. */
+export const patch = (module: object, name: string, wrap) =>
+  Effect.acquireRelease(
+    Effect.sync(() => {
+      const original = module[name]
+      module[name] = wrap(original)
+      syncBuiltinESMExports()
+      return original
+    }),
+    (original) =>
+      Effect.sync(() => {
+        module[name] = original
+        syncBuiltinESMExports()
+      }),
+  )
+
+export const systemError = (code: string) => Object.assign(new Error(code), { code })
 
 export const entry = (text: string, more: Partial<Conversation.Entry> = {}): Conversation.Entry => ({
   at: Date.now(),

@@ -11,8 +11,10 @@ import { type Failure, fromSql } from "./failures.ts"
 export const MAX_STATEMENTS = 8
 
 const DEADLINE_SECONDS = 30
+const SLOWEST_BYTES_PER_SECOND = 1024 * 1024
 
-type Run = <A>(statement: Effect.Effect<A, SqlError>) => Effect.Effect<A, Failure>
+/** `bytes` is the size of a large write, which gets more time. */
+type Run = <A>(statement: Effect.Effect<A, SqlError>, bytes?: number) => Effect.Effect<A, Failure>
 
 export interface Database {
   readonly sql: SqlClient
@@ -26,17 +28,20 @@ export const makeDatabase = (client: SqlClient, passwords: ReadonlyArray<string>
   const sql = client.withoutTransforms()
   const permits = Semaphore.makeUnsafe(MAX_STATEMENTS)
   // A deadline that has passed once is not waited for again.
-  const late: Failure = { why: `PostgreSQL gave no answer in ${DEADLINE_SECONDS} seconds.`, isRetryable: true }
-  const runNow: Run = (statement) =>
+  const late: Failure = { why: `PostgreSQL gave no answer in ${DEADLINE_SECONDS} seconds or more.`, isRetryable: true }
+  const runNow: Run = (statement, bytes = 0) =>
     statement.pipe(
       Effect.updateContext((context: Context.Context<never>) => Context.omit(sql.transactionService)(context)),
       // The driver's spans would hold its errors and the database's name before any password is removed from them.
       Effect.withTracerEnabled(false),
       Effect.mapError((error) => fromSql(error, passwords)),
-      Effect.timeoutOrElse({ duration: DEADLINE_SECONDS * 1000, orElse: () => Effect.fail(late) }),
+      Effect.timeoutOrElse({
+        duration: (DEADLINE_SECONDS + bytes / SLOWEST_BYTES_PER_SECOND) * 1000,
+        orElse: () => Effect.fail(late),
+      }),
     )
-  const run: Run = (statement) =>
-    Effect.retry(permits.withPermit(runNow(statement)), {
+  const run: Run = (statement, bytes) =>
+    Effect.retry(permits.withPermit(runNow(statement, bytes)), {
       schedule: Schedule.exponential("100 millis"),
       times: 4,
       while: (failure) => failure.isRetryable && failure !== late,

@@ -21,6 +21,8 @@ export interface Held {
 }
 
 export interface Leases {
+  /** How long a lease lasts without a renewal. */
+  readonly timeoutMs: number
   /** Holds the key until the scope closes, or gives undefined if another does. */
   readonly tryHold: (key: string) => Effect.Effect<Held | undefined, Failure, Scope.Scope>
   /** Waits for the key. */
@@ -94,5 +96,5 @@ export const makeLeases = Effect.fnUntraced(function* (
     }
   })
 
-  return { tryHold, hold }
+  return { timeoutMs, tryHold, hold }
 })

@@ -1,39 +1,25 @@
-/** A conversation is a row with one numbered row for each entry, which holds the same JSON as a line of the file store. */
+/** The conversation store: a lease, the rows of `entries.ts`, and a cache of what they add up to. */
 import type { AgentError } from "@caretwire/agent/AgentError"
-import { type Entry, fromEntries } from "@caretwire/agent/Conversation"
+import type { Entry } from "@caretwire/agent/Conversation"
 import type { Lease, Service, Summary } from "@caretwire/agent/ConversationStore"
+import { ConversationCache } from "@caretwire/agent/shared/ConversationCache"
 import * as StoreKit from "@caretwire/agent/shared/StoreKit"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { SqlError } from "effect/sql/SqlError"
 import type { Database } from "./Database.ts"
+import { makeEntries, noRows, type Rows } from "./entries.ts"
 import { toAgentError } from "./failures.ts"
 import type { Held, Leases } from "./Leases.ts"
 
-/** Entries are read in pieces, because the driver refuses a row of more than 16 MiB. */
-const PIECE_BYTES = 4 * 1024 * 1024
-
-export const makeConversations = ({ sql, run }: Database, leases: Leases): Service => {
+export const makeConversations = (database: Database, leases: Leases, cacheBytes: number | undefined): Service => {
+  const { sql, run } = database
   const queue = new StoreKit.LeaseQueue()
-  const query = <A>(statement: Effect.Effect<A, SqlError>): Effect.Effect<A, AgentError> =>
-    Effect.mapError(run(statement), toAgentError)
+  const cache = new ConversationCache<Rows>(cacheBytes)
+  const entries = makeEntries(database, leases.timeoutMs)
 
-  const load = Effect.fnUntraced(function* (name: string): Effect.fn.Return<Array<Entry>, AgentError> {
-    const rows = yield* query(sql<{ number: number; piece: Uint8Array }>`
-      SELECT number, substring(entry FROM start FOR ${PIECE_BYTES}::int) AS piece
-      FROM caretwire_entries, generate_series(1, length(entry) + 1, ${PIECE_BYTES}::int) AS start
-      WHERE conversation = ${name} ORDER BY number, start`)
-    const pieces = new Map<number, Array<Uint8Array>>()
-    for (const { number, piece } of rows) pieces.set(number, [...(pieces.get(number) ?? []), piece])
-    const entries: Array<Entry> = []
-    for (let number = 1; number <= pieces.size; number++) {
-      const entry = StoreKit.decodeEntry(Buffer.concat(pieces.get(number) ?? []).toString())
-      if (entry === undefined)
-        return yield* StoreKit.damaged(name, `its entry ${number} in caretwire_entries is missing or damaged`)
-      entries.push(entry)
-    }
-    return entries
-  })
+  const load = (name: string): Effect.Effect<Rows, AgentError> =>
+    Effect.suspend(() => entries.load(name, cache.get(name) ?? noRows()))
+  const remember = (name: string, rows: Rows): void => cache.set(name, rows.count > 0 ? rows : undefined)
 
   const hold = (name: string, whenBusy: "wait" | "fail"): Effect.Effect<Held, AgentError, Scope.Scope> =>
     Effect.gen(function* () {
@@ -41,52 +27,44 @@ export const makeConversations = ({ sql, run }: Database, leases: Leases): Servi
       return (yield* Effect.mapError(take(`conversation:${name}`), toAgentError)) ?? (yield* StoreKit.busy(name))
     })
 
-  const open = Effect.fnUntraced(function* (name: string, held: Held): Effect.fn.Return<Lease, AgentError> {
-    const entries = yield* load(name)
-    let count = entries.length
-    // A write whose answer was lost may have been made. The next has the same number, so it replaces it.
+  const open = Effect.fnUntraced(function* (
+    name: string,
+    whenBusy: "wait" | "fail",
+  ): Effect.fn.Return<Lease, AgentError, Scope.Scope> {
+    const held = yield* hold(name, whenBusy)
+    let rows = yield* load(name)
+    yield* Effect.addFinalizer(() => Effect.sync(() => remember(name, rows)))
+    // A rewrite whose answer was lost may have been made, so only another can follow it.
+    let mustRewrite = false
     const append = Effect.fnUntraced(function* (entry: Entry) {
-      const bytes = Buffer.from(yield* StoreKit.encodeEntry(entry))
-      const written = yield* query(sql`
-        WITH fence AS (${held.fence()}), conversation AS (
-          INSERT INTO caretwire_conversations (name, updated_at) SELECT ${name}, ${entry.at}::float8 FROM fence
-          ON CONFLICT (name) DO UPDATE SET updated_at = excluded.updated_at RETURNING name)
-        INSERT INTO caretwire_entries (conversation, number, entry) SELECT name, ${count + 1}, ${bytes} FROM conversation
-        ON CONFLICT (conversation, number) DO UPDATE SET entry = excluded.entry RETURNING 1`)
-      if (written.length === 0) return yield* StoreKit.leaseLost(name)
-      count++
+      mustRewrite = (yield* StoreKit.howToSave(rows.sum, entry)) !== "append" || mustRewrite
+      rows = yield* mustRewrite
+        ? entries.rewrite(name, held, rows.sum.rewrittenWith(entry))
+        : entries.append(name, held, rows, entry)
+      mustRewrite = false
     }, Effect.uninterruptible)
-    return { conversation: fromEntries(entries), append }
+    return { conversation: rows.sum.conversation(), append }
   })
 
-  const remove = (name: string, held: Held): Effect.Effect<boolean, AgentError> =>
-    Effect.map(
-      query(sql`
-        WITH fence AS (${held.fence()})
-        DELETE FROM caretwire_conversations WHERE name = ${name} AND EXISTS (SELECT FROM fence) RETURNING 1`),
-      (rows) => rows.length > 0,
-    )
-
   return {
-    lease: (name, whenBusy) =>
-      queue.take(
-        name,
-        whenBusy,
-        Effect.flatMap(hold(name, whenBusy), (held) => open(name, held)),
-      ),
+    lease: (name, whenBusy) => queue.take(name, whenBusy, open(name, whenBusy)),
     read: (name) =>
-      Effect.map(Effect.andThen(StoreKit.checkName(name), load(name)), (entries) =>
-        entries.length === 0 ? undefined : fromEntries(entries),
-      ),
-    list: query(sql<Summary>`
-      SELECT name, updated_at AS "updatedAt" FROM caretwire_conversations ORDER BY updated_at DESC, name`),
-    remove: (name) =>
-      Effect.scoped(
-        queue.take(
-          name,
-          "fail",
-          Effect.flatMap(hold(name, "fail"), (held) => remove(name, held)),
-        ),
-      ),
+      Effect.map(Effect.andThen(StoreKit.checkName(name), load(name)), (rows) => {
+        remember(name, rows)
+        return rows.count === 0 ? undefined : rows.sum.conversation()
+      }),
+    list: Effect.mapError(
+      run(sql<Summary>`
+        SELECT name, updated_at AS "updatedAt" FROM caretwire_conversations ORDER BY updated_at DESC, name`),
+      toAgentError,
+    ),
+    remove: Effect.fnUntraced(function* (name: string) {
+      const held = yield* queue.take(name, "fail", hold(name, "fail"))
+      cache.delete(name)
+      const removal = sql`
+        WITH fence AS (${held.fence()})
+        DELETE FROM caretwire_conversations WHERE name = ${name} AND EXISTS (SELECT FROM fence) RETURNING 1`
+      return (yield* Effect.mapError(run(removal), toAgentError)).length > 0
+    }, Effect.scoped),
   }
 }

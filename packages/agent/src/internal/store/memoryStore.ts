@@ -1,52 +1,51 @@
 import * as Effect from "effect/Effect"
-import { type Entry, fromEntries } from "../../Conversation.ts"
-import type { Lease, MemoryOptions, Service } from "../../ConversationStore.ts"
+import type * as Scope from "effect/Scope"
+import type { AgentError } from "../../AgentError.ts"
+import type { Conversation, Entry } from "../../Conversation.ts"
+import { EntrySum } from "../../shared/EntrySum.ts"
 import { checkName, leaseLost, LeaseQueue } from "../../shared/StoreKit.ts"
 
-interface Slot {
-  readonly entries: Array<Entry>
-  bytes: number
+interface Limits {
+  readonly maxConversations?: number | undefined
+  readonly maxBytes?: number | undefined
 }
 
-const OVERHEAD = 64
-
-const sizeOf = ({ messages, blobs, wire }: Entry): number => {
-  let bytes = OVERHEAD + (wire?.checkpoint?.length ?? 0)
-  for (const [, data] of blobs) bytes += OVERHEAD + data.length
-  for (const { content } of messages)
-    for (const part of content) {
-      const body = part.type === "image" ? part.data : part.type === "tool-call" ? JSON.stringify(part.args) : part.text
-      bytes += OVERHEAD + body.length
-    }
-  return bytes
+interface MemoryLease {
+  readonly conversation: Conversation
+  readonly append: (entry: Entry) => Effect.Effect<void, AgentError>
 }
 
-export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024 * 1024 }: MemoryOptions): Service => {
+/** A `ConversationStore.Service`. That module imports this one, so the shape is spelled out. */
+interface MemoryStore {
+  readonly lease: (name: string, whenBusy: "wait" | "fail") => Effect.Effect<MemoryLease, AgentError, Scope.Scope>
+  readonly read: (name: string) => Effect.Effect<Conversation | undefined, AgentError>
+  readonly list: Effect.Effect<ReadonlyArray<{ readonly name: string; readonly updatedAt: number }>>
+  readonly remove: (name: string) => Effect.Effect<boolean, AgentError>
+}
+
+export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024 * 1024 }: Limits): MemoryStore => {
   /** The least recently used comes first. */
-  const slots = new Map<string, Slot>()
+  const sums = new Map<string, EntrySum>()
   const queue = new LeaseQueue()
   let total = 0
   const drop = (name: string): boolean => {
-    total -= slots.get(name)?.bytes ?? 0
-    return slots.delete(name)
+    total -= sums.get(name)?.bytes ?? 0
+    return sums.delete(name)
   }
   /** The queue still counts `name` as busy while its lease ends, so the conversation that was just used always stays. */
   const leave = (name: string): void => {
-    const slot = slots.get(name)
-    if (slot !== undefined && slots.delete(name)) slots.set(name, slot)
-    for (const oldest of slots.keys()) {
-      if (slots.size <= maxConversations && total <= maxBytes) break
+    const sum = sums.get(name)
+    if (sum !== undefined && sums.delete(name)) sums.set(name, sum)
+    for (const oldest of sums.keys()) {
+      if (sums.size <= maxConversations && total <= maxBytes) break
       if (!queue.isBusy(oldest)) drop(oldest)
     }
   }
   const append = (name: string, entry: Entry): void => {
-    if (entry.clearsMessages && entry.clearsBlobs && entry.wire !== undefined) drop(name)
-    const slot = slots.get(name) ?? { entries: [], bytes: 0 }
-    const bytes = sizeOf(entry)
-    slots.set(name, slot)
-    slot.entries.push(entry)
-    slot.bytes += bytes
-    total += bytes
+    const sum = sums.get(name) ?? new EntrySum()
+    const before = sum.bytes
+    sums.set(name, sum.add(entry))
+    total += sum.bytes - before
   }
   const open = Effect.fnUntraced(function* (name: string) {
     let isHeld = true
@@ -57,22 +56,16 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
       }),
     )
     return {
-      conversation: fromEntries(slots.get(name)?.entries ?? []),
+      conversation: (sums.get(name) ?? new EntrySum()).conversation(),
       append: (entry) => Effect.suspend(() => (isHeld ? Effect.succeed(append(name, entry)) : leaseLost(name))),
-    } satisfies Lease
+    } satisfies MemoryLease
   })
 
   return {
     lease: (name, whenBusy) => queue.take(name, whenBusy, open(name)),
-    read: (name) =>
-      Effect.map(checkName(name), () => {
-        const slot = slots.get(name)
-        return slot && fromEntries(slot.entries)
-      }),
+    read: (name) => Effect.map(checkName(name), () => sums.get(name)?.conversation()),
     list: Effect.sync(() =>
-      [...slots]
-        .flatMap(([name, { entries }]) => entries.slice(-1).map(({ at }) => ({ name, updatedAt: at })))
-        .sort((a, b) => b.updatedAt - a.updatedAt),
+      [...sums].map(([name, { updatedAt }]) => ({ name, updatedAt })).sort((a, b) => b.updatedAt - a.updatedAt),
     ),
     remove: (name) =>
       Effect.scoped(

@@ -1,0 +1,123 @@
+/** Saves entries to a locked log: by adding a line, or by writing a new file and renaming it over the old one. */
+import { constants, existsSync, type Stats } from "node:fs"
+import { type FileHandle, truncate } from "node:fs/promises"
+import type { Lock } from "@caretwire/auth/shared/FileLock"
+import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import { AgentError } from "../../AgentError.ts"
+import type { Conversation, Entry } from "../../Conversation.ts"
+import { EntrySum } from "../../shared/EntrySum.ts"
+import { encodeEntry, howToSave, leaseLost, unavailable } from "../../shared/StoreKit.ts"
+import { advance, entryLine, headerLine, LINE_END, type Log, onFile, START } from "./log.ts"
+
+const lineOf = (entry: Entry): Buffer => entryLine(Result.getOrThrow(encodeEntry(entry)))
+
+const attempt = (operation: () => Promise<void>): Effect.Effect<void, AgentError> =>
+  Effect.mapError(PrivateFile.attempt(operation), ({ message, cause }) =>
+    cause instanceof AgentError ? cause : unavailable(message, cause),
+  )
+
+/**
+ * The file's status, for the cache to compare. The system's file times are coarse, so the time is set first: a change
+ * within the same tick then still shows. The save has succeeded by now, so a failure only costs the cache.
+ */
+const stamp = async (file: FileHandle): Promise<Stats | undefined> => {
+  const now = new Date()
+  await file.utimes(now, now).catch(() => {})
+  return file.stat().catch(() => undefined)
+}
+
+export class LogWriter {
+  /** Undefined until the file exists. */
+  log: Log | undefined
+
+  readonly #name: string
+  readonly #path: string
+  readonly #lock: Lock
+  #mayCompact = true
+
+  constructor(name: string, path: string, lock: Lock, log: Log | undefined) {
+    this.#name = name
+    this.#path = path
+    this.#lock = lock
+    this.log = log
+  }
+
+  conversation(): Conversation {
+    return (this.log?.sum ?? new EntrySum()).conversation()
+  }
+
+  save(entry: Entry): Effect.Effect<void, AgentError> {
+    return Effect.suspend(() => {
+      const log = this.log
+      const sum = log?.sum ?? new EntrySum()
+      const rewrite = attempt(() => this.#rewrite(sum.rewrittenWith(entry)))
+      return Effect.flatMap(howToSave(sum, entry), (how) => {
+        if (log === undefined || how === "split") return rewrite
+        const append = attempt(() => this.#append(log, entry))
+        if (how === "append" || !this.#mayCompact) return append
+        // A disk with no room for a second copy, or a reader on Windows, must not cost the save.
+        return Effect.catch(rewrite, ({ message }) => {
+          this.#mayCompact = false
+          return Effect.andThen(append, Effect.logWarning(`${this.#path} was saved, but not compacted. ${message}`))
+        })
+      })
+    }).pipe(Effect.uninterruptible)
+  }
+
+  async #checkLock(): Promise<void> {
+    if (!(await this.#lock.isHeld())) throw leaseLost(this.#name)
+  }
+
+  /** Whether a torn line follows ours. A whole line of another's is never cut off, even if the lock has failed. */
+  async #hasTornTail(file: FileHandle, size: number): Promise<boolean> {
+    const excess = (await file.stat()).size - size
+    if (excess === 0) return false
+    const { buffer } = await file.read(Buffer.alloc(Math.max(0, excess)), { position: size })
+    if (excess < 0 || buffer.includes(LINE_END)) throw new Error(`another process has changed ${this.#path}.`)
+    return true
+  }
+
+  async #append({ sum, position }: Log, entry: Entry): Promise<void> {
+    const line = lineOf(entry)
+    await this.#checkLock()
+    const stats = await onFile(this.#path, constants.O_RDWR | constants.O_APPEND, async (file) => {
+      // By its path, because Windows cannot truncate through a handle that appends.
+      const cut = (): Promise<void> => truncate(this.#path, position.size)
+      if (await this.#hasTornTail(file, position.size)) await cut()
+      try {
+        await file.appendFile(position.lacksLineEnd ? Buffer.concat([Buffer.of(LINE_END), line]) : line)
+        await file.datasync()
+      } catch (error) {
+        await cut()
+        throw error
+      }
+      return stamp(file)
+    })
+    this.log = { sum: sum.add(entry), position: advance(position, line), stats }
+  }
+
+  async #rewrite(sum: EntrySum): Promise<void> {
+    const header = headerLine(this.#name)
+    let position = advance(START, header)
+    function* lines(): Generator<Buffer> {
+      yield header
+      for (const piece of sum.pieces()) {
+        const line = lineOf(piece)
+        position = advance(position, line)
+        yield line
+      }
+    }
+    const replaced = this.log
+    await PrivateFile.replace(this.#path, lines(), async () => {
+      await this.#checkLock()
+      if (replaced !== undefined)
+        await onFile(this.#path, "r", (file) => this.#hasTornTail(file, replaced.position.size))
+      else if (existsSync(this.#path)) throw leaseLost(this.#name)
+    })
+    // If another process has come between, the size differs, and the next reader must look for itself.
+    const stats = await onFile(this.#path, "r+", stamp).catch(() => undefined)
+    this.log = { sum, position, stats: stats?.size === position.size ? stats : undefined }
+  }
+}
