@@ -5,9 +5,9 @@ import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { Property } from "@caretwire/harness"
 import { LoopbackServer } from "@caretwire/simulator"
+import { Mcp } from "@caretwire/tools"
 import { Effect } from "effect"
 import { afterAll, expect, it } from "vitest"
-import { readConfig } from "../../cli/src/mcp/config.ts"
 import { parse } from "../../cli/src/usage/parse.ts"
 
 const root = fileURLToPath(new URL("../../../", import.meta.url))
@@ -83,7 +83,7 @@ it.each(ofKind("sh"))("accepts the syntax and the flags of $name", async ({ code
 
 it.each(ofKind("jsonc"))("reads the MCP config $name", async ({ name, code }) => {
   save(name, code)
-  expect(await Effect.runPromise(readConfig(join(scratch, name)))).not.toEqual([])
+  expect(await Effect.runPromise(Mcp.readConfig(join(scratch, name)))).not.toEqual({})
 })
 
 it.each(pages)("has no dead link in %s", (page) => {
