@@ -6,8 +6,9 @@ import { Usage } from "./AgentEvent.ts"
 import { Message } from "./Message.ts"
 
 const Count = Schema.optional(Schema.Number)
+const Flag = Schema.optional(Schema.Boolean)
 
-/** Why a turn, a listing or a store operation failed. */
+/** Why a turn, a listing or a store operation failed. This union may grow. */
 export const Reason = Schema.TaggedUnion({
   /** The caller's options, history or file cannot be used. Nothing was sent. */
   InvalidInput: {},
@@ -19,20 +20,20 @@ export const Reason = Schema.TaggedUnion({
   RateLimited: {},
   /** The account's plan does not include the model or feature. */
   PlanRestricted: {},
-  /** The account may not do this, for example in this region or before it accepts some terms. */
-  PermissionDenied: {},
-  /** The model is unknown to this account, blocked or retired. `successor` is the one that the service suggests. */
+  /** The account may not do this, for example in this region, or until the user accepts some terms on Cursor's site. */
+  PermissionDenied: { mustAcceptTerms: Flag },
+  /** The model is unknown to this account, retired, or not usable as asked. `successor` is the one that the service suggests. */
   UnknownModel: {
     model: Schema.String,
-    isRetired: Schema.optional(Schema.Boolean),
+    isRetired: Flag,
     successor: Schema.optional(Schema.String),
   },
   /** The history does not fit. The figures are those that are known. */
   ContextOverflow: { contextTokens: Count, contextLimit: Count, entries: Count, bytes: Count },
   /** The service wants a newer `x-cursor-client-version`. */
   OutdatedClient: { version: Schema.String },
-  /** The model's vendor failed, with this HTTP status. */
-  VendorFailure: { status: Count },
+  /** The model's vendor failed, with this HTTP status, or the service could not reach it. */
+  VendorFailure: { status: Count, isUnreachable: Flag },
   /** The vendor's content policy blocked the request. */
   ContentBlocked: {},
   /** A bare `resource_exhausted`. It has many causes, and it does not prove that a quota is used up. */
@@ -79,7 +80,7 @@ export class AgentError extends Schema.TaggedError<AgentError>()("AgentError", {
   /** What happened, in the server's words where it gave any, and what to do next. */
   message: Schema.String,
   code: Code,
-  /** Whether the fault may pass. If `partial` holds output, continue from it instead of replaying the prompt. */
+  /** Whether the error is temporary, so that a retry may succeed. If `partial` holds output, continue from it instead of replaying the prompt. */
   isRetryable: Schema.Boolean,
   /** How long the service asked us to wait. */
   retryAfterMs: Count,

@@ -1,50 +1,20 @@
-/** A list of models as data, and how its ids group into families. */
-import { bundledIds } from "./internal/bundledIds.ts"
-import { EFFORTS, toModels, variantsOf, withoutVariants } from "./internal/modelIds.ts"
+/**
+ * A list of models as plain data, and pure functions that find a model, group ids into families and change the effort.
+ * It asks the service nothing: `Models` fetches a catalog.
+ */
+import { bundledIds } from "./internal/models/bundledIds.ts"
+import * as Ids from "./internal/models/ids.ts"
+import * as Siblings from "./internal/models/siblings.ts"
+import type { Catalog, Effort, Model } from "./internal/models/types.ts"
 
-/** How hard a model reasons, from least to most. */
-export type Effort = "none" | "low" | "medium" | "high" | "xhigh" | "max"
+export type { Catalog, Details, Effort, Model, Selection, Variant } from "./internal/models/types.ts"
 
-/** Which model a turn runs on. */
-export interface Selection {
-  /** A wire id. Default: `composer-2`. */
-  readonly model?: string | undefined
-  /** Chooses the listed sibling of `model` with this effort, or fails if there is none. */
-  readonly effort?: Effort | undefined
-  /** Sends exactly these parameters with `model`, instead of deriving them from its id. */
-  readonly modelParameters?: Readonly<Record<string, string>> | undefined
-}
-
-/** One wire id. */
-export interface Model {
-  readonly id: string
-  readonly name: string
-  /** The id without its effort, `-fast` and `-thinking`. */
-  readonly family: string
-  /** Set only where siblings in the list show that the suffix is an effort and not part of the name. */
-  readonly effort: Effort | undefined
-  readonly isFast: boolean
-  readonly isThinking: boolean
-  /** The service's `max_mode` flag, which is unrelated to the `max` effort. */
-  readonly isMaxMode: boolean
-}
-
-/** The models of one account, and where the list came from. */
-export interface Catalog {
-  readonly source: "live" | "cache" | "bundled"
-  /** When the service gave this list, in epoch milliseconds. A bundled list has no such time. */
-  readonly fetchedAt: number | undefined
-  /** Why discovery failed, if this list stands in for a live one. */
-  readonly problem: string | undefined
-  readonly models: ReadonlyArray<Model>
-}
-
-/** The list of last resort. */
+/** The list of last resort, as of November 2026. It has no context sizes. */
 export const bundled: Catalog = {
   source: "bundled",
   fetchedAt: undefined,
   problem: undefined,
-  models: toModels(bundledIds.map((id) => ({ id, name: id, hasThinking: false, isMaxMode: false }))),
+  models: Ids.toModels(bundledIds.map((id) => ({ id, name: id, hasThinking: false, isMaxMode: false }))),
 }
 
 /** The ids that differ only in effort, fast and thinking. */
@@ -61,18 +31,55 @@ export const families = ({ models }: Catalog): ReadonlyArray<Family> => {
 }
 
 /**
- * The models that differ from `id` in effort alone. An id that is not listed may be a family's name. The service may mark
- * some efforts of a family as reasoning and not others, so only the ids decide.
+ * The model that a name stands for: a listed id, `auto`, or a family for which the service names a default.
+ *
+ * ```ts
+ * import { Catalog } from "caretwire/agent"
+ *
+ * console.log(Catalog.find(Catalog.bundled, "auto")?.id) // default
+ * ```
  */
-const siblings = ({ models }: Catalog, id: string): Array<Model> => {
-  const family = models.find((model) => model.id === id)?.family ?? withoutVariants(id)
-  return models.filter((model) => model.family === family && variantsOf(model.id).join() === variantsOf(id).join())
-}
+export const find: (catalog: Catalog, name: string) => Model | undefined = Siblings.find
 
-/** The listed sibling with this effort. It never crosses into or out of a fast or thinking variant. */
+/** The effort that a word names. `extra-high` is another spelling of `xhigh`. */
+export const parseEffort: (word: string | undefined) => Effort | undefined = Ids.parseEffort
+
+/** A number of tokens as the `context` option takes it, such as `300k` or `1m`. */
+export const formatContext: (tokens: number) => string = Ids.formatWindow
+
+const siblingsOf = (catalog: Catalog, name: string): Array<Model> =>
+  Siblings.siblings(catalog, find(catalog, name)?.id ?? name)
+
+/**
+ * The listed sibling with this effort. It never crosses into or out of a fast or thinking variant.
+ *
+ * ```ts
+ * import { Catalog } from "caretwire/agent"
+ *
+ * console.log(Catalog.withEffort(Catalog.bundled, "gpt-5.5-medium", "xhigh")?.id) // gpt-5.5-extra-high
+ * ```
+ */
 export const withEffort = (catalog: Catalog, id: string, effort: Effort): Model | undefined =>
-  siblings(catalog, id).find((model) => model.effort === effort)
+  siblingsOf(catalog, id).find((model) => model.effort === effort)
 
 /** The efforts that {@link withEffort} can give, least first. */
 export const efforts = (catalog: Catalog, id: string): ReadonlyArray<Effort> =>
-  EFFORTS.filter((effort) => withEffort(catalog, id, effort) !== undefined)
+  Siblings.effortsOf(siblingsOf(catalog, id))
+
+/** The effort to ask for, and why it differs from the one that was suggested, if it does. */
+export interface Reconciled {
+  readonly effort: Effort | undefined
+  readonly warning: string | undefined
+}
+
+/**
+ * For an effort that is only a suggestion, such as the default that a host sends with every request. An effort in the
+ * id wins over it, and one that the model lacks is dropped. Both give a warning in place of an error.
+ */
+export const reconcileEffort = (catalog: Catalog, id: string, effort: Effort | undefined): Reconciled => {
+  const named = Siblings.namedEffort(catalog, id)
+  if (effort === undefined || effort === named) return { effort: undefined, warning: undefined }
+  if (named === undefined && withEffort(catalog, id, effort) !== undefined) return { effort, warning: undefined }
+  const why = named === undefined ? "does not have it" : `names the effort ${named}`
+  return { effort: undefined, warning: `The effort ${effort} was ignored, since the model ${id} ${why}.` }
+}

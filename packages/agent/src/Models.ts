@@ -1,19 +1,27 @@
-/** Model discovery: live, then cached, then bundled. The service gives no prices or context sizes, so neither do we. */
-import { fromBinary } from "@bufbuild/protobuf"
+/**
+ * Lists an account's models: live, else from a cache, else from the bundled list. It gives each model's context window,
+ * image support and max mode where the service does. The service gives no prices or output limits, so neither do we.
+ */
 import { type AccessToken, Credentials } from "@caretwire/auth/Credentials"
-import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import * as Route from "@caretwire/protocol/shared/Route"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { AgentError } from "./AgentError.ts"
+import type { AgentError } from "./AgentError.ts"
 import { bundled, type Catalog } from "./Catalog.ts"
-import { fromAuth, fromTransport } from "./internal/classify.ts"
-import { ModelCache } from "./internal/ModelCache.ts"
-import type { Row } from "./internal/modelIds.ts"
+import { fromAuth } from "./internal/classify.ts"
+import { discover } from "./internal/models/discover.ts"
+import { ModelCache } from "./internal/models/ModelCache.ts"
+
+/** Settings of one listing. */
+export interface ListOptions {
+  /** If true, the service is asked even if the cache is fresh. */
+  readonly refresh?: boolean | undefined
+  /** How long the service has to answer. Default: 10 seconds. */
+  readonly deadline?: Duration.Input | undefined
+}
 
 /** What {@link Models} does. */
 export interface Service {
@@ -21,12 +29,24 @@ export interface Service {
    * The account's models. A fresh cache is used unless `refresh` is set. If discovery fails, the cached or bundled list
    * stands in and says why; only unusable credentials or settings are an error.
    */
-  readonly list: (options?: { readonly refresh?: boolean | undefined }) => Effect.Effect<Catalog, AgentError>
+  readonly list: (options?: ListOptions) => Effect.Effect<Catalog, AgentError>
   /** The best list at hand for this account, of any age, without touching the network. */
   readonly known: (account: string) => Effect.Effect<Catalog>
 }
 
-/** The model catalog. */
+/**
+ * The model catalog.
+ *
+ * ```ts
+ * import { Models } from "caretwire/agent"
+ * import * as Effect from "effect/Effect"
+ *
+ * const windows = Effect.gen(function* () {
+ *   const catalog = yield* Models.Models.use((service) => service.list())
+ *   return catalog.models.map(({ id, contextLimit }) => [id, contextLimit])
+ * })
+ * ```
+ */
 export class Models extends Context.Service<Models, Service>()("caretwire/agent/Models") {}
 
 /** Settings of {@link layer}. */
@@ -42,52 +62,22 @@ const DISCOVERY_DEADLINE = "10 seconds"
 /** Faults that the user has to mend, which a list that stands in would hide. */
 const NOT_HIDDEN = new Set(["Unauthenticated", "InvalidInput", "StoreDamaged", "StoreUnavailable"])
 
-const badList = (message: string, cause?: unknown): AgentError =>
-  new AgentError({ reason: { _tag: "Protocol" }, message, code: "internal", isRetryable: false, cause })
-
-const readRows = (bytes: Uint8Array): Array<Row> =>
-  fromBinary(AgentV1.GetUsableModelsResponseSchema, bytes)
-    .models.filter((model) => model.modelId !== "")
-    .map((model) => ({
-      id: model.modelId,
-      name: model.displayName || model.displayNameShort || model.displayModelId || model.aliases[0] || model.modelId,
-      hasThinking: model.thinkingDetails !== undefined,
-      isMaxMode: model.maxMode ?? false,
-    }))
-
-const discover = Effect.fnUntraced(function* (transport: Transport["Service"], { value: token }: AccessToken) {
-  const call = {
-    path: Route.usableModels,
-    message: new Uint8Array(),
-    token,
-    deadlines: { call: DISCOVERY_DEADLINE },
-  } as const
-  const bytes = yield* Effect.mapError(transport.unary(call), (error) => fromTransport(error, transport.endpoint))
-  const rows = yield* Effect.try({
-    try: () => readRows(bytes),
-    catch: (cause) => badList("The reply to model discovery is not a list of models.", cause),
-  })
-  return rows.length > 0 ? rows : yield* badList("The service listed no models.")
-})
-
 const make = Effect.fnUntraced(function* ({ cacheDirectory, timeToLive = "1 hour" }: Options) {
   const [transport, credentials] = [yield* Transport, yield* Credentials]
-  const cache = new ModelCache(cacheDirectory, transport.endpoint.baseUrl)
+  const cache = new ModelCache(cacheDirectory, transport.endpoint)
   const known: Service["known"] = (account) => Effect.map(cache.read(account), (catalog) => catalog ?? bundled)
 
-  const live = (token: AccessToken): Effect.Effect<Catalog, AgentError> =>
-    discover(transport, token).pipe(
-      Effect.catchIf(
-        (error) => error.reason._tag === "Unauthenticated" && token.source !== "token",
-        () => Effect.flatMap(Effect.mapError(credentials.renew(token), fromAuth), (next) => discover(transport, next)),
-      ),
-      Effect.tap((rows) =>
-        Effect.flatMap(offlineId, (id) =>
-          id === undefined || id === token.account ? Effect.void : cache.write(id, rows),
-        ),
-      ),
-      Effect.flatMap((rows) => cache.write(token.account, rows)),
+  const live = Effect.fnUntraced(function* (token: AccessToken, earlier: Catalog, deadline: Duration.Input) {
+    const ask = ({ value }: AccessToken): ReturnType<typeof discover> => discover(transport, value, deadline, earlier)
+    const { rows, caveat } = yield* Effect.catchIf(
+      ask(token),
+      (error) => error.reason._tag === "Unauthenticated" && token.source !== "token",
+      () => Effect.flatMap(Effect.mapError(credentials.renew(token), fromAuth), ask),
     )
+    const id = yield* offlineId
+    if (id !== undefined && id !== token.account) yield* cache.write(id, rows)
+    return { ...(yield* cache.write(token.account, rows)), caveat }
+  })
 
   /** These stand in for the account while no token is to be had. */
   const { offlineId = Effect.undefined } = credentials
@@ -105,7 +95,8 @@ const make = Effect.fnUntraced(function* ({ cacheDirectory, timeToLive = "1 hour
       const token = yield* Effect.mapError(credentials.token, (error) => fromAuth(error, transport.endpoint))
       const cached = yield* known((lastAccount = token.account))
       const age = (yield* Clock.currentTimeMillis) - (cached.fetchedAt ?? -Infinity)
-      return !options?.refresh && age >= 0 && age < Duration.toMillis(timeToLive) ? cached : yield* live(token)
+      const isFresh = !options?.refresh && age >= 0 && age < Duration.toMillis(timeToLive)
+      return isFresh ? cached : yield* live(token, cached, options?.deadline ?? DISCOVERY_DEADLINE)
     }).pipe(Effect.catch(standIn))
   return Models.of({ list, known })
 })

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest"
 import * as Catalog from "../src/Catalog.ts"
-import { toModels } from "../src/internal/modelIds.ts"
+import { toModels } from "../src/internal/models/ids.ts"
 
 const catalogOf = (...ids: Array<string>): Catalog.Catalog => ({
   ...Catalog.bundled,
@@ -60,6 +60,28 @@ it("changes the effort without crossing into or out of a variant", () => {
 it("keeps a variant that stands before a max which is part of the name", () => {
   const catalog = catalogOf("x-max-low", "x-max-high", "x-thinking-max-low")
   expect(Catalog.withEffort(catalog, "x-thinking-max-low", "high")).toBeUndefined()
+})
+
+it("knows minimal, and extra-high as a spelling of xhigh", () => {
+  const catalog = catalogOf("x-minimal", "x-high", "x-extra-high", "x-high-fast", "x-extra-high-fast")
+  expect(Catalog.families(catalog).map(({ name }) => name)).toEqual(["x"])
+  expect(Catalog.efforts(catalog, "x-high")).toEqual(["minimal", "high", "xhigh"])
+  expect(Catalog.withEffort(catalog, "x-high-fast", "xhigh")?.id).toBe("x-extra-high-fast")
+})
+
+it.each([
+  ["gpt-5.4-high", "medium", undefined, /names the effort high/],
+  ["unlisted-extra-high", "medium", undefined, /names the effort xhigh/],
+  ["gpt-5.4-high", "high", undefined, undefined],
+  ["gpt-5.3-codex", "low", "low", undefined],
+  ["gpt-5.3-codex", "max", undefined, /does not have it/],
+  ["auto", "high", undefined, /does not have it/],
+  ["gpt-5.4-high", undefined, undefined, undefined],
+])("for %s, a host's suggested effort %s becomes %s", (id, suggested, effort, warning) => {
+  expect(Catalog.reconcileEffort(Catalog.bundled, id, suggested)).toEqual({
+    effort,
+    warning: warning && expect.stringMatching(warning),
+  })
 })
 
 it("resolves each bundled model's own effort to itself", () => {

@@ -53,6 +53,42 @@ describe("a service error", () => {
     expect(serviceError(status)).toMatchObject({ reason: { _tag: reason }, isRetryable, code: status.code })
   })
 
+  const UNREACHABLE = "Unable to reach the model provider"
+  const invalid = (more) => ({ code: "invalid_argument", ...more })
+  const terms = { _tag: "PermissionDenied", mustAcceptTerms: true }
+  const unreachable = { _tag: "VendorFailure", isUnreachable: true }
+  const blocked = { _tag: "ContentBlocked" }
+
+  it.each([
+    [
+      invalid({ kind: "MODEL_NO_LONGER_SUPPORTED", suggestedModel: "next-3" }),
+      { _tag: "UnknownModel", isRetired: true, successor: "next-3" },
+      /retired.*suggests next-3/,
+    ],
+    [
+      invalid({ kind: "MODEL_NO_LONGER_SUPPORTED" }),
+      { _tag: "UnknownModel", isRetired: true },
+      /retired.*models --refresh/,
+    ],
+    [invalid({ kind: "MAX_MODE_REQUIRED" }), { _tag: "UnknownModel" }, /--max-mode/],
+    [exhausted({ kind: "MODEL_BLOCKED" }), terms, /Accept them/],
+    [invalid({ title: "Review Data Policy" }), terms, /Accept them/],
+    [{ code: "permission_denied", message: "You must accept the new terms" }, terms, /Accept them/],
+    [
+      invalid({ kind: "OPENAI", detail: "Blocked under our terms and acceptable use policy" }),
+      blocked,
+      /Change the prompt/,
+    ],
+    [invalid({ kind: "OPENAI", title: UNREACHABLE, detail: "It breaks the usage policies" }), blocked, /blocked/],
+    [exhausted({ kind: "RESOURCE_EXHAUSTED", title: UNREACHABLE, detail: "Against policy" }), blocked, /blocked/],
+    [exhausted({ kind: "RESOURCE_EXHAUSTED", title: UNREACHABLE }), unreachable, /could not reach.*Try again/],
+    [invalid({ kind: "OPENAI", title: UNREACHABLE, isRetryable: false }), unreachable, /could not reach/],
+  ])("%j is told apart, with what to do next", (status, reason, message) => {
+    const error = serviceError(status, { request: facts })
+    expect(error.reason).toEqual({ ...reason, ...(reason._tag === "UnknownModel" && { model: facts.model }) })
+    expect(error).toMatchObject({ message: expect.stringMatching(message), isRetryable: reason === unreachable })
+  })
+
   it("is an overflow with its figures when the context was nearly full", () => {
     const error = serviceError(exhausted(), { request: facts, contextTokens: 199_000, contextLimit: 200_000 })
     expect(error.reason).toMatchObject({ _tag: "ContextOverflow", contextTokens: 199_000, contextLimit: 200_000 })

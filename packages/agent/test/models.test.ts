@@ -1,15 +1,18 @@
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { fileURLToPath } from "node:url"
 import { create, toBinary } from "@bufbuild/protobuf"
 import { AuthError, Credentials } from "@caretwire/auth"
 import { GetUsableModelsResponseSchema as Response } from "@caretwire/protocol/AgentV1"
+import * as Route from "@caretwire/protocol/shared/Route"
 import { Transport, TransportError } from "@caretwire/transport"
 import { afterEach, beforeEach, expect, it } from "@effect/vitest"
 import { Effect, Layer, Redacted } from "effect"
 import { TestClock } from "effect/testing"
 import * as Catalog from "../src/Catalog.ts"
 import * as Models from "../src/Models.ts"
+import { available, sage } from "./support/models.ts"
 
 const listing = (...models: Array<string | object>) =>
   Effect.succeed(
@@ -37,11 +40,21 @@ const cacheFile = () => join(folder, fs.readdirSync(folder).join())
 /** A new process, whose service gives these answers in turn. */
 const start = (
   answers: Array<unknown>,
-  { baseUrl = "http://127.0.0.1", credentials = Credentials.layerToken("SECRET") } = {},
+  {
+    baseUrl = "http://127.0.0.1",
+    teamId,
+    credentials = Credentials.layerToken("SECRET"),
+    families = status(404),
+    directory = folder,
+  } = {},
 ) => {
-  const unary = () => answers.shift() ?? Effect.die("Nothing more should have been asked.")
-  const services = Layer.merge(Layer.succeed(Transport.Transport, { endpoint: { baseUrl }, unary }), credentials)
-  return Effect.provide(Models.Models, Layer.provide(Models.layer({ cacheDirectory: folder }), services))
+  const unary = ({ path }) =>
+    path === Route.availableModels ? families : (answers.shift() ?? Effect.die("Nothing more should have been asked."))
+  const services = Layer.merge(
+    Layer.succeed(Transport.Transport, { endpoint: { baseUrl, teamId }, unary }),
+    credentials,
+  )
+  return Effect.provide(Models.Models, Layer.provide(Models.layer({ cacheDirectory: directory }), services))
 }
 const list = (...args: Parameters<typeof start>) =>
   Effect.flatMap(start(...args), (models) => models.list({ refresh: true }))
@@ -49,16 +62,72 @@ const brief = ({ source, models }: Catalog.Catalog) => [source, ...models.map(({
 
 const token = (value: string) => Effect.succeed({ value: Redacted.make(value), account: "me", source: "login" })
 
-it.effect("a live list holds exactly the service's ids and flags, and no price or context size", () =>
+it.effect("a live list holds exactly the service's ids and flags, and guesses no context size", () =>
   Effect.gen(function* () {
     const odd = { modelId: "Odd/Id [1m]", displayName: "Odd 1M", maxMode: true, thinkingDetails: {} }
     const catalog = yield* list([listing(odd, "", { modelId: "b", aliases: ["bee"] })])
     expect(catalog).toEqual({
       source: "live",
       fetchedAt: 0,
+      caveat: expect.stringContaining("AvailableModels failed"),
       models: [
         { id: "Odd/Id [1m]", name: "Odd 1M", family: "Odd/Id [1m]", isFast: false, isThinking: true, isMaxMode: true },
         { id: "b", name: "bee", family: "b", isFast: false, isThinking: false, isMaxMode: false },
+      ],
+    })
+  }),
+)
+
+const families = Effect.succeed(available(sage))
+const sageHigh = {
+  id: "sage-high",
+  family: "sage",
+  effort: "high",
+  isMaxMode: false,
+  contextLimit: 300_000,
+  maxModeContextLimit: 1_000_000,
+  supportsImages: true,
+  supportsMaxMode: true,
+  variants: [{ parameters: { context: "300k" } }, { parameters: { context: "1m" } }],
+}
+
+it.effect("the families add their details to the ids that the account has, and the cache keeps them", () =>
+  Effect.gen(function* () {
+    const live = yield* list([listing("sage-high", "other")], { families })
+    expect(live).toMatchObject({ caveat: undefined, models: [sageHigh, { id: "other" }] })
+    expect(live.models[1].contextLimit).toBeUndefined()
+    expect((yield* (yield* start([])).list()).models).toEqual(live.models)
+  }),
+)
+
+it.effect("when only the families answer, their variants are the list", () =>
+  Effect.gen(function* () {
+    const catalog = yield* list([status(503)], { families })
+    expect(brief(catalog)).toBe("live sage-high sage-low sage-low-fast")
+    expect(catalog).toMatchObject({ problem: undefined, caveat: expect.stringMatching(/may lack.*503/) })
+  }),
+)
+
+it.effect("when only the ids answer, the details of the last list are kept", () =>
+  Effect.gen(function* () {
+    yield* list([listing("sage-high")], { families })
+    expect(yield* list([listing("sage-high", "new")])).toMatchObject({
+      source: "live",
+      models: [sageHigh, { id: "new" }],
+    })
+  }),
+)
+
+it.effect("a cache file of version 1 opens whole", () =>
+  Effect.gen(function* () {
+    const directory = fileURLToPath(new URL("fixtures/model-cache-1", import.meta.url))
+    const catalog = yield* (yield* start([], { directory })).known("me")
+    expect(catalog).toEqual({
+      source: "cache",
+      fetchedAt: 1_790_000_000_000,
+      models: [
+        { id: "x-low", name: "X Low", family: "x", effort: "low", isFast: false, isThinking: true, isMaxMode: false },
+        { id: "x-high", name: "X", family: "x", effort: "high", isFast: false, isThinking: false, isMaxMode: true },
       ],
     })
   }),
@@ -117,10 +186,14 @@ it.effect("the cache stands in when the network fails during a renewal", () =>
   }),
 )
 
-it.effect("another account or base URL has a cache of its own", () =>
+it.effect("another account, base URL or team has a cache of its own", () =>
   Effect.gen(function* () {
     yield* list([listing("a")])
-    for (const other of [{ baseUrl: "http://127.0.0.1:1" }, { credentials: Credentials.layerToken("other") }])
+    for (const other of [
+      { baseUrl: "http://127.0.0.1:1" },
+      { teamId: "7" },
+      { credentials: Credentials.layerToken("other") },
+    ])
       expect((yield* list([status(503)], other)).source).toBe("bundled")
   }),
 )

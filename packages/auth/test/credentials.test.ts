@@ -1,4 +1,5 @@
 import { inspect } from "node:util"
+import * as Route from "@caretwire/protocol/shared/Route"
 import { expect, it } from "@effect/vitest"
 import { ConfigProvider, Context, Effect, Fiber, Layer, Redacted } from "effect"
 import { TestClock } from "effect/testing"
@@ -198,12 +199,12 @@ it.effect("the account's use is read after one renewal, with and without limits"
       c: null,
       startOfMonth: "May",
     }
-    const answers = [
-      [401, {}],
-      [200, { accessToken: "new" }],
-      [200, body],
-    ] as const
-    const { usage, requests } = yield* setUp(Credentials.layerLogin(), (_, index) => answers[index], tokens("old"))
+    const answer = ({ url, bearer }) => {
+      if (url.pathname === Route.exchangeKey) return [200, { accessToken: "new" }]
+      if (bearer === "old") return [401, {}]
+      return url.pathname === Route.usage ? [200, body] : [404, {}]
+    }
+    const { usage, requests } = yield* setUp(Credentials.layerLogin(), answer, tokens("old"))
     expect(yield* usage).toEqual({
       since: "May",
       buckets: [
@@ -211,6 +212,23 @@ it.effect("the account's use is read after one renewal, with and without limits"
         { name: "b", used: 0, limit: undefined },
       ],
     })
-    expect(requests.map(({ bearer }) => bearer)).toEqual(["old", "refresh-1", "new"])
+    expect(requests.map(({ bearer }) => bearer)).toEqual(["old", "old", "refresh-1", "new", "new"])
+  }),
+)
+
+it.effect("the plan's use and its reset date are read even when the request counts fail", () =>
+  Effect.gen(function* () {
+    const planUsage = { limit: 2000, includedSpend: "2500", totalPercentUsed: 125, apiPercentUsed: "NaN" }
+    const usageOf = (period) =>
+      setUp(Credentials.layerToken("t"), ({ url }) => (url.pathname === Route.planUsage ? period : [500, {}])).pipe(
+        Effect.flatMap(({ usage }) => usage),
+      )
+    expect(yield* usageOf([200, { billingCycleEnd: "1798761600000", planUsage }])).toEqual({
+      buckets: [],
+      resetsAt: "2027-01-01T00:00:00.000Z",
+      plan: { limitCents: 2000, spentCents: 2500, percentUsed: 125 },
+    })
+    expect(yield* usageOf([200, { billingCycleEnd: "1e99" }])).toEqual({ buckets: [] })
+    expect((yield* Effect.flip(usageOf([200, []]))).reason._tag).toBe("RequestFailed")
   }),
 )

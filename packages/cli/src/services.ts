@@ -1,5 +1,6 @@
 /** From the flags to the library's Layers. */
 import type { AgentError } from "@caretwire/agent/AgentError"
+import { parseEffort } from "@caretwire/agent/Catalog"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
 import type * as Turn from "@caretwire/agent/Turn"
 import type { TokenStore } from "@caretwire/auth/TokenStore"
@@ -13,7 +14,10 @@ import { warn } from "./output/print.ts"
 
 export const settingsOf = (args: Invocation): Turn.Settings => ({
   model: args.text("model") ?? process.env["CURSOR_MODEL"]?.trim(),
-  effort: args.choice("effort"),
+  effort: parseEffort(args.choice("effort")),
+  fast: args.has("fast") || undefined,
+  maxMode: args.has("max-mode") || undefined,
+  context: args.text("context"),
   system: args.text("system"),
   retries: args.number("retries"),
   deadlines: { turn: args.number("timeout"), idle: args.number("idle-timeout") },
@@ -53,6 +57,7 @@ const optionsOf = Effect.fnUntraced(function* (
     baseUrl: args.text("base-url"),
     runUrl: args.text("run-url"),
     httpVersion: args.choice("http-version"),
+    teamId: args.number("team-id"),
     ca,
     stores: databaseUrl ? yield* postgres(databaseUrl) : undefined,
     defaults: settingsOf(args),

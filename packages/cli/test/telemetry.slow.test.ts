@@ -27,9 +27,9 @@ it("exports a tool turn's spans, nested, and its metrics, with no secret or cont
   const spans = exports.flatMap((sent) => sent.resourceSpans ?? []).flatMap((resource) => resource.scopeSpans[0].spans)
   const parentOf = (span) => spans.find(({ spanId }) => spanId === span.parentSpanId)?.name
   expect(spans.map((span) => `${parentOf(span) ?? span.parentSpanId ?? "root"} > ${span.name}`).sort()).toEqual([
-    "chat composer-2 > connect",
-    "invoke_agent > chat composer-2",
-    "invoke_agent > chat composer-2",
+    "chat composer-2.5 > connect",
+    "invoke_agent > chat composer-2.5",
+    "invoke_agent > chat composer-2.5",
     "invoke_agent > execute_tool whoami",
     "root > invoke_agent",
   ])

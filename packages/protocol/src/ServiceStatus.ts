@@ -27,6 +27,8 @@ export const ServiceStatus = Schema.Struct({
   isRetryable: Schema.optional(Schema.Boolean),
   retryAfterMs: Schema.optional(Schema.Number),
   additionalInfo: Schema.optional(Schema.Record(Schema.String, Schema.String)),
+  /** The model to which the service suggests a switch, such as a retired model's successor. */
+  suggestedModel: Schema.optional(Schema.String),
 })
 export type ServiceStatus = typeof ServiceStatus.Type
 
@@ -97,6 +99,7 @@ const detailsFromValue = Option.liftThrowable((value: Uint8Array): Details => {
     detail: text(details?.detail),
     isRetryable: details?.isRetryable,
     additionalInfo: strings(details?.additionalInfo),
+    suggestedModel: details?.buttons.map(({ switchModel }) => switchModel?.suggestedModel).find(Boolean),
   }
 })
 
@@ -108,7 +111,13 @@ const detailsFromDebug = (debug: Record<PropertyKey, unknown>): Details => {
     detail: text(details["detail"]),
     isRetryable: Predicate.isBoolean(details["isRetryable"]) ? details["isRetryable"] : undefined,
     additionalInfo: strings(details["additionalInfo"]),
+    suggestedModel: Array.isArray(details["buttons"]) ? details["buttons"].map(suggestionOf).find(Boolean) : undefined,
   }
+}
+
+const suggestionOf = (button: unknown): string | undefined => {
+  const action = Predicate.isObject(button) ? button["switchModel"] : undefined
+  return Predicate.isObject(action) ? text(action["suggestedModel"]) : undefined
 }
 
 const retryFromValue = Option.liftThrowable((value: Uint8Array): Details => {

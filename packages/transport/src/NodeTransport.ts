@@ -36,8 +36,8 @@ export const layer = (options: Options = {}): Layer.Layer<Transport.Transport> =
   )
 
 /**
- * Like {@link layer}, with `CURSOR_BASE_URL`, `CURSOR_RUN_URL`, `CURSOR_CLIENT_VERSION` and `CARETWIRE_HTTP_VERSION`
- * read through `Config`. The overrides win, and a `baseUrl` among them moves Run too.
+ * Like {@link layer}, with `CURSOR_BASE_URL`, `CURSOR_RUN_URL`, `CURSOR_CLIENT_VERSION`, `CURSOR_TEAM_ID` and
+ * `CARETWIRE_HTTP_VERSION` read through `Config`. The overrides win, and a `baseUrl` among them moves Run too.
  */
 export const layerConfig = (overrides: Options = {}): Layer.Layer<Transport.Transport, TransportError> =>
   Layer.unwrap(Effect.map(withEnvironment(overrides), layer))

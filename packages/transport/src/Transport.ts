@@ -81,6 +81,8 @@ export interface Endpoint {
   readonly runUrl: string
   /** Sent as `x-cursor-client-version`. */
   readonly clientVersion: string
+  /** Sent as `x-cursor-team-id`. */
+  readonly teamId?: string | undefined
 }
 
 /** What a {@link Transport} does. */
@@ -105,6 +107,8 @@ export interface Options {
   readonly runUrl?: string | undefined
   /** Sent as `x-cursor-client-version`. Default: `cli-2026.09.02-c22c1a3`. */
   readonly clientVersion?: string | undefined
+  /** The number of the team that is billed, sent as `x-cursor-team-id`. Default: none, which bills the token's own. */
+  readonly teamId?: string | number | undefined
   /** Added to every request. Those that belong to the connection, such as `host`, are dropped. Default: none. */
   readonly headers?: Headers | undefined
   /** Sent as `x-ghost-mode`, the service's privacy mode. Default: true. */

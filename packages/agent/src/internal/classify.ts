@@ -16,7 +16,10 @@ const byKind: ReadonlyArray<readonly [RegExp, Verdict]> = [
   [/RATE_LIMIT|^DEBOUNCED$/, "RateLimited"],
   [/^PRO_USER_ONLY$/, "PlanRestricted"],
   [/^(NOT_HIGH_ENOUGH_PERMISSIONS|SUSPICIOUS_USAGE_BLOCKED|UNSUPPORTED_REGION|ACCOUNT_CLOSED)$/, "PermissionDenied"],
-  [/^(BAD_MODEL_NAME|MODEL_BLOCKED|MODEL_NO_LONGER_SUPPORTED|MAX_MODE_REQUIRED)$/, "UnknownModel"],
+  [/^MODEL_BLOCKED$/, "TermsPending"],
+  [/^BAD_MODEL_NAME$/, "UnknownModel"],
+  [/^MODEL_NO_LONGER_SUPPORTED$/, "RetiredModel"],
+  [/^MAX_MODE_REQUIRED$/, "MaxModeRequired"],
   [/^CONVERSATION_TOO_LONG$/, "ContextOverflow"],
   [/^(PROVIDER_ERROR|OPENAI)$/, "VendorFailure"],
 ]
@@ -34,11 +37,22 @@ const THROTTLED = /rate.?limit|too many requests|high demand/i
 const OUTSIDE_PLAN =
   /free (plan|tier)|(not available|unavailable) (on|for|in|with) .{0,20}plan|models? (is |are )?(not available|unavailable)/i
 const OVERFLOW = /context (length|window)|(conversation|prompt) (is )?too long/i
+const TERMS = /review (the )?data policy|accept .{0,60}(terms|data( retention)? policy)|terms .{0,40}accepted/i
+const UNREACHABLE = /unable to reach the model provider/i
+
+/** A vendor's failure has one name for several causes, and "unable to reach" is also the title of a policy block. */
+const vendorByText: ReadonlyArray<readonly [RegExp, Verdict]> = [
+  [OVERFLOW, "ContextOverflow"],
+  [TERMS, "TermsPending"],
+  [/polic(y|ies)|content (filter|moderation)|safety (system|filter)|flagged/i, "ContentBlocked"],
+  [UNREACHABLE, "VendorUnreachable"],
+]
 
 const byText: ReadonlyArray<readonly [RegExp, Verdict]> = [
   [/blob not found/i, "MissingBlob"],
   [OVERFLOW, "ContextOverflow"],
   [/region is not (yet )?available/i, "PermissionDenied"],
+  [TERMS, "TermsPending"],
   [/(content|usage) polic|policy violation/i, "ContentBlocked"],
 ]
 
@@ -50,7 +64,9 @@ const firstMatch = (rules: typeof byKind, text: string): Verdict | undefined =>
 const judge = (status: ServiceStatus.ServiceStatus, httpStatus: number | undefined, known: Circumstances): Verdict => {
   const text = ServiceStatus.describe(status)
   const named = firstMatch(byKind, status.kind ?? "")
-  if (named === "VendorFailure" && OVERFLOW.test(text)) return "ContextOverflow"
+  if (named === "VendorFailure" || (named === undefined && UNREACHABLE.test(text)))
+    return firstMatch(vendorByText, text) ?? "VendorFailure"
+  if (named === "PermissionDenied" && TERMS.test(text)) return "TermsPending"
   if (named !== undefined && named !== "RateLimited") return named
   if (status.code === "unauthenticated") return "Unauthenticated"
   if (named !== undefined || status.code === "resource_exhausted" || httpStatus === 429) {
@@ -94,8 +110,11 @@ const isRetryable = (reason: Reason, status: ServiceStatus.ServiceStatus, isPass
   switch (reason._tag) {
     case "RateLimited":
       return status.isRetryable ?? true
-    case "VendorFailure":
-      return status.isRetryable ?? (reason.status === undefined || reason.status === 429 || reason.status >= 500)
+    case "VendorFailure": {
+      const isTemporary = reason.status === undefined || reason.status === 429 || reason.status >= 500
+      // An outage is temporary even where the service marks it as final, unless the vendor did answer with a refusal.
+      return (reason.isUnreachable && isTemporary) || (status.isRetryable ?? isTemporary)
+    }
     case "AmbiguousExhaustion":
       return status.isRetryable ?? status.retryAfterMs !== undefined
     case "ServiceFailure":

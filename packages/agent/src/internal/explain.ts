@@ -13,6 +13,8 @@ export interface Circumstances {
   readonly hasMissedBlob?: boolean | undefined
 }
 
+const LIST_ADVICE = "Choose a model from `caretwire models --refresh`."
+
 /** What happened, and what to do next. */
 const wording = {
   Unauthenticated: [
@@ -26,7 +28,17 @@ const wording = {
     "The service denied permission",
     "Check the account's terms and region; some teams need their own Run URL.",
   ],
-  UnknownModel: ["The model cannot be used as asked", "Choose one from `caretwire models --refresh`."],
+  UnknownModel: ["The model cannot be used as asked", LIST_ADVICE],
+  RetiredModel: ["The model is retired", LIST_ADVICE],
+  MaxModeRequired: [
+    "The model runs only in max mode",
+    "Set maxMode (--max-mode), which costs more, or choose another model.",
+  ],
+  TermsPending: [
+    "The account has yet to accept the terms for this",
+    "Accept them in the dashboard on cursor.com, or choose another model.",
+  ],
+  VendorUnreachable: ["The service could not reach the model's vendor", "Try again shortly, or choose another model."],
   ContextOverflow: ["The history seems too large for the model", "Compact it, or start a new conversation."],
   OutdatedClient: ["The service wants a newer client", ""],
   VendorFailure: ["The model's vendor failed", "Try again later, or choose another model."],
@@ -40,9 +52,9 @@ const wording = {
     "Export the conversation and import it again, which keeps the history alone.",
   ],
   ServiceFailure: ["The service answered with an error", "If it keeps happening, report it with the request id."],
-} as const satisfies Partial<Record<Reason["_tag"], readonly [string, string]>>
+} as const satisfies Record<string, readonly [string, string]>
 
-/** The reasons that a service error can have. */
+/** What a service error is judged to be: a reason's tag, or a case of one that needs advice of its own. */
 export type Verdict = keyof typeof wording
 
 export const explain = (
@@ -63,13 +75,27 @@ const reasonFor = (verdict: Verdict, status: ServiceStatus.ServiceStatus, known:
   const { request, contextTokens, contextLimit } = known
   switch (verdict) {
     case "UnknownModel":
-      return { _tag: verdict, model: request?.model ?? "" }
+    case "RetiredModel":
+    case "MaxModeRequired":
+      return {
+        _tag: "UnknownModel",
+        model: request?.model ?? "",
+        ...(verdict === "RetiredModel" && { isRetired: true }),
+        ...(status.suggestedModel !== undefined && { successor: status.suggestedModel }),
+      }
+    case "TermsPending":
+      return { _tag: "PermissionDenied", mustAcceptTerms: true }
     case "ContextOverflow":
       return { _tag: verdict, contextTokens, contextLimit, entries: request?.entries, bytes: request?.bytes }
     case "OutdatedClient":
       return { _tag: verdict, version: known.clientVersion ?? "" }
     case "VendorFailure":
-      return { _tag: verdict, status: Number(status.additionalInfo?.["providerStatusCode"]) || undefined }
+    case "VendorUnreachable":
+      return {
+        _tag: "VendorFailure",
+        status: Number(status.additionalInfo?.["providerStatusCode"]) || undefined,
+        ...(verdict === "VendorUnreachable" && { isUnreachable: true }),
+      }
     default:
       return { _tag: verdict }
   }
@@ -82,14 +108,16 @@ const particulars = (
 ): Array<string | undefined> => {
   const { request, contextTokens, contextLimit, clientVersion } = known
   const version = `${clientVersion ? `The client version sent was ${clientVersion}; set` : "Set"} CURSOR_CLIENT_VERSION to send a newer one.`
+  const named = request && `The request named ${request.modelAsSent}.`
   switch (reason._tag) {
     case "OutdatedClient":
       return [version]
     case "PermissionDenied":
-      return httpStatus === 403 ? [`An old client version can cause this. ${version}`] : []
+      return httpStatus === 403 && !reason.mustAcceptTerms ? [`An old client version can cause this. ${version}`] : []
     case "UnknownModel":
+      return [named, reason.successor && `The service suggests ${reason.successor} instead.`]
     case "PlanRestricted":
-      return [request && `The request named ${request.modelAsSent}.`]
+      return [named]
     case "ContextOverflow":
       return [
         contextTokens && contextLimit ? `The context holds ${contextTokens} of ${contextLimit} tokens.` : undefined,

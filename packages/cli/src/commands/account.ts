@@ -11,10 +11,10 @@ import { print, printJson, warn } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
 
-const STANDING = `caretwire is unofficial, and has been tested against simulators only. Cursor does not document or
-support this API. Its terms (section 1.5) forbid reverse engineering, and its staff are reported to have said
-that unofficial clients break those terms and can get an account banned. Its supported routes are the Cursor CLI,
-@cursor/sdk and the Cloud Agents API.
+const STANDING = `caretwire is unofficial, and has been tested against simulators and published captures only.
+Cursor does not document or support this API. Its terms (section 1.5) forbid reverse engineering, and its staff
+are reported to have said that unofficial clients break those terms and can get an account banned. Its supported
+routes are the Cursor CLI, @cursor/sdk and the Cloud Agents API.
 `
 
 const warnOfOverride = Effect.suspend(() => {
@@ -50,6 +50,30 @@ export const logout: Command = withServices(
   }),
 )
 
+const dollars = (cents: number): string => `$${(cents / 100).toFixed(2)}`
+const percent = (figure: number | undefined): string | undefined =>
+  figure === undefined ? undefined : `${Number(figure.toFixed(1))}% used`
+
+const usageRows = ({ plan, resetsAt, since, buckets }: Account.Usage): Array<[string, string]> => {
+  const rows: Array<[string, string | undefined]> = [
+    ["plan", percent(plan?.percentUsed)],
+    // Protobuf's JSON leaves out a figure that is zero.
+    [
+      "included spend",
+      plan?.limitCents ? `${dollars(plan.spentCents ?? 0)} of ${dollars(plan.limitCents)}` : undefined,
+    ],
+    ["Cursor's models", percent(plan?.autoPercentUsed)],
+    ["other models", percent(plan?.apiPercentUsed)],
+    ["resets", resetsAt],
+    ["use since", since],
+    ...buckets.map(({ name, used, limit }): [string, string] => [
+      name,
+      `${used}${limit === undefined ? "" : ` of ${limit}`} requests`,
+    ]),
+  ]
+  return rows.flatMap(([label, value]) => (value === undefined ? [] : [[label, value]]))
+}
+
 export const status: Command = withServices(
   Effect.fnUntraced(function* (args) {
     const usage = yield* Effect.result(Account.usage())
@@ -57,21 +81,18 @@ export const status: Command = withServices(
       return yield* usage.failure
     const token = yield* Credentials.Credentials.use((credentials) => credentials.token)
     const { account, source } = token
+    const { teamId } = (yield* Transport).endpoint
     const expiresAt = token.expiresAt === undefined ? undefined : new Date(token.expiresAt).toISOString()
     const problem = Result.isFailure(usage) ? usage.failure.message : undefined
     const use = Result.getOrUndefined(usage)
-    if (args.has("json")) return yield* printJson({ account, source, expiresAt, usage: use, problem })
-    const buckets = use?.buckets.map(({ name, used, limit }) => [
-      name,
-      `${used}${limit === undefined ? "" : ` of ${limit}`} requests`,
-    ])
+    if (args.has("json")) return yield* printJson({ account, source, teamId, expiresAt, usage: use, problem })
     return yield* print(
       table([
         ["account", account],
+        ...(teamId === undefined ? [] : [["team", teamId]]),
         ["credentials", source],
         ["token expires", expiresAt ?? "unknown"],
-        ...(use?.since === undefined ? [] : [["use since", use.since]]),
-        ...(buckets ?? [["use", problem ?? ""]]),
+        ...(use === undefined ? [["use", problem ?? ""]] : usageRows(use)),
       ]),
     )
   }),

@@ -37,9 +37,14 @@ const credentials = Credentials.use(({ token }) => token).pipe(
 )
 
 const models = Models.use((service) => service.list({ refresh: true })).pipe(
-  Effect.map(({ problem, models: { length } }): Step =>
+  Effect.map(({ problem, caveat, models: { length } }): Step =>
     problem === undefined
-      ? { name: "models", outcome: "passed", detail: `${length} listed` }
+      ? {
+          name: "models",
+          outcome: caveat ? "warning" : "passed",
+          detail: `${length} listed`,
+          ...(caveat && { remedy: caveat }),
+        }
       : { name: "models", outcome: "failed", detail: "no live list", remedy: problem, exitCode: SERVICE_FAILED },
   ),
   // Only the service can tell that a token is bad, and this is the first call to it.

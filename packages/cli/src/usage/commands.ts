@@ -10,10 +10,13 @@ export interface Command {
   readonly load: () => Promise<Handler>
 }
 
-const connection = ["base-url", "run-url", "http-version", "ca", "database-url"] as const
+const connection = ["base-url", "run-url", "http-version", "team-id", "ca", "database-url"] as const
 const turn = [
   "model",
   "effort",
+  "fast",
+  "max-mode",
+  "context",
   "system",
   "conversation",
   "mcp-config",

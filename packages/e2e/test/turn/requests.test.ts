@@ -14,7 +14,10 @@ const watched = (sent, models = [], replies = []) => {
   const { GetUsableModelsResponseSchema: Listing } = AgentV1
   const watching = Transport.useSync((transport) => ({
     ...transport,
-    unary: () => Effect.sync(() => toBinary(Listing, create(Listing, { models: models.shift() }))),
+    unary: ({ path }) =>
+      Effect.sync(() =>
+        toBinary(Listing, create(Listing, { models: path.endsWith("/GetUsableModels") ? models.shift() : [] })),
+      ),
     duplex: (given) => {
       sent.push({ ...given, ...fromBinary(AgentV1.AgentClientMessageSchema, given.opening).message.value })
       return transport.duplex(given)

@@ -157,7 +157,7 @@ it.effect("keeps an echoed token out of calls and notices", () =>
 
 it.effect("warns when the model ends its turn without a word", () =>
   Effect.map(turn(), ({ events }) =>
-    expect(events[0].text).toMatch(/composer-2 ended its turn without any output/),
+    expect(events[0].text).toMatch(/composer-2.5 ended its turn without any output/),
   ).pipe(simulated([{ steps: [{ type: "end-turn" }, { type: "close" }] }])),
 )
 

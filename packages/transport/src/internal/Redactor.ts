@@ -29,7 +29,7 @@ export class Redactor {
   }
 
   status(status: ServiceStatus): ServiceStatus {
-    const { unknownCode, kind, title, detail, additionalInfo } = status
+    const { unknownCode, kind, title, detail, additionalInfo, suggestedModel } = status
     const entries = Object.entries(additionalInfo ?? {}).slice(0, MAX_INFO_ENTRIES)
     return {
       ...status,
@@ -38,6 +38,7 @@ export class Redactor {
       ...(kind && { kind: this.text(kind) }),
       ...(title && { title: this.text(title) }),
       ...(detail && { detail: this.text(detail) }),
+      ...(suggestedModel && { suggestedModel: this.text(suggestedModel) }),
       ...(additionalInfo && {
         additionalInfo: Object.fromEntries(entries.map(([key, value]) => [this.text(key), this.text(value)])),
       }),

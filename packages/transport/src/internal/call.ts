@@ -60,6 +60,7 @@ export const endpointOf = (options: Options): Endpoint => {
     baseUrl,
     runUrl: options.runUrl ?? baseUrl,
     clientVersion: options.clientVersion ?? "cli-2026.09.02-c22c1a3",
+    ...(options.teamId !== undefined && { teamId: String(options.teamId) }),
   }
 }
 
@@ -150,11 +151,14 @@ const headersOf = ({ options, endpoint }: Client, call: Call, requestId: string)
   const custom = [...Object.entries(options.headers ?? {}), ...Object.entries(call.headers ?? {})]
     .map(([name, value]) => [name.toLowerCase(), value] as const)
     .filter(([name]) => !DROPPED_HEADERS.has(name))
+  const { teamId } = endpoint
+  if (teamId !== undefined && !/^\d+$/.test(teamId)) throw invalid("The team id must be a whole number, such as 12345.")
   const headers = {
     "user-agent": USER_AGENT,
     "x-cursor-client-type": "cli",
     "x-cursor-client-version": endpoint.clientVersion,
     "x-ghost-mode": String(options.ghostMode ?? true),
+    ...(teamId !== undefined && { "x-cursor-team-id": teamId }),
     ...Object.fromEntries(custom),
     "x-request-id": requestId,
     ...(call.token && { authorization: bearer(call.token) }),

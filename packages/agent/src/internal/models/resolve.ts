@@ -1,5 +1,6 @@
 /** Finds the listed model that a caller's selection means, asking the service for its list only when it must. */
 import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
 import type { AgentError } from "../../AgentError.ts"
 import * as Catalog from "../../Catalog.ts"
 import type { Models } from "../../Models.ts"
@@ -7,14 +8,16 @@ import { invalidInput } from "../errors.ts"
 import { chooseModel, type ModelChoice } from "./choice.ts"
 import { DEFAULT_MODEL, isThirdParty } from "./families.ts"
 
-const DISCOVERY_WAIT = "2 seconds"
+const CALL_DEADLINE = "2 seconds"
+/** A little longer, so that the call that did answer is kept when the other hangs. */
+const DISCOVERY_WAIT = "2500 millis"
 const discovered = new WeakSet<Models["Service"]>()
 
-/** Only the account's own list has a model's max-mode flag, so a client that has none asks for it, briefly and once. */
+/** Only the account's own list has a model's variants and max-mode flag, so a client that has none asks for it, briefly and once. */
 const discoverOnce = (models: Models["Service"]): Effect.Effect<Catalog.Catalog> =>
   discovered.has(models)
     ? Effect.succeed(Catalog.bundled)
-    : Effect.timeout(models.list(), DISCOVERY_WAIT).pipe(
+    : Effect.timeout(models.list({ deadline: CALL_DEADLINE }), DISCOVERY_WAIT).pipe(
         Effect.orElseSucceed(() => Catalog.bundled),
         Effect.tap(() => Effect.sync(() => discovered.add(models))),
       )
@@ -33,18 +36,13 @@ export const resolveModel = Effect.fnUntraced(function* (
   selection: Catalog.Selection,
   { refreshes, mayDerive }: Lessons,
 ): Effect.fn.Return<ModelChoice, AgentError> {
-  const { effort, modelParameters } = selection
-  const model = selection.model || DEFAULT_MODEL
-  let catalog = yield* models.known(account)
-  const lacksEffort = effort !== undefined && Catalog.withEffort(catalog, model, effort) === undefined
-  if (refreshes || lacksEffort) catalog = yield* models.list({ refresh: !lacksEffort })
-  else if (catalog.source === "bundled" && isThirdParty(model)) catalog = yield* discoverOnce(models)
-  const id = effort === undefined ? model : Catalog.withEffort(catalog, model, effort)?.id
-  if (id === undefined) {
-    const efforts = Catalog.efforts(catalog, model).join(", ")
-    return yield* invalidInput(
-      `The model ${model} has no effort ${effort}. ${efforts ? `Choose from ${efforts}.` : "Leave the effort out."}`,
-    )
-  }
-  return chooseModel(id, catalog, modelParameters, mayDerive)
+  const { model, fast, maxMode, context } = selection
+  let catalog = refreshes ? yield* models.list({ refresh: true }) : yield* models.known(account)
+  const needsList = isThirdParty(model || DEFAULT_MODEL) || fast || maxMode || context !== undefined
+  if (!refreshes && catalog.source === "bundled" && needsList) catalog = yield* discoverOnce(models)
+  let choice = chooseModel(catalog, selection, mayDerive)
+  // The list at hand may be too old to have what was asked for.
+  if (Result.isFailure(choice) && catalog.source !== "live" && !refreshes)
+    choice = chooseModel(yield* models.list(), selection, mayDerive)
+  return Result.isFailure(choice) ? yield* invalidInput(choice.failure) : choice.success
 })

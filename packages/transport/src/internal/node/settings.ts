@@ -33,6 +33,7 @@ export const withEnvironment = Effect.fnUntraced(function* (
     baseUrl: options.baseUrl ?? (yield* variable("CURSOR_BASE_URL")),
     runUrl: options.runUrl ?? options.baseUrl ?? (yield* variable("CURSOR_RUN_URL")),
     clientVersion: options.clientVersion ?? (yield* variable("CURSOR_CLIENT_VERSION")),
+    teamId: options.teamId ?? (yield* variable("CURSOR_TEAM_ID")),
     httpVersion,
   }
 })

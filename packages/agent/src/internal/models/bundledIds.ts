@@ -1,4 +1,4 @@
-/** Ids that open-source clients have seen listed. They age, and an account may lack some. */
+/** Ids that open-source clients had seen listed by November 2026. They age, and an account may lack some. */
 export const bundledIds: ReadonlyArray<string> = [
   "claude-4.5-opus-high",
   "claude-4.5-opus-high-thinking",
@@ -10,9 +10,8 @@ export const bundledIds: ReadonlyArray<string> = [
   "claude-4.6-opus-max-thinking",
   "claude-4.6-sonnet-medium",
   "claude-4.6-sonnet-medium-thinking",
-  "composer-1.5",
-  "composer-2",
-  "composer-2-fast",
+  "composer-2.5",
+  "composer-2.5-fast",
   "default",
   "gemini-3-flash",
   "gemini-3.1-pro",
@@ -31,5 +30,10 @@ export const bundledIds: ReadonlyArray<string> = [
   "gpt-5.4-medium-fast",
   "gpt-5.4-xhigh",
   "gpt-5.4-xhigh-fast",
+  "gpt-5.5-extra-high",
+  "gpt-5.5-high",
+  "gpt-5.5-medium",
+  "gpt-5.5-none",
+  "gpt-5.6-sol-max",
   "kimi-k2.5",
 ]
