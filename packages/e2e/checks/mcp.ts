@@ -61,7 +61,9 @@ const scenario = save("scenario.json", { replies: [{ steps: [...steps, { type: "
 const { stdout } = await promisify(execFile)(
   process.execPath,
   [resolve("dist/cli/src/bin.js"), "run", "--sim", "--scenario", scenario, "--json", "--mcp-config", config, "Go"],
-  { env: { PATH: process.env["PATH"], HOME: folder, PANTRY: "cellar", CURSOR_API_KEY: "never-passed-on" } },
+  {
+    env: { PATH: process.env["PATH"], HOME: join(folder, "home"), PANTRY: "cellar", CURSOR_API_KEY: "never-passed-on" },
+  },
 )
 const results = stdout
   .trimEnd()
