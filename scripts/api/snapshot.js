@@ -1,8 +1,8 @@
 /** All that a program can depend on, without its comments, so that each changed line is a change to the API. */
 import { readFileSync } from "node:fs"
-import { routes } from "../../dist/adapters/src/internal/openai/routes.js"
 import { commands } from "../../dist/cli/src/usage/commands.js"
 import { flags } from "../../dist/cli/src/usage/flags.js"
+import { routes } from "../../dist/gateway/src/internal/routes.js"
 import { all as properties } from "../../dist/harness/src/Property.js"
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"))

@@ -70,8 +70,19 @@ export const commands: Readonly<Record<string, Command>> = {
     load: async () => (await import("../commands/conversations.ts")).conversations,
   },
   serve: {
-    summary: "Serve your account as a local OpenAI-compatible endpoint",
-    flags: ["port", "api-key", "timeout", "idle-timeout", "retries", "sim", "scenario", ...connection],
+    summary: "Serve your account on loopback, to OpenAI's and Anthropic's clients",
+    flags: [
+      "port",
+      "api-key",
+      "model-alias",
+      "drain-timeout",
+      "timeout",
+      "idle-timeout",
+      "retries",
+      "sim",
+      "scenario",
+      ...connection,
+    ],
     load: async () => (await import("../commands/serve.ts")).serve,
   },
   sim: {

@@ -57,7 +57,6 @@ it.each([
   ["several choices", 400, { ...CHAT, n: 2 }, {}],
   ["audio", 400, withContent({ type: "input_audio", input_audio: {} }), {}],
   ["an image by URL", 400, withContent({ type: "image_url", image_url: { url: "http://127.0.0.1/a.png" } }), {}],
-  ["an effort that the model lacks", 400, { ...CHAT, reasoning_effort: "high" }, {}],
   ["another method", 405, undefined, {}],
 ])("refuses %s with %i, and starts no turn", async (_, status, body, headers) => {
   const { service, server, send } = await start()
@@ -116,7 +115,7 @@ it("takes nulls and unknown fields, names what it ignores, and narrows the tools
     stop: null,
     store: false,
   })
-  expect(reply.headers["x-caretwire-ignored"]).toBe("temperature, tool_choice")
+  expect(reply.headers["x-caretwire-ignored"]).toBe("temperature")
   expect(service.runs()).toMatchObject([{ tools: [{ name: "lookup" }] }])
 })
 

@@ -1,27 +1,26 @@
-/** Every failure of the server, in the shape that OpenAI clients read. */
+/** Every failure of the gateway, before a protocol gives it its own shape. */
 import type { AgentError } from "@caretwire/agent/AgentError"
-import { factsOf } from "@caretwire/agent/shared/HostErrors"
+import * as Effect from "effect/Effect"
 
 export interface Refusal {
   readonly status: number
+  /** OpenAI's own code where it has one, since its clients act on those. */
+  readonly code: string
+  readonly message: string
   readonly headers: Readonly<Record<string, string>>
-  readonly error: { readonly message: string; readonly type: string; readonly param: null; readonly code: string }
-}
-
-const TYPES: Readonly<Record<number, string>> = {
-  401: "authentication_error",
-  403: "permission_error",
-  429: "rate_limit_error",
+  /** The field of the request that is at fault. */
+  readonly param?: string
+  readonly cause?: AgentError
 }
 
 export const refusal = (status: number, code: string, message: string, headers: Refusal["headers"] = {}): Refusal => ({
   status,
+  code,
+  message,
   // caretwire has spent its own retries by now, and a client's would multiply them.
   headers: { "x-should-retry": "false", ...headers },
-  error: { message, type: TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error"), param: null, code },
 })
 
-/** The code is OpenAI's own where it has one, since clients act on those. */
 const ANSWERS: Readonly<Record<AgentError["reason"]["_tag"], readonly [status: number, code: string]>> = {
   InvalidInput: [400, "invalid_request"],
   ContextOverflow: [400, "context_length_exceeded"],
@@ -49,12 +48,20 @@ const ANSWERS: Readonly<Record<AgentError["reason"]["_tag"], readonly [status: n
   Timeout: [504, "timeout"],
 }
 
-export const fromAgent = (failure: AgentError): Refusal => {
-  const { requestId, retryAfterMs } = failure
-  const plain = refusal(...ANSWERS[failure.reason._tag], failure.message, {
-    ...(requestId !== undefined && { "x-request-id": requestId }),
+export const fromAgent = (cause: AgentError): Refusal => {
+  const { requestId, retryAfterMs } = cause
+  const headers = {
+    ...(requestId !== undefined && { "x-request-id": requestId, "request-id": requestId }),
     ...(retryAfterMs !== undefined && { "retry-after": String(Math.ceil(retryAfterMs / 1000)) }),
-  })
-  const error = { ...plain.error, cursor: factsOf(failure) }
-  return { ...plain, error }
+  }
+  return { ...refusal(...ANSWERS[cause.reason._tag], cause.message, headers), cause }
 }
+
+/** The client learns only that there was a defect. The log gets its cause. */
+export const hidingDefects = <A, R>(effect: Effect.Effect<A, Refusal, R>): Effect.Effect<A, Refusal, R> =>
+  Effect.catchDefect(effect, (defect) =>
+    Effect.andThen(
+      Effect.logError("A request failed unexpectedly.", defect),
+      Effect.fail(refusal(500, "internal_error", "caretwire failed unexpectedly. Its log says more.")),
+    ),
+  )

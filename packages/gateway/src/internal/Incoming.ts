@@ -1,0 +1,11 @@
+/** A request that the guard has admitted, as a route's handler gets it. */
+import type { HttpServerRequest } from "effect/http/HttpServerRequest"
+import type { RequestLog } from "../RequestLog.ts"
+import type { State } from "./State.ts"
+
+export interface Incoming {
+  readonly request: HttpServerRequest
+  readonly state: State
+  /** Adds to the request's log entry. */
+  readonly note: (facts: Partial<RequestLog>) => void
+}

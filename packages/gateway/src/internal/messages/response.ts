@@ -1,0 +1,109 @@
+/** A step's output as a message, whole or as events. */
+import { randomUUID } from "node:crypto"
+import type { Answer, End } from "@caretwire/agent/shared/HostStep"
+import { inputTokens } from "@caretwire/agent/shared/HostUsage"
+import { named } from "../eventStream.ts"
+import { ownField } from "../ownField.ts"
+import type { EventWriter } from "../Protocol.ts"
+import { toError } from "./dialect.ts"
+
+/** What the request says about its reply. */
+export interface Reply {
+  readonly model: string
+  readonly showsThinking: boolean
+}
+
+/** Clients discard thinking that has no signature. This one proves nothing, and is never checked. */
+const SIGNATURE = "caretwire"
+
+const head = ({ model }: Reply): object => ({
+  id: `msg_${randomUUID().replaceAll("-", "")}`,
+  type: "message",
+  role: "assistant",
+  model,
+})
+
+const toBlock = (part: Answer["content"][number]): object => {
+  if (part.type === "tool-call") {
+    return { type: "tool_use", id: part.id, name: part.name, input: part.args, caller: { type: "direct" } }
+  }
+  return part.type === "text"
+    ? { type: "text", text: part.text, citations: null }
+    : { type: "thinking", thinking: part.text, signature: SIGNATURE }
+}
+
+const toStop = ({ reason, stopSequence }: End): object => ({
+  stop_reason: reason === "tool-calls" ? "tool_use" : stopSequence === undefined ? "end_turn" : "stop_sequence",
+  stop_sequence: stopSequence ?? null,
+})
+
+/** Here the input leaves out the cached tokens, and clients add the three counts up. */
+const toUsage = (end: End): object => {
+  const { uncached, cacheRead, cacheWrite } = inputTokens(end)
+  return {
+    input_tokens: uncached,
+    cache_read_input_tokens: cacheRead,
+    cache_creation_input_tokens: cacheWrite,
+    output_tokens: end.usage.outputTokens,
+  }
+}
+
+export const toMessage = (reply: Reply, { content, end }: Answer): object => ({
+  ...head(reply),
+  content: content.filter(({ type }) => reply.showsThinking || type !== "reasoning").map(toBlock),
+  ...toStop(end),
+  usage: toUsage(end),
+  ...ownField(end),
+})
+
+/** The first event must count the input before the service has, so it has the `estimate`. The last corrects it. */
+export const toEvents = (reply: Reply, estimate: number): EventWriter => {
+  let index = 0
+  const start = (block: object): string => named({ type: "content_block_start", index, content_block: block })
+  const extend = (delta: object): string => named({ type: "content_block_delta", index, delta })
+  const stop = (): string => named({ type: "content_block_stop", index: index++ })
+  return {
+    begin: () => {
+      const usage = {
+        input_tokens: estimate,
+        cache_read_input_tokens: 0,
+        cache_creation_input_tokens: 0,
+        output_tokens: 0,
+      }
+      return named({
+        type: "message_start",
+        message: { ...head(reply), content: [], stop_reason: null, stop_sequence: null, usage },
+      })
+    },
+    keepAlive: () => named({ type: "ping" }),
+    fail: (refusal) => named(toError(refusal)),
+    write: (part) => {
+      if (!reply.showsThinking && part.type.startsWith("reasoning")) return ""
+      switch (part.type) {
+        case "text-start":
+          return start(toBlock({ type: "text", text: "" }))
+        case "text-delta":
+          return extend({ type: "text_delta", text: part.delta })
+        case "text-end":
+          return stop()
+        case "reasoning-start":
+          return start({ type: "thinking", thinking: "", signature: "" })
+        case "reasoning-delta":
+          return extend({ type: "thinking_delta", thinking: part.delta })
+        case "reasoning-end":
+          return extend({ type: "signature_delta", signature: SIGNATURE }) + stop()
+        case "tool-call":
+          return (
+            start(toBlock({ ...part, args: {} })) +
+            extend({ type: "input_json_delta", partial_json: JSON.stringify(part.args) }) +
+            stop()
+          )
+        case "finish":
+          return (
+            named({ type: "message_delta", delta: toStop(part), usage: toUsage(part), ...ownField(part) }) +
+            named({ type: "message_stop" })
+          )
+      }
+    },
+  }
+}

@@ -1,0 +1,7 @@
+/** The field `cursor`, in which every protocol's answer carries what its own fields have no room for. */
+import type { End } from "@caretwire/agent/shared/HostStep"
+import { usageFacts } from "@caretwire/agent/shared/HostUsage"
+
+export const ownField = ({ usage, notices }: End): { readonly cursor: object } => ({
+  cursor: { ...usageFacts(usage), notices },
+})

@@ -1,0 +1,78 @@
+/** Serves one request of any protocol as one step. */
+import type { AgentError } from "@caretwire/agent/AgentError"
+import { inputTokens } from "@caretwire/agent/shared/HostUsage"
+import * as HostStep from "@caretwire/agent/shared/HostStep"
+import type { Steps } from "@caretwire/agent/Steps"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as HttpServerResponse from "effect/http/HttpServerResponse"
+import type * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import { eventStream } from "./eventStream.ts"
+import type { Incoming } from "./Incoming.ts"
+import { readJson } from "./body.ts"
+import { rememberWindow, resolveAlias } from "./models.ts"
+import type { Protocol } from "./Protocol.ts"
+import { fromAgent, hidingDefects, type Refusal } from "./Refusal.ts"
+
+/** The names come from the client, and a header takes neither any character nor any length. */
+const ignoredHeader = (names: ReadonlyArray<string>): Record<string, string> =>
+  names.length === 0
+    ? {}
+    : {
+        "x-caretwire-ignored": names
+          .join(", ")
+          .replace(/[^ -~]/g, "?")
+          .slice(0, 1024),
+      }
+
+const droppedWarning = (kind: string): HostStep.End["notices"][number] => ({
+  kind: "warning",
+  text: `Only the API's own vendor can serve "${kind}", so it was dropped.`,
+})
+
+export const serveStep = Effect.fnUntraced(function* (
+  protocol: Protocol,
+  { request, state, note }: Incoming,
+): Effect.fn.Return<HttpServerResponse.HttpServerResponse, Refusal, Steps | Scope.Scope> {
+  const translation = yield* protocol(yield* readJson(request, state.maxBodyBytes), state)
+  const model = resolveAlias(state, translation.model)
+  const call = { request: { ...translation.request, model }, ignored: translation.ignored }
+  const dropped = [...new Set(translation.dropped)]
+  const headers = ignoredHeader([...call.ignored, ...dropped])
+  note({ model })
+
+  const finish = (end: HostStep.End): HostStep.End => {
+    const notices = [...dropped.map(droppedWarning), ...end.notices]
+    const warnings = notices.filter(({ kind }) => kind === "warning").map(({ text }) => text)
+    note({ promptTokens: inputTokens(end).total, outputTokens: end.usage.outputTokens, warnings })
+    rememberWindow(state, model, end.usage.contextLimit)
+    return { ...end, notices }
+  }
+  const supervised = <A>(step: Effect.Effect<A, AgentError, Steps>): Effect.Effect<A, Refusal, Steps> =>
+    step.pipe(
+      Effect.mapError(fromAgent),
+      hidingDefects,
+      Effect.raceFirst(Deferred.await(state.closed)),
+      Effect.tapError(({ code }) => Effect.sync(() => note({ error: code }))),
+    )
+
+  if (translation.events === undefined) {
+    const { content, end } = yield* supervised(HostStep.run(call))
+    return HttpServerResponse.jsonUnsafe(translation.whole({ content, end: finish(end) }), { headers })
+  }
+  const body = yield* eventStream(
+    (send) =>
+      supervised(
+        Stream.runForEachArray(HostStep.stream(call), (parts) =>
+          send(parts.map((part) => (part.type === "finish" ? finish(part) : part))),
+        ),
+      ),
+    translation.events,
+  )
+  return HttpServerResponse.stream(body, {
+    contentType: "text/event-stream",
+    // The second header keeps nginx from holding events back.
+    headers: { ...headers, "cache-control": "no-cache", "x-accel-buffering": "no" },
+  })
+})
