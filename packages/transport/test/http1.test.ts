@@ -1,4 +1,5 @@
 /** The HTTP/1.1 mode, and the ways into it. */
+import { EventEmitter, once } from "node:events"
 import * as Http from "node:http"
 import * as Http2 from "node:http2"
 import * as Https from "node:https"
@@ -68,6 +69,62 @@ test.for([
     expect(headers).toMatchObject({ "x-cursor-streaming": "true", "x-request-id": "the-id" })
     expect(headers).not.toHaveProperty("te")
   }
+})
+
+const blobAnswer = (number) => Buffer.of(0x1a, number)
+
+/** Leaves the reply to each append after the first to the test. */
+const serveHeld = async () => {
+  const [held, arrivals] = [[], new EventEmitter()]
+  const { url } = await listen(
+    Http.createServer(async (request, response) => {
+      if (request.url === Route.runSse)
+        return response.writeHead(200, { "content-type": "application/connect+proto" }).flushHeaders()
+      const { data, appendSeqno } = fromBinary(BidiAppendRequestSchema, await buffer(request))
+      if (appendSeqno === 0n) return response.end()
+      const unanswered = held.filter((append) => !append.response.writableEnded).length
+      held.push({ data, number: Number(appendSeqno), response, unanswered })
+      arrivals.emit("append")
+    }),
+  )
+  const until = (count) =>
+    Effect.promise(async () => {
+      while (held.length < count) await once(arrivals, "append")
+    })
+  return { url, held, until }
+}
+
+test("up to 16 blob answers overlap, even when sent one by one, and any other message goes alone", async () => {
+  const { url, held, until } = await serveHeld()
+  await using({ baseUrl: url, httpVersion: "http1" }, function* (transport) {
+    const duplex = yield* open(transport)
+    const messages = [...Array.from({ length: 20 }, (_, index) => blobAnswer(index)), Buffer.from("a"), blobAnswer(20)]
+    yield* Effect.forkChild(Effect.forEach(messages, (message) => duplex.send([message])))
+    for (const count of [16, 20, 21, 22]) {
+      yield* until(count)
+      for (const { response } of held) response.end()
+    }
+    expect(Math.max(...held.map(({ unanswered }) => unanswered))).toBe(15)
+    expect(held.slice(20).map(({ unanswered }) => unanswered)).toEqual([0, 0])
+    expect(held.toSorted((a, b) => a.number - b.number).map(({ data }) => data)).toEqual(
+      messages.map((message) => message.toString("hex")),
+    )
+  })
+})
+
+test("a blob answer that is refused after its send has succeeded ends the call, and nothing follows it", async () => {
+  const { url, held, until } = await serveHeld()
+  await using({ baseUrl: url, httpVersion: "http1" }, function* (transport) {
+    const duplex = yield* open(transport)
+    yield* duplex.send([blobAnswer(1)])
+    const next = yield* Effect.forkChild(Effect.flip(duplex.send(texts("never"))))
+    yield* until(1)
+    held[0].response.writeHead(503).end("no room")
+    const error = yield* Fiber.join(next)
+    expect(error.reason).toMatchObject({ status: 503 })
+    expect(yield* drain(duplex)).toEqual({ messages: [], error })
+  })
+  expect(held).toHaveLength(1)
 })
 
 test("connections are kept alive from one call to the next", async () => {

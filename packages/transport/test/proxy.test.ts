@@ -78,3 +78,13 @@ test.for([
 ])("%s is exempt by NO_PROXY=%s: %s", ([url, NO_PROXY, isExempt]) => {
   expect(proxyFor(new URL(url), undefined, { ALL_PROXY: "http://one", NO_PROXY }) === undefined).toBe(isExempt)
 })
+
+test.for([
+  ["api.example.test.", "example.test"],
+  ["api.example.test", "example.test."],
+  ["example.test.", ".example.test.:443"],
+])("a final dot is ignored: %s is covered by %s", ([host, entry]) => {
+  const environment = { HTTPS_PROXY: "http://127.0.0.1:1", NO_PROXY: entry }
+  expect(proxyFor(new URL(`https://${host}`), undefined, environment)).toBeUndefined()
+  expect(proxyFor(new URL("https://other.test."), undefined, environment)).toBeDefined()
+})

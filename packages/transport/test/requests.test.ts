@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers"
 import { ConfigProvider, Effect, Redacted } from "effect"
 import { expect, test } from "vitest"
 import { NodeTransport, Transport } from "../src/index.ts"
-import { SECRET, oneCall, oneTurn, sayOk, serveHttp2, turn } from "./support.ts"
+import { SECRET, certificate, oneCall, oneTurn, sayOk, serveHttp2, turn } from "./support.ts"
 
 const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"))
 
@@ -98,4 +98,21 @@ test("layerConfig reads the environment, and an explicit base URL moves Run too"
   expect(await endpointWith(variables, { baseUrl: "https://c.test" })).toMatchObject({ runUrl: "https://c.test" })
   expect(await endpointWith({ ...variables, CURSOR_RUN_URL: "" })).toMatchObject({ runUrl: "https://a.test" })
   await expect(endpointWith({ CARETWIRE_HTTP_VERSION: "3" })).rejects.toThrow("CARETWIRE_HTTP_VERSION must be")
+})
+
+test("the team id is sent when it is set, and must be a number", async () => {
+  const sent = []
+  const { url } = await serveHttp2((stream, headers) => {
+    sent.push(headers["x-cursor-team-id"])
+    sayOk(stream)
+  })
+  for (const teamId of [undefined, 42]) await oneTurn({ baseUrl: url, teamId })
+  expect((await oneTurn({ baseUrl: url, teamId: "my team" })).error.message).toMatch(/team id must be a whole number/)
+  expect(sent).toEqual([undefined, "42"])
+})
+
+test("a certificate in the ca option is trusted by that transport alone", async () => {
+  const { url } = await serveHttp2(sayOk, certificate)
+  expect(await oneTurn({ baseUrl: url, ca: certificate.cert })).toEqual({ messages: ["ok"] })
+  expect((await oneTurn({ baseUrl: url })).error.reason._tag).toBe("Tls")
 })

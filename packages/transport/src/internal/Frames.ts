@@ -2,7 +2,7 @@
 import * as Envelope from "@caretwire/protocol/Envelope"
 import * as ServiceStatus from "@caretwire/protocol/ServiceStatus"
 import type { Headers } from "../Http.ts"
-import type { DuplexCall } from "../Transport.ts"
+import type { DuplexCall } from "./types.ts"
 import type { TransportError } from "../TransportError.ts"
 import type { Prepared } from "./call.ts"
 import { fromService, truncated, undecodable } from "./errors.ts"

@@ -5,12 +5,26 @@ import { BidiAppendRequestSchema } from "@caretwire/protocol/shared/AiServerV1"
 import * as Envelope from "@caretwire/protocol/Envelope"
 import * as Route from "@caretwire/protocol/shared/Route"
 import * as Effect from "effect/Effect"
+import * as Semaphore from "effect/Semaphore"
 import type { TransportError } from "../TransportError.ts"
 import type { Prepared } from "./call.ts"
 import { timeout } from "./errors.ts"
 import * as Exchange from "./exchange.ts"
 import { roundTrip } from "./unary.ts"
 import { resolve } from "./url.ts"
+
+const MAX_OVERLAP = 16
+/** The tag of `kv_client_message`, with which an encoded blob answer starts. */
+const BLOB_ANSWER = 0x1a
+
+/**
+ * Appends the messages in order. Blob answers overlap, so it does not wait for their replies, and reports the failure of
+ * one to `onLateFailure`. Any other message waits for all before it, and goes alone.
+ */
+export type Upload = (
+  messages: ReadonlyArray<Uint8Array>,
+  onLateFailure: (error: TransportError) => Effect.Effect<unknown>,
+) => Effect.Effect<void, TransportError>
 
 const headOf = (call: Prepared, path: string, contentType: string): Exchange.Head => ({
   method: "POST",
@@ -36,8 +50,28 @@ export const openHttp1 = Effect.fnUntraced(function* (call: Prepared) {
         : error,
     )
   }
-  return {
-    exchange,
-    upload: (messages: ReadonlyArray<Uint8Array>) => Effect.forEach(messages, append, { discard: true }),
-  }
+
+  const scope = yield* Effect.scope
+  const slots = Semaphore.makeUnsafe(MAX_OVERLAP)
+  /** After a gap in the sequence, nothing more may be sent. */
+  let failure: TransportError | undefined
+  const unlessFailed = Effect.suspend(() => (failure === undefined ? Effect.void : Effect.fail(failure)))
+  const alone = (message: Uint8Array): Effect.Effect<unknown, TransportError> =>
+    slots.withPermits(MAX_OVERLAP)(Effect.andThen(unlessFailed, () => append(message)))
+  const overlapped = Effect.fnUntraced(function* (message: Uint8Array, onLateFailure: Parameters<Upload>[1]) {
+    yield* slots.take(1)
+    yield* unlessFailed
+    yield* append(message).pipe(
+      Effect.catch((error) => (failure === undefined ? onLateFailure((failure = error)) : Effect.void)),
+      Effect.ensuring(slots.release(1)),
+      Effect.forkIn(scope, { startImmediately: true }),
+    )
+  })
+  const upload: Upload = (messages, onLateFailure) =>
+    Effect.forEach(
+      messages,
+      (message) => (message[0] === BLOB_ANSWER ? overlapped(message, onLateFailure) : alone(message)),
+      { discard: true },
+    )
+  return { exchange, upload }
 })

@@ -2,8 +2,9 @@
 import { type IncomingMessage, request } from "node:http"
 import { Readable } from "node:stream"
 import * as Effect from "effect/Effect"
-import { dial, trustWith } from "../internal/node/dial.ts"
+import { dial } from "../internal/node/dial.ts"
 import { proxyFor } from "../internal/node/proxy.ts"
+import { trustWith } from "../internal/node/trust.ts"
 import type { Options } from "../NodeTransport.ts"
 
 const TCP_KEEP_ALIVE_MS = 30_000

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Exchange, Http, Request } from "../../Http.ts"
-import type { Options } from "../../NodeTransport.ts"
+import type { Options } from "./options.ts"
 import type { TransportError } from "../../TransportError.ts"
 import { checked } from "../call.ts"
 import { invalid } from "../errors.ts"

@@ -1,5 +1,4 @@
 /** Makes one connection: name lookup, TCP, a proxy's tunnel, TLS. Names are resolved afresh each time. */
-import { readFileSync } from "node:fs"
 import { request } from "node:http"
 import * as Net from "node:net"
 import { unescape } from "node:querystring"
@@ -8,7 +7,6 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
-import * as Result from "effect/Result"
 import type * as Tracer from "effect/Tracer"
 import type { TransportError } from "../../TransportError.ts"
 import { addressOf, hostOf, portOf } from "../url.ts"
@@ -29,17 +27,6 @@ export interface Path {
 export type Stage = "resolved" | "connected" | "tunnelled" | "secured"
 
 type Dial = Effect.Effect<Net.Socket, TransportError>
-
-/** Node's own roots with `ca` added. Giving `ca` to TLS directly would replace them. */
-export const trustWith = (ca: string | ReadonlyArray<string>): Tls.SecureContext =>
-  Tls.createSecureContext({ ca: [...defaultRoots(), ...[ca].flat()] })
-
-const defaultRoots = (): ReadonlyArray<string> => {
-  if (typeof Tls.getCACertificates === "function") return Tls.getCACertificates()
-  // Node 20 does not list what it added from this file, and has already warned if it cannot be read.
-  const extra = Result.try(() => [readFileSync(process.env["NODE_EXTRA_CA_CERTS"] ?? "", "utf8")])
-  return [...Tls.rootCertificates, ...Result.getOrElse(extra, () => [])]
-}
 
 /** A socket to the target, on which one of `protocols` may have been negotiated. */
 export const dial = (path: Path, protocols: ReadonlyArray<string>): Dial => {

@@ -37,12 +37,13 @@ const parse = (text: string, source: string): URL => {
 /** An entry is `*`, a domain, an address or a CIDR range. A domain or an address may have a port. */
 const covers = (entry: string, target: URL): boolean => {
   if (entry === "*") return true
-  const host = hostOf(target)
+  // A final dot only marks a name as fully qualified.
+  const host = hostOf(target).replace(/\.$/, "")
   const [, network, bits] = /^(.+)\/(\d+)$/.exec(entry) ?? []
   if (network !== undefined) return isInRange(host, network, Number(bits))
   const [, name = entry, port] = /^(\[.*\]|[^:]*):(\d+)$/.exec(entry) ?? []
   if (port !== undefined && Number(port) !== portOf(target)) return false
-  const domain = name.replace(/^\*?\.|[[\]]/g, "")
+  const domain = name.replace(/^\*?\.|\.$|[[\]]/g, "")
   return host === domain || (domain !== "" && isIP(host) === 0 && host.endsWith(`.${domain}`))
 }
 

@@ -1,13 +1,14 @@
 /** Turns `NodeTransport`'s options, and the environment, into what the connection code takes. */
 import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
-import type { Options } from "../../NodeTransport.ts"
+import type { Options } from "./options.ts"
 import type { TransportError } from "../../TransportError.ts"
 import { durationOf } from "../call.ts"
 import { invalid } from "../errors.ts"
-import { type Path, trustWith } from "./dial.ts"
+import type { Path } from "./dial.ts"
 import type { Upkeep } from "./Http2Connection.ts"
 import { proxyFor } from "./proxy.ts"
+import { trustWith } from "./trust.ts"
 
 const HTTP_VERSIONS = ["auto", "http2", "http1"] as const
 /** Node runs a longer timer at once. */

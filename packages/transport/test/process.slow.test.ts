@@ -1,11 +1,12 @@
-/** When a process that uses the transport exits. These run the built package. */
+/** What only a process of its own shows: when it exits, and what it trusts. These run the built package. */
 import { execFile } from "node:child_process"
 import * as Http from "node:http"
+import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import * as Route from "@caretwire/protocol/shared/Route"
 import { expect, test } from "vitest"
-import { endStream, frames, listen, onFrames, sayOk, serveHttp2, signal } from "./support.ts"
+import { certificate, endStream, frames, listen, onFrames, sayOk, serveHttp2, signal } from "./support.ts"
 
 const script = fileURLToPath(new URL("fixtures/script.mjs", import.meta.url))
 const run = async (...args) =>
@@ -41,4 +42,17 @@ test("a message sent just before the process exits arrives, and then the reset",
   })
   await run("cancel", url, "http2")
   expect(await closed.promise).toEqual(["hello", "cancel", 8])
+})
+
+test.for([
+  ["OpenSSL's roots", ["--use-openssl-ca"], "SSL_CERT_FILE", "trusted"],
+  ["Node's extra certificates", [], "NODE_EXTRA_CA_CERTS", "trusted"],
+  ["the refusal of other certificates", [], "UNREAD", "Tls"],
+])("the ca option keeps %s", async ([, flags, variable, outcome]) => {
+  const { url } = await serveHttp2(sayOk, certificate)
+  const [trusting, pem] = ["trusting.mjs", "loopback.crt"].map((name) => join(dirname(script), name))
+  const { stdout } = await promisify(execFile)(process.execPath, [...flags, trusting, url], {
+    env: { [variable]: pem },
+  })
+  expect(stdout.trim()).toBe(outcome)
 })

@@ -12,7 +12,7 @@ import type { TransportError } from "../TransportError.ts"
 import type { Prepared } from "./call.ts"
 import { closed, isTimeout, timeout } from "./errors.ts"
 import * as Exchange from "./exchange.ts"
-import { openHttp1 } from "./http1Mode.ts"
+import { openHttp1, type Upload } from "./http1Mode.ts"
 import { resolve } from "./url.ts"
 import type { Version } from "./Versions.ts"
 import { Watchdog, type Watched } from "./Watchdog.ts"
@@ -23,7 +23,7 @@ const EXPLANATION_MS = 1000
 interface Halves {
   readonly exchange: Http.Exchange
   /** Where messages go, if not on the exchange itself. */
-  readonly upload?: (messages: ReadonlyArray<Uint8Array>) => Effect.Effect<void, TransportError>
+  readonly upload?: Upload
 }
 
 /** The messages that were sent while the last write was under way. */
@@ -40,7 +40,7 @@ const openHttp2 = (call: Prepared, path: string): Effect.Effect<Halves, Transpor
   )
 }
 
-export class Link implements Watched {
+export class DuplexChannel implements Watched {
   readonly exchange: Http.Exchange
   readonly version: Version
   readonly #upload: Halves["upload"]
@@ -53,12 +53,17 @@ export class Link implements Watched {
   #failure: TransportError | undefined
   #isFinished = false
 
-  static open(call: Prepared, path: string, version: Version, scope: Scope.Scope): Effect.Effect<Link, TransportError> {
+  static open(
+    call: Prepared,
+    path: string,
+    version: Version,
+    scope: Scope.Scope,
+  ): Effect.Effect<DuplexChannel, TransportError> {
     return Effect.flatMap(Scope.fork(scope), (exchangeScope) =>
       (version === "http2" ? openHttp2(call, path) : openHttp1(call)).pipe(
         Scope.provide(exchangeScope),
         Effect.onError(() => Scope.close(exchangeScope, Exit.void)),
-        Effect.map((halves) => new Link(call, version, halves, scope, exchangeScope)),
+        Effect.map((halves) => new DuplexChannel(call, version, halves, scope, exchangeScope)),
       ),
     )
   }
@@ -98,7 +103,7 @@ export class Link implements Watched {
     this.exchange.finish?.()
   }
 
-  /** Resets the exchange, and fails with the link's first failure. */
+  /** Resets the exchange, and fails with the channel's first failure. */
   abort(error: TransportError): Effect.Effect<never, TransportError> {
     return Effect.suspend(() => {
       const failure = (this.#failure ??= error)
@@ -134,7 +139,9 @@ export class Link implements Watched {
     const batch = this.#batches[0]
     if (batch === undefined) return Effect.void
     const written =
-      this.#upload?.(batch.messages) ??
+      this.#upload?.(batch.messages, (error) =>
+        Effect.forkIn(this.#giveUp(error), this.#callScope, { startImmediately: true }),
+      ) ??
       Exchange.writeSlices(this.exchange, Envelope.encode(batch.messages), false, (slice) =>
         this.#watchdog.guard(slice),
       )
