@@ -1,4 +1,7 @@
-/** A `LanguageModel` for `effect/ai`, on `Steps`. Toolkits and `Chat` run their own tools, as with any provider. */
+/**
+ * A `LanguageModel` for `effect/ai`, on `Steps`. Toolkits and `Chat` run their own tools, as with any provider. There is
+ * no embedding model.
+ */
 import type { ToolCall } from "@caretwire/agent/AgentEvent"
 import { Steps } from "@caretwire/agent/Steps"
 import type * as Turn from "@caretwire/agent/Turn"
@@ -22,19 +25,21 @@ const toCall = ({ id, name, args }: ToolCall): Response.ToolCallPartEncoded => (
   params: args,
 })
 
-const toFinish = ({ reason, usage, notices, ...end }: HostStep.End): Response.FinishPartEncoded => ({
+const toFinish = (end: HostStep.End): Response.FinishPartEncoded => ({
   type: "finish",
-  reason,
+  reason: end.reason,
   usage: {
-    inputTokens: inputTokens({ ...end, usage }),
-    outputTokens: outputTokens(usage),
+    inputTokens: inputTokens(end),
+    outputTokens: outputTokens(end.usage),
   },
-  metadata: { cursor: { ...usageFacts(usage), notices } },
+  metadata: { cursor: { ...usageFacts(end.usage), notices: end.notices } },
 })
 
 const toStreamPart = (part: HostStep.Part): Response.StreamPartEncoded => {
   if (part.type === "tool-call") return toCall(part)
-  return part.type === "finish" ? toFinish(part) : part
+  if (part.type === "finish") return toFinish(part)
+  // `effect/ai` cannot take a block back, so a program is told which one to hide.
+  return "isDropped" in part ? { type: part.type, id: part.id, metadata: { cursor: { isDropped: true } } } : part
 }
 
 const make = Effect.fnUntraced(function* (settings: Turn.Settings) {
@@ -66,7 +71,19 @@ const make = Effect.fnUntraced(function* (settings: Turn.Settings) {
 export const layer = (settings: Turn.Settings = {}): Layer.Layer<LanguageModel.LanguageModel, never, Steps> =>
   Layer.effect(LanguageModel.LanguageModel, make(settings))
 
-/** The same as an `effect/ai` Model, which also names its provider and its id. */
+/**
+ * The same as an `effect/ai` Model, which also names its provider and its id.
+ *
+ * ```ts
+ * import { NodeAgent } from "caretwire/agent"
+ * import * as Cursor from "caretwire/effect-ai"
+ * import { Effect, Layer } from "effect"
+ * import { LanguageModel } from "effect/ai"
+ *
+ * const Model = Cursor.model("composer-2.5").pipe(Layer.provide(NodeAgent.layer()))
+ * const greeting = Effect.provide(LanguageModel.generateText({ prompt: "Hello" }), Model)
+ * ```
+ */
 export const model = (
   id: string,
   settings: Omit<Turn.Settings, "model"> = {},

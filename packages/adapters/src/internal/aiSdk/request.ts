@@ -1,5 +1,6 @@
 /** An AI SDK call as a step. */
 import type * as Sdk from "@ai-sdk/provider"
+import { parseEffort } from "@caretwire/agent/Catalog"
 import type { Content, Message } from "@caretwire/agent/Message"
 import { type Output, output } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
@@ -7,21 +8,43 @@ import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import { effortOf, given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
 import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
-type ContentPart = Extract<Sdk.LanguageModelV4ToolResultOutput, { type: "content" }>["value"][number]
-type ReplyPart = Extract<Sdk.LanguageModelV4Message, { role: "assistant" | "tool" }>["content"][number]
+export type CallOptions = (Sdk.LanguageModelV3CallOptions | Sdk.LanguageModelV4CallOptions) &
+  Pick<Sdk.LanguageModelV4CallOptions, "reasoning">
 
-const toPart = (part: ContentPart): Content[number] => {
-  if (part.type === "text") return text(part.text)
-  if (part.type === "custom" || part.data.type === "reference") {
-    throw invalidInput(
-      "The service takes only text and images, not another provider's file references or custom parts.",
-    )
-  }
-  if (part.data.type === "text") return text(part.data.text)
-  return file(part.mediaType, part.data.type === "url" ? part.data.url : part.data.data)
+type SdkMessage = Sdk.LanguageModelV3Message | Sdk.LanguageModelV4Message
+type ResultOutput = Sdk.LanguageModelV3ToolResultOutput | Sdk.LanguageModelV4ToolResultOutput
+type ContentPart = Extract<ResultOutput, { type: "content" }>["value"][number] | Sdk.LanguageModelV3FilePart
+type ReplyPart = Extract<SdkMessage, { role: "assistant" | "tool" }>["content"][number]
+
+const cannotCarry = (): never => {
+  throw invalidInput("The service takes only text and images, not another provider's file references or custom parts.")
 }
 
-const toOutput = (result: Sdk.LanguageModelV4ToolResultOutput): Output => {
+const toFile = ({ mediaType, data }: Extract<ContentPart, { type: "file" }>): Content[number] => {
+  // Version 3 gives the data itself, and version 4 tags it.
+  if (typeof data === "string" || data instanceof Uint8Array || data instanceof URL) return file(mediaType, data)
+  if (data.type === "reference") return cannotCarry()
+  return data.type === "text" ? text(data.text) : file(mediaType, data.type === "url" ? data.url : data.data)
+}
+
+const toPart = (part: ContentPart): Content[number] => {
+  switch (part.type) {
+    case "text":
+      return text(part.text)
+    case "file":
+      return toFile(part)
+    case "file-data":
+    case "image-data":
+      return file(part.mediaType, part.data)
+    case "file-url":
+    case "image-url":
+      return file("", part.url)
+    default:
+      return cannotCarry()
+  }
+}
+
+const toOutput = (result: ResultOutput): Output => {
   if (result.type === "content") return { content: result.value.map(toPart) }
   if (result.type === "execution-denied") return output(result.reason ?? "The user denied this call.", true)
   return output(result.value, result.type.startsWith("error"))
@@ -45,7 +68,7 @@ const fromPart = (part: ReplyPart): Message | [] => {
   }
 }
 
-const toMessages = (message: Sdk.LanguageModelV4Message): ReadonlyArray<Message> => {
+const toMessages = (message: SdkMessage): ReadonlyArray<Message> => {
   if (message.role === "system") return []
   return message.role === "user"
     ? [{ role: "user", content: message.content.map(toPart) }]
@@ -62,14 +85,15 @@ const UNSUPPORTED = [
   "seed",
 ] as const
 
-export const toHostCall = (settings: Turn.Settings, options: Sdk.LanguageModelV4CallOptions): HostCall => {
+export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostCall => {
   const { prompt, tools = [], toolChoice = { type: "auto" }, responseFormat, reasoning, providerOptions } = options
   const system = prompt.flatMap((message) => (message.role === "system" ? message.content : []))
-  const chatId = providerOptions?.cursor?.chatId
+  const { chatId, reasoningEffort } = providerOptions?.cursor ?? {}
   return {
     request: {
       ...settings,
       effort: (reasoning === "provider-default" ? undefined : effortOf(reasoning)) ?? settings.effort,
+      defaultEffort: typeof reasoningEffort === "string" ? parseEffort(reasoningEffort) : undefined,
       system: joinSystem([settings.system, ...system]),
       messages: prompt.flatMap(toMessages),
       tools: tools
@@ -77,6 +101,7 @@ export const toHostCall = (settings: Turn.Settings, options: Sdk.LanguageModelV4
         .map(({ name, description, inputSchema }) => ({ name, description, parameters: { ...inputSchema } })),
       chatId: typeof chatId === "string" ? chatId : undefined,
       stop: options.stopSequences,
+      parallelCalls: providerOptions?.cursor?.parallelToolCalls !== false,
       seed: options.seed,
       toolChoice: toolChoice.type === "tool" ? { name: toolChoice.toolName } : toolChoice.type,
       json: responseFormat?.type === "json" ? responseFormat : undefined,

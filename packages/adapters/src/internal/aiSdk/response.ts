@@ -4,13 +4,19 @@ import type { ToolCall } from "@caretwire/agent/AgentEvent"
 import type { Cursor } from "../Bridge.ts"
 import type { Answer, End, HostCall, Part } from "@caretwire/agent/shared/HostStep"
 import { inputTokens, outputTokens, usageFacts } from "@caretwire/agent/shared/HostUsage"
+import { asApiCallError } from "./errors.ts"
 
-type Ending = Omit<Extract<Sdk.LanguageModelV4StreamPart, { type: "finish" }>, "type">
+type StreamPart = Sdk.LanguageModelV3StreamPart & Sdk.LanguageModelV4StreamPart
+type Ending = Omit<Extract<StreamPart, { type: "finish" }>, "type">
+export type Result = Sdk.LanguageModelV3GenerateResult & Sdk.LanguageModelV4GenerateResult
+export interface StreamResult {
+  readonly stream: ReadableStream<StreamPart>
+}
 
-const toWarnings = ({ ignored }: HostCall): Array<Sdk.SharedV4Warning> =>
+const toWarnings = ({ ignored }: HostCall): Array<Sdk.SharedV3Warning & Sdk.SharedV4Warning> =>
   ignored.map((feature) => ({ type: "unsupported", feature }))
 
-const toCall = ({ id, name, args }: ToolCall): Sdk.LanguageModelV4ToolCall => ({
+const toCall = ({ id, name, args }: ToolCall): Sdk.LanguageModelV3ToolCall & Sdk.LanguageModelV4ToolCall => ({
   type: "tool-call",
   toolCallId: id,
   toolName: name,
@@ -26,15 +32,18 @@ const toEnding = (reason: End["reason"] | "error", end: Pick<End, "usage" | "pro
   }
 }
 
-export const toResult = (call: HostCall, { content, end }: Answer): Sdk.LanguageModelV4GenerateResult => ({
+export const toResult = (call: HostCall, { content, end }: Answer): Result => ({
   ...toEnding(end.reason, end),
   content: content.map((part) => (part.type === "tool-call" ? toCall(part) : part)),
   warnings: toWarnings(call),
 })
 
-const toStreamPart = (part: Part): Sdk.LanguageModelV4StreamPart => {
+const toStreamPart = (part: Part): StreamPart => {
   if (part.type === "tool-call") return toCall(part)
-  return part.type === "finish" ? { type: "finish", ...toEnding(part.reason, part) } : part
+  if (part.type === "finish") return { type: "finish", ...toEnding(part.reason, part) }
+  // The SDK cannot take a block back, so a program is told which one to hide.
+  if ("isDropped" in part) return { type: part.type, id: part.id, providerMetadata: { cursor: { isDropped: true } } }
+  return part
 }
 
 /** As with the SDK's own providers, a failure before any output rejects, and a later one is an `error` part. */
@@ -42,9 +51,9 @@ export const toStreamResult = async (
   call: HostCall,
   parts: Cursor<Part>,
   signal: AbortSignal | undefined,
-): Promise<Sdk.LanguageModelV4StreamResult> => {
+): Promise<StreamResult> => {
   const first = await parts.next()
-  const stream = new ReadableStream<Sdk.LanguageModelV4StreamPart>({
+  const stream = new ReadableStream<StreamPart>({
     start: (controller) => {
       controller.enqueue({ type: "stream-start", warnings: toWarnings(call) })
       if (!first.done) controller.enqueue(toStreamPart(first.value))
@@ -54,7 +63,7 @@ export const toStreamResult = async (
         (next) => (next.done ? controller.close() : controller.enqueue(toStreamPart(next.value))),
         (error: unknown) => {
           if (signal?.aborted) throw error
-          controller.enqueue({ type: "error", error })
+          controller.enqueue({ type: "error", error: asApiCallError(error) })
           controller.enqueue({ type: "finish", ...toEnding("error", { usage: { outputTokens: 0 }, notices: [] }) })
           controller.close()
         },

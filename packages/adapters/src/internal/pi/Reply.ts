@@ -88,6 +88,8 @@ export class Reply implements Events {
     } else {
       const content = block.type === "text" ? block.text : block.thinking
       this.#emit({ type: `${block.type}_end`, contentIndex, content, partial })
+      // Emptied and not removed, since pi's readers know the later blocks by their index.
+      if ("isDropped" in part && block.type === "thinking") block.thinking = ""
     }
   }
 

@@ -1,0 +1,17 @@
+/** The root of the package: all of `caretwire/agent`, and the function by which opencode loads it as a provider. */
+import type * as NodeAgent from "@caretwire/agent/NodeAgent"
+import { makeProvider } from "./internal/aiSdk/provider.ts"
+
+export * from "@caretwire/agent/index"
+
+/**
+ * opencode calls the first `create*` export of a provider's package, with the `options` of its config. In your own code,
+ * use `caretwire/ai-sdk`: it has the SDK's types, which this module leaves out so that it needs no optional peer.
+ */
+export const createOpencodeProvider = ({
+  baseURL,
+  ...options
+}: NodeAgent.Options & { readonly baseURL?: string | undefined } = {}): {
+  languageModel(modelId: string): unknown
+  close(): Promise<void>
+} => makeProvider("v3", { ...options, baseUrl: options.baseUrl ?? baseURL })
