@@ -1,4 +1,7 @@
-/** An extension that registers the provider `cursor` in the pi coding agent or its fork Atomic. It uses only pi's types. */
+/**
+ * An extension that registers the provider `cursor` in the pi coding agent or its fork Atomic. It imports nothing but
+ * types from pi, and it leaves tools, sessions and the stored login to pi.
+ */
 import type * as NodeAgent from "@caretwire/agent/NodeAgent"
 import { type Config, Provider } from "./internal/pi/Provider.ts"
 
@@ -15,7 +18,15 @@ interface SessionContext {
 
 const NAME = "cursor"
 
-/** The extension with settings of your own. pi supplies the credentials. */
+/**
+ * The extension with settings of your own. pi supplies the credentials.
+ *
+ * ```ts
+ * import { createExtension } from "caretwire/pi"
+ *
+ * export default createExtension({ httpVersion: "http1", defaults: { maxMode: true } })
+ * ```
+ */
 export const createExtension =
   (options: Omit<NodeAgent.Options, "accessToken" | "apiKey" | "credentials" | "stores"> = {}) =>
   (pi: Host): void => {

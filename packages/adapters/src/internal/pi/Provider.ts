@@ -1,32 +1,32 @@
 /** The provider `cursor` for one pi session: its turns, its login and its model list. */
 import * as Catalog from "@caretwire/agent/Catalog"
 import { Models } from "@caretwire/agent/Models"
-import * as NodeAgent from "@caretwire/agent/NodeAgent"
+import type * as NodeAgent from "@caretwire/agent/NodeAgent"
 import { Credentials } from "@caretwire/auth/Credentials"
 import type * as Pi from "@earendil-works/pi-ai"
 import type { ProviderConfig } from "@earendil-works/pi-coding-agent"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { Bridge } from "../Bridge.ts"
+import type { Bridge } from "../Bridge.ts"
 import * as HostStep from "@caretwire/agent/shared/HostStep"
 import * as Auth from "./auth.ts"
+import { type Environment, openBridge, settingsIn, tokenOr } from "./environment.ts"
 import { toModels, wireId } from "./models.ts"
 import { type Events, Reply } from "./Reply.ts"
-import { toHostCall } from "./request.ts"
+import { limitsOf, toHostCall } from "./request.ts"
 
 /** pi's `ProviderConfig`, with the context of either pi or Atomic. */
 export interface Config extends Omit<ProviderConfig, "streamSimple"> {
   streamSimple?(model: Pi.Model<Pi.Api>, context: Pi.Context, options?: Pi.SimpleStreamOptions): Events
 }
 
-const tokenOr = (given: string | undefined): string => given ?? process.env.CURSOR_ACCESS_TOKEN ?? ""
-
 export class Provider {
   readonly #options: NodeAgent.Options
   readonly #publish: (config: Config) => void
   readonly #windows = new Map<string, number>()
+  /** One for each set of variables that pi has given, since they say where and how to connect. */
+  readonly #bridges = new Map<string, Bridge<NodeAgent.Services>>()
   #catalog = Catalog.bundled
-  #bridge: Bridge<NodeAgent.Services> | undefined
   #hostRefreshes = false
 
   constructor(options: NodeAgent.Options, publish: (config: Config) => void) {
@@ -35,8 +35,12 @@ export class Provider {
   }
 
   /** Opened on demand, since a host may go on to another session after a shutdown. */
-  get #open(): Bridge<NodeAgent.Services> {
-    return (this.#bridge ??= new Bridge(NodeAgent.layer({ ...this.#options, credentials: Auth.credentials })))
+  #open(environment?: Environment): Bridge<NodeAgent.Services> {
+    const settings = settingsIn(environment)
+    const key = JSON.stringify(settings)
+    const bridge = this.#bridges.get(key) ?? openBridge(this.#options, settings)
+    this.#bridges.set(key, bridge)
+    return bridge
   }
 
   register(): void {
@@ -59,20 +63,21 @@ export class Provider {
         name: "Cursor (unofficial)",
         isSubscription: true,
         login: async (callbacks) => {
-          const stored = await this.#open.run(Auth.login(callbacks), callbacks.signal)
+          const stored = await this.#open().run(Auth.login(callbacks), callbacks.signal)
           void this.discover(async () => stored.access)
           return stored
         },
-        refreshToken: (stored, signal) => this.#open.run(Auth.refresh(stored), signal),
+        refreshToken: (stored, signal) => this.#open().run(Auth.refresh(stored), signal),
         getApiKey: (stored) => stored.access,
       },
     })
   }
 
   async #answer(reply: Reply, model: Pi.Model<Pi.Api>, context: Pi.Context, options: Pi.SimpleStreamOptions) {
-    const bridge = this.#open
-    const call = await toHostCall(wireId(this.#catalog, model.id, options.reasoning), model, context, options)
-    const step = Stream.provideContext(HostStep.stream(call), Auth.contextOf(tokenOr(options.apiKey)))
+    const bridge = this.#open(options.env)
+    const id = wireId(this.#catalog, model.id, options.reasoning)
+    const call = await toHostCall({ ...limitsOf(options, this.#options.defaults), model: id }, model, context, options)
+    const step = Stream.provideContext(HostStep.stream(call), Auth.contextOf(tokenOr(options.apiKey, options.env)))
     let hasStarted = false
     for await (const part of bridge.iterate(step, options.signal)) {
       if (!hasStarted) {
@@ -92,31 +97,37 @@ export class Provider {
     this.register()
   }
 
-  async #load(token: string, from: "disk" | "cache" | "service", signal?: AbortSignal): Promise<void> {
+  async #load(
+    bridge: Bridge<NodeAgent.Services>,
+    token: string,
+    from: "disk" | "cache" | "service",
+    signal?: AbortSignal,
+  ): Promise<void> {
     const load = Effect.gen(function* () {
       const [models, credentials] = [yield* Models, yield* Credentials]
       if (from !== "disk") return yield* models.list({ refresh: from === "service" })
       return yield* models.known((yield* credentials.token).account)
     })
-    this.#catalog = await this.#open.run(Effect.provideContext(load, Auth.contextOf(token)), signal)
+    this.#catalog = await bridge.run(Effect.provideContext(load, Auth.contextOf(token)), signal)
   }
 
   /** pi calls this without the network at start-up, and with it in the background. */
   async #refreshModels({ credential, allowNetwork, force, signal }: Pi.RefreshModelsContext) {
     this.#hostRefreshes = true
-    const token = tokenOr(credential?.type === "oauth" ? credential.access : credential?.key)
-    if (token.trim() !== "") await this.#load(token, !allowNetwork ? "disk" : force ? "service" : "cache", signal)
+    const environment = credential?.type === "api_key" ? credential.env : undefined
+    const token = tokenOr(credential?.type === "oauth" ? credential.access : credential?.key, environment)
+    const from = !allowNetwork ? "disk" : force ? "service" : "cache"
+    if (token.trim() !== "") await this.#load(this.#open(environment), token, from, signal)
     return toModels(this.#catalog, this.#windows)
   }
 
   /** For a host that never calls `refreshModels`. Nobody waits for it, so after a failure the list stays as it is. */
   async discover(findToken: () => Promise<string | undefined>): Promise<void> {
     if (this.#hostRefreshes) return
-    const bridge = this.#open
+    const bridge = this.#open()
     try {
       const token = tokenOr(await findToken())
-      if (bridge !== this.#bridge) return
-      await this.#load(token, process.env.PI_OFFLINE ? "disk" : "cache")
+      await this.#load(bridge, token, process.env.PI_OFFLINE ? "disk" : "cache")
       this.register()
     } catch {
       // The next turn reports a missing or refused login where the user sees it.
@@ -124,8 +135,8 @@ export class Provider {
   }
 
   async close(): Promise<void> {
-    const bridge = this.#bridge
-    this.#bridge = undefined
-    await bridge?.close()
+    const bridges = [...this.#bridges.values()]
+    this.#bridges.clear()
+    await Promise.all(bridges.map((bridge) => bridge.close()))
   }
 }

@@ -1,7 +1,10 @@
 /** A call from pi as a step. pi keeps the prompt and the tools in system messages; its fork Atomic keeps them beside. */
 import { type AssistantMessage, type Content, Message } from "@caretwire/agent/Message"
 import type * as Steps from "@caretwire/agent/Steps"
+import type * as Turn from "@caretwire/agent/Turn"
 import type * as Pi from "@earendil-works/pi-ai"
+import * as Duration from "effect/Duration"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
 import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
@@ -75,16 +78,26 @@ const Payload = Schema.Struct({
   ),
 })
 
+/** pi always sends its `timeoutMs`, which is a limit on silence, so a shorter one among the defaults still holds. */
+export const limitsOf = (
+  { maxRetries, timeoutMs }: Pi.SimpleStreamOptions,
+  defaults?: Turn.Settings,
+): Turn.Settings => {
+  const own = Option.getOrElse(Duration.fromInput(defaults?.deadlines?.idle ?? Infinity), () => Duration.zero)
+  return { retries: maxRetries, deadlines: timeoutMs ? { idle: Duration.min(own, Duration.millis(timeoutMs)) } : {} }
+}
+
 export const toHostCall = async (
-  wireId: string,
+  settings: Turn.Settings,
   model: Pi.Model<Pi.Api>,
   context: Pi.Context,
   options: Pi.SimpleStreamOptions,
 ): Promise<HostCall> => {
-  const ours = { model: wireId, ...replay(context), messages: context.messages.flatMap(toMessage) }
+  const ours = { model: settings.model, ...replay(context), messages: context.messages.flatMap(toMessage) }
   const theirs = (await options.onPayload?.(ours, model)) ?? ours
   return {
     request: {
+      ...settings,
       ...(theirs === ours ? ours : Schema.decodeUnknownSync(Payload)(theirs)),
       chatId: options.sessionId,
       toolChoice: options.toolChoice,
