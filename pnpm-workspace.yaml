@@ -18,6 +18,7 @@ catalog:
   "@modelcontextprotocol/client": 2.6.0
   "@openai/agents": 0.20.0
   ai: 7.1.5
+  ai-6: npm:ai@6.0.347
   effect: 4.2.1
   jsonc-parser: 3.3.1
   open: 11.0.4

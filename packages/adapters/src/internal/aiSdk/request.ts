@@ -5,7 +5,7 @@ import type { Content, Message } from "@caretwire/agent/Message"
 import { type Output, output } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
-import { effortOf, given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
 import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
 export type CallOptions = (Sdk.LanguageModelV3CallOptions | Sdk.LanguageModelV4CallOptions) &
@@ -92,7 +92,7 @@ export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostC
   return {
     request: {
       ...settings,
-      effort: (reasoning === "provider-default" ? undefined : effortOf(reasoning)) ?? settings.effort,
+      effort: (reasoning === "provider-default" ? undefined : reasoning) ?? settings.effort,
       defaultEffort: typeof reasoningEffort === "string" ? parseEffort(reasoningEffort) : undefined,
       system: joinSystem([settings.system, ...system]),
       messages: prompt.flatMap(toMessages),

@@ -50,7 +50,7 @@ export class Provider {
       // pi requires one and only shows it. The transport reads its own settings.
       baseUrl: String(this.#options.baseUrl ?? (process.env.CURSOR_BASE_URL || "https://api2.cursor.sh")),
       apiKey: "$CURSOR_ACCESS_TOKEN",
-      models: toModels(this.#catalog, this.#windows),
+      models: toModels(this.#catalog, this.#windows, this.#options.defaults),
       refreshModels: (context) => this.#refreshModels(context),
       streamSimple: (model, context, options = {}) => {
         const reply = new Reply(model)
@@ -118,7 +118,7 @@ export class Provider {
     const token = tokenOr(credential?.type === "oauth" ? credential.access : credential?.key, environment)
     const from = !allowNetwork ? "disk" : force ? "service" : "cache"
     if (token.trim() !== "") await this.#load(this.#open(environment), token, from, signal)
-    return toModels(this.#catalog, this.#windows)
+    return toModels(this.#catalog, this.#windows, this.#options.defaults)
   }
 
   /** For a host that never calls `refreshModels`. Nobody waits for it, so after a failure the list stays as it is. */

@@ -21,7 +21,7 @@ export const settingsIn = (environment: Environment = {}): Environment =>
 export const openBridge = (options: NodeAgent.Options, settings: Environment): Bridge<NodeAgent.Services> =>
   new Bridge(
     Layer.provide(
-      NodeAgent.layer({ ...options, credentials, proxyVariables: settings }),
+      NodeAgent.layer({ ...options, credentials }),
       ConfigProvider.layerAdd(ConfigProvider.fromEnvRecord(settings), { asPrimary: true }),
     ),
   )

@@ -14,7 +14,7 @@ const DISCOVERY_WAIT = "2500 millis"
 const discovered = new WeakSet<Models["Service"]>()
 
 /** Only the account's own list has a model's variants and max-mode flag, so a client that has none asks for it, briefly and once. */
-const discoverOnce = (models: Models["Service"]): Effect.Effect<Catalog.Catalog> =>
+export const discoverOnce = (models: Models["Service"]): Effect.Effect<Catalog.Catalog> =>
   discovered.has(models)
     ? Effect.succeed(Catalog.bundled)
     : Effect.timeout(models.list({ deadline: CALL_DEADLINE }), DISCOVERY_WAIT).pipe(

@@ -1,4 +1,5 @@
 /** A request reduced to the digests by which `matchStep` recognises it. They hold none of its text. */
+import type { Selection } from "../../Catalog.ts"
 import { type AssistantMessage, type Message, textOf, type ToolMessage } from "../../Message.ts"
 import { digest } from "../digest.ts"
 import { fingerprint, merge, normalise, safeCallId } from "../history.ts"
@@ -39,13 +40,21 @@ export const lastResults = (messages: ReadonlyArray<Message>): Array<ToolMessage
     .filter((message) => message.role === "tool")
     .map((result) => ({ ...result, id: safeCallId(result.id) }))
 
+/** The type demands every field, so that a new one cannot be forgotten here. */
+export const selectionOf = ({
+  model,
+  effort,
+  fast,
+  maxMode,
+  context,
+  modelParameters,
+}: Selection): Required<Selection> => ({ model, effort, fast, maxMode, context, modelParameters })
+
 export const keysOf = (account: string, request: Request): Keys => {
-  const { model, effort, defaultEffort, modelParameters, system, tools = [] } = request
+  const { defaultEffort, system, tools = [] } = request
   const { stop = [], toolChoice = "auto", parallelCalls = true, seed } = request
   const offered = tools.map(({ name, description, parameters }) => [name, description, parameters])
-  const setup = digest(
-    JSON.stringify([account, model, effort, defaultEffort, modelParameters, system?.trim(), offered]),
-  )
+  const setup = digest(JSON.stringify([account, selectionOf(request), defaultEffort, system?.trim(), offered]))
   const messages = merge(request.messages)
   const history = fingerprint(messages)
   const split = messages.findLastIndex(isAssistant)

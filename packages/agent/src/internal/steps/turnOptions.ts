@@ -2,12 +2,13 @@
 import * as Effect from "effect/Effect"
 import type { AgentError } from "../../AgentError.ts"
 import type { Notice } from "../../AgentEvent.ts"
-import * as Catalog from "../../Catalog.ts"
 import type { Models } from "../../Models.ts"
 import type * as Turn from "../../Turn.ts"
 import { normalise } from "../history.ts"
 import { DEFAULT_MODEL, isThirdParty } from "../models/families.ts"
+import { chooseEffort } from "./effort.ts"
 import { demandCall } from "./instructions.ts"
+import { selectionOf } from "./keys.ts"
 import { packHistory } from "./packHistory.ts"
 import { warning } from "./StepOutput.ts"
 import type { Request } from "./types.ts"
@@ -17,25 +18,12 @@ export interface Opening {
   readonly notices: ReadonlyArray<Notice>
 }
 
-const chooseEffort = Effect.fnUntraced(function* (models: Models["Service"], account: string, request: Request) {
-  const model = request.model || DEFAULT_MODEL
-  const effort = request.effort ?? request.defaultEffort
-  if (effort === undefined) return {}
-  let catalog = yield* models.known(account)
-  if (Catalog.withEffort(catalog, model, effort) === undefined) catalog = yield* models.list()
-  const own = catalog.models.find(({ id }) => id === model)?.effort
-  if (request.effort === undefined && own !== undefined) return {}
-  return Catalog.withEffort(catalog, model, effort)
-    ? { effort }
-    : { warning: `The model ${model} has no effort ${effort}, so it runs at its own.` }
-})
-
 export const turnOptions = Effect.fnUntraced(function* (
   models: Models["Service"],
   account: string,
   request: Request,
 ): Effect.fn.Return<Opening, AgentError> {
-  const { model, modelParameters, system, retries, historyCeiling, simplifySchemas, maxValueDepth } = request
+  const { model, system, retries, historyCeiling, simplifySchemas, maxValueDepth } = request
   const chosen = yield* chooseEffort(models, account, request)
   const notices = chosen.warning === undefined ? [] : [warning(chosen.warning)]
   let history = request.messages
@@ -54,9 +42,8 @@ export const turnOptions = Effect.fnUntraced(function* (
     notices,
     // Named one by one, so that an agent's defaults cannot bring in a workspace, a policy, steering or compaction.
     options: {
-      model,
+      ...selectionOf(request),
       effort: chosen.effort,
-      modelParameters,
       system,
       retries,
       historyCeiling,
