@@ -1,6 +1,6 @@
 import { fuzz, parsers } from "../../harness/test/fuzz.ts"
 
-const COUNT = 1_000_000
+const COUNT = process.env["FULL"] ? 1_000_000 : 30_000
 // Most inputs end in an error, and its stack would be most of the cost.
 Error.stackTraceLimit = 0
 

@@ -52,7 +52,7 @@ save(
     compilerOptions: { declaration: false },
   }),
 )
-save("vitest.config.js", "export default { test: { include: ['*.test.js'] } }")
+save("vitest.config.js", "import '../../scripts/group-by.js'\nexport default { test: { include: ['*.test.js'] } }")
 save("caretwire", `#!/bin/sh\nexec node '${join(root, "dist/cli/src/bin.js")}' "$@"\n`, { mode: 0o755 })
 
 it("has no kind of code block that nothing checks", () => {
@@ -70,6 +70,14 @@ it.each(ofKind("ts"))("runs $name", async ({ name }) =>
 )
 
 it("runs the snippets that are tests", async () => expect(await tool("vitest/vitest.mjs", "run")).toBe("passed"))
+
+it("shows why a snippet's test fails, also on Node 20", async () => {
+  mkdirSync(join(scratch, "failing"))
+  save("failing/a.test.js", "import { expect, it } from 'vitest'\nit('adds', () => expect(1 + 1, 'the sum').toBe(3))")
+  const output = await tool("vitest/vitest.mjs", "run", "--dir", "failing")
+  expect(output).toMatch(/the sum: expected 2 to be 3/)
+  expect(output).not.toContain("groupBy")
+})
 
 it.each(ofKind("sh run"))("runs $name", async ({ code }) => expect(await run("sh", "-ec", code)).toBe("passed"))
 
@@ -108,9 +116,10 @@ it.each(pages)("has no dead link in %s", (page) => {
 
 it("lists the properties as they are", async () => {
   const rows = Property.all.map(
-    ({ id, statement, basis, visibility }) => `| \`${id}\` | ${statement}. | ${basis} | ${visibility} |\n`,
+    ({ id, statement, basis, visibility, needs = [] }) =>
+      `| \`${id}\` | ${statement}. | ${basis} | ${visibility === "outside" ? needs.join(", ") : "in process"} |\n`,
   )
-  const table = `| id | holds that | basis | visible |\n|---|---|---|---|\n${rows.join("")}`
+  const table = `| id | holds that | basis | needs |\n|---|---|---|---|\n${rows.join("")}`
   const page = read("docs/check.md").replace(/(?<=<!-- properties -->\n)[^]*?(?=<!-- \/properties -->)/, table)
   expect(page).toContain(table)
   await expect(page).toMatchFileSnapshot(join(root, "docs/check.md"))

@@ -1,8 +1,15 @@
-/** Plays many cases against a target, and shrinks what fails. */
+/**
+ * Plays many cases against a target, judges each by the properties, and shrinks what fails. It gives a report as data,
+ * and prints and saves nothing.
+ */
+import * as Clock from "effect/Clock"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Case from "./Case.ts"
 import { HarnessError } from "./HarnessError.ts"
 import { Coverage } from "./internal/Coverage.ts"
+import { minimise } from "./internal/minimise.ts"
+import { explainFirstTurn } from "./internal/outside/explain.ts"
 import * as Property from "./Property.ts"
 import type { Target } from "./Target.ts"
 import type { Trace } from "./Trace.ts"
@@ -15,12 +22,22 @@ export interface Violation {
   readonly trace: Trace
 }
 
-/** How one property fared. A known failure that never showed is `stale`, which fails the check. */
+/** How one property fared. */
 export interface Result {
   readonly property: Property.Property
-  readonly outcome: "passed" | "failed" | "known" | "stale" | "skipped"
+  /**
+   * A known failure that never showed is `stale`, which fails the check. A property that no run put to the test is
+   * `unexercised`. One that was not chosen, or that the target cannot be judged by, is `skipped`.
+   */
+  readonly outcome: "passed" | "failed" | "known" | "stale" | "skipped" | "unexercised"
   /** The first counterexample: shrunk, unless the failure is known. */
   readonly violation: (Violation & { readonly seed: number }) | undefined
+  /** How many runs put it to the test. */
+  readonly exercised: number
+  /** Why it was skipped. */
+  readonly reason?: string | undefined
+  /** For a failure: false if the time for shrinking ran out first. */
+  readonly isMinimal?: boolean | undefined
 }
 
 /** How often each thing was reached, by name. What was not reached has 0. */
@@ -33,7 +50,13 @@ export interface Report {
   readonly target: Target["kind"]
   readonly seed: number
   readonly runs: number
+  /** The whole time taken. */
   readonly seconds: number
+  /** The part of that time in which the runs were played. */
+  readonly searchSeconds: number
+  /** The part of that time in which failures were shrunk. */
+  readonly shrinkSeconds: number
+  /** True if no property failed or went stale, and at least one was exercised. */
   readonly isPassed: boolean
   readonly results: ReadonlyArray<Result>
   readonly reached: Reached
@@ -49,11 +72,22 @@ export interface Options {
   readonly knownFailures?: ReadonlyArray<string> | undefined
   /** Default: 1. */
   readonly concurrency?: number | undefined
-  readonly onProgress?: ((done: number) => void) | undefined
+  /** The time for shrinking, which all failures share. Default: 60 seconds. */
+  readonly shrinkTimeout?: Duration.Input | undefined
+  /** Called after each run, with the ids of the properties that have been broken so far. */
+  readonly onProgress?: ((done: number, broken: ReadonlyArray<string>) => void) | undefined
+  /** Called when shrinking begins on a failure, and for each smaller case that still fails. */
+  readonly onShrink?: ((smallest: Violation) => void) | undefined
 }
 
-const isVisible = (target: Target, { visibility }: Property.Property): boolean =>
-  target.kind !== "command" || visibility === "outside"
+const isOutside = ({ kind }: Target): boolean => kind === "command" || kind === "module"
+
+/** Why the target cannot be judged by the property, if it cannot. */
+const obstacle = (target: Target, { visibility, needs = [] }: Property.Property): string | undefined => {
+  if (visibility === "in-process" && isOutside(target)) return "cannot be seen from outside"
+  const lacking = needs.filter((feature) => target.supports?.includes(feature) === false)
+  return lacking.length > 0 ? `needs ${lacking.join(" and ")}` : undefined
+}
 
 const judge = Effect.fnUntraced(function* (
   target: Target,
@@ -70,102 +104,160 @@ const judge = Effect.fnUntraced(function* (
   return violations
 })
 
-/** Plays one case, and gives the properties that it breaks. */
+/**
+ * Plays one case, and gives the properties that it breaks.
+ *
+ * ```ts
+ * import { Check, Target } from "caretwire/harness"
+ * import { Effect } from "effect"
+ *
+ * const violations = await Effect.runPromise(
+ *   Check.once(Target.memory(), { moves: [{ type: "thinking" }, { type: "fault", kind: "reset" }] }),
+ * )
+ * ```
+ */
 export const once = (
   target: Target,
   testCase: Case.Case,
-  properties: ReadonlyArray<Property.Property> = Property.all.filter((property) => isVisible(target, property)),
+  properties: ReadonlyArray<Property.Property> = Property.all.filter((property) => !obstacle(target, property)),
 ): Effect.Effect<ReadonlyArray<Violation>, HarnessError> =>
   Effect.flatMap(target.play(testCase), (trace) => judge(target, testCase, trace, properties))
 
-/** In real time, each try can take seconds. */
-const SHRINK_BUDGET_MS = 60_000
-
-const shrink = Effect.fnUntraced(function* (target: Target, property: Property.Property, first: Violation) {
-  const until = performance.now() + SHRINK_BUDGET_MS
-  let smallest = first
-  let candidates = Case.shrink(first.case)
-  for (let candidate; (candidate = candidates.shift()) && performance.now() < until;) {
-    const [violation] = yield* once(target, candidate, [property])
-    if (violation !== undefined) [smallest, candidates] = [violation, Case.shrink(candidate)]
-  }
-  return smallest
+/**
+ * Plays one plain turn against an outside client, and fails with what the client printed unless its answer arrives.
+ * {@link run} begins with this, because a client that cannot talk to the simulator breaks few properties.
+ */
+export const proveGlue = Effect.fnUntraced(function* (target: Target): Effect.fn.Return<void, HarnessError> {
+  if (!isOutside(target)) return
+  const { turns } = yield* target.play({ moves: [{ type: "text", size: "short" }] })
+  const [message] = turns.map((turn) => explainFirstTurn(target.label ?? target.kind, turn))
+  if (message) return yield* new HarnessError({ reason: { _tag: "BadTarget" }, message })
 })
 
+/** What is wrong with the ids that the options name, if anything. */
+const misnamed = (target: Target, { only = [], knownFailures = [] }: Options): string | undefined => {
+  const byId = (id: string): Property.Property | undefined => Property.all.find((property) => property.id === id)
+  const unknown = [...only, ...knownFailures].find((id) => byId(id) === undefined)
+  if (unknown !== undefined) return `There is no property ${JSON.stringify(unknown)}.`
+  const barred = (ids: ReadonlyArray<string>): Array<string> =>
+    ids
+      .flatMap((id) => byId(id) ?? [])
+      .flatMap((property) => {
+        const why = obstacle(target, property)
+        return why ? [`${property.id} ${why}`] : []
+      })
+  if (only.length > 0 && barred(only).length === only.length)
+    return `None of these properties can be judged for this client: ${barred(only).join(", ")}.`
+  const [known] = barred(knownFailures)
+  return known && `${known}, so it cannot be a known failure of this client.`
+}
+
 /** A property is dropped from the search at its first counterexample, and the search ends when none is left. */
-export const run = Effect.fnUntraced(function* (
+const search = Effect.fnUntraced(function* (
   target: Target,
+  chosen: ReadonlyArray<Property.Property>,
   options: Options,
-): Effect.fn.Return<Report, HarnessError> {
-  const { seed, only = [], knownFailures = [] } = options
-  const unknown = [...only, ...knownFailures].find((id) => !Property.all.some((property) => property.id === id))
-  const chosen = Property.all.filter(
-    (property) => isVisible(target, property) && (only.length === 0 || only.includes(property.id)),
-  )
-  if (unknown !== undefined || chosen.length === 0) {
-    const what =
-      unknown === undefined
-        ? "None of these properties is visible from outside"
-        : `There is no property ${JSON.stringify(unknown)}`
-    return yield* new HarnessError({
-      reason: { _tag: "UnknownProperty" },
-      message: `${what}. See \`caretwire check --list\`.`,
-    })
-  }
-
-  const hidden = Property.all.find((property) => knownFailures.includes(property.id) && !isVisible(target, property))
-  if (hidden !== undefined) {
-    const message = `${hidden.id} cannot be judged from outside, so it cannot be a known failure of a program.`
-    return yield* new HarnessError({ reason: { _tag: "UnknownProperty" }, message })
-  }
-
+) {
   const coverage = new Coverage()
-  const found = new Map<string, Result["violation"]>()
-  const startedAt = performance.now()
+  const found = new Map<string, Violation & { readonly seed: number }>()
+  const exercised = new Map<string, number>()
   let [next, runs] = [0, 0]
   const worker = Effect.gen(function* () {
     while (next < options.runs && found.size < chosen.length) {
-      const caseSeed = seed + next++
-      const testCase = Case.generate(caseSeed)
+      const seed = options.seed + next++
+      const generated = Case.generate(seed)
+      const testCase = target.restrict?.(generated) ?? generated
       const trace = yield* target.play(testCase)
+      const open = chosen.filter(({ id }) => !found.has(id))
       coverage.add(trace)
-      for (const violation of yield* judge(
-        target,
-        testCase,
-        trace,
-        chosen.filter(({ id }) => !found.has(id)),
-      ))
-        found.set(violation.property, { ...violation, seed: caseSeed })
+      for (const violation of yield* judge(target, testCase, trace, open))
+        found.set(violation.property, { ...violation, seed })
+      for (const { id, isExercised } of open)
+        if (found.has(id) || (isExercised?.(trace) ?? true)) exercised.set(id, (exercised.get(id) ?? 0) + 1)
       runs++
-      options.onProgress?.(runs)
+      options.onProgress?.(runs, [...found.keys()])
       // A run in memory never waits, so this is the only moment at which a signal can be heard.
       yield* Effect.yieldNow
     }
   })
   yield* Effect.replicateEffect(worker, Math.min(options.runs, options.concurrency ?? 1), { concurrency: "unbounded" })
-  const seconds = (performance.now() - startedAt) / 1000
+  return { runs, found, exercised, reached: coverage.reached(!isOutside(target)) }
+})
 
-  const results: Array<Result> = []
-  for (const property of Property.all) {
-    const [violation, isKnown] = [found.get(property.id), knownFailures.includes(property.id)]
-    if (!chosen.includes(property)) results.push({ property, violation, outcome: "skipped" })
-    else if (violation === undefined) results.push({ property, violation, outcome: isKnown ? "stale" : "passed" })
-    else if (isKnown) results.push({ property, violation, outcome: "known" })
-    else
-      results.push({
-        property,
-        violation: { ...violation, ...(yield* shrink(target, property, violation)) },
-        outcome: "failed",
-      })
+/** Each failure gets an even share of the time that is left, so that a slow one does not starve the others. */
+const shrinkFailures = Effect.fnUntraced(function* (target: Target, results: ReadonlyArray<Result>, options: Options) {
+  const until = (yield* Clock.currentTimeMillis) + Duration.toMillis(options.shrinkTimeout ?? "60 seconds")
+  let waiting = results.filter(({ outcome }) => outcome === "failed").length
+  const shrunk: Array<Result> = []
+  for (const result of results) {
+    const { outcome, violation, property } = result
+    if (outcome !== "failed" || violation === undefined) {
+      shrunk.push(result)
+      continue
+    }
+    const { smallest, isMinimal } = yield* minimise<Violation, HarnessError>(
+      violation,
+      (candidate) => Effect.map(once(target, candidate, [property]), ([found]) => found),
+      (until - (yield* Clock.currentTimeMillis)) / waiting--,
+      (found) => options.onShrink?.(found),
+    )
+    shrunk.push({ ...result, violation: { ...violation, ...smallest }, isMinimal })
   }
-  const isPassed = results.every(({ outcome }) => outcome !== "failed" && outcome !== "stale")
+  return shrunk
+})
+
+/**
+ * Plays `options.runs` generated cases, and shrinks the first counterexample of each property.
+ *
+ * ```ts
+ * import { Check, Target } from "caretwire/harness"
+ * import { Effect } from "effect"
+ *
+ * const report = await Effect.runPromise(Check.run(Target.memory(), { runs: 100, seed: 1 }))
+ * for (const { property, outcome } of report.results) console.log(outcome, property.id)
+ * ```
+ */
+export const run = Effect.fnUntraced(function* (
+  target: Target,
+  options: Options,
+): Effect.fn.Return<Report, HarnessError> {
+  const { seed, only = [], knownFailures = [] } = options
+  const mistake = misnamed(target, options)
+  if (mistake !== undefined) {
+    const message = `${mistake} See \`caretwire check --list\`.`
+    return yield* new HarnessError({ reason: { _tag: "UnknownProperty" }, message })
+  }
+  const whySkipped = (property: Property.Property): string | undefined =>
+    obstacle(target, property) ?? (only.length === 0 || only.includes(property.id) ? undefined : "not chosen")
+
+  const startedAt = yield* Clock.currentTimeMillis
+  yield* proveGlue(target)
+  const provedAt = yield* Clock.currentTimeMillis
+  const chosen = Property.all.filter((property) => !whySkipped(property))
+  const { runs, found, exercised, reached } = yield* search(target, chosen, options)
+  const searchedAt = yield* Clock.currentTimeMillis
+
+  const outcomeOf = ({ id }: Property.Property): Result["outcome"] => {
+    if (knownFailures.includes(id)) return found.has(id) ? "known" : "stale"
+    if (found.has(id)) return "failed"
+    return exercised.has(id) ? "passed" : "unexercised"
+  }
+  const unshrunk = Property.all.map((property): Result => {
+    const [reason, violation] = [whySkipped(property), found.get(property.id)]
+    const outcome = reason ? "skipped" : outcomeOf(property)
+    return { property, outcome, reason, violation, exercised: exercised.get(property.id) ?? 0 }
+  })
+  const results = yield* shrinkFailures(target, unshrunk, options)
+  const endedAt = yield* Clock.currentTimeMillis
   return {
     target: target.kind,
     seed,
     runs,
-    seconds,
-    isPassed,
+    seconds: (endedAt - startedAt) / 1000,
+    searchSeconds: (searchedAt - provedAt) / 1000,
+    shrinkSeconds: (endedAt - searchedAt) / 1000,
+    isPassed: exercised.size > 0 && results.every(({ outcome }) => outcome !== "failed" && outcome !== "stale"),
     results,
-    reached: coverage.reached(target.kind !== "command"),
+    reached,
   }
 })

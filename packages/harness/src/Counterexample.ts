@@ -1,11 +1,14 @@
-/** A violation for people and for later: as a chart, and as a file that can be replayed. */
+/**
+ * A violation for people and for later: as a chart, and as the text of a file that can be replayed. It reads and writes
+ * no file itself.
+ */
 import * as UserJson from "@caretwire/agent/shared/UserJson"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Case, type Move, SettingMove } from "./Case.ts"
 import type { Violation } from "./Check.ts"
 import { HarnessError } from "./HarnessError.ts"
-import { isFault } from "./internal/plan.ts"
+import { isFault } from "./internal/moves.ts"
 import type { Target } from "./Target.ts"
 
 const Saved = Schema.Struct({
@@ -13,7 +16,7 @@ const Saved = Schema.Struct({
   version: Schema.Literal(1),
   property: Schema.String,
   /** A program's command line is not saved, so replaying a file never runs what its author chose. */
-  target: Schema.Literals(["memory", "http2", "http1", "command"]),
+  target: Schema.Literals(["memory", "http2", "http1", "command", "module"]),
   case: Case,
 })
 
@@ -58,13 +61,23 @@ const rowOf = (move: Move): string => {
   return row(GAP, arrow(type, isFault(move) ? "x" : "<"), note)
 }
 
-/** A message-sequence chart of the case, with how each turn ended. */
+/**
+ * A message-sequence chart of the case, with how each turn ended.
+ *
+ * ```ts
+ * import { Case, Check, Counterexample, Target } from "caretwire/harness"
+ * import { Effect } from "effect"
+ *
+ * const violations = await Effect.runPromise(Check.once(Target.memory(), Case.generate(1)))
+ * for (const violation of violations) console.log(Counterexample.chart(violation))
+ * ```
+ */
 export const chart = ({ trace }: Violation): string =>
   [
     `${"caller".padEnd(WIDTH + 1)}${"client".padEnd(WIDTH + 1)}service`,
     ...trace.turns.flatMap(({ plan, ending, runs }) => [
-      row(arrow("prompt", ">"), arrow("run", ">"), `conversation ${plan.conversation}`),
-      ...plan.moves.map(rowOf),
-      row(arrow(ending, "<"), GAP, runs.length === 1 ? "" : `after ${runs.length} Runs`),
+      row(arrow("prompt", ">"), runs.length === 0 ? GAP : arrow("run", ">"), `conversation ${plan.conversation}`),
+      ...plan.moves.filter((move) => runs.length > 0 || isSetting(move)).map(rowOf),
+      row(arrow(ending, "<"), GAP, ["no Run reached the service", ""][runs.length] ?? `after ${runs.length} Runs`),
     ]),
   ].join("\n")

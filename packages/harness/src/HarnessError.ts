@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 /** A check could not be run as it was asked for. */
 export class HarnessError extends Schema.TaggedError<HarnessError>()("HarnessError", {
   reason: Schema.TaggedUnion({
-    /** The program cannot be started, names a host that is not loopback, or has no simulator to talk to. */
+    /** The client cannot be started, fails a plain turn, is given a host other than loopback, or has no simulator. */
     BadTarget: {},
     UnknownProperty: {},
     /** A recording or a saved counterexample cannot be read. */

@@ -1,9 +1,33 @@
-/** What must hold for every case. Ids are stable. */
+/**
+ * What must hold for every case, with the reason for each rule and what a client should do to keep it. Ids are stable,
+ * and the list may grow. Playing cases is left to `Check`.
+ */
 import type { Case } from "./Case.ts"
-import * as judge from "./internal/judgements.ts"
+import type { Feature } from "./Glue.ts"
+import * as endings from "./internal/judges/endings.ts"
+import * as events from "./internal/judges/events.ts"
+import * as history from "./internal/judges/history.ts"
+import * as machine from "./internal/judges/machine.ts"
+import * as recovery from "./internal/judges/recovery.ts"
+import * as requests from "./internal/judges/requests.ts"
+import * as twins from "./internal/judges/twins.ts"
 import type { Trace } from "./Trace.ts"
 
-/** One rule. */
+/**
+ * One rule. `Check.once` also takes rules of your own.
+ *
+ * ```ts
+ * import type { Property } from "caretwire/harness"
+ *
+ * const fewRuns: Property.Property = {
+ *   id: "few-runs",
+ *   statement: "A turn opens at most five Runs",
+ *   basis: "assumed",
+ *   visibility: "outside",
+ *   judge: ({ turns }) => turns.some(({ runs }) => runs.length > 5) && "A turn opened more than five Runs.",
+ * }
+ * ```
+ */
 export interface Property {
   readonly id: string
   readonly statement: string
@@ -11,99 +35,225 @@ export interface Property {
   readonly basis: "specification" | "observed" | "assumed"
   /** Whether it can be judged for any program, or only for a client in this process. */
   readonly visibility: "outside" | "in-process"
+  /** What a client under the small contract must declare for this rule to be judged. */
+  readonly needs?: ReadonlyArray<Feature> | undefined
+  /** What a client that breaks the rule should do instead. */
+  readonly advice?: string | undefined
+  /** Why the rule holds. */
+  readonly evidence?: string | undefined
   /** For a rule that compares two runs: the other case, or undefined if this one has no such twin. */
   readonly twin?: (testCase: Case, trace: Trace) => Case | undefined
   /** What is wrong, if anything. Without a twin, both traces are the same. */
   readonly judge: (trace: Trace, twin: Trace) => string | false | undefined
+  /** Whether the run put the rule to the test. Default: every run does. */
+  readonly isExercised?: ((trace: Trace) => boolean) | undefined
 }
-
-const rule = (
-  id: string,
-  basis: Property["basis"],
-  statement: string,
-  check: Property["judge"],
-  more?: Partial<Property>,
-): Property => ({ id, statement, basis, visibility: "outside", judge: check, ...more })
-
-/** Runs can be compared only where no race decides them. In real time, every fault is one. */
-const without =
-  (type: "chunks" | "restart"): NonNullable<Property["twin"]> =>
-  ({ moves }, { isDeterministic }) => {
-    const isRace = isDeterministic && type === "chunks" ? judge.isHurried : judge.isTrouble
-    const mayDiffer = moves.some(
-      (move) => isRace(move) || move.type === "withdraw" || (move.type === "end-turn" && move.isImpatient),
-    )
-    return mayDiffer || !moves.some((move) => move.type === type)
-      ? undefined
-      : { moves: moves.map((move) => (move.type === type ? PLAIN : move)) }
-  }
-
-/** Changes nothing, and keeps the other moves in the places that their texts are named after. */
-const PLAIN = { type: "chunks", sizes: [] } as const
-
-const { eachTurn } = judge
-const inProcess = { visibility: "in-process" } as const
 
 /** Every property. */
 export const all: ReadonlyArray<Property> = [
-  rule("chunking", "specification", "Any chunking gives the same events", judge.sameEvents, {
-    twin: without("chunks"),
-  }),
-  rule("one-ending", "assumed", "A turn ends in exactly one finish or one typed error", eachTurn(judge.oneEnding)),
-  rule(
-    "answered-once",
-    "observed",
-    "Every request is answered once, and none of ours is refused as malformed",
-    eachTurn(judge.answeredOnce),
-  ),
-  rule("tool-once", "assumed", "A tool runs at most once for each call", eachTurn(judge.toolOnce)),
-  rule("right-result", "observed", "Each call is answered with its own tool's result", eachTurn(judge.resultsArrive)),
-  rule("text-intact", "assumed", "No text is lost or repeated", eachTurn(judge.textIntact)),
-  rule(
-    "events-intact",
-    "assumed",
-    "Thinking, calls, results and the finish are reported as they were",
-    eachTurn(judge.eventsIntact),
-  ),
-  rule("truncation", "observed", "A stream without turn_ended is never a success", eachTurn(judge.noFalseSuccess)),
-  rule(
-    "end-stream-error",
-    "specification",
-    "An error in the end-stream frame fails the turn",
-    eachTurn(judge.errorCounts),
-  ),
-  rule(
-    "unknown-input",
-    "observed",
-    "Unknown and built-in requests never hang or fail a turn",
-    eachTurn(judge.calmFinishes),
-  ),
-  rule("recovery", "assumed", "One passing fault before any text does not fail a turn", eachTurn(judge.recovers)),
-  rule(
-    "no-leak",
-    "assumed",
-    "No stream, tool or timer outlives its turn, even a cancelled one",
-    eachTurn(judge.nothingLeaks),
-    inProcess,
-  ),
-  rule("no-secret", "assumed", "No secret is shown, even if the service echoes it", eachTurn(judge.noSecret)),
-  rule(
-    "history-kept",
-    "observed",
-    "The model gets every finished turn and every call that ran",
-    eachTurn(judge.historyKept),
-  ),
-  rule("warm-cold", "assumed", "A warm resume and a cold one give the model the same history", judge.sameHistory, {
-    ...inProcess,
-    twin: without("restart"),
-  }),
-  rule("apart", "assumed", "Conversations share no id and no history", eachTurn(judge.apart)),
-  rule(
-    "repeated-step",
-    "observed",
-    "A step that is sent twice gets the same calls",
-    eachTurn(judge.stableSteps),
-    inProcess,
-  ),
-  rule("declared-transitions", "assumed", "The turn machine follows its table", judge.followsTable, inProcess),
+  {
+    id: "chunking",
+    statement: "Any chunking gives the same events",
+    basis: "specification",
+    visibility: "outside",
+    advice: "Buffer the body, and decode a frame only when its 5-byte header and its whole payload have arrived.",
+    evidence: "Connect frames carry their own length, and do not line up with HTTP chunks.",
+    ...twins.sameEvents,
+  },
+  {
+    id: "one-ending",
+    statement: "A turn ends in exactly one finish or one typed error",
+    basis: "assumed",
+    visibility: "outside",
+    advice:
+      "End the turn once when its stream ends, however that happens. Listen for errors on both the stream and the connection, and do not count heartbeats as progress.",
+    evidence:
+      "Clients report connection errors that never reach the stream, and a service that keeps sending heartbeats during a stall.",
+    ...endings.oneEnding,
+  },
+  {
+    id: "answered-once",
+    statement: "Every request is answered once, and none of ours is refused as malformed",
+    basis: "observed",
+    visibility: "outside",
+    advice:
+      "Answer each exec, query and blob request once, with its id. Throw at an exec that you do not serve, and answer a query that you do not know with its id alone.",
+    evidence: "Several open clients report that a request with no answer stalls the turn for good.",
+    ...requests.answeredOnce,
+  },
+  {
+    id: "tool-once",
+    statement: "A tool runs at most once for each call",
+    basis: "assumed",
+    visibility: "outside",
+    needs: ["tools"],
+    advice:
+      "Run a tool for its mcp_args exec only, never for a tool_call_started update. Remember each call's result for the turn, and send that when the same call comes again.",
+    evidence:
+      "The service announces a call as well as sending it, and is reported to send a batch of calls again after a resume. Tools have side effects.",
+    ...requests.toolOnce,
+  },
+  {
+    id: "reused-id",
+    statement: "A call id that comes again with other arguments, or after another call, is a new call",
+    basis: "assumed",
+    visibility: "outside",
+    needs: ["tools"],
+    advice:
+      "Send a remembered result only if the tool and all its arguments are equal, and the call is still running, is from an earlier Run, or was the last call. Otherwise run the tool.",
+    evidence:
+      "Some models number their calls afresh in each batch. A remembered result would tell the model that a call ran when it did not.",
+    ...requests.reusedIdRuns,
+  },
+  {
+    id: "right-result",
+    statement: "Each call is answered with its own tool's result",
+    basis: "observed",
+    visibility: "outside",
+    needs: ["tools"],
+    advice:
+      "Keep each exec's id and exec_id with its call, and answer it with an mcp_result that holds the tool's text.",
+    evidence: "In published traffic, several execs are open at once and only their ids tell the results apart.",
+    ...requests.resultsArrive,
+  },
+  {
+    id: "text-intact",
+    statement: "No text is lost or repeated",
+    basis: "assumed",
+    visibility: "outside",
+    advice:
+      "Report each text_delta once and in order, unless is_server_notice is set. Once text has been reported, fail a broken turn instead of sending it again. Never report an error as text.",
+    evidence: "A request that is sent again is answered from the start, so open clients retry only before any output.",
+    ...events.textIntact,
+  },
+  {
+    id: "events-intact",
+    statement: "Thinking, calls, results and the finish are reported as they were",
+    basis: "assumed",
+    visibility: "outside",
+    needs: ["thinking"],
+    advice: "Report each thinking_delta as thinking, and each call once with one result.",
+    evidence: "Callers build their display and their transcript from these events.",
+    ...events.eventsIntact,
+  },
+  {
+    id: "truncation",
+    statement: "A stream without turn_ended is never a success",
+    basis: "observed",
+    visibility: "outside",
+    advice:
+      "Report success only after a turn_ended update. Fail a stream that ends without one, even if it ends cleanly.",
+    evidence:
+      "All 14 successful Runs of one published capture have turn_ended. No other message says that the model has finished.",
+    ...endings.noFalseSuccess,
+  },
+  {
+    id: "end-stream-error",
+    statement: "An error in the end-stream frame fails the turn",
+    basis: "specification",
+    visibility: "outside",
+    advice:
+      "Read on to the frame with flag 0x02, also after turn_ended. If its JSON has an error, fail the turn with it.",
+    evidence: "Connect sends a stream's error in its last frame, while the HTTP status stays 200.",
+    ...endings.errorCounts,
+  },
+  {
+    id: "unknown-input",
+    statement: "Unknown and built-in requests never hang or fail a turn",
+    basis: "observed",
+    visibility: "outside",
+    advice: "Skip messages and fields that you do not know, and refuse requests that you do not serve. Then carry on.",
+    evidence:
+      "Open clients agree that the live schema is larger than any copy of it, and that models try the built-in tools first.",
+    ...endings.calmFinishes,
+  },
+  {
+    id: "recovery",
+    statement: "One passing fault before any text does not fail a turn",
+    basis: "assumed",
+    visibility: "outside",
+    needs: ["retries"],
+    advice:
+      "Try again after `unavailable`, HTTP 503, a reset or a lost connection, and renew a refused token once. If tools have run, put their calls and results in the history and send a resume_action.",
+    evidence: "Several open clients report these faults as temporary. Before any text, a retry repeats nothing.",
+    ...recovery.recovers,
+  },
+  {
+    id: "thinking-retried",
+    statement: "A passing fault after only thinking is retried, and that thinking is dropped",
+    basis: "assumed",
+    visibility: "outside",
+    needs: ["retries", "thinking"],
+    advice:
+      "Do not count thinking as the answer. Try again, and report a retry so that the caller drops that thinking.",
+    evidence:
+      "In one published Run, 29% of the frames are thinking and 8% are text, so many breaks fall in the thinking.",
+    ...recovery.retriesThinking,
+  },
+  {
+    id: "no-leak",
+    statement: "No stream, tool or timer outlives its turn, even a cancelled one",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Tie the stream, the tools and the timers to the turn's scope.",
+    evidence: "A process that runs for long gathers whatever its turns leave behind.",
+    ...endings.nothingLeaks,
+  },
+  {
+    id: "no-secret",
+    statement: "No secret is shown, even if the service echoes it",
+    basis: "assumed",
+    visibility: "outside",
+    advice: "Remove the token and the API key from every error and log line, including text that the server sent.",
+    evidence: "Errors end up in logs and bug reports, and a server or a proxy may quote the request's headers.",
+    ...endings.noSecret,
+  },
+  {
+    id: "history-kept",
+    statement: "The model gets every finished turn and every call that ran",
+    basis: "observed",
+    visibility: "outside",
+    needs: ["history"],
+    advice: "List each earlier message in root_prompt_messages_json, in order, as the id of a JSON blob.",
+    evidence:
+      "Open clients agree that the model's prompt is built from that list, and that `turns` alone loses the history.",
+    ...history.historyKept,
+  },
+  {
+    id: "warm-cold",
+    statement: "A warm resume and a cold one give the model the same history",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Build each request from the stored transcript, and treat what is in memory as a cache.",
+    evidence: "A restart or another replica must be able to continue any conversation.",
+    ...twins.sameHistory,
+  },
+  {
+    id: "apart",
+    statement: "Conversations share no id and no history",
+    basis: "assumed",
+    visibility: "outside",
+    advice: "Give each conversation its own conversation_id and its own history.",
+    evidence:
+      "The service keeps state for each conversation id, and one id is reported to go bad for all its later Runs.",
+    ...history.apart,
+  },
+  {
+    id: "repeated-step",
+    statement: "A step that is sent twice gets the same calls",
+    basis: "observed",
+    visibility: "in-process",
+    advice: "Remember each step's calls with their ids, and give them again when the host resends the step.",
+    evidence: "Agent runtimes resend a step after a failure, and would run a call with a new id again.",
+    ...requests.stableSteps,
+  },
+  {
+    id: "declared-transitions",
+    statement: "The turn machine follows its table",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Declare the transition in the machine's table, or do not make it.",
+    evidence: "The state diagram in the docs is generated from that table.",
+    ...machine.followsTable,
+  },
 ]

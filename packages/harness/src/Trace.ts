@@ -1,6 +1,7 @@
-/** What came of one case: all that the properties may judge. */
+/** What came of one case: all that the properties may judge. It is plain data, and judges nothing itself. */
 import type { RunLog } from "@caretwire/simulator/RunLog"
 import type { Move } from "./Case.ts"
+import type { Feature } from "./Glue.ts"
 
 /** One turn of a case. */
 export interface TurnPlan {
@@ -24,9 +25,14 @@ export interface SeenEvent {
 export interface TurnTrace {
   readonly plan: TurnPlan
   readonly events: ReadonlyArray<SeenEvent>
-  readonly ending: "finish" | "error" | "cancelled" | "hang" | "crash"
+  /** The checker ends a turn as `stopped` when an outside client leaves the service waiting for an answer. */
+  readonly ending: "finish" | "error" | "cancelled" | "hang" | "crash" | "stopped"
   /** The error, in every form in which a user may see it. */
   readonly detail: string
+  /** An outside client's exit code, or the signal that killed it. */
+  readonly exit?: number | string | undefined
+  /** The last lines of an outside client's standard error. */
+  readonly stderr?: string | undefined
   /** The tag of each call whose tool was started, once for each start. */
   readonly toolRuns: ReadonlyArray<string>
   readonly runs: ReadonlyArray<RunLog>
@@ -43,6 +49,8 @@ export interface Trace {
   readonly isStepwise: boolean
   /** Whether the same case always gives the same trace. */
   readonly isDeterministic: boolean
+  /** What a client under the small contract has declared. Any other supports everything. */
+  readonly supports?: ReadonlyArray<Feature> | undefined
   /** Every secret that the client was given. */
   readonly secrets: ReadonlyArray<string>
   /** The turn machine's transitions, each as `Streaming Received Draining`. Only caretwire in process has them. */

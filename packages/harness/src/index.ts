@@ -1,6 +1,7 @@
 export * as Case from "./Case.ts"
 export * as Check from "./Check.ts"
 export * as Counterexample from "./Counterexample.ts"
+export * as Glue from "./Glue.ts"
 export * as HarnessError from "./HarnessError.ts"
 export * as Property from "./Property.ts"
 export * as Recording from "./Recording.ts"

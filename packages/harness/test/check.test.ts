@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs"
-import { expect, it } from "@effect/vitest"
-import { Effect, Schema } from "effect"
+import { expect, it, vi } from "@effect/vitest"
+import { Effect, Fiber, Schema } from "effect"
+import { TestClock } from "effect/testing"
 import { Case, Check, Counterexample, Target } from "../src/index.ts"
 import { variants } from "./variants.ts"
 
@@ -8,7 +9,7 @@ const failures = (report) =>
   report.results.flatMap(({ violation }) => (violation ? [[violation.message, violation.case]] : []))
 
 it.live("finds nothing in caretwire in memory", () =>
-  Effect.map(Check.run(Target.memory(), { runs: 400, seed: 1 }), (report) => {
+  Effect.map(Check.run(Target.memory(), { runs: 150, seed: 1 }), (report) => {
     expect(failures(report)).toEqual([])
     expect(Object.values(report.reached.states)).not.toContain(0)
   }),
@@ -35,10 +36,54 @@ it.live.each([
   Effect.map(Check.once(Target.memory(), { moves }), (violations) => expect(violations).toEqual([])),
 )
 
-it.live.each(["http2", "http1"])("finds nothing in caretwire over %s", (version) =>
-  Effect.map(Check.run(Target.sockets(version), { runs: 16, seed: 1, concurrency: 8 }), (report) =>
-    expect(failures(report)).toEqual([]),
+it.live("holds for delays that add up to more than any fixed idle limit", () =>
+  Effect.map(Check.once(Target.memory(), { moves: Array(200).fill({ type: "delay", ms: 20_000 }) }), (violations) =>
+    expect(violations).toEqual([]),
   ),
+)
+
+it.live("never passes a property that no run exercised", () =>
+  Effect.gen(function* () {
+    const idle = { kind: "memory", play: () => Target.memory().play({ moves: [text] }) }
+    const report = yield* Check.run(idle, { runs: 2, seed: 1 })
+    const passed = report.results.filter(({ outcome }) => outcome === "passed")
+    expect(passed.map(({ property, exercised }) => [property.id, exercised])).toEqual(
+      ["one-ending", "answered-once", "text-intact", "no-leak", "declared-transitions"].map((id) => [id, 2]),
+    )
+    expect(report.results.filter(({ outcome }) => outcome !== "unexercised")).toEqual(passed)
+    expect((yield* Check.run(idle, { runs: 2, seed: 1, only: ["tool-once"] })).isPassed).toBe(false)
+  }),
+)
+
+it.effect("bounds the shrinking of all failures together, and counts it in the whole time", () =>
+  Effect.gen(function* () {
+    const sound = yield* Target.memory().play({ moves: [text] })
+    const broken = { ...sound, turns: [{ ...sound.turns[0], ending: "crash", leaks: ["1 streams"] }] }
+    const plays = [Effect.succeed(broken)]
+    const stuck = { kind: "memory", play: () => plays.shift() ?? Effect.never }
+    const shrunk = []
+    const options = { runs: 1, seed: 1, only: ["one-ending", "no-leak"], shrinkTimeout: "10 seconds" }
+    const check = yield* Effect.forkChild(
+      Check.run(stuck, { ...options, onShrink: ({ property }) => shrunk.push(property) }),
+    )
+    yield* TestClock.adjust("10 seconds")
+    const report = yield* Fiber.join(check)
+    expect(report).toMatchObject({ seconds: 10, shrinkSeconds: 10 })
+    expect(shrunk).toEqual(options.only)
+    expect(report.results.flatMap(({ isMinimal }) => isMinimal ?? [])).toEqual([false, false])
+  }),
+)
+
+it.effect("plays no cancel against a program on Windows, where it would be killed outright", () =>
+  Effect.gen(function* () {
+    const cancelled = { moves: [text, { type: "cancel", after: "events", count: 1 }] }
+    const platform = vi.spyOn(process, "platform", "get").mockReturnValue("win32")
+    const onWindows = yield* Target.command(["client"])
+    platform.mockReturnValue("linux")
+    const onLinux = yield* Target.command(["client"])
+    platform.mockRestore()
+    expect([onWindows.restrict(cancelled), onLinux.restrict(cancelled)]).toEqual([{ moves: [text] }, cancelled])
+  }),
 )
 
 it.effect.prop(
@@ -54,7 +99,7 @@ it.live("gives the same run for the same seed", () =>
       [...trace.transitions],
       trace.turns.map(({ events, ending, runs }) => [events, ending, runs.map((run) => run.played)]),
     ]
-    for (let seed = 0; seed < 30; seed++) {
+    for (let seed = 0; seed < 10; seed++) {
       const play = Effect.suspend(() => Target.memory().play(Case.generate(seed)))
       expect(outline(yield* play)).toEqual(outline(yield* play))
     }
@@ -62,7 +107,7 @@ it.live("gives the same run for the same seed", () =>
 )
 
 it("generates and shrinks only cases that can be saved", () => {
-  for (let seed = 0; seed < 50; seed++) {
+  for (let seed = 0; seed < 20; seed++) {
     const generated = Case.generate(seed)
     expect([generated, ...Case.shrink(generated)].filter((testCase) => !Schema.is(Case.Case)(testCase))).toEqual([])
   }

@@ -2,34 +2,62 @@ import { randomInt } from "node:crypto"
 import { join } from "node:path"
 import * as Check from "@caretwire/harness/Check"
 import * as Counterexample from "@caretwire/harness/Counterexample"
+import { Feature } from "@caretwire/harness/Glue"
 import * as Property from "@caretwire/harness/Property"
 import * as Target from "@caretwire/harness/Target"
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { readText, writeText } from "../files.ts"
-import { describeViolation, rateOf, toJunit, toText } from "../output/checkReport.ts"
+import { showProgress } from "../output/checkProgress.ts"
+import { describeViolation, rateOf, stderrOf, toJunit, toText } from "../output/checkReport.ts"
 import { print, printJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
 
 const COUNTEREXAMPLE = 1
-const BAR_WIDTH = 30
 
-const targetOf = (kind: Target.Target["kind"], argv: ReadonlyArray<string>): Effect.Effect<Target.Target, Failure> => {
-  if (argv.length > 0) return Target.command(argv)
-  if (kind === "command") return Effect.fail(misuse("This counterexample is for a program. Give its command after --."))
-  return Effect.succeed(kind === "memory" ? Target.memory() : Target.sockets(kind))
-}
+const isFeature = Schema.is(Feature)
+
+const wordsOf = (args: Invocation, flag: "only" | "supports"): Array<string> =>
+  args.texts(flag).flatMap((words) => words.split(",").map((word) => word.trim()))
+
+/** `argv` is the command after `--`. With neither that nor a module, the client is caretwire, on the transport `kind`. */
+const targetOf = Effect.fnUntraced(function* (
+  kind: Target.Target["kind"],
+  args: Invocation,
+  argv: ReadonlyArray<string>,
+): Effect.fn.Return<Target.Target, Failure, Scope.Scope> {
+  const [file, words] = [args.text("module"), wordsOf(args, "supports")]
+  if (!words.every(isFeature))
+    return yield* misuse(`--supports takes any of ${Feature.literals.join(", ")}, separated by commas.`)
+  const options = { supports: args.has("supports") ? words : undefined }
+  if (file !== undefined && argv.length > 0) return yield* misuse("Give either --module or a command after --.")
+  if ((file !== undefined || argv.length > 0) && args.has("transport"))
+    return yield* misuse("A client of your own chooses its transport, so --transport cannot go with one.")
+  if (file !== undefined) return yield* Target.module(file, options)
+  if (argv.length > 0) return yield* Target.command(argv, options)
+  if (args.has("supports")) return yield* misuse("--supports describes a client. Give its command after --.")
+  if (kind === "command") return yield* misuse("This counterexample is for a program. Give its command after --.")
+  if (kind === "module") return yield* misuse("This counterexample is for a module. Give its file with --module.")
+  return kind === "memory" ? Target.memory() : Target.sockets(kind)
+})
 
 const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
 
-const list = (args: Invocation): Effect.Effect<void> => {
-  const properties = Property.all.map(({ id, basis, visibility, statement }) => ({ id, basis, visibility, statement }))
-  return args.has("json")
-    ? printJson({ properties })
-    : print(table(properties.map((property) => Object.values(property))))
+const replayCommand = (file: string, args: Invocation): string => {
+  const flags = (["module", "supports"] as const).flatMap((flag) =>
+    args.texts(flag).flatMap((value) => [`--${flag}`, value]),
+  )
+  const program = args.operands.length > 0 ? ["--", ...args.operands] : []
+  return ["caretwire", "replay", file, ...flags, ...program].map(quote).join(" ")
 }
+
+const list = (args: Invocation): Effect.Effect<void> =>
+  args.has("json")
+    ? printJson({ properties: Property.all })
+    : print(table(Property.all.map(({ id, basis, visibility, statement }) => [id, basis, visibility, statement])))
 
 const readKnownFailures = (file: string | undefined): Effect.Effect<Array<string>, Failure> =>
   Effect.gen(function* () {
@@ -42,23 +70,9 @@ const readKnownFailures = (file: string | undefined): Effect.Effect<Array<string
     )
   })
 
-const progressBar = (total: number): Effect.Effect<((done: number) => void) | undefined, never, Scope.Scope> => {
-  const { stderr } = process
-  if (!stderr.isTTY) return Effect.undefined
-  let drawnAt = 0
-  const draw = (done: number): void => {
-    if (performance.now() - drawnAt < 100) return
-    drawnAt = performance.now()
-    stderr.write(`\r[${"#".repeat(Math.floor((done / total) * BAR_WIDTH)).padEnd(BAR_WIDTH)}] ${done} of ${total}`)
-  }
-  return Effect.acquireRelease(Effect.succeed(draw), () => Effect.sync(() => stderr.write("\r\u001B[K")))
-}
-
 export const check: Command = Effect.fnUntraced(function* (args) {
   if (args.has("list")) return yield* list(args)
-  if (args.operands.length > 0 && args.has("transport"))
-    return yield* misuse("A program chooses its own transport, so --transport cannot go with one.")
-  const target = yield* targetOf(args.choice("transport") ?? "memory", args.operands)
+  const target = yield* targetOf(args.choice("transport") ?? "memory", args, args.operands)
   const [runs, concurrency] = [
     args.number("runs") ?? (target.kind === "memory" ? 1000 : 50),
     args.number("concurrency") ?? 1,
@@ -68,11 +82,12 @@ export const check: Command = Effect.fnUntraced(function* (args) {
     runs,
     concurrency,
     seed: args.number("seed") ?? randomInt(2 ** 31),
-    only: args.texts("only").flatMap((ids) => ids.split(",").map((id) => id.trim())),
+    only: wordsOf(args, "only"),
+    shrinkTimeout: args.number("shrink-timeout"),
     knownFailures: yield* readKnownFailures(args.text("known-failures")),
   }
   const report = yield* Effect.scoped(
-    Effect.flatMap(progressBar(runs), (onProgress) => Check.run(target, { ...options, onProgress })),
+    Effect.flatMap(showProgress(runs), (progress) => Check.run(target, { ...options, ...progress })),
   )
 
   const replays = new Map<string, string>()
@@ -80,14 +95,16 @@ export const check: Command = Effect.fnUntraced(function* (args) {
     if (outcome !== "failed" || violation === undefined) continue
     const file = join(args.text("save-to") ?? ".caretwire", `${violation.property}-${violation.seed}.json`)
     yield* writeText(file, Counterexample.toText(violation, target.kind))
-    const program = args.operands.length > 0 ? ["--", ...args.operands] : []
-    replays.set(violation.property, ["caretwire", "replay", file, ...program].map(quote).join(" "))
+    replays.set(violation.property, replayCommand(file, args))
   }
-  const results = report.results.map(({ property: { id }, outcome, violation }) => ({
+  const results = report.results.map(({ property: { id, advice, evidence }, violation, ...result }) => ({
     id,
-    outcome,
+    ...result,
     ...(violation && {
       message: violation.message,
+      advice,
+      evidence,
+      stderr: stderrOf(violation),
       seed: violation.seed,
       case: violation.case,
       replay: replays.get(id),
@@ -101,13 +118,19 @@ export const check: Command = Effect.fnUntraced(function* (args) {
   return report.isPassed ? 0 : COUNTEREXAMPLE
 })
 
-export const replay: Command = Effect.fnUntraced(function* ({ operands: [file = "", ...argv], has }) {
+export const replay: Command = Effect.fnUntraced(function* (args) {
+  const [file = "", ...argv] = args.operands
   const saved = yield* Counterexample.fromText(yield* readText(file, 1), file)
   const property = Property.all.find(({ id }) => id === saved.property)
   if (property === undefined) return yield* misuse(`${file}: there is no property ${JSON.stringify(saved.property)}.`)
-  const [violation] = yield* Check.once(yield* targetOf(saved.target, argv), saved.case, [property])
-  if (has("json"))
+  const target = yield* targetOf(saved.target, args, argv)
+  yield* Check.proveGlue(target)
+  const [violation] = yield* Check.once(target, saved.case, [property])
+  if (args.has("json"))
     yield* printJson({ property: property.id, isPassed: violation === undefined, message: violation?.message })
-  else yield* print(violation === undefined ? `${property.id} holds for this case.` : describeViolation(violation))
+  else
+    yield* print(
+      violation === undefined ? `${property.id} holds for this case.` : describeViolation(violation, property),
+    )
   return violation === undefined ? 0 : COUNTEREXAMPLE
 })

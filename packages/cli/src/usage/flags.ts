@@ -62,6 +62,13 @@ export const flags = {
   },
   concurrency: { takes: "N", help: "How many scenarios run at once on sockets (default 1)" },
   "known-failures": { takes: "FILE", help: "Properties that the program is known to fail, one id a line" },
+  module: { takes: "FILE", help: "Check the client that this JavaScript module exports as one function" },
+  supports: {
+    takes: "LIST",
+    isRepeatable: true,
+    help: "Use the small contract, with any of: text, tools, thinking, history, retries, cancel, idle-timeout",
+  },
+  "shrink-timeout": { takes: "TIME", help: "Limit the shrinking of all failures together (default 60s)" },
   junit: { takes: "FILE", help: "Also write a JUnit report" },
   "save-to": { takes: "FOLDER", help: "Where counterexamples go (default .caretwire)" },
 } as const satisfies Record<string, Flag>

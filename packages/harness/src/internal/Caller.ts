@@ -7,23 +7,20 @@ import * as Tool from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
+import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { SeenEvent, TurnPlan } from "../Trace.ts"
-import { find, mayStall, TagArgs, TOOL } from "./plan.ts"
-import { IDLE_MS, type Pace } from "./pace.ts"
-
-const definition = { name: TOOL, parameters: { type: "object", additionalProperties: true } }
-const readArgs = Schema.decodeUnknownSync(TagArgs)
+import { find } from "./moves.ts"
+import { idleMs, type Pace } from "./pace.ts"
+import { definition, Work } from "./work.ts"
 
 const callIds = (events: ReadonlyArray<Steps.Event>): string =>
   events.flatMap((event) => (event.type === "tool-call" ? [event.id] : [])).join()
 
 export class Caller {
   readonly events: Array<SeenEvent> = []
-  readonly toolRuns: Array<string> = []
+  readonly work = new Work()
   readonly unstableSteps: Array<string> = []
-  runningTools = 0
 
   readonly #plan: TurnPlan
   readonly #pace: Pace
@@ -51,7 +48,7 @@ export class Caller {
       retries: find(moves, "retries")?.count,
       approve: approve && (() => Effect.as(this.#sleep(approve.ms), true)),
       deadlines: {
-        idle: mayStall(moves) ? this.#pace.shortIdleMs : IDLE_MS,
+        idle: idleMs(moves, this.#pace),
         turn: timeout === undefined ? Infinity : timeout.ms * this.#pace.scale,
       },
     }
@@ -66,16 +63,7 @@ export class Caller {
   }
 
   #work(args: Schema.JsonObject): Effect.Effect<Tool.Output> {
-    return Effect.suspend(() => {
-      const { tag, ms, fails } = readArgs(args)
-      this.toolRuns.push(tag)
-      this.runningTools++
-      const result = Effect.succeed(Tool.output(`Result ${tag}.`, fails))
-      return Effect.ensuring(
-        ms === 0 ? result : Effect.delay(result, ms),
-        Effect.sync(() => this.runningTools--),
-      )
-    })
+    return Effect.map(this.work.run(args), ({ text, isError }) => Tool.output(text, isError))
   }
 
   runTurn(agent: Agent.Service): Effect.Effect<void, AgentError> {

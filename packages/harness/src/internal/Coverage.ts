@@ -1,14 +1,13 @@
 /** Counts what the cases reached. A fault counts only if an attempt was made that met it. */
-import { FaultMove, ServiceMove } from "../Case.ts"
-import type { Reached } from "../Check.ts"
 import type { Trace } from "../Trace.ts"
-import { allTransitions } from "./judgements.ts"
-import { isFault } from "./plan.ts"
+import { allTransitions } from "./judges/machine.ts"
+import { FaultMove, isFault, ServiceMove } from "./moves.ts"
 
-const zeros = (names: ReadonlyArray<string>): Record<string, number> =>
-  Object.fromEntries(names.map((name) => [name, 0]))
+type Counts = Record<string, number>
 
-const count = (counts: Record<string, number>, names: Iterable<string>): void => {
+const zeros = (names: ReadonlyArray<string>): Counts => Object.fromEntries(names.map((name) => [name, 0]))
+
+const count = (counts: Counts, names: Iterable<string>): void => {
   for (const name of names) if (counts[name] !== undefined) counts[name]++
 }
 
@@ -31,6 +30,9 @@ export class Coverage {
         this.#messages,
         runs.flatMap((run) => run.played),
       )
+      // These moves are played as steps with other names.
+      const compound = plan.moves.map(({ type }) => type).filter((type) => type === "reuse")
+      if (runs.some((run) => run.hasEndedTurn)) count(this.#messages, compound)
       const met = plan.moves.filter(isFault).slice(0, runs.length)
       count(
         this.#faults,
@@ -39,7 +41,7 @@ export class Coverage {
     }
   }
 
-  reached(isInProcess: boolean): Reached {
+  reached(isInProcess: boolean): Record<"states" | "transitions" | "messages" | "faults", Counts> {
     const [states, transitions] = isInProcess ? [this.#states, this.#transitions] : [{}, {}]
     return { states, transitions, messages: this.#messages, faults: this.#faults }
   }

@@ -1,5 +1,6 @@
-import type { Move } from "../Case.ts"
+/** Random cases, weighted towards those that go deep. */
 import { Dice } from "./Dice.ts"
+import type { Move } from "./moves.ts"
 
 type Make = (dice: Dice) => Move
 
@@ -28,6 +29,8 @@ const serviceMoves: readonly [Make, ...Array<Make>] = [
   query,
   delay,
   delay,
+  (dice) => ({ type: "reuse", how: dice.pick(["fewer-arguments", "after-another"]) }),
+  () => ({ type: "thinking" }),
   (dice) => ({ type: "notice", size: dice.chance(15) ? "huge" : "short" }),
   (dice) => ({ type: "exec", field: dice.pick([2, 3, 5, 7, 8, 14, 17, 20, 27, 36, 41, 44, 45, 52, 99, 99]) }),
   (dice) => ({ type: "blob", bytes: dice.pick([0, 10, 128, 300, 70_000]) }),

@@ -18,16 +18,19 @@ import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
-import type { Move } from "../Case.ts"
-import type { Client } from "../Target.ts"
 import type { Trace, TurnPlan, TurnTrace } from "../Trace.ts"
 import { Caller } from "./Caller.ts"
+import { find, type MoveOf } from "./moves.ts"
 import { runsOf, secretsOf, stillOpen } from "./observe.ts"
-import { type Pace, VIRTUAL } from "./pace.ts"
-import { API_KEY, find, type Plan, TOKEN } from "./plan.ts"
+import { hangMs, type Pace, VIRTUAL } from "./pace.ts"
+import { API_KEY, type Plan, TOKEN } from "./plan.ts"
 
 export interface Bench {
-  readonly client: Client
+  readonly client: Layer.Layer<
+    Agent | Steps,
+    never,
+    Transport | Credentials.Credentials | Models.Models | ConversationStore.ConversationStore
+  >
   readonly transport: TransportService
   readonly simulator: Simulator
   readonly pace: Pace
@@ -66,7 +69,7 @@ export const playInProcess = Effect.fnUntraced(function* (
     "steps",
   )
   const transitions = new Set<string>()
-  let connect: Extract<Move, { type: "connect" }> | undefined
+  let connect: MoveOf<"connect"> | undefined
 
   const transport: TransportService = {
     ...bench.transport,
@@ -124,21 +127,21 @@ export const playInProcess = Effect.fnUntraced(function* (
         Effect.as(caller.impatience, "cancelled" as const),
       ).pipe(Effect.provideService(TurnMachine.Transition, watched)),
     )
-    const { ending, detail } = endingOf(yield* Effect.timeoutOption(Fiber.await(fiber), pace.hangMs))
+    const { ending, detail } = endingOf(yield* Effect.timeoutOption(Fiber.await(fiber), hangMs(turn.moves, pace)))
     fiber.interruptUnsafe()
     // A host that gives up between two steps leaves its stream parked, until the client closes.
     if (stepwise !== undefined && ending !== "finish") yield* restart
     const leaks = [
-      ...(yield* stillOpen("streams", simulator.openStreams, pace)),
-      ...(yield* stillOpen("running tools", () => caller.runningTools, pace)),
-      ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers, pace) : []),
+      ...(yield* stillOpen("streams", simulator.openStreams, pace.graceMs)),
+      ...(yield* stillOpen("running tools", () => caller.work.running)),
+      ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers) : []),
     ]
-    const { events, toolRuns, unstableSteps } = caller
-    turns.push({ plan: turn, events, toolRuns, unstableSteps, ending, detail, leaks })
+    const { events, work, unstableSteps } = caller
+    turns.push({ plan: turn, events, toolRuns: work.started, unstableSteps, ending, detail, leaks })
     if (ending === "hang") break
   }
   yield* Scope.close(client.scope, Exit.void)
-  const afterClose = yield* stillOpen("timers of a closed client", bench.timers, pace)
+  const afterClose = yield* stillOpen("timers of a closed client", bench.timers)
   return {
     turns: turns.map((turn) => ({
       ...turn,

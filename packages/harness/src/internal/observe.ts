@@ -1,16 +1,15 @@
 /** What every target reads off the simulator. */
 import type { Service as Simulator } from "@caretwire/simulator/Simulator"
 import * as Effect from "effect/Effect"
-import type { Pace } from "./pace.ts"
 import { API_KEY, ISSUED_TOKEN_MARK, type Plan, TOKEN } from "./plan.ts"
 
 const POLL_MS = 5
 
 export const secretsOf = ({ usesApiKey }: Plan): Array<string> => (usesApiKey ? [API_KEY, ISSUED_TOKEN_MARK] : [TOKEN])
 
-/** What `count` still finds open once the server has had time to notice that it was closed. */
-export const stillOpen = Effect.fnUntraced(function* (what: string, count: () => number, pace: Pace) {
-  for (let waited = 0; count() > 0 && waited < pace.graceMs; waited += POLL_MS) yield* Effect.sleep(POLL_MS)
+/** What `count` still finds open after `graceMs`, in which a server can notice that it was closed. */
+export const stillOpen = Effect.fnUntraced(function* (what: string, count: () => number, graceMs = 0) {
+  for (let waited = 0; count() > 0 && waited < graceMs; waited += POLL_MS) yield* Effect.sleep(POLL_MS)
   return count() > 0 ? [`${count()} ${what}`] : []
 })
 

@@ -1,17 +1,36 @@
 /** How long things take on the virtual clock and on the real one. */
+import { find, isStall, type Move } from "./moves.ts"
+
 export interface Pace {
   /** What a move's milliseconds are multiplied by. */
   readonly scale: number
   /** The idle timeout of a turn that may stall. */
   readonly shortIdleMs: number
-  /** A turn that takes this long hangs. */
+  /** The idle timeout of any other turn, on top of its delays. */
+  readonly idleMs: number
+  /** A turn that takes this much longer than its moves ask for hangs. */
   readonly hangMs: number
   /** How long the news of a closed stream may take to reach the server. */
   readonly graceMs: number
 }
 
-export const VIRTUAL: Pace = { scale: 1, shortIdleMs: 10_000, hangMs: 3_600_000, graceMs: 0 }
-export const REAL: Pace = { scale: 1 / 50, shortIdleMs: 500, hangMs: 60_000, graceMs: 5000 }
+export const VIRTUAL: Pace = { scale: 1, shortIdleMs: 10_000, idleMs: 30_000, hangMs: 3_600_000, graceMs: 0 }
+export const REAL: Pace = { scale: 1 / 50, shortIdleMs: 500, idleMs: 30_000, hangMs: 60_000, graceMs: 5000 }
+export const OUTSIDE: Pace = { ...REAL, idleMs: 5000, hangMs: 20_000 }
 
-/** The idle timeout of any other turn. It is above every delay that a case can hold. */
-export const IDLE_MS = 30_000
+const MAX_ATTEMPTS = 5
+const MAX_EVENTS_PER_MOVE = 8
+
+const waitedMs = (moves: ReadonlyArray<Move>): number =>
+  moves.reduce((sum, move) => sum + ("ms" in move ? move.ms : 0), 0)
+
+/** Delays in a row add up, so a fixed limit would fail some turns in which nothing goes wrong. */
+export const idleMs = (moves: ReadonlyArray<Move>, pace: Pace): number =>
+  moves.some(isStall)
+    ? pace.shortIdleMs
+    : pace.idleMs + Math.ceil(waitedMs(moves.filter(({ type }) => type === "delay")) * pace.scale)
+
+export const hangMs = (moves: ReadonlyArray<Move>, pace: Pace): number => {
+  const perMove = (find(moves, "slow-reader")?.ms ?? 0) * MAX_EVENTS_PER_MOVE + (find(moves, "approve")?.ms ?? 0)
+  return pace.hangMs + (waitedMs(moves) + perMove * moves.length) * MAX_ATTEMPTS * pace.scale
+}

@@ -1,10 +1,10 @@
 /** Turns a case into the simulator's scenario and a plan for the caller. */
 import type { Reply, Scenario, Step } from "@caretwire/simulator/Scenario"
-import * as Schema from "effect/Schema"
-import { type Case, FaultMove, type Move } from "../Case.ts"
+import type { Case } from "../Case.ts"
 import type { TurnPlan } from "../Trace.ts"
+import { type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
+import { scriptOf } from "./script.ts"
 
-export const TOOL = "work"
 export const TOKEN = "checker-token-0123456789abcdefghij"
 export const API_KEY = "crsr_checker-key-0123456789abcdef"
 /** Every token that the simulator issues holds this. */
@@ -16,13 +16,6 @@ export interface Plan {
   /** A token can only be renewed through a key. */
   readonly usesApiKey: boolean
 }
-
-type Fault = typeof FaultMove.Type
-
-const faultTypes = new Set<string>(FaultMove.members.map((member) => member.fields.type.literal))
-export const isFault = (move: Move): move is Fault => faultTypes.has(move.type)
-
-const padding = { short: "", unicode: "é😀\u2028", long: "x".repeat(300), huge: "x".repeat(1_100_000) }
 
 const base64 = (...bytes: Array<number>): string => Buffer.from(bytes).toString("base64")
 
@@ -43,50 +36,7 @@ const faultSteps: Record<Extract<Fault, { type: "fault" }>["kind"], ReadonlyArra
   "http-503": [],
 }
 
-/** Every text and id names its turn and place, so that a loss, a repeat or a mix-up shows. */
-const scriptOf = (moves: ReadonlyArray<Move>, mark: string, scale: number): Array<Step | Fault> => {
-  let lastCall: Extract<Step, { type: "call" }> | undefined
-  let hasEnded = false
-  return moves.flatMap((move, index): Array<Step | Fault> => {
-    const tag = `${mark}m${index}x`
-    if (isFault(move)) return [move]
-    if (hasEnded && ["text", "thinking", "call", "end-turn"].includes(move.type)) return []
-    switch (move.type) {
-      case "text":
-      case "notice":
-        return [{ type: move.type, text: `${tag}${padding[move.size]}.` }]
-      case "thinking":
-        return [{ type: "thinking", text: "Let me think." }]
-      case "call": {
-        const id = move.id === "unsafe" ? `${tag}|\n${"y".repeat(70)}` : tag
-        const args = { tag, ms: Math.ceil(move.ms * scale), fails: move.fails }
-        if (move.id !== "repeated" || lastCall === undefined) lastCall = { type: "call", id, name: TOOL, args }
-        return [{ ...lastCall }]
-      }
-      case "withdraw":
-        return lastCall === undefined ? [] : [{ type: "withdraw", id: lastCall.id }]
-      case "tokens":
-        return [{ type: "tokens", count: 3 }]
-      case "delay":
-        return [{ type: "delay", ms: Math.ceil(move.ms * scale) }]
-      case "end-turn":
-        hasEnded = true
-        return [move]
-      case "exec":
-      case "query":
-      case "blob":
-      case "checkpoint":
-      case "heartbeat":
-      case "unknown":
-      case "goaway":
-        return [move]
-      default:
-        return []
-    }
-  })
-}
-
-const isStep = (item: Step | Fault): item is Step => !faultTypes.has(item.type)
+const isStep = (item: Step | Fault): item is Step => !isFault(item)
 
 /** One reply for each fault, and then one that goes well. */
 const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps">): Array<Reply> => {
@@ -104,17 +54,11 @@ const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps
   return [...faulty, { ...base, steps, times: "always" }]
 }
 
-export const find = <Type extends Move["type"]>(
-  moves: ReadonlyArray<Move>,
-  type: Type,
-): Extract<Move, { type: Type }> | undefined =>
-  moves.find((move): move is Extract<Move, { type: Type }> => move.type === type)
-
-export const TagArgs = Schema.Struct({ tag: Schema.String, ms: Schema.Number, fails: Schema.Boolean })
-
 /** Tiny pieces of a large reply would take long and show nothing new. */
 const isLarge = (move: Move): boolean =>
   ("size" in move && move.size === "huge") || (move.type === "blob" && move.bytes > 1000)
+
+export const markOf = (turnIndex: number): string => `t${turnIndex}`
 
 /** `scale` turns the moves' milliseconds into the target's. */
 export const planOf = ({ moves }: Case, scale: number): Plan => {
@@ -125,7 +69,7 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
   }
   const replies: Array<Reply> = []
   const turns = groups.map(({ conversation, moves: own }, index): TurnPlan => {
-    const mark = `t${index}`
+    const mark = markOf(index)
     const prompt = `Prompt ${mark}p.`
     const script = scriptOf(own, mark, scale)
     const sizes = find(own, "chunks")?.sizes ?? []
@@ -135,7 +79,7 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
       script.map((item) => (item.type === type ? item.text : "")).join("")
     return { conversation, prompt, moves: own, text: all("text"), thinking: all("thinking") }
   })
-  const usesApiKey = moves.some((move) => move.type === "fault" && move.kind === "expire-token")
+  const usesApiKey = moves.some(isTokenExpiry)
   // With a key, the client never holds the token that would be echoed, so it is no secret of the client's.
   return {
     scenario: { replies, auth: usesApiKey ? { apiKeys: [API_KEY] } : { accessTokens: [TOKEN] } },
@@ -143,9 +87,3 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     usesApiKey,
   }
 }
-
-/** Whether the turn may go quiet for good, so that the client needs a short idle timeout to get through it. */
-export const mayStall = (moves: ReadonlyArray<Move>): boolean =>
-  moves.some(
-    (move) => (move.type === "fault" && move.kind === "stall") || (move.type === "cut" && move.how === "silence"),
-  )

@@ -1,4 +1,5 @@
-import type { Move } from "../Case.ts"
+/** The simpler cases to try in place of one that fails. */
+import type { Move } from "./moves.ts"
 
 /** Each is strictly simpler, so shrinking ends. */
 const simplerMoves = (move: Move): Array<Move | false> => {

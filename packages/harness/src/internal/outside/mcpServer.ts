@@ -1,14 +1,13 @@
-// The stdio MCP server that a checked program is given. It appends each call's tag to the file named by its argument.
-import { appendFileSync } from "node:fs"
+// The stdio MCP server that a checked program is given. It passes each call on to the URL in its argument.
 import { createInterface } from "node:readline"
-import { setTimeout as sleep } from "node:timers/promises"
+import { callTool } from "./callTool.ts"
 
 interface Request {
   readonly id?: unknown
   readonly method?: string
   readonly params?: {
     readonly protocolVersion?: string
-    readonly arguments?: { tag?: string; ms?: number; fails?: boolean }
+    readonly arguments?: unknown
   }
 }
 
@@ -20,10 +19,8 @@ const answer = async ({ method, params }: Request): Promise<object> => {
     return { result: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo } }
   }
   if (method !== "tools/call") return { error: { code: -32601, message: "No such method" } }
-  const { tag, ms, fails } = params?.arguments ?? {}
-  appendFileSync(process.argv[2] ?? "", `${tag}\n`)
-  await sleep(ms)
-  return { result: { content: [{ type: "text", text: `Result ${tag}.` }], isError: fails } }
+  const { text, isError } = await callTool(process.argv[2] ?? "", params?.arguments)
+  return { result: { content: [{ type: "text", text }], isError } }
 }
 
 // The checker's Ctrl-C is for the client, which then ends this input.

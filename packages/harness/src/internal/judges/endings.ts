@@ -1,0 +1,60 @@
+/** How a turn must end, and what it must leave behind. */
+import { isFault, isHurried, isTrouble } from "../moves.ts"
+import { eachTurn, eachTurnWhere, hasPlayed, mayHoldDeadToken, type OfTurn, outcome } from "./Judge.ts"
+
+export const oneEnding = eachTurn({
+  isExercised: ({ ending }) => ending !== "stopped",
+  judge: (turn) => {
+    const { events, ending } = turn
+    if (ending === "hang" || ending === "crash") return `the client's turn ended in a ${outcome(turn)}`
+    if (events.some(({ type }) => type === "not-json")) return "a line of the output was not a JSON event"
+    const finishes = events.filter(({ type }) => type === "finish").length
+    if (finishes > 1) return `there were ${finishes} finish events`
+    if (ending === "error")
+      return (finishes > 0 || events.some(({ type }) => type === "error")) && "the error was a second ending"
+    return ending === "finish" && events.at(-1)?.type !== "finish" && "the last event of a success was not its finish"
+  },
+})
+
+export const noFalseSuccess = eachTurn({
+  isExercised: ({ runs, plan, ending }) =>
+    ending !== "cancelled" && plan.moves.some(isFault) && !runs.some((run) => run.hasEndedTurn),
+  judge: ({ ending, runs }) =>
+    ending === "finish" &&
+    !runs.some((run) => run.hasEndedTurn) &&
+    "the client reported success, but turn_ended was never sent",
+})
+
+export const errorCounts = eachTurnWhere(
+  ({ runs, plan }, { isDeterministic }) => {
+    const last = runs.at(-1)
+    // The client need not wait for an error that is slow to come.
+    const isPrompt =
+      !plan.moves.some((move) => move.type === "delay" || isHurried(move)) &&
+      (isDeterministic || last?.httpVersion === "http2")
+    return isPrompt && last?.played.at(-1) === "error"
+  },
+  ({ ending }) => ending === "finish" && "the stream ended in an error, and the client reported success",
+)
+
+const isCalm: OfTurn<boolean> = ({ plan }, _, earlier) =>
+  !plan.moves.some((move) => isTrouble(move) || (move.type === "retries" && mayHoldDeadToken(earlier)))
+
+export const calmFinishes = eachTurn({
+  isExercised: (turn, ...rest) => isCalm(turn, ...rest) && hasPlayed(turn, "exec", "query", "unknown"),
+  judge: (turn, ...rest) =>
+    isCalm(turn, ...rest) && turn.ending !== "finish" && `nothing went wrong, yet the turn ended in ${outcome(turn)}`,
+})
+
+export const nothingLeaks = eachTurnWhere(
+  ({ ending }) => ending !== "hang",
+  ({ leaks }) => leaks.length > 0 && `this was left open: ${leaks.join(", ")}`,
+)
+
+export const noSecret = eachTurn({
+  isExercised: (turn) =>
+    hasPlayed(turn, "error") && turn.plan.moves.some((move) => move.type === "fault" && move.kind === "echo-token"),
+  judge: ({ detail, events }, { secrets }) =>
+    secrets.some((secret) => detail.includes(secret) || events.some(({ text }) => text?.includes(secret))) &&
+    "a secret was shown",
+})

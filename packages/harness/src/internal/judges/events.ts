@@ -1,0 +1,45 @@
+/** What the caller must be told. */
+import { isHurried, isTrouble } from "../moves.ts"
+import { TOOL } from "../work.ts"
+import { brief, eachTurn, has, textOf } from "./Judge.ts"
+
+export const textIntact = eachTurn({
+  isExercised: (turn) => textOf(turn) !== "",
+  judge: (turn, { isDeterministic, isStepwise }) => {
+    const [text, { plan }] = [textOf(turn), turn]
+    const isRight = turn.ending === "finish" ? text === plan.text : plan.text.startsWith(text)
+    if (!isRight) return `the caller got ${brief(text)} of the answer ${brief(plan.text)}`
+    const said = turn.runs.map((run) => run.said).join("")
+    const mustHaveAll = isDeterministic && !isStepwise && turn.ending === "error" && !plan.moves.some(isHurried)
+    return (
+      mustHaveAll &&
+      text !== said &&
+      `the service sent ${brief(said)} before it failed, and the caller got ${brief(text)}`
+    )
+  },
+})
+
+export const eventsIntact = eachTurn({
+  isExercised: (turn, { supports }) =>
+    turn.ending === "finish" &&
+    ((has(turn, "thinking") && !turn.plan.moves.some(isTrouble)) || (!supports && turn.toolRuns.length > 0)),
+  judge: (turn, { isStepwise, supports }) => {
+    const { events, ending, plan, toolRuns, runs } = turn
+    if (ending !== "finish") return undefined
+    const count = (wanted: string): number => events.filter(({ type }) => type === wanted).length
+    const [calls, results, whole] = [count("tool-call"), count("tool-result"), events.at(-1)?.text]
+    if (whole !== undefined && whole !== textOf(turn)) return `the finish has the text ${brief(whole)}`
+    // The small contract does not report calls.
+    if (!supports && calls < toolRuns.length) return `${toolRuns.length} tools ran, and ${calls} calls were reported`
+    if (!isStepwise && results !== calls) return `${calls} calls were reported, and ${results} results`
+    const misnamed = events.find(({ type, name = TOOL }) => type === "tool-call" && !name.endsWith(TOOL))
+    if (misnamed !== undefined) return `a call was reported as one to ${brief(misnamed.name ?? "")}`
+    const thinking = textOf(turn, "thinking")
+    return (
+      runs.length === 1 &&
+      !plan.moves.some(isTrouble) &&
+      thinking !== plan.thinking &&
+      `the caller got ${brief(thinking)} of the thinking ${brief(plan.thinking)}`
+    )
+  },
+})

@@ -1,0 +1,53 @@
+/** Which faults a client must get past. */
+import type { TurnTrace } from "../../Trace.ts"
+import { isAbandoning, isTokenExpiry, isTrouble, type Move } from "../moves.ts"
+import { brief, eachTurnWhere, mayHoldDeadToken, outcome } from "./Judge.ts"
+
+const PASSING = ["unavailable", "reset", "drop", "http-503", "expire-token"]
+
+/** The moves before the turn's fault, if that is its only trouble, may pass, and comes before any text. */
+const beforePassingFault = (turn: TurnTrace, earlier: ReadonlyArray<TurnTrace>): Array<Move> | undefined => {
+  const { moves } = turn.plan
+  const [fault, ...others] = moves.filter((move) => isTrouble(move) || move.type === "retries")
+  if (fault?.type !== "fault" || others.length > 0 || !PASSING.includes(fault.kind)) return undefined
+  if (turn.ending === "stopped" || (isTokenExpiry(fault) && mayHoldDeadToken(earlier))) return undefined
+  const before = fault.kind === "http-503" ? [] : moves.slice(0, moves.indexOf(fault))
+  return before.some(({ type }) => type === "text" || type === "end-turn") ? undefined : before
+}
+
+const isThinking = ({ type }: Move): boolean => type === "thinking"
+
+export const recovers = eachTurnWhere(
+  (turn, _, earlier) => beforePassingFault(turn, earlier)?.some(isThinking) === false,
+  (turn) => turn.ending !== "finish" && `one passing fault before any text ended the turn in ${outcome(turn)}`,
+)
+
+/** The thinking that a consumer still shows, if at each retry it drops what came since the last text or call. */
+const keptThinking = ({ events }: TurnTrace): string => {
+  let [kept, open] = ["", ""]
+  for (const { type, text = "" } of events) {
+    if (type === "thinking") open += text
+    else if (type === "retry") open = ""
+    else if (type === "text" || type === "tool-call") [kept, open] = [kept + open, ""]
+  }
+  return kept + open
+}
+
+/** After these, the simulator's resumed Run starts further back than a model would, and thinks again. */
+const rewinds = (move: Move): boolean =>
+  isAbandoning(move) || move.type === "reuse" || (move.type === "call" && move.id === "repeated")
+
+export const retriesThinking = eachTurnWhere(
+  (turn, _, earlier) => beforePassingFault(turn, earlier)?.some(isThinking) === true,
+  (turn, { supports }) => {
+    if (turn.ending !== "finish") return `a passing fault after only thinking ended the turn in ${outcome(turn)}`
+    const [kept, { moves, thinking }] = [keptThinking(turn), turn.plan]
+    // The small contract does not report calls, so it does not show which thinking a retry drops.
+    const isUnclear = moves.some(rewinds) || (supports !== undefined && turn.toolRuns.length > 0)
+    return (
+      !isUnclear &&
+      kept !== thinking &&
+      `after the retry, the caller was left with ${brief(kept)} of the thinking ${brief(thinking)}`
+    )
+  },
+)

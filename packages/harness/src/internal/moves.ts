@@ -1,0 +1,107 @@
+/** The moves that a case is made of, and their kinds. */
+import * as Schema from "effect/Schema"
+
+const between = (minimum: number, maximum: number) => Schema.Int.check(Schema.isBetween({ minimum, maximum }))
+/** On the virtual clock. Real time runs these 50 times shorter. */
+const Millis = between(0, 20_000)
+const Size = Schema.Literals(["short", "unicode", "long", "huge"])
+
+const move = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
+  Schema.Struct({ type: Schema.Literal(type), ...fields })
+
+/** What the service does in a turn that goes well. */
+export const ServiceMove = Schema.Union([
+  move("text", { size: Size }),
+  move("thinking", {}),
+  move("notice", { size: Size }),
+  /** The tool takes `ms`, and then succeeds or fails. A `repeated` id asks for the last call again. */
+  move("call", { id: Schema.Literals(["safe", "unsafe", "repeated"]), ms: Millis, fails: Schema.Boolean }),
+  /** A call's id comes again for a new call: with one argument fewer, or unchanged after another call. */
+  move("reuse", { how: Schema.Literals(["fewer-arguments", "after-another"]) }),
+  move("withdraw", {}),
+  move("exec", { field: Schema.Literals([2, 3, 5, 7, 8, 14, 17, 20, 27, 36, 41, 44, 45, 52, 99]) }),
+  move("query", { field: Schema.Literals([2, 3, 4, 5, 7, 8, 9, 99]) }),
+  move("blob", { bytes: between(0, 70_000) }),
+  move("checkpoint", {}),
+  move("tokens", {}),
+  move("heartbeat", {}),
+  move("unknown", {}),
+  move("delay", { ms: Millis }),
+  move("goaway", {}),
+  /** Ends the model's turn early, so that the moves after it fall in the drain. */
+  move("end-turn", { isImpatient: Schema.Boolean }),
+])
+
+/** Each ends one attempt, and is gone from the next. */
+export const FaultMove = Schema.Union([
+  move("fault", {
+    kind: Schema.Literals([
+      "unavailable",
+      "quota",
+      "exhausted",
+      "echo-token",
+      "expire-token",
+      "close",
+      "truncate",
+      "reset",
+      "drop",
+      "goaway-error",
+      "stall",
+      "oversized-frame",
+      "broken-frame",
+      "http-503",
+    ]),
+  }),
+  move("cut", { afterBytes: between(0, 200_000), how: Schema.Literals(["truncate", "reset", "drop", "silence"]) }),
+])
+
+/** These hold for their whole turn, wherever they stand in it. */
+export const SettingMove = Schema.Union([
+  move("chunks", { sizes: Schema.Array(between(1, 400)).check(Schema.isMaxLength(4)) }),
+  /** The first connection takes `ms`, and then perhaps is refused. */
+  move("connect", { ms: Millis, isRefused: Schema.Boolean }),
+  move("cancel", { after: Schema.Literals(["events", "ms"]), count: Millis }),
+  move("slow-reader", { ms: Millis }),
+  move("approve", { ms: Millis }),
+  move("timeout", { ms: between(1, 20_000) }),
+  move("retries", { count: between(0, 4) }),
+  /** A new client takes over: before the turn, and for a host that runs its tools, before each result. */
+  move("restart", {}),
+  /** The caller runs the tools itself, in this and every other turn, and perhaps sends each step twice. */
+  move("steps", { repeats: Schema.Boolean }),
+])
+
+/** One thing that happens. `turn` begins the next turn; the first is in conversation `a`. */
+export const Move = Schema.Union([
+  ...ServiceMove.members,
+  ...FaultMove.members,
+  ...SettingMove.members,
+  move("turn", { conversation: Schema.Literals(["a", "b"]) }),
+])
+export type Move = typeof Move.Type
+
+export type MoveOf<Type extends Move["type"]> = Extract<Move, { type: Type }>
+
+export const find = <Type extends Move["type"]>(moves: ReadonlyArray<Move>, type: Type): MoveOf<Type> | undefined =>
+  moves.find((move): move is MoveOf<Type> => move.type === type)
+
+export type Fault = typeof FaultMove.Type
+
+export const isFault = (move: { readonly type: string }): move is Fault => move.type === "fault" || move.type === "cut"
+
+/** Whether the caller may end the turn at a moment of its own. */
+export const isHurried = (move: Move): boolean => move.type === "cancel" || move.type === "timeout"
+
+/** Whether the turn may fail because of this move. */
+export const isTrouble = (move: Move): boolean =>
+  isFault(move) || isHurried(move) || (move.type === "connect" && move.isRefused)
+
+/** Whether the service stops waiting for a call, so that its tool may or may not finish. */
+export const isAbandoning = (move: Move): boolean =>
+  move.type === "withdraw" || (move.type === "end-turn" && move.isImpatient)
+
+/** Whether the service goes quiet for good, so that the client needs a short idle timeout to get past it. */
+export const isStall = (move: Move): boolean =>
+  (move.type === "fault" && move.kind === "stall") || (move.type === "cut" && move.how === "silence")
+
+export const isTokenExpiry = (move: Move): boolean => move.type === "fault" && move.kind === "expire-token"

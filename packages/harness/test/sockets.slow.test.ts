@@ -1,0 +1,21 @@
+import { Agent } from "@caretwire/agent/Agent"
+import { expect, it } from "@effect/vitest"
+import { Effect, Layer, Stream } from "effect"
+import { Check, Target } from "../src/index.ts"
+
+it.live.each(["http2", "http1"])("finds nothing in caretwire over %s", (version) =>
+  Effect.map(Check.run(Target.sockets(version), { runs: 16, seed: 1, concurrency: 8 }), ({ results }) =>
+    expect(results.flatMap(({ violation }) => (violation ? [[violation.message, violation.case]] : []))).toEqual([]),
+  ),
+)
+
+it.live("sees a timer that outlives its turn", () => {
+  const forgetful = Agent.useSync((agent) => ({
+    ...agent,
+    stream: (options) => Stream.onStart(agent.stream(options), Effect.forkDetach(Effect.sleep("3 seconds"))),
+  }))
+  const client = Layer.provideMerge(Layer.effect(Agent, forgetful), Target.caretwire)
+  return Effect.map(Check.once(Target.sockets("http2", client), { moves: [] }), (violations) =>
+    expect(violations).toMatchObject([{ property: "no-leak", message: expect.stringContaining("1 timers") }]),
+  )
+})
