@@ -1,4 +1,4 @@
-/** The simulator on a port of 127.0.0.1, for any client in any language. */
+/** The simulator on a port of 127.0.0.1, for any client in any language. It cannot listen on any other address. */
 import { once } from "node:events"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import { Service } from "./internal/Service.ts"
 import { createServer } from "./internal/sockets.ts"
+import type { RunLog } from "./RunLog.ts"
 import type { Scenario } from "./Scenario.ts"
 import type * as Simulator from "./Simulator.ts"
 
@@ -27,6 +28,10 @@ export interface Options {
   readonly httpVersion?: "both" | "http2" | "http1" | undefined
   /** A PEM key and certificate. Default: no TLS. */
   readonly tls?: { readonly key: string; readonly cert: string } | undefined
+  /** Called with each Run's log when its stream closes. */
+  readonly onRun?: ((run: RunLog) => void) | undefined
+  /** Called when a request is refused before it can become a Run, with its route and the reason. */
+  readonly onRefusal?: ((route: string, why: string) => void) | undefined
 }
 
 /** A running server. */
@@ -38,16 +43,25 @@ export interface Server {
   readonly connections: () => number
 }
 
-/** Listens until the scope closes. */
+/**
+ * Listens until the scope closes.
+ *
+ * ```ts
+ * import { LoopbackServer } from "caretwire/simulator"
+ * import { Effect } from "effect"
+ *
+ * const program = Effect.scoped(Effect.flatMap(LoopbackServer.make(), ({ url }) => Effect.log(url)))
+ * ```
+ */
 export const make = (
   scenario: Scenario = {},
   options: Options = {},
 ): Effect.Effect<Server, SimulatorError, Scope.Scope> =>
   Effect.gen(function* () {
-    const service = new Service(scenario, yield* Effect.context<never>())
+    const service = new Service(scenario, yield* Effect.context<never>(), options)
     const listen = Effect.tryPromise({
       try: async () => {
-        const listening = createServer(service, options)
+        const listening = createServer(service, options.httpVersion ?? "both", options.tls)
         await once(listening.server.listen(options.port ?? 0, "127.0.0.1"), "listening")
         return listening
       },
@@ -67,10 +81,20 @@ export const make = (
     const address = server.address()
     const port = typeof address === "object" ? address?.port : undefined
     const url = `${options.tls ? "https" : "http"}://127.0.0.1:${port}`
-    return { url, simulator: service.observer, connections: () => sockets.size }
+    return { url, simulator: service, connections: () => sockets.size }
   })
 
-/** The same for programs without Effect. */
+/**
+ * The same for programs without Effect.
+ *
+ * ```ts
+ * import { LoopbackServer } from "caretwire/simulator"
+ *
+ * const server = await LoopbackServer.start({ replies: [{ steps: [{ type: "text", text: "Hello." }] }] })
+ * console.log(server.url)
+ * await server.close()
+ * ```
+ */
 export const start = async (
   scenario?: Scenario,
   options?: Options,

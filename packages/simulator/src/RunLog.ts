@@ -1,4 +1,4 @@
-/** What the simulator saw of one Run. It never holds a token. */
+/** What the simulator saw of one Run, for a test to assert on. It never holds a token, and it keeps no raw frames. */
 import type * as Schema from "effect/Schema"
 
 /** An image as it arrived. */
@@ -15,6 +15,45 @@ export interface CallResult {
   readonly isError: boolean
 }
 
+/** What came of a call to one of the service's own tools. An edit's read and write are one entry. */
+export interface BuiltinResult {
+  readonly id: string
+  /** The step's type, such as `read` or `question`. */
+  readonly tool: string
+  /**
+   * The variant of the client's last answer, such as `success`, `failure`, `rejected` or `file_not_found`. It is `thrown`
+   * for a throw, `hidden` if the client's headers hide the tool, and `no_match` for an edit whose old text is missing.
+   */
+  readonly outcome: string
+  /** What the model would read: the content, the matches, the output, or the reason for an error. */
+  readonly text: string
+  readonly isError: boolean
+  /** For a command that ran to its end. */
+  readonly exitCode?: number
+}
+
+/** The user's answer to a `question` step. */
+export interface QuestionResult {
+  readonly id: string
+  /** `success`, `rejected` or `error`. */
+  readonly outcome: string
+  readonly answers: ReadonlyArray<{
+    readonly questionId: string
+    readonly optionIds: ReadonlyArray<string>
+    readonly text: string
+  }>
+  /** Whether it came later, in a message of its own. */
+  readonly isAsync: boolean
+}
+
+/** A steering message that the client sent into the Run. */
+export interface Injection {
+  readonly id: string
+  readonly text: string
+  /** The last state that the client was told. */
+  readonly state: "queued" | "delivered" | "queued_for_next_turn" | "cancelled" | "rejected"
+}
+
 /** One Run. It fills up while the stream is open. */
 export interface RunLog {
   readonly requestId: string
@@ -23,6 +62,7 @@ export interface RunLog {
   /** The requested id and its parameters. */
   readonly model: string
   readonly parameters: Readonly<Record<string, string>>
+  readonly isMaxMode: boolean
   /** The turn's prompt. For a resume, that is the last user message of the history. */
   readonly prompt: string
   readonly isResume: boolean
@@ -31,14 +71,30 @@ export interface RunLog {
   readonly history: ReadonlyArray<Schema.Json>
   /** The instructions in the request context. */
   readonly rules: ReadonlyArray<string>
+  /**
+   * The instructions that the model would really see. With no history they are the rules. With history the service ignores
+   * the rules, and only a user entry in `<rules>` tags counts. The system entry never does.
+   */
+  readonly instructions: ReadonlyArray<string>
+  /** The folders that the request context names. */
+  readonly workspacePaths: ReadonlyArray<string>
+  /** The names in the `x-cursor-agent-allowed-tools` header, if the client sent it. */
+  readonly allowedTools: ReadonlyArray<string> | undefined
   readonly tools: ReadonlyArray<{ readonly name: string; readonly parameters: Schema.Json | undefined }>
   /** The answer's text, as far as it was sent. */
   readonly said: string
   readonly results: ReadonlyArray<CallResult>
+  readonly builtins: ReadonlyArray<BuiltinResult>
+  readonly questions: ReadonlyArray<QuestionResult>
+  readonly injections: ReadonlyArray<Injection>
+  /** The first answer to each `exec` and `query` step, in protobuf JSON. `request` is, for example, `exec fetch`. */
+  readonly answers: ReadonlyArray<{ readonly request: string; readonly answer: Schema.Json }>
   /** The requests that the client has not answered, such as `exec 3`. */
   readonly unanswered: ReadonlyArray<string>
   /** Where the client broke the protocol, or sent what the service is known to refuse. */
   readonly violations: ReadonlyArray<string>
+  /** Why the simulator refused the Run, if it did. An `error` step is not a refusal. */
+  readonly refusal: string | undefined
   /** The types of the steps that were played. */
   readonly played: ReadonlyArray<string>
   readonly heartbeats: number

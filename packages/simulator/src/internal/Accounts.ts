@@ -9,12 +9,16 @@ export const bearerOf = (head: Head): string => /^Bearer (.+)$/.exec(head.header
 
 export const NOT_LOGGED_IN = { code: "unauthenticated", message: "The token is invalid or has expired." } as const
 
+const PERIOD_LEFT_MS = 14 * 24 * 3_600_000
+const PLAN_USAGE = { limit: 2000, includedSpend: 500, totalPercentUsed: 25, autoPercentUsed: 10, apiPercentUsed: 40 }
+
 export class Accounts {
   /** How many API keys and refresh tokens were traded for tokens. */
   exchanges = 0
   runs = 0
 
   readonly #auth: Scenario["auth"]
+  readonly #planUsage: Scenario["planUsage"]
   readonly #now: () => number
   /** When each known token stops working. */
   readonly #expiries = new Map<string, number>()
@@ -22,8 +26,9 @@ export class Accounts {
   #issued = 0
   #polls = 0
 
-  constructor(auth: Scenario["auth"], now: () => number) {
+  constructor({ auth, planUsage }: Scenario, now: () => number) {
     this.#auth = auth
+    this.#planUsage = planUsage
     this.#now = now
     this.#refreshTokens = new Set(auth?.refreshTokens)
     for (const token of auth?.accessTokens ?? []) this.#expiries.set(token, Infinity)
@@ -54,6 +59,10 @@ export class Accounts {
       case `GET ${Route.usage}`:
         return this.accepts(bearer)
           ? [200, { simulated: { numRequests: this.runs, maxRequestUsage: null } }]
+          : [401, NOT_LOGGED_IN]
+      case `POST ${Route.planUsage}`:
+        return this.accepts(bearer)
+          ? [200, this.#planUsage ?? { billingCycleEnd: String(this.#now() + PERIOD_LEFT_MS), planUsage: PLAN_USAGE }]
           : [401, NOT_LOGGED_IN]
       default:
         return undefined

@@ -1,25 +1,34 @@
 /** Plays the steps of one reply. */
 import { hash } from "node:crypto"
 import * as Envelope from "@caretwire/protocol/Envelope"
-import * as Value from "@caretwire/protocol/Value"
 import * as Effect from "effect/Effect"
 import type { Reply, Step } from "../Scenario.ts"
-import { lastTurn, resultFor } from "./history.ts"
-import { byNumbers, endStream, EXEC_FIELD, frame, QUERY_FIELD, update } from "./messages.ts"
+import { broken } from "./builtins/outcomes.ts"
+import type { Questions } from "./builtins/Questions.ts"
+import { Calls } from "./Calls.ts"
+import type { Result } from "./history.ts"
+import { byNumbers, exec, frame, setBlob, update } from "./messages.ts"
 import { fetchBlobs } from "./opening.ts"
-import type { Outlet } from "./Outlet.ts"
-import { type Peer, toCallResult } from "./Peer.ts"
-import type { ErrorStep, Refusal } from "./refusals.ts"
+import { rawRequest } from "./rawRequests.ts"
+import { type Refusal, refusal } from "./refusals.ts"
+import { type Line, type Script, scriptOf } from "./script.ts"
+import { type Stage, stampOf } from "./Stage.ts"
+import type { Steering } from "./Steering.ts"
+import { checkLookup } from "./tools.ts"
 import type { Wire } from "./wire.ts"
 
 const HEARTBEAT_EVERY = "1 second"
 const UNKNOWN_FIELD = 900
 const CHARACTERS_PER_TOKEN = 4
+const DEFAULT_THINKING_STYLE = 1
+const QUOTED_LENGTH = 300
 
-export interface Stage {
-  readonly peer: Peer
-  readonly outlet: Outlet
+/** The parts of a Run that exist before its reply is chosen. */
+export interface Props {
   readonly wire: Wire
+  readonly steering: Steering
+  readonly questions: Questions
+  readonly providers: ReadonlyMap<string, string>
   readonly expireToken: () => void
 }
 
@@ -27,72 +36,83 @@ const heartbeat = update({ case: "heartbeat", value: {} })
 
 const tokensIn = (text: string): number => Math.ceil(text.length / CHARACTERS_PER_TOKEN)
 
-/** Sends the end-stream frame, and ends the body. */
-export const end = (outlet: Outlet, error?: ErrorStep): Effect.Effect<never> =>
-  Effect.andThen(outlet.write(endStream(error)), outlet.finish("truncate"))
-
 export class Player {
   readonly #stage: Stage
-  readonly #results: Map<string, string>
-  readonly #execIds = new Map<string, number>()
+  readonly #props: Props
+  readonly #reply: Reply
+  readonly #script: Script
+  readonly #calls: Calls
+  readonly #inputTokens: number
+  /** While a `steer` step is still to come, steering messages wait for it. */
+  #steersLeft: number
   #lastBlobId: Uint8Array | undefined
+  #batches = 0
 
-  constructor(stage: Stage) {
-    const { isResume, history } = stage.peer.log
+  constructor(stage: Stage, props: Props, reply: Reply) {
+    const { history, prompt } = stage.peer.log
     this.#stage = stage
-    this.#results = isResume ? lastTurn(history).results : new Map()
+    this.#props = props
+    this.#reply = reply
+    this.#script = scriptOf(reply, stage.turn, stage.style.hasLongIds)
+    this.#calls = new Calls(stage, this.#script.lines, props.questions, props.providers)
+    this.#inputTokens = tokensIn(JSON.stringify(history) + prompt)
+    this.#steersLeft = this.#script.lines.filter(({ type }) => type === "steer").length
   }
 
-  play({ steps, repeatsCalls }: Reply): Effect.Effect<never, Refusal> {
-    const firstCalls = new Map(
-      steps.flatMap((step) => (step.type === "call" ? [[step.id, step] as const] : [])).reverse(),
-    )
-    const isDone = (step: Step): boolean =>
-      step.type === "call" && firstCalls.get(step.id) === step && resultFor(this.#results, step.id) !== undefined
-    const start = steps.findLastIndex(isDone) + 1
-    const rest = [...(repeatsCalls ? steps.slice(0, start).filter(isDone) : []), ...steps.slice(start)]
-    const { peer, outlet } = this.#stage
+  play(): Effect.Effect<never, Refusal> {
+    const { lines } = this.#script
     return Effect.gen({ self: this }, function* () {
-      for (const step of rest) yield* this.#step(step)
-      if (!peer.log.hasEndedTurn) {
-        yield* this.#step({ type: "end-turn" })
-        yield* this.#step({ type: "checkpoint" })
+      this.#writeState()
+      for (const [index, line] of lines.entries()) {
+        yield* this.#line(line)
+        if (line.type === "thinking" && lines[index + 1]?.type !== "thinking" && !this.#stage.style.isPlain)
+          yield* this.#stage.outlet.write(update({ case: "thinkingCompleted", value: {} }))
       }
-      return yield* end(outlet)
+      return yield* this.#finish()
     })
   }
 
-  #step(step: Step): Effect.Effect<unknown, Refusal> {
-    const { peer, outlet, wire, expireToken } = this.#stage
+  #finish(): Effect.Effect<never, Refusal> {
+    return Effect.gen({ self: this }, function* () {
+      if (!this.#stage.peer.log.hasEndedTurn) {
+        yield* this.#line({ type: "end-turn" })
+        yield* this.#line({ type: "checkpoint" })
+      }
+      return yield* this.#stage.outlet.end()
+    })
+  }
+
+  #line(step: Line): Effect.Effect<unknown, Refusal> {
+    const { peer, outlet, style } = this.#stage
+    const { wire, expireToken } = this.#props
     const { log } = peer
-    log.played.push(step.type)
+    log.played.push(step.type === "tool" ? step.step.type : step.type)
     switch (step.type) {
       case "text":
-        return Effect.flatMap(peer.settled, () => {
-          const text = step.text.replace(
-            /\{\{([^{}]*)\}\}/g,
-            (whole, id: string) => resultFor(this.#results, id) ?? whole,
-          )
-          return Effect.map(outlet.write(update({ case: "textDelta", value: { text } })), () => (log.said += text))
-        })
-      case "thinking":
-        return Effect.andThen(peer.settled, outlet.write(update({ case: "thinkingDelta", value: { text: step.text } })))
-      case "notice":
-        return outlet.write(update({ case: "textDelta", value: { text: step.text, isServerNotice: true } }))
-      case "call":
-        return outlet.write(this.#call(step))
-      case "withdraw": {
-        const id = this.#execIds.get(step.id)
-        if (id === undefined) return Effect.void
-        peer.withdraw(id)
-        return outlet.write(
-          frame({ case: "execServerControlMessage", value: { message: { case: "abort", value: { id } } } }),
+        return Effect.flatMap(this.#settle(), () => this.#say(step.text))
+      case "thinking": {
+        const value = style.isPlain ? { text: step.text } : { text: step.text, thinkingStyle: DEFAULT_THINKING_STYLE }
+        return Effect.flatMap(this.#settle(), () =>
+          outlet.write(update({ case: "thinkingDelta", value }, stampOf(this.#stage))),
         )
       }
+      case "notice":
+        return outlet.write(update({ case: "textDelta", value: { text: step.text, isServerNotice: true } }))
+      case "tool":
+        return this.#calls.send(step)
+      case "withdraw":
+        return this.#calls.withdraw(step.id)
+      case "steer":
+        return this.#steer(step)
+      case "expect":
+        return Effect.flatMap(this.#settleAll(), () => this.#expect(step))
+      case "lookup": {
+        const id = peer.expect("exec", (answer) => checkLookup(log, answer, true))
+        return Effect.andThen(outlet.write(exec(id, { case: "mcpStateExecArgs", value: {} })), peer.settled)
+      }
       case "exec":
-        return outlet.write(byNumbers(EXEC_FIELD, peer.expect("exec"), step.field))
       case "query":
-        return outlet.write(byNumbers(QUERY_FIELD, peer.expect("query"), step.field))
+        return outlet.write(rawRequest(peer, step))
       case "blob":
         return this.#blob(step.bytes)
       case "checkpoint":
@@ -111,20 +131,18 @@ export class Player {
       case "delay":
         return Effect.sleep(step.ms)
       case "await":
-        return peer.settled
+        return this.#settleAll()
       case "expire-token":
         return Effect.sync(expireToken)
       case "goaway":
         wire.goAway(step.code ?? 0)
         return step.code ? outlet.finish("silence") : Effect.void
       case "end-turn":
-        return Effect.flatMap(step.isImpatient ? Effect.void : peer.settled, () =>
-          Effect.map(outlet.write(this.#turnEnded(step)), () => (log.hasEndedTurn = true)),
-        )
+        return Effect.flatMap(step.isImpatient ? Effect.void : this.#answered(), () => this.#endTurn(step))
       case "close":
-        return end(outlet)
+        return outlet.end()
       case "error":
-        return end(outlet, step)
+        return outlet.end(step)
       case "reset":
         return outlet.finish("reset", step.code)
       case "truncate":
@@ -135,31 +153,92 @@ export class Player {
     }
   }
 
-  /** The update that announces a call, and then the exec that is the call. */
-  #call({ id: toolCallId, name, args = {} }: Extract<Step, { type: "call" }>): Buffer {
-    const { peer } = this.#stage
-    const id = peer.expect("exec", (answer) => {
-      const result = toCallResult(toolCallId, answer)
-      peer.log.results.push(result)
-      this.#results.set(toolCallId, result.text)
+  /** Waits for the open answers, and then does what the service does before it calls the model again. */
+  #settle(): Effect.Effect<void> {
+    const { peer, outlet } = this.#stage
+    return Effect.flatMap(peer.settled, () => {
+      const frames = this.#calls.takeCompletions()
+      if (frames.length > 0) this.#writeState()
+      const outcome = this.#reply.steering ?? "delivered"
+      const hasSteered = this.#steersLeft === 0 && this.#props.steering.takeAll(outcome)
+      if (hasSteered && outcome === "delivered") frames.push(this.#checkpoint({}))
+      return frames.length > 0 || hasSteered ? outlet.write(Buffer.concat(frames)) : Effect.void
     })
-    this.#execIds.set(toolCallId, id)
-    const encoded = Object.fromEntries(Object.entries(args).map(([key, json]) => [key, Value.encode(json, Infinity)]))
-    const value = { name, toolName: name, toolCallId, args: encoded }
-    const toolCall = { tool: { case: "mcpToolCall", value: { args: value } } } as const
-    return Buffer.concat([
-      update({ case: "toolCallStarted", value: { callId: toolCallId, toolCall } }),
-      frame({ case: "execServerMessage", value: { id, execId: `exec-${id}`, message: { case: "mcpArgs", value } } }),
-    ])
+  }
+
+  /** Waits for the open answers, and for those that were promised for later. */
+  #answered(): Effect.Effect<void> {
+    return Effect.andThen(this.#stage.peer.settled, this.#props.questions.answered)
+  }
+
+  #settleAll(): Effect.Effect<void> {
+    return Effect.andThen(this.#answered(), this.#settle())
+  }
+
+  /** The service stores its own state with the client, at the start and after each batch of results. */
+  #writeState(): void {
+    const { peer, outlet, style } = this.#stage
+    if (!style.writesBlobs) return
+    const data = Buffer.from(`The simulator's state after ${this.#batches++} batches`)
+    outlet.post(setBlob(peer.expectAside("blob"), hash("sha256", data, "buffer"), data))
+  }
+
+  #resultOf(id: string): Result | undefined {
+    return this.#stage.results.get(id) ?? this.#script.earlier(id)
+  }
+
+  #say(template: string): Effect.Effect<void> {
+    const { peer, outlet, style } = this.#stage
+    const text = template.replace(/\{\{([^{}]*)\}\}/g, (whole, id: string) => this.#resultOf(id)?.text ?? whole)
+    return Effect.flatMap(outlet.write(update({ case: "textDelta", value: { text } }, stampOf(this.#stage))), () => {
+      // The deltas add up to the count in turn_ended.
+      const before = tokensIn(peer.log.said)
+      const tokens = tokensIn((peer.log.said += text)) - before
+      return style.sendsTokenDeltas && tokens > 0
+        ? outlet.write(update({ case: "tokenDelta", value: { tokens } }))
+        : Effect.void
+    })
+  }
+
+  #steer({ id, outcome = "delivered", hasCheckpoint = true }: Extract<Step, { type: "steer" }>): Effect.Effect<void> {
+    return Effect.flatMap(this.#props.steering.take(outcome), (text) => {
+      this.#steersLeft--
+      if (id !== undefined) this.#stage.results.set(id, { text, isError: outcome !== "delivered" })
+      return this.#stage.outlet.write(
+        outcome === "delivered" && hasCheckpoint ? this.#checkpoint({}) : new Uint8Array(),
+      )
+    })
+  }
+
+  #expect({
+    id,
+    contains = "",
+    lacks,
+    isError,
+    otherwise,
+  }: Extract<Step, { type: "expect" }>): Effect.Effect<void, Refusal> {
+    const result = this.#resultOf(id)
+    const [fault] =
+      result === undefined
+        ? ["exist"]
+        : broken({
+            [`contain ${JSON.stringify(contains)}`]: !result.text.includes(contains),
+            [`lack ${JSON.stringify(lacks)}`]: lacks !== undefined && result.text.includes(lacks),
+            [isError ? "be an error" : "be a success"]: isError !== undefined && result.isError !== isError,
+          })
+    if (fault === undefined) return Effect.void
+    if (otherwise !== undefined) return Effect.andThen(this.#say(otherwise), this.#finish())
+    const found = result === undefined ? "" : `, but it is ${JSON.stringify(result.text.slice(0, QUOTED_LENGTH))}`
+    const why = `the scenario expects the result of ${id} to ${fault}${found}`
+    return Effect.fail(refusal(why, "failed_precondition", `In the simulator, ${why}.`))
   }
 
   #blob(bytes: number): Effect.Effect<unknown, Refusal> {
     const { peer, outlet } = this.#stage
     const blobData = Buffer.alloc(bytes, `blob ${peer.log.played.length} `)
     const blobId = hash("sha256", blobData, "buffer")
-    const message = { case: "setBlobArgs", value: { blobId, blobData } } as const
     this.#lastBlobId = blobId
-    return outlet.write(frame({ case: "kvServerMessage", value: { id: peer.expect("blob"), message } })).pipe(
+    return outlet.write(setBlob(peer.expect("blob"), blobId, blobData)).pipe(
       Effect.andThen(fetchBlobs(peer, outlet, [blobId])),
       Effect.map(
         ([fetched = new Uint8Array()]) =>
@@ -168,25 +247,33 @@ export class Player {
     )
   }
 
-  #checkpoint({ usedTokens, maxTokens = 200_000 }: Extract<Step, { type: "checkpoint" }>): Buffer {
-    const { log } = this.#stage.peer
-    const tokenDetails = { usedTokens: usedTokens ?? this.#inputTokens() + tokensIn(log.said), maxTokens }
-    const pendingToolCalls = [...this.#execIds.keys()].filter((id) => !this.#results.has(id))
+  #checkpoint({ usedTokens, maxTokens = 200_000 }: Omit<Extract<Step, { type: "checkpoint" }>, "type">): Buffer {
+    const tokenDetails = {
+      usedTokens: usedTokens ?? this.#inputTokens + tokensIn(this.#stage.peer.log.said),
+      maxTokens,
+    }
     const summary = this.#lastBlobId && { summary: this.#lastBlobId }
-    return frame({ case: "conversationCheckpointUpdate", value: { tokenDetails, pendingToolCalls, ...summary } })
+    const value = { tokenDetails, pendingToolCalls: [...this.#calls.pending], ...summary }
+    return frame({ case: "conversationCheckpointUpdate", value })
   }
 
-  #turnEnded({ inputTokens, outputTokens, cacheReadTokens }: Extract<Step, { type: "end-turn" }>): Buffer {
+  #endTurn({
+    inputTokens,
+    outputTokens,
+    cacheReadTokens,
+  }: Extract<Step, { type: "end-turn" }>): Effect.Effect<unknown> {
+    const { peer, outlet, style } = this.#stage
+    const { steering } = this.#props
     const value = {
-      inputTokens: BigInt(inputTokens ?? this.#inputTokens()),
-      outputTokens: BigInt(outputTokens ?? tokensIn(this.#stage.peer.log.said)),
+      inputTokens: BigInt(inputTokens ?? this.#inputTokens),
+      outputTokens: BigInt(outputTokens ?? tokensIn(peer.log.said)),
       ...(cacheReadTokens !== undefined && { cacheReadTokens: BigInt(cacheReadTokens) }),
     }
-    return update({ case: "turnEnded", value })
-  }
-
-  #inputTokens(): number {
-    const { history, prompt } = this.#stage.peer.log
-    return tokensIn(JSON.stringify(history) + prompt)
+    const outcome = this.#reply.steering ?? "delivered"
+    if (outcome !== "delivered") steering.takeAll(outcome)
+    steering.end()
+    const frames = style.isPlain ? [] : [...this.#calls.takeCompletions(), update({ case: "stepCompleted", value: {} })]
+    frames.push(update({ case: "turnEnded", value }))
+    return Effect.map(outlet.write(Buffer.concat(frames)), () => (peer.log.hasEndedTurn = true))
   }
 }

@@ -1,5 +1,5 @@
-/** The fake service: it routes each exchange, and chooses the reply for each Run. */
-import { create, fromBinary, toBinary } from "@bufbuild/protobuf"
+/** The fake service: it routes each exchange, and keeps what lasts longer than one Run. */
+import { fromBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as AiServerV1 from "@caretwire/protocol/shared/AiServerV1"
 import * as Envelope from "@caretwire/protocol/Envelope"
@@ -9,86 +9,113 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { RunLog } from "../RunLog.ts"
 import type { Reply, Scenario } from "../Scenario.ts"
-import type { Service as Observer } from "../Simulator.ts"
 import { Accounts, bearerOf, NOT_LOGGED_IN } from "./Accounts.ts"
 import { Appends } from "./Appends.ts"
+import { availableModels, usableModels } from "./models.ts"
 import { Peer } from "./Peer.ts"
-import { serveRun } from "./serveRun.ts"
+import { RecentMap } from "./RecentMap.ts"
+import { Replies } from "./Replies.ts"
+import { type Memory, serveRun } from "./serveRun.ts"
 import { type Head, type Listener, sendJson, type Wire, withBody } from "./wire.ts"
 
 const KEPT_LOGS = 1000
-const PROTO = { "content-type": "application/proto" }
-const DEFAULT_MODELS = [
-  "default",
-  "composer-2.5",
-  "composer-2.5-fast",
-  "composer-2",
-  "composer-2-fast",
-  "claude-4.5-sonnet",
-  "claude-4.5-sonnet-thinking",
-  "gpt-5.4-low",
-  "gpt-5.4-medium",
-  "gpt-5.4-high",
-  "gpt-5.4-high-fast",
-]
+const KEPT_CONVERSATIONS = 1000
+
+/** Hears what the service does, as it happens. */
+export interface Reporter {
+  readonly onRun?: ((run: RunLog) => void) | undefined
+  readonly onRefusal?: ((route: string, why: string) => void) | undefined
+}
+
+const IGNORED: Listener = { data: () => {}, end: () => {}, close: () => {} }
+
+const sendProto = (wire: Wire, body?: Uint8Array): void => {
+  wire.respond(200, { "content-type": "application/proto" })
+  wire.end(body)
+}
 
 export class Service {
   readonly #scenario: Scenario
   readonly #context: Context.Context<never>
+  readonly #reporter: Reporter
   readonly #accounts: Accounts
-  readonly #replies: Array<{ readonly reply: Reply; left: number }> = []
+  readonly #replies = new Replies()
   readonly #appends = new Appends()
+  readonly #memories = new RecentMap<Memory>(KEPT_CONVERSATIONS, () => ({
+    blobs: new Map(),
+    injected: new Set(),
+    wasEmptyResume: false,
+  }))
   readonly #logs: Array<RunLog> = []
   #openStreams = 0
 
-  readonly observer: Observer = {
-    runs: () => [...this.#logs],
-    openStreams: () => this.#openStreams,
-    exchanges: () => this.#accounts.exchanges,
-    add: (...replies) => {
-      for (const reply of replies)
-        this.#replies.push({ reply, left: reply.times === "always" ? Infinity : (reply.times ?? 1) })
-    },
-  }
+  readonly runs = (): ReadonlyArray<RunLog> => [...this.#logs]
+  readonly openStreams = (): number => this.#openStreams
+  readonly exchanges = (): number => this.#accounts.exchanges
+  readonly unused = (): ReadonlyArray<Reply> => this.#replies.unused()
+  readonly add = (...replies: ReadonlyArray<Reply>): void => replies.forEach((reply) => this.#replies.add(reply))
 
   /** Time comes from the context's `Clock`. */
-  constructor(scenario: Scenario, context: Context.Context<never>) {
+  constructor(scenario: Scenario, context: Context.Context<never>, reporter: Reporter = {}) {
     const clock = Context.get(context, Clock.Clock)
     this.#scenario = scenario
     this.#context = context
-    this.#accounts = new Accounts(scenario.auth, () => clock.currentTimeMillisUnsafe())
-    for (const reply of scenario.replies ?? []) this.observer.add(reply)
+    this.#reporter = reporter
+    this.#accounts = new Accounts(scenario, () => clock.currentTimeMillisUnsafe())
+    for (const reply of scenario.replies ?? []) this.#replies.add(reply)
   }
 
   accept(head: Head, wire: Wire): Listener {
     const { pathname } = head.url
     const isStream = pathname === Route.run || pathname === Route.runSse
-    const reject = (status: number): Listener => {
-      sendJson(wire, status, {})
-      return { data: () => {}, end: () => {}, close: () => {} }
-    }
-    if (pathname === Route.run && head.version === "http1") return reject(464)
-    if (isStream && head.headers["content-type"] !== "application/connect+proto") return reject(415)
+    const [, failing] =
+      Object.entries(this.#scenario.failingRoutes ?? {}).find(([end]) => pathname.endsWith(`/${end}`)) ?? []
+    if (failing !== undefined) return this.#refuse(head, wire, failing, "the scenario makes this route fail")
+    if (pathname === Route.run && head.version === "http1")
+      return this.#refuse(head, wire, 464, "Run needs HTTP/2; over HTTP/1.1, use RunSSE and BidiAppend")
+    if (isStream && head.headers["content-type"] !== "application/connect+proto")
+      return this.#refuse(head, wire, 415, "the content-type is not application/connect+proto")
     if (pathname === Route.run) return this.#run(head, wire).listener
     if (pathname === Route.runSse) return this.#runSse(head, wire)
-    return withBody(wire, (body) => this.#unary(head, wire, body))
+    return this.#withBody(head, wire, (body) => this.#unary(head, wire, body))
+  }
+
+  #refuse(head: Head, wire: Wire, status: number, why: string, body: unknown = {}): Listener {
+    this.#reporter.onRefusal?.(`${head.method} ${head.url.pathname}`, `${why} (HTTP ${status})`)
+    sendJson(wire, status, body)
+    return IGNORED
+  }
+
+  #withBody(head: Head, wire: Wire, handle: (body: Buffer) => void, close?: () => void): Listener {
+    const guarded = (body: Buffer): void => {
+      try {
+        handle(body)
+      } catch (error) {
+        const problem = `cannot be parsed: ${String(error)}`
+        this.#refuse(head, wire, 400, `it ${problem}`, { code: "invalid_argument", message: `The request ${problem}` })
+      }
+    }
+    return withBody(wire, guarded, close)
   }
 
   #unary(head: Head, wire: Wire, body: Buffer): void {
     const { pathname } = head.url
+    const refuseToken = (json: unknown): void =>
+      void this.#refuse(head, wire, 401, "the token or key is missing, unknown or expired", json)
     const answer = this.#accounts.answer(head)
-    if (answer !== undefined) return sendJson(wire, ...answer)
+    if (answer !== undefined) return answer[0] === 401 ? refuseToken(answer[1]) : sendJson(wire, ...answer)
     if (pathname === Route.bidiAppend) {
       this.#appends.add(fromBinary(AiServerV1.BidiAppendRequestSchema, body))
-      wire.respond(200, PROTO)
-      return wire.end()
+      return sendProto(wire)
     }
-    if (pathname !== Route.usableModels)
-      return sendJson(wire, 404, { code: "unimplemented", message: "No such route." })
-    if (!this.#accounts.accepts(bearerOf(head))) return sendJson(wire, 401, NOT_LOGGED_IN)
-    const models = (this.#scenario.models ?? DEFAULT_MODELS).map((modelId) => ({ modelId, displayName: modelId }))
-    wire.respond(200, PROTO)
-    wire.end(toBinary(AgentV1.GetUsableModelsResponseSchema, create(AgentV1.GetUsableModelsResponseSchema, { models })))
+    if (pathname !== Route.usableModels && pathname !== Route.availableModels)
+      return void this.#refuse(head, wire, 404, "there is no such route", {
+        code: "unimplemented",
+        message: "No such route.",
+      })
+    if (!this.#accounts.accepts(bearerOf(head))) return refuseToken(NOT_LOGGED_IN)
+    if (pathname === Route.usableModels) return sendProto(wire, usableModels(this.#scenario))
+    sendProto(wire, availableModels(this.#scenario, fromBinary(AiServerV1.AvailableModelsRequestSchema, body)))
   }
 
   #run(head: Head, wire: Wire): { listener: Listener; receive: (message: Uint8Array) => void } {
@@ -98,11 +125,14 @@ export class Service {
     this.#openStreams++
     this.#accounts.runs++
     const fiber = Effect.runForkWith(this.#context)(
-      serveRun(peer, wire, {
-        models: this.#scenario.models,
+      serveRun(peer, {
+        head,
+        wire,
+        scenario: this.#scenario,
+        replies: this.#replies,
         isAuthorised: this.#accounts.accepts(token),
         expireToken: () => this.#accounts.expire(token),
-        takeReply: (prompt) => this.#takeReply(prompt),
+        memoryOf: (conversationId) => this.#memories.get(conversationId),
       }),
     )
     const guarded = (read: () => void): void => {
@@ -119,9 +149,11 @@ export class Service {
         guarded(() => decoder.push(chunk, (bytes, start, end) => peer.receive(bytes.subarray(start, end)))),
       end: () => {},
       close: () => {
-        if (peer.log.isOpen) this.#openStreams--
+        if (!peer.log.isOpen) return
+        this.#openStreams--
         peer.log.isOpen = false
         fiber.interruptUnsafe()
+        this.#reporter.onRun?.(peer.log)
       },
     }
     return { listener, receive: (message) => guarded(() => peer.receive(message)) }
@@ -138,13 +170,6 @@ export class Service {
       }
       this.#appends.attach(requestId, receive)
     }
-    return withBody(wire, open, () => close())
-  }
-
-  #takeReply(prompt: string): Reply | undefined {
-    const index = this.#replies.findIndex(({ reply }) => prompt.includes(reply.when ?? ""))
-    const found = this.#replies[index]
-    if (found !== undefined && --found.left === 0) this.#replies.splice(index, 1)
-    return found?.reply
+    return this.#withBody(head, wire, open, () => close())
   }
 }

@@ -22,25 +22,63 @@ export const textOf = (entry: unknown): string =>
     .map((part) => String(part["text"]))
     .join("")
 
-/** A user entry that only carries the images of the tool results before it is not a prompt. */
-const isPrompt = (entry: unknown, before: unknown): boolean =>
-  roleOf(entry) === "user" && !(roleOf(before) === "tool" && partsOf(entry, "image").length > 0)
+/** What the model reads as a call's result. */
+export interface Result {
+  readonly text: string
+  readonly isError: boolean
+}
 
-/** The last prompt of a history, and the text of each result since then by its call id. */
-export const lastTurn = (history: ReadonlyArray<Schema.Json>): { prompt: string; results: Map<string, string> } => {
-  const start = history.findLastIndex((entry, index) => isPrompt(entry, history[index - 1]))
-  const results = history.slice(start + 1).flatMap((entry) => partsOf(entry, "tool-result"))
+/** The turn that a Run plays, and how far it had come before that Run. */
+export interface TurnSoFar {
+  readonly prompt: string
+  /** Counts from 1. */
+  readonly number: number
+  /** By call id. */
+  readonly results: ReadonlyMap<string, Result>
+  /** The steering messages that the model has had. */
+  readonly steering: ReadonlyArray<string>
+}
+
+/** A user entry that carries instructions, or only the images of the tool results before it, is not the user's. */
+const isFromUser = (entry: unknown, before: unknown): boolean =>
+  roleOf(entry) === "user" &&
+  rulesIn(entry) === undefined &&
+  !(roleOf(before) === "tool" && partsOf(entry, "image").length > 0)
+
+const countPrompts = (history: ReadonlyArray<Schema.Json>): number =>
+  history.filter((entry, index) => isFromUser(entry, history[index - 1])).length
+
+export const newTurn = (history: ReadonlyArray<Schema.Json>, prompt: string): TurnSoFar => ({
+  prompt,
+  number: countPrompts(history) + 1,
+  results: new Map(),
+  steering: [],
+})
+
+/** The turn in which a history ends. A user entry whose text is in `injected` steered that turn, and did not begin it. */
+export const lastTurn = (history: ReadonlyArray<Schema.Json>, injected: ReadonlySet<string>): TurnSoFar => {
+  const start = history.findLastIndex(
+    (entry, index) => isFromUser(entry, history[index - 1]) && !injected.has(textOf(entry)),
+  )
+  const rest = history.slice(start + 1)
+  const results = rest.flatMap((entry) => partsOf(entry, "tool-result"))
   return {
     prompt: textOf(history[start]),
-    results: new Map(results.map((part) => [String(part["toolCallId"]), String(part["result"])])),
+    number: countPrompts(history.slice(0, start + 1)),
+    results: new Map(
+      results.map((part) => [
+        String(part["toolCallId"]),
+        { text: String(part["result"]), isError: part["isError"] === true },
+      ]),
+    ),
+    steering: rest.filter((entry) => roleOf(entry) === "user" && injected.has(textOf(entry))).map(textOf),
   }
 }
 
-export const isSafeId = (id: string): boolean => /^[\w-]{1,64}$/.test(id)
+/** Whether any string in the JSON holds the text. */
+export const mentions = (json: unknown, text: string): boolean =>
+  Predicate.isObjectOrArray(json)
+    ? Object.values(json).some((value) => mentions(value, text))
+    : Predicate.isString(json) && json.includes(text)
 
-/** A client must clean an unsafe id before it replays it, and may add to its end. */
-export const resultFor = (results: ReadonlyMap<string, string>, id: string): string | undefined => {
-  if (results.has(id) || isSafeId(id)) return results.get(id)
-  const cleaned = id.replace(/[^\w-]/g, "_").slice(0, 40)
-  return [...results].find(([replayed]) => replayed.startsWith(cleaned))?.[1]
-}
+export const isSafeId = (id: string): boolean => /^[\w-]{1,64}$/.test(id)

@@ -3,7 +3,7 @@ import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
 import type { RunLog } from "../RunLog.ts"
 import type { Step } from "../Scenario.ts"
-import { roleOf, rulesIn } from "./history.ts"
+import type { TurnSoFar } from "./history.ts"
 
 /** Fills a schema with the prompt's numbers and quoted texts, in their order. */
 const sampler = (prompt: string): ((schema: unknown) => Schema.JsonObject) => {
@@ -29,9 +29,7 @@ const sampler = (prompt: string): ((schema: unknown) => Schema.JsonObject) => {
   return object
 }
 
-export const improvise = ({ prompt, tools, history, isResume }: RunLog): Array<Step> => {
-  const turn =
-    history.filter((entry) => roleOf(entry) === "user" && rulesIn(entry) === undefined).length + (isResume ? 0 : 1)
+export const improvise = ({ tools }: RunLog, { prompt, number: turn }: TurnSoFar): Array<Step> => {
   const words = new Set(prompt.toLowerCase().split(/[^\w-]+/))
   const sample = sampler(prompt)
   const calls = tools

@@ -4,29 +4,47 @@ import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as AiServerV1 from "@caretwire/protocol/shared/AiServerV1"
 import * as Envelope from "@caretwire/protocol/Envelope"
-import type { ErrorStep } from "./refusals.ts"
+import type { Step } from "../Scenario.ts"
+
+export type ErrorStep = Extract<Step, { type: "error" }>
 
 type Message = NonNullable<MessageInitShape<typeof AgentV1.AgentServerMessageSchema>["message"]>
-type Update = NonNullable<MessageInitShape<typeof AgentV1.InteractionUpdateSchema>["message"]>
+export type ExecArgs = NonNullable<MessageInitShape<typeof AgentV1.ExecServerMessageSchema>["message"]>
+export type Update = NonNullable<MessageInitShape<typeof AgentV1.InteractionUpdateSchema>["message"]>
 
 export const frame = (message: Message): Buffer =>
   Envelope.encode([toBinary(AgentV1.AgentServerMessageSchema, create(AgentV1.AgentServerMessageSchema, { message }))])
 
-export const update = (message: Update): Buffer => frame({ case: "interactionUpdate", value: { message } })
+export const update = (message: Update, stampMs?: number): Buffer =>
+  frame({
+    case: "interactionUpdate",
+    value: stampMs === undefined ? { message } : { message, messageStartedAtMs: BigInt(Math.floor(stampMs)) },
+  })
+
+export const execIdOf = (id: number): string => `exec-${id}`
+
+export const exec = (id: number, message: ExecArgs): Buffer =>
+  frame({ case: "execServerMessage", value: { id, execId: execIdOf(id), message } })
+
+export const setBlob = (id: number, blobId: Uint8Array, blobData: Uint8Array): Buffer =>
+  frame({ case: "kvServerMessage", value: { id, message: { case: "setBlobArgs", value: { blobId, blobData } } } })
 
 export const EXEC_FIELD = 2
 export const QUERY_FIELD = 7
 
-/** A message in field `outer` that has an id and an empty variant in field `inner`, which need not be in the schema. */
-export const byNumbers = (outer: number, id: number, inner: number): Buffer => {
+/** A message in field `outer` that has an id and a variant in field `inner`, which need not be in the schema. */
+export const byNumbers = (outer: number, id: number, inner: number, body: Uint8Array = new Uint8Array()): Buffer => {
   const writer = new BinaryWriter().tag(outer, WireType.LengthDelimited).fork()
-  writer.tag(1, WireType.Varint).uint32(id).tag(inner, WireType.LengthDelimited).uint32(0)
-  if (outer === EXEC_FIELD) writer.tag(15, WireType.LengthDelimited).string(`exec-${id}`)
+  writer.tag(1, WireType.Varint).uint32(id).tag(inner, WireType.LengthDelimited).bytes(body)
+  if (outer === EXEC_FIELD) writer.tag(15, WireType.LengthDelimited).string(execIdOf(id))
   return Envelope.encode([writer.join().finish()])
 }
 
 const errorJson = (step: ErrorStep): object => {
-  const { code, message = "Error", kind, type: _, ...details } = step
+  const { code, message = "Error", kind, type: _, suggestedModel, ...texts } = step
+  const details = suggestedModel
+    ? { ...texts, buttons: [{ label: "Switch model", switchModel: { suggestedModel } }] }
+    : texts
   if (kind === undefined && Object.keys(details).length === 0) return { code, message }
   const debug = { error: `ERROR_${kind ?? "UNSPECIFIED"}`, details }
   const schema = AiServerV1.ErrorDetailsSchema

@@ -1,10 +1,8 @@
 /** The requests that the real service is reported to refuse, and how. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { RunLog } from "../RunLog.ts"
-import type { Step } from "../Scenario.ts"
 import { contentOf, isSafeId, partsOf, roleOf } from "./history.ts"
-
-export type ErrorStep = Extract<Step, { type: "error" }>
+import type { ErrorStep } from "./messages.ts"
 
 /** `why` goes in the log. The client gets only what the service would tell it. */
 export interface Refusal {
@@ -21,24 +19,18 @@ const MAX_TOOLS = 330
 const MAX_TOOL_BYTES = 120_000
 const MAX_THIRD_PARTY_ENTRIES = 207
 
-const isKnownModel = (log: RunLog, models: ReadonlyArray<string> | undefined): boolean => {
-  if (models === undefined)
-    return /^(default$|composer|claude|gpt|gemini|grok|kimi|cursor-grok-|glm-|muse-spark-)/.test(log.model)
-  const effort = log.parameters["reasoning"] ?? log.parameters["effort"]
-  return models.includes(log.model) || models.includes(log.model.replace(/(-fast)?$/, `-${effort}$1`))
-}
-
-export const refuseRequest = (
-  request: AgentV1.AgentRunRequest,
-  log: RunLog,
-  models: ReadonlyArray<string> | undefined,
-): Refusal | undefined => {
+export const refuseRequest = (request: AgentV1.AgentRunRequest, log: RunLog): Refusal | undefined => {
   if (request.customSystemPrompt !== undefined)
     return refusal("custom_system_prompt is set", "invalid_argument", "unknown option '--system-prompt'")
   if (request.conversationState === undefined) return refusal("conversation_state is missing", "invalid_argument")
   if (request.action?.action.case === undefined) return refusal("there is no action", "invalid_argument")
   if (log.conversationId === "") return refusal("conversation_id is missing", "invalid_argument")
-  if (!isKnownModel(log, models)) return refusal(`the model ${log.model} is not listed`, "not_found")
+  if (log.allowedTools?.includes("mcp_tool_call") && !log.allowedTools.includes("get_mcp_tools_tool_call"))
+    return refusal(
+      "get_mcp_tools_tool_call is not allowed",
+      "invalid_argument",
+      "Required tool GET_MCP_TOOLS not found",
+    )
   return undefined
 }
 

@@ -5,7 +5,6 @@ import * as net from "node:net"
 import type { Readable, Writable } from "node:stream"
 import * as tls from "node:tls"
 import * as Effect from "effect/Effect"
-import type { Options } from "../LoopbackServer.ts"
 import type { Service } from "./Service.ts"
 import type { Head, Wire } from "./wire.ts"
 
@@ -65,8 +64,11 @@ export interface Listening {
   readonly sockets: ReadonlySet<net.Socket>
 }
 
-export const createServer = (service: Service, options: Options): Listening => {
-  const { httpVersion = "both" } = options
+export const createServer = (
+  service: Service,
+  httpVersion: "both" | Head["version"],
+  identity: Pick<tls.TlsOptions, "key" | "cert"> | undefined,
+): Listening => {
   const sockets = new Set<net.Socket>()
   const http1 = http.createServer({ keepAliveTimeout: 0 }, (request, response) =>
     serveRequest(service, request, response),
@@ -93,9 +95,7 @@ export const createServer = (service: Service, options: Options): Listening => {
     })
 
   const ALPNProtocols = { both: ["h2", "http/1.1"], http2: ["h2"], http1: ["http/1.1"] }[httpVersion]
-  const server = options.tls
-    ? tls.createServer({ ...options.tls, ALPNProtocols }, dispatch)
-    : net.createServer(dispatch)
+  const server = identity ? tls.createServer({ ...identity, ALPNProtocols }, dispatch) : net.createServer(dispatch)
   server.on("connection", (socket: net.Socket) => {
     sockets.add(socket)
     socket.on("close", () => sockets.delete(socket))

@@ -42,11 +42,7 @@ export const withBody = (wire: Wire, handle: (body: Buffer) => void, close = ():
   return {
     data: (bytes) => ((size += bytes.length) > MAX_BODY_BYTES ? wire.drop() : void chunks.push(bytes)),
     end: () => {
-      try {
-        handle(Buffer.concat(chunks))
-      } catch (error) {
-        sendJson(wire, 400, { code: "invalid_argument", message: `The request cannot be parsed: ${String(error)}` })
-      }
+      handle(Buffer.concat(chunks))
     },
     close,
   }

@@ -1,0 +1,194 @@
+/** Sends a reply's calls as the service does: announced, spaced apart, counted, and reported as complete. */
+import type { MessageInitShape } from "@bufbuild/protobuf"
+import type * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as Value from "@caretwire/protocol/Value"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as String from "effect/String"
+import { type Exchange, exchangeOf } from "./builtins/exchanges.ts"
+import { failed, type Outcome } from "./builtins/outcomes.ts"
+import type { Questions } from "./builtins/Questions.ts"
+import { exec, frame, update } from "./messages.ts"
+import type { Answer } from "./Peer.ts"
+import { type Call, type CallStep, type Line, type Place, placesOf } from "./script.ts"
+import { type Stage, stampOf } from "./Stage.ts"
+import { advertisedName, checkLookup, toCallResult } from "./tools.ts"
+
+/** The captured gaps are 85 and 56 ms. Only a Run's first few are real, so that a long scenario stays quick. */
+const CAPTURED_GAP_MS = 60
+const REAL_GAPS = 4
+
+/** Each step's variant of `ToolCall`, which is also its name in the headers that allow and exclude tools. */
+const VARIANTS = {
+  call: "mcpToolCall",
+  read: "readToolCall",
+  ls: "lsToolCall",
+  grep: "grepToolCall",
+  glob: "globToolCall",
+  edit: "editToolCall",
+  write: "editToolCall",
+  delete: "deleteToolCall",
+  shell: "shellToolCall",
+  question: "askQuestionToolCall",
+} as const satisfies Record<CallStep["type"], string>
+
+type ToolCall = MessageInitShape<typeof AgentV1.ToolCallSchema>
+type McpArgs = Pick<AgentV1.McpArgs, "name" | "toolName" | "toolCallId" | "providerIdentifier" | "args">
+
+export class Calls {
+  /** The wire ids of the calls that have no result. */
+  readonly pending = new Set<string>()
+
+  readonly #stage: Stage
+  readonly #questions: Questions
+  readonly #providers: ReadonlyMap<string, string>
+  readonly #places: ReadonlyMap<Call, Place>
+  /** The latest exec of each call, by the scenario's id. */
+  readonly #execIds = new Map<string, number>()
+  readonly #completions: Array<Buffer> = []
+  #announced: Call | undefined
+  #hasLookedUp = false
+  #gaps = 0
+
+  /** `providers` has each advertised tool's `provider_identifier`. */
+  constructor(stage: Stage, lines: ReadonlyArray<Line>, questions: Questions, providers: ReadonlyMap<string, string>) {
+    this.#stage = stage
+    this.#questions = questions
+    this.#providers = providers
+    this.#places = placesOf(
+      lines,
+      ({ step }) =>
+        ("isForced" in step && step.isForced === true) || stage.peer.allows(String.camelToSnake(VARIANTS[step.type])),
+    )
+  }
+
+  send(call: Call): Effect.Effect<void> {
+    const { outlet, style } = this.#stage
+    const place = this.#places.get(call)
+    if (place === undefined)
+      return Effect.sync(() => this.#record(call, failed("hidden", "the client does not allow this tool")))
+    const count = (when: string): Array<Buffer> =>
+      style.callCount === when ? [update({ case: "toolRequestsListed", value: { callCount: place.batch.size } })] : []
+    const frames = [
+      ...this.#lookUp(call),
+      ...(place.isFirst ? count("early") : []),
+      ...this.#announce(call),
+      this.#update("toolCallStarted", call),
+      // In the captures, a sibling is announced before the previous call's exec.
+      ...this.#announce(place.next),
+      this.#request(call),
+      ...(place.batch.last === call ? count("late") : []),
+    ]
+    return Effect.andThen(outlet.write(Buffer.concat(frames)), place.next ? this.#gap() : Effect.void)
+  }
+
+  withdraw(name: string): Effect.Effect<void> {
+    const id = this.#execIds.get(name)
+    if (id === undefined) return Effect.void
+    this.#stage.peer.withdraw(id)
+    return this.#stage.outlet.write(
+      frame({ case: "execServerControlMessage", value: { message: { case: "abort", value: { id } } } }),
+    )
+  }
+
+  /** The updates for the client's own tools, which the service sends only when all results are in. */
+  takeCompletions(): Array<Buffer> {
+    return this.#completions.splice(0)
+  }
+
+  #gap(): Effect.Effect<void> {
+    const { style, clock } = this.#stage
+    if (style.callGap !== "captured") return style.callGap > 0 ? Effect.sleep(style.callGap) : Effect.void
+    // A test's clock may never move, so a wait that the scenario did not ask for could hang it.
+    const isReal = clock === Clock.Clock.defaultValue() && this.#gaps++ < REAL_GAPS
+    return isReal ? Effect.sleep(CAPTURED_GAP_MS) : Effect.void
+  }
+
+  /** Models look the client's tools up before their first call. Like the captured one, this exec has no exec_id. */
+  #lookUp({ step }: Call): Array<Buffer> {
+    const { peer, style } = this.#stage
+    if (style.isPlain || this.#hasLookedUp || step.type !== "call") return []
+    this.#hasLookedUp = true
+    const id = peer.expectAside("exec", (answer) => checkLookup(peer.log, answer, false))
+    return [frame({ case: "execServerMessage", value: { id, message: { case: "mcpStateExecArgs", value: {} } } })]
+  }
+
+  #announce(call: Call | undefined): Array<Buffer> {
+    if (this.#stage.style.isPlain || call === undefined || call === this.#announced) return []
+    this.#announced = call
+    return [this.#update("partialToolCall", call)]
+  }
+
+  #update(kind: "partialToolCall" | "toolCallStarted" | "toolCallCompleted", call: Call): Buffer {
+    const { step, wireId, longId } = call
+    const toolCall: ToolCall =
+      step.type === "call"
+        ? { tool: { case: "mcpToolCall", value: { args: this.#mcpArgs(step, wireId, kind === "toolCallStarted") } } }
+        : { tool: { case: VARIANTS[step.type], value: new Uint8Array() }, toolCallId: wireId }
+    const callId = this.#stage.style.isPlain || step.type !== "call" ? wireId : longId
+    return update({ case: kind, value: { callId, toolCall } }, stampOf(this.#stage))
+  }
+
+  #mcpArgs(step: Extract<CallStep, { type: "call" }>, toolCallId: string, hasArgs: boolean): McpArgs {
+    const name = advertisedName(this.#stage.peer.log, step.name) ?? step.name
+    const entries = Object.entries(hasArgs ? (step.args ?? {}) : {})
+    const args = Object.fromEntries(entries.map(([key, json]) => [key, Value.encode(json, Infinity)]))
+    return { name, toolName: name, toolCallId, providerIdentifier: this.#providers.get(name) ?? "", args }
+  }
+
+  #request(call: Call): Buffer {
+    const { peer, style, results, turn } = this.#stage
+    const { step, id: name, wireId } = call
+    if (!results.has(name) && !turn.results.has(wireId)) this.pending.add(wireId)
+    if (step.type === "question") return this.#questions.ask(step, call, (outcome) => this.#conclude(call, outcome))
+    if (step.type !== "call") return this.#exchange(call, exchangeOf(step, wireId))
+    const id = peer.expect("exec", (answer) => {
+      const result = toCallResult(name, answer)
+      peer.log.results.push(result)
+      results.set(name, result)
+      this.pending.delete(wireId)
+      if (!style.isPlain) this.#completions.push(this.#update("toolCallCompleted", call))
+    })
+    this.#execIds.set(name, id)
+    return exec(id, { case: "mcpArgs", value: this.#mcpArgs(step, wireId, true) })
+  }
+
+  #exchange(call: Call, { args, isStream, read, follow }: Exchange): Buffer {
+    const { peer, outlet } = this.#stage
+    const messages: Array<AgentV1.ExecClientMessage["message"]> = []
+    const onAnswer = (answer: Answer): void => {
+      if (answer.case === "execClientMessage") {
+        messages.push(answer.value.message)
+        if (isStream) return
+      }
+      const control = answer.case === "execClientControlMessage" ? answer.value.message : undefined
+      const outcome = control?.case === "throw" ? failed("thrown", control.value.error) : read(messages)
+      const next = follow?.(outcome) ?? outcome
+      if (next !== outcome) this.#complain(call, outcome)
+      if ("args" in next) outlet.post(this.#exchange(call, next))
+      else this.#conclude(call, next)
+    }
+    const id = isStream ? peer.expectStream(onAnswer) : peer.expect("exec", onAnswer)
+    this.#execIds.set(call.id, id)
+    return exec(id, args)
+  }
+
+  /** The completion goes out at once, because a client may hold other calls back until an edit has ended. */
+  #conclude(call: Call, outcome: Outcome): void {
+    this.#complain(call, outcome)
+    this.#record(call, outcome)
+    this.pending.delete(call.wireId)
+    this.#stage.outlet.post(this.#update("toolCallCompleted", call))
+  }
+
+  #complain({ step }: Call, { faults }: Outcome): void {
+    const what = "path" in step ? `${step.type} of ${step.path}` : step.type
+    this.#stage.peer.log.violations.push(...faults.map((fault) => `the answer to the ${what} is wrong: ${fault}`))
+  }
+
+  #record({ id, step }: Call, { outcome, text, isError, exitCode }: Outcome): void {
+    const result = { outcome, text, isError, ...(exitCode !== undefined && { exitCode }) }
+    this.#stage.peer.log.builtins.push({ id, tool: step.type, ...result })
+    this.#stage.results.set(id, result)
+  }
+}

@@ -1,0 +1,153 @@
+/** The execs that the service sends for each of its file and shell tools. */
+import { create, toBinary } from "@bufbuild/protobuf"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as String from "effect/String"
+import type { ExecArgs } from "../messages.ts"
+import type { CallStep } from "../script.ts"
+import * as Outcomes from "./outcomes.ts"
+
+export type BuiltinStep = Exclude<CallStep, { type: "call" | "question" }>
+type ExecResult = AgentV1.ExecClientMessage["message"]
+
+/** One exec, and what follows from its answer. */
+export interface Exchange {
+  readonly args: ExecArgs
+  readonly isStream?: boolean
+  readonly read: (messages: ReadonlyArray<ExecResult>) => Outcomes.Outcome
+  /** The call's next exec, or another outcome than the one that was read. */
+  readonly follow?: (outcome: Outcomes.Outcome) => Exchange | Outcomes.Outcome
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000
+const CANCEL_AT_TIMEOUT = 1
+
+type ResultOf<Case> = Extract<ExecResult, { case: Case }>
+
+const answeredBy =
+  <Case extends NonNullable<ExecResult["case"]>>(
+    expected: Case,
+    read: (result: ResultOf<Case>) => Outcomes.Outcome,
+  ): Exchange["read"] =>
+  (messages) => {
+    const found = messages.find((message): message is ResultOf<Case> => message.case === expected)
+    return found ? read(found) : Outcomes.failed("empty", "", [`it is not a ${String.camelToSnake(expected)}`])
+  }
+
+const pi = (args: ExecArgs, result: Extract<ExecResult["case"], `pi${string}`>): Exchange => ({
+  args,
+  read: answeredBy(result, ({ value }) => Outcomes.piOutcome(value.result)),
+})
+
+/** The fields that are set. */
+const given = <Fields extends object>(fields: Fields): { [Key in keyof Fields]?: NonNullable<Fields[Key]> } =>
+  Object.assign({}, ...Object.entries(fields).map(([key, value]) => value !== undefined && { [key]: value }))
+
+const read = (toolCallId: string, path: string, offset?: number, limit?: number): Exchange => ({
+  args: { case: "readArgs", value: { toolCallId, path, ...given({ offset, limit }) } },
+  read: answeredBy("readResult", ({ value }) =>
+    Outcomes.readOutcome(value, offset !== undefined || limit !== undefined),
+  ),
+})
+
+const write = (toolCallId: string, path: string, fileText: string): Exchange => ({
+  args: { case: "writeArgs", value: { toolCallId, path, fileText } },
+  read: answeredBy("writeResult", ({ value }) => Outcomes.writeOutcome(value, fileText)),
+})
+
+/** The service changes a file itself: it reads all of it, and writes all of it back. A missing file counts as empty. */
+const rewrite = (toolCallId: string, path: string, change: (text: string) => string | undefined): Exchange => ({
+  ...read(toolCallId, path),
+  follow: (outcome) => {
+    if (outcome.isError && outcome.outcome !== "file_not_found") return outcome
+    if (outcome.isText === false) return Outcomes.failed("invalid_file", "the file is not text")
+    const text = change(outcome.isError ? "" : outcome.text)
+    if (text !== undefined) return write(toolCallId, path, text)
+    return outcome.isError ? outcome : Outcomes.failed("no_match", "the old text is not in the file")
+  },
+})
+
+const grep = (toolCallId: string, step: Omit<Extract<BuiltinStep, { type: "grep" }>, "type">): Exchange => {
+  const { pattern, path, glob, mode = "content", ignoreCase, context, limit, offset } = step
+  const options = given({ path, glob, context, offset, caseInsensitive: ignoreCase, headLimit: limit })
+  return {
+    args: { case: "grepArgs", value: { toolCallId, pattern, outputMode: mode, ...options } },
+    read: answeredBy("grepResult", ({ value }) => Outcomes.grepOutcome(value, mode, offset)),
+  }
+}
+
+const shell = (toolCallId: string, step: Extract<BuiltinStep, { type: "shell" }>): Exchange => {
+  const { command, cwd: workingDirectory = "", timeoutMs: timeout = DEFAULT_TIMEOUT_MS, form = "stream" } = step
+  const value = { toolCallId, command, workingDirectory, timeout, timeoutBehavior: CANCEL_AT_TIMEOUT, closeStdin: true }
+  switch (form) {
+    case "stream":
+      return { args: { case: "shellStreamArgs", value }, isStream: true, read: Outcomes.shellStreamOutcome }
+    case "plain":
+      return {
+        args: { case: "shellArgs", value },
+        read: answeredBy("shellResult", (found) => Outcomes.shellOutcome(found.value)),
+      }
+    case "background":
+      return {
+        args: { case: "backgroundShellSpawnArgs", value: { toolCallId, command, workingDirectory } },
+        read: answeredBy("backgroundShellSpawnResult", ({ value: { result } }) =>
+          result.case === "success" ? Outcomes.succeeded("") : Outcomes.refused(result),
+        ),
+      }
+    case "pi":
+      return pi({ case: "piBashArgs", value: { command, timeout: timeout / 1000 } }, "piBashResult")
+  }
+}
+
+export const exchangeOf = (step: BuiltinStep, toolCallId: string): Exchange => {
+  switch (step.type) {
+    case "read": {
+      const { path, offset, limit } = step
+      return step.form === "pi"
+        ? pi({ case: "piReadArgs", value: { path, ...given({ offset, limit }) } }, "piReadResult")
+        : read(toolCallId, path, offset, limit)
+    }
+    case "ls":
+      if (step.form === "pi") return pi({ case: "piLsArgs", value: { path: step.path } }, "piLsResult")
+      return {
+        args: { case: "lsArgs", value: { toolCallId, path: step.path } },
+        read: answeredBy("lsResult", ({ value }) => Outcomes.lsOutcome(value)),
+      }
+    case "grep": {
+      const { pattern, path, glob, ignoreCase, context, limit } = step
+      return step.form === "pi"
+        ? pi(
+            { case: "piGrepArgs", value: { pattern, ...given({ path, glob, ignoreCase, context, limit }) } },
+            "piGrepResult",
+          )
+        : grep(toolCallId, step)
+    }
+    case "glob": {
+      const where = given({ path: step.path })
+      return step.form === "pi"
+        ? pi({ case: "piFindArgs", value: { pattern: step.pattern, ...where } }, "piFindResult")
+        : grep(toolCallId, { pattern: "", glob: step.pattern, mode: "files_with_matches", ...where })
+    }
+    case "edit": {
+      const { path, oldText, newText } = step
+      if (step.form !== "pi")
+        return rewrite(toolCallId, path, (text) =>
+          text.includes(oldText) ? text.replace(oldText, () => newText) : undefined,
+        )
+      const schema = AgentV1.PiEditReplacementSchema
+      const edits = [toBinary(schema, create(schema, { oldText, newText }))]
+      return pi({ case: "piEditArgs", value: { path, edits } }, "piEditResult")
+    }
+    case "write": {
+      const { path, text, form } = step
+      if (form === "pi") return pi({ case: "piWriteArgs", value: { path, content: text } }, "piWriteResult")
+      return form === "direct" ? write(toolCallId, path, text) : rewrite(toolCallId, path, () => text)
+    }
+    case "delete":
+      return {
+        args: { case: "deleteArgs", value: { toolCallId, path: step.path } },
+        read: answeredBy("deleteResult", ({ value }) => Outcomes.deleteOutcome(value)),
+      }
+    case "shell":
+      return shell(toolCallId, step)
+  }
+}
