@@ -1,35 +1,49 @@
-/** A conversation as a portable JSON document. It holds the transcript alone, so it works under any account. */
+/**
+ * A conversation as a portable JSON document. It holds the transcript alone, without the checkpoint and blobs, so it
+ * works under any account. This module opens no files: it gives and takes text.
+ */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
+import * as Stream from "effect/Stream"
 import type { AgentError } from "./AgentError.ts"
 import { ConversationStore } from "./ConversationStore.ts"
 import { invalidInput } from "./internal/errors.ts"
-import { Message } from "./Message.ts"
-import * as UserJson from "./shared/UserJson.ts"
+import { readDocument, writeDocument } from "./internal/store/document.ts"
 
-const Document = Schema.toCodecJson(
-  Schema.Struct({
-    format: Schema.Literal("caretwire-conversation"),
-    version: Schema.Literal(1),
-    name: Schema.String,
-    messages: Schema.Array(Message),
-  }),
-)
+/**
+ * The stored conversation as a document, in chunks, so that it may be larger than a string can be.
+ *
+ * ```ts
+ * import { ConversationFile } from "caretwire/agent"
+ * import { Effect, FileSystem, Stream } from "effect"
+ *
+ * export const backUp = Effect.gen(function* () {
+ *   const fs = yield* FileSystem.FileSystem
+ *   yield* ConversationFile.exportStream("trip").pipe(Stream.encodeText, Stream.run(fs.sink("trip.json")))
+ * })
+ * ```
+ */
+export const exportStream = (name: string): Stream.Stream<string, AgentError, ConversationStore> =>
+  Stream.unwrap(
+    Effect.map(
+      ConversationStore.use((store) => store.read(name)),
+      (conversation) =>
+        conversation === undefined
+          ? Stream.fail(invalidInput(`There is no conversation ${JSON.stringify(name)}.`))
+          : writeDocument(name, conversation.messages),
+    ),
+  )
 
-/** The stored conversation as a document. */
+/** The stored conversation as a document in one string. Past about 512 MiB, that is an error: use {@link exportStream}. */
 export const exportText = (name: string): Effect.Effect<string, AgentError, ConversationStore> =>
-  Effect.gen(function* () {
-    const conversation = yield* ConversationStore.use((store) => store.read(name))
-    if (conversation === undefined) return yield* invalidInput(`There is no conversation ${JSON.stringify(name)}.`)
-    const document = { format: "caretwire-conversation", version: 1, name, messages: conversation.messages } as const
-    const json = yield* Effect.mapError(Schema.encodeEffect(Document)(document), (cause) =>
-      invalidInput("The conversation holds a message that cannot be exported.", cause),
-    )
-    return `${JSON.stringify(json, undefined, 2)}\n`
-  })
+  Effect.flatMap(Stream.runCollect(exportStream(name)), (chunks) =>
+    Effect.try({
+      try: () => chunks.join(""),
+      catch: (cause) => invalidInput("The conversation is too large for one string. Use exportStream.", cause),
+    }),
+  )
 
-/** Settings of {@link importText}. */
+/** Settings of {@link importStream} and {@link importText}. */
 export interface ImportOptions {
   /** Default: the name in the document. */
   readonly name?: string | undefined
@@ -39,13 +53,26 @@ export interface ImportOptions {
   readonly replace?: boolean | undefined
 }
 
-/** Stores a document, which may have a BOM, CRLF, comments and trailing commas, and gives the name it is under. */
-export const importText = (
-  text: string,
+/**
+ * Stores a document that comes as text or as UTF-8, and gives the name that it is stored under. The document may have a
+ * BOM, CRLF, comments and trailing commas. Nothing is stored unless all of it is valid.
+ *
+ * ```ts
+ * import { ConversationFile } from "caretwire/agent"
+ * import { Effect, FileSystem } from "effect"
+ *
+ * export const restore = Effect.gen(function* () {
+ *   const fs = yield* FileSystem.FileSystem
+ *   return yield* ConversationFile.importStream(fs.stream("trip.json"), { file: "trip.json", replace: true })
+ * })
+ * ```
+ */
+export const importStream = <E, R>(
+  source: Stream.Stream<string | Uint8Array, E, R>,
   options: ImportOptions = {},
-): Effect.Effect<string, AgentError, ConversationStore> =>
+): Effect.Effect<string, AgentError | E, ConversationStore | R> =>
   Effect.gen(function* () {
-    const { messages, name: original } = yield* UserJson.decode(Document, options.file ?? "conversation", text)
+    const { messages, name: original } = yield* readDocument(source, options.file ?? "conversation")
     const name = options.name ?? original
     const lease = yield* ConversationStore.use((store) => store.lease(name, "fail"))
     if (lease.conversation.messages.length > 0 && !options.replace)
@@ -58,3 +85,9 @@ export const importText = (
     yield* lease.append({ at, clearsMessages: true, clearsBlobs: true, messages, blobs: [], wire })
     return name
   }).pipe(Effect.scoped)
+
+/** {@link importStream}, for a document in one string. */
+export const importText = (
+  text: string,
+  options: ImportOptions = {},
+): Effect.Effect<string, AgentError, ConversationStore> => importStream(Stream.succeed(text), options)

@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
-import { Effect } from "effect"
-import { exportText, importText } from "../src/ConversationFile.ts"
+import { Effect, Stream } from "effect"
+import { exportStream, exportText, importStream, importText } from "../src/ConversationFile.ts"
 import { ConversationStore, layerMemory } from "../src/ConversationStore.ts"
 import * as Message from "../src/Message.ts"
 
@@ -69,4 +69,58 @@ test("a conversation in use is not replaced, and a missing one is not exported",
   yield* ConversationStore.use((store) => store.lease("a", "fail"))
   expect((yield* Effect.flip(importText(text, { replace: true }))).reason._tag).toBe("ConversationBusy")
   expect((yield* Effect.flip(exportText("b"))).message).toBe('There is no conversation "b".')
+})
+
+/** Each byte as a chunk of its own. */
+const trickle = (text: string) => Stream.fromIterable(Array.from(Buffer.from(text), (byte) => Uint8Array.of(byte)))
+
+test("a document reads the same wherever it is cut, whatever its strings and comments hold", function* () {
+  const text = '], "messages": [ { /* // \\ é🦀'
+  const message = JSON.stringify(Message.user(text))
+  const document = `\uFEFF/* "messages": [ **/ { "note": { "messages": [1] }, "messages": [ // ], "
+    ${message} /* , ] */ , ${message.replace("]}", "], /**/ }")}, // none
+  ], "name": ${JSON.stringify(text)}, "version": 1, "format": "caretwire-conversation" }`
+  for (const source of [
+    trickle(document),
+    trickle(document.replaceAll('"messages": [ //', '"m\\u0065ssages": [ //')),
+  ]) {
+    expect(yield* importStream(source, { replace: true })).toBe(text)
+    expect((yield* read(text)).messages).toEqual([Message.user(text), Message.user(text)])
+  }
+})
+
+test("a mistake is named by its line, column and path, wherever it is", function* () {
+  const head = '{"format": "caretwire-conversation", "version": 1, "messages": [\n'
+  const good = '{"role": "user", "content": []}'
+  const mistakes = {
+    [`${good},\n  {"role": "user", "content": 1}], "name": "b"}`]: "3:31: messages.1.content: Expected array",
+    [`${good}\n${good}], "name": "b"}`]: "3:1: this is not valid JSON: comma expected",
+    [`${good},,${good}], "name": "b"}`]: "2:33: this is not valid JSON: value expected",
+    [`${good},\n${good}], "name": 1}`]: "3:43: name: Expected string",
+    [`${good},\n${good}], "name": "b"} more`]: "3:48: this is not valid JSON",
+    [`${good},\n${good}`]: "3:32: this is not valid JSON: close bracket expected",
+    [`${good}}, "name": "b"}`]: "2:32: this is not valid JSON",
+    [`${"[".repeat(20_000)}${"]".repeat(20_000)}], "name": "b"}`]: "2:1: it is nested too deeply",
+  }
+  for (const [rest, message] of Object.entries(mistakes))
+    expect((yield* Effect.flip(importText(head + rest, { file: "a.json" }))).message).toContain(`a.json:${message}`)
+  for (const bytes of [Buffer.from(head, "utf16le"), Buffer.from(`${head}"é`, "latin1")])
+    expect((yield* Effect.flip(importStream(Stream.succeed(bytes)))).message).toContain("save it again as UTF-8")
+  expect(yield* read("b")).toBeUndefined()
+})
+
+test("a broken document is refused before the rest of it is read", function* (text) {
+  const endless = Stream.concat(Stream.succeed(text.replace('"user"', '"nobody"').slice(0, -6)), Stream.never)
+  expect((yield* Effect.flip(importStream(endless))).message).toContain("messages.0")
+})
+
+test("an export comes in small chunks that add up to indented JSON", function* () {
+  for (const count of [0, 1, 1000]) {
+    const many = Array.from({ length: count }, (_, index) => Message.user(`${index}\n${"x".repeat(300)}`))
+    const document = { format: "caretwire-conversation", version: 1, name: "[]", messages: many }
+    yield* importText(JSON.stringify(document), { replace: true })
+    const chunks = yield* Stream.runCollect(exportStream("[]"))
+    expect(chunks.join("")).toBe(`${JSON.stringify(document, undefined, 2)}\n`)
+    expect(Math.max(...chunks.map((chunk) => chunk.length))).toBeLessThan(70_000)
+  }
 })

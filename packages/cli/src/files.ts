@@ -1,11 +1,13 @@
 /** The files that a user names. `-` is standard input. */
-import { createReadStream } from "node:fs"
+import { createReadStream, type ReadStream } from "node:fs"
 import { stat, writeFile } from "node:fs/promises"
 import { extname } from "node:path"
-import type { AgentError } from "@caretwire/agent/AgentError"
+import { AgentError } from "@caretwire/agent/AgentError"
 import type { ImagePart } from "@caretwire/agent/Message"
 import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
+import * as NodeStream from "@effect/platform-node/NodeStream"
 import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
 import { messageOf, misuse } from "./failures.ts"
 
 const MIB = 1024 * 1024
@@ -13,10 +15,20 @@ const MIB = 1024 * 1024
 const MAX_INPUT_MIB = 32
 export const MAX_DOCUMENT_MIB = 256
 
+const open = (path: string): NodeJS.ReadStream | ReadStream =>
+  path === "-" ? process.stdin : createReadStream(path, { highWaterMark: MIB / 4 })
+
+const unreadable = (path: string, cause: unknown): AgentError =>
+  misuse(`${path === "-" ? "Standard input" : path} cannot be read: ${messageOf(cause)}.`, cause)
+
+/** A file of any size. */
+export const readChunks = (path: string): Stream.Stream<Uint8Array, AgentError> =>
+  NodeStream.fromReadable({ evaluate: () => open(path), onError: (cause) => unreadable(path, cause) })
+
 const readBytes = (path: string, limitMib: number): Effect.Effect<Buffer, AgentError> =>
   Effect.tryPromise({
     try: async (signal) => {
-      const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: MIB })
+      const stream = open(path)
       signal.addEventListener("abort", () => stream.destroy())
       const chunks: Array<Buffer> = []
       let size = 0
@@ -26,7 +38,7 @@ const readBytes = (path: string, limitMib: number): Effect.Effect<Buffer, AgentE
       }
       return Buffer.concat(chunks)
     },
-    catch: (cause) => misuse(`${path === "-" ? "Standard input" : path} cannot be read: ${messageOf(cause)}.`, cause),
+    catch: (cause) => unreadable(path, cause),
   })
 
 /** Without its BOM, if it has one. */
@@ -56,12 +68,14 @@ export const readImage = (path: string): Effect.Effect<ImagePart, AgentError> =>
 }
 
 /** Replaces a file whole, and keeps it private. A pipe or a device is written to, not replaced. */
-export const writeText = (path: string, text: string): Effect.Effect<void, AgentError> =>
+export const writeText = (path: string, text: string | AsyncIterable<string>): Effect.Effect<void, AgentError> =>
   PrivateFile.ifPresent(() => stat(path)).pipe(
     Effect.flatMap((found) =>
       found === undefined || found.isFile()
         ? PrivateFile.write(path, text)
         : PrivateFile.attempt(() => writeFile(path, text)),
     ),
-    Effect.mapError((cause) => misuse(`${path} cannot be written: ${cause.message}.`, cause)),
+    Effect.mapError((error) =>
+      error.cause instanceof AgentError ? error.cause : misuse(`${path} cannot be written: ${error.message}.`, error),
+    ),
   )

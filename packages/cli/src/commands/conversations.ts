@@ -2,9 +2,10 @@ import * as ConversationFile from "@caretwire/agent/ConversationFile"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import type { Message } from "@caretwire/agent/Message"
 import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
-import { MAX_DOCUMENT_MIB, readText, writeText } from "../files.ts"
+import { readChunks, writeText } from "../files.ts"
 import { print, printJson, writeJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
@@ -37,18 +38,24 @@ const list = (args: Invocation): Action =>
 const show = (name: string): Action =>
   Effect.flatMap(
     ConversationStore.use((store) => store.read(name)),
-    (found) => (found === undefined ? notFound(name) : print(found.messages.map(toText).join("\n\n"))),
+    (found) =>
+      found === undefined
+        ? notFound(name)
+        : Effect.forEach(found.messages, (message, index) => print(`${index === 0 ? "" : "\n"}${toText(message)}`), {
+            discard: true,
+          }),
   )
 
-const exportTo = (name: string, file = "-"): Action =>
-  Effect.flatMap(ConversationFile.exportText(name), (text) => (file === "-" ? writeJson(text) : writeText(file, text)))
+const exportTo = (name: string, file = "-"): Action => {
+  const chunks = ConversationFile.exportStream(name)
+  if (file === "-") return Stream.runForEach(chunks, writeJson)
+  return Effect.flatMap(Stream.toAsyncIterableEffect(chunks), (text) => writeText(file, text))
+}
 
 const importFrom = (args: Invocation, file: string): Action =>
-  readText(file, MAX_DOCUMENT_MIB).pipe(
-    Effect.flatMap((text) =>
-      ConversationFile.importText(text, { file, name: args.text("name"), replace: args.has("force") }),
-    ),
-    Effect.flatMap((name) => (args.has("json") ? printJson({ imported: name }) : print(`Imported ${name}.`))),
+  Effect.flatMap(
+    ConversationFile.importStream(readChunks(file), { file, name: args.text("name"), replace: args.has("force") }),
+    (name) => (args.has("json") ? printJson({ imported: name }) : print(`Imported ${name}.`)),
   )
 
 const remove = (args: Invocation, name: string): Action =>
