@@ -1,8 +1,10 @@
-/** Conversations and the login in PostgreSQL, for several machines. Building a Layer connects and migrates. */
+/**
+ * Conversations and the login in PostgreSQL, for several machines. Building a Layer connects and migrates. The login is
+ * not encrypted, and old conversations are not expired.
+ */
 import type { AgentError } from "@caretwire/agent/AgentError"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import { TokenStore } from "@caretwire/auth/TokenStore"
-import * as PgClient from "@effect/sql-pg/PgClient"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -11,9 +13,10 @@ import * as Reactivity from "effect/reactivity/Reactivity"
 import * as Redacted from "effect/Redacted"
 import type * as Scope from "effect/Scope"
 import { SqlClient } from "effect/sql/SqlClient"
+import { connect } from "./internal/connect.ts"
 import { makeConversations } from "./internal/conversations.ts"
-import { makeDatabase, MAX_STATEMENTS } from "./internal/Database.ts"
-import { fromSql, passwordsOf, toAgentError } from "./internal/failures.ts"
+import { type Database, makeDatabase } from "./internal/Database.ts"
+import { toAgentError } from "./internal/failures.ts"
 import { makeLeases } from "./internal/Leases.ts"
 import { makeLogin } from "./internal/login.ts"
 import { migrate } from "./internal/migrations.ts"
@@ -28,7 +31,10 @@ export interface Settings {
 
 /** Settings of {@link layer}. */
 export interface Options extends Settings {
-  /** Such as `postgres://user:password@host:5432/database?sslmode=require`. */
+  /**
+   * Such as `postgres://user:password@host:5432/database?sslmode=require`. Its TLS parameters, and the `PG*` variables
+   * that fill in what it leaves out, mean what they mean to psql.
+   */
   readonly url: string | Redacted.Redacted<string>
 }
 
@@ -36,12 +42,10 @@ const MIN_LEASE_MS = 500
 const MAX_LEASE_MS = 24 * 60 * 60_000
 
 const make = (
-  client: SqlClient,
+  database: Database,
   { leaseTimeout = "10 seconds", cacheBytes }: Settings,
-  passwords: ReadonlyArray<string>,
 ): Effect.Effect<Context.Context<ConversationStore | TokenStore>, AgentError, Scope.Scope> =>
   Effect.gen(function* () {
-    const database = makeDatabase(client, passwords)
     yield* Effect.mapError(migrate(database), toAgentError)
     const timeoutMs = Math.min(MAX_LEASE_MS, Math.max(MIN_LEASE_MS, Duration.toMillis(leaseTimeout)))
     const leases = yield* makeLeases(database, timeoutMs)
@@ -50,27 +54,27 @@ const make = (
     )
   })
 
-/** The stores on a pool of their own, of at most 10 connections. */
+/**
+ * The stores on a pool of their own, of at most 10 connections.
+ *
+ * ```ts
+ * import { NodeAgent } from "caretwire/agent"
+ * import { PostgresStores } from "caretwire/postgres"
+ *
+ * const stores = PostgresStores.layer({ url: "postgres://app@db.example.com/app?sslmode=verify-full" })
+ * export const layer = NodeAgent.layer({ stores })
+ * ```
+ */
 export const layer = (options: Options): Layer.Layer<ConversationStore | TokenStore, AgentError> =>
   Layer.effectContext(
-    Effect.suspend(() => {
-      const url = (Redacted.isRedacted(options.url) ? Redacted.value(options.url) : options.url).trim()
-      const passwords = passwordsOf(url)
-      return PgClient.make({
-        url: Redacted.make(url),
-        maxConnections: MAX_STATEMENTS + 2,
-        keepAlive: "30 seconds",
-      }).pipe(
-        Effect.withTracerEnabled(false),
-        // Making the pool only reads the URL, so a second try cannot go better.
-        Effect.mapError((error) => toAgentError({ ...fromSql(error, passwords), isRetryable: false })),
-        Effect.flatMap((client) => make(client, options, passwords)),
-      )
-    }),
+    Effect.suspend(() => connect(Redacted.isRedacted(options.url) ? Redacted.value(options.url) : options.url)).pipe(
+      Effect.mapError(toAgentError),
+      Effect.flatMap((database) => make(database, options)),
+    ),
   ).pipe(Layer.provide(Reactivity.layer))
 
 /** The stores on your own PostgreSQL client. Their statements never join your transactions. */
 export const layerSqlClient = (
   settings: Settings = {},
 ): Layer.Layer<ConversationStore | TokenStore, AgentError, SqlClient> =>
-  Layer.effectContext(SqlClient.use((client) => make(client, settings, [])))
+  Layer.effectContext(SqlClient.use((client) => make(makeDatabase(client, []), settings)))

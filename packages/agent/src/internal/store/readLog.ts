@@ -31,9 +31,10 @@ const isUnchanged = (before: Stats | undefined, now: Stats): boolean =>
   before.mtimeMs === now.mtimeMs &&
   before.ctimeMs === now.ctimeMs
 
-/** A compaction makes a new file, but that may get the old inode, so the last line must also be where it was. */
+/** A compaction makes a new file. A backup that is restored may not, so the last line must also be where it was. */
 const hasOnlyGrown = async ({ position, stats }: Log, file: FileHandle, now: Stats): Promise<boolean> => {
-  if (stats?.ino !== now.ino || now.size <= position.size || position.lacksLineEnd || position.lines < 2) return false
+  if (stats?.ino !== now.ino || stats.birthtimeMs !== now.birthtimeMs) return false
+  if (now.size <= position.size || position.lacksLineEnd || position.lines < 2) return false
   const { buffer } = await file.read(Buffer.alloc(CHECKSUM_LENGTH), { position: position.lastStart })
   return markOf(buffer) === position.lastMark
 }

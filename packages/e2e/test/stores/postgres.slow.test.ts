@@ -110,7 +110,7 @@ describe.skipIf(databaseUrl === "")("with a server", () => {
     Effect.gen(function* () {
       const { url, sql, schema } = yield* scratchSchema
       const { store } = yield* openPostgres(url, { leaseTimeout: 2000 })
-      const scope = yield* Scope.make("parallel")
+      const scope = yield* Scope.make()
       const names = Array.from({ length: 3000 }, (_, index) => `c${index}`)
       const all = { concurrency: "unbounded" } as const
       const leases = yield* Effect.forEach(names, (name) => Scope.provide(store.lease(name, "fail"), scope), all)
