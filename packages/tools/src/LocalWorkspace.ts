@@ -1,0 +1,95 @@
+/**
+ * A workspace in one folder, on Effect's `FileSystem`, `Path` and `ChildProcessSpawner`. Provide your own to serve
+ * files from memory or to run commands in a sandbox. `NodeWorkspace` is the same with Node's already provided.
+ *
+ * The file tools never leave the folder. The shell is not confined: a command reaches whatever the spawner lets it.
+ */
+import { release } from "node:os"
+import { type Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as FileSystem from "effect/FileSystem"
+import * as Layer from "effect/Layer"
+import type * as Path from "effect/Path"
+import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import { apply, preview } from "./internal/workspace/change.ts"
+import { openFolder } from "./internal/workspace/Folder.ts"
+import { resolveLimits } from "./internal/workspace/limits.ts"
+import { list } from "./internal/workspace/list.ts"
+import { read, rules } from "./internal/workspace/read.ts"
+import { glob, grep } from "./internal/workspace/search.ts"
+import { defaultShell, runCommand } from "./internal/workspace/shell.ts"
+
+/** Bounds on time and memory. */
+export interface Limits {
+  /** The most that one read returns, and so the largest file that can be edited. Default: 4 MiB. */
+  readonly readBytes?: number | undefined
+  /** The most files, matching lines or folder entries in one result. Default: 1,000. */
+  readonly results?: number | undefined
+  /** The most characters of a command's output, a search's lines or a diff. Default: 100,000. */
+  readonly outputChars?: number | undefined
+  /** After this time a search gives what it has found. Default: 30 seconds. */
+  readonly searchTime?: Duration.Input | undefined
+  /** The longest that a command may run, whatever the model asks for. Default: 10 minutes. */
+  readonly commandTime?: Duration.Input | undefined
+}
+
+/** Settings of a workspace. */
+export interface Options {
+  /** The folder. It must exist. */
+  readonly root: string
+  /** What a turn may do without asking. Default: nothing but reading. */
+  readonly allow?: ReadonlyArray<Permission> | undefined
+  /** The program that runs commands. Default: `/bin/bash`, or else `/bin/sh`, and on Windows `cmd.exe`. */
+  readonly shell?: string | undefined
+  /** The environment of commands. Default: this process's. Either way, caretwire's own variables are removed. */
+  readonly env?: Readonly<Record<string, string | undefined>> | undefined
+  readonly limits?: Limits | undefined
+}
+
+/** The services that a workspace runs on. */
+export type Platform = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
+
+/**
+ * Opens the folder. It fails if there is none at `root`.
+ *
+ * ```ts
+ * import * as NodeServices from "@effect/platform-node/NodeServices"
+ * import * as LocalWorkspace from "caretwire/tools/LocalWorkspace"
+ * import * as Effect from "effect/Effect"
+ *
+ * export const todos = LocalWorkspace.make({ root: "." }).pipe(
+ *   Effect.flatMap((workspace) => workspace.grep({ pattern: "TODO" })),
+ *   Effect.provide(NodeServices.layer),
+ * )
+ * ```
+ */
+export const make = (options: Options): Effect.Effect<Service, WorkspaceError, Platform> =>
+  Effect.gen(function* () {
+    const folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}))
+    const program = options.shell ?? (yield* defaultShell(folder))
+    const shell = { program, env: options.env ?? process.env, spawner: yield* ChildProcessSpawner }
+    return {
+      environment: {
+        folder: folder.root,
+        os: `${process.platform} ${release()}`,
+        shell: program,
+        timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+      },
+      allow: options.allow ?? [],
+      rules: rules(folder),
+      read: (request) => read(folder, request),
+      list: (request) => list(folder, request),
+      glob: (request) => glob(folder, request),
+      grep: (request) => grep(folder, request),
+      write: (request) => apply(folder, { ...request, _tag: "Write" }),
+      edit: (request) => apply(folder, { ...request, _tag: "Edit" }),
+      delete: (request) => apply(folder, { ...request, _tag: "Delete" }),
+      shell: (request, onOutput = () => Effect.void) => runCommand(folder, shell, request, onOutput),
+      preview: (change) => preview(folder, change),
+    }
+  })
+
+/** {@link make} as the `Workspace` service. */
+export const layer = (options: Options): Layer.Layer<Workspace, WorkspaceError, Platform> =>
+  Layer.effect(Workspace, make(options))

@@ -1,0 +1,40 @@
+/**
+ * A workspace in a folder on this machine, ready to use. It is `LocalWorkspace` on Node's files and processes.
+ *
+ * It has no sandbox: a command can do whatever the user who runs this process can.
+ */
+import { type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
+import * as NodeChildProcessSpawner from "@effect/platform-node/NodeChildProcessSpawner"
+import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import * as NodePath from "@effect/platform-node/NodePath"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import { endingWholeTrees } from "./internal/workspace/nodeSpawner.ts"
+import * as LocalWorkspace from "./LocalWorkspace.ts"
+
+const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(NodeFileSystem.layer, NodePath.layer))
+
+/**
+ * Opens the folder. It fails if there is none at `root`.
+ *
+ * ```ts
+ * import * as Agent from "caretwire/agent/Agent"
+ * import * as NodeWorkspace from "caretwire/tools/NodeWorkspace"
+ * import * as Effect from "effect/Effect"
+ *
+ * export const mend = Effect.gen(function* () {
+ *   const workspace = yield* NodeWorkspace.make({ root: ".", allow: ["write", "shell"] })
+ *   return yield* Agent.run({ prompt: "Make the tests pass.", workspace })
+ * })
+ * ```
+ */
+export const make = (options: LocalWorkspace.Options): Effect.Effect<Service, WorkspaceError> =>
+  LocalWorkspace.make(options).pipe(
+    Effect.updateService(ChildProcessSpawner, endingWholeTrees),
+    Effect.provide(platform, { local: true }),
+  )
+
+/** {@link make} as the `Workspace` service. */
+export const layer = (options: LocalWorkspace.Options): Layer.Layer<Workspace, WorkspaceError> =>
+  Layer.effect(Workspace, make(options))

@@ -1,0 +1,50 @@
+/** Effect's Node spawner ends a command's process group. This adds what a model's commands need beyond that. */
+import { ChildProcess } from "node:child_process"
+import { subscribe, unsubscribe } from "node:diagnostics_channel"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as ChildProcessSpawner from "effect/process/ChildProcessSpawner"
+import { KILL_GRACE_MS } from "./shell.ts"
+import { endAll, straysOf } from "./strays.ts"
+
+type Spawner = ChildProcessSpawner.ChildProcessSpawner["Service"]
+type Handle = ChildProcessSpawner.ChildProcessHandle
+
+/**
+ * A daemon that inherits the command's pipes would keep this process alive, so our ends must be closed. A handle does
+ * not offer them, but Node announces each child on this channel.
+ */
+const closingPipes = (spawn: ReturnType<Spawner["spawn"]>): ReturnType<Spawner["spawn"]> =>
+  Effect.suspend(() => {
+    const children: Array<ChildProcess> = []
+    const note = (message: unknown): void => {
+      if (Predicate.hasProperty(message, "process") && message.process instanceof ChildProcess)
+        children.push(message.process)
+    }
+    subscribe("child_process", note)
+    return Effect.acquireRelease(
+      Effect.ensuring(
+        spawn,
+        Effect.sync(() => unsubscribe("child_process", note)),
+      ),
+      ({ pid }) =>
+        Effect.sync(() => children.find((child) => child.pid === pid)?.stdio.forEach((pipe) => pipe?.destroy())),
+    )
+  }).pipe(Effect.uninterruptible)
+
+/** The tree is read before anything is ended, because a process whose parent is gone can no longer be traced. */
+const endTree = Effect.fnUntraced(function* (handle: Handle) {
+  const strays = yield* Effect.promise(() => straysOf(handle.pid))
+  const endGroup = Effect.ignore(handle.kill({ forceKillAfter: KILL_GRACE_MS }))
+  yield* Effect.all([endGroup, Effect.promise(() => endAll(strays, KILL_GRACE_MS))], { concurrency: 2 })
+}, Effect.uninterruptible)
+
+export const endingWholeTrees = (spawner: Spawner): Spawner =>
+  ChildProcessSpawner.make(
+    Effect.fnUntraced(function* (command) {
+      const handle = yield* closingPipes(spawner.spawn(command))
+      const end = yield* Effect.cached(endTree(handle))
+      yield* Effect.addFinalizer(() => end)
+      return ChildProcessSpawner.makeHandle({ ...handle, kill: () => end })
+    }, Effect.uninterruptible),
+  )

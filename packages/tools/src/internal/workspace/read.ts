@@ -1,0 +1,110 @@
+/** Reading a file: all of it exactly, or a range of its lines. */
+import type { ReadRequest, ReadResult, Rule, WorkspaceError } from "@caretwire/agent/Workspace"
+import * as Effect from "effect/Effect"
+import type { PlatformError } from "effect/PlatformError"
+import * as Stream from "effect/Stream"
+import { failure, fromPlatform, notText } from "./errors.ts"
+import { type Folder, locateFile } from "./Folder.ts"
+import { asBuffer, countLines, decode, NEWLINE, withoutBom } from "./text.ts"
+
+/** A range comes with the whole file's number of lines, so all of the file is read to count them. */
+const MAX_SCANNED_BYTES = 1024 ** 3
+const CHUNK_BYTES = 1024 ** 2
+
+const RULES_FILE = "AGENTS.md"
+/** The rules go with every request. */
+const MAX_RULES_BYTES = 256 * 1024
+
+const IMAGE_SIGNATURES = {
+  "image/png": /^\x89PNG/,
+  "image/jpeg": /^\xff\xd8\xff/,
+  "image/gif": /^GIF8[79]a/,
+  "image/webp": /^RIFF.{4}WEBP/s,
+}
+
+const imageType = (bytes: Uint8Array): string | undefined => {
+  const start = asBuffer(bytes).toString("latin1", 0, 12)
+  return Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(start))?.[0]
+}
+
+const tooLarge = (path: string, bytes: number, limit: number, advice: string): WorkspaceError =>
+  failure("TooLarge", `${path} is too large: it has ${bytes} bytes, and the limit is ${limit}. ${advice}`)
+
+export const read = Effect.fnUntraced(function* (
+  folder: Folder,
+  { path, offset, limit }: ReadRequest,
+): Effect.fn.Return<ReadResult, WorkspaceError> {
+  const { real, info } = yield* locateFile(folder, path)
+  const { readBytes } = folder.limits
+  const bytes = Number(info.size)
+
+  if (offset === undefined && limit === undefined) {
+    if (bytes > readBytes) return yield* tooLarge(path, bytes, readBytes, "Read a range of its lines, or search it.")
+    const data = yield* Effect.mapError(folder.fs.readFile(real), fromPlatform(path))
+    const text = decode(data)
+    if (text !== undefined) return { content: { type: "text", text }, totalLines: countLines(data), bytes: data.length }
+    const mediaType = imageType(data)
+    if (mediaType === undefined) return yield* notText(path)
+    return { content: { type: "image", mediaType, data }, totalLines: 0, bytes: data.length }
+  }
+
+  if (bytes > MAX_SCANNED_BYTES) return yield* tooLarge(path, bytes, MAX_SCANNED_BYTES, "Search it instead.")
+  const scan = (first: number, count: number): Effect.Effect<Range, WorkspaceError> =>
+    Effect.mapError(scanLines(folder, real, bytes, first, first + count), fromPlatform(path))
+  const first = offset !== undefined && offset < 0 ? (yield* scan(0, 0)).totalLines + offset : (offset ?? 1) - 1
+  const { data, totalLines } = yield* scan(Math.max(first, 0), limit ?? Infinity)
+  if (data === undefined)
+    return yield* failure("TooLarge", `These lines of ${path} have more than ${readBytes} bytes. Read fewer.`)
+  const text = decode(data)
+  if (text === undefined) return yield* notText(path)
+  return { content: { type: "text", text }, totalLines, bytes }
+})
+
+interface Range {
+  /** Absent if the lines are past the limit of a read. */
+  readonly data: Uint8Array | undefined
+  readonly totalLines: number
+}
+
+/** Keeps the lines from `from` up to but not including `to`, counted from 0. */
+const scanLines = Effect.fnUntraced(function* (
+  { fs, limits }: Folder,
+  real: string,
+  bytesToRead: number,
+  from: number,
+  to: number,
+): Effect.fn.Return<Range, PlatformError> {
+  const kept: Array<Uint8Array> = []
+  let keptBytes = 0
+  let line = 0
+  let lastByte: number | undefined = NEWLINE
+  const take = (chunk: Uint8Array): void => {
+    let start = line >= from ? 0 : chunk.length
+    let end = line >= to ? 0 : chunk.length
+    for (let at = 0; at < chunk.length; at++) {
+      if (chunk[at] !== NEWLINE) continue
+      if (++line === from) start = at + 1
+      if (line === to) end = at + 1
+    }
+    if (start < end && (keptBytes += end - start) <= limits.readBytes) kept.push(chunk.subarray(start, end))
+    lastByte = chunk.at(-1)
+  }
+  yield* Stream.runForEach(fs.stream(real, { bytesToRead, chunkSize: CHUNK_BYTES }), (chunk) =>
+    Effect.sync(() => take(chunk)),
+  )
+  return {
+    data: keptBytes > limits.readBytes ? undefined : Buffer.concat(kept),
+    totalLines: lastByte === NEWLINE ? line : line + 1,
+  }
+})
+
+export const rules = (folder: Folder): Effect.Effect<ReadonlyArray<Rule>, WorkspaceError> =>
+  Effect.gen(function* () {
+    const { real, info } = yield* locateFile(folder, RULES_FILE)
+    if (info.size > MAX_RULES_BYTES)
+      return yield* tooLarge(RULES_FILE, Number(info.size), MAX_RULES_BYTES, "Shorten it.")
+    const saved = decode(yield* Effect.mapError(folder.fs.readFile(real), fromPlatform(RULES_FILE)))
+    if (saved === undefined) return yield* notText(RULES_FILE)
+    const text = withoutBom(saved).replace(/\r\n?/g, "\n").trim()
+    return text === "" ? [] : [{ path: folder.path.join(folder.root, RULES_FILE), text }]
+  }).pipe(Effect.catchReason("WorkspaceError", "NotFound", () => Effect.succeed([])))
