@@ -1,1 +1,3 @@
+export * as LocalWorkspace from "./LocalWorkspace.ts"
 export * as Mcp from "./Mcp.ts"
+export * as NodeWorkspace from "./NodeWorkspace.ts"
