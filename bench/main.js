@@ -11,7 +11,7 @@ const CHART = new URL("../docs/performance.svg", import.meta.url)
 
 const USAGE = `Usage: npm run bench -- [options]
 
-  --only <names>  Run some workloads, separated by commas:
+  --only <names>  Run some workloads, or the suites of bench/suites, separated by commas:
                   ${workloads.map(({ name }) => name).join(", ")}
   --runs <count>  Repeat the whole run, and report the median. Default: 1
   --json          Print JSON instead of tables
@@ -44,8 +44,11 @@ if (!Number.isSafeInteger(runs) || runs < 1) refuse("--runs takes a whole number
 if (flags["write-docs"] && (flags.only !== undefined || flags.smoke || flags.profile)) {
   refuse("--write-docs needs a full run, without --only, --smoke or --profile.")
 }
-const find = (wanted) => workloads.find(({ name }) => name === wanted) ?? refuse(`There is no workload "${wanted}".`)
-const results = new Map((flags.only?.split(",").map(find) ?? workloads).map((workload) => [workload, []]))
+const find = (wanted) => {
+  const found = workloads.filter(({ name, suite }) => name === wanted || suite === wanted)
+  return found.length > 0 ? found : refuse(`There is no workload "${wanted}".`)
+}
+const results = new Map((flags.only?.split(",").flatMap(find) ?? workloads).map((workload) => [workload, []]))
 
 for (let run = 1; run <= runs; run++) {
   for (const [workload, medians] of results) {
@@ -59,6 +62,12 @@ for (let run = 1; run <= runs; run++) {
 const report = { machine: machine(), runs, workloads: [...results].map((result) => summarise(...result)) }
 if (flags.json) console.log(JSON.stringify(report, undefined, 2))
 else console.log(flags.smoke ? "Every client got the right replies." : tables(report))
+const missed = report.workloads.flatMap(({ targets }) => targets).filter((target) => target.isAsserted && !target.holds)
+// A smoke run is too small, and a profiled one too slow, to be judged.
+if (missed.length > 0 && !flags.smoke && !flags.profile) {
+  console.error(`Missed: ${missed.map(({ label }) => label).join("; ")}`)
+  process.exitCode = 1
+}
 if (flags["write-docs"]) {
   const page = readFileSync(PAGE, "utf8")
   writeFileSync(

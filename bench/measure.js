@@ -63,13 +63,13 @@ export const measure = async (workload, { isSmoke, profiles }) => {
       if (side.command) sides.push({ name, samples: [], take: () => timeCommand(side) })
       else {
         const size = isSmoke ? Math.ceil(side.size / SMOKE_DIVISOR) : side.size
-        const target = { ...links[side.link], directory: join(scratch, String(sides.length)) }
-        const { ask } = await children.start("worker.js", JSON.stringify({ ...side, size, target }))
+        const target = { ...links[side.link ?? "near"], directory: join(scratch, String(sides.length)) }
+        const { ask } = await children.start("worker.js", JSON.stringify({ ...side, size, target, isSmoke }))
         sides.push({ name, samples: [], take: () => ask("sample"), ask })
       }
     }
 
-    const profiled = profiles ? sides.find(({ name }) => name === "caretwire").ask : undefined
+    const profiled = profiles ? sides.find(({ name }) => name === "caretwire")?.ask : undefined
     for (let round = 0; round < (isSmoke ? 0 : workload.warmUps); round++) for (const { take } of sides) await take()
     await profiled?.("startProfile")
     for (let round = 0; round < (isSmoke ? 1 : workload.samples); round++) {

@@ -48,12 +48,12 @@ const figureRow = ({ title, unit, medians }) => [
 ]
 
 const targetRows = ({ name, targets }) =>
-  targets.map(({ label, value, atMost, atLeast, holds }) => [
+  targets.map(({ label, value, atMost, atLeast, holds, isAsserted }) => [
     name,
     label,
     figure(value),
     atMost === undefined ? `at least ${atLeast}` : `at most ${atMost}`,
-    holds ? "yes" : "**no**",
+    `${holds ? "yes" : "**no**"}${isAsserted ? "" : " (information)"}`,
   ])
 
 /** Markdown that also reads well in a terminal. */

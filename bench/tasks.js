@@ -6,10 +6,10 @@ import { cpSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import { prose, Tally, tallyOf, word } from "./text.js"
 
-const ask = (reply, size) => JSON.stringify({ reply, size })
+export const ask = (reply, size) => JSON.stringify({ reply, size })
 
 /** The whole process, in milliseconds: user and system time, the threads of the collector and the compiler included. */
-const cpuOf = async (work) => {
+export const cpuOf = async (work) => {
   const before = process.cpuUsage()
   await work()
   const { user, system } = process.cpuUsage(before)
@@ -27,7 +27,7 @@ const liveHeap = () => {
   return process.memoryUsage().heapUsed
 }
 
-const verified = (turn, prompt, expected, options) => async () => {
+export const verified = (turn, prompt, expected, options) => async () => {
   const tally = new Tally()
   await turn(prompt, tally, options)
   tally.check(expected)
@@ -40,17 +40,18 @@ const large = (turn, bytes) =>
     tallyOf(1, () => prose(bytes)),
   )
 
-/** `turns` stored turns, each an entry of its own. */
-const seed = async (directory, name, turns) => {
+/** `turns` stored turns, each an entry of its own. Without a `store`, they go to a file store in `directory`. */
+export const seed = async ({ store, directory }, name, turns) => {
   const { ConversationStore, FileConversationStore, Message } = await import("caretwire/agent")
   const Effect = await import("effect/Effect")
+  const onFiles = Effect.provide(ConversationStore.ConversationStore, FileConversationStore.layer({ directory }))
   await Effect.gen(function* () {
-    const lease = yield* (yield* ConversationStore.ConversationStore).lease(name, "fail")
+    const lease = yield* (store ?? (yield* onFiles)).lease(name, "fail")
     for (let at = 0; at < turns; at++) {
       const messages = [Message.user(`${at}: ${prose(100)}`), Message.assistant(`${at}: ${prose(500)}`)]
       yield* lease.append({ at, messages, blobs: [] })
     }
-  }).pipe(Effect.scoped, Effect.provide(FileConversationStore.layer({ directory })), Effect.runPromise)
+  }).pipe(Effect.scoped, Effect.runPromise)
 }
 
 export const tasks = {
@@ -112,7 +113,7 @@ export const tasks = {
 
   conversation: async (turn, turns, directory) => {
     const original = `${directory}-original`
-    await seed(original, "long", turns)
+    await seed({ directory: original }, "long", turns)
     const work = verified(turn, ask("recall", turns), tallyOf(1, word), { conversation: "long" })
     return () => {
       cpSync(original, directory, { recursive: true })

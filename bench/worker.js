@@ -2,12 +2,17 @@
 import { Session } from "node:inspector/promises"
 import { tasks } from "./tasks.js"
 
-const { client, task, size, target } = JSON.parse(process.argv[2])
-const { connect } = await import(`./clients/${client}.js`)
+const side = JSON.parse(process.argv[2])
 const inspector = new Session()
 
+const prepare = async ({ module, client, task, size, target }) => {
+  if (module !== undefined) return (await import(module)).default(side)
+  const { connect } = await import(`./clients/${client}.js`)
+  return tasks[task](await connect(target), size, target.directory)
+}
+
 const commands = {
-  sample: await tasks[task](await connect(target), size, target.directory),
+  sample: await prepare(side),
   startProfile: async () => {
     inspector.connect()
     await inspector.post("Profiler.enable")

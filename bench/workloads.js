@@ -1,7 +1,14 @@
 /**
  * The workloads and their targets. The sides of a workload take their samples in turn. A target bounds a figure that is
- * worked out from the sides' medians.
+ * worked out from the sides' medians. A miss fails the run if the target `isAsserted`; any other is information.
+ *
+ * Each file in `suites/` exports more `workloads`. A side is one of:
+ * - `{ client, task, size, link }`: a task of `tasks.js` on a client of `clients/`;
+ * - `{ module, size, link }`: the default export of that module gets the side, and gives the function that takes a
+ *   sample. The side has a process of its own, and gains `target` (`url`, `ca` and a scratch `directory`) and `isSmoke`;
+ * - `{ command, prints }`: the time of a Node command.
  */
+import { readdirSync } from "node:fs"
 
 const MiB = 2 ** 20
 const TENTH = Math.round(3.2 * MiB)
@@ -15,7 +22,7 @@ const ours = (task, size) => everyClient(task, size).caretwire
 const over = (side, atMost) => ({ label: `caretwire ÷ ${side}`, atMost, of: (m) => m.caretwire / m[side] })
 const under = (side, atLeast) => ({ label: `${side} ÷ caretwire`, atLeast, of: (m) => m[side] / m.caretwire })
 
-export const workloads = [
+const core = [
   {
     name: "burst",
     title: "200,000 text deltas in a burst",
@@ -105,3 +112,14 @@ export const workloads = [
     targets: [over("node -e 0", 3)],
   },
 ]
+
+const loadSuite = async (file) =>
+  (await import(`./suites/${file}`)).workloads.map((workload) => ({ ...workload, suite: file.replace(/\.js$/, "") }))
+
+const suites = await Promise.all(
+  readdirSync(new URL("suites", import.meta.url))
+    .sort()
+    .map(loadSuite),
+)
+
+export const workloads = [...core, ...suites.flat()]

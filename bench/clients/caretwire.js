@@ -13,7 +13,7 @@ const echo = {
   run: ({ text }) => Effect.succeed(text),
 }
 
-export const connect = async ({ url, ca, directory }) => {
+export const connect = async ({ url, ca, directory }, conversations = FileConversationStore.layer({ directory })) => {
   const runtime = ManagedRuntime.make(
     NodeAgent.layer({
       baseUrl: url,
@@ -22,17 +22,20 @@ export const connect = async ({ url, ca, directory }) => {
       ca,
       httpVersion: "auto",
       modelCache: false,
-      stores: Layer.merge(FileConversationStore.layer({ directory }), TokenStore.layerMemory()),
+      stores: Layer.merge(conversations, TokenStore.layerMemory()),
       // A retry would hide a fault in a figure.
       defaults: { model: "composer-2", retries: 0 },
     }),
   )
   const agent = await runtime.runPromise(Agent.Agent)
-  return (prompt, listener, { hasTool = false, conversation } = {}) =>
+  return (prompt, listener, { hasTool = false, conversation, history } = {}) =>
     runtime.runPromise(
-      Stream.runForEachArray(agent.stream({ prompt, conversation, tools: hasTool ? [echo] : [] }), (events) => {
-        for (const event of events) if (event.type === "text") listener.add(event.text)
-        return Effect.void
-      }),
+      Stream.runForEachArray(
+        agent.stream({ prompt, conversation, history, tools: hasTool ? [echo] : [] }),
+        (events) => {
+          for (const event of events) if (event.type === "text") listener.add(event.text)
+          return Effect.void
+        },
+      ),
     )
 }

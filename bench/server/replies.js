@@ -44,6 +44,20 @@ const toolCalls = once((count) => Array.from({ length: count }, (_, index) => to
 
 const held = []
 
+const recalling =
+  (count) =>
+  async (peer, turns, { conversationState }) => {
+    const all = conversationState.rootPromptMessagesJson
+    if (conversationState.turns.length !== turns || all.length !== 2 * turns + 1) throw new Error("Turns are missing.")
+    const ids = all.slice(-count)
+    void peer.write(Buffer.concat(ids.map(blobRequest)))
+    for (const _ of ids) {
+      const { message } = await peer.next("kvClientMessage")
+      if (message.value.blobData === undefined) throw new Error("A blob is missing.")
+    }
+    await peer.write(joinedDeltas(1))
+  }
+
 /** `peer.write` resolves once the bytes have left, and `peer.next` with the client's next message of a kind. */
 export const replies = {
   burst: (peer, count) => peer.write(joinedDeltas(count)),
@@ -74,14 +88,8 @@ export const replies = {
   release: () => held.splice(0).forEach((resolve) => resolve()),
 
   /** Like a service with a cold cache, it fetches every message of the history. */
-  recall: async (peer, turns, { conversationState }) => {
-    const ids = conversationState.rootPromptMessagesJson
-    if (conversationState.turns.length !== turns || ids.length !== 2 * turns + 1) throw new Error("Turns are missing.")
-    void peer.write(Buffer.concat(ids.map(blobRequest)))
-    for (const _ of ids) {
-      const { message } = await peer.next("kvClientMessage")
-      if (message.value.blobData === undefined) throw new Error("A blob is missing.")
-    }
-    await peer.write(joinedDeltas(1))
-  },
+  recall: recalling(Infinity),
+
+  /** Like a service with a warm cache, it fetches only the messages of the last turn. */
+  recallNew: recalling(2),
 }

@@ -1,0 +1,50 @@
+/** What a long conversation costs: CPU for its next turn, memory, and room on the disk. */
+
+const MiB = 2 ** 20
+const SCREENSHOTS = 100
+
+const side = (name, size, more) => ({ module: import.meta.resolve(`../stores/${name}.js`), size, ...more })
+const nextTurn = (store, reply) => side("nextTurn", 2000, { store, reply })
+
+const ratio = (label, over, under, atMost) => ({ label, atMost, isAsserted: true, of: (m) => m[over] / m[under] })
+
+/** One sample, which needs no peer, because it is a size. */
+const size = (name, title, unit, caretwire, atMost) => ({
+  name,
+  title,
+  unit,
+  warmUps: 0,
+  samples: 1,
+  sides: { caretwire },
+  targets: [{ label: `${name}, in ${unit}`, atMost, isAsserted: true, of: (m) => m.caretwire }],
+})
+
+export const workloads = [
+  {
+    name: "next-turn",
+    title: "turn 2,001 in a running process, new blobs only",
+    unit: "ms CPU",
+    warmUps: 5,
+    samples: 15,
+    sides: {
+      caretwire: nextTurn("file", "recallNew"),
+      "all blobs": nextTurn("file", "recall"),
+      "in memory": nextTurn("memory", "recallNew"),
+      "all blobs in memory": nextTurn("memory", "recall"),
+    },
+    targets: [
+      ratio("new blobs ÷ all blobs", "caretwire", "all blobs", 0.2),
+      ratio("files ÷ memory, new blobs", "caretwire", "in memory", 1.5),
+      ratio("files ÷ memory, all blobs", "all blobs", "all blobs in memory", 1.5),
+    ],
+  },
+  size(
+    "screenshots",
+    "a turn after 100 screenshots of 1 MiB, all fetched",
+    "MiB at the peak",
+    side("screenshots", SCREENSHOTS),
+    3 * SCREENSHOTS + 150,
+  ),
+  size("import", "importing a 26 MiB export", "MiB at the peak", side("importing", 26 * MiB), 300),
+  size("replace", "a 26 MiB history replaced by two turns", "KiB on disk", side("replacing", 26 * MiB), 200),
+]
