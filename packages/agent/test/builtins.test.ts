@@ -20,7 +20,7 @@ const sent = (made, outcome) =>
     return fromBinary(schema, toBinary(schema, create(schema, { message }))).message.value
   })
 const resultOf = (made, outcome) => sent(made, outcome).at(-1).result
-const opened = (name, made, outcome) => fromBinary(AgentV1[`${name}Schema`], resultOf(made, outcome).value)
+const opened = (schema, made, outcome) => fromBinary(schema, resultOf(made, outcome).value)
 
 const failure = (_tag) => ({ _tag: "Failed", message: "why", reason: { _tag, actual: "directory" } })
 const ran = (
@@ -118,7 +118,7 @@ describe("answering", () => {
   ])("%s with %j as %s", (kind, outcome, variant) => expect(resultOf(call(kind), outcome).case).toBe(variant))
 
   it("a read with the raw text and the whole file's figures", () => {
-    expect(opened("ReadSuccess", call("read", { offset: 2 }), text("\uFEFFb\r\n"))).toMatchObject({
+    expect(opened(AgentV1.ReadSuccessSchema, call("read", { offset: 2 }), text("\uFEFFb\r\n"))).toMatchObject({
       totalLines: 9,
       fileSize: 99n,
       rangeApplied: true,
@@ -129,7 +129,10 @@ describe("answering", () => {
   it("a merged write with what is really in the file", () => {
     const write = call("write", { path: "f", fileText: "mine", returnFileContentAfterWrite: true })
     const outcome = { _tag: "Written", result: { diff: "d", totalLines: 1, bytes: 4, text: "both" } }
-    expect(opened("WriteSuccess", write, outcome)).toMatchObject({ fileContentAfterWrite: "both", fileSize: 4 })
+    expect(opened(AgentV1.WriteSuccessSchema, write, outcome)).toMatchObject({
+      fileContentAfterWrite: "both",
+      fileSize: 4,
+    })
     expect(toOutput(write.request, outcome)).toMatchObject({
       content: [{ text: expect.stringMatching(/merged/) }],
       diff: "d",
@@ -139,7 +142,7 @@ describe("answering", () => {
   it("a search under the workspace's path, even with no match, and with its offset", () => {
     const outcome = (files) => ({ _tag: "Grepped", folder: "/w", result: { files, isTruncated: false } })
     const found = (args, files) =>
-      opened("GrepSuccess", call("grep", args), outcome(files)).workspaceResults["/w"].result
+      opened(AgentV1.GrepSuccessSchema, call("grep", args), outcome(files)).workspaceResults["/w"].result
     expect(found({ pattern: "a", outputMode: "count" }, [])).toMatchObject({ case: "count", value: { counts: [] } })
     const lines = [true, false].map((isContext, n) => ({ number: n + 1, text: "a", isContext, isTruncated: false }))
     expect(found({ pattern: "a", offset: 3 }, [{ path: "f", count: 1, lines }])).toMatchObject({
