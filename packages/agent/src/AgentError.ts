@@ -74,7 +74,19 @@ export const Progress = Schema.Struct({
 })
 export type Progress = typeof Progress.Type
 
-/** A failed turn, listing or store operation. */
+/**
+ * A failed turn, listing or store operation.
+ *
+ * ```ts
+ * import { Agent } from "caretwire/agent"
+ * import { Effect } from "effect"
+ *
+ * const ask = (model: string) => Agent.Agent.use((agent) => agent.run({ prompt: "Hello", model }))
+ * const askOrFollow = Effect.catchReason(ask("some-model"), "AgentError", "UnknownModel", ({ successor }) =>
+ *   ask(successor ?? "auto"),
+ * )
+ * ```
+ */
 export class AgentError extends Schema.TaggedError<AgentError>()("AgentError", {
   reason: Reason,
   /** What happened, in the server's words where it gave any, and what to do next. */

@@ -1,4 +1,7 @@
-/** The source of access tokens: a fixed token, an API key or a stored login. */
+/**
+ * The source of access tokens: a fixed token, an API key or a stored login. It renews a token before it expires. It
+ * never starts a browser login: `Login` does that.
+ */
 import { hash } from "node:crypto"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Config from "effect/Config"
@@ -35,7 +38,18 @@ export interface Service {
   readonly offlineId?: Effect.Effect<string | undefined> | undefined
 }
 
-/** The caller's credentials. */
+/**
+ * The caller's credentials.
+ *
+ * ```ts
+ * import { Credentials } from "caretwire/auth"
+ * import { Effect } from "effect"
+ *
+ * const account = Credentials.Credentials.use(({ token }) => Effect.map(token, ({ account }) => account)).pipe(
+ *   Effect.provide(Credentials.layerToken("an access token")),
+ * )
+ * ```
+ */
 export class Credentials extends Context.Service<Credentials, Service>()("caretwire/auth/Credentials") {}
 
 type Secret = Redacted.Redacted<string>

@@ -28,7 +28,16 @@ export interface Pending {
   readonly tokens: Effect.Effect<Tokens, AuthError>
 }
 
-/** Begins a login with a fresh verifier. Nothing is sent until its `tokens` are run. */
+/**
+ * Begins a login with a fresh verifier. Nothing is sent until its `tokens` are run.
+ *
+ * ```ts
+ * import { Login } from "caretwire/auth"
+ * import { Console, Effect } from "effect"
+ *
+ * const tokens = Effect.flatMap(Login.begin(), ({ url, tokens }) => Effect.andThen(Console.log(`Open ${url}`), tokens))
+ * ```
+ */
 export const begin = (): Effect.Effect<Pending, never, Transport> =>
   Transport.useSync((transport) => {
     const verifier = randomBytes(96).toString("base64url")

@@ -1,4 +1,4 @@
-/** Where the browser login is kept. */
+/** Where the browser login is kept. API keys, and the tokens that they are exchanged for, are never stored. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -29,7 +29,15 @@ export interface Service {
   readonly remove: Effect.Effect<boolean, AuthError>
 }
 
-/** The store of the login. */
+/**
+ * The store of the login.
+ *
+ * ```ts
+ * import { TokenStore } from "caretwire/auth"
+ *
+ * const logOut = TokenStore.TokenStore.use((store) => store.remove)
+ * ```
+ */
 export class TokenStore extends Context.Service<TokenStore, Service>()("caretwire/auth/TokenStore") {}
 
 /** A store that lasts as long as its Layer. */

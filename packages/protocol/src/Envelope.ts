@@ -36,7 +36,16 @@ export interface DecoderOptions {
   readonly isGzip?: boolean | undefined
 }
 
-/** Finds frames in bytes that are cut anywhere. Each byte is copied at most once. */
+/**
+ * Finds frames in bytes that are cut anywhere. Each byte is copied at most once.
+ *
+ * ```ts
+ * import { Envelope } from "caretwire/protocol"
+ *
+ * const framed = Envelope.encode([Buffer.from("one"), Buffer.from("two")])
+ * new Envelope.Decoder().push(framed, (bytes, start, end) => console.log(bytes.toString("utf8", start, end)))
+ * ```
+ */
 export class Decoder {
   readonly #limit: number
   readonly #isGzip: boolean

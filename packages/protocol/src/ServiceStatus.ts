@@ -36,7 +36,16 @@ type Details = Partial<ServiceStatus>
 
 const parseJson = Option.liftThrowable((bytes: Uint8Array): unknown => JSON.parse(new TextDecoder().decode(bytes)))
 
-/** The error in an end-stream frame, or undefined for a clean end. Throws a `ProtocolError` if it is neither. */
+/**
+ * The error in an end-stream frame, or undefined for a clean end. Throws a `ProtocolError` if it is neither.
+ *
+ * ```ts
+ * import { ServiceStatus } from "caretwire/protocol"
+ *
+ * const status = ServiceStatus.fromEndStream(Buffer.from('{"error":{"code":"unavailable","message":"Busy"}}'))
+ * console.log(status?.code)
+ * ```
+ */
 export const fromEndStream = (payload: Uint8Array): ServiceStatus | undefined => {
   const json = Option.getOrUndefined(parseJson(payload))
   if (Predicate.isObject(json)) {

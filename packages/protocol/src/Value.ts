@@ -13,6 +13,12 @@ const { Varint, Bit64, LengthDelimited } = WireType
 /**
  * Encodes plain JSON data. As in `JSON.stringify`, an undefined property is left out. What would be changed on the
  * way, such as an integer past 2^53, throws a `ProtocolError`.
+ *
+ * ```ts
+ * import { Value } from "caretwire/protocol"
+ *
+ * console.log(Value.decode(Value.encode({ city: "Oslo" })))
+ * ```
  */
 export const encode = (json: unknown, maxDepth: number = MAX_DEPTH): Uint8Array =>
   write(new BinaryWriter(), json, maxDepth, maxDepth).finish()

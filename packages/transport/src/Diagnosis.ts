@@ -33,6 +33,15 @@ export interface Report {
 /**
  * Reports on the base URL, and on the Run URL if that is on another host. It takes its settings as
  * `NodeTransport.layerConfig` does, and fails only if one of them is bad.
+ *
+ * ```ts
+ * import { Diagnosis } from "caretwire/transport"
+ * import { Effect } from "effect"
+ *
+ * const failures = Effect.map(Diagnosis.run(), (reports) =>
+ *   reports.flatMap(({ steps }) => steps.filter((step) => step.outcome === "failed")),
+ * )
+ * ```
  */
 export const run = (overrides: Options = {}): Effect.Effect<Array<Report>, TransportError> =>
   Effect.gen(function* () {

@@ -45,7 +45,7 @@ export class TransportError extends Schema.TaggedError<TransportError>()("Transp
   /** What happened and what to do next. */
   message: Schema.String,
   code: Code,
-  /** Whether the fault may pass. Whether a replay is safe depends on what the call had already done. */
+  /** If true, the error is temporary. Whether a retry is safe depends on what the call had already done. */
   isRetryable: Schema.Boolean,
   cause: Schema.optional(Schema.Defect()),
 }) {}

@@ -116,3 +116,9 @@ test("a certificate in the ca option is trusted by that transport alone", async 
   expect(await oneTurn({ baseUrl: url, ca: certificate.cert })).toEqual({ messages: ["ok"] })
   expect((await oneTurn({ baseUrl: url })).error.reason._tag).toBe("Tls")
 })
+
+test("a damaged certificate in the ca option is named as the cause", async () => {
+  const { url } = await serveHttp2(sayOk, certificate)
+  for (const ca of [certificate.cert.slice(0, 200), certificate.cert.replaceAll("\n", "\r")])
+    expect((await oneTurn({ baseUrl: url, ca })).error.message).toMatch(/no certificate that can be read/)
+})

@@ -1,4 +1,4 @@
-/** Builds this package's errors: each reason's code, whether it may pass, and what to do next. */
+/** Builds this package's errors: each reason's code, whether it is temporary, and what to do next. */
 import * as Code from "@caretwire/protocol/Code"
 import { ProtocolError } from "@caretwire/protocol/ProtocolError"
 import * as ServiceStatus from "@caretwire/protocol/ServiceStatus"

@@ -8,7 +8,7 @@ import { invalid } from "../errors.ts"
 import type { Path } from "./dial.ts"
 import type { Upkeep } from "./Http2Connection.ts"
 import { proxyFor } from "./proxy.ts"
-import { trustWith } from "./trust.ts"
+import { isCertificate, trustWith } from "./trust.ts"
 
 const HTTP_VERSIONS = ["auto", "http2", "http1"] as const
 /** Node runs a longer timer at once. */
@@ -41,8 +41,10 @@ export const withEnvironment = Effect.fnUntraced(function* (
 
 /** Throws on a bad proxy or certificate. */
 export const pathTo = (url: URL, { proxy, ca }: Options): Path => {
-  if (ca !== undefined && ![ca].flat().every((pem) => pem.includes("-----BEGIN CERTIFICATE-----"))) {
-    throw invalid("The ca option holds no certificate. Give the PEM text itself, not the name of its file.")
+  if (ca !== undefined && ![ca].flat().every(isCertificate)) {
+    throw invalid(
+      "The ca option holds no certificate that can be read. Give the PEM text itself, whole and with LF or CRLF line ends.",
+    )
   }
   return {
     target: new URL(url.origin),

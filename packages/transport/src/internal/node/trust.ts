@@ -1,7 +1,11 @@
 /** Adds certificates to those that the runtime trusts. Giving `ca` to TLS directly would replace those. */
+import { X509Certificate } from "node:crypto"
 import { readFileSync } from "node:fs"
 import * as Tls from "node:tls"
 import * as Result from "effect/Result"
+
+/** TLS skips a damaged certificate in silence, and would later blame the server's. */
+export const isCertificate = (pem: string): boolean => Result.isSuccess(Result.try(() => new X509Certificate(pem)))
 
 export const trustWith = (ca: string | ReadonlyArray<string>): Tls.SecureContext => {
   const added = [...extraCertificates(), ...[ca].flat()]
