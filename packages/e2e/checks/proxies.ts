@@ -81,25 +81,28 @@ const turn = ["run", "--retries", "0", "--mcp-config", save("mcp.json", JSON.str
 const proxy = `http://ann:hunter-two@127.0.0.1:${proxyPort}`
 const [http2, http1] = [http2Port, http1Port].map((port) => `https://127.0.0.1:${port}`)
 for (const [name, url, variables, version, isProxied] of [
+  ["tinyproxy and nginx with HTTP/2", http2, { HTTPS_PROXY: proxy }, "http2", true],
+  ["tinyproxy and nginx without HTTP/2", http1, { https_proxy: proxy }, "http1", true],
   ["nginx with HTTP/2", http2, {}, "http2", false],
   ["nginx without HTTP/2", http1, {}, "http1", false],
   ["tinyproxy", service.url, { all_proxy: proxy }, "http2", true],
-  ["tinyproxy and nginx with HTTP/2", http2, { HTTPS_PROXY: proxy }, "http2", true],
-  ["tinyproxy and nginx without HTTP/2", http1, { https_proxy: proxy }, "http1", true],
   ["NO_PROXY", http2, { HTTPS_PROXY: proxy, NO_PROXY: "127.0.0.1" }, "http2", false],
 ] as const) {
-  for (const [args, expected] of [
+  const commands = [
     [["login", "--no-browser"], /^https:/],
     [["models", "--refresh", "--json"], /"source":"live"/],
     [["doctor"], /No step fails/],
     [turn, /^me\/undefined and me\/undefined\n$/],
-  ] as const) {
+  ] as const
+  // The routes through both programs come first, and leave a login for the others.
+  const tried = process.env.FULL || name.startsWith("tinyproxy and nginx") ? commands : commands.slice(-1)
+  for (const [args, expected] of tried) {
     const before = tunnels()
     assert.match((await caretwire(url, variables, ...args)).stdout, expected, `${args[0]} through ${name}`)
     assert.equal(tunnels() > before, isProxied, `${args[0]} through ${name}`)
   }
   assert.partialDeepStrictEqual(service.simulator.runs().at(-1), { httpVersion: version, violations: [] })
-  console.log(`login, models, doctor and a tool turn work through ${name}.`)
+  console.log(`Through ${name}: ${tried.map(([args]) => args[0]).join(", ")}.`)
 }
 
 const runs = service.simulator.runs().length
