@@ -4,7 +4,7 @@
  */
 import { Code } from "@caretwire/protocol/Code"
 import * as Schema from "effect/Schema"
-import { execs, queries } from "./internal/namedRequests.ts"
+import { execs, queries } from "./shared/NamedRequests.ts"
 
 const Count = Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))
 const Positive = Schema.Int.check(Schema.isGreaterThanOrEqualTo(1))

@@ -1,62 +1,8 @@
-import { hash } from "node:crypto"
-import { AgentService } from "@caretwire/protocol/AgentV1"
-import * as Value from "@caretwire/protocol/Value"
-import { Code, createClient } from "@connectrpc/connect"
-import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node"
-import { createWritableIterable } from "@connectrpc/connect/protocol"
-import { expect, it, onTestFinished } from "vitest"
+import { Code } from "@connectrpc/connect"
+import { expect, it } from "vitest"
 import { LoopbackServer } from "../src/index.ts"
+import { connect, headers, tool, turn } from "./support.ts"
 
-const headers = { authorization: "Bearer good" }
-
-const connect = async (scenario = {}) => {
-  const server = await LoopbackServer.start({ auth: { accessTokens: ["good"] }, ...scenario })
-  const sessionManager = new Http2SessionManager(server.url)
-  onTestFinished(() => (sessionManager.abort(), server.close()))
-  const transport = createConnectTransport({ baseUrl: server.url, httpVersion: "2", sessionManager })
-  return { ...server, client: createClient(AgentService, transport) }
-}
-
-/** A whole turn with connect-node's client. `history` becomes root blobs, which it serves unless `losesBlobs`. */
-const turn = async (
-  { client },
-  { history = [], tools = [], losesBlobs = false, model = "composer-2", ...request } = {},
-) => {
-  const blobs = history.map((entry) => Buffer.from(JSON.stringify(entry)))
-  const ids = blobs.map((blob) => hash("sha256", blob, "buffer"))
-  const upload = createWritableIterable()
-  const send = (kind, value) => void upload.write({ message: { case: kind, value } }).catch(() => {})
-  send("runRequest", {
-    conversationId: "c",
-    conversationState: { rootPromptMessagesJson: ids },
-    action: { action: { case: "userMessageAction", value: { userMessage: { text: "add 2 and 3" } } } },
-    requestedModel: { modelId: model },
-    ...request,
-  })
-  let text = ""
-  for await (const { message } of client.run(upload, { headers })) {
-    const { id, execId, message: inner } = message.value
-    const answer = (kind, result) =>
-      send("execClientMessage", { id, execId, message: { case: kind, value: { result } } })
-    if (inner?.case === "textDelta") text += inner.value.text
-    if (inner?.case === "requestContextArgs")
-      answer("requestContextResult", { case: "success", value: { requestContext: { tools } } })
-    if (inner?.case === "mcpArgs") {
-      const sum = Value.decode(inner.value.args.a) + Value.decode(inner.value.args.b)
-      answer("mcpResult", {
-        case: "success",
-        value: { content: [{ content: { case: "text", value: { text: `${sum}` } } }] },
-      })
-    }
-    if (inner?.case === "getBlobArgs") {
-      const blobData = losesBlobs ? undefined : blobs[ids.findIndex((known) => known.equals(inner.value.blobId))]
-      send("kvClientMessage", { id, message: { case: "getBlobResult", value: { blobData } } })
-    }
-  }
-  return text
-}
-
-const tool = (name, schema) => ({ name, toolName: name, inputSchema: Value.encode(schema) })
 const user = { role: "user", content: [{ type: "text", text: "hi" }] }
 const called = (toolCallId) => ({ role: "assistant", content: [{ type: "tool-call", toolCallId }] })
 const answered = { role: "tool", content: [{ type: "tool-result", toolCallId: "a" }] }
@@ -64,9 +10,8 @@ const answered = { role: "tool", content: [{ type: "tool-result", toolCallId: "a
 it("serves a tool turn to connect-node's client, and calls only the tools that the prompt names", async () => {
   const server = await connect()
   const add = tool("add", { type: "object", properties: { a: { type: "number" }, b: { type: "number" } } })
-  expect(await turn(server, { history: [user, called("a"), answered], tools: [add, tool("erase", {})] })).toBe(
-    "add gave 5.",
-  )
+  const { text } = await turn(server, { history: [user, called("a"), answered], tools: [add, tool("erase", {})] })
+  expect(text).toBe("add gave 5.")
   expect(server.simulator.runs()).toMatchObject([
     { violations: [], unanswered: [], hasEndedTurn: true, history: { length: 3 } },
   ])
@@ -92,6 +37,11 @@ it.each([
   ["a custom system prompt", { customSystemPrompt: "Be brief" }, Code.InvalidArgument],
   ["no conversation state", { conversationState: undefined }, Code.InvalidArgument],
   ["an unlisted model", { model: "no-such-model" }, Code.NotFound],
+  [
+    "hiding the tool lookup",
+    { extraHeaders: { "x-cursor-agent-allowed-tools": "mcp_tool_call" } },
+    Code.InvalidArgument,
+  ],
   ["a lost blob", { history: [user], losesBlobs: true }, Code.Internal],
   ["a string as user content", { history: [{ role: "user", content: "hi" }], model: "gpt-5.4" }, Code.InvalidArgument],
   ["a result without a call", { history: [user, answered] }, Code.InvalidArgument],

@@ -5,11 +5,9 @@ import type { TransportError } from "@caretwire/transport/TransportError"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Stream from "effect/Stream"
-import type { Recorder, RecorderOptions, Recording } from "../Recording.ts"
 import { schemas } from "./decodeFrame.ts"
+import type { Attempt, RecordingFile } from "./recordingFile.ts"
 import { withoutContent, withoutSecrets } from "./redact.ts"
-
-type Attempt = Recording["attempts"][number]
 
 const endingOf = ({ reason }: TransportError): Attempt["ending"] => {
   if (reason._tag === "Service") return { how: "error", error: reason.service }
@@ -26,13 +24,17 @@ const cleanStatus = (status: ServiceStatus, scrub: ((text: string) => string) | 
   )
   const texts = scrub && { message: scrub(message), title: title && scrub(title), detail: detail && scrub(detail) }
   const info = facts.length > 0 && { additionalInfo: Object.fromEntries(facts) }
-  return { code, unknownCode, kind, isRetryable, retryAfterMs, message: "", ...texts, ...info }
+  // A model id is no content, but any other text in its place could be.
+  const successor = status.suggestedModel?.match(/^[\w.-]{1,40}$/)?.[0]
+  const suggestedModel = successor && (scrub?.(successor) ?? successor)
+  return { code, unknownCode, kind, isRetryable, retryAfterMs, suggestedModel, message: "", ...texts, ...info }
 }
 
 export const makeRecorder = (
   transport: Transport,
-  { keepsContent = false, secrets: given = [] }: RecorderOptions,
-): Recorder => {
+  keepsContent: boolean,
+  given: ReadonlyArray<string>,
+): { readonly transport: Transport; readonly recording: () => RecordingFile } => {
   const attempts: Array<{ frames: Array<Attempt["frames"][number]>; ending: Attempt["ending"] }> = []
   const secrets = [...given]
 

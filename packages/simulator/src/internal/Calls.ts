@@ -33,7 +33,10 @@ const VARIANTS = {
 } as const satisfies Record<CallStep["type"], string>
 
 type ToolCall = MessageInitShape<typeof AgentV1.ToolCallSchema>
-type McpArgs = Pick<AgentV1.McpArgs, "name" | "toolName" | "toolCallId" | "providerIdentifier" | "args">
+type McpArgs = Pick<
+  AgentV1.McpArgs,
+  "name" | "toolName" | "toolCallId" | "providerIdentifier" | "serverIdentifier" | "args"
+>
 
 export class Calls {
   /** The wire ids of the calls that have no result. */
@@ -133,7 +136,8 @@ export class Calls {
     const name = advertisedName(this.#stage.peer.log, step.name) ?? step.name
     const entries = Object.entries(hasArgs ? (step.args ?? {}) : {})
     const args = Object.fromEntries(entries.map(([key, json]) => [key, Value.encode(json, Infinity)]))
-    return { name, toolName: name, toolCallId, providerIdentifier: this.#providers.get(name) ?? "", args }
+    const provider = this.#providers.get(name) ?? ""
+    return { name, toolName: name, toolCallId, providerIdentifier: provider, serverIdentifier: provider, args }
   }
 
   #request(call: Call): Buffer {
@@ -150,11 +154,11 @@ export class Calls {
       if (!style.isPlain) this.#completions.push(this.#update("toolCallCompleted", call))
     })
     this.#execIds.set(name, id)
-    return exec(id, { case: "mcpArgs", value: this.#mcpArgs(step, wireId, true) })
+    return exec(id, { case: "mcpArgs", value: this.#mcpArgs(step, wireId, true) }, !style.isPlain)
   }
 
   #exchange(call: Call, { args, isStream, read, follow }: Exchange): Buffer {
-    const { peer, outlet } = this.#stage
+    const { peer, outlet, style } = this.#stage
     const messages: Array<AgentV1.ExecClientMessage["message"]> = []
     const onAnswer = (answer: Answer): void => {
       if (answer.case === "execClientMessage") {
@@ -170,7 +174,7 @@ export class Calls {
     }
     const id = isStream ? peer.expectStream(onAnswer) : peer.expect("exec", onAnswer)
     this.#execIds.set(call.id, id)
-    return exec(id, args)
+    return exec(id, args, !style.isPlain)
   }
 
   /** The completion goes out at once, because a client may hold other calls back until an edit has ended. */

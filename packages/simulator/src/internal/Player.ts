@@ -180,7 +180,7 @@ export class Player {
     const { peer, outlet, style } = this.#stage
     if (!style.writesBlobs) return
     const data = Buffer.from(`The simulator's state after ${this.#batches++} batches`)
-    outlet.post(setBlob(peer.expectAside("blob"), hash("sha256", data, "buffer"), data))
+    outlet.post(setBlob(peer.expectAside("blob"), hash("sha256", data, "buffer"), data, true))
   }
 
   #resultOf(id: string): Result | undefined {

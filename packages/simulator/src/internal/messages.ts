@@ -23,11 +23,18 @@ export const update = (message: Update, stampMs?: number): Buffer =>
 
 export const execIdOf = (id: number): string => `exec-${id}`
 
-export const exec = (id: number, message: ExecArgs): Buffer =>
-  frame({ case: "execServerMessage", value: { id, execId: execIdOf(id), message } })
+/** The captured requests carry a trace span, which means nothing to a client. */
+const spanContext = new BinaryWriter().tag(1, WireType.LengthDelimited).string("0".repeat(32)).finish()
+const METADATA = { spanContext, acceptHookAdditionalContexts: true }
 
-export const setBlob = (id: number, blobId: Uint8Array, blobData: Uint8Array): Buffer =>
-  frame({ case: "kvServerMessage", value: { id, message: { case: "setBlobArgs", value: { blobId, blobData } } } })
+export const exec = (id: number, message: ExecArgs, hasMetadata = false): Buffer =>
+  frame({ case: "execServerMessage", value: { id, execId: execIdOf(id), message, ...(hasMetadata && METADATA) } })
+
+export const setBlob = (id: number, blobId: Uint8Array, blobData: Uint8Array, hasMetadata = false): Buffer =>
+  frame({
+    case: "kvServerMessage",
+    value: { id, ...(hasMetadata && { spanContext }), message: { case: "setBlobArgs", value: { blobId, blobData } } },
+  })
 
 export const EXEC_FIELD = 2
 export const QUERY_FIELD = 7

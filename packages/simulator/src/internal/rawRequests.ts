@@ -3,7 +3,7 @@ import { toJson } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Step } from "../Scenario.ts"
 import { byNumbers, EXEC_FIELD, QUERY_FIELD } from "./messages.ts"
-import { execs, queries } from "./namedRequests.ts"
+import { execs, queries } from "../shared/NamedRequests.ts"
 import type { Answer, Peer } from "./Peer.ts"
 import { checkLookup } from "./tools.ts"
 

@@ -1,0 +1,56 @@
+import { Agent, NodeAgent, Steps } from "@caretwire/agent"
+import { Simulator } from "@caretwire/simulator"
+import { expect, it } from "@effect/vitest"
+import { Clock, Effect, Layer } from "effect"
+
+const call = (id) => ({ type: "call", id, name: "work" })
+const say = (text) => ({ type: "text", text })
+const simulated = (...replies) =>
+  Effect.provide(Layer.provideMerge(NodeAgent.layerMemory(), Simulator.layer({ replies })))
+const run = (options) => Agent.Agent.use((agent) => agent.run({ prompt: "hi", ...options }))
+
+it.effect("plays parallel calls under a clock that nobody moves", () =>
+  Effect.gen(function* () {
+    const { text } = yield* run({ tools: [{ name: "work", run: (_, { id }) => Effect.succeed(id) }] })
+    expect([text, yield* Clock.currentTimeMillis]).toEqual(["a b", 0])
+  }).pipe(simulated({ steps: [call("a"), call("b"), say("{{a}} {{b}}")] })),
+)
+
+it.effect("fast-forwards through a retry and the gaps between calls, and no further", () =>
+  Effect.gen(function* () {
+    const { text } = yield* Simulator.fastForward(
+      run({ tools: [{ name: "work", run: () => Effect.map(Clock.currentTimeMillis, String) }] }),
+    )
+    const [first, second] = text.split(" ").map(Number)
+    expect(first).toBeGreaterThan(0)
+    expect([Math.round(second - first), yield* Clock.currentTimeMillis]).toEqual([85, second])
+  }).pipe(
+    simulated(
+      { steps: [{ type: "error", code: "unavailable" }] },
+      { callGapMs: 85, steps: [call("a"), call("b"), say("{{a}} {{b}}")] },
+    ),
+  ),
+)
+
+it.effect("fast-forwards to a deadline, and gives the effect's failure", () =>
+  Effect.gen(function* () {
+    const error = yield* Effect.flip(Simulator.fastForward(run({ retries: 0, deadlines: { idle: "30 seconds" } })))
+    expect([error.reason._tag, yield* Clock.currentTimeMillis]).toEqual(["Timeout", 30_000])
+  }).pipe(simulated({ steps: [{ type: "stall" }] })),
+)
+
+it.effect("fast-forwards through a host's step whose calls are spaced and not counted", () =>
+  Effect.gen(function* () {
+    const messages = [{ role: "user", content: [{ type: "text", text: "hi" }] }]
+    const step = yield* Simulator.fastForward(
+      Steps.Steps.use((steps) => steps.run({ messages, tools: [{ name: "work" }] })),
+    )
+    expect(step.calls.map(({ id }) => id)).toEqual(["a", "b", "c"])
+  }).pipe(simulated({ callCount: "absent", callGapMs: 85, steps: [call("a"), call("b"), call("c")] })),
+)
+
+it.live("leaves the real clock alone", () =>
+  Effect.gen(function* () {
+    expect((yield* Simulator.fastForward(run())).text).toBe("ok")
+  }).pipe(simulated({ steps: [say("ok")] })),
+)
