@@ -1,7 +1,7 @@
 import { Agent, NodeAgent, Steps } from "@caretwire/agent"
 import { Simulator } from "@caretwire/simulator"
 import { expect, it } from "@effect/vitest"
-import { Clock, Effect, Layer } from "effect"
+import { Clock, Effect, Layer, Stream } from "effect"
 
 const call = (id) => ({ type: "call", id, name: "work" })
 const say = (text) => ({ type: "text", text })
@@ -42,10 +42,9 @@ it.effect("fast-forwards to a deadline, and gives the effect's failure", () =>
 it.effect("fast-forwards through a host's step whose calls are spaced and not counted", () =>
   Effect.gen(function* () {
     const messages = [{ role: "user", content: [{ type: "text", text: "hi" }] }]
-    const step = yield* Simulator.fastForward(
-      Steps.Steps.use((steps) => steps.run({ messages, tools: [{ name: "work" }] })),
-    )
-    expect(step.calls.map(({ id }) => id)).toEqual(["a", "b", "c"])
+    const step = (yield* Steps.Steps).stream({ messages, tools: [{ name: "work" }] })
+    const events = yield* Simulator.fastForward(Stream.runCollect(step))
+    expect(events.filter(({ type }) => type === "tool-call").map(({ id }) => id)).toEqual(["a", "b", "c"])
   }).pipe(simulated({ callCount: "absent", callGapMs: 85, steps: [call("a"), call("b"), call("c")] })),
 )
 
