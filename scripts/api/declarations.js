@@ -35,8 +35,18 @@ const read = (file) => {
 
 const beside = (file, specifier) => join(dirname(file), specifier.replace(/\.ts$/, ".d.ts"))
 
+/** Types are kept in private files to avoid import cycles. They are shown as part of the module that exports them. */
+const withPrivateInlined = (file) =>
+  read(file).statements.flatMap((statement) => {
+    const { type, source, specifiers } = statement.node
+    if (type !== "ExportNamedDeclaration" || !source?.value.includes("/internal/")) return [statement]
+    const declared = read(beside(file, source.value)).statements
+    const found = specifiers.map(({ exported }) => declared.find(({ name }) => name === exported.name))
+    return found.includes(undefined) ? [statement] : declared.filter((other) => found.includes(other))
+  })
+
 const readModule = (name, file) => {
-  const { statements } = read(file)
+  const statements = withPrivateInlined(file)
   const source = read(file.replace(/^dist/, "packages").replace(/\.d\.ts$/, ".ts"))
   const declarations = statements.filter((statement) => statement.name !== undefined)
   const forwards = statements.filter((statement) => statement.isExported && statement.name === undefined)

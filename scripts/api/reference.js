@@ -1,5 +1,5 @@
 /** The API reference, as Markdown pages by file name. */
-import { routes } from "../../dist/adapters/src/internal/openai/routes.js"
+import { routes } from "../../dist/gateway/src/internal/routes.js"
 import { commands } from "../../dist/cli/src/usage/commands.js"
 import { helpFor } from "../../dist/cli/src/usage/help.js"
 

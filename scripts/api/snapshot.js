@@ -21,7 +21,7 @@ const moduleLines = (entry, { name, declarations, forwards, generated }) => [
 export const snapshot = (entries) =>
   [
     "## Subpaths",
-    ...Object.entries(manifest.exports).map(([subpath, target]) => `${subpath} ${target.default ?? target}`),
+    ...Object.entries(manifest.exports).map(([subpath, target]) => `${subpath} ${target?.default ?? target}`),
     "\n## Commands and flags",
     ...Object.entries(commands).flatMap(flagLines),
     "\n## Routes",
