@@ -16,6 +16,8 @@ export default ({ size, target }) => {
     const { printed, peakMib } = caretwire(
       target,
       "run",
+      "--base-url",
+      target.url,
       "--conversation",
       "long",
       "--retries",

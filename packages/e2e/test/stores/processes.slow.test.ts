@@ -1,0 +1,141 @@
+/** The file stores among real processes: others of this release, one with the last release's lock, and a host. */
+import { execFile, spawn } from "node:child_process"
+import { once } from "node:events"
+import * as fs from "node:fs"
+import { join } from "node:path"
+import { createInterface } from "node:readline"
+import { fileURLToPath } from "node:url"
+import { promisify } from "node:util"
+import { describe, expect, it } from "@effect/vitest"
+import { Effect, Schedule } from "effect"
+import { entry, openFiles, reasonOf, reveal, save, scratchFolder, texts } from "./support.ts"
+
+const ROOT = fileURLToPath(new URL("../../../..", import.meta.url))
+const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url))
+
+const start = Effect.fnUntraced(function* (script: string, ...args: Array<string>) {
+  const child = spawn(process.execPath, [fixture(script), ...args], { stdio: ["pipe", "pipe", "inherit"], env: {} })
+  const ended = once(child, "close").then(([code, signal]) => signal ?? code)
+  yield* Effect.addFinalizer(() => Effect.promise(() => (child.kill("SIGKILL"), ended)))
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
+  const next = Effect.promise(() => lines.next().then(({ value }) => value))
+  return {
+    next,
+    ask: (line: string) => Effect.suspend(() => (child.stdin.write(`${line}\n`), next)),
+    kill: (signal: NodeJS.Signals) => Effect.promise(() => (child.kill(signal), ended)),
+    ended: Effect.promise(() => ended),
+  }
+})
+
+const setUp = Effect.gen(function* () {
+  const folder = yield* scratchFolder
+  const { store } = yield* openFiles(folder)
+  yield* save(store, "a", entry("one"))
+  const path = join(folder, fs.readdirSync(folder).join())
+  const lockTime = () => fs.statSync(`${path}.lock`).mtimeMs
+  return {
+    store,
+    folder,
+    path,
+    tryLease: reasonOf(Effect.scoped(store.lease("a", "fail"))),
+    /** As if nobody had renewed the lock for a minute. */
+    age: Effect.sync(() => fs.utimesSync(`${path}.lock`, new Date(), new Date(Date.now() - 60_000))),
+    renewal: Effect.suspend(() => {
+      const before = lockTime()
+      return Effect.repeat(Effect.sync(lockTime), { schedule: Schedule.spaced(50), while: (time) => time === before })
+    }),
+  }
+})
+
+/** Every module that the package exports. */
+const entryPoints = () =>
+  Object.entries(JSON.parse(fs.readFileSync(join(ROOT, "package.json"), "utf8")).exports).flatMap(
+    ([subpath, target]) => {
+      const [name, file] = [`caretwire${subpath.slice(1)}`, (target as { default?: string } | null)?.default]
+      if (file === undefined) return []
+      if (!file.endsWith("*.js")) return [name]
+      const modules = fs.readdirSync(join(ROOT, file, "..")).filter((module) => module.endsWith(".js"))
+      return modules.map((module) => name.replace("*", module.slice(0, -3)))
+    },
+  )
+
+describe.concurrent("processes", () => {
+  it.live("no entry point hooks the process, so a host's slow shutdown runs to its end", () =>
+    Effect.gen(function* () {
+      expect(entryPoints()).toEqual(expect.arrayContaining(["caretwire", "caretwire/pi", "caretwire/auth/Login"]))
+      const host = yield* start("host.mjs", yield* scratchFolder, ...entryPoints())
+      expect([yield* host.next, yield* host.kill("SIGTERM")]).toEqual(["[]", 0])
+    }),
+  )
+
+  it.live("two processes lose none of each other's entries and login updates", () =>
+    Effect.gen(function* () {
+      const folder = yield* scratchFolder
+      const write = Effect.promise(() => promisify(execFile)(process.execPath, [fixture("writer.mjs"), folder, "100"]))
+      yield* Effect.all([write, write], { concurrency: 2 })
+      const { store, login } = yield* openFiles(folder)
+      expect(yield* texts(store, "a")).toEqual(Array.from({ length: 200 }, (_, index) => String(index)))
+      expect(reveal(yield* login.read)).toEqual(["200", "200"])
+    }),
+  )
+
+  it.live("a holder whose event loop is blocked keeps its lock, and saves afterwards", () =>
+    Effect.gen(function* () {
+      const { store, folder, age, tryLease } = yield* setUp
+      const holder = yield* start("holder.mjs", folder)
+      yield* Effect.andThen(holder.next, age)
+      expect(yield* tryLease).toBe("ConversationBusy")
+      expect(yield* Effect.andThen(holder.ask("go"), holder.ended)).toBe(0)
+      expect([yield* texts(store, "a"), fs.readdirSync(folder).length]).toEqual([["one", "after the block"], 1])
+    }),
+  )
+
+  it.live("a killed holder's lock is taken over at once", () =>
+    Effect.gen(function* () {
+      const { folder, tryLease } = yield* setUp
+      const holder = yield* start("holder.mjs", folder)
+      yield* Effect.andThen(holder.next, holder.kill("SIGKILL"))
+      expect([yield* tryLease, fs.readdirSync(folder).length]).toEqual(["no failure", 1])
+    }),
+  )
+
+  it.live("the last release is kept out while this one holds the lock, and the other way round", () =>
+    Effect.gen(function* () {
+      const { store, path, age, renewal, tryLease } = yield* setUp
+      const old = yield* start("oldLock.mjs", path)
+      yield* Effect.scoped(
+        Effect.gen(function* () {
+          yield* store.lease("a", "fail")
+          expect(yield* old.ask("lock")).toBe("ELOCKED")
+          yield* Effect.andThen(age, renewal)
+          expect(yield* old.ask("lock")).toBe("ELOCKED")
+        }),
+      )
+      expect([yield* old.ask("lock"), yield* tryLease]).toEqual(["done", "ConversationBusy"])
+      yield* renewal
+      expect([yield* old.ask("unlock"), yield* tryLease]).toEqual(["done", "no failure"])
+    }),
+  )
+
+  it.live("each release takes over from a killed holder of the other", () =>
+    Effect.gen(function* () {
+      const { folder, path, age, tryLease } = yield* setUp
+      const [holder, old] = [yield* start("holder.mjs", folder), yield* start("oldLock.mjs", path)]
+      yield* Effect.all([holder.next, holder.kill("SIGKILL"), age])
+      expect([yield* old.ask("lock"), yield* tryLease]).toEqual(["done", "ConversationBusy"])
+      yield* Effect.andThen(old.kill("SIGKILL"), age)
+      expect(yield* tryLease).toBe("no failure")
+    }),
+  )
+
+  it.live("a blocked holder whose lock the last release has taken writes nothing, and leaves that lock alone", () =>
+    Effect.gen(function* () {
+      const { store, folder, path, age } = yield* setUp
+      const [holder, old] = [yield* start("holder.mjs", folder), yield* start("oldLock.mjs", path)]
+      yield* Effect.andThen(holder.next, age)
+      expect([yield* old.ask("lock"), yield* holder.ask("go")]).toEqual(["done", "StoreUnavailable"])
+      yield* holder.ended
+      expect([yield* texts(store, "a"), fs.existsSync(`${path}.lock`)]).toEqual([["one"], true])
+    }),
+  )
+})
