@@ -5,14 +5,12 @@ import { once } from "node:events"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
-import { fileURLToPath } from "node:url"
 import * as LoopbackServer from "caretwire/simulator/LoopbackServer"
 
 const DEADLINE_MS = 180_000
-const [node = ""] = process.argv.slice(2)
+const [node = "", bin = ""] = process.argv.slice(2)
 const prefix = process.env["WINEPREFIX"] ?? assert.fail("Run .ci/full/wine.")
 const folder = fs.mkdtempSync(join(prefix, "drive_c", "run "))
-const bin = `Z:${fileURLToPath(new URL("../../../dist/cli/src/bin.js", import.meta.url))}`
 
 await using server = await LoopbackServer.start({ auth: {} })
 const toServer = ["--base-url", server.url]
@@ -77,7 +75,7 @@ for (const file of ["long.json", "short.json"]) await caretwire("conversations",
 assert.ok(fs.statSync(log).size < 100_000 && stored().length === 1, "The log was not compacted.")
 console.log("An export was imported, and the log compacted.")
 
-await caretwire("logout")
+await caretwire("logout", ...toServer)
 assert.deepEqual(fs.readdirSync(home), ["conversations"])
 assert.deepEqual(
   server.simulator.runs().flatMap((run) => run.violations),
