@@ -15,7 +15,7 @@ const add = tool({
 })
 
 const { text, steps } = await generateText({
-  model: cursor("composer-2"),
+  model: cursor("composer-2.5"),
   prompt: "Please add 2 and 3",
   tools: { add },
   stopWhen: isStepCount(5),

@@ -17,6 +17,9 @@ const program = Effect.gen(function* () {
 })
 
 const Handlers = Maths.toLayer({ add: ({ a, b }) => Effect.succeed(a + b) })
-const Model = Cursor.model("composer-2").pipe(Layer.provide(NodeAgent.layerMemory()), Layer.provide(Simulator.layer()))
+const Model = Cursor.model("composer-2.5").pipe(
+  Layer.provide(NodeAgent.layerMemory()),
+  Layer.provide(Simulator.layer()),
+)
 
 console.log(await Effect.runPromise(Effect.provide(program, Layer.merge(Handlers, Model))))

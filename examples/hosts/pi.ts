@@ -25,7 +25,7 @@ const services = await Pi.createAgentSessionServices({
   cwd: folder,
   resourceLoaderOptions: { extensionFactories: [cursor, add] },
 })
-const model = services.modelRuntime.getModel("cursor", "composer-2")
+const model = services.modelRuntime.getModel("cursor", "composer-2.5")
 if (model === undefined) throw new Error("The extension did not register its models.")
 
 const sessionManager = Pi.SessionManager.inMemory(folder)

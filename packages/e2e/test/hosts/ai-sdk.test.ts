@@ -1,72 +1,175 @@
-import { createCursor } from "@caretwire/adapters/AiSdk"
-import type { Step } from "@caretwire/simulator/Scenario"
-import { describe, expect, it, onTestFinished } from "vitest"
-import { call, isOldNode, LOOKUP, say, simulate } from "./support.ts"
+import { AgentError, createCursor, createCursorV3 } from "@caretwire/adapters/AiSdk"
+import type { Reply, Step } from "@caretwire/simulator/Scenario"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
+import { call, isOldNode, LOOKUP, PNG, say, simulate } from "./support.ts"
 
-const start = async (...steps: ReadonlyArray<Step>) => {
-  const service = await simulate({ replies: [{ times: "always", steps }] })
-  const cursor = createCursor(service.options)
-  onTestFinished(cursor.close)
-  return { service, cursor, ai: await import("ai") }
-}
+const MODEL = "composer-2.5"
+const GO = [{ role: "user" as const, content: [{ type: "text" as const, text: "go" }] }]
+const UNAVAILABLE: Step = { type: "error", code: "unavailable", message: "Gone away" }
+/** Its header makes the SDK's pause between attempts short. */
+const BUSY: Reply = { http: { status: 503, headers: { "retry-after": "0" } }, steps: [] }
 
-describe.skipIf(isOldNode)("the AI SDK", () => {
-  it("runs its own tool loop on one stream, with a tool that throws", async () => {
-    const { service, cursor, ai } = await start(call("a"), say("Next. "), call("bad"), say("Got {{a}}"))
+const starter =
+  (load, create) =>
+  async (replies: ReadonlyArray<Reply>, options = {}) => {
+    const service = await simulate({ replies })
+    const cursor = create({ ...service.options, ...options })
+    onTestFinished(cursor.close)
+    return { service, cursor, model: cursor(MODEL), ai: await load() }
+  }
+
+const always = (...steps: ReadonlyArray<Step>): Array<Reply> => [{ times: "always", steps }]
+
+describe.skipIf(isOldNode).each([
+  ["ai 7", starter(() => import("ai"), createCursor)],
+  ["ai 6", starter(() => import("ai-6"), createCursorV3)],
+  ["ai 7 with the provider for 6", starter(() => import("ai"), createCursorV3)],
+])("%s", (_, start) => {
+  it("streams a tool loop with parallel calls on one Run, with a tool that throws", async () => {
+    const { service, model, ai } = await start(
+      always(call("a"), call("b"), say("Next. "), call("bad"), say("Got {{a}}")),
+    )
     const lookup = ai.tool({
-      inputSchema: ai.jsonSchema<{ key: string }>(LOOKUP.parameters),
+      inputSchema: ai.jsonSchema(LOOKUP.parameters),
       execute: async ({ key }) => (key === "bad" ? Promise.reject(new Error("It broke")) : { key }),
     })
-    const result = ai.streamText({
-      model: cursor("composer-2"),
-      prompt: "go",
-      tools: { lookup },
-      stopWhen: ai.isStepCount(5),
+    const steps = await ai.streamText({ model, prompt: "go", tools: { lookup }, stopWhen: ai.stepCountIs(5) }).steps
+    expect(steps.map(({ toolCalls }) => toolCalls.map(({ toolCallId }) => toolCallId))).toEqual([
+      ["a", "b"],
+      ["bad"],
+      [],
+    ])
+    expect(steps.at(-1).text).toBe('Got {"key":"a"}')
+    expect(steps.every(({ usage }) => usage.inputTokens > 0)).toBe(true)
+    expect(service.runs()).toMatchObject([{ results: [{ isError: false }, { isError: false }, { isError: true }] }])
+  })
+
+  it("sends an image from the user and one from a tool", async () => {
+    const { service, model, ai } = await start(always(call("a"), say("Two dots")))
+    const lookup = ai.tool({
+      inputSchema: ai.jsonSchema(LOOKUP.parameters),
+      execute: async () => PNG.toString("base64"),
+      toModelOutput: ({ output }) => ({
+        type: "content",
+        value: [{ type: "file-data", mediaType: "image/png", data: output }],
+      }),
     })
-    expect((await result.finalStep).text).toBe('Got {"key":"a"}')
-    expect(service.runs()).toMatchObject([{ results: [{ isError: false }, { isError: true }] }])
+    const messages = [{ role: "user", content: [{ type: "file", mediaType: "image/png", data: PNG }] }]
+    await ai.generateText({ model, messages, tools: { lookup }, stopWhen: ai.stepCountIs(2) })
+    const [run] = service.runs()
+    expect([run.images, run.results[0].images].map(([{ data }]) => Buffer.from(data))).toEqual([PNG, PNG])
   })
 
   it("gives structured output", async () => {
-    const { cursor, ai } = await start(say('```json\n{"key":"k"}\n```'))
-    const output = ai.Output.object({ schema: ai.jsonSchema(LOOKUP.parameters) })
-    expect((await ai.generateText({ model: cursor("composer-2"), prompt: "go", output })).output).toEqual({ key: "k" })
+    const { service, model, ai } = await start(always(say('```json\n{"key":'), say('"k"}\n```')))
+    const request = { model, prompt: "go", output: ai.Output.object({ schema: ai.jsonSchema(LOOKUP.parameters) }) }
+    expect([(await ai.generateText(request)).output, await ai.streamText(request).output]).toEqual([
+      { key: "k" },
+      { key: "k" },
+    ])
+    expect(service.runs()[0].rules.join()).toContain('"required":["key"]')
   })
 
-  it("warns about settings that the wire cannot carry, and maps reasoning to an effort", async () => {
-    const { service, cursor } = await start(say("Hello"))
-    const prompt = [{ role: "user" as const, content: [{ type: "text" as const, text: "go" }] }]
-    const { warnings } = await cursor("gpt-5.4-medium").doGenerate({ prompt, temperature: 0, reasoning: "high" })
+  it("cancels the turn on abort", async () => {
+    const { service, model, ai } = await start(always(say("So far"), { type: "stall" }))
+    const controller = new AbortController()
+    const types = []
+    for await (const { type } of ai.streamText({ model, prompt: "go", abortSignal: controller.signal }).fullStream) {
+      if (type === "text-delta") controller.abort()
+      types.push(type)
+    }
+    expect(types.at(-1)).toBe("abort")
+    await service.allClosed()
+    expect(service.runs()).toMatchObject([{ isCancelled: true }])
+  })
+
+  it.each([
+    ["before", [{ type: "error", code: "permission_denied" }], "", "PermissionDenied"],
+    ["after", [say("So far"), UNAVAILABLE], "So far", "ServiceFailure"],
+  ] as const)("reports an error %s the first token, as both kinds of error", async (_, steps, said, _tag) => {
+    const { service, model, ai } = await start(always(...steps))
+    const errors = []
+    let text = ""
+    for await (const delta of ai.streamText({ model, prompt: "go", onError: ({ error }) => void errors.push(error) })
+      .textStream)
+      text += delta
+    expect([text, errors, service.runs().length]).toMatchObject([said, [{ _tag: "AgentError", reason: { _tag } }], 1])
+    expect([errors[0] instanceof AgentError, ai.APICallError.isInstance(errors[0])]).toEqual([true, true])
+  })
+
+  it("lets the SDK retry when caretwire's own retries are off", async () => {
+    const { model, ai } = await start([{ ...BUSY, times: 3 }, ...always(say("Hello"))], { defaults: { retries: 0 } })
+    expect((await ai.generateText({ model, prompt: "go", maxRetries: 3 })).text).toBe("Hello")
+  })
+
+  it("applies stop sequences and one call at a time", async () => {
+    const { model, ai } = await start([{ steps: [say("One E"), say("ND two")] }, { steps: [call("a"), call("b")] }])
+    expect((await ai.generateText({ model, prompt: "go", stopSequences: ["END"] })).text).toBe("One ")
+    const tools = { lookup: { inputSchema: ai.jsonSchema(LOOKUP.parameters) } }
+    const providerOptions = { cursor: { parallelToolCalls: false } }
+    expect((await ai.generateText({ model, prompt: "go", tools, providerOptions })).toolCalls).toHaveLength(1)
+  })
+
+  it("works in a provider registry", async () => {
+    const { cursor, ai } = await start(always(say("Hello")))
+    const model = ai.createProviderRegistry({ cursor }).languageModel(`cursor:${MODEL}`)
+    expect((await ai.generateText({ model, prompt: "go" })).text).toBe("Hello")
+  })
+})
+
+describe("the provider", () => {
+  const start = starter(async () => (isOldNode ? undefined : import("ai")), createCursor)
+
+  it.skipIf(isOldNode)("keeps an AgentError that it has retried out of the SDK's RetryError", async () => {
+    const { model, ai } = await start([{ ...BUSY, times: "always" }], { defaults: { retries: 1 } })
+    await expect(ai.generateText({ model, prompt: "go" })).rejects.toBeInstanceOf(AgentError)
+  })
+
+  it("warns about settings that the wire cannot carry, and maps both kinds of effort", async () => {
+    const { service, cursor } = await start(always(say("Hello")))
+    const model = cursor("gpt-5.4-medium")
+    const { warnings } = await model.doGenerate({ prompt: GO, temperature: 0, reasoning: "high" })
     expect(warnings).toEqual([{ type: "unsupported", feature: "temperature" }])
-    expect(service.runs()).toMatchObject([{ model: "gpt-5.4", parameters: { reasoning: "high" } }])
+    await model.doGenerate({ prompt: GO, providerOptions: { cursor: { reasoningEffort: "low" } } })
+    expect(service.runs().map(({ parameters }) => parameters.reasoning)).toEqual(["high", "medium"])
+  })
+
+  it("counts a cached token once, and keeps the bill in its metadata", async () => {
+    const billed = { type: "end-turn", inputTokens: 3000, cacheReadTokens: 2400 } as const
+    const { model } = await start(always(say("Hello"), billed, { type: "checkpoint", usedTokens: 1000 }))
+    expect(await model.doGenerate({ prompt: GO })).toMatchObject({
+      usage: { inputTokens: { total: 1000, noCache: 200, cacheRead: 800 } },
+      providerMetadata: { cursor: { billed: { inputTokens: 3000, cacheReadTokens: 2400 } } },
+    })
   })
 
   it("cancels the turn when its stream is cancelled during a read", async () => {
-    const { service, cursor } = await start(say("So far"), { type: "stall" })
-    const { stream } = await cursor("composer-2").doStream({
-      prompt: [{ role: "user", content: [{ type: "text", text: "go" }] }],
-    })
-    const reader = stream.getReader()
+    const { service, model } = await start(always(say("So far"), { type: "stall" }))
+    const reader = (await model.doStream({ prompt: GO })).stream.getReader()
     while ((await reader.read()).value?.type !== "text-delta");
     await Promise.all([reader.read(), reader.cancel()])
     await service.allClosed()
   })
 
-  it("finishes a broken stream with the reason error", async () => {
-    const { cursor, ai } = await start(say("So far"), { type: "close" })
-    const errors: Array<unknown> = []
-    const result = ai.streamText({
-      model: cursor("composer-2"),
-      prompt: "go",
-      onError: ({ error }) => void errors.push(error),
-    })
-    expect(await result.finishReason).toBe("error")
-    expect(errors).toMatchObject([{ reason: { _tag: "Incomplete" } }])
+  it.skipIf(isOldNode)("finishes a broken stream with the reason error", async () => {
+    const { model, ai } = await start(always(say("So far"), { type: "close" }))
+    expect(await ai.streamText({ model, prompt: "go", onError: () => {} }).finishReason).toBe("error")
   })
 
-  it("works in a provider registry", async () => {
-    const { cursor, ai } = await start(say("Hello"))
-    const model = ai.createProviderRegistry({ cursor }).languageModel("cursor:composer-2")
-    expect((await ai.generateText({ model, prompt: "go" })).text).toBe("Hello")
+  it("is the first create* export of the package's root, and tells opencode of a full context", async () => {
+    const root = await import("@caretwire/adapters/index")
+    const create = root[Object.keys(root).find((name) => name.startsWith("create"))]
+    const service = await simulate({
+      replies: always({ type: "error", code: "invalid_argument", kind: "CONVERSATION_TOO_LONG" }),
+    })
+    const { baseUrl: baseURL, ...options } = service.options
+    // If baseURL were ignored, the call would fail on this, and not reach the real service.
+    vi.stubEnv("CURSOR_BASE_URL", "not a URL")
+    onTestFinished(() => void vi.unstubAllEnvs())
+    const provider = create({ ...options, name: "cursor", baseURL })
+    onTestFinished(provider.close)
+    const model = provider.languageModel(MODEL)
+    const { responseBody } = await model.doStream({ prompt: GO }).catch((error) => error)
+    expect([model.specificationVersion, JSON.parse(responseBody).error.code]).toEqual(["v3", "context_length_exceeded"])
   })
 })

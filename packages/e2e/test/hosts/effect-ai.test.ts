@@ -9,7 +9,7 @@ import { call, say } from "./support.ts"
 
 const playing = (...steps: ReadonlyArray<Step>) =>
   Effect.provide(
-    EffectAi.model("composer-2").pipe(
+    EffectAi.model("composer-2.5").pipe(
       Layer.provide(NodeAgent.layerMemory({ defaults: { retries: 0 } })),
       Layer.provideMerge(Simulator.layer({ replies: [{ steps }] })),
     ),

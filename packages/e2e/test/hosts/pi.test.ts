@@ -14,7 +14,7 @@ extension satisfies ExtensionFactory
 const GO: Pi.Message = { role: "user", content: "go", timestamp: 0 }
 
 /** The extension in pi's own model runtime, with nothing on disk. */
-const start = async (scenario: Scenario = {}, { isLoggedIn = true } = {}) => {
+const start = async (scenario: Scenario = {}, { isLoggedIn = true, defaults = { retries: 0 } } = {}) => {
   const [ai, { ModelRuntime }] = await Promise.all([
     import("@earendil-works/pi-ai"),
     import("@earendil-works/pi-coding-agent"),
@@ -23,7 +23,7 @@ const start = async (scenario: Scenario = {}, { isLoggedIn = true } = {}) => {
   const credentials = new ai.InMemoryCredentialStore()
   const runtime = await ModelRuntime.create({ credentials, modelsPath: null, allowModelNetwork: false })
   let shutDown = async (): Promise<unknown> => undefined
-  createExtension({ ...service.options, defaults: { retries: 0 } })({
+  createExtension({ ...service.options, defaults })({
     registerProvider: runtime.registerProvider.bind(runtime),
     on: (event: string, handler: (...args: Array<never>) => unknown) => {
       if (event === "session_shutdown") shutDown = async () => handler()
@@ -31,7 +31,7 @@ const start = async (scenario: Scenario = {}, { isLoggedIn = true } = {}) => {
   })
   onTestFinished(async () => void (await shutDown()))
   if (isLoggedIn) await runtime.setRuntimeApiKey("cursor", "test-token")
-  const model = (id = "composer-2") => runtime.getModel("cursor", id) ?? expect.unreachable(`${id} is not listed`)
+  const model = (id = "composer-2.5") => runtime.getModel("cursor", id) ?? expect.unreachable(`${id} is not listed`)
   const ask = (messages: Array<Pi.Message> = [GO], options: Pi.SimpleStreamOptions = {}, id?: string) =>
     runtime.streamSimple(model(id), { messages }, options).result()
   const listLive = async () => {
@@ -45,7 +45,10 @@ describe.skipIf(isOldNode)("pi", () => {
   beforeEach(() => {
     const folder = mkdtempSync(join(tmpdir(), "caretwire-pi-"))
     vi.stubEnv("PI_OFFLINE", "1").stubEnv("PI_CODING_AGENT_DIR", folder).stubEnv("CURSOR_ACCESS_TOKEN", undefined)
-    return () => rmSync(folder, { recursive: true })
+    return () => {
+      vi.unstubAllEnvs()
+      rmSync(folder, { recursive: true })
+    }
   })
 
   it("starts with the bundled models and no connection, then lists the live ones", async () => {
@@ -63,7 +66,7 @@ describe.skipIf(isOldNode)("pi", () => {
     const events: Array<unknown> = []
     await runtime.login("cursor", "oauth", { notify: (event) => events.push(event), prompt: async () => "" })
     expect(events).toMatchObject([{ type: "auth_url", instructions: expect.stringContaining("unofficial") }])
-    expect(await listLive()).toContain("composer-2")
+    expect(await listLive()).toContain("composer-2.5")
     await ask()
     expect(service.exchanges()).toBeGreaterThan(0)
   })
@@ -141,6 +144,33 @@ describe.skipIf(isOldNode)("pi", () => {
     expect({ compacts: ai.isContextOverflow(message), retries: ai.isRetryableAssistantError(message) }).toEqual(
       expected,
     )
+  })
+
+  it("applies pi's maxRetries and timeoutMs", async () => {
+    const replies = [{ steps: [{ type: "error", code: "unavailable" }] }, { steps: [{ type: "stall" }] }] as const
+    const { service, ask } = await start({ replies }, { defaults: {} })
+    expect((await ask([GO], { maxRetries: 0 })).stopReason).toBe("error")
+    expect(service.runs()).toHaveLength(1)
+    expect((await ask([GO], { maxRetries: 0, timeoutMs: 50 })).errorMessage).toContain("timed out after 50 ms")
+  })
+
+  it("reads its settings and its proxy from pi's env", async () => {
+    const [usual, other] = [await simulate(), await simulate()]
+    vi.stubEnv("CURSOR_BASE_URL", usual.options.baseUrl).stubEnv("no_proxy", "127.0.0.1")
+    const { config, emit } = (await import("./drivers/pi.ts")).load({ modelCache: false }, "")
+    onTestFinished(() => emit("session_shutdown"))
+    const ask = (env) =>
+      config()
+        .streamSimple({ id: "composer-2.5" }, { messages: [GO] }, { env: { CURSOR_ACCESS_TOKEN: "t", ...env } })
+        .result()
+    await ask({ CURSOR_BASE_URL: other.options.baseUrl, CARETWIRE_HTTP_VERSION: "http1" })
+    await ask({})
+    expect([usual.runs(), other.runs()]).toMatchObject([[{ httpVersion: "http2" }], [{ httpVersion: "http1" }]])
+    const { errorMessage } = await ask({
+      HTTP_PROXY: `socks5://${new URL(other.options.baseUrl).host}`,
+      NO_PROXY: "none",
+    })
+    expect(errorMessage).toContain("SOCKS")
   })
 
   it("calls pi's hooks, and sends a replaced payload", async () => {

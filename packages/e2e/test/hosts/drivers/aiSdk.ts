@@ -28,7 +28,7 @@ export const open: Open = async (options, isPlain) => {
   return {
     step: async (chat, { system, hasNoTools, chatId, signal, onText } = {}) => {
       const request = {
-        model: cursor("composer-2"),
+        model: cursor("composer-2.5"),
         messages: chat.map(toMessage),
         tools: { lookup },
         activeTools: hasNoTools ? [] : ["lookup" as const],

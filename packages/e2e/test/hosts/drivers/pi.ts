@@ -8,8 +8,8 @@ type Config = Parameters<Host["registerProvider"]>[1]
 const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
 
 const model: Pi.Model<Pi.Api> = {
-  id: "composer-2",
-  name: "Composer 2",
+  id: "composer-2.5",
+  name: "Composer 2.5",
   api: "cursor-agent",
   provider: "cursor",
   baseUrl: "",
