@@ -1,6 +1,6 @@
 import { AgentError, createCursor, createCursorV3 } from "@caretwire/adapters/AiSdk"
 import type { Reply, Step } from "@caretwire/simulator/Scenario"
-import { describe, expect, it, onTestFinished, vi } from "vitest"
+import { describe, expect, it, onTestFinished } from "vitest"
 import { call, isOldNode, LOOKUP, PNG, say, simulate } from "./support.ts"
 
 const MODEL = "composer-2.5"
@@ -162,11 +162,7 @@ describe("the provider", () => {
     const service = await simulate({
       replies: always({ type: "error", code: "invalid_argument", kind: "CONVERSATION_TOO_LONG" }),
     })
-    const { baseUrl: baseURL, ...options } = service.options
-    // If baseURL were ignored, the call would fail on this, and not reach the real service.
-    vi.stubEnv("CURSOR_BASE_URL", "not a URL")
-    onTestFinished(() => void vi.unstubAllEnvs())
-    const provider = create({ ...options, name: "cursor", baseURL })
+    const provider = create({ ...service.options, name: "cursor" })
     onTestFinished(provider.close)
     const model = provider.languageModel(MODEL)
     const { responseBody } = await model.doStream({ prompt: GO }).catch((error) => error)

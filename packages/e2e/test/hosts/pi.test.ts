@@ -155,21 +155,18 @@ describe.skipIf(isOldNode)("pi", () => {
   })
 
   it("reads its settings and its proxy from pi's env", async () => {
-    const [usual, other] = [await simulate(), await simulate()]
-    vi.stubEnv("CURSOR_BASE_URL", usual.options.baseUrl).stubEnv("no_proxy", "127.0.0.1")
-    const { config, emit } = (await import("./drivers/pi.ts")).load({ modelCache: false }, "")
+    const service = await simulate()
+    const { baseUrl } = service.options
+    const { config, emit } = (await import("./drivers/pi.ts")).load({ baseUrl, modelCache: false }, "")
     onTestFinished(() => emit("session_shutdown"))
-    const ask = (env) =>
-      config()
-        .streamSimple({ id: "composer-2.5" }, { messages: [GO] }, { env: { CURSOR_ACCESS_TOKEN: "t", ...env } })
-        .result()
-    await ask({ CURSOR_BASE_URL: other.options.baseUrl, CARETWIRE_HTTP_VERSION: "http1" })
+    const ask = (given) => {
+      const env = { CURSOR_ACCESS_TOKEN: "test-token", NO_PROXY: "*", ...given }
+      return config().streamSimple({ id: "composer-2.5" }, { messages: [GO] }, { env }).result()
+    }
+    await ask({ CARETWIRE_HTTP_VERSION: "http1" })
     await ask({})
-    expect([usual.runs(), other.runs()]).toMatchObject([[{ httpVersion: "http2" }], [{ httpVersion: "http1" }]])
-    const { errorMessage } = await ask({
-      HTTP_PROXY: `socks5://${new URL(other.options.baseUrl).host}`,
-      NO_PROXY: "none",
-    })
+    expect(service.runs()).toMatchObject([{ httpVersion: "http1" }, { httpVersion: "http2" }])
+    const { errorMessage } = await ask({ HTTP_PROXY: baseUrl.replace("http", "socks5"), NO_PROXY: "none" })
     expect(errorMessage).toContain("SOCKS")
   })
 

@@ -21,8 +21,8 @@ export const settingsIn = (environment: Environment = {}): Environment =>
 export const openBridge = (options: NodeAgent.Options, settings: Environment): Bridge<NodeAgent.Services> =>
   new Bridge(
     Layer.provide(
-      NodeAgent.layer({ ...options, credentials }),
-      ConfigProvider.layerAdd(ConfigProvider.fromEnvRecord(settings), { asPrimary: true }),
+      NodeAgent.layer({ ...options, credentials, proxyVariables: settings }),
+      ConfigProvider.layer(ConfigProvider.fromEnvRecord({ ...process.env, ...settings })),
     ),
   )
 

@@ -29,7 +29,7 @@ const transcribe = (messages: ReadonlyArray<Message>): Content => {
       }
     }
   }
-  return [...content, { type: "text", text }]
+  return text === "" ? content : [...content, { type: "text", text }]
 }
 
 /**
