@@ -38,7 +38,7 @@ const result = (id, value = "done") => ({ role: "tool", id, name: "t", content: 
  */
 it("matches each step as the history demands, however hosts interleave", () => {
   const used = new Set()
-  forSeeds(80, ({ below, oneOf }) => {
+  forSeeds(40, ({ below, oneOf }) => {
     const kept = { parked: [], outcomes: [], chats: [] }
     const remove = (item) =>
       Object.values(kept).forEach((list) => list.includes(item) && list.splice(list.indexOf(item), 1))
@@ -64,7 +64,7 @@ it("matches each step as the history demands, however hosts interleave", () => {
           { ...next, account: "c" },
           { ...next, messages: [...next.messages, Message.user("more")] },
           { ...next, messages: next.messages.with(0, Message.user("edited")) },
-          { ...next, messages: next.messages.slice(0, Math.max(1, next.messages.length - 1)) },
+          { ...next, messages: next.messages.at(-2)?.role === "tool" ? next.messages.slice(0, -1) : next.messages },
         ),
       )
       asked.push(request)

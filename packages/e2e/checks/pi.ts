@@ -78,13 +78,14 @@ for (const [subpath, module] of Object.entries(ADAPTERS)) {
   const adapters = Object.values(ADAPTERS).filter((name) => loaded.includes(`/${name}.js\n`))
   assert.deepEqual(adapters, [module])
 }
+await script(`(await import("caretwire")).createOpencodeProvider().languageModel("composer-2.5")`)
 console.log("Each adapter loads alone, without its host's library.")
 
 const extension = join(project, "node_modules", "caretwire")
 const pi = (...args: ReadonlyArray<string>): Promise<string> =>
   node(PI, "--offline", "--no-session", "--extension", extension, ...args)
 
-assert.match(await pi("--list-models", "cursor"), /cursor\s+composer-2\s/)
+assert.match(await pi("--list-models", "cursor"), /cursor\s+composer-2\.5\s/)
 assert.equal(service.connections(), 0)
 
 writeFileSync(join(project, "one.txt"), "apples")
@@ -95,7 +96,10 @@ assert.partialDeepStrictEqual(service.simulator.runs(), [{ parameters: { reasoni
 assert.equal(service.simulator.runs().length, 1)
 console.log(`pi ran two tools on one Run stream: ${answer.trim()}`)
 
-await assert.rejects(pi("--model", "cursor/composer-2", "--print", "Now break"), { stdout: "", stderr: /Not for you/ })
+await assert.rejects(pi("--model", "cursor/composer-2.5", "--print", "Now break"), {
+  stdout: "",
+  stderr: /Not for you/,
+})
 console.log("pi reports a failed turn as a failure.")
 
 const endings = ["http2", "http1"].flatMap((version) => ["", "await cursor.close()"].map((end) => [version, end]))
@@ -103,7 +107,7 @@ for (const [httpVersion, ending] of endings) {
   const reason = await script(`
     import { createCursor } from "caretwire/ai-sdk"
     const cursor = createCursor({ httpVersion: "${httpVersion}" })
-    const { finishReason } = await cursor("composer-2").doGenerate({
+    const { finishReason } = await cursor("composer-2.5").doGenerate({
       prompt: [{ role: "user", content: [{ type: "text", text: "Now park" }] }],
       tools: [{ type: "function", name: "wait", inputSchema: { type: "object" } }],
     })

@@ -161,7 +161,9 @@ describe.skipIf(isOldNode)("pi", () => {
     onTestFinished(() => emit("session_shutdown"))
     const ask = (given) => {
       const env = { CURSOR_ACCESS_TOKEN: "test-token", NO_PROXY: "*", ...given }
-      return config().streamSimple({ id: "composer-2.5" }, { messages: [GO] }, { env }).result()
+      return config()
+        .streamSimple({ id: "composer-2.5" }, { messages: [GO] }, { env })
+        .result()
     }
     await ask({ CARETWIRE_HTTP_VERSION: "http1" })
     await ask({})

@@ -239,7 +239,7 @@ describe("a request", () => {
   })
 
   test("with another model option does not continue the parked Run", always(call("a"), say("Done")), {}, function* () {
-    yield* step((yield* step(GO)).next, { maxMode: true })
+    yield* step((yield* step(GO)).next, { fast: false })
     expect(yield* runs).toMatchObject([{ isCancelled: true }, { isResume: true }])
   })
 
