@@ -146,6 +146,20 @@ describe.skipIf(isOldNode)("pi", () => {
     )
   })
 
+  it.each([
+    [{}, 300_000, false],
+    [{ maxMode: true }, 1_000_000, true],
+  ])("lists each model's context size, image support and max mode, with %j", async (defaults, contextWindow, isMax) => {
+    const variants = [false, true].map((isMaxMode) => ({ id: "big", parameters: {}, isMaxMode }))
+    const families = [
+      { name: "big", contextTokens: 300_000, maxModeContextTokens: 1_000_000, supportsImages: false, variants },
+    ]
+    const { model, listLive } = await start({ models: ["big"], families }, { defaults })
+    await listLive()
+    expect(model("big")).toMatchObject({ contextWindow, input: ["text"] })
+    expect(model("big").name.endsWith("(max mode)")).toBe(isMax)
+  })
+
   it("applies pi's maxRetries and timeoutMs", async () => {
     const replies = [{ steps: [{ type: "error", code: "unavailable" }] }, { steps: [{ type: "stall" }] }] as const
     const { service, ask } = await start({ replies }, { defaults: {} })

@@ -62,6 +62,31 @@ for (const { name, load, isPlain } of hosts) {
       expect(run?.rules.join()).toContain("Be brief.")
     })
 
+    it("gives the model the system prompt on a later turn, and after a resume", async () => {
+      const { service, host, restart } = await start([{ steps: [say("Hi")] }, oneCall])
+      const options = { system: "Be brief." }
+      const chat = [user("one"), await host.step([user("one")], options), user("two")]
+      chat.push(...answered(await host.step(chat, options)))
+      await (await restart()).step(chat, options)
+      expect(service.runs().map(({ instructions }) => instructions.join().includes("Be brief."))).toEqual([
+        true,
+        true,
+        true,
+      ])
+    })
+
+    it("goes on after an attempt that gave only thinking, and drops that where the host can", async () => {
+      const broken: Reply = {
+        steps: [{ type: "thinking", text: "Wrong. " }, { type: "delay", ms: 20 }, { type: "close" }],
+      }
+      const { host } = await start([broken, { steps: [{ type: "thinking", text: "Right." }, say("Hi")] }])
+      const canDrop = isPlain || name === "pi"
+      expect(await host.step([user("go")])).toMatchObject({
+        text: "Hi",
+        thinking: canDrop ? "Right." : "Wrong. Right.",
+      })
+    })
+
     it("runs a three-step tool loop on one Run stream", async () => {
       const steps = [say("One. "), call("a"), say("Two. "), call("b"), say("Got {{a}} and {{b}}")]
       const { service, host } = await start([{ steps }])
@@ -216,9 +241,9 @@ for (const { name, load, isPlain } of hosts) {
     })
 
     it("types a failure before any output, and the host does not retry it", async () => {
-      const steps = [{ type: "error", code: "resource_exhausted", kind: "RATE_LIMITED" }] as const
+      const steps = [{ type: "error", code: "resource_exhausted", kind: "PRO_USER_USAGE_LIMIT" }] as const
       const { service, host } = await start([{ times: "always", steps }], { defaults: { retries: 0 } })
-      expect(host.reasonOf(await host.step([user("go")]).catch((error: unknown) => error))).toBe("RateLimited")
+      expect(host.reasonOf(await host.step([user("go")]).catch((error: unknown) => error))).toBe("QuotaExceeded")
       expect(service.runs()).toHaveLength(1)
     })
 
