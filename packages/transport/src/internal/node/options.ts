@@ -9,6 +9,8 @@ export interface Options extends Transport.Options {
    * Default: what `HTTPS_PROXY`, `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY` say, in either case.
    */
   readonly proxy?: string | URL | false | undefined
+  /** Values for those variables that outrank the process's, for a host that keeps an environment of its own. */
+  readonly proxyVariables?: Readonly<Record<string, string>> | undefined
   /** PEM certificates to trust beside Node's own. Default: none. */
   readonly ca?: string | ReadonlyArray<string> | undefined
   /** An HTTP/2 peer that is silent this long gets a PING, and as long again to answer. Default: 10 seconds. */

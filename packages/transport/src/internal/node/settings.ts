@@ -40,15 +40,17 @@ export const withEnvironment = Effect.fnUntraced(function* (
 })
 
 /** Throws on a bad proxy or certificate. */
-export const pathTo = (url: URL, { proxy, ca }: Options): Path => {
+export const pathTo = (url: URL, { proxy, proxyVariables = {}, ca }: Options): Path => {
   if (ca !== undefined && ![ca].flat().every(isCertificate)) {
     throw invalid(
       "The ca option holds no certificate that can be read. Give the PEM text itself, whole and with LF or CRLF line ends.",
     )
   }
+  // A name in lower case outranks the same name in upper case.
+  const overrides = Object.entries(proxyVariables).map(([name, value]) => [name.toLowerCase(), value] as const)
   return {
     target: new URL(url.origin),
-    proxy: proxyFor(url, proxy),
+    proxy: proxyFor(url, proxy, { ...process.env, ...Object.fromEntries(overrides) }),
     trust: ca === undefined ? undefined : trustWith(ca),
   }
 }
