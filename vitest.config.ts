@@ -29,6 +29,8 @@ export default defineConfig({
     hookTimeout: 60_000,
     // Loading Effect again for each file would take longer than the tests do.
     isolate: false,
+    // A test that forgets its URL must not reach for the real service.
+    env: { CURSOR_BASE_URL: "http://127.0.0.1:9" },
     server: { deps: { external: [/\/dist\//] } },
     projects: [
       { extends: true, test: { name: "quick", include: ["packages/*/test/**/*.test.ts"], exclude: [SLOW] } },

@@ -1,20 +1,28 @@
-/** Runs turns. Each ends in one `Finish` event or one `AgentError`, and leaving its stream early cancels it. */
+/**
+ * Runs turns. Each ends in one `Finish` event or one `AgentError`, and leaving its stream early cancels it. caretwire
+ * runs the calls; for a host that runs them itself, see `Steps`.
+ */
 import { Credentials } from "@caretwire/auth/Credentials"
 import { Transport } from "@caretwire/transport/Transport"
+import type * as AiTool from "effect/ai/Tool"
+import type * as Toolkit from "effect/ai/Toolkit"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Option from "effect/Option"
+import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
+import type { NoExcessProperties } from "effect/Types"
 import type { AgentError } from "./AgentError.ts"
 import type { AgentEvent, Finish } from "./AgentEvent.ts"
 import * as ConversationStore from "./ConversationStore.ts"
-import { withDefaults } from "./internal/driver/plan.ts"
-import { runTurn } from "./internal/driver/runTurn.ts"
+import { withDefaults } from "./internal/plan.ts"
+import { finishOf, runTurn } from "./internal/runTurn.ts"
+import { generateWith } from "./internal/structured.ts"
 import * as Models from "./Models.ts"
+import * as Tool from "./Tool.ts"
 import type * as Turn from "./Turn.ts"
 
-/** What an {@link Agent} does. */
+/** What an {@link Agent} does. The functions of this module do the same, and also take callbacks that need services. */
 export interface Service {
   /** The turn's events as they happen. Each run of the stream is a new turn. */
   readonly stream: (options: Turn.Options) => Stream.Stream<AgentEvent, AgentError>
@@ -25,7 +33,7 @@ export interface Service {
 /** The agent. */
 export class Agent extends Context.Service<Agent, Service>()("caretwire/agent/Agent") {}
 
-const make = Effect.fnUntraced(function* (defaults: Turn.Settings) {
+const make = Effect.fnUntraced(function* (defaults: Turn.Settings & Turn.Powers) {
   const services = {
     transport: yield* Transport,
     credentials: yield* Credentials,
@@ -34,17 +42,124 @@ const make = Effect.fnUntraced(function* (defaults: Turn.Settings) {
     isBackground: false,
   }
   const stream: Service["stream"] = (options) => runTurn(services, withDefaults(defaults, options))
-  const run: Service["run"] = (options) =>
-    Effect.flatMap(Stream.runLast(stream(options)), (last) =>
-      Option.isSome(last) && last.value.type === "finish"
-        ? Effect.succeed(last.value)
-        : Effect.die("A turn ended without its Finish."),
-    )
-  return Agent.of({ stream, run })
+  return Agent.of({ stream, run: (options) => finishOf(stream(options)) })
 })
 
 /** An agent on the given services, with `defaults` for every turn. */
 export const layer = (
-  defaults: Turn.Settings = {},
+  defaults: Turn.Settings & Turn.Powers = {},
 ): Layer.Layer<Agent, never, Transport | Credentials | Models.Models | ConversationStore.ConversationStore> =>
   Layer.effect(Agent, make(defaults))
+
+/** A turn's options, whose tools and callbacks may need any services. */
+export interface Options extends Turn.Options<unknown> {
+  /** An `effect/ai` Toolkit, whose tools join `tools`. */
+  readonly toolkit?: Toolkit.Any | undefined
+}
+
+type Needs<F> = F extends (...args: never) => Effect.Effect<unknown, unknown, infer R> ? R : never
+type ToolNeeds<T> = T extends ReadonlyArray<infer One> ? (One extends unknown ? Needs<One[keyof One]> : never) : never
+type ToolkitNeeds<T> =
+  T extends Toolkit.Toolkit<infer Tools>
+    ? AiTool.HandlersFor<Tools> | AiTool.HandlerServices<Tools[keyof Tools]>
+    : never
+
+/** The services that a turn with these options needs: the agent, and whatever its tools and callbacks use. */
+export type Requirements<O> = Agent | Needs<O[keyof O]> | ToolNeeds<O[keyof O]> | ToolkitNeeds<O[keyof O]>
+
+/**
+ * A turn's fibers inherit the services of whoever runs it, and the signatures below demand all that the callbacks need.
+ * So the requirements can be dropped here.
+ */
+const withoutRequirements = ({ toolkit, ...options }: Options): Effect.Effect<Turn.Options> => {
+  const own = options as Turn.Options
+  if (toolkit === undefined) return Effect.succeed(own)
+  const tools = Tool.fromToolkit(toolkit as Toolkit.Toolkit<Record<never, never>>)
+  return Effect.map(tools, (more) => ({ ...own, tools: [...(own.tools ?? []), ...more] }))
+}
+
+/**
+ * The events of a turn, as they happen.
+ *
+ * ```ts
+ * import { Agent } from "caretwire"
+ * import { Console, Effect, Stream } from "effect"
+ *
+ * const printed = Stream.runForEach(Agent.stream({ prompt: "Tell me a story." }), (event) =>
+ *   event.type === "text" ? Console.log(event.text) : Effect.void,
+ * )
+ * ```
+ */
+export const stream = <const O extends NoExcessProperties<Options, O>>(
+  options: O,
+): Stream.Stream<AgentEvent, AgentError, Requirements<O>> =>
+  Stream.unwrap(Agent.use((agent) => Effect.map(withoutRequirements(options), agent.stream)))
+
+/** A {@link Finish} that has its last answer. */
+export interface Result extends Finish {
+  readonly answer: string
+}
+
+/**
+ * Runs a turn to its end.
+ *
+ * ```ts
+ * import { Agent } from "caretwire"
+ * import { Effect } from "effect"
+ *
+ * const greeting = Effect.map(Agent.run({ prompt: "Say hello." }), ({ answer }) => answer)
+ * ```
+ */
+export const run = <const O extends NoExcessProperties<Options, O>>(
+  options: O,
+): Effect.Effect<Result, AgentError, Requirements<O>> =>
+  Effect.map(
+    Agent.use((agent) => Effect.flatMap(withoutRequirements(options), agent.run)),
+    (finish) => ({ ...finish, answer: finish.answer ?? finish.text }),
+  )
+
+/** The options of {@link generate}. */
+export interface GenerateOptions extends Options {
+  readonly schema: Schema.Top
+  /** What the model is shown. Default: the JSON Schema of `schema`. */
+  readonly jsonSchema?: Readonly<Record<string, unknown>> | undefined
+  /** How often the model is asked to repair an answer, each time in a turn of its own. Default: 2. */
+  readonly repairs?: number | undefined
+  /** Sees the events of each turn, but for its `finish`. */
+  readonly onEvent?: ((event: AgentEvent) => Effect.Effect<void, never, unknown>) | undefined
+}
+
+/** A decoded answer. The text, messages and usage include those of the repairs. */
+export interface Generated<A> extends Result {
+  readonly value: A
+}
+
+/**
+ * Runs a turn whose last answer is decoded by a Schema. If no repair helps, it fails as `InvalidOutput`.
+ *
+ * ```ts
+ * import { Agent } from "caretwire"
+ * import { Effect, Schema } from "effect"
+ *
+ * const City = Schema.Struct({ name: Schema.String, population: Schema.Int })
+ * const city = Effect.map(Agent.generate({ prompt: "The capital of Peru?", schema: City }), ({ value }) => value)
+ * ```
+ */
+export const generate = <const O extends NoExcessProperties<GenerateOptions, O>>(
+  options: O,
+): Effect.Effect<
+  Generated<O["schema"]["Type"]>,
+  AgentError,
+  Requirements<Omit<O, "schema">> | O["schema"]["DecodingServices"]
+> =>
+  Effect.gen(function* () {
+    const { schema, jsonSchema, repairs, onEvent, ...rest }: GenerateOptions = options
+    const agent = yield* Agent
+    // As in `withoutRequirements`, the signature demands what the callback needs.
+    const see = onEvent as ((event: AgentEvent) => Effect.Effect<void>) | undefined
+    const watch = (event: AgentEvent): Effect.Effect<void> =>
+      see && event.type !== "finish" ? see(event) : Effect.void
+    const turn: Service["run"] = see ? (one) => finishOf(Stream.tap(agent.stream(one), watch)) : agent.run
+    const structure = { schema: schema as O["schema"], jsonSchema, repairs }
+    return yield* generateWith(turn, yield* withoutRequirements(rest), structure)
+  })

@@ -1,6 +1,9 @@
-/** What a turn reports. Events are plain data. A turn that succeeds ends in exactly one {@link Finish}. */
+/**
+ * What a turn reports. Events are plain data, and each has a Schema. A turn that succeeds ends in exactly one
+ * {@link Finish}. Failures are not events: see `AgentError`. Later releases may add events, so ignore unknown types.
+ */
 import * as Schema from "effect/Schema"
-import type { Content, Message, TextPart, ThinkingPart, ToolCallPart } from "./Message.ts"
+import { Content, Message, TextPart, ThinkingPart, ToolCallPart } from "./Message.ts"
 
 /** Token counts. An absent one is unknown. */
 export const Usage = Schema.Struct({
@@ -19,75 +22,163 @@ export const Usage = Schema.Struct({
 export type Usage = typeof Usage.Type
 
 /** A piece of the answer. */
+export const Text = TextPart
 export type Text = TextPart
 
 /** A piece of the model's reasoning. */
+export const Thinking = ThinkingPart
 export type Thinking = ThinkingPart
 
 /** The model called a tool. Each id is reported once, and is followed by at most one result. */
+export const ToolCall = ToolCallPart
 export type ToolCall = ToolCallPart
 
-/** A call's outcome, as the model gets it. */
-export interface ToolResult {
-  readonly type: "tool-result"
-  readonly id: string
-  readonly name: string
-  readonly content: Content
-  readonly isError: boolean
-}
+/** Output of a call that is still running. It is for display, and the model does not get it. */
+export const ToolProgress = Schema.Struct({
+  type: Schema.Literal("tool-progress"),
+  id: Schema.String,
+  name: Schema.String,
+  /** `stdout` and `stderr` are the next piece of a command's output. A `preliminary` result replaces the one before. */
+  kind: Schema.Literals(["stdout", "stderr", "preliminary"]),
+  text: Schema.String,
+})
+export interface ToolProgress extends Schema.Schema.Type<typeof ToolProgress> {}
+
+/** A call's result, as the history keeps it. */
+export const ToolResult = Schema.Struct({
+  type: Schema.Literal("tool-result"),
+  id: Schema.String,
+  name: Schema.String,
+  content: Content,
+  isError: Schema.Boolean,
+  /** Set if caretwire, and not the tool, ended the call. A `declined` or `over-limit` call never started. */
+  outcome: Schema.optionalKey(Schema.Literals(["declined", "over-limit", "timed-out", "interrupted"])),
+  /** The change that a workspace made to a file, as a unified diff. */
+  diff: Schema.optionalKey(Schema.String),
+})
+export interface ToolResult extends Schema.Schema.Type<typeof ToolResult> {}
 
 /** The counts so far. It comes when a checkpoint changes the size of the context, and before a call if they grew. */
-export interface UsageUpdate {
-  readonly type: "usage"
-  readonly usage: Usage
-}
+export const UsageUpdate = Schema.Struct({ type: Schema.Literal("usage"), usage: Usage })
+export interface UsageUpdate extends Schema.Schema.Type<typeof UsageUpdate> {}
 
 /** Something for the user that is not model output. */
-export interface Notice {
-  readonly type: "notice"
+export const Notice = Schema.Struct({
+  type: Schema.Literal("notice"),
   /**
    * `service`: the service's own notice. `summary`: it compacted the context. `refusal`: we declined one of its built-in
-   * tools or queries. `warning`: the request could not be sent quite as it was given, or the model said nothing.
+   * tools or queries. `warning`: the request could not be sent quite as it was given, or the model's output is suspect.
    */
-  readonly kind: "service" | "summary" | "refusal" | "warning"
-  readonly text: string
-}
+  kind: Schema.Literals(["service", "summary", "refusal", "warning"]),
+  text: Schema.String,
+})
+export interface Notice extends Schema.Schema.Type<typeof Notice> {}
 
-/** A change to the request that may get past a failure. Each is tried at most once in a turn. */
-export type Remedy =
-  | "refresh-token"
-  | "drop-checkpoint"
-  | "listed-model-id"
-  | "refresh-models"
-  | "compact"
-  | "text-only-steps"
-  | "continue-message"
-  | "new-conversation-id"
+/** The model that the service chose for Auto, by its display name. */
+export const RoutedModel = Schema.Struct({ type: Schema.Literal("model"), name: Schema.String })
+export interface RoutedModel extends Schema.Schema.Type<typeof RoutedModel> {}
+
+/** What became of a message that was sent into the running turn. Each message is reported once. */
+export const SteeringResult = Schema.Struct({
+  type: Schema.Literal("steering"),
+  text: Schema.String,
+  status: Schema.Literals(["delivered", "undelivered"]),
+})
+export interface SteeringResult extends Schema.Schema.Type<typeof SteeringResult> {}
+
+/** Older history was summarised, so that the conversation fits the model again. */
+export const Compacted = Schema.Struct({
+  type: Schema.Literal("compaction"),
+  summary: Schema.String,
+  /** How many messages the summary stands for, and how many the model still reads word for word. */
+  summarisedMessages: Schema.Number,
+  keptMessages: Schema.Number,
+  /** How many requests the summary took, and their tokens. The turn's own usage leaves these out. */
+  requests: Schema.Number,
+  usage: Usage,
+})
+export interface Compacted extends Schema.Schema.Type<typeof Compacted> {}
+
+/** A change to the request that may get past a failure. Later releases may add more. */
+export const Remedy = Schema.Literals([
+  "refresh-token",
+  "drop-checkpoint",
+  "listed-model-id",
+  "refresh-models",
+  "successor-model",
+  "compact",
+  "text-only-steps",
+  "continue-message",
+  "new-conversation-id",
+])
+export type Remedy = typeof Remedy.Type
 
 /** An attempt failed and another follows. No text and no tool run is repeated. */
-export interface Retry {
-  readonly type: "retry"
+export const Retry = Schema.Struct({
+  type: Schema.Literal("retry"),
   /** The number of the coming attempt. The first is 1, so this is at least 2. */
-  readonly attempt: number
-  readonly delayMs: number
-  /** Whether it continues after tool results instead of starting afresh. */
-  readonly isResume: boolean
-  readonly remedy: Remedy | undefined
+  attempt: Schema.Number,
+  delayMs: Schema.Number,
+  /** If true, the attempt continues after tool results instead of starting afresh. */
+  isResume: Schema.Boolean,
+  remedy: Schema.UndefinedOr(Remedy),
   /** The failure's reason tag, and its message. */
-  readonly reason: string
-  readonly message: string
-}
+  reason: Schema.String,
+  message: Schema.String,
+  /** If true, discard the thinking that came since the last text, call or result. The model will think again. */
+  dropsThinking: Schema.optionalKey(Schema.Boolean),
+})
+export interface Retry extends Schema.Schema.Type<typeof Retry> {}
 
 /** The turn succeeded and, if it belongs to a conversation, is saved. */
-export interface Finish {
-  readonly type: "finish"
+export const Finish = Schema.Struct({
+  type: Schema.Literal("finish"),
   /** All the text of the turn. */
-  readonly text: string
+  text: Schema.String,
+  /** The last answer alone: the text after the last tool result. Only a test double of `Agent` may leave it out. */
+  answer: Schema.optionalKey(Schema.String),
   /** What the turn added to the history: the prompt, the model's output and the tool results. */
-  readonly messages: ReadonlyArray<Message>
-  readonly usage: Usage
-  readonly requestId: string
-}
+  messages: Schema.Array(Message),
+  usage: Usage,
+  requestId: Schema.String,
+})
+export interface Finish extends Schema.Schema.Type<typeof Finish> {}
 
-/** Any event of a turn. */
-export type AgentEvent = Text | Thinking | ToolCall | ToolResult | UsageUpdate | Notice | Retry | Finish
+/**
+ * Any event of a turn.
+ *
+ * ```ts
+ * import { AgentEvent } from "caretwire/agent/AgentEvent"
+ * import { Schema } from "effect"
+ *
+ * const Line = Schema.fromJsonString(Schema.toCodecJson(AgentEvent))
+ * const event = Schema.decodeSync(Line)('{"type":"text","text":"Hello"}')
+ * ```
+ */
+export const AgentEvent = Schema.Union([
+  Text,
+  Thinking,
+  ToolCall,
+  ToolProgress,
+  ToolResult,
+  UsageUpdate,
+  Notice,
+  RoutedModel,
+  SteeringResult,
+  Compacted,
+  Retry,
+  Finish,
+])
+export type AgentEvent =
+  | Text
+  | Thinking
+  | ToolCall
+  | ToolProgress
+  | ToolResult
+  | UsageUpdate
+  | Notice
+  | RoutedModel
+  | SteeringResult
+  | Compacted
+  | Retry
+  | Finish

@@ -17,7 +17,7 @@ export type ImagePart = typeof ImagePart.Type
 export const ThinkingPart = Schema.Struct({ type: Schema.Literal("thinking"), text: Schema.String })
 export type ThinkingPart = typeof ThinkingPart.Type
 
-/** The model's call to one of the caller's tools. An id from caretwire matches `[\w-]{1,64}`. */
+/** The model's call to a tool. An id from caretwire matches `[\w-]{1,64}`. */
 export const ToolCallPart = Schema.Struct({
   type: Schema.Literal("tool-call"),
   id: Schema.String,
@@ -30,8 +30,16 @@ export type ToolCallPart = typeof ToolCallPart.Type
 export const Content = Schema.Array(Schema.Union([TextPart, ImagePart]))
 export type Content = typeof Content.Type
 
-/** A prompt. */
-export const UserMessage = Schema.Struct({ role: Schema.Literal("user"), content: Content })
+/** A prompt, or a summary that compaction wrote. */
+export const UserMessage = Schema.Struct({
+  role: Schema.Literal("user"),
+  content: Content,
+  /**
+   * Marks a summary. The model reads it in place of the history before it, except for the last `keeps` prompts and
+   * tool results, the calls of those results, and what the model said after them.
+   */
+  summary: Schema.optionalKey(Schema.Struct({ keeps: Schema.Int })),
+})
 export type UserMessage = typeof UserMessage.Type
 
 /** The model's output. Two of these in a row read as one. */

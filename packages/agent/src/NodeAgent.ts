@@ -1,4 +1,7 @@
-/** Everything wired together for Node. Building these Layers touches neither the network nor the disk. */
+/**
+ * Everything wired together for Node. Building these Layers touches neither the network nor the disk. A workspace and
+ * MCP servers are not included: they come from `caretwire/tools`.
+ */
 import * as Credentials from "@caretwire/auth/Credentials"
 import * as FileTokenStore from "@caretwire/auth/FileTokenStore"
 import type { TokenStore } from "@caretwire/auth/TokenStore"
@@ -8,6 +11,7 @@ import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
+import * as Struct from "effect/Struct"
 import * as Agent from "./Agent.ts"
 import type { AgentError } from "./AgentError.ts"
 import * as ConversationStore from "./ConversationStore.ts"
@@ -16,6 +20,7 @@ import { fromTransport } from "./internal/classify.ts"
 import { invalidInput } from "./internal/errors.ts"
 import * as Models from "./Models.ts"
 import * as Steps from "./Steps.ts"
+import type * as Turn from "./Turn.ts"
 
 /** The services that these Layers provide. */
 export type Services =
@@ -26,8 +31,14 @@ export type Services =
   | Credentials.Credentials
   | Transport
 
-/** Settings of {@link layer}: the transport's, those of `Steps`, whose `defaults` also serve `Agent`, and these. */
-export interface Options extends NodeTransport.Options, Steps.Options {
+/** The settings of `Steps` and of `Agent`. */
+export interface AgentOptions extends Steps.Options {
+  /** For every turn and step. Those of `Turn.Powers` apply to `Agent` alone. */
+  readonly defaults?: (Turn.Settings & Turn.Powers) | undefined
+}
+
+/** Settings of {@link layer}: the transport's, the agent's, and these. */
+export interface Options extends NodeTransport.Options, AgentOptions {
   /** Default: `CURSOR_ACCESS_TOKEN`, then `CURSOR_API_KEY`, then the stored login. */
   readonly accessToken?: string | Redacted.Redacted<string> | undefined
   /** Used when there is no `accessToken`. */
@@ -40,10 +51,15 @@ export interface Options extends NodeTransport.Options, Steps.Options {
   readonly modelCache?: string | false | undefined
 }
 
+const POWERS = ["workspace", "policy", "limits", "onQuestion", "compaction"] as const
+
 const agents = (
-  options: Steps.Options,
+  options: AgentOptions,
 ): Layer.Layer<Agent.Agent | Steps.Steps, never, Exclude<Services, Agent.Agent | Steps.Steps>> =>
-  Layer.merge(Agent.layer(options.defaults), Steps.layer(options))
+  Layer.merge(
+    Agent.layer(options.defaults),
+    Steps.layer({ ...options, defaults: Struct.omit(options.defaults ?? {}, POWERS) }),
+  )
 
 const credentials = (options: Options): Layer.Layer<Credentials.Credentials, never, Transport | TokenStore> => {
   if (options.credentials !== undefined) return options.credentials
@@ -56,7 +72,16 @@ const modelFromEnvironment = Config.String("CURSOR_MODEL").pipe(
   Effect.mapError((cause) => invalidInput("CURSOR_MODEL cannot be read.", cause)),
 )
 
-/** The default Layer. What `options` leave open is read from the environment, `CURSOR_MODEL` included. */
+/**
+ * The default Layer. What `options` leave open is read from the environment, `CURSOR_MODEL` included.
+ *
+ * ```ts
+ * import { Agent, NodeAgent } from "caretwire"
+ * import { Effect } from "effect"
+ *
+ * const program = Effect.provide(Agent.run({ prompt: "Hello" }), NodeAgent.layer({ defaults: { model: "auto" } }))
+ * ```
+ */
 export const layer = (options: Options = {}): Layer.Layer<Services | TokenStore, AgentError> =>
   Layer.unwrap(
     Effect.map(modelFromEnvironment, (model) =>
@@ -78,7 +103,7 @@ export const layer = (options: Options = {}): Layer.Layer<Services | TokenStore,
  * Without `credentials` it sends a placeholder token, which only a simulator accepts.
  */
 export const layerMemory = (
-  options: Steps.Options & Pick<Options, "credentials"> = {},
+  options: AgentOptions & Pick<Options, "credentials"> = {},
 ): Layer.Layer<Exclude<Services, Transport>, never, Transport> =>
   agents(options).pipe(
     Layer.provideMerge(Models.layer({ cacheDirectory: false })),

@@ -1,14 +1,16 @@
-/** The caller's tools, given as plain JSON Schema or as an `effect/ai` Toolkit. Calls run concurrently. */
+/**
+ * Your own tools, given as plain JSON Schema or as an `effect/ai` Toolkit. Calls run concurrently. File and shell tools
+ * come from a `Workspace` instead, and MCP servers from `caretwire/tools`.
+ */
 import type * as AiTool from "effect/ai/Tool"
 import type * as Toolkit from "effect/ai/Toolkit"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
-import * as Stream from "effect/Stream"
 import * as Tracer from "effect/Tracer"
-import type { Content } from "./Message.ts"
+import { type Output, Reporter } from "./internal/toolOutput.ts"
+
+export { type Output, output } from "./internal/toolOutput.ts"
 
 /** A tool as the model sees it. */
 export interface Definition {
@@ -18,23 +20,36 @@ export interface Definition {
   readonly parameters?: Readonly<Record<string, unknown>> | undefined
 }
 
-/** A result in full: text and images, and whether it is a failure. */
-export interface Output {
-  readonly content: Content
-  readonly isError?: boolean | undefined
+/**
+ * A tool that caretwire runs. `R` is the services that it needs.
+ *
+ * ```ts
+ * import type { Tool } from "caretwire"
+ * import { Effect } from "effect"
+ *
+ * const weather: Tool.Tool = {
+ *   name: "weather",
+ *   description: "The weather in a city.",
+ *   parameters: { type: "object", properties: { city: { type: "string" } }, required: ["city"] },
+ *   run: ({ city }) => Effect.succeed(`It is sunny in ${city}.`),
+ * }
+ * ```
+ */
+export interface Tool<R = never> extends Definition {
+  /** If true, a call runs only if the turn's `policy` allows it. A function decides that for each call. */
+  readonly needsApproval?:
+    | boolean
+    | ((args: Schema.JsonObject, call: { readonly id: string }) => Effect.Effect<boolean, unknown, R>)
+    | undefined
+  /**
+   * Runs at most once for each call id. A typed failure goes to the model as an error result, and the turn goes on.
+   * For a defect the model gets a fixed sentence, and the cause is logged.
+   */
+  readonly run: (args: Schema.JsonObject, call: { readonly id: string }) => Effect.Effect<Output | string, unknown, R>
 }
 
-/** A tool that caretwire runs. */
-export interface Tool extends Definition {
-  /** Runs at most once for each call id. A failure goes to the model as an error result, and the turn goes on. */
-  readonly run: (args: Schema.JsonObject, call: { readonly id: string }) => Effect.Effect<Output | string, unknown>
-}
-
-/** Text stays text, and any other value becomes its JSON. */
-export const output = (value: unknown, isError = false): Output => ({
-  content: [{ type: "text", text: Predicate.isString(value) ? value : (JSON.stringify(value) ?? "") }],
-  isError,
-})
+/** Inside a tool's `run`, shows a preliminary result as a `tool-progress` event. Anywhere else it does nothing. */
+export const progress = (text: string): Effect.Effect<void> => Effect.flatMap(Reporter, (report) => report(text))
 
 /** The tools of a Toolkit, with its handlers. Arguments are checked against their Schema before a handler runs. */
 export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
@@ -42,21 +57,23 @@ export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
 ): Effect.Effect<ReadonlyArray<Tool>, never, AiTool.HandlersFor<Tools> | AiTool.HandlerServices<Tools[keyof Tools]>> =>
   Effect.gen(function* () {
     // Loaded here, so that programs without a Toolkit do not pay for `effect/ai` at start-up.
-    const { getDescription, getJsonSchema } = yield* Effect.promise(() => import("effect/ai/Tool"))
+    const { define, handle, needsApproval } = yield* Effect.promise(() => import("./internal/toolkit.ts"))
     const handlers = yield* toolkit
-    const services = yield* Effect.context<AiTool.HandlerServices<Tools[keyof Tools]>>()
-    return Object.entries(toolkit.tools).map(([name, tool]) => ({
-      name,
-      description: getDescription(tool),
-      parameters: getJsonSchema(tool),
-      run: (args, call) =>
-        handlers.handle<keyof Tools>(name, args, call.id).pipe(
-          Effect.flatMap(Stream.runLast),
-          Effect.map(Option.match({ onNone: () => "", onSome: (last) => output(last.encodedResult, last.isFailure) })),
-          // The captured services hold the span of the time, but a handler belongs under its call's.
-          Effect.updateContext((own: Context.Context<never>) =>
-            Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan)(own)),
-          ),
-        ),
-    }))
+    type Services = AiTool.HandlerServices<Tools[keyof Tools]>
+    const services = yield* Effect.context<Services>()
+    // The captured services are those of the time, but a handler belongs to its own call.
+    const provided = <A>(effect: Effect.Effect<A, unknown, Services>): Effect.Effect<A, unknown> =>
+      Effect.updateContext(effect, (own: Context.Context<never>) =>
+        Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan, Reporter)(own)),
+      )
+    return Object.entries(toolkit.tools).map(([name, tool]): Tool => {
+      const asks = tool.needsApproval
+      return {
+        name,
+        ...define(tool),
+        needsApproval:
+          typeof asks === "function" ? (args, { id }) => provided(needsApproval<Services>(tool, asks, args, id)) : asks,
+        run: (args, { id }) => provided(handle<Services>(tool, handlers.handle<keyof Tools>(name, args, id))),
+      }
+    })
   })

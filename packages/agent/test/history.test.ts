@@ -1,6 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { fingerprint, normalise } from "../src/internal/history.ts"
-import { rootMessages } from "../src/internal/request/rootMessages.ts"
+import { finder } from "../src/internal/request/blobs.ts"
+import { historyEntries } from "../src/internal/request/rootMessages.ts"
 import { assistant, textOf, user } from "../src/Message.ts"
 
 const calls = (...ids) => ({
@@ -60,13 +61,14 @@ describe("a history", () => {
 
   it("replays a tool's image after the whole batch, and does not count it towards the size", () => {
     const image = { type: "image", mediaType: "image/png", data: new Uint8Array(30_000) }
-    const { entries, bytes } = rootMessages(
-      "",
+    const blobs = new Map()
+    const { ids, bytes } = historyEntries(
       normalise([calls("a", "b"), { ...result("a", ""), content: [image] }, result("b", "B")]).messages,
+      blobs,
     )
-    const json = entries.map((entry) => JSON.parse(entry.toString()))
-    expect(json.map(({ role }) => role)).toEqual(["system", "assistant", "tool", "tool", "user"])
-    expect(json[4].content[1].image).toBe(`data:image/png;base64,${"A".repeat(40_000)}`)
+    const json = ids.map((id) => JSON.parse(finder([blobs])(id.toString("hex"))))
+    expect(json.map(({ role }) => role)).toEqual(["assistant", "tool", "tool", "user"])
+    expect(json[3].content[1].image).toBe(`data:image/png;base64,${"A".repeat(40_000)}`)
     expect(bytes).toBeLessThan(1000)
   })
 })

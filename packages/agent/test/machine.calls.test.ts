@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { encodeArgs, Play, server } from "./support/machine.ts"
 
-const argsOf = (play) => play.of("RunTool")[0]?.call.args
+const argsOf = (play) => play.of("RunCall")[0]?.call.args
 const announced = (args, toolCallId = "a") => ({
   tool: { case: "mcpToolCall", value: { args: { toolCallId, args: encodeArgs(args) } } },
 })
@@ -17,10 +17,10 @@ describe("tool calls", () => {
 
   it("runs a repeated id once, whether it is still running or has finished", () => {
     const play = new Play().receive(server.call(1, "a"), server.call(2, "a"))
-    expect(play.of("RunTool")).toHaveLength(1)
+    expect(play.of("RunCall")).toHaveLength(1)
     expect(play.settle("a").mcpResults.map(({ id }) => id)).toEqual([1, 2])
     play.receive(server.call(3, "a"))
-    expect([play.of("RunTool"), play.events]).toEqual([[], []])
+    expect([play.of("RunCall"), play.events]).toEqual([[], []])
     expect(play.mcpResults[0].value.content[0].content.value.text).toBe("found")
   })
 
@@ -43,7 +43,7 @@ describe("tool calls", () => {
     const ids = ["x|y", "x\ny", `${"a".repeat(70)}1`, `${"a".repeat(70)}2`, "", ""]
     const safe = new Play()
       .receive(...ids.map((id, index) => server.call(index, id)))
-      .of("RunTool")
+      .of("RunCall")
       .map(({ call }) => call.id)
     expect(new Set(safe).size).toBe(ids.length)
     for (const id of safe) expect(id).toMatch(/^[\w-]{1,64}$/)
@@ -54,7 +54,7 @@ describe("tool calls", () => {
       server.call(1, "a", {}, { toolName: "mcp_caretwire_lookup" }),
       server.call(2, "b", {}, { toolName: "nope" }),
     )
-    expect(play.of("RunTool").map(({ call }) => call.name)).toEqual(["lookup"])
+    expect(play.of("RunCall").map(({ call }) => call.name)).toEqual(["lookup"])
     expect(play.mcpResults).toEqual([
       { id: 2, case: "toolNotFound", value: { name: "nope", availableTools: ["lookup"] } },
     ])
@@ -62,15 +62,15 @@ describe("tool calls", () => {
 
   it("approves a probe without running the tool, and runs the real call that follows", () => {
     const play = new Play().receive(server.call(1, "a", {}, { smartModeApprovalOnly: true }))
-    expect([play.of("RunTool"), play.mcpResults[0].case]).toEqual([[], "approved"])
-    expect(play.receive(server.call(2, "a")).of("RunTool")).toHaveLength(1)
+    expect([play.of("RunCall"), play.mcpResults[0].case]).toEqual([[], "approved"])
+    expect(play.receive(server.call(2, "a")).of("RunCall")).toHaveLength(1)
   })
 
   it("stops a tool when the last exec that waits for it is withdrawn", () => {
     const play = new Play().receive(server.call(1, "a"), server.call(2, "a")).receive(server.abort(1))
-    expect([play.of("StopTool"), play.mcpResults.map(({ id }) => id)]).toEqual([[], [1]])
+    expect([play.of("StopCall"), play.mcpResults.map(({ id }) => id)]).toEqual([[], [1]])
     play.receive(server.abort(2))
-    expect([play.of("StopTool").length, play.mcpResults.map(({ id }) => id), play.state._tag]).toEqual([
+    expect([play.of("StopCall").length, play.mcpResults.map(({ id }) => id), play.state._tag]).toEqual([
       1,
       [2],
       "Streaming",
@@ -79,14 +79,14 @@ describe("tool calls", () => {
 
   it("refuses a call that comes after the turn has ended", () => {
     const play = new Play().receive(server.update("turnEnded"), server.call(1, "a"))
-    expect([play.of("RunTool"), play.mcpResults[0].case]).toEqual([[], "error"])
+    expect([play.of("RunCall"), play.mcpResults[0].case]).toEqual([[], "error"])
   })
 })
 
 describe("arguments", () => {
   it("come from the start update when the exec has none", () => {
     const play = new Play().receive(server.update("toolCallStarted", { callId: "ui", toolCall: announced({ q: "x" }) }))
-    expect(play.of("RunTool")).toEqual([])
+    expect(play.of("RunCall")).toEqual([])
     expect(argsOf(play.receive(server.call(1, "a")))).toEqual({ q: "x" })
   })
 
@@ -107,7 +107,7 @@ describe("arguments", () => {
       server.update("partialToolCall", { callId: "a", argsTextDelta: '{"q": "x' }),
       server.call(1, "a"),
     )
-    expect([play.of("RunTool"), play.mcpResults[0].case]).toEqual([[], "error"])
+    expect([play.of("RunCall"), play.mcpResults[0].case]).toEqual([[], "error"])
   })
 
   it("are an error when nested past the limit", () => {

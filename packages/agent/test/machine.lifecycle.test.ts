@@ -9,17 +9,19 @@ describe("endings", () => {
   const ended = () => new Play().receive(server.text("all"), server.update("turnEnded"))
 
   it("a clean end without turn_ended is no success", () => {
-    expect(new Play().receive(server.text("half")).input("Closed").state.error.reason._tag).toBe("Incomplete")
-    expect(new Play({ retries: 0 }).input("Closed").state.error.message).toMatch(/empty reply for the model composer-2/)
+    expect(new Play().receive(server.text("half")).input("Closed").ending.error.reason._tag).toBe("Incomplete")
+    expect(new Play({ retries: 0 }).input("Closed").ending.error.message).toMatch(
+      /empty reply for the model composer-2/,
+    )
   })
 
   it("after turn_ended, a lost connection is a success and the service's error is not", () => {
-    expect(ended().break().state._tag).toBe("Finished")
-    expect(ended().break(serviceError({ code: "unavailable" })).state._tag).toBe("Failed")
+    expect(ended().break().ending._tag).toBe("Finished")
+    expect(ended().break(serviceError({ code: "unavailable" })).ending._tag).toBe("Failed")
   })
 
   it("a stream left open after turn_ended finishes after three seconds, unless we are not reading", () => {
-    expect(ended().wake()).toMatchObject({ now: 3000, state: { _tag: "Finished" } })
+    expect(ended().wake()).toMatchObject({ now: 3000, ending: { _tag: "Finished" } })
     expect(ended().input("Pressure", { isPaused: true }).wake().wake().state._tag).toBe("Draining")
   })
 
@@ -27,9 +29,10 @@ describe("endings", () => {
     const play = new Play().receive(server.call(1, "a"), server.text("so far")).input("Cancel")
     expect(play.commands).toMatchObject([
       { _tag: "Record", message: { content: [{ text: "so far" }] } },
-      { _tag: "StopTool", id: "a" },
+      { _tag: "StopCall", id: "a" },
       { _tag: "Record", message: { id: "a", isInterrupted: true } },
       { _tag: "Close", sendsCancel: true },
+      { _tag: "Conclude" },
     ])
     expect([play.receive(server.text("late")).events, play.commands]).toEqual([[], []])
   })
@@ -42,7 +45,7 @@ describe("clocks", () => {
     play.receive(server.update("heartbeat"), server.checkpoint({}), server.update(undefined), server.text(""))
     expect(play.wake()).toMatchObject({
       now: 1000,
-      state: { error: { reason: { _tag: "Timeout", deadline: "idle" } } },
+      ending: { error: { reason: { _tag: "Timeout", deadline: "idle" } } },
     })
   })
 
@@ -57,17 +60,17 @@ describe("clocks", () => {
   it("the idle clock stands still for a slow consumer", () => {
     const play = new Play().receive(server.text("a")).input("Pressure", { isPaused: true })
     expect(play.wake()).toMatchObject({ now: 5000, state: { _tag: "Streaming" } })
-    expect(play.input("Pressure", { isPaused: false }).wake()).toMatchObject({ now: 6000, state: { _tag: "Failed" } })
+    expect(play.input("Pressure", { isPaused: false }).wake()).toMatchObject({ now: 6000, ending: { _tag: "Failed" } })
   })
 
   it("a heartbeat that is held up gets no second one behind it, and does not stop the idle clock", () => {
     const play = new Play({ idleMs: 12_000, retries: 0 })
     expect([play.wake().sentKinds, play.wake().sentKinds]).toEqual([["clientHeartbeat"], []])
-    expect(play.wake()).toMatchObject({ now: 12_000, state: { _tag: "Failed" } })
+    expect(play.wake()).toMatchObject({ now: 12_000, ending: { _tag: "Failed" } })
   })
 
   it("the turn's deadline cuts a backoff short and names the last failure", () => {
-    expect(new Play({ deadlineAt: 100, turnMs: 100 }).break().wake().state.error.message).toMatch(
+    expect(new Play({ deadlineAt: 100, turnMs: 100 }).break().wake().ending.error.message).toMatch(
       /timed out after 100 ms.*connection was lost/,
     )
   })
@@ -88,26 +91,26 @@ describe("recovery", () => {
       return delayMs
     })
     expect(waits).toEqual([400, 800, 1600, 3199])
-    expect(play.break().state._tag).toBe("Failed")
+    expect(play.break().ending._tag).toBe("Failed")
   })
 
   it("waits as long as the service asks, or reports at once a wait that is too long", () => {
     expect(retryOf(new Play().break(amend(lostConnection, { retryAfterMs: 7000 }))).delayMs).toBe(7000)
-    expect(new Play().break(amend(lostConnection, { retryAfterMs: 3_600_000 })).state.error.retryAfterMs).toBe(
+    expect(new Play().break(amend(lostConnection, { retryAfterMs: 3_600_000 })).ending.error.retryAfterMs).toBe(
       3_600_000,
     )
   })
 
-  it("never replays after text or reasoning", () => {
-    expect(new Play().receive(server.thinking("hm")).break().state._tag).toBe("Failed")
-    expect(new Play().receive(server.call(1, "a")).settle("a").receive(server.text("so")).break().state._tag).toBe(
+  it("never replays after text", () => {
+    expect(new Play().receive(server.text("a"), server.thinking("hm")).break().ending._tag).toBe("Failed")
+    expect(new Play().receive(server.call(1, "a")).settle("a").receive(server.text("so")).break().ending._tag).toBe(
       "Failed",
     )
   })
 
   it("waits for running tools, then resumes and remembers their results", () => {
     const play = new Play().receive(server.text("first"), server.call(1, "a"), server.call(2, "b")).break()
-    expect(play.of("StopTool")).toEqual([])
+    expect(play.of("StopCall")).toEqual([])
     expect([play.settle("b").state._tag, play.sent]).toEqual(["Settling", []])
     expect(retryOf(play.settle("a"))).toMatchObject({ attempt: 2, isResume: true })
     expect(play.reconnect().receive(server.call(1, "a")).sentKinds).toEqual(["mcpResult", "streamClose"])
@@ -123,9 +126,9 @@ describe("recovery", () => {
     ["continue-message", { code: "invalid_argument" }, { model: "gpt-5.4-high", isResume: true }],
     ["new-conversation-id", { code: "resource_exhausted" }, { hasWorked: true }],
   ])("tries %s once", (remedy, status, request) => {
-    const play = new Play({ request, canCompact: true })
+    const play = new Play({ request, compacts: "once" })
     expect(retryOf(play.break(serviceError(status)))).toMatchObject({ remedy, delayMs: 0 })
-    expect(play.reconnect().break(serviceError(status)).state._tag).toBe("Failed")
+    expect(play.reconnect().break(serviceError(status)).ending._tag).toBe("Failed")
   })
 
   it.each([
@@ -134,7 +137,7 @@ describe("recovery", () => {
     ["a conversation that has never worked", {}, { hasWorked: false }, {}],
   ])("keeps the conversation id for %s", (_, status, request, known) => {
     const error = serviceError({ code: "resource_exhausted", ...status }, { request: facts, ...known })
-    expect(new Play({ request }).break(error).state._tag).toBe("Failed")
+    expect(new Play({ request }).break(error).ending._tag).toBe("Failed")
   })
 })
 

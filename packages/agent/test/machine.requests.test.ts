@@ -55,7 +55,7 @@ describe("the service's own requests", () => {
       server.query(9, "webFetchRequestQuery", { args: { url: "https://example.com" } }),
     )
     expect(play.commands).toEqual([
-      { _tag: "Ask", id: 9, query: { kind: "web-fetch", subject: "https://example.com" } },
+      { _tag: "DecideQuery", id: 9, query: { kind: "web-fetch", subject: "https://example.com" } },
     ])
     expect(play.input("QueryDecided", { id: 9, isApproved: true }).sent[0].value.result.value.result.case).toBe(
       "approved",

@@ -1,5 +1,4 @@
 /** The errors that the agent raises by itself. Foreign ones are translated in `classify.ts`. */
-import { inspect } from "node:util"
 import { AgentError } from "../AgentError.ts"
 
 type Fields = ConstructorParameters<typeof AgentError>[0]
@@ -34,6 +33,34 @@ export const incomplete = (model: string, hasOutput: boolean): AgentError =>
     isRetryable: true,
   })
 
+export const emptyResume = (): AgentError =>
+  new AgentError({
+    reason: { _tag: "Incomplete" },
+    message: "The model said nothing after the tool results.",
+    code: "internal",
+    isRetryable: true,
+  })
+
+export const callLimit = (limit: number): AgentError =>
+  new AgentError({
+    reason: { _tag: "CallLimit", limit },
+    message: `The model asked for more than the limit of ${limit} calls in one turn. Continue the conversation to go on, or raise limits.callsPerTurn.`,
+    code: "resource_exhausted",
+    isRetryable: false,
+  })
+
+export const builtinRefused = (refusals: number, hasWorkspace: boolean): AgentError =>
+  new AgentError({
+    reason: { _tag: "BuiltinRefused", refusals },
+    message: `The model kept asking for the service's built-in tools after ${refusals} refusals in a row. ${
+      hasWorkspace
+        ? "Let the workspace allow more (--allow on the command line), or ask for less."
+        : "Serve them with the workspace option (--workspace on the command line), or choose another model."
+    }`,
+    code: "failed_precondition",
+    isRetryable: false,
+  })
+
 export const idleTimeout = (millis: number): AgentError =>
   new AgentError({
     reason: { _tag: "Timeout", deadline: "idle" },
@@ -52,8 +79,18 @@ export const turnTimeout = (millis: number, last?: AgentError): AgentError =>
     cause: last,
   })
 
-/** What a caller's function failed with, in words. */
+/** What a caller's function failed with, in words. A stack never goes in, because it may hold paths and secrets. */
 export const describe = (failure: unknown): string => {
   if (failure instanceof Error) return failure.message || failure.name
-  return typeof failure === "string" ? failure : inspect(failure)
+  if (typeof failure === "string") return failure
+  try {
+    return JSON.stringify(failure, withoutStacks) ?? String(failure)
+  } catch {
+    return "a value that cannot be written as JSON"
+  }
+}
+
+const withoutStacks = (key: string, value: unknown): unknown => {
+  if (key === "stack") return undefined
+  return value instanceof Error ? describe(value) : value
 }

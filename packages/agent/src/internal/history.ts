@@ -1,5 +1,12 @@
 /** Makes any transcript fit to be sent: safe call ids, and each call followed by exactly one result. */
-import { type AssistantMessage, type Message, textOf, type ToolCallPart, type ToolMessage } from "../Message.ts"
+import {
+  type AssistantMessage,
+  type Content,
+  type Message,
+  textOf,
+  type ToolCallPart,
+  type ToolMessage,
+} from "../Message.ts"
 import { digest } from "./digest.ts"
 
 const MAX_ID_LENGTH = 64
@@ -11,14 +18,14 @@ export const safeCallId = (id: string): string =>
     ? id
     : `${id.slice(0, MAX_ID_LENGTH - ID_HASH_LENGTH - 1).replace(/[^\w-]/g, "_")}_${digest(id).slice(0, ID_HASH_LENGTH)}`
 
+export const INTERRUPTED = "The call was interrupted before it finished. It may or may not have taken effect."
+
 /** The result of a call that never finished. */
-export const interrupted = ({ id, name }: Pick<ToolCallPart, "id" | "name">): ToolMessage => ({
+const interrupted = ({ id, name }: Pick<ToolCallPart, "id" | "name">): ToolMessage => ({
   role: "tool",
   id,
   name,
-  content: [
-    { type: "text", text: "The call was interrupted before it finished. It may or may not have taken effect." },
-  ],
+  content: [{ type: "text", text: INTERRUPTED }],
   isError: true,
   isInterrupted: true,
 })
@@ -52,6 +59,8 @@ export const merge = (messages: ReadonlyArray<Message>): Array<Message> => {
   return merged
 }
 
+export const isBlank = (part: Content[number]): boolean => part.type === "text" && part.text.trim() === ""
+
 /** A transcript that is fit to be sent, and the ids of the results that had no call. */
 export interface Normalised {
   readonly messages: ReadonlyArray<Message>
@@ -79,7 +88,7 @@ export const normalise = (transcript: ReadonlyArray<Message>): Normalised => {
         messages.push(asAssistantText(message))
       }
     } else if (message.role === "user") {
-      const content = message.content.filter((part) => part.type !== "text" || part.text.trim() !== "")
+      const content = message.content.filter((part) => !isBlank(part))
       if (content.length > 0) messages.push({ role: "user", content })
     } else {
       const content = message.content

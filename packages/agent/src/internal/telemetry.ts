@@ -1,4 +1,4 @@
-/** Spans and metrics, named by OpenTelemetry's GenAI conventions where those have a name. No text of a turn goes in. */
+/** Spans and metrics, named by OpenTelemetry's GenAI conventions, version 1.41, where those have a name. No text of a turn goes in. */
 import * as Cause from "effect/Cause"
 import type * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
@@ -12,16 +12,32 @@ import type { Usage } from "../AgentEvent.ts"
 
 const provider = { "gen_ai.provider.name": "cursor" }
 
+/** Effect's OTLP exporter takes a metric's unit from its `unit` attribute. */
+const ofTurn = (unit: string): Record<string, string> => ({
+  ...provider,
+  "gen_ai.operation.name": "invoke_agent",
+  unit,
+})
+const SECONDS = Metric.exponentialBoundaries({ start: 0.01, factor: 2, count: 15 })
+
 export const firstToken = Metric.histogram("gen_ai.client.operation.time_to_first_chunk", {
   description: "Seconds from the start of a turn to the model's first output",
-  attributes: { ...provider, unit: "s" },
-  boundaries: Metric.exponentialBoundaries({ start: 0.01, factor: 2, count: 15 }),
+  attributes: ofTurn("s"),
+  boundaries: SECONDS,
 })
+
+const duration = (errorType?: string): Metric.Histogram<number> =>
+  Metric.histogram("gen_ai.client.operation.duration", {
+    description: "Seconds from the start of a turn to its end",
+    attributes: { ...ofTurn("s"), ...(errorType && { "error.type": errorType }) },
+    boundaries: SECONDS,
+  })
+const durationOfSuccess = duration()
 
 const tokens = (type: "input" | "output"): Metric.Histogram<number> =>
   Metric.histogram("gen_ai.client.token.usage", {
     description: "Tokens used by a turn",
-    attributes: { ...provider, "gen_ai.token.type": type },
+    attributes: { ...ofTurn("{token}"), "gen_ai.token.type": type },
     boundaries: Metric.exponentialBoundaries({ start: 1, factor: 4, count: 15 }),
   })
 const [inputTokens, outputTokens] = [tokens("input"), tokens("output")]
@@ -82,6 +98,9 @@ export const endSpan = (span: Span, clock: Clock.Clock, errorType: string | unde
   if (errorType !== undefined) span?.attribute("error.type", errorType)
   span?.end(clock.currentTimeNanosUnsafe(), errorType === undefined ? Exit.void : Exit.fail(errorType))
 }
+
+export const recordDuration = (seconds: number, errorType: string | undefined, context: Context.Context<never>): void =>
+  (errorType === undefined ? durationOfSuccess : duration(errorType)).updateUnsafe(seconds, context)
 
 export const recordUsage = (span: Span, usage: Usage, context: Context.Context<never>): void => {
   span?.attribute("gen_ai.usage.output_tokens", usage.outputTokens)

@@ -10,9 +10,9 @@ export type ToolOutcome =
   | { readonly case: "error"; readonly value: { error: string } }
 
 /** A result in wire form. The `error` variant has no room for images, so a failure with one goes as `is_error`. */
-export const toolOutcome = (result: ToolMessage): ToolOutcome => {
+export const toolOutcome = (result: Pick<ToolMessage, "content" | "isError">): ToolOutcome => {
   if (result.isError && result.content.every((part) => part.type === "text")) {
-    return { case: "error", value: { error: textOf(result) } }
+    return { case: "error", value: { error: textOf({ role: "user", content: result.content }) } }
   }
   const content = result.content.map((part): Item => ({
     content:

@@ -5,43 +5,63 @@
 import * as Context from "effect/Context"
 import * as HashMap from "effect/HashMap"
 import * as Struct from "effect/Struct"
-import { type Draft, EMPTY, type LinkedDraft } from "../internal/machine/draft.ts"
-import { connect } from "../internal/machine/lifecycle.ts"
+import { connect } from "../internal/machine/attempts.ts"
+import type { KnownCall } from "../internal/machine/callTypes.ts"
+import { type Draft, EMPTY, NONE, type RunDraft } from "../internal/machine/draft.ts"
+import { NO_STEERING } from "../internal/machine/steering.ts"
 import { type InputByTag, type Rules, table } from "../internal/machine/table.ts"
 import { wakeAt } from "../internal/machine/timers.ts"
-import type { Config, Input, State, Step, Turn } from "../internal/machine/types.ts"
+import type { Config, Input, State, Step, TurnState } from "../internal/machine/types.ts"
 import type { Message } from "../Message.ts"
 
 export type { Command, Config, Event, Input, State, Step } from "../internal/machine/types.ts"
 export { wakeAt }
 
-const byId = <A extends { readonly id: string }>(items: ReadonlyArray<A>): HashMap.HashMap<string, A> =>
-  items.reduce<HashMap.HashMap<string, A>>((all, item) => HashMap.set(all, item.id, item), EMPTY)
+const callsIn = (messages: ReadonlyArray<Message>): TurnState["calls"] => {
+  const results = new Map(messages.flatMap((message) => (message.role === "tool" ? [[message.id, message]] : [])))
+  let calls: HashMap.HashMap<string, KnownCall> = EMPTY
+  for (const { content } of messages) {
+    for (const call of content) {
+      if (call.type !== "tool-call") continue
+      const known = { call, attempt: 0, position: 0, announcedOnly: NONE, settlement: results.get(call.id) }
+      calls = HashMap.set(calls, call.id, known)
+    }
+  }
+  return calls
+}
 
-/** The first step. `resumed` is the history's last turn, which this one continues unless it has a prompt. */
+const NOTHING_SPENT = { outputTokens: 0 }
+const NO_CHANGES = {}
+
+/** The first step. `resumed` is the normalised history's last turn, which this one continues unless it has a prompt. */
 export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Step => {
-  const results = resumed.filter((message) => message.role === "tool")
-  const calls = resumed.flatMap((message) =>
-    message.role === "assistant" ? message.content.filter((part) => part.type === "tool-call") : [],
-  )
-  const turn: Turn = {
+  const turn: TurnState = {
     config,
     attempt: 0,
-    remedies: [],
+    retries: 0,
+    remedies: NONE,
+    changes: NO_CHANGES,
     lastError: undefined,
-    running: EMPTY,
-    calls: byId(calls),
-    results: byId(results),
+    verdict: undefined,
+    open: EMPTY,
+    queued: NONE,
+    runningCount: 0,
+    calls: callsIn(resumed),
+    callCount: 0,
+    heldReads: NONE,
+    wholeReads: EMPTY,
+    refusals: 0,
+    steering: NO_STEERING,
     openPart: undefined,
     hasOutput: false,
     isMidText: false,
+    spent: NOTHING_SPENT,
     estimate: 0,
-    earlierEstimate: 0,
     reportedEstimate: 0,
     billed: undefined,
     contextSize: undefined,
   }
-  const draft: Draft = { now, turn, events: [], commands: [] }
+  const draft: Draft = { now, turn, run: undefined, events: [], commands: [] }
   return { state: connect(draft, undefined), events: draft.events, commands: draft.commands }
 }
 
@@ -49,11 +69,12 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
 export const transition = (state: State, input: Input, now: number): Step => {
   if (input._tag === "Tick" && now < wakeAt(state)) return stay(state)
   const turn = { ...state.turn }
-  if ("link" in state) {
-    const draft: LinkedDraft = { now, turn, link: { ...state.link }, events: [], commands: [] }
+  if ("run" in state) {
+    const draft: RunDraft = { now, turn, run: { ...state.run }, events: [], commands: [] }
     return follow(table[state._tag], draft, input, state)
   }
-  const draft: Draft = { now, turn, events: [], commands: [] }
+  const draft: Draft = { now, turn, run: undefined, events: [], commands: [] }
+  if (state._tag === "Closing") return follow(table.Closing, draft, input, state)
   if (state._tag === "Settling") return follow(table.Settling, draft, input, state)
   if (state._tag === "BackingOff") return follow(table.BackingOff, draft, input, state)
   return follow(table[state._tag], draft, input, state)

@@ -4,11 +4,12 @@ import * as ServerFrame from "@caretwire/protocol/shared/ServerFrame"
 import * as Value from "@caretwire/protocol/Value"
 import { TransportError } from "@caretwire/transport/TransportError"
 import { fromTransport } from "../../src/internal/classify.ts"
+import { byEveryName } from "../../src/internal/request/toolNames.ts"
 import * as TurnMachine from "../../src/shared/TurnMachine.ts"
 
 export const facts = {
-  model: "composer-2",
-  modelAsSent: "composer-2",
+  model: "composer-2.5",
+  modelAsSent: "composer-2.5",
   hasDerivedParameters: false,
   isMaxMode: false,
   isThirdParty: false,
@@ -73,11 +74,14 @@ export const lostConnection = fromTransport(
 export class Play {
   now = 0
 
-  constructor({ request = {}, parameters = undefined, results = [], ...config } = {}) {
+  constructor({ request = {}, parameters = undefined, results = [], limits = {}, ...config } = {}) {
     this.request = { ...facts, ...request }
     const defaults = {
-      model: "composer-2",
-      tools: new Map([["lookup", { name: "lookup", parameters }]]),
+      model: "composer-2.5",
+      isDefaultModel: false,
+      tools: byEveryName([{ name: "lookup", parameters }], new Map()),
+      workspaceAllows: undefined,
+      limits: { callsPerTurn: Infinity, concurrentCalls: Infinity, callMs: Infinity, resultBytes: Infinity, ...limits },
       context: create(AgentV1.RequestContextSchema, { tools: [{ name: "lookup" }] }),
       idleMs: 1000,
       turnMs: 600_000,
@@ -86,7 +90,11 @@ export class Play {
       retries: 4,
       maxValueDepth: 100,
       canApprove: false,
-      canCompact: false,
+      hasPolicy: false,
+      canAsk: false,
+      compacts: "never",
+      reportsBatches: false,
+      runId: "run",
       seed: 0.5,
     }
     this.state = TurnMachine.start({ ...defaults, ...config }, results, 0).state
@@ -95,7 +103,7 @@ export class Play {
 
   input(_tag, fields = {}) {
     const before = Object.freeze(this.state)
-    for (const part of [before.turn, before.link]) Object.freeze(part)
+    for (const part of [before.turn, before.run]) Object.freeze(part)
     return Object.assign(this, TurnMachine.transition(before, { _tag, ...fields }, this.now))
   }
 
@@ -103,8 +111,17 @@ export class Play {
     return this.input("Received", { frames })
   }
 
-  settle(id, text = "found") {
-    return this.input("ToolSettled", { id, content: [{ type: "text", text }], isError: false })
+  settle(id, text = "found", more = {}) {
+    return this.input("CallSettled", { id, settlement: { content: [{ type: "text", text }], isError: false, ...more } })
+  }
+
+  /** The ending that the machine has chosen, or else its state. */
+  get ending() {
+    return this.state.ending ?? this.state
+  }
+
+  conclude(conclusion = {}) {
+    return this.input("Concluded", { messages: [], requestId: "r", hasRenewedToken: false, ...conclusion })
   }
 
   break(error = lostConnection) {

@@ -113,14 +113,14 @@ it.effect("warns of too many tools, sends them all, and repeats the figures in t
   }).pipe(simulated([])),
 )
 
-it.effect("runs another call that comes under a used id, and each of the two only once", () =>
+it.effect("under a used id, runs a call again only if its arguments differ or another call came in between", () =>
   Effect.gen(function* () {
     const started = []
     const tools = [{ name: "work", run: ({ n }) => Effect.sync(() => String(started.push(n))) }]
     const { of } = yield* turn({ tools })
-    expect([started, new Set(of("tool-call").map(({ id }) => id)).size]).toEqual([[1, 2], 2])
-    expect((yield* runs)[0].results.map(({ id, text }) => id + text)).toEqual(["a1", "a2", "a1", "a2"])
-  }).pipe(simulated([{ steps: [1, 2, 1, 2].flatMap((n) => [call("a", "work", { n }), { type: "await" }]) }])),
+    expect([started, new Set(of("tool-call").map(({ id }) => id)).size]).toEqual([[1, 2, 1], 3])
+    expect((yield* runs)[0].results.map(({ id, text }) => id + text)).toEqual(["a1", "a2", "a2", "a3"])
+  }).pipe(simulated([{ steps: [1, 2, 2, 1].flatMap((n) => [call("a", "work", { n }), { type: "await" }]) }])),
 )
 
 it.effect("takes whatever an untyped tool returns, and keeps the arguments that it changes", () =>
@@ -168,5 +168,7 @@ it.effect("tells a repeat from a new call in a turn that it resumes from the his
     const history = [{ role: "user", content: [say("hi")] }, { role: "assistant", content: [first] }, result]
     yield* turn({ prompt: undefined, history, tools: [{ name: "work", run: () => Effect.succeed("new") }] })
     expect((yield* runs)[0].results.map(({ text }) => text)).toEqual(["old", "new"])
-  }).pipe(simulated([{ steps: [call("a", "work", { n: 1 }), call("a", "work", { n: 2 })], repeatsCalls: true }])),
+  }).pipe(
+    simulated([{ steps: [call("a", "work", { memo: "x", n: 1 }), call("a", "work", { n: 1 })], repeatsCalls: true }]),
+  ),
 )

@@ -8,8 +8,6 @@ import type { Duplex } from "@caretwire/transport/Transport"
 import type { TransportError } from "@caretwire/transport/TransportError"
 import * as Cause from "effect/Cause"
 import * as Channel from "effect/Channel"
-import type * as Clock from "effect/Clock"
-import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
@@ -18,15 +16,14 @@ import type * as Pull from "effect/Pull"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
-import type { Remedy } from "../../AgentEvent.ts"
 import { fromTransport } from "../classify.ts"
+import { compact } from "../compaction/compact.ts"
 import { hex } from "../digest.ts"
-import type { Input, Outgoing, State, Turn } from "../machine/types.ts"
-import type { RequestFacts } from "../request/facts.ts"
-import { allowedTools } from "../request/offer.ts"
+import type { Input, Outgoing, TurnState } from "../machine/types.ts"
+import type { RequestChanges, RequestFacts } from "../request/facts.ts"
+import { prepare, type Prepared } from "../request/prepare.ts"
 import * as telemetry from "../telemetry.ts"
-import type { EventBuffer } from "./EventBuffer.ts"
-import { prepare, type Prepared, type Setting } from "./prepare.ts"
+import type { Host } from "./Host.ts"
 import { scrubbingDecoder } from "./scrubbingDecoder.ts"
 
 /** How long a cancel action may hold up the reset. */
@@ -36,18 +33,8 @@ const WRITE_BATCH_BYTES = 1024 * 1024
 
 type Send = Duplex<ServerFrame>["send"]
 
-/** The driver, as an attempt sees it. */
-export interface Host extends Setting {
-  readonly state: State
-  readonly buffer: EventBuffer
-  readonly clock: Clock.Clock
-  readonly context: Context.Context<never>
-  dispatch(input: Input): void
-  fork(effect: Effect.Effect<unknown, AgentError>): Fiber.Fiber<unknown, AgentError>
-}
-
 export class Attempt {
-  readonly requestId = randomUUID()
+  readonly requestId: string
   token: AccessToken | undefined
 
   readonly #host: Host
@@ -56,7 +43,7 @@ export class Attempt {
   #span: telemetry.Span
   /** Set while the stream is open. */
   #send: Send | undefined
-  #blobs: ReadonlyMap<string, Uint8Array> | undefined
+  #findBlob: Prepared["findBlob"] | undefined
   #facts: RequestFacts | undefined
   #outbox: Array<Outgoing> = []
   #writer: Fiber.Fiber<unknown, AgentError> | undefined
@@ -65,12 +52,14 @@ export class Attempt {
   #hasMissedBlob = false
 
   constructor(host: Host) {
+    const { attempt, config } = host.state.turn
     this.#host = host
+    this.requestId = attempt === 1 ? config.runId : randomUUID()
   }
 
-  start(turn: Turn, remedy: Remedy | undefined, lastToken: AccessToken | undefined): void {
+  start(turn: TurnState, changes: RequestChanges, lastToken: AccessToken | undefined): void {
     // A handler holds on to the effect that it wraps. Suspended, the steps of opening are freed once they have run.
-    const run = Effect.suspend(() => this.#run(turn, remedy, lastToken))
+    const run = Effect.suspend(() => this.#run(turn, changes, lastToken))
     this.own(Effect.onExit(run, (exit) => Effect.map(this.#release(exit), () => this.#reportEnd(exit))))
   }
 
@@ -80,10 +69,11 @@ export class Attempt {
     this.#fibers = this.#fibers.concat([fiber])
   }
 
-  #run(turn: Turn, remedy: Remedy | undefined, lastToken: AccessToken | undefined): Effect.Effect<void, AgentError> {
-    return telemetry.attemptSpan(this.#host.plan.model, turn.attempt, this.requestId).pipe(
+  #run(turn: TurnState, changes: RequestChanges, lastToken: AccessToken | undefined): Effect.Effect<void, AgentError> {
+    const span = telemetry.attemptSpan(this.#host.plan.model, turn.attempt, this.requestId)
+    return (changes.compactsFor ? Effect.andThen(this.#compact(changes.compactsFor), span) : span).pipe(
       Effect.flatMap((span) =>
-        prepare(this.#host, turn, remedy, lastToken).pipe(
+        prepare(this.#host, turn, changes, lastToken).pipe(
           Effect.flatMap((prepared) => this.#open(prepared)),
           Scope.provide(this.#scope),
           telemetry.under((this.#span = span)),
@@ -94,11 +84,15 @@ export class Attempt {
     )
   }
 
-  #open({ token, opening, blobs, facts }: Prepared): Effect.Effect<Duplex<ServerFrame>, AgentError, Scope.Scope> {
-    const { services, plan, context } = this.#host
-    const { deadlines, approve } = plan.options
+  #compact(overflow: AgentError): Effect.Effect<void, AgentError> {
+    return Effect.map(compact(this.#host, overflow), (report) => report && this.#report({ _tag: "Compacted", report }))
+  }
+
+  #open({ token, opening, findBlob, facts }: Prepared): Effect.Effect<Duplex<ServerFrame>, AgentError, Scope.Scope> {
+    const { services, plan, context, state } = this.#host
+    const { deadlines, steering } = plan.options
     this.token = token
-    this.#blobs = blobs
+    this.#findBlob = findBlob
     this.#facts = facts
     const opened = services.transport.duplex({
       path: Route.run,
@@ -106,7 +100,10 @@ export class Attempt {
       decode: scrubbingDecoder(token.value),
       token: token.value,
       requestId: this.requestId,
-      headers: { "x-cursor-agent-allowed-tools": allowedTools(approve !== undefined) },
+      headers: {
+        "x-cursor-agent-allowed-tools": plan.offer.allowedTools,
+        ...(steering && { "x-original-request-id": state.turn.config.runId }),
+      },
       // Progress is judged by the machine alone: to the transport, heartbeats and slow tools look alike.
       deadlines: { connect: deadlines?.connect, write: deadlines?.write, idle: Infinity, call: Infinity },
       isBackground: services.isBackground,
@@ -177,7 +174,7 @@ export class Attempt {
 
   sendBlob(id: number, blobId: Uint8Array): void {
     const key = hex(blobId)
-    const blobData = this.#host.journal.blob(key) ?? this.#blobs?.get(key)
+    const blobData = this.#host.journal.blob(key) ?? this.#findBlob?.(key)
     if (blobData === undefined) this.#hasMissedBlob = true
     this.send({
       case: "kvClientMessage",

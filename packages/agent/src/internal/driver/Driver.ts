@@ -1,60 +1,72 @@
-/** Runs the turn machine: it feeds it inputs one at a time, carries out its commands, and keeps its one timer. */
+/** Interprets the turn machine: it feeds it one input at a time and carries out its commands. It decides nothing. */
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Fiber from "effect/Fiber"
+import type * as Fiber from "effect/Fiber"
+import type * as Scope from "effect/Scope"
 import type { AgentError } from "../../AgentError.ts"
-import type { ToolCallPart } from "../../Message.ts"
-import type { Query } from "../../Turn.ts"
+import type { Usage } from "../../AgentEvent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
+import type { Journal } from "../Journal.ts"
+import type { Conclude } from "../machine/types.ts"
+import type { Plan, Services } from "../plan.ts"
+import { inbox } from "../steeringInbox.ts"
 import * as telemetry from "../telemetry.ts"
+import type { TurnContext } from "../TurnContext.ts"
 import { Alarm, monotonicMillis } from "./Alarm.ts"
-import { Attempt, type Host } from "./Attempt.ts"
+import { Attempt } from "./Attempt.ts"
+import { conclude } from "./conclude.ts"
+import { decideCall, decideQuery } from "./decide.ts"
 import { EventBuffer } from "./EventBuffer.ts"
-import type { Journal } from "./Journal.ts"
-import type { Plan, Services } from "./plan.ts"
-import type { Setting } from "./prepare.ts"
-import { runTool } from "./runTool.ts"
+import type { Host } from "./Host.ts"
+import { runCall } from "./runCall.ts"
+import { Senders } from "./Senders.ts"
 
-/** How long the end of a turn waits for its fibers. A tool that ignores its interruption must not hang it. */
-const STOP_GRACE = "2 seconds"
+export interface Resources {
+  readonly context: Context.Context<never>
+  readonly span: telemetry.Span
+  /** Holds the conversation. */
+  readonly leaseScope: Scope.Closeable | undefined
+}
 
 export class Driver implements Host {
   readonly services: Services
   readonly plan: Plan
   readonly journal: Journal
+  readonly runAside: TurnContext["runAside"]
   readonly context: Context.Context<never>
   readonly clock: Clock.Clock
   readonly buffer = new EventBuffer()
+  readonly ended = Deferred.makeUnsafe<void>()
   state: TurnMachine.State
-  attempt: Attempt | undefined
-  /** A defect in caretwire or in a Layer beneath it. It cancels the turn, and is then raised to the consumer. */
-  defect: Cause.Cause<AgentError> | undefined
-  /** Why a call could not be saved. No tool can run without that, so it cancels the turn, which then fails with it. */
-  saveError: AgentError | undefined
 
+  readonly #resources: Resources
   readonly #transition: typeof TurnMachine.transition
-  readonly #onEnd: () => void
   readonly #alarm = new Alarm(this)
   readonly #fibers = new Set<Fiber.Fiber<unknown, AgentError>>()
-  #tools: Map<string, Fiber.Fiber<unknown, AgentError>> | undefined
+  readonly #senders: Senders | undefined
+  #attempt: Attempt | undefined
+  #calls: Map<string, Fiber.Fiber<unknown, AgentError>> | undefined
   /** Inputs that came during a step. */
   #inbox: Array<TurnMachine.Input> | undefined
   #isBusy = false
-  #hasEnded = false
+  #hasSeenOutput = false
 
-  /** `onEnd` is called once, when the machine has reached a final state. */
-  constructor(setting: Setting, context: Context.Context<never>, state: TurnMachine.State, onEnd: () => void) {
-    this.services = setting.services
-    this.plan = setting.plan
-    this.journal = setting.journal
-    this.context = context
-    this.clock = Context.get(context, Clock.Clock)
+  constructor(turn: TurnContext, resources: Resources, state: TurnMachine.State) {
+    this.services = turn.services
+    this.plan = turn.plan
+    this.journal = turn.journal
+    this.runAside = turn.runAside
+    this.context = resources.context
+    this.clock = Context.get(this.context, Clock.Clock)
     this.state = state
-    this.#transition = Context.get(context, TurnMachine.Transition)
-    this.#onEnd = onEnd
+    this.#resources = resources
+    this.#transition = Context.get(this.context, TurnMachine.Transition)
+    const { steering } = turn.plan.options
+    this.#senders = steering && new Senders(this, steering[inbox])
   }
 
   start(first: TurnMachine.Step): void {
@@ -74,43 +86,37 @@ export class Driver implements Host {
     for (let input = first; input !== undefined; input = this.#inbox?.shift()) {
       try {
         this.#apply(this.#transition(this.state, input, monotonicMillis(this.clock)))
-        if (!this.#inbox?.length) this.attempt?.flush()
+        if (!this.#inbox?.length) this.#attempt?.flush()
       } catch (defect) {
-        this.#crash(Cause.die(defect))
+        const cause = Cause.die(defect)
+        // A machine that fails on these two inputs cannot end the turn itself.
+        if (input._tag === "Defect" || input._tag === "Concluded") this.#end(Exit.failCause(cause), undefined)
+        else this.dispatch({ _tag: "Defect", cause })
       }
     }
     this.#inbox = undefined
     this.#isBusy = false
-    const { _tag } = this.state
-    if (_tag !== "Finished" && _tag !== "Failed" && _tag !== "Cancelled")
-      this.#alarm.set(TurnMachine.wakeAt(this.state))
-    else if (!this.#hasEnded) {
-      this.#hasEnded = true
-      this.#alarm.clear()
-      this.#onEnd()
-    }
+    if (!Deferred.isDoneUnsafe(this.ended)) this.#alarm.set(TurnMachine.wakeAt(this.state))
     this.buffer.wake()
   }
 
   #apply({ state, events, commands }: TurnMachine.Step): void {
-    if (state.turn.hasOutput && !this.state.turn.hasOutput) {
-      telemetry.firstToken.updateUnsafe(
-        (monotonicMillis(this.clock) - state.turn.config.startedAt) / 1000,
-        this.context,
-      )
-    }
     this.state = state
+    if (!this.#hasSeenOutput && (state.turn.hasOutput || state.turn.openPart !== undefined)) {
+      this.#hasSeenOutput = true
+      telemetry.firstToken.updateUnsafe(this.#seconds(), this.context)
+    }
     this.buffer.offer(events)
     for (const command of commands) this.#perform(command)
   }
 
   #perform(command: TurnMachine.Command): void {
-    const { attempt, journal } = this
+    const attempt = this.#attempt
     switch (command._tag) {
       case "Open":
         if (attempt !== undefined) telemetry.retries.updateUnsafe(1, this.context)
-        this.attempt = new Attempt(this)
-        return this.attempt.start(this.state.turn, command.remedy, attempt?.token)
+        this.#attempt = new Attempt(this)
+        return this.#attempt.start(this.state.turn, command.changes, attempt?.token)
       case "Close":
         return attempt?.close(command.sendsCancel)
       case "Send":
@@ -118,49 +124,36 @@ export class Driver implements Host {
       case "SendBlob":
         return attempt?.sendBlob(command.id, command.blobId)
       case "KeepBlob":
-        return journal.keepBlob(command.blobId, command.data)
+        return this.journal.keepBlob(command.blobId, command.data)
       case "KeepCheckpoint":
-        return journal.keepCheckpoint(command.checkpoint)
+        return this.journal.keepCheckpoint(command.checkpoint)
       case "Record":
-        return journal.record(command.message)
-      case "RunTool":
-        return this.#startTool(command.call)
-      case "StopTool":
-        this.#tools?.get(command.id)?.interruptUnsafe()
-        return void this.#tools?.delete(command.id)
-      case "Ask":
-        return attempt?.own(this.#ask(command.id, command.query))
+        return this.journal.record(command.message)
+      case "DecideCall":
+        return this.#forkCall(command.call.id, decideCall(this, command.call, command.job))
+      case "RunCall":
+        return this.#forkCall(command.call.id, runCall(this, command.call, command.job))
+      case "StopCall":
+        return this.#calls?.get(command.id)?.interruptUnsafe()
+      case "DecideQuery":
+        return attempt?.own(decideQuery(this, command.id, command.query))
+      case "AnswerSteering":
+        return this.#senders?.answer(command.id, command.status)
+      case "Conclude":
+        return this.#conclude(command)
+      case "Warn":
+        return void this.fork(Effect.logWarning(command.text))
+      case "End":
+        return this.#end(command.exit, command.usage)
     }
   }
 
-  /** The call is saved before it runs, so that not even a crash can hide it from the model. */
-  #startTool(call: ToolCallPart): void {
-    const { journal, plan, clock } = this
-    const tool = plan.tools.get(call.name)
-    if (tool === undefined) throw new Error(`The machine asked for the unknown tool ${call.name}.`)
-    const run = Effect.flatMap(runTool(tool, call, clock), ({ content, isError = false }) => {
-      this.dispatch({ _tag: "ToolSettled", id: call.id, content, isError })
-      // What fails to be saved here is saved, or reported, at the end of the turn.
-      return Effect.ignore(journal.save())
-    })
-    const settle = Effect.matchEffect(journal.save(), {
-      onSuccess: () => run,
-      onFailure: (error) =>
-        Effect.sync(() => {
-          this.saveError ??= error
-          this.dispatch({ _tag: "Cancel" })
-        }),
-    })
-    const fiber = this.fork(settle)
-    const tools = (this.#tools ??= new Map()).set(call.id, fiber)
-    fiber.addObserver(() => tools.delete(call.id))
-  }
-
-  #ask(id: number, query: Query): Effect.Effect<void> {
-    return Effect.suspend(() => this.plan.options.approve?.(query) ?? Effect.succeed(false)).pipe(
-      Effect.catchCause(() => Effect.succeed(false)),
-      Effect.map((isApproved) => this.dispatch({ _tag: "QueryDecided", id, isApproved })),
-    )
+  #forkCall(id: string, effect: Effect.Effect<void>): void {
+    const calls = (this.#calls ??= new Map())
+    const fiber = this.fork(effect)
+    calls.set(id, fiber)
+    // The fiber that decided a call may end after the one that runs it has begun.
+    fiber.addObserver(() => calls.get(id) === fiber && calls.delete(id))
   }
 
   fork(effect: Effect.Effect<unknown, AgentError>): Fiber.Fiber<unknown, AgentError> {
@@ -168,23 +161,30 @@ export class Driver implements Host {
     this.#fibers.add(fiber)
     fiber.addObserver((exit) => {
       this.#fibers.delete(fiber)
-      if (Exit.isFailure(exit) && Cause.hasDies(exit.cause)) this.#crash(exit.cause)
+      if (Exit.isFailure(exit) && Cause.hasDies(exit.cause)) this.dispatch({ _tag: "Defect", cause: exit.cause })
     })
     return fiber
   }
 
-  #crash(cause: Cause.Cause<AgentError>): void {
-    if (this.defect !== undefined) return
-    this.defect = cause
-    this.dispatch({ _tag: "Cancel" })
+  #conclude(command: Conclude): void {
+    this.#alarm.clear()
+    Effect.runForkWith(this.context)(conclude(this, command, this.#attempt, this.#fibers, this.#resources.leaseScope))
   }
 
-  /** Waits for the fibers that the last step told to stop. */
-  stopped(): Effect.Effect<void> {
-    return Effect.suspend(() =>
-      this.#fibers.size === 0
-        ? Effect.void
-        : Effect.ignore(Effect.timeout(Fiber.awaitAll([...this.#fibers]), STOP_GRACE)),
-    )
+  #end(exit: Exit.Exit<void, AgentError>, usage: Usage | undefined): void {
+    const { span, context } = this.#resources
+    const errorType = telemetry.errorTypeOf(exit)
+    this.#alarm.clear()
+    this.#attempt?.close(true)
+    this.#senders?.close()
+    if (usage !== undefined) telemetry.recordUsage(span, usage, context)
+    telemetry.recordDuration(this.#seconds(), errorType, context)
+    telemetry.endSpan(span, this.clock, errorType)
+    this.buffer.end(exit)
+    Deferred.doneUnsafe(this.ended, Effect.void)
+  }
+
+  #seconds(): number {
+    return (monotonicMillis(this.clock) - this.state.turn.config.startedAt) / 1000
   }
 }

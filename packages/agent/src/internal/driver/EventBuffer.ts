@@ -4,25 +4,25 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type { AgentError } from "../../AgentError.ts"
-import type { AgentEvent } from "../../AgentEvent.ts"
+import type { Event } from "../machine/types.ts"
 
 /** In characters of text; every event also counts as {@link EVENT_WEIGHT}. */
 const CAPACITY = 1024 * 1024
 const EVENT_WEIGHT = 128
 
-type Taken = Effect.Effect<Arr.NonEmptyReadonlyArray<AgentEvent>, AgentError | Cause.Done>
+type Taken = Effect.Effect<Arr.NonEmptyReadonlyArray<Event>, AgentError | Cause.Done>
 
 export class EventBuffer {
   /** The oldest batch, which most often is the only one and is then handed over as it came. */
-  #events: Arr.NonEmptyReadonlyArray<AgentEvent> | undefined
-  #backlog: Array<AgentEvent> | undefined
+  #events: Arr.NonEmptyReadonlyArray<Event> | undefined
+  #backlog: Array<Event> | undefined
   #weight = 0
   #ending: Taken | undefined
   #resumeConsumer: ((taken: Taken) => void) | undefined
   #resumeReader: (() => void) | undefined
 
   /** The consumer is not woken until {@link wake}, so that it never runs in the middle of a transition. */
-  offer(events: ReadonlyArray<AgentEvent>): void {
+  offer(events: ReadonlyArray<Event>): void {
     if (!Arr.isReadonlyArrayNonEmpty(events)) return
     if (this.#resumeConsumer === undefined) {
       for (const event of events) this.#weight += EVENT_WEIGHT + ("text" in event ? event.text.length : 0)

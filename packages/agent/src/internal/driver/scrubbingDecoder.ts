@@ -5,6 +5,7 @@ import * as Redacted from "effect/Redacted"
 /** A shorter token is a test's placeholder, and would match ordinary words. */
 const MIN_TOKEN_LENGTH = 20
 const EXEC_TAG = 0x12
+const QUERY_TAG = 0x3a
 
 const decoders = new WeakMap<Redacted.Redacted<string>, typeof ServerFrame.decode>()
 
@@ -20,7 +21,7 @@ const makeDecoder = (secret: string): typeof ServerFrame.decode => {
   const [scrub, mask] = [Secrets.scrubber([secret]), Secrets.masker([secret])]
   return (bytes, start, end) => {
     // A call's arguments go on to a tool and into the store.
-    if (bytes[start] === EXEC_TAG) mask(bytes.subarray(start, end))
+    if (bytes[start] === EXEC_TAG || bytes[start] === QUERY_TAG) mask(bytes.subarray(start, end))
     const frame = ServerFrame.decode(bytes, start, end)
     if (frame.type === "tokens") return frame
     if (frame.type !== "message") {
@@ -31,6 +32,7 @@ const makeDecoder = (secret: string): typeof ServerFrame.decode => {
     const update = message.case === "interactionUpdate" ? message.value.message : undefined
     if (update?.case === "textDelta") update.value.text = scrub(update.value.text)
     if (update?.case === "summary") update.value.summary = scrub(update.value.summary)
+    if (update?.case === "routedModel") update.value.displayName = scrub(update.value.displayName)
     return frame
   }
 }

@@ -1,36 +1,56 @@
 /**
  * The `tool_call_*` updates are for display, and never start a tool. They are kept until the exec comes, because
- * arguments sometimes arrive only there.
+ * arguments sometimes arrive only there, and because they show that a call is being written.
  */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import { safeCallId } from "../history.ts"
-import type { LinkedDraft } from "./draft.ts"
+import type { RunDraft } from "./draft.ts"
 import type { Announcement } from "./types.ts"
 
-type Update = AgentV1.PartialToolCallUpdate | AgentV1.ToolCallStartedUpdate | AgentV1.ToolCallCompletedUpdate
+export type CallUpdate = Extract<
+  AgentV1.InteractionUpdate["message"],
+  { case: "partialToolCall" | "toolCallStarted" | "toolCallCompleted" }
+>
 
-const NOTHING: Announcement = { argsText: "", args: {} }
+export const UNANNOUNCED: Announcement = { kind: undefined, argsText: "", args: {} }
 
-export const announce = (draft: LinkedDraft, update: Update): void => {
-  const { link, turn } = draft
-  const call = update.toolCall?.tool.case === "mcpToolCall" ? update.toolCall.tool.value.args : undefined
-  const alias = Option.getOrUndefined(HashMap.get(link.aliases, update.callId))
+/** Keeps what an update says, and gives the service's id of its call. */
+export const announce = (draft: RunDraft, { case: stage, value: update }: CallUpdate): string => {
+  const { run, turn } = draft
+  const tool = update.toolCall?.tool
+  const call = tool?.case === "mcpToolCall" ? tool.value.args : undefined
+  const alias = Option.getOrUndefined(HashMap.get(run.aliases, update.callId))
   const id = call?.toolCallId || update.toolCall?.toolCallId || alias || update.callId
-  if (id === "" || HashMap.has(turn.running, safeCallId(id)) || HashMap.has(turn.results, safeCallId(id))) return
-  const known = takeAnnouncement(draft, HashMap.has(link.announced, id) ? id : update.callId)
+  if (id === "") return id
+  if (update.callId !== "" && id !== update.callId && id !== alias)
+    run.aliases = HashMap.set(run.aliases, update.callId, id)
+  const known = takeAnnouncement(draft, id, update.callId)
+  // Updates may trail their exec. Under a used id, only a partial one shows that another call is being written.
+  const isUsed = HashMap.has(turn.calls, safeCallId(id))
+  if (isUsed && (stage === "toolCallCompleted" || (stage === "toolCallStarted" && known === UNANNOUNCED))) return id
   const piece = "argsTextDelta" in update ? update.argsTextDelta : ""
-  // Some models send all the text so far, and others the next fragment.
-  const argsText = piece.startsWith(known.argsText) ? piece : known.argsText + piece
-  link.announced = HashMap.set(link.announced, id, { argsText, args: { ...known.args, ...call?.args } })
-  if (update.callId !== "" && id !== update.callId) link.aliases = HashMap.set(link.aliases, update.callId, id)
+  const announcement = {
+    kind: tool?.case ?? known.kind,
+    // Some models send all the text so far, and others the next fragment.
+    argsText: piece.startsWith(known.argsText) ? piece : known.argsText + piece,
+    args: { ...known.args, ...call?.args },
+  }
+  const shelf = stage === "toolCallCompleted" ? "completed" : "announced"
+  run[shelf] = HashMap.set(run[shelf], id, announcement)
+  return id
 }
 
-/** What was announced for a call, which is then forgotten. */
-export const takeAnnouncement = ({ link }: LinkedDraft, id: string): Announcement => {
-  const found = HashMap.get(link.announced, id)
-  if (Option.isNone(found)) return NOTHING
-  link.announced = HashMap.remove(link.announced, id)
-  return found.value
+/** What was announced for a call under the first of these ids that is known. It is then forgotten. */
+export const takeAnnouncement = ({ run }: RunDraft, ...ids: ReadonlyArray<string>): Announcement => {
+  for (const id of ids) {
+    for (const shelf of ["announced", "completed"] as const) {
+      const found = HashMap.get(run[shelf], id)
+      if (Option.isNone(found)) continue
+      run[shelf] = HashMap.remove(run[shelf], id)
+      return found.value
+    }
+  }
+  return UNANNOUNCED
 }

@@ -1,136 +1,222 @@
-/** The life of a call to one of the caller's tools. An id runs at most once, however often the service asks. */
-import { isDeepStrictEqual } from "node:util"
-import type * as AgentV1 from "@caretwire/protocol/AgentV1"
+/** The life of a call of any kind: it is decided, waits for its turn, runs at most once, and gets exactly one result. */
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
-import * as Result from "effect/Result"
-import type { JsonObject } from "effect/Schema"
-import type { Content, ToolCallPart, ToolMessage } from "../../Message.ts"
-import { digest } from "../digest.ts"
-import { interrupted, safeCallId } from "../history.ts"
-import { PROVIDER } from "../request/offer.ts"
-import { toolOutcome } from "../toolOutcome.ts"
-import { takeAnnouncement } from "./announcements.ts"
-import { readArguments } from "./arguments.ts"
-import { type Draft, type LinkedDraft, notify, recordOpenPart } from "./draft.ts"
-import { answerExec, type ExecResult } from "./execAnswers.ts"
+import type { ToolProgress } from "../../AgentEvent.ts"
+import type { ToolCallPart } from "../../Message.ts"
+import type { Decision } from "../../Policy.ts"
+import * as builtinAnswer from "../builtins/answer.ts"
+import { isRejection } from "../builtins/Call.ts"
+import { mayBeginEdit } from "../builtins/edits.ts"
+import { builtinRefused, callLimit } from "../errors.ts"
+import { endBatch } from "./batches.ts"
+import type { Hold, Job, KnownCall, OpenCall, Settlement, Waiter } from "./callTypes.ts"
+import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
+import { streamToExec } from "./execAnswers.ts"
+import { reply } from "./replies.ts"
+import { isUnannounced, releaseReads, reportCall, reportResult } from "./reports.ts"
+import * as settlements from "./settlements.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
-import type { ExecRef, Turn } from "./types.ts"
-import { reportUsage } from "./usage.ts"
+import type { Config } from "./types.ts"
 
-type McpResult = NonNullable<Extract<ExecResult, { case: "mcpResult" }>["value"]["result"]>
+const MAX_REFUSALS = 12
 
-const answerCall = (draft: LinkedDraft, exec: ExecRef, result: McpResult): void =>
-  answerExec(draft, exec, { case: "mcpResult", value: { result } })
+export interface NewCall {
+  readonly call: ToolCallPart
+  readonly job: Job
+  readonly waiter: Waiter
+  readonly announcedOnly?: ReadonlyArray<string>
+  readonly hold?: Hold | undefined
+  /** If true, it is the write of an edit, and takes the place of that edit's read. */
+  readonly replacesRead?: boolean
+}
 
-export const receiveCall = (draft: LinkedDraft, exec: ExecRef, call: AgentV1.McpArgs): void => {
-  const { turn, link } = draft
-  const { tools, maxValueDepth, seed } = turn.config
-  const name = call.toolName || call.name
-  const tool = tools.get(name) ?? tools.get(name.replace(`mcp_${PROVIDER}_`, ""))
-  if (call.smartModeApprovalOnly) {
-    const refusal = { case: "rejected", value: { reason: "There is no such tool." } } as const
-    return answerCall(draft, exec, tool === undefined ? refusal : { case: "approved", value: {} })
-  }
-  if (tool === undefined) {
-    notify(draft, "refusal", `The model called ${name}, which is not among its tools.`)
-    return answerCall(draft, exec, { case: "toolNotFound", value: { name, availableTools: [...tools.keys()] } })
-  }
+export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
+  const { call, job, waiter, announcedOnly = NONE, hold, replacesRead = false } = newCall
+  const { turn, run, now } = draft
+  const { callsPerTurn } = turn.config.limits
+  if (run.drainUntil !== undefined) return refuseCall(draft, waiter, call.name, "The turn had already ended.")
+  if (HashMap.isEmpty(turn.open)) run.execHeartbeatAt = now + EXEC_HEARTBEAT_MS
+  if (!replacesRead) turn.callCount += 1
+  const known = { call, attempt: turn.attempt, position: turn.callCount, announcedOnly, settlement: undefined }
+  const open: OpenCall = { call, job, waiters: [waiter], phase: "deciding", dueAt: Infinity, hold }
+  turn.calls = HashMap.set(turn.calls, call.id, known)
+  turn.open = HashMap.set(turn.open, call.id, open)
+  turn.hasOutput = true
+  turn.isMidText = run.isEmpty = false
+  if (hold === undefined && !replacesRead) releaseReads(draft, isUnannounced)
+  if (hold === undefined) reportCall(draft, call)
+  if (turn.callCount > callsPerTurn && !replacesRead) {
+    turn.verdict ??= callLimit(callsPerTurn)
+    conclude(draft, open, settlements.overLimit(callsPerTurn))
+  } else if (needsDecision(turn.config, open)) draft.commands.push({ _tag: "DecideCall", call, job })
+  else admit(draft, open)
+}
 
-  const args = readArguments(call.args, takeAnnouncement(draft, call.toolCallId), tool.parameters, maxValueDepth)
-  const given = call.toolCallId || `call_${digest(`${seed}:${turn.attempt}:${exec.id}:${exec.execId}`).slice(0, 24)}`
-  const id = ownId(turn, given, tool.name, Result.getOrUndefined(args) ?? {})
-  const remembered = HashMap.get(turn.results, id)
-  if (Option.isSome(remembered)) return answerCall(draft, exec, toolOutcome(remembered.value))
-  const running = HashMap.get(turn.running, id)
-  if (Option.isSome(running)) {
-    turn.running = HashMap.set(turn.running, id, { ...running.value, execs: [...running.value.execs, exec] })
+/** For a request that does not become a call at all. */
+export const refuseCall = (draft: RunDraft, waiter: Waiter, name: string, why: string): void => {
+  notify(draft, "refusal", `The call to ${name} was not run. ${why}`)
+  reply(draft, waiter, settlements.declined(why))
+}
+
+/** A repeat waits for the open call, or gets the remembered result. */
+export const repeatCall = (draft: RunDraft, known: KnownCall, waiter: Waiter): void => {
+  const { turn } = draft
+  const { call, settlement } = known
+  turn.calls = HashMap.set(turn.calls, call.id, { ...known, attempt: turn.attempt, position: turn.callCount })
+  if (settlement === undefined) {
+    turn.open = HashMap.modify(turn.open, call.id, (open) => ({ ...open, waiters: [...open.waiters, waiter] }))
     return
   }
-
-  if (Result.isSuccess(args) && link.drainUntil === undefined)
-    return startCall(draft, exec, { type: "tool-call", id, name: tool.name, args: args.success })
-  const error = `The call to ${tool.name} was not run. ${Result.isFailure(args) ? args.failure : "The turn had already ended."}`
-  notify(draft, "refusal", error)
-  answerCall(draft, exec, { case: "error", value: { error } })
+  if (waiter._tag === "Builtin" && settlement.builtin && isRejection(settlement.builtin)) countRefusal(draft)
+  reply(draft, waiter, settlement)
+  endBatch(draft)
 }
 
-/**
- * Some models number their calls afresh in each batch. An id that comes again with another tool or other arguments is a
- * new call, and gets an id of its own. A repeat may lack arguments that were only announced.
- */
-const ownId = ({ calls }: Turn, given: string, name: string, args: JsonObject): string => {
-  for (let count = 1; ; count++) {
-    const id = safeCallId(count === 1 ? given : `${given}_${count}`)
-    const known = Option.getOrUndefined(HashMap.get(calls, id))
-    const isRepeat =
-      known?.name === name && Object.entries(args).every(([key, value]) => isDeepStrictEqual(value, known.args[key]))
-    if (known === undefined || isRepeat) return id
-  }
+/** A model that only asks for built-in tools that it may not have would never end its turn. */
+export const countRefusal = ({ turn }: Draft): void => {
+  if (turn.refusals < MAX_REFUSALS) turn.refusals += 1
+  else turn.verdict ??= builtinRefused(MAX_REFUSALS, turn.config.workspaceAllows !== undefined)
 }
 
-const startCall = (draft: LinkedDraft, exec: ExecRef, call: ToolCallPart): void => {
+const needsDecision = ({ hasPolicy, tools, workspaceAllows }: Config, { call, job }: OpenCall): boolean => {
+  if (job._tag === "Question") return false
+  if (hasPolicy) return true
+  if (job._tag === "Tool") return Boolean(tools.get(call.name)?.needsApproval)
+  return job.builtin.access !== "read" && !workspaceAllows?.includes(job.builtin.access)
+}
+
+const openCall = ({ turn }: Draft, id: string, phase: OpenCall["phase"]): OpenCall | undefined => {
+  const open = Option.getOrUndefined(HashMap.get(turn.open, id))
+  return open?.phase === phase ? open : undefined
+}
+
+export const decideCall = (draft: Draft, id: string, decision: Decision): void => {
+  const open = openCall(draft, id, "deciding")
+  if (open === undefined) return
+  if (decision._tag === "Allow") admit(draft, open)
+  else conclude(draft, open, settlements.declined(decision.reason))
+}
+
+const admit = (draft: Draft, open: OpenCall): void => {
   const { turn } = draft
-  if (HashMap.isEmpty(turn.running)) draft.link.execHeartbeatAt = draft.now + EXEC_HEARTBEAT_MS
-  turn.running = HashMap.set(turn.running, call.id, { name: call.name, execs: [exec] })
-  turn.calls = HashMap.set(turn.calls, call.id, call)
-  turn.hasOutput = true
-  turn.isMidText = false
-  recordOpenPart(draft)
-  if (turn.estimate !== turn.reportedEstimate) reportUsage(draft)
-  draft.events.push(call)
-  draft.commands.push({ _tag: "Record", message: { role: "assistant", content: [call] } }, { _tag: "RunTool", call })
+  if (turn.runningCount < turn.config.limits.concurrentCalls) return start(draft, open)
+  turn.open = HashMap.set(turn.open, open.call.id, { ...open, phase: "queued" })
+  turn.queued = [...turn.queued, open.call.id]
 }
 
-/** A tool has finished. `open` is the same draft while there is a stream to answer on. */
-export const settleCall = (
-  draft: Draft,
-  open: LinkedDraft | undefined,
-  id: string,
-  content: Content,
-  isError: boolean,
-): void => {
-  const running = HashMap.get(draft.turn.running, id)
-  if (Option.isNone(running)) return
-  draft.turn.isMidText = false
-  conclude(draft, open, running.value.execs, { role: "tool", id, name: running.value.name, content, isError })
+const start = (draft: Draft, open: OpenCall): void => {
+  const { turn, now } = draft
+  const { call, job } = open
+  const waiters = open.waiters.map((waiter): Waiter => {
+    if (waiter._tag !== "Builtin" || !hasRun(draft)) return waiter
+    streamToExec(draft, waiter.exec, builtinAnswer.opening(waiter.builtin))
+    return { ...waiter, isLive: true }
+  })
+  // A person may take as long as they like over a question.
+  const dueAt = job._tag === "Question" ? Infinity : now + turn.config.limits.callMs
+  turn.open = HashMap.set(turn.open, call.id, { ...open, waiters, phase: "running", dueAt })
+  turn.runningCount += 1
+  draft.commands.push({ _tag: "RunCall", call, job })
 }
 
-/** Stops every running tool. `open` is as for {@link settleCall}. */
-export const interruptCalls = (draft: Draft, open: LinkedDraft | undefined): void => {
-  for (const [id, { name, execs }] of draft.turn.running) {
-    draft.commands.push({ _tag: "StopTool", id })
-    conclude(draft, open, execs, interrupted({ id, name }))
+export const progressCall = (draft: Draft, { id, kind, text }: Pick<ToolProgress, "id" | "kind" | "text">): void => {
+  const open = openCall(draft, id, "running")
+  if (open === undefined) return
+  draft.events.push({ type: "tool-progress", id, name: open.call.name, kind, text })
+  if (kind === "preliminary" || !hasRun(draft)) return
+  for (const waiter of open.waiters) {
+    if (waiter._tag === "Builtin" && waiter.isLive)
+      streamToExec(draft, waiter.exec, builtinAnswer.progress(waiter.builtin, { stream: kind, text }))
   }
 }
 
-/** The service no longer wants this exec's result. Its tool is stopped unless another exec waits for it. */
-export const withdrawExec = (draft: LinkedDraft, withdrawn: number): void => {
-  for (const [id, { name, execs }] of draft.turn.running) {
-    const others = execs.filter((exec) => exec.id !== withdrawn)
-    if (others.length === 0) {
-      draft.commands.push({ _tag: "StopTool", id })
-      conclude(draft, draft, execs, interrupted({ id, name }))
-    } else if (others.length < execs.length) {
-      draft.turn.running = HashMap.set(draft.turn.running, id, { name, execs: others })
-      for (const exec of execs)
-        if (exec.id === withdrawn) answerCall(draft, exec, toolOutcome(interrupted({ id, name })))
+export const settleCall = (draft: Draft, id: string, settlement: Settlement): void => {
+  const open = openCall(draft, id, "running")
+  if (open === undefined) return
+  const { resultBytes } = draft.turn.config.limits
+  const content = bounded(draft, open, settlement, resultBytes)
+  draft.turn.isMidText = false
+  conclude(draft, open, content === settlement.content ? settlement : { ...settlement, content })
+}
+
+const bounded = (
+  draft: Draft,
+  { call, job }: OpenCall,
+  { content }: Settlement,
+  bytes: number,
+): Settlement["content"] => {
+  const short = settlements.bounded(content, bytes)
+  // The service gets a built-in tool's answer whole. Only the history's copy is cut.
+  if (short !== content && job._tag === "Tool")
+    notify(
+      draft,
+      "warning",
+      `The result of ${call.name} was cut to ${bytes} bytes. Raise limits.resultBytes to send more.`,
+    )
+  return short
+}
+
+const stop = (draft: Draft, open: OpenCall, ifRunning: Settlement): void => {
+  draft.commands.push({ _tag: "StopCall", id: open.call.id })
+  conclude(draft, open, open.phase === "running" ? ifRunning : settlements.neverStarted)
+}
+
+export const stopOverdueCalls = (draft: Draft): void => {
+  const { open, config } = draft.turn
+  for (const call of HashMap.values(open))
+    if (draft.now >= call.dueAt) stop(draft, call, settlements.timedOut(config.limits.callMs))
+}
+
+/** Stops every open call, and reports every held read. */
+export const interruptCalls = (draft: Draft): void => {
+  draft.turn.queued = NONE
+  for (const open of HashMap.values(draft.turn.open)) stop(draft, open, settlements.interrupted)
+  releaseReads(draft, () => true)
+}
+
+/** The service no longer wants this exec's result. Its call is stopped unless another request waits for it. */
+export const withdrawExec = (draft: RunDraft, execId: number): void => {
+  const isWithdrawn = (waiter: Waiter): boolean => "exec" in waiter && waiter.exec.id === execId
+  const open = HashMap.toValues(draft.turn.open).find(({ waiters }) => waiters.some(isWithdrawn))
+  if (open === undefined) return
+  if (open.waiters.every(isWithdrawn)) return stop(draft, open, settlements.interrupted)
+  const waiters = open.waiters.filter((waiter) => !isWithdrawn(waiter))
+  draft.turn.open = HashMap.set(draft.turn.open, open.call.id, { ...open, waiters })
+  for (const waiter of open.waiters.filter(isWithdrawn)) reply(draft, waiter, settlements.interrupted)
+}
+
+const conclude = (draft: Draft, open: OpenCall, settlement: Settlement): void => {
+  const { turn } = draft
+  const { call, job, hold } = open
+  turn.open = HashMap.remove(turn.open, call.id)
+  turn.calls = HashMap.modify(turn.calls, call.id, (known) => ({ ...known, settlement }))
+  // A result is progress, so a history that overflows again may be compacted again.
+  if (turn.config.compacts === "repeatedly") turn.remedies = turn.remedies.filter((remedy) => remedy !== "compact")
+  if (job._tag === "Builtin" && settlement.builtin !== undefined) {
+    const { builtin } = job
+    const outcome = settlement.builtin
+    if (isRejection(outcome) && settlement.outcome !== "interrupted") countRefusal(draft)
+    if (builtin.wireId !== undefined && builtin.request._tag === "Read" && mayBeginEdit(builtin)) {
+      const read = { id: call.id, path: builtin.request.path, outcome, attempt: turn.attempt, isEdit: false }
+      turn.wholeReads = HashMap.set(turn.wholeReads, builtin.wireId, read)
     }
   }
+  if (hold === undefined) reportResult(draft, call, settlement)
+  else turn.heldReads = [...turn.heldReads, { call, settlement, hold }]
+  if (hasRun(draft)) {
+    for (const waiter of open.waiters) reply(draft, waiter, settlement)
+    endBatch(draft)
+  }
+  if (open.phase === "queued") turn.queued = turn.queued.filter((id) => id !== call.id)
+  if (open.phase === "running") startNext(draft)
 }
 
-const conclude = (
-  draft: Draft,
-  open: LinkedDraft | undefined,
-  execs: ReadonlyArray<ExecRef>,
-  result: ToolMessage,
-): void => {
+const startNext = (draft: Draft): void => {
   const { turn } = draft
-  const { id, name, content, isError } = result
-  turn.running = HashMap.remove(turn.running, id)
-  turn.results = HashMap.set(turn.results, id, result)
-  recordOpenPart(draft)
-  draft.events.push({ type: "tool-result", id, name, content, isError })
-  draft.commands.push({ _tag: "Record", message: result })
-  if (open !== undefined) for (const exec of execs) answerCall(open, exec, toolOutcome(result))
+  const [id] = turn.queued
+  turn.runningCount -= 1
+  const next = id === undefined ? undefined : openCall(draft, id, "queued")
+  if (next === undefined) return
+  turn.queued = turn.queued.slice(1)
+  start(draft, next)
 }

@@ -5,26 +5,32 @@
 import * as HashMap from "effect/HashMap"
 import type { Mutable } from "effect/Types"
 import type { Notice } from "../../AgentEvent.ts"
-import type { Command, Event, Link, Outgoing, State, Turn } from "./types.ts"
+import { toolWrittenAsText } from "./textCalls.ts"
+import type { Command, Event, OpenRun, Outgoing, TurnState } from "./types.ts"
 
-/** Effect makes a new one at each call, and an idle turn holds four. */
+/** Effect makes a new one at each call, and an idle turn holds several. */
 export const EMPTY: HashMap.HashMap<string, never> = HashMap.empty()
+export const NONE: ReadonlyArray<never> = []
 
 export interface Draft {
   readonly now: number
-  readonly turn: Mutable<Turn>
+  readonly turn: Mutable<TurnState>
+  /** Undefined while there is no stream to answer on. */
+  run: Mutable<OpenRun> | undefined
   readonly events: Array<Event>
   readonly commands: Array<Command>
 }
 
 /** A draft while a stream is open. */
-export interface LinkedDraft extends Draft {
-  readonly link: Mutable<Link>
+export interface RunDraft extends Draft {
+  run: Mutable<OpenRun>
 }
 
+export const hasRun = (draft: Draft): draft is RunDraft => draft.run !== undefined
+
 /** Sends an answer. The idle clock stands still until it has been written. */
-export const answer = (draft: LinkedDraft, message: Outgoing): void => {
-  draft.link.writing = "answer"
+export const answer = (draft: RunDraft, message: Outgoing): void => {
+  draft.run.writing = "answer"
   draft.commands.push({ _tag: "Send", message })
 }
 
@@ -33,14 +39,17 @@ export const notify = (draft: Draft, kind: Notice["kind"], text: string): void =
 }
 
 /** Moves the open text or reasoning into the transcript. */
-export const recordOpenPart = ({ turn, commands }: Draft): void => {
-  if (turn.openPart === undefined) return
-  commands.push({ _tag: "Record", message: { role: "assistant", content: [turn.openPart] } })
-  turn.openPart = undefined
+export const recordOpenPart = (draft: Draft): void => {
+  const { openPart, config } = draft.turn
+  if (openPart === undefined) return
+  draft.commands.push({ _tag: "Record", message: { role: "assistant", content: [openPart] } })
+  draft.turn.openPart = undefined
+  const name = openPart.type === "text" ? toolWrittenAsText(openPart.text, config) : undefined
+  if (name !== undefined)
+    notify(draft, "warning", `The model wrote a call to the tool ${name} as text. It was not run.`)
 }
 
-/** The state of a turn whose stream stays open. */
-export const carryOn = ({ turn, link }: LinkedDraft): State => {
-  if (link.drainUntil !== undefined) return { _tag: "Draining", turn, link }
-  return { _tag: HashMap.isEmpty(turn.running) && link.queries.length === 0 ? "Streaming" : "Answering", turn, link }
+export const closeRun = (draft: Draft, sendsCancel: boolean): void => {
+  draft.commands.push({ _tag: "Close", sendsCancel })
+  draft.run = undefined
 }

@@ -2,7 +2,8 @@
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Query } from "../../Turn.ts"
-import { answer, type LinkedDraft, notify } from "./draft.ts"
+import { answer, type RunDraft, notify } from "./draft.ts"
+import { receiveQuestion } from "./questions.ts"
 import type { OpenQuery } from "./types.ts"
 
 type Response = NonNullable<MessageInitShape<typeof AgentV1.InteractionResponseSchema>["result"]>
@@ -11,12 +12,12 @@ const reason = "The client declined this. Go on without it."
 const rejected = { result: { case: "rejected", value: { reason } } } as const
 const approved = { result: { case: "approved", value: {} } } as const
 
-export const receiveQuery = (draft: LinkedDraft, { id, query }: AgentV1.InteractionQuery): void => {
+export const receiveQuery = (draft: RunDraft, { id, query }: AgentV1.InteractionQuery): void => {
   const ask = (response: OpenQuery["response"], kind: Query["kind"], subject?: string): void => {
-    if (!draft.turn.config.canApprove || draft.link.drainUntil !== undefined)
+    if (!draft.turn.config.canApprove || draft.run.drainUntil !== undefined)
       return decide(draft, { id, response }, false)
-    draft.link.queries = [...draft.link.queries, { id, response }]
-    draft.commands.push({ _tag: "Ask", id, query: { kind, subject } })
+    draft.run.queries = [...draft.run.queries, { id, response }]
+    draft.commands.push({ _tag: "DecideQuery", id, query: { kind, subject } })
   }
   switch (query.case) {
     case "webSearchRequestQuery":
@@ -28,6 +29,7 @@ export const receiveQuery = (draft: LinkedDraft, { id, query }: AgentV1.Interact
     case "exaFetchRequestQuery":
       return ask("exaFetchRequestResponse", "web-fetch")
     case "askQuestionInteractionQuery":
+      if (draft.turn.config.canAsk) return receiveQuestion(draft, id, query.value)
       return decline(draft, id, { case: "askQuestionInteractionResponse", value: { result: rejected } })
     case "switchModeRequestQuery":
       return decline(draft, id, { case: "switchModeRequestResponse", value: rejected })
@@ -43,23 +45,23 @@ export const receiveQuery = (draft: LinkedDraft, { id, query }: AgentV1.Interact
 }
 
 /** The caller has decided. */
-export const settleQuery = (draft: LinkedDraft, id: number, isApproved: boolean): void => {
-  const query = draft.link.queries.find((open) => open.id === id)
+export const settleQuery = (draft: RunDraft, id: number, isApproved: boolean): void => {
+  const query = draft.run.queries.find((open) => open.id === id)
   if (query === undefined) return
-  draft.link.queries = draft.link.queries.filter((open) => open !== query)
+  draft.run.queries = draft.run.queries.filter((open) => open !== query)
   decide(draft, query, isApproved)
 }
 
-export const declineOpenQueries = (draft: LinkedDraft): void => {
-  for (const { id } of draft.link.queries) settleQuery(draft, id, false)
+export const declineOpenQueries = (draft: RunDraft): void => {
+  for (const { id } of draft.run.queries) settleQuery(draft, id, false)
 }
 
-const decide = (draft: LinkedDraft, { id, response }: OpenQuery, isApproved: boolean): void =>
+const decide = (draft: RunDraft, { id, response }: OpenQuery, isApproved: boolean): void =>
   isApproved
     ? respond(draft, id, { case: response, value: approved })
     : decline(draft, id, { case: response, value: rejected })
 
-const decline = (draft: LinkedDraft, id: number, result: Response): void => {
+const decline = (draft: RunDraft, id: number, result: Response): void => {
   notify(
     draft,
     "refusal",
@@ -68,5 +70,5 @@ const decline = (draft: LinkedDraft, id: number, result: Response): void => {
   respond(draft, id, result)
 }
 
-const respond = (draft: LinkedDraft, id: number, result: Response): void =>
+const respond = (draft: RunDraft, id: number, result: Response): void =>
   answer(draft, { case: "interactionResponse", value: { id, result } })

@@ -1,22 +1,27 @@
 /** What each server message does to a turn. Heartbeats, checkpoints and unknown messages are not progress. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Delta, ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
-import { announce } from "./announcements.ts"
+import * as HashMap from "effect/HashMap"
+import * as Option from "effect/Option"
+import { announce, type CallUpdate } from "./announcements.ts"
+import { countOtherCall, endBatch, receiveCount } from "./batches.ts"
 import { interruptCalls, withdrawExec } from "./calls.ts"
-import { answer, type LinkedDraft, notify, recordOpenPart } from "./draft.ts"
+import { answer, notify, recordOpenPart, type RunDraft } from "./draft.ts"
 import { receiveExec } from "./execs.ts"
 import { declineOpenQueries, receiveQuery } from "./queries.ts"
+import { isUnannounced, releaseReads } from "./reports.ts"
+import { receiveInjectionState } from "./steering.ts"
 import { DRAIN_MS } from "./timers.ts"
 import { reportUsage } from "./usage.ts"
 
-export const receive = (draft: LinkedDraft, frames: ReadonlyArray<ServerFrame>): void => {
+export const receive = (draft: RunDraft, frames: ReadonlyArray<ServerFrame>): void => {
   // A run of deltas is joined once, so that the transcript holds one flat string and not thousands of small ones.
   let type: Delta["type"] = "text"
   let texts: Array<string> = []
   for (const frame of frames) {
     if (frame.type === "tokens") {
       draft.turn.estimate += frame.count
-      draft.link.progressAt = draft.now
+      draft.run.progressAt = draft.now
       continue
     }
     if (frame.type !== type && texts.length > 0) {
@@ -25,6 +30,7 @@ export const receive = (draft: LinkedDraft, frames: ReadonlyArray<ServerFrame>):
     }
     if (frame.type === "message") receiveMessage(draft, frame.message)
     else if (frame.text !== "") {
+      if (texts.length === 0) releaseReads(draft, isUnannounced)
       type = frame.type
       texts.push(frame.text)
       draft.events.push(frame)
@@ -33,15 +39,20 @@ export const receive = (draft: LinkedDraft, frames: ReadonlyArray<ServerFrame>):
   if (texts.length > 0) extendOutput(draft, type, texts.join(""))
 }
 
-const extendOutput = (draft: LinkedDraft, type: Delta["type"], text: string): void => {
-  const { turn } = draft
-  if (turn.openPart?.type !== type) recordOpenPart(draft)
+const extendOutput = (draft: RunDraft, type: Delta["type"], text: string): void => {
+  const { turn, run } = draft
+  if (turn.openPart?.type !== type) {
+    recordOpenPart(draft)
+    endBatch(draft)
+  }
   turn.openPart = { type, text: (turn.openPart?.text ?? "") + text }
+  run.progressAt = draft.now
+  if (type === "thinking") return
   turn.hasOutput = turn.isMidText = true
-  draft.link.progressAt = draft.now
+  run.isEmpty = false
 }
 
-const receiveMessage = (draft: LinkedDraft, { message }: AgentV1.AgentServerMessage): void => {
+const receiveMessage = (draft: RunDraft, { message }: AgentV1.AgentServerMessage): void => {
   switch (message.case) {
     case "interactionUpdate":
       return receiveUpdate(draft, message.value)
@@ -58,30 +69,47 @@ const receiveMessage = (draft: LinkedDraft, { message }: AgentV1.AgentServerMess
   }
 }
 
-const receiveUpdate = (draft: LinkedDraft, { message: update }: AgentV1.InteractionUpdate): void => {
+const receiveUpdate = (draft: RunDraft, { message: update }: AgentV1.InteractionUpdate): void => {
   if (update.case === undefined || update.case === "heartbeat") return
-  draft.link.progressAt = draft.now
+  draft.run.progressAt = draft.now
   switch (update.case) {
     // A delta of model output never arrives as a message, so this one is the service's own.
     case "textDelta":
       return notify(draft, "service", update.value.text)
     case "summary":
       return notify(draft, "summary", update.value.summary)
+    case "routedModel":
+      return void draft.events.push({ type: "model", name: update.value.displayName })
     case "partialToolCall":
     case "toolCallStarted":
     case "toolCallCompleted":
-      return announce(draft, update.value)
+      return receiveCallUpdate(draft, update)
+    case "toolRequestsListed":
+      return receiveCount(draft, update.value.callCount)
+    case "stepCompleted":
+      return endBatch(draft)
+    case "contextInjectionState":
+      return receiveInjectionState(draft, update.value)
     case "turnEnded":
       draft.turn.billed ??= update.value
-      draft.link.drainUntil ??= draft.now + DRAIN_MS
-      interruptCalls(draft, draft)
+      draft.run.drainUntil ??= draft.now + DRAIN_MS
+      interruptCalls(draft)
       return declineOpenQueries(draft)
   }
 }
 
-const receiveBlobRequest = (draft: LinkedDraft, { id, message }: AgentV1.KvServerMessage): void => {
+const receiveCallUpdate = (draft: RunDraft, update: CallUpdate): void => {
+  const id = announce(draft, update)
+  const kind = update.value.toolCall?.tool.case
+  if (update.case === "toolCallStarted" && kind !== undefined && kind !== "mcpToolCall") countOtherCall(draft, id)
+  if (update.case !== "toolCallCompleted") return
+  const read = Option.getOrUndefined(HashMap.get(draft.turn.wholeReads, id))
+  releaseReads(draft, ({ call }) => call.id === read?.id)
+}
+
+const receiveBlobRequest = (draft: RunDraft, { id, message }: AgentV1.KvServerMessage): void => {
   if (message.case === "getBlobArgs") {
-    draft.link.writing = "answer"
+    draft.run.writing = "answer"
     draft.commands.push({ _tag: "SendBlob", id, blobId: message.value.blobId })
   } else if (message.case === "setBlobArgs") {
     draft.commands.push({ _tag: "KeepBlob", blobId: message.value.blobId, data: message.value.blobData })
@@ -89,7 +117,7 @@ const receiveBlobRequest = (draft: LinkedDraft, { id, message }: AgentV1.KvServe
   } else answer(draft, { case: "kvClientMessage", value: { id } })
 }
 
-const receiveCheckpoint = (draft: LinkedDraft, state: AgentV1.ConversationStateStructure): void => {
+const receiveCheckpoint = (draft: RunDraft, state: AgentV1.ConversationStateStructure): void => {
   // The first two are rebuilt from the transcript. Resuming with the third would run a batch of tools again.
   const checkpoint = { ...state, rootPromptMessagesJson: [], turns: [], pendingToolCalls: [] }
   draft.commands.push({ _tag: "KeepCheckpoint", checkpoint })

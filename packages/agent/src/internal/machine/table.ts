@@ -2,16 +2,21 @@
  * Everything that can change a turn's state. Each rule names the states that it can lead to; the documentation's diagram
  * is drawn from those, and the property tests hold the rules to them. An input without a rule is stale, and is ignored.
  */
+import * as HashMap from "effect/HashMap"
 import { idleTimeout, incomplete } from "../errors.ts"
-import { settleCall } from "./calls.ts"
-import { carryOn, type Draft, type LinkedDraft } from "./draft.ts"
-import { broke, cancel, connect, fail, finish, opened, retryWhenSettled, timeOut } from "./lifecycle.ts"
+import { broke, carryOn, connect, drained, opened, retryWhenSettled } from "./attempts.ts"
+import { statusOf } from "./batches.ts"
+import { decideCall, progressCall, settleCall, stopOverdueCalls } from "./calls.ts"
+import type { Draft, RunDraft } from "./draft.ts"
+import { cancel, crash, end, fail, failToSave, timeOut } from "./endings.ts"
 import { settleQuery } from "./queries.ts"
 import { receive } from "./receive.ts"
-import { beat, DRAIN_MS, drainedAt, idleAt } from "./timers.ts"
-import type { Input, State } from "./types.ts"
+import * as steering from "./steering.ts"
+import { beat, DRAIN_MS, drainedAt, idleAt, idleMs } from "./timers.ts"
+import type { Ending, Input, State } from "./types.ts"
 
 export type InputByTag = { [I in Input as I["_tag"]]: I }
+type StateOf<Tag> = Extract<State, { _tag: Tag }>
 
 /** The rules of one state. */
 export type Rules<D, S> = {
@@ -21,128 +26,186 @@ export type Rules<D, S> = {
   }
 }
 
-type Apply<Tag extends keyof InputByTag> = (draft: LinkedDraft, input: InputByTag[Tag]) => State
+type Act<Tag extends keyof InputByTag, D = Draft> = (draft: D, input: InputByTag[Tag]) => void
+type Apply<Tag extends keyof InputByTag> = (draft: RunDraft, input: InputByTag[Tag]) => State
+
+/** Does something on the open stream, and goes on. */
+const onRun =
+  <I>(act: (draft: RunDraft, input: I) => void) =>
+  (draft: RunDraft, input: I): State => {
+    act(draft, input)
+    return carryOn(draft)
+  }
+
+/** Does something after the stream has broken, and retries if no call is left open. */
+const onBreak =
+  <I>(act: (draft: Draft, input: I) => void) =>
+  (draft: Draft, input: I, { plan }: StateOf<"Settling">): State => {
+    act(draft, input)
+    return retryWhenSettled(draft, plan)
+  }
+
+/** Does something, and stays in the same state. */
+const inPlace =
+  <I>(act: (draft: Draft, input: I) => void) =>
+  (draft: Draft, input: I, state: State): State => {
+    act(draft, input)
+    return { ...state, turn: draft.turn }
+  }
 
 const isOverdue = ({ now, turn }: Draft): boolean => now >= turn.config.deadlineAt
 
-const received: Apply<"Received"> = (draft, { frames }) => {
+const received = onRun<InputByTag["Received"]>((draft, { frames }) => {
+  const { turn, run, events } = draft
+  const { batch, announced, progressAt } = run
   receive(draft, frames)
-  return carryOn(draft)
-}
+  if (!turn.config.reportsBatches || HashMap.isEmpty(turn.open)) return
+  if (run.batch !== batch || run.announced !== announced || run.progressAt !== progressAt)
+    events.push({ type: "batch", status: statusOf(run) })
+})
 
-const written: Apply<"Written"> = (draft) => {
-  if (draft.link.writing === "answer") draft.link.progressAt = draft.now
-  draft.link.writing = "nothing"
-  return carryOn(draft)
-}
+const written = onRun(({ run, now }) => {
+  if (run.writing === "answer") run.progressAt = now
+  run.writing = "nothing"
+})
 
-const pressure: Apply<"Pressure"> = (draft, { isPaused }) => {
-  const { link, now } = draft
-  link.isPaused = isPaused
-  link.progressAt = now
-  if (link.drainUntil !== undefined) link.drainUntil = now + DRAIN_MS
-  return carryOn(draft)
-}
+const pressure = onRun<InputByTag["Pressure"]>(({ run, now }, { isPaused }) => {
+  run.isPaused = isPaused
+  run.progressAt = now
+  if (run.drainUntil !== undefined) run.drainUntil = now + DRAIN_MS
+})
 
-const toolSettled: Apply<"ToolSettled"> = (draft, { id, content, isError }) => {
-  settleCall(draft, draft, id, content, isError)
-  return carryOn(draft)
-}
+const decided: Act<"CallDecided"> = (draft, { id, decision }) => decideCall(draft, id, decision)
+const settled: Act<"CallSettled"> = (draft, { id, settlement }) => settleCall(draft, id, settlement)
+const queryDecided: Act<"QueryDecided", RunDraft> = (draft, { id, isApproved }) => settleQuery(draft, id, isApproved)
+const steer: Act<"Steer"> = (draft, { message }) => steering.enqueue(draft, message)
+const tooLateToSteer: Act<"Steer"> = (draft, { message }) => steering.report(draft, message, "undelivered")
 
-const queryDecided: Apply<"QueryDecided"> = (draft, { id, isApproved }) => {
-  settleQuery(draft, id, isApproved)
-  return carryOn(draft)
-}
+const heartbeat = onRun(beat)
 
-const heartbeat = (draft: LinkedDraft): State => {
-  beat(draft)
-  return carryOn(draft)
-}
-
-const streamingTick: Apply<"Tick"> = (draft) => {
-  const { now, turn, link } = draft
+const streamingTick: Apply<"Tick"> = (draft, tick) => {
+  const { now, turn, run } = draft
   if (isOverdue(draft)) return timeOut(draft)
-  return now >= idleAt(turn, link) ? broke(draft, idleTimeout(turn.config.idleMs), link.request) : heartbeat(draft)
+  return now >= idleAt(turn, run) ? broke(draft, idleTimeout(idleMs(turn, run))) : heartbeat(draft, tick)
+}
+
+const answeringTick: Apply<"Tick"> = (draft, tick) => {
+  if (isOverdue(draft)) return timeOut(draft)
+  stopOverdueCalls(draft)
+  return heartbeat(draft, tick)
 }
 
 /** Without `turn_ended`, even a clean end is no success. */
-const closedEarly: Apply<"Closed"> = (draft) =>
-  broke(draft, incomplete(draft.turn.config.model, draft.turn.hasOutput), draft.link.request)
+const closedEarly: Apply<"Closed"> = (draft) => broke(draft, incomplete(draft.turn.config.model, draft.turn.hasOutput))
 
-const brokeEarly: Apply<"Broke"> = (draft, { error }) => broke(draft, error, draft.link.request)
+const brokeEarly = (draft: Draft, { error }: InputByTag["Broke"]): State => broke(draft, error)
 
 /** After `turn_ended`, an error that the service sends still counts, but a lost connection does not. */
 const brokeLate: Apply<"Broke"> = (draft, { error }) =>
-  ["Network", "Timeout", "Incomplete"].includes(error.reason._tag) ? finish(draft) : fail(draft, error)
+  ["Network", "Timeout", "Incomplete"].includes(error.reason._tag) ? drained(draft) : fail(draft, error)
 
-const Cancel = { to: ["Cancelled"], apply: cancel } as const
+/** What can end a turn at any moment. */
+const aborts: Rules<Draft, State> = {
+  Cancel: { to: ["Closing"], apply: cancel },
+  Defect: { to: ["Closing"], apply: (draft, { cause }) => crash(draft, cause) },
+}
+const SaveFailed: Rules<Draft, State>["SaveFailed"] & {} = {
+  to: ["Closing"],
+  apply: (draft, { error }) => failToSave(draft, error),
+}
 
 interface Table
   extends
-    Record<"Streaming" | "Answering" | "Draining", Rules<LinkedDraft, State>>,
-    Record<"Connecting" | "Finished" | "Failed" | "Cancelled", Rules<Draft, State>> {
-  readonly Settling: Rules<Draft, Extract<State, { _tag: "Settling" }>>
-  readonly BackingOff: Rules<Draft, Extract<State, { _tag: "BackingOff" }>>
+    Record<"Streaming" | "Answering" | "Draining", Rules<RunDraft, State>>,
+    Record<"Connecting" | Ending["_tag"], Rules<Draft, State>> {
+  readonly Settling: Rules<Draft, StateOf<"Settling">>
+  readonly BackingOff: Rules<Draft, StateOf<"BackingOff">>
+  readonly Closing: Rules<Draft, StateOf<"Closing">>
 }
 
 export const table: Readonly<Table> = {
   Connecting: {
+    Compacted: { to: ["Connecting"], apply: inPlace(({ events }, { report }) => events.push(report)) },
     Opened: { to: ["Streaming"], apply: (draft, { request }) => opened(draft, request) },
-    Broke: { to: ["BackingOff", "Failed"], apply: (draft, { error }) => broke(draft, error, undefined) },
-    Tick: { to: ["Failed"], apply: timeOut },
-    Cancel,
+    Steer: { to: ["Connecting"], apply: inPlace(steer) },
+    Broke: { to: ["BackingOff", "Closing"], apply: brokeEarly },
+    Tick: { to: ["Closing"], apply: timeOut },
+    ...aborts,
   },
   Streaming: {
-    Received: { to: ["Streaming", "Answering", "Draining"], apply: received },
+    Received: { to: ["Streaming", "Answering", "Draining", "Closing"], apply: received },
     Written: { to: ["Streaming"], apply: written },
     Pressure: { to: ["Streaming"], apply: pressure },
-    Closed: { to: ["BackingOff", "Failed"], apply: closedEarly },
-    Broke: { to: ["BackingOff", "Failed"], apply: brokeEarly },
-    Tick: { to: ["Streaming", "BackingOff", "Failed"], apply: streamingTick },
-    Cancel,
+    Steer: { to: ["Streaming"], apply: onRun(steer) },
+    Closed: { to: ["BackingOff", "Closing"], apply: closedEarly },
+    Broke: { to: ["BackingOff", "Closing"], apply: brokeEarly },
+    Tick: { to: ["Streaming", "BackingOff", "Closing"], apply: streamingTick },
+    ...aborts,
   },
   Answering: {
-    Received: { to: ["Answering", "Streaming", "Draining"], apply: received },
+    Received: { to: ["Answering", "Streaming", "Draining", "Closing"], apply: received },
     Written: { to: ["Answering"], apply: written },
     Pressure: { to: ["Answering"], apply: pressure },
-    ToolSettled: { to: ["Answering", "Streaming"], apply: toolSettled },
-    QueryDecided: { to: ["Answering", "Streaming"], apply: queryDecided },
-    Closed: { to: ["Settling", "BackingOff", "Failed"], apply: closedEarly },
-    Broke: { to: ["Settling", "BackingOff", "Failed"], apply: brokeEarly },
-    Tick: { to: ["Answering", "Failed"], apply: (draft) => (isOverdue(draft) ? timeOut(draft) : heartbeat(draft)) },
-    Cancel,
+    CallDecided: { to: ["Answering", "Streaming", "Closing"], apply: onRun(decided) },
+    CallProgressed: { to: ["Answering"], apply: onRun(progressCall) },
+    CallSettled: { to: ["Answering", "Streaming", "Closing"], apply: onRun(settled) },
+    QueryDecided: { to: ["Answering", "Streaming"], apply: onRun(queryDecided) },
+    Steer: { to: ["Answering"], apply: onRun(steer) },
+    Closed: { to: ["Settling", "BackingOff", "Closing"], apply: closedEarly },
+    Broke: { to: ["Settling", "BackingOff", "Closing"], apply: brokeEarly },
+    Tick: { to: ["Answering", "Streaming", "Closing"], apply: answeringTick },
+    SaveFailed,
+    ...aborts,
   },
   Draining: {
     Received: { to: ["Draining"], apply: received },
     Written: { to: ["Draining"], apply: written },
     Pressure: { to: ["Draining"], apply: pressure },
-    Closed: { to: ["Finished"], apply: finish },
-    Broke: { to: ["Finished", "Failed"], apply: brokeLate },
+    Steer: { to: ["Draining"], apply: onRun(steer) },
+    Closed: { to: ["Closing", "BackingOff"], apply: drained },
+    Broke: { to: ["Closing", "BackingOff"], apply: brokeLate },
     Tick: {
-      to: ["Draining", "Finished"],
-      apply: (draft) => (isOverdue(draft) || draft.now >= drainedAt(draft.link) ? finish(draft) : heartbeat(draft)),
+      to: ["Draining", "Closing", "BackingOff"],
+      apply: (draft, tick) =>
+        isOverdue(draft) || draft.now >= drainedAt(draft.run) ? drained(draft) : heartbeat(draft, tick),
     },
-    Cancel,
+    ...aborts,
   },
   Settling: {
-    ToolSettled: {
-      to: ["Settling", "BackingOff"],
-      apply: (draft, { id, content, isError }, { plan }) => {
-        settleCall(draft, undefined, id, content, isError)
-        return retryWhenSettled(draft, plan)
-      },
+    CallDecided: { to: ["Settling", "BackingOff", "Closing"], apply: onBreak(decided) },
+    CallProgressed: { to: ["Settling"], apply: inPlace(progressCall) },
+    CallSettled: { to: ["Settling", "BackingOff", "Closing"], apply: onBreak(settled) },
+    Steer: { to: ["Settling"], apply: inPlace(steer) },
+    Tick: {
+      to: ["Settling", "BackingOff", "Closing"],
+      apply: (draft, tick, state) =>
+        isOverdue(draft) ? timeOut(draft) : onBreak(stopOverdueCalls)(draft, tick, state),
     },
-    Tick: { to: ["Failed"], apply: timeOut },
-    Cancel,
+    SaveFailed,
+    ...aborts,
   },
   BackingOff: {
+    Steer: { to: ["BackingOff"], apply: inPlace(steer) },
     Tick: {
-      to: ["Connecting", "Failed"],
-      apply: (draft, _, { remedy }) => (isOverdue(draft) ? timeOut(draft) : connect(draft, remedy)),
+      to: ["Connecting", "Closing"],
+      apply: (draft, _, { plan }) => (isOverdue(draft) ? timeOut(draft) : connect(draft, plan)),
     },
-    Cancel,
+    ...aborts,
+  },
+  Closing: {
+    Steer: { to: ["Closing"], apply: inPlace(tooLateToSteer) },
+    Defect: {
+      to: ["Closing"],
+      apply: (_, { cause }, state) =>
+        state.ending._tag === "Crashed" ? state : { ...state, ending: { _tag: "Crashed", cause } },
+    },
+    Concluded: {
+      to: ["Finished", "Failed", "Cancelled", "Crashed"],
+      apply: (draft, conclusion, { ending }) => end(draft, ending, conclusion),
+    },
   },
   Finished: {},
   Failed: {},
   Cancelled: {},
+  Crashed: {},
 }

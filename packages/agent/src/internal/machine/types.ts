@@ -2,19 +2,39 @@
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { ClientFrame } from "@caretwire/protocol/shared/ClientFrame"
 import type { Delta, ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
+import type * as Cause from "effect/Cause"
+import type * as Exit from "effect/Exit"
 import type * as HashMap from "effect/HashMap"
+import type * as HashSet from "effect/HashSet"
 import type { AgentError } from "../../AgentError.ts"
-import type { AgentEvent, Finish, Remedy } from "../../AgentEvent.ts"
-import type { AssistantMessage, Content, ToolCallPart, ToolMessage } from "../../Message.ts"
-import type { Definition } from "../../Tool.ts"
+import type { AgentEvent, Compacted, Remedy, ToolProgress, Usage } from "../../AgentEvent.ts"
+import type { Message, ToolCallPart } from "../../Message.ts"
+import type { Decision } from "../../Policy.ts"
+import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
-import type { RequestFacts } from "../request/facts.ts"
+import type { Permission } from "../../Workspace.ts"
+import type { RequestChanges, RequestFacts } from "../request/facts.ts"
+import type { SteeringStatus } from "../steeringInbox.ts"
+import type { HeldRead, Job, KnownCall, OpenCall, Settlement, WholeRead } from "./callTypes.ts"
+
+export interface CallLimits {
+  readonly callsPerTurn: number
+  readonly concurrentCalls: number
+  readonly callMs: number
+  readonly resultBytes: number
+}
 
 /** What stays the same for a whole turn. */
 export interface Config {
   readonly model: string
-  readonly tools: ReadonlyMap<string, Definition>
+  /** If true, the caller named no model. */
+  readonly isDefaultModel: boolean
+  /** The caller's tools, by every name that the service may use for them. */
+  readonly tools: ReadonlyMap<string, Omit<Tool, "run">>
   readonly context: AgentV1.RequestContext
+  /** What the workspace allows without asking, or undefined if there is no workspace. */
+  readonly workspaceAllows: ReadonlyArray<Permission> | undefined
+  readonly limits: CallLimits
   readonly idleMs: number
   readonly turnMs: number
   /** When the turn began, and when its own deadline passes. */
@@ -22,43 +42,64 @@ export interface Config {
   readonly deadlineAt: number
   readonly retries: number
   readonly maxValueDepth: number
+  readonly hasPolicy: boolean
   readonly canApprove: boolean
-  readonly canCompact: boolean
+  readonly canAsk: boolean
+  readonly compacts: "never" | "once" | "repeatedly"
+  readonly reportsBatches: boolean
+  /** The id by which steering messages name the Run. It stays the same across attempts. */
+  readonly runId: string
   /** A random number from 0 to 1. It spreads the retries of many clients, and names calls that come without an id. */
   readonly seed: number
 }
 
-/** The two ids that an exec's answer echoes. */
-export interface ExecRef {
+export interface SteeringMessage {
   readonly id: number
-  readonly execId: string
+  readonly text: string
 }
 
-/** A running tool, and the execs on the open stream that wait for it. */
-export interface RunningCall {
-  readonly name: string
-  readonly execs: ReadonlyArray<ExecRef>
+export interface SteeringState {
+  /** Oldest first. Only the first can be on its way. */
+  readonly waiting: ReadonlyArray<SteeringMessage>
+  /** Delivered, and to be recorded once the open calls have their results. */
+  readonly delivered: ReadonlyArray<SteeringMessage>
+  /** After one message fails no other is sent, so that they keep their order. */
+  readonly hasFailed: boolean
 }
 
 /** What lasts across a turn's attempts. */
-export interface Turn {
+export interface TurnState {
   readonly config: Config
   readonly attempt: number
+  /** How much of the retry budget is used. */
+  readonly retries: number
   readonly remedies: ReadonlyArray<Remedy>
+  /** What earlier remedies have changed for the rest of the turn. */
+  readonly changes: RequestChanges
   readonly lastError: AgentError | undefined
-  readonly running: HashMap.HashMap<string, RunningCall>
-  /** What a repeated call id is answered with. */
-  readonly results: HashMap.HashMap<string, ToolMessage>
-  /** Each call that was started, to tell a repeat from another call under the same id. */
-  readonly calls: HashMap.HashMap<string, ToolCallPart>
+  /** A limit was passed. The turn fails with this once its open calls have their results. */
+  readonly verdict: AgentError | undefined
+  readonly open: HashMap.HashMap<string, OpenCall>
+  /** The ids of the open calls that wait for their turn to run, and the number that are running. */
+  readonly queued: ReadonlyArray<string>
+  readonly runningCount: number
+  readonly calls: HashMap.HashMap<string, KnownCall>
+  readonly callCount: number
+  readonly heldReads: ReadonlyArray<HeldRead>
+  readonly wholeReads: HashMap.HashMap<string, WholeRead>
+  /** Built-in requests that were refused since the last successful call. */
+  readonly refusals: number
+  readonly steering: SteeringState
   /** Output that is not yet recorded. */
   readonly openPart: Delta | undefined
+  /** If true, text or a call has come. Thinking does not count, because a retry may drop it. */
   readonly hasOutput: boolean
-  /** Whether text came since the last call or result. Another attempt would then say it twice. */
+  /** If true, text came since the last call or result. Another attempt would then say it twice. */
   readonly isMidText: boolean
-  /** Output tokens: the estimates of all attempts, those of earlier ones alone, and the last that was reported. */
+  /** The tokens of earlier attempts. */
+  readonly spent: Usage
+  /** This attempt's estimated output tokens, and the estimate at the last `usage` event. */
   readonly estimate: number
-  readonly earlierEstimate: number
   readonly reportedEstimate: number
   readonly billed: AgentV1.TurnEndedUpdate | undefined
   readonly contextSize: AgentV1.ConversationTokenDetails | undefined
@@ -66,8 +107,24 @@ export interface Turn {
 
 /** What the display updates have told us of a call whose exec has not come yet. */
 export interface Announcement {
+  /** The `ToolCall` variant, once an update has named it. */
+  readonly kind: AgentV1.ToolCall["tool"]["case"]
   readonly argsText: string
   readonly args: Readonly<Record<string, Uint8Array>>
+}
+
+/** `awaiting` means that a counted or announced call is missing, and `unknown` that the service has given no sign. */
+export type BatchStatus = "complete" | "awaiting" | "unknown"
+
+/** The calls of the model's current step. */
+export interface Batch {
+  /** The service's count, if it has come. */
+  readonly count: number | undefined
+  readonly toolCalls: number
+  /** The ids of the calls to the service's own tools. */
+  readonly others: HashSet.HashSet<string>
+  /** The size of the batch before this one, if its count never came. */
+  readonly uncounted: number | undefined
 }
 
 /** A query that the caller is deciding. */
@@ -81,21 +138,29 @@ export interface OpenQuery {
 }
 
 /** What lasts only while one stream is open. */
-export interface Link {
+export interface OpenRun {
   readonly request: RequestFacts
   readonly progressAt: number
   readonly heartbeatAt: number
   readonly execHeartbeatAt: number
   /** What the driver has yet to finish writing. */
   readonly writing: "nothing" | "heartbeat" | "answer"
-  /** Whether reading has stopped for a slow consumer. */
+  /** If true, reading has stopped for a slow consumer. */
   readonly isPaused: boolean
+  /** If true, this Run has given no text and no new call. */
+  readonly isEmpty: boolean
   /** When the wait for the end of the stream is over. Set by `turn_ended`. */
   readonly drainUntil: number | undefined
   readonly queries: ReadonlyArray<OpenQuery>
+  /** The calls that are being written. */
   readonly announced: HashMap.HashMap<string, Announcement>
+  /** The calls that the service completed without an exec. One may still follow. */
+  readonly completed: HashMap.HashMap<string, Announcement>
   /** The `tool_call_id` of each update's `call_id`, where an update gave both. */
   readonly aliases: HashMap.HashMap<string, string>
+  readonly batch: Batch
+  /** The id under which the first waiting steering message was sent. */
+  readonly injectionId: string | undefined
 }
 
 /** The decision to try again. */
@@ -103,49 +168,85 @@ export interface RetryPlan {
   readonly error: AgentError
   readonly remedy: Remedy | undefined
   readonly delayMs: number
+  /** If true, the attempt does not count against the retry budget. */
+  readonly isFree: boolean
 }
 
-/** Where a turn stands. */
-export type State = { readonly turn: Turn } & (
-  | { readonly _tag: "Connecting" }
-  /** It is the service's move, and the idle clock runs. */
-  | { readonly _tag: "Streaming"; readonly link: Link }
-  /** We owe a tool result or the answer to a query. Reading goes on. */
-  | { readonly _tag: "Answering"; readonly link: Link }
-  /** The model has ended its turn. The last checkpoint, or an error, may still come. */
-  | { readonly _tag: "Draining"; readonly link: Link }
-  /** The stream broke under running tools. Their results are needed to resume. */
-  | { readonly _tag: "Settling"; readonly plan: RetryPlan }
-  | { readonly _tag: "BackingOff"; readonly remedy: Remedy | undefined; readonly until: number }
+export type Ending =
   | { readonly _tag: "Finished" }
   | { readonly _tag: "Failed"; readonly error: AgentError }
   | { readonly _tag: "Cancelled" }
+  /** A defect in caretwire or in a Layer beneath it, which is raised to the consumer. */
+  | { readonly _tag: "Crashed"; readonly cause: Cause.Cause<AgentError> }
+
+/** Where a turn stands. */
+export type State = { readonly turn: TurnState } & (
+  | { readonly _tag: "Connecting" }
+  /** It is the service's move, and the idle clock runs. */
+  | { readonly _tag: "Streaming"; readonly run: OpenRun }
+  /** We owe a call's result or the answer to a query. Reading goes on. */
+  | { readonly _tag: "Answering"; readonly run: OpenRun }
+  /** The model has ended its turn. The last checkpoint, or an error, may still come. */
+  | { readonly _tag: "Draining"; readonly run: OpenRun }
+  /** The stream broke under open calls. Their results are needed to resume. */
+  | { readonly _tag: "Settling"; readonly plan: RetryPlan }
+  | { readonly _tag: "BackingOff"; readonly plan: RetryPlan; readonly until: number }
+  /** The turn is being saved and its tools are stopping. A failure of that can still change the ending. */
+  | { readonly _tag: "Closing"; readonly ending: Ending }
+  | Ending
 )
+
+/** What the driver found when it concluded the turn. */
+export interface Conclusion {
+  /** What the turn added to the history. */
+  readonly messages: ReadonlyArray<Message>
+  readonly requestId: string
+  readonly saveError: AgentError | undefined
+  readonly hasRenewedToken: boolean
+}
 
 /** Something that happened. */
 export type Input =
+  | { readonly _tag: "Compacted"; readonly report: Compacted }
   | { readonly _tag: "Opened"; readonly request: RequestFacts }
   | { readonly _tag: "Received"; readonly frames: ReadonlyArray<ServerFrame> }
   /** Everything sent so far has left. */
   | { readonly _tag: "Written" }
   /** Reading has stopped for a slow consumer, or has started again. */
   | { readonly _tag: "Pressure"; readonly isPaused: boolean }
-  | { readonly _tag: "ToolSettled"; readonly id: string; readonly content: Content; readonly isError: boolean }
+  | { readonly _tag: "CallDecided"; readonly id: string; readonly decision: Decision }
+  | ({ readonly _tag: "CallProgressed" } & Pick<ToolProgress, "id" | "kind" | "text">)
+  | { readonly _tag: "CallSettled"; readonly id: string; readonly settlement: Settlement }
   | { readonly _tag: "QueryDecided"; readonly id: number; readonly isApproved: boolean }
+  | { readonly _tag: "Steer"; readonly message: SteeringMessage }
   /** The stream ended with a clean end-stream frame. */
   | { readonly _tag: "Closed" }
   | { readonly _tag: "Broke"; readonly error: AgentError }
   /** The time that `wakeAt` gave has come. */
   | { readonly _tag: "Tick" }
   | { readonly _tag: "Cancel" }
+  /** A call could not be saved before it ran. */
+  | { readonly _tag: "SaveFailed"; readonly error: AgentError }
+  | { readonly _tag: "Defect"; readonly cause: Cause.Cause<AgentError> }
+  | ({ readonly _tag: "Concluded" } & Conclusion)
 
 /** A client message, before it is encoded. */
 export type Outgoing = ClientFrame
 
+/** Saves the turn, waits for its tools to stop, releases the conversation, and reports `Concluded`. */
+export interface Conclude {
+  readonly _tag: "Conclude"
+  readonly hasWorked: boolean
+  /** How long to wait for the tools' finalizers. */
+  readonly waitMs: number
+  /** If set, the token is renewed for the next turn, within this time. */
+  readonly renewalMs: number | undefined
+}
+
 /** Something for the driver to do. */
 export type Command =
-  /** Applies the new remedy, builds a request from the transcript and opens a stream. */
-  | { readonly _tag: "Open"; readonly remedy: Remedy | undefined }
+  /** Builds a request from the transcript and opens a stream. */
+  | { readonly _tag: "Open"; readonly changes: RequestChanges }
   /** Resets the stream, after a cancel action if `sendsCancel`. */
   | { readonly _tag: "Close"; readonly sendsCancel: boolean }
   | { readonly _tag: "Send"; readonly message: Outgoing }
@@ -154,13 +255,21 @@ export type Command =
   | { readonly _tag: "KeepBlob"; readonly blobId: Uint8Array; readonly data: Uint8Array }
   | { readonly _tag: "KeepCheckpoint"; readonly checkpoint: AgentV1.ConversationStateStructure }
   /** Adds to the transcript. */
-  | { readonly _tag: "Record"; readonly message: AssistantMessage | ToolMessage }
-  | { readonly _tag: "RunTool"; readonly call: ToolCallPart }
-  | { readonly _tag: "StopTool"; readonly id: string }
-  | { readonly _tag: "Ask"; readonly id: number; readonly query: Query }
+  | { readonly _tag: "Record"; readonly message: Message }
+  /** Asks the policy. */
+  | { readonly _tag: "DecideCall"; readonly call: ToolCallPart; readonly job: Job }
+  | { readonly _tag: "RunCall"; readonly call: ToolCallPart; readonly job: Job }
+  | { readonly _tag: "StopCall"; readonly id: string }
+  | { readonly _tag: "DecideQuery"; readonly id: number; readonly query: Query }
+  | { readonly _tag: "AnswerSteering"; readonly id: number; readonly status: SteeringStatus }
+  | Conclude
+  /** Logs a warning that no consumer is left to hear. */
+  | { readonly _tag: "Warn"; readonly text: string }
+  /** Ends the consumer's stream. */
+  | { readonly _tag: "End"; readonly exit: Exit.Exit<void, AgentError>; readonly usage: Usage }
 
-/** Any event but `Finish`, which the driver emits once it has saved a `Finished` turn. */
-export type Event = Exclude<AgentEvent, Finish>
+/** `batch` is only for `Steps`. It follows each input that shows the service at work while calls are open. */
+export type Event = AgentEvent | { readonly type: "batch"; readonly status: BatchStatus }
 
 /** The outcome of one input. */
 export interface Step {

@@ -1,16 +1,16 @@
 import type { Mutable } from "effect/Types"
 import type { Usage } from "../../AgentEvent.ts"
 import type { Draft } from "./draft.ts"
-import type { Turn } from "./types.ts"
+import type { TurnState } from "./types.ts"
 
 const billedCounts = ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens"] as const
 
-/** The counts so far. A run that broke never reports its own, so its estimate stands. */
-export const usageOf = ({ billed, contextSize, estimate, earlierEstimate }: Turn): Usage => {
-  const usage: Mutable<Usage> = {
-    outputTokens: billed?.outputTokens === undefined ? estimate : earlierEstimate + Number(billed.outputTokens),
-  }
-  for (const name of billedCounts) if (billed?.[name] !== undefined) usage[name] = Number(billed[name])
+/** The counts so far. A Run that broke never reports its own, so its estimate stands. */
+export const usageOf = ({ billed, contextSize, estimate, spent }: TurnState): Usage => {
+  const usage: Mutable<Usage> = { ...spent }
+  usage.outputTokens += Number(billed?.outputTokens ?? estimate)
+  for (const name of billedCounts)
+    if (billed?.[name] !== undefined) usage[name] = (spent[name] ?? 0) + Number(billed[name])
   if (contextSize !== undefined) usage.contextTokens = contextSize.usedTokens
   if (contextSize?.maxTokens) usage.contextLimit = contextSize.maxTokens
   return usage
@@ -19,4 +19,12 @@ export const usageOf = ({ billed, contextSize, estimate, earlierEstimate }: Turn
 export const reportUsage = ({ turn, events }: Draft): void => {
   turn.reportedEstimate = turn.estimate
   events.push({ type: "usage", usage: usageOf(turn) })
+}
+
+/** Adds an attempt's counts to the turn's, before the next one begins. */
+export const carryUsageOver = ({ turn }: Draft): void => {
+  turn.spent = usageOf(turn)
+  turn.reportedEstimate -= turn.estimate
+  turn.estimate = 0
+  turn.billed = undefined
 }

@@ -11,6 +11,9 @@ export const wireId = (name: string): string => (name.toLowerCase() === "auto" ?
 /** Whether the model is another vendor's. Those are reported to be stricter about the history. */
 export const isThirdParty = (id: string): boolean => wireId(id) !== AUTO && !id.startsWith("composer")
 
+/** Third-party models are reported to refuse a history with thinking steps. */
+export const takesThinkingSteps = (id: string): boolean => !isThirdParty(id)
+
 /** Claude Fable models are reported to refuse the whole run over one `anyOf` or `$ref` in a tool's schema. */
 export const needsSimpleSchemas = (id: string): boolean => /^claude.*fable/.test(id)
 

@@ -1,15 +1,15 @@
-/** What a turn offers the model: its tools and its system prompt, in wire form. */
+/** What a turn offers the model: its tools, its workspace and its instructions, in wire form. */
 import { create } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
 import * as Result from "effect/Result"
 import type { AgentError } from "../../AgentError.ts"
 import type { Definition } from "../../Tool.ts"
+import type { Permission } from "../../Workspace.ts"
+import { alwaysApplied, toolNames, type WorkspaceContext } from "../builtins/offer.ts"
 import { describe, invalidInput } from "../errors.ts"
 import { simplifySchema, usesCombinators } from "../simplifySchema.ts"
-
-/** The `provider_identifier` of every tool. The model sees a name as `mcp_caretwire_<name>`. */
-export const PROVIDER = "caretwire"
+import { PROVIDER, renamesFor, wireName } from "./toolNames.ts"
 
 /** One probe of the service found runs refused at about these sizes. */
 const MAX_TOOLS = 330
@@ -20,6 +20,10 @@ const NO_PARAMETERS = { type: "object", properties: {} }
 export interface Offer {
   /** The answer to `request_context_args`. Its `tools` also go in the run request. */
   readonly context: AgentV1.RequestContext
+  /** The advertised name of each tool that cannot go by its own. */
+  readonly renames: ReadonlyMap<string, string>
+  /** The `x-cursor-agent-allowed-tools` header, which hides the service's other tools from the model. */
+  readonly allowedTools: string
   /** Set if the tools are more than the service is known to take. */
   readonly sizeWarning: string | undefined
   /** Set if a schema has keywords that some models refuse. */
@@ -31,18 +35,31 @@ export interface OfferOptions {
   readonly tools: ReadonlyArray<Definition>
   readonly simplifiesSchemas: boolean
   readonly allowsWeb: boolean
+  readonly allowsQuestions: boolean
+  /** `possible` is what may be allowed, at once or by the policy. */
+  readonly workspace: (WorkspaceContext & { readonly possible: ReadonlyArray<Permission> }) | undefined
   readonly maxValueDepth: number
 }
+
+const MCP_TOOLS = "mcp_tool_call,get_mcp_tools_tool_call"
+const WEB_TOOLS = ["web_search_tool_call", "web_fetch_tool_call", "exa_search_tool_call", "exa_fetch_tool_call"]
+/** The service ignores a system prompt unless it also comes as an always-applied rule. The path is made up. */
+const SYSTEM_RULE_PATH = "/caretwire/system-prompt.mdc"
 
 /** Shared by all turns that offer nothing. */
 const NOTHING: Offer = {
   context: create(AgentV1.RequestContextSchema),
+  renames: new Map(),
+  allowedTools: MCP_TOOLS,
   sizeWarning: undefined,
   schemaWarning: undefined,
 }
 
 export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentError> => {
-  if (options.tools.length === 0 && !options.system && !options.allowsWeb) return Result.succeed(NOTHING)
+  const { system, allowsWeb, allowsQuestions, workspace } = options
+  if (options.tools.length === 0 && !system && !allowsWeb && !allowsQuestions && !workspace)
+    return Result.succeed(NOTHING)
+  const renames = renamesFor(options.tools.map(({ name }) => name))
   const tools: Array<AgentV1.McpToolDefinition> = []
   const names = new Set<string>()
   const suspects: Array<string> = []
@@ -67,8 +84,8 @@ export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentErro
     bytes += 2 * name.length + Buffer.byteLength(description) + inputSchema.length
     tools.push(
       create(AgentV1.McpToolDefinitionSchema, {
-        name,
-        toolName: name,
+        name: wireName(renames, name),
+        toolName: wireName(renames, name),
         description,
         inputSchema,
         providerIdentifier: PROVIDER,
@@ -78,9 +95,20 @@ export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentErro
   return Result.succeed({
     context: create(AgentV1.RequestContextSchema, {
       tools,
-      rules: options.system ? [asRule(options.system)] : [],
-      ...(options.allowsWeb && { webSearchEnabled: true, webFetchEnabled: true }),
+      rules: [
+        ...(system ? [alwaysApplied({ path: SYSTEM_RULE_PATH, text: system })] : []),
+        ...(workspace?.rules ?? []),
+      ],
+      ...(workspace && { env: workspace.env }),
+      ...(allowsWeb && { webSearchEnabled: true, webFetchEnabled: true }),
     }),
+    renames,
+    allowedTools: [
+      MCP_TOOLS,
+      ...(allowsWeb ? WEB_TOOLS : []),
+      ...(allowsQuestions ? ["ask_question_tool_call"] : []),
+      ...(workspace ? toolNames(workspace.possible) : []),
+    ].join(),
     sizeWarning:
       tools.length > MAX_TOOLS || bytes > MAX_TOOL_BYTES
         ? `The request offers ${tools.length} tools in ${bytes} bytes; the service is reported to refuse more than about ${MAX_TOOLS} tools or ${MAX_TOOL_BYTES} bytes.`
@@ -91,16 +119,3 @@ export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentErro
         : undefined,
   })
 }
-
-/** The service ignores a system prompt unless it also comes as an always-applied rule. The path is made up. */
-const asRule = (content: string): AgentV1.CursorRule =>
-  create(AgentV1.CursorRuleSchema, {
-    content,
-    fullPath: "/caretwire/system-prompt.mdc",
-    source: AgentV1.CursorRuleSource.USER,
-    type: { type: { case: "global", value: {} } },
-  })
-
-/** The `x-cursor-agent-allowed-tools` header, which hides the service's own file and shell tools from the model. */
-export const allowedTools = (allowsWeb: boolean): string =>
-  `mcp_tool_call,get_mcp_tools_tool_call${allowsWeb ? ",web_search_tool_call,web_fetch_tool_call,exa_search_tool_call,exa_fetch_tool_call" : ""}`

@@ -1,34 +1,52 @@
 /** The history as the JSON messages that the model reads. */
 import { type Content, type ImagePart, type Message, textOf } from "../../Message.ts"
 import { joinTexts } from "../history.ts"
+import { type Blobs, put } from "./blobs.ts"
 
 /** The service expects a system entry even when the caller has no instructions. */
 const GENERIC_SYSTEM = "You are a helpful assistant."
 
-export interface RootMessages {
-  readonly entries: ReadonlyArray<Buffer>
+export interface RootEntries {
+  readonly ids: Array<Uint8Array>
   /** The size of the entries without their images. */
-  readonly bytes: number
+  bytes: number
+}
+
+const encode = (json: object): Buffer => Buffer.from(JSON.stringify(json))
+
+const add = (entries: RootEntries, blobs: Blobs, json: object): void => {
+  const entry = encode(json)
+  entries.ids.push(put(blobs, entry))
+  entries.bytes += entry.length
+}
+
+const addUser = (entries: RootEntries, blobs: Blobs, content: Content): void => {
+  const make = (): Buffer =>
+    encode({
+      role: "user",
+      content: content.map((part) => (part.type === "text" ? { type: "text", text: part.text } : imageJson(part))),
+    })
+  const entry = make()
+  const imageBytes = content.reduce((sum, part) => sum + (part.type === "image" ? dataUrlLength(part) : 0), 0)
+  // The transcript already holds the images, so their base64 is not kept too.
+  entries.ids.push(put(blobs, entry, imageBytes > 0 ? make : entry))
+  entries.bytes += entry.length - imageBytes
+}
+
+/** The entries ahead of the history. The service applies `rules` only while there is none, so they are repeated here. */
+export const leadingEntries = (system: string | undefined, rules: ReadonlyArray<string>, blobs: Blobs): RootEntries => {
+  const entries: RootEntries = { ids: [], bytes: 0 }
+  add(entries, blobs, { role: "system", content: system || GENERIC_SYSTEM })
+  if (rules.length > 0) addUser(entries, blobs, [{ type: "text", text: `<rules>\n${rules.join("\n\n")}\n</rules>` }])
+  return entries
 }
 
 /** `history` must be normalised. Reasoning is not replayed, because models refuse another model's. */
-export const rootMessages = (system: string | undefined, history: ReadonlyArray<Message>): RootMessages => {
-  const entries: Array<Buffer> = []
-  let bytes = 0
-  const add = (json: object): void => {
-    const entry = Buffer.from(JSON.stringify(json))
-    entries.push(entry)
-    bytes += entry.length
-  }
-  const addUser = (content: Content): void => {
-    const parts = content.map((part) => (part.type === "text" ? { type: "text", text: part.text } : imageJson(part)))
-    add({ role: "user", content: parts })
-    for (const part of parts) if ("image" in part) bytes -= part.image.length
-  }
-  add({ role: "system", content: system || GENERIC_SYSTEM })
+export const historyEntries = (history: ReadonlyArray<Message>, blobs: Blobs): RootEntries => {
+  const entries: RootEntries = { ids: [], bytes: 0 }
   let toolImages: Array<Content[number]> = []
   history.forEach((message, index) => {
-    if (message.role === "user") return addUser(message.content)
+    if (message.role === "user") return addUser(entries, blobs, message.content)
     if (message.role === "assistant") {
       // Texts that reasoning stood between are joined, as they are for a host that keeps no reasoning.
       const content = joinTexts(message.content.filter((part) => part.type !== "thinking")).map((part) =>
@@ -36,7 +54,7 @@ export const rootMessages = (system: string | undefined, history: ReadonlyArray<
           ? { type: part.type, toolCallId: part.id, toolName: part.name, args: part.args }
           : { type: part.type, text: part.text },
       )
-      return content.length > 0 ? add({ role: "assistant", content }) : undefined
+      return content.length > 0 ? add(entries, blobs, { role: "assistant", content }) : undefined
     }
     const { id, name, isError } = message
     const result = {
@@ -46,20 +64,23 @@ export const rootMessages = (system: string | undefined, history: ReadonlyArray<
       result: textOf(message),
       ...(isError && { isError }),
     }
-    add({ role: "tool", id, content: [result] })
+    add(entries, blobs, { role: "tool", id, content: [result] })
     // A replayed result holds text only, so its images follow the batch as a user entry.
     const images = message.content.filter((part) => part.type === "image")
     if (images.length > 0) toolImages.push({ type: "text", text: `Returned by the call ${id} to ${name}:` }, ...images)
     if (toolImages.length > 0 && history[index + 1]?.role !== "tool") {
-      addUser(toolImages)
+      addUser(entries, blobs, toolImages)
       toolImages = []
     }
   })
-  return { entries, bytes }
+  return entries
 }
+
+const dataUrlLength = ({ mediaType, data }: ImagePart): number =>
+  `data:${mediaType};base64,`.length + 4 * Math.ceil(data.length / 3)
 
 const imageJson = ({ mediaType, data }: ImagePart): { type: "image"; image: string; mediaType: string } => ({
   type: "image",
-  image: `data:${mediaType};base64,${Buffer.from(data).toString("base64")}`,
+  image: `data:${mediaType};base64,${Buffer.from(data.buffer, data.byteOffset, data.length).toString("base64")}`,
   mediaType,
 })

@@ -2,33 +2,36 @@
 import { randomUUID } from "node:crypto"
 import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import type { Remedy } from "../../AgentEvent.ts"
-import { type Message, textOf, user, type UserMessage } from "../../Message.ts"
-import { digest } from "../digest.ts"
-import { normalise } from "../history.ts"
+import { textOf, user, type UserMessage } from "../../Message.ts"
 import { type ModelChoice, modelFields } from "../models/choice.ts"
+import { takesThinkingSteps } from "../models/families.ts"
+import { type Blobs, finder } from "./blobs.ts"
+import { encodeExchanges, type Exchange } from "./exchanges.ts"
+import type { RequestChanges } from "./facts.ts"
 import type { Offer } from "./offer.ts"
-import { rootMessages } from "./rootMessages.ts"
-import { turnIds } from "./turns.ts"
+import { leadingEntries } from "./rootMessages.ts"
+import type { TurnsOptions } from "./turns.ts"
 
 type Action = NonNullable<MessageInitShape<typeof AgentV1.ConversationActionSchema>["action"]>
 
 export interface RunInput {
   /** Everything so far. If it ends in a user message, that is the prompt; otherwise the run resumes. */
-  readonly transcript: ReadonlyArray<Message>
+  readonly exchanges: ReadonlyArray<Exchange>
   readonly system: string | undefined
   readonly offer: Offer
   readonly model: ModelChoice
   readonly conversationId: string
+  /** Set if the turn can be steered. */
+  readonly runId: string | undefined
   readonly checkpoint: AgentV1.ConversationStateStructure | undefined
-  readonly remedies: ReadonlyArray<Remedy>
+  readonly changes: RequestChanges
   readonly maxValueDepth: number
 }
 
 export interface RunRequest {
   readonly opening: Uint8Array
-  /** The blobs that the request refers to, by their id in hex. */
-  readonly blobs: ReadonlyMap<string, Uint8Array>
+  /** Finds a blob that the request refers to, by its id in hex. */
+  readonly findBlob: (key: string) => Uint8Array | undefined
   readonly isResume: boolean
   readonly hasRichSteps: boolean
   readonly entries: number
@@ -37,42 +40,57 @@ export interface RunRequest {
 
 /** Throws a `ProtocolError` if the history holds arguments that are not JSON. */
 export const buildRunRequest = (input: RunInput): RunRequest => {
-  const { model, remedies } = input
-  const { messages } = normalise(input.transcript)
-  const last = messages.at(-1)
-  const history = last?.role === "user" ? messages.slice(0, -1) : messages
-  const prompt = last?.role === "user" ? last : remedies.includes("continue-message") ? user("Continue.") : undefined
-
-  const blobs = new Map<string, Uint8Array>()
-  const put = (blob: Uint8Array): Uint8Array => {
-    const key = digest(blob)
-    blobs.set(key, blob)
-    return Buffer.from(key, "hex")
+  const { model, changes, offer, runId, maxValueDepth } = input
+  const { history, prompt = changes.asksToContinue && user("Continue.") } = takePrompt(input.exchanges)
+  const parts = partsFor(model, changes)
+  const encoded = encodeExchanges(history, { parts, maxValueDepth, renames: offer.renames })
+  const hasHistory = encoded.some(({ root }) => root.ids.length > 0)
+  const ownBlobs: Blobs = new Map()
+  const root = leadingEntries(input.system, hasHistory ? offer.context.rules.map((rule) => rule.content) : [], ownBlobs)
+  const turns: Array<Uint8Array> = []
+  for (const exchange of encoded) {
+    for (const id of exchange.root.ids) root.ids.push(id)
+    for (const id of exchange.turns) turns.push(id)
+    root.bytes += exchange.root.bytes
   }
-  const root = rootMessages(input.system, history)
-  const isTextOnly = remedies.includes("text-only-steps")
   const request = create(AgentV1.AgentRunRequestSchema, {
     conversationId: input.conversationId,
     conversationState: {
       ...(input.checkpoint ?? create(AgentV1.ConversationStateStructureSchema)),
-      rootPromptMessagesJson: root.entries.map(put),
-      turns: turnIds(history, { put, isTextOnly, maxValueDepth: input.maxValueDepth }),
+      rootPromptMessagesJson: root.ids,
+      turns,
     },
     action: { action: prompt === undefined ? { case: "resumeAction", value: {} } : promptAction(prompt) },
     ...modelFields(model),
-    mcpTools: { mcpTools: input.offer.context.tools },
+    mcpTools: { mcpTools: offer.context.tools },
+    clientSupportsRoutedModelUpdate: true,
+    ...(runId !== undefined && { runId }),
   })
   const opening = create(AgentV1.AgentClientMessageSchema, { message: { case: "runRequest", value: request } })
   return {
     opening: toBinary(AgentV1.AgentClientMessageSchema, opening),
-    blobs,
+    findBlob: finder([...encoded.map(({ blobs }) => blobs), ownBlobs]),
     isResume: prompt === undefined,
-    hasRichSteps: history.some(
-      ({ role, content }) => role === "assistant" && content.some(({ type }) => type !== "text"),
-    ),
-    entries: root.entries.length,
+    hasRichSteps: history.some(({ calls }) => calls.length > 0),
+    entries: root.ids.length,
     bytes: root.bytes,
   }
+}
+
+const takePrompt = (exchanges: ReadonlyArray<Exchange>): { history: ReadonlyArray<Exchange>; prompt?: UserMessage } => {
+  const last = exchanges.at(-1)
+  const messages = last?.messages ?? []
+  const prompt = messages.at(-1)
+  if (prompt?.role !== "user") return { history: exchanges }
+  const history = exchanges.slice(0, -1)
+  if (last !== undefined && messages.length > 1)
+    history.push({ ...last, messages: messages.slice(0, -1), cache: undefined })
+  return { history, prompt }
+}
+
+const partsFor = ({ listedId }: ModelChoice, { isTextOnly }: RequestChanges): TurnsOptions["parts"] => {
+  if (isTextOnly) return ["text"]
+  return takesThinkingSteps(listedId) ? ["text", "tool-call", "thinking"] : ["text", "tool-call"]
 }
 
 const promptAction = (prompt: UserMessage): Action => {

@@ -2,7 +2,7 @@
 import type { AgentEvent, Notice, ToolCall } from "../../AgentEvent.ts"
 import type { BatchStatus, CallBatch } from "./CallBatch.ts"
 import { forcedCall } from "./instructions.ts"
-import { jsonIn } from "./jsonAnswer.ts"
+import { jsonIn } from "../jsonAnswer.ts"
 import { tokensOfPart } from "./size.ts"
 import { StopSequences } from "./StopSequences.ts"
 import type { TokenCount } from "./TokenCount.ts"

@@ -6,12 +6,12 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Semaphore from "effect/Semaphore"
-import type { AgentError } from "../../AgentError.ts"
-import type { Entry, WireState } from "../../Conversation.ts"
-import type { Lease } from "../../ConversationStore.ts"
-import type { Message, UserMessage } from "../../Message.ts"
-import { hex } from "../digest.ts"
-import { fingerprint, merge } from "../history.ts"
+import type { AgentError } from "../AgentError.ts"
+import type { Entry, WireState } from "../Conversation.ts"
+import type { Lease } from "../ConversationStore.ts"
+import type { Message, UserMessage } from "../Message.ts"
+import { hex } from "./digest.ts"
+import { fingerprint, merge } from "./history.ts"
 
 type Checkpoint = AgentV1.ConversationStateStructure
 
@@ -117,6 +117,13 @@ export class Journal {
     this.transcript = [...messages]
     this.#unsaved.from = 0
     this.#unsaved.clearsMessages = true
+    this.dropCheckpoint()
+  }
+
+  /** Like the prompt, a summary is saved only once the model has answered. */
+  addSummary(summary: UserMessage): void {
+    this.transcript.push(summary)
+    this.added.push(summary)
     this.dropCheckpoint()
   }
 

@@ -1,0 +1,45 @@
+/**
+ * Approvals: one function that sees each call before it runs, whether it is to one of your tools or to the workspace.
+ * The service's web searches and fetches are not calls; the `approve` option decides those.
+ */
+import type * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
+
+/** A call that is about to run. */
+export interface Call {
+  readonly id: string
+  readonly name: string
+  readonly args: Schema.JsonObject
+  /** What the call does in the workspace, or `tool` for one of your own tools. */
+  readonly access: "read" | "write" | "shell" | "tool"
+  /** If true, the tool asks for approval, or the workspace's `allow` does not cover the call. */
+  readonly needsApproval: boolean
+  /** The change that the call would make to a file, as a unified diff. */
+  readonly diff?: string | undefined
+}
+
+/** A policy's answer. The model is told the reason for a refusal. */
+export type Decision = { readonly _tag: "Allow" } | { readonly _tag: "Decline"; readonly reason: string }
+
+/**
+ * Decides a call, and may wait for a person meanwhile. If it fails, the call is declined.
+ *
+ * ```ts
+ * import { Policy } from "caretwire"
+ * import { Effect } from "effect"
+ *
+ * const noDeleting: Policy.Policy = (call) =>
+ *   Effect.succeed(call.name === "delete" ? Policy.decline("Leave the files in place.") : Policy.standard(call))
+ * ```
+ */
+export type Policy<R = never> = (call: Call) => Effect.Effect<Decision, unknown, R>
+
+/** Lets the call run, even if it needs approval. */
+export const allow: Decision = { _tag: "Allow" }
+
+/** Keeps the call from running. The turn goes on. */
+export const decline = (reason = "The user declined it."): Decision => ({ _tag: "Decline", reason })
+
+/** The decision of a turn that has no policy: a call runs unless it needs approval. */
+export const standard = (call: Pick<Call, "needsApproval">): Decision =>
+  call.needsApproval ? decline("It needs the user's approval, and nobody can be asked.") : allow

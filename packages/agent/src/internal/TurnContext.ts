@@ -1,0 +1,21 @@
+import type * as Effect from "effect/Effect"
+import type { AgentError } from "../AgentError.ts"
+import type { Finish } from "../AgentEvent.ts"
+import type * as Turn from "../Turn.ts"
+import { modelView } from "./compaction/view.ts"
+import type { Journal } from "./Journal.ts"
+import type { Plan, Services } from "./plan.ts"
+import { type Exchange, exchangesOf } from "./request/exchanges.ts"
+
+/** What the parts of a running turn share. */
+export interface TurnContext {
+  readonly services: Services
+  readonly plan: Plan
+  readonly journal: Journal
+  /** Runs another turn to its end, such as one that writes a summary. */
+  readonly runAside: (services: Services, options: Turn.Options) => Effect.Effect<Finish, AgentError>
+}
+
+/** What the model is to read. */
+export const currentExchanges = ({ plan: { options }, journal }: TurnContext): Array<Exchange> =>
+  exchangesOf(modelView(journal.transcript), options.conversation !== undefined && options.history === undefined)

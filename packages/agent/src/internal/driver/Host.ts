@@ -1,0 +1,19 @@
+import type * as Clock from "effect/Clock"
+import type * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import type { AgentError } from "../../AgentError.ts"
+import type { Input, State } from "../machine/types.ts"
+import type { TurnContext } from "../TurnContext.ts"
+import type { EventBuffer } from "./EventBuffer.ts"
+
+/** The driver, as the code that carries out its commands sees it. */
+export interface Host extends TurnContext {
+  readonly state: State
+  readonly buffer: EventBuffer
+  readonly clock: Clock.Clock
+  readonly context: Context.Context<never>
+  dispatch(input: Input): void
+  /** Runs an effect that the end of the turn waits for. */
+  fork(effect: Effect.Effect<unknown, AgentError>): Fiber.Fiber<unknown, AgentError>
+}

@@ -1,0 +1,42 @@
+/** Carries out the `Conclude` command. Whatever goes wrong is reported to the machine, which decides what it means. */
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
+import type { AgentError } from "../../AgentError.ts"
+import { merge } from "../history.ts"
+import type { Conclude } from "../machine/types.ts"
+import type { Attempt } from "./Attempt.ts"
+import type { Host } from "./Host.ts"
+
+const STILL_RUNNING = "A tool was still running long after it was interrupted. The turn has ended without it."
+
+export const conclude = (
+  host: Host,
+  { hasWorked, waitMs, renewalMs }: Conclude,
+  attempt: Attempt | undefined,
+  fibers: ReadonlySet<Fiber.Fiber<unknown, AgentError>>,
+  leaseScope: Scope.Closeable | undefined,
+): Effect.Effect<void> => {
+  const { journal, services } = host
+  let saveError: AgentError | undefined
+  let hasRenewedToken = false
+  const work = Effect.gen(function* () {
+    if (hasWorked) journal.markWorked()
+    yield* Effect.catch(journal.save(), (error) => Effect.sync(() => (saveError = error)))
+    if (fibers.size > 0) {
+      const orElse = (): Effect.Effect<void> => Effect.logWarning(STILL_RUNNING)
+      yield* Effect.timeoutOrElse(Fiber.awaitAll([...fibers]), { duration: waitMs, orElse })
+    }
+    if (renewalMs !== undefined && attempt?.token !== undefined)
+      hasRenewedToken = yield* Effect.isSuccess(Effect.timeout(services.credentials.renew(attempt.token), renewalMs))
+  })
+  return Effect.map(
+    Effect.exit(leaseScope ? Effect.ensuring(work, Scope.close(leaseScope, Exit.void)) : work),
+    (exit) => {
+      if (Exit.isFailure(exit)) host.dispatch({ _tag: "Defect", cause: exit.cause })
+      const messages = journal.hasOutput ? merge(journal.added) : []
+      host.dispatch({ _tag: "Concluded", messages, requestId: attempt?.requestId ?? "", saveError, hasRenewedToken })
+    },
+  )
+}

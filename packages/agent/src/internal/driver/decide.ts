@@ -1,0 +1,53 @@
+/** Asks the caller's policy about a call, or its `approve` about a query. Whatever fails means no. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import type { ToolCallPart } from "../../Message.ts"
+import * as Policy from "../../Policy.ts"
+import type { Query } from "../../Turn.ts"
+import { preview } from "../builtins/perform.ts"
+import type { Job } from "../machine/callTypes.ts"
+import type { Plan } from "../plan.ts"
+import type { Host } from "./Host.ts"
+import { copyOf } from "./runCall.ts"
+
+const describeCall = Effect.fnUntraced(function* (
+  { tools, workspace, options: { policy } }: Plan,
+  { id, name, args: own }: ToolCallPart,
+  job: Job,
+): Effect.fn.Return<Policy.Call, unknown> {
+  const args = copyOf(own)
+  if (job._tag !== "Builtin") {
+    const asks = tools.get(name)?.needsApproval
+    const needsApproval = Boolean(typeof asks === "function" ? yield* asks(args, { id }) : asks)
+    return { id, name, args, access: "tool", needsApproval }
+  }
+  const { access, request } = job.builtin
+  const diff = workspace && policy && (yield* preview(workspace, request))
+  const needsApproval = access !== "read" && !workspace?.allow.includes(access)
+  return { id, name, args, access, needsApproval, ...(diff !== undefined && { diff }) }
+})
+
+const COULD_NOT_DECIDE = Policy.decline("Its approval could not be decided.")
+
+/** An untyped policy may return anything, and only `allow` allows. */
+const checked = (decision: Policy.Decision): Policy.Decision =>
+  decision?._tag === "Allow" || typeof decision?.reason === "string" ? decision : COULD_NOT_DECIDE
+
+export const decideCall = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<void> => {
+  const { policy = (asked) => Effect.succeed(Policy.standard(asked)) } = host.plan.options
+  return Effect.flatMap(describeCall(host.plan, call, job), policy).pipe(
+    Effect.map(checked),
+    Effect.catchCause((cause) =>
+      Cause.hasInterruptsOnly(cause)
+        ? Effect.succeed(COULD_NOT_DECIDE)
+        : Effect.as(Effect.logError(`The policy failed on a call to ${call.name}.`, cause), COULD_NOT_DECIDE),
+    ),
+    Effect.map((decision) => host.dispatch({ _tag: "CallDecided", id: call.id, decision })),
+  )
+}
+
+export const decideQuery = (host: Host, id: number, query: Query): Effect.Effect<void> =>
+  Effect.suspend(() => host.plan.options.approve?.(query) ?? Effect.succeed(false)).pipe(
+    Effect.catchCause(() => Effect.succeed(false)),
+    Effect.map((isApproved) => host.dispatch({ _tag: "QueryDecided", id, isApproved })),
+  )

@@ -1,0 +1,106 @@
+/** Runs a call: one of the caller's tools, a request to the workspace, or a question. Whatever it does, it gets a result. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Schema from "effect/Schema"
+import { Content, type ToolCallPart } from "../../Message.ts"
+import type * as Question from "../../Question.ts"
+import type { Tool } from "../../Tool.ts"
+import type * as Workspace from "../../Workspace.ts"
+import type { Request } from "../builtins/Call.ts"
+import { toOutput } from "../builtins/output.ts"
+import { perform } from "../builtins/perform.ts"
+import { describe } from "../errors.ts"
+import type { Job, Settlement } from "../machine/callTypes.ts"
+import { hasBadImage } from "../plan.ts"
+import * as telemetry from "../telemetry.ts"
+import { type Output, output, Reporter } from "../toolOutput.ts"
+import type { Host } from "./Host.ts"
+
+const failure = (text: string): Settlement => ({ content: [{ type: "text", text }], isError: true })
+
+/** What a tool throws may hold secrets, so the model gets none of it. */
+const DEFECT = failure("The tool failed unexpectedly.")
+
+/** The call is saved before it runs, so that not even a crash can hide it from the model. */
+export const runCall = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<void> =>
+  Effect.matchEffect(host.journal.save(), {
+    onFailure: (error) => Effect.sync(() => host.dispatch({ _tag: "SaveFailed", error })),
+    onSuccess: () =>
+      Effect.flatMap(traced(host, call, job), (settlement) => {
+        host.dispatch({ _tag: "CallSettled", id: call.id, settlement })
+        // What fails to be saved here is saved, or reported, at the end of the turn.
+        return Effect.ignore(host.journal.save())
+      }),
+  })
+
+const traced = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<Settlement> =>
+  Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) =>
+    Effect.suspend(() => start(host, call, job)).pipe(
+      telemetry.under(span),
+      Effect.catchCause((cause) => {
+        if (Cause.hasDies(cause)) return Effect.as(Effect.logError(`The tool ${call.name} threw.`, cause), DEFECT)
+        return Effect.succeed(failure(describe(Cause.squash(cause))))
+      }),
+      Effect.onExit((exit) =>
+        Effect.sync(() =>
+          telemetry.endSpan(span, host.clock, Exit.isSuccess(exit) && exit.value.isError ? "tool_error" : undefined),
+        ),
+      ),
+    ),
+  )
+
+const start = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<Settlement, unknown> => {
+  const { tools, workspace, options } = host.plan
+  const tool = tools.get(call.name)
+  if (job._tag === "Tool" && tool) return runTool(host, tool, call)
+  if (job._tag === "Builtin" && workspace) return serve(host, workspace, call, job.builtin.request)
+  if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
+  return Effect.die(`The machine asked for ${call.name}, which this turn does not have.`)
+}
+
+/** The transcript holds the arguments too, so a callback that changes its own must not change those. */
+export const copyOf = (args: Schema.JsonObject): Schema.JsonObject =>
+  Object.values(args).some((value) => typeof value === "object") ? structuredClone(args) : { ...args }
+
+const runTool = (host: Host, tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Settlement, unknown> => {
+  // Each preliminary result replaces the last, so a slow consumer can do without some.
+  const report = (text: string): Effect.Effect<void> =>
+    Effect.sync(() => host.buffer.isFull || host.dispatch({ _tag: "CallProgressed", id, kind: "preliminary", text }))
+  // Untyped callers can return anything: a plain value, a Promise, or a result that could be neither sent nor stored.
+  const running = tool.run(copyOf(args), { id })
+  const effect = Effect.isEffect(running) ? running : Effect.promise(async (): Promise<Output | string> => running)
+  return Effect.map(Effect.provideService(effect, Reporter, report), checked)
+}
+
+const isContent = Schema.is(Content)
+
+const checked = (result: Output | string): Settlement => {
+  if (typeof result === "string") return { content: output(result).content, isError: false }
+  if (!isContent(result?.content)) return failure("The tool returned neither text nor { content }.")
+  if (hasBadImage(result)) return failure("The tool returned an image without bytes or without an image's media type.")
+  return { content: result.content, isError: Boolean(result.isError) }
+}
+
+const serve = (
+  host: Host,
+  workspace: Workspace.Service,
+  { id }: ToolCallPart,
+  request: Request,
+): Effect.Effect<Settlement> => {
+  const onOutput = ({ stream, text }: Workspace.ShellOutput): Effect.Effect<void> =>
+    Effect.sync(() => host.dispatch({ _tag: "CallProgressed", id, kind: stream, text }))
+  return Effect.map(perform(workspace, request, onOutput), (builtin) => ({ ...toOutput(request, builtin), builtin }))
+}
+
+const ask = (handler: Question.Handler, form: Question.Form): Effect.Effect<Settlement, unknown> =>
+  Effect.map(handler(structuredClone(form)), (given) => {
+    // Only what was asked can be answered.
+    const answers = form.questions.flatMap(({ id, options }) => {
+      const { selected: chosen = [], text } = given.find((answer) => answer.id === id) ?? {}
+      const selected = chosen.filter((choice) => options.some((option) => option.id === choice))
+      return selected.length > 0 || text ? [{ id, selected, ...(text && { text: String(text) }) }] : []
+    })
+    if (answers.length === 0) return failure("The user gave no answer. Go on without one.")
+    return { content: output(answers).content, isError: false, answers }
+  })

@@ -1,0 +1,106 @@
+/** How attempts begin, go on and break. */
+import * as HashMap from "effect/HashMap"
+import type { AgentError } from "../../AgentError.ts"
+import type { RequestFacts } from "../request/facts.ts"
+import { NEW_BATCH } from "./batches.ts"
+import { closeRun, type Draft, EMPTY, NONE, notify, type RunDraft } from "./draft.ts"
+import { fail, finish } from "./endings.ts"
+import { planAfterEnd, planRetry } from "./recovery.ts"
+import { remedies, successorIn } from "./remedies.ts"
+import { releaseReads } from "./reports.ts"
+import { recordDelivered, sendNext } from "./steering.ts"
+import { HEARTBEAT_MS } from "./timers.ts"
+import type { RetryPlan, State } from "./types.ts"
+import { carryUsageOver } from "./usage.ts"
+
+export const connect = (draft: Draft, plan: RetryPlan | undefined): State => {
+  const { turn } = draft
+  let { changes } = turn
+  turn.attempt += 1
+  if (plan !== undefined) carryUsageOver(draft)
+  if (plan?.isFree === false) turn.retries += 1
+  if (plan?.remedy !== undefined) {
+    const { change, lasts } = remedies[plan.remedy]
+    changes = { ...changes, ...change(plan.error) }
+    turn.remedies = [...turn.remedies, plan.remedy]
+    if (lasts) turn.changes = changes
+  }
+  draft.commands.push({ _tag: "Open", changes })
+  return { _tag: "Connecting", turn }
+}
+
+export const opened = (draft: Draft, request: RequestFacts): State =>
+  carryOn({
+    ...draft,
+    run: {
+      request,
+      progressAt: draft.now,
+      heartbeatAt: draft.now + HEARTBEAT_MS,
+      execHeartbeatAt: Infinity,
+      writing: "nothing",
+      isPaused: false,
+      isEmpty: true,
+      drainUntil: undefined,
+      queries: NONE,
+      announced: EMPTY,
+      completed: EMPTY,
+      aliases: EMPTY,
+      batch: NEW_BATCH,
+      injectionId: undefined,
+    },
+  })
+
+/** The state of a turn whose stream is open, after whatever has become due. */
+export const carryOn = (draft: RunDraft): State => {
+  const { turn, run } = draft
+  const hasOpenCalls = !HashMap.isEmpty(turn.open)
+  recordDelivered(draft)
+  if (run.drainUntil !== undefined) return { _tag: "Draining", turn, run }
+  if (turn.verdict !== undefined && !hasOpenCalls) return fail(draft, turn.verdict)
+  sendNext(draft)
+  return { _tag: hasOpenCalls || run.queries.length > 0 ? "Answering" : "Streaming", turn, run }
+}
+
+/** The Run is over, after `turn_ended`. */
+export const drained = (draft: RunDraft): State => {
+  const { turn, run, now } = draft
+  if (turn.verdict !== undefined) return fail(draft, turn.verdict)
+  const plan = planAfterEnd(turn, run, now)
+  return plan === undefined ? finish(draft) : retry(draft, plan)
+}
+
+/** The attempt failed. Open calls go on if there will be another. */
+export const broke = (draft: Draft, error: AgentError): State => {
+  const plan = planRetry(draft.turn, error, draft.run?.request, draft.now)
+  return plan === undefined ? fail(draft, error) : retry(draft, plan)
+}
+
+const retry = (draft: Draft, plan: RetryPlan): State => {
+  draft.turn.lastError = plan.error
+  closeRun(draft, false)
+  return retryWhenSettled(draft, plan)
+}
+
+export const retryWhenSettled = (draft: Draft, plan: RetryPlan): State => {
+  const { turn, now } = draft
+  if (!HashMap.isEmpty(turn.open)) return { _tag: "Settling", turn, plan }
+  if (turn.verdict !== undefined) return fail(draft, turn.verdict)
+  releaseReads(draft, () => true)
+  recordDelivered(draft)
+  const { error, remedy, delayMs } = plan
+  const dropsThinking = turn.openPart?.type === "thinking"
+  if (dropsThinking) turn.openPart = undefined
+  if (remedy === "successor-model")
+    notify(draft, "warning", `The default model ${turn.config.model} is retired, so ${successorIn(error)} is used.`)
+  draft.events.push({
+    type: "retry",
+    attempt: turn.attempt + 1,
+    delayMs,
+    isResume: !HashMap.isEmpty(turn.calls),
+    remedy,
+    reason: error.reason._tag,
+    message: error.message,
+    ...(dropsThinking && { dropsThinking }),
+  })
+  return { _tag: "BackingOff", turn, plan, until: now + delayMs }
+}

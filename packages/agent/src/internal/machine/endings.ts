@@ -1,0 +1,93 @@
+/**
+ * Every way in which a turn ends. An ending is chosen first. The turn is then saved and its tools stop, and only after
+ * that does the consumer get its one `finish` event or its one error.
+ */
+import type * as Cause from "effect/Cause"
+import * as Exit from "effect/Exit"
+import type { AgentError } from "../../AgentError.ts"
+import { type Message, textOf } from "../../Message.ts"
+import { amend, turnTimeout } from "../errors.ts"
+import { interruptCalls } from "./calls.ts"
+import { closeRun, type Draft, notify, recordOpenPart } from "./draft.ts"
+import { handBack, recordDelivered } from "./steering.ts"
+import type { Conclusion, Ending, State } from "./types.ts"
+import { usageOf } from "./usage.ts"
+
+/** Finalizers are awaited until the turn's deadline, and at least this long. One that never ends must not hang it. */
+const MIN_FINALIZER_WAIT_MS = 30_000
+const RENEWAL_WAIT_MS = 2000
+
+export const finish = (draft: Draft): State => {
+  const { hasOutput, config } = draft.turn
+  if (!hasOutput) notify(draft, "warning", `The model ${config.model} ended its turn without any output.`)
+  return close(draft, { _tag: "Finished" }, false)
+}
+
+/** After a deadline or a limit of ours the model may still be generating, at the account's expense. */
+export const fail = (draft: Draft, error: AgentError): State =>
+  close(draft, { _tag: "Failed", error }, error.reason._tag === "Timeout" || error === draft.turn.verdict)
+
+export const timeOut = (draft: Draft): State => fail(draft, turnTimeout(draft.turn.config.turnMs, draft.turn.lastError))
+
+export const cancel = (draft: Draft): State => close(draft, { _tag: "Cancelled" }, true)
+
+/** No tool may run unless its call is saved, so the turn cannot go on. */
+export const failToSave = (draft: Draft, error: AgentError): State => close(draft, { _tag: "Failed", error }, true)
+
+export const crash = (draft: Draft, cause: Cause.Cause<AgentError>): State =>
+  close(draft, { _tag: "Crashed", cause }, true)
+
+const close = (draft: Draft, ending: Ending, sendsCancel: boolean): State => {
+  const { turn, now } = draft
+  draft.run = undefined
+  recordOpenPart(draft)
+  interruptCalls(draft)
+  recordDelivered(draft)
+  handBack(draft)
+  closeRun(draft, sendsCancel)
+  const timeLeft = turn.config.deadlineAt - now
+  // A token that was refused when no attempt could follow is renewed now, or every later turn would begin with it.
+  const isRefused = ending._tag === "Failed" && ending.error.reason._tag === "Unauthenticated"
+  draft.commands.push({
+    _tag: "Conclude",
+    hasWorked: ending._tag === "Finished",
+    waitMs: Math.max(MIN_FINALIZER_WAIT_MS, timeLeft),
+    renewalMs: isRefused && !turn.remedies.includes("refresh-token") ? Math.min(RENEWAL_WAIT_MS, timeLeft) : undefined,
+  })
+  return { _tag: "Closing", turn, ending }
+}
+
+/** Tells the consumer. */
+export const end = (draft: Draft, chosen: Ending, conclusion: Conclusion): State => {
+  const { turn, events, commands } = draft
+  const { messages, requestId, saveError } = conclusion
+  const partial = { text: textIn(messages), messages, usage: usageOf(turn) }
+  const error = errorOf(chosen, conclusion)
+  const ending: Ending = error ? { _tag: "Failed", error: amend(error, { requestId, partial }) } : chosen
+  if (ending._tag === "Finished") {
+    const answer = textIn(messages.slice(messages.findLastIndex(({ role }) => role !== "assistant") + 1))
+    events.push({ type: "finish", ...partial, answer, requestId })
+  }
+  if (ending._tag === "Cancelled" && saveError !== undefined)
+    commands.push({ _tag: "Warn", text: `A cancelled turn could not be saved: ${saveError.message}` })
+  commands.push({ _tag: "End", exit: exitOf(ending), usage: partial.usage })
+  return { ...ending, turn }
+}
+
+const errorOf = (ending: Ending, { saveError, hasRenewedToken }: Conclusion): AgentError | undefined => {
+  if (ending._tag === "Finished") return saveError
+  if (ending._tag !== "Failed") return undefined
+  const { error } = ending
+  const renewed = hasRenewedToken ? " The token has since been renewed, so try again first." : ""
+  const isNews = saveError !== undefined && saveError.message !== error.message
+  const unsaved = isNews ? ` The turn could not be saved either: ${saveError.message}` : ""
+  return amend(error, { message: error.message + renewed + unsaved })
+}
+
+const exitOf = (ending: Ending): Exit.Exit<void, AgentError> => {
+  if (ending._tag === "Failed") return Exit.fail(ending.error)
+  return ending._tag === "Crashed" ? Exit.failCause(ending.cause) : Exit.void
+}
+
+const textIn = (messages: ReadonlyArray<Message>): string =>
+  messages.map((message) => (message.role === "assistant" ? textOf(message) : "")).join("")

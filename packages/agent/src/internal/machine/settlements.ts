@@ -1,0 +1,50 @@
+/** The results that caretwire gives in a call's place, and the bound on the size of any result. */
+import type { Content } from "../../Message.ts"
+import type { Outcome } from "../builtins/Call.ts"
+import { INTERRUPTED } from "../history.ts"
+import { shorten } from "../shorten.ts"
+import type { Settlement } from "./callTypes.ts"
+
+const stopped = (outcome: NonNullable<Settlement["outcome"]>, text: string, builtin: Outcome): Settlement => ({
+  content: [{ type: "text", text }],
+  isError: true,
+  outcome,
+  builtin,
+})
+
+const notRun = (outcome: NonNullable<Settlement["outcome"]>, why: string): Settlement => {
+  const reason = `The call was not run. ${why}`
+  return stopped(outcome, reason, { _tag: "Declined", reason })
+}
+
+export const declined = (reason: string): Settlement => notRun("declined", reason)
+
+export const overLimit = (limit: number): Settlement =>
+  notRun("over-limit", `The turn has reached its limit of ${limit} calls.`)
+
+export const neverStarted: Settlement = notRun("interrupted", "It was cancelled before it started.")
+
+export const interrupted: Settlement = {
+  ...stopped("interrupted", INTERRUPTED, { _tag: "Interrupted" }),
+  isInterrupted: true,
+}
+
+export const timedOut = (afterMs: number): Settlement => ({
+  ...stopped(
+    "timed-out",
+    `The call timed out after ${afterMs} ms and was stopped. It may or may not have taken effect.`,
+    {
+      _tag: "TimedOut",
+      afterMs,
+    },
+  ),
+  isInterrupted: true,
+})
+
+/** The same content, or a copy whose text takes at most `bytes` in a request. Images do not count. */
+export const bounded = (content: Content, bytes: number): Content => {
+  if (bytes === Infinity) return content
+  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("")
+  const short = shorten(text, bytes)
+  return short === text ? content : [{ type: "text", text: short }, ...content.filter(({ type }) => type === "image")]
+}

@@ -1,0 +1,106 @@
+/**
+ * Splits a history into exchanges: a user message and what follows it. A store gives the same message objects from turn
+ * to turn, so an exchange that has not changed is not normalised, encoded or hashed again.
+ */
+import type { Message, ToolCallPart } from "../../Message.ts"
+import { isBlank, normalise, type Normalised, safeCallId } from "../history.ts"
+import type { Blobs } from "./blobs.ts"
+import { historyEntries, type RootEntries } from "./rootMessages.ts"
+import { wireName } from "./toolNames.ts"
+import { turnIds, type TurnsOptions } from "./turns.ts"
+
+/** An exchange in wire form. */
+export interface Encoded {
+  readonly root: RootEntries
+  readonly turns: ReadonlyArray<Uint8Array>
+  readonly blobs: Blobs
+}
+
+export interface Exchange extends Normalised {
+  /** The messages as the transcript has them. */
+  readonly source: ReadonlyArray<Message>
+  readonly calls: ReadonlyArray<ToolCallPart>
+  /** Its last wire form, and everything else that went into that. */
+  cache:
+    | { readonly style: string; readonly offset: number; readonly labels: string; readonly encoded: Encoded }
+    | undefined
+}
+
+const known = new WeakMap<Message, Exchange>()
+
+const exchangeOf = (source: ReadonlyArray<Message>): Exchange => {
+  const { messages, orphans } = normalise(source)
+  const calls = messages.flatMap((message) =>
+    message.role === "assistant" ? message.content.filter((part) => part.type === "tool-call") : [],
+  )
+  return { source, messages, orphans, calls, cache: undefined }
+}
+
+/** `isStored` says that the messages are a store's, which nobody changes in place. Only those are remembered. */
+export const exchangesOf = (history: ReadonlyArray<Message>, isStored: boolean): Array<Exchange> => {
+  if (!isStored) return [exchangeOf(history)]
+  const exchanges: Array<Exchange> = []
+  let start = 0
+  for (let end = 1; end <= history.length; end++) {
+    const [first, next] = [history[start], history[end]]
+    if (first === undefined || (next !== undefined && (next.role !== "user" || next.content.every(isBlank)))) continue
+    let exchange = known.get(first)
+    if (exchange?.source.length !== end - start || exchange.source.some((own, at) => own !== history[start + at]))
+      known.set(first, (exchange = exchangeOf(history.slice(start, end))))
+    // A result may belong to a call in an earlier exchange.
+    if (exchange.orphans.length > 0) return [exchangeOf(history)]
+    exchanges.push(exchange)
+    start = end
+  }
+  return exchanges
+}
+
+export interface EncodeOptions extends TurnsOptions {
+  readonly renames: ReadonlyMap<string, string>
+}
+
+/** The exchanges of one history in wire form. Throws a `ProtocolError` for arguments that are not JSON. */
+export const encodeExchanges = (exchanges: ReadonlyArray<Exchange>, options: EncodeOptions): Array<Encoded> => {
+  const style = `${options.parts.join()} ${options.maxValueDepth}`
+  const uniqueId = uniqueIds()
+  let length = 0
+  return exchanges.map((exchange) => {
+    const offset = length
+    length += exchange.messages.length
+    const calls = exchange.calls.map(({ id, name }) => ({ id: uniqueId(id), name: wireName(options.renames, name) }))
+    const labels = calls.map(({ id, name }) => `${id} ${name}`).join()
+    const { cache } = exchange
+    if (cache?.style === style && cache.offset === offset && cache.labels === labels) return cache.encoded
+    const messages = relabel(exchange.messages, calls)
+    const blobs: Blobs = new Map()
+    const encoded = { root: historyEntries(messages, blobs), turns: turnIds(messages, offset, blobs, options), blobs }
+    exchange.cache = { style, offset, labels, encoded }
+    return encoded
+  })
+}
+
+/** Models that number their calls afresh in each turn would give a history with repeated ids, which is refused. */
+const uniqueIds = (): ((id: string) => string) => {
+  const uses = new Map<string, number>()
+  return (id) => {
+    let [unique, count] = [id, uses.get(id) ?? 1]
+    while (uses.has(unique)) unique = safeCallId(`${id}_${++count}`)
+    uses.set(unique, 1).set(id, count)
+    return unique
+  }
+}
+
+/** In a normalised history the results come in the order of their calls. */
+const relabel = (
+  messages: ReadonlyArray<Message>,
+  labels: ReadonlyArray<Pick<ToolCallPart, "id" | "name">>,
+): ReadonlyArray<Message> => {
+  if (labels.length === 0) return messages
+  let [calls, results] = [0, 0]
+  return messages.map((message): Message => {
+    if (message.role === "user") return message
+    if (message.role === "tool") return { ...message, ...labels[results++] }
+    const content = message.content.map((part) => (part.type === "tool-call" ? { ...part, ...labels[calls++] } : part))
+    return { role: "assistant", content }
+  })
+}

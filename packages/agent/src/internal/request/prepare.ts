@@ -1,0 +1,93 @@
+/** Everything that an attempt does before it connects: the remedy's changes, the token, the model and the request. */
+import type { AccessToken } from "@caretwire/auth/Credentials"
+import * as Effect from "effect/Effect"
+import { AgentError } from "../../AgentError.ts"
+import { fromAuth } from "../classify.ts"
+import { digest } from "../digest.ts"
+import { describe, invalidInput } from "../errors.ts"
+import type { TurnState } from "../machine/types.ts"
+import { describeChoice } from "../models/choice.ts"
+import { isThirdParty } from "../models/families.ts"
+import { resolveModel } from "../models/resolve.ts"
+import type { Plan } from "../plan.ts"
+import { currentExchanges, type TurnContext } from "../TurnContext.ts"
+import type { RequestChanges, RequestFacts } from "./facts.ts"
+import { buildRunRequest, type RunRequest } from "./runRequest.ts"
+
+export interface Prepared extends Pick<RunRequest, "opening" | "findBlob"> {
+  readonly token: AccessToken
+  readonly facts: RequestFacts
+}
+
+/** `lastToken` is the one that the attempt before this one sent. */
+export const prepare = Effect.fnUntraced(function* (
+  context: TurnContext,
+  turn: TurnState,
+  changes: RequestChanges,
+  lastToken: AccessToken | undefined,
+): Effect.fn.Return<Prepared, AgentError> {
+  const { services, plan, journal } = context
+  const { credentials, models } = services
+  if (changes.dropsCheckpoint) journal.dropCheckpoint()
+  if (changes.takesNewConversationId) journal.unbind()
+  const token = yield* Effect.mapError(
+    changes.renewsToken && lastToken !== undefined ? credentials.renew(lastToken) : credentials.token,
+    (error) => fromAuth(error, services.transport.endpoint),
+  )
+
+  const { options, offer, maxValueDepth, historyCeiling } = plan
+  const { system } = options
+  const model = yield* resolveModel(
+    models,
+    token.account,
+    changes.model ? { ...options, model: changes.model } : options,
+    {
+      refreshes: changes.refreshesModels ?? false,
+      mayDerive: !changes.usesListedModelId,
+    },
+  )
+  const id = model.listedId
+  const { conversationId, hasWorked } = journal.bind(token.account, digest(JSON.stringify([system ?? "", id])))
+  const { opening, findBlob, ...shape } = yield* Effect.try({
+    try: () =>
+      buildRunRequest({
+        exchanges: currentExchanges(context),
+        system,
+        offer,
+        model,
+        conversationId,
+        runId: options.steering && turn.config.runId,
+        checkpoint: journal.checkpoint,
+        changes,
+        maxValueDepth,
+      }),
+    catch: (cause) => invalidInput(`The history cannot be sent. ${describe(cause)}`, cause),
+  })
+  const facts: RequestFacts = {
+    isResume: shape.isResume,
+    hasRichSteps: shape.hasRichSteps,
+    entries: shape.entries,
+    bytes: shape.bytes,
+    model: id,
+    modelAsSent: describeChoice(model),
+    hasDerivedParameters: model.isDerived,
+    isMaxMode: model.isMaxMode,
+    isThirdParty: isThirdParty(id),
+    isPastCeiling: isThirdParty(id) && (shape.entries > historyCeiling.entries || shape.bytes > historyCeiling.bytes),
+    toolSuspicions: [offer.sizeWarning, offer.schemaWarning].filter((warning) => warning !== undefined),
+    hasWorked,
+    canRenewToken: token.source !== "token",
+  }
+  // A turn that is under way, and cannot be compacted, has nothing to lose by trying.
+  const canCompact = turn.config.compacts !== "never" && !turn.remedies.includes("compact")
+  if (facts.isPastCeiling && (canCompact || !turn.hasOutput)) return yield* pastCeiling(facts, plan)
+  return { token, opening, findBlob, facts }
+})
+
+const pastCeiling = ({ entries, bytes, model }: RequestFacts, { historyCeiling }: Plan): AgentError =>
+  new AgentError({
+    reason: { _tag: "ContextOverflow", entries, bytes },
+    message: `The history is too large for ${model}: it has ${entries} entries and ${bytes} bytes, and the limit is ${historyCeiling.entries} entries and ${historyCeiling.bytes} bytes. Switch compaction on, start a new conversation, or raise historyCeiling.`,
+    code: "resource_exhausted",
+    isRetryable: false,
+  })

@@ -1,0 +1,156 @@
+/** Begins a turn: checks its options, takes its conversation, and starts a driver on the machine. */
+import { randomUUID } from "node:crypto"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Random from "effect/Random"
+import * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import * as Tracer from "effect/Tracer"
+import type { AgentError } from "../AgentError.ts"
+import type { AgentEvent, Finish, Notice } from "../AgentEvent.ts"
+import type { Lease } from "../ConversationStore.ts"
+import * as TurnMachine from "../shared/TurnMachine.ts"
+import type * as Turn from "../Turn.ts"
+import { monotonicMillis } from "./driver/Alarm.ts"
+import { Driver } from "./driver/Driver.ts"
+import { amend, invalidInput, turnTimeout } from "./errors.ts"
+import { startOfLastTurn } from "./history.ts"
+import { Journal } from "./Journal.ts"
+import { makePlan, type Plan, type Services } from "./plan.ts"
+import { inbox } from "./steeringInbox.ts"
+import * as telemetry from "./telemetry.ts"
+import { currentExchanges, type TurnContext } from "./TurnContext.ts"
+
+/** Only a turn that `reportsBatches` has events beyond the public ones. */
+export function runTurn(
+  services: Services & { readonly reportsBatches?: false },
+  options: Turn.Options,
+): Stream.Stream<AgentEvent, AgentError>
+export function runTurn(services: Services, options: Turn.Options): Stream.Stream<TurnMachine.Event, AgentError>
+export function runTurn(services: Services, options: Turn.Options): Stream.Stream<TurnMachine.Event, AgentError> {
+  return Stream.unwrap(begin(services, options))
+}
+
+/** Runs a turn's events to their end. */
+export const finishOf = <E, R>(events: Stream.Stream<TurnMachine.Event, E, R>): Effect.Effect<Finish, E, R> =>
+  Effect.flatMap(Stream.runLast(events), (last) =>
+    Option.isSome(last) && last.value.type === "finish"
+      ? Effect.succeed(last.value)
+      : Effect.die("A turn ended without its Finish."),
+  )
+
+const runAside: TurnContext["runAside"] = (services, options) => finishOf(runTurn(services, options))
+
+/** Once the driver runs, the span is its to end. */
+const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options) {
+  const clock = yield* Clock.Clock
+  const plan = yield* makePlan(services, options)
+  const span = yield* telemetry.turnSpan(plan.model)
+  const driver = yield* Effect.uninterruptibleMask((restore) =>
+    restore(setUp(services, plan, monotonicMillis(clock))).pipe(
+      Effect.flatMap((ready) => launch(ready, span)),
+      Effect.onError((cause) =>
+        Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
+      ),
+    ),
+  )
+  return Stream.fromPull(Effect.succeed(driver.buffer.take))
+})
+
+interface Ready {
+  readonly turn: TurnContext
+  readonly first: TurnMachine.Step
+  readonly notices: ReadonlyArray<Notice>
+  readonly leaseScope: Scope.Closeable | undefined
+}
+
+const setUp = Effect.fnUntraced(function* (
+  services: Services,
+  plan: Plan,
+  startedAt: number,
+): Effect.fn.Return<Ready, AgentError, Scope.Scope> {
+  const { options } = plan
+  // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
+  let leaseScope: Scope.Closeable | undefined
+  let held: Lease | undefined
+  if (options.conversation !== undefined) {
+    leaseScope = yield* Scope.fork(yield* Effect.scope)
+    held = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
+  }
+  const turn = { services, plan, journal: new Journal(held, options.history, plan.prompt), runAside }
+  const exchanges = currentExchanges(turn)
+  const { messages = [], orphans = [] } = exchanges.at(-1) ?? {}
+  if (messages.length === 0)
+    return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
+  const config = configOf(turn, startedAt, yield* Random.next)
+  const first = TurnMachine.start(config, messages.slice(startOfLastTurn(messages)), startedAt)
+  return { turn, first, notices: warnings(turn, orphans), leaseScope }
+})
+
+const configOf = ({ services, plan }: TurnContext, startedAt: number, seed: number): TurnMachine.Config => {
+  const { options, model, tools, limits, idleMs, turnMs, retries, maxValueDepth } = plan
+  return {
+    model,
+    isDefaultModel: !options.model,
+    tools,
+    context: plan.offer.context,
+    workspaceAllows: plan.workspace?.allow,
+    limits,
+    idleMs,
+    turnMs,
+    startedAt,
+    deadlineAt: startedAt + turnMs,
+    retries,
+    maxValueDepth,
+    hasPolicy: options.policy !== undefined,
+    canApprove: options.approve !== undefined,
+    canAsk: options.onQuestion !== undefined,
+    compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",
+    reportsBatches: services.reportsBatches ?? false,
+    runId: randomUUID(),
+    seed,
+  }
+}
+
+const launch = Effect.fnUntraced(function* ({ turn, first, notices, leaseScope }: Ready, span: telemetry.Span) {
+  const outer = yield* Effect.context<never>()
+  const scope = yield* Effect.scope
+  if (turn.plan.options.steering?.[inbox].receiver !== undefined)
+    return yield* invalidInput("This Steering handle is in use by another turn. Make one for each turn that runs.")
+  const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
+  const driver = new Driver(turn, { context, span, leaseScope }, first.state)
+  driver.buffer.offer(notices)
+  driver.start(first)
+  yield* Scope.addFinalizerExit(scope, () => {
+    driver.dispatch({ _tag: "Cancel" })
+    return Deferred.await(driver.ended)
+  })
+  return driver
+})
+
+const lease = (
+  { store }: Services,
+  { options, turnMs }: Plan,
+  name: string,
+): Effect.Effect<Lease, AgentError, Scope.Scope> =>
+  Effect.timeoutOrElse(store.lease(name, options.whenBusy ?? "wait"), {
+    duration: turnMs,
+    orElse: () => {
+      const error = turnTimeout(turnMs)
+      return Effect.fail(
+        amend(error, { message: `${error.message} It was waiting for another turn of this conversation.` }),
+      )
+    },
+  })
+
+const warnings = ({ plan, journal }: TurnContext, orphans: ReadonlyArray<string>): Array<Notice> =>
+  [
+    plan.offer.sizeWarning,
+    plan.workspaceWarning,
+    journal.hadBadCheckpoint && "The stored checkpoint could not be read, so the state is rebuilt from the history.",
+    orphans.length > 0 && `These results answer no open call, so they are sent as text: ${orphans.join(", ")}.`,
+  ].flatMap((text) => (text ? [{ type: "notice", kind: "warning", text }] : []))

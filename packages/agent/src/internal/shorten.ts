@@ -1,0 +1,15 @@
+/** The size of a text in a request, where JSON's escapes count. */
+export const sizeAsJson = (text: string): number => Buffer.byteLength(JSON.stringify(text)) - 2
+
+/** The most bytes that one UTF-16 unit takes in JSON. */
+const MAX_UNIT_BYTES = 6
+
+/** Leaves out the middle of a text that takes more than `bytes`, and says so there. Both ends tend to matter. */
+export const shorten = (text: string, bytes: number): string => {
+  if (text.length * MAX_UNIT_BYTES <= bytes || (text.length <= bytes && sizeAsJson(text) <= bytes)) return text
+  for (let half = Math.floor(Math.min(bytes, text.length) / 2); ; half = Math.floor(half * 0.9)) {
+    const note = `\n[Cut: ${text.length - 2 * half} characters are left out here, to stay under a limit of ${bytes} bytes.]\n`
+    const short = (text.slice(0, half) + note + text.slice(text.length - half)).toWellFormed()
+    if (half === 0 || sizeAsJson(short) <= bytes) return short
+  }
+}

@@ -1,0 +1,85 @@
+/** Asks for an answer that a Schema decodes, and has the model repair one that it does not. */
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { AgentError } from "../AgentError.ts"
+import type { Finish, Usage } from "../AgentEvent.ts"
+import type { Message } from "../Message.ts"
+import type * as Turn from "../Turn.ts"
+import { amend, describe, invalidInput } from "./errors.ts"
+import { jsonIn } from "./jsonAnswer.ts"
+
+const DEFAULT_REPAIRS = 2
+
+export interface Structure<S> {
+  readonly schema: S
+  readonly jsonSchema: Readonly<Record<string, unknown>> | undefined
+  readonly repairs: number | undefined
+}
+
+const jsonSchemaOf = (schema: Schema.Top): object => {
+  const { schema: root, definitions } = Schema.toJsonSchemaDocument(schema)
+  return Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }
+}
+
+const totals = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens"] as const
+
+const addUsage = (earlier: Usage, later: Usage): Usage => {
+  const sum = { ...earlier, ...later }
+  for (const name of totals) if (earlier[name] !== undefined) sum[name] = earlier[name] + (later[name] ?? 0)
+  return sum
+}
+
+type Progress = NonNullable<AgentError["partial"]>
+
+const join = (earlier: Progress, later: Progress): Progress => ({
+  text: earlier.text + later.text,
+  messages: [...earlier.messages, ...later.messages],
+  usage: addUsage(earlier.usage, later.usage),
+})
+
+export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R>(
+  run: (options: Turn.Options) => Effect.Effect<Finish, AgentError, R>,
+  options: Turn.Options,
+  { schema, jsonSchema, repairs = DEFAULT_REPAIRS }: Structure<S>,
+): Effect.fn.Return<
+  Finish & { readonly answer: string; readonly value: S["Type"] },
+  AgentError,
+  R | S["DecodingServices"]
+> {
+  if (!Number.isSafeInteger(repairs) || repairs < 0)
+    return yield* invalidInput("repairs must be a whole number from 0.")
+  const shown = yield* Effect.try({
+    try: () => JSON.stringify(jsonSchema ?? jsonSchemaOf(schema)),
+    catch: (cause) => invalidInput(`The schema has no JSON form. ${describe(cause)}`, cause),
+  })
+  const decode = Schema.decodeUnknownEffect(Schema.fromJsonString(Schema.toCodecJson(schema)), { errors: "all" })
+  const demand = `Your final answer must be one JSON value and nothing else, valid under this JSON Schema:\n${shown}`
+  let next: Turn.Options = { ...options, prompt: [options.prompt, demand].filter(Boolean).join("\n\n") }
+  let sum: Progress = { text: "", messages: [], usage: { outputTokens: 0 } }
+  for (let left = repairs; ; left--) {
+    const before = sum
+    const finish = yield* Effect.mapError(run(next), (error) =>
+      before.messages.length === 0
+        ? error
+        : amend(error, { partial: error.partial ? join(before, error.partial) : before }),
+    )
+    const { answer = finish.text, requestId } = finish
+    sum = join(sum, finish)
+    const decoded = yield* Effect.result(decode(jsonIn(answer)))
+    if (decoded._tag === "Success") return { type: "finish", ...sum, answer, requestId, value: decoded.success }
+    const problem = decoded.failure.message
+    if (left === 0) {
+      return yield* new AgentError({
+        reason: { _tag: "InvalidOutput", text: answer },
+        message: `The model's answer does not match the schema, after ${repairs} requests to repair it. Simplify the schema, or allow more repairs. ${problem}`,
+        code: "failed_precondition",
+        isRetryable: false,
+        requestId,
+        partial: sum,
+      })
+    }
+    const history: ReadonlyArray<Message> | undefined =
+      options.conversation === undefined ? [...(options.history ?? []), ...sum.messages] : undefined
+    next = { ...options, history, images: undefined, prompt: `That answer is not valid:\n${problem}\n\n${demand}` }
+  }
+})
