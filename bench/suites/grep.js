@@ -20,7 +20,7 @@ const EXPRESSION = String.raw`\b[a-z]+Rarely\w+\(`
 
 export const workloads = [
   search("grep-literal", "plain text", "findRarelyUsed", { atMost: 10, isAsserted: true }),
-  search("grep-regex", "a regular expression", EXPRESSION, { atMost: 50 }),
+  search("grep-regex", "a regular expression", EXPRESSION, { atMost: 10 }),
   {
     name: "grep-stall",
     title: "the event loop's longest stall during that search",

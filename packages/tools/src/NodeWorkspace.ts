@@ -10,6 +10,8 @@ import * as NodePath from "@effect/platform-node/NodePath"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import { BulkReader } from "./internal/workspace/BulkReader.ts"
+import { nodeReader } from "./internal/workspace/nodeReader.ts"
 import { endingWholeTrees } from "./internal/workspace/nodeSpawner.ts"
 import * as LocalWorkspace from "./LocalWorkspace.ts"
 
@@ -32,6 +34,7 @@ const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(N
 export const make = (options: LocalWorkspace.Options): Effect.Effect<Service, WorkspaceError> =>
   LocalWorkspace.make(options).pipe(
     Effect.updateService(ChildProcessSpawner, endingWholeTrees),
+    Effect.provideService(BulkReader, nodeReader),
     Effect.provide(platform, { local: true }),
   )
 

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import type { PlatformError } from "effect/PlatformError"
+import { BulkReader, type Reader } from "./BulkReader.ts"
 import { failure, fromPlatform, notAFile, notFound } from "./errors.ts"
 import type { ResolvedLimits } from "./limits.ts"
 
@@ -16,6 +17,7 @@ export interface Folder {
   readonly root: string
   readonly fs: FileSystem.FileSystem
   readonly path: Path.Path
+  readonly reader: Reader
   readonly limits: ResolvedLimits
 }
 
@@ -38,7 +40,8 @@ export const openFolder = Effect.fnUntraced(function* (given: string, limits: Re
   const root = yield* Effect.mapError(fs.realPath(given), failed)
   const { type } = yield* Effect.mapError(fs.stat(root), failed)
   if (type !== "Directory") return yield* failure("InvalidRequest", `The workspace ${given} is not a folder.`)
-  return { root, fs, path, limits } satisfies Folder
+  const reader = (yield* BulkReader) ?? { open: (real: string) => fs.open(real), concurrency: 16 }
+  return { root, fs, path, reader, limits } satisfies Folder
 })
 
 const relativeTo = ({ root, path }: Folder, real: string): string | undefined => {

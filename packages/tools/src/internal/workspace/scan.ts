@@ -7,8 +7,6 @@ import { makePace } from "./pace.ts"
 import type { Pattern } from "./Pattern.ts"
 
 const CHUNK_BYTES = 256 * 1024
-const SECTOR_BYTES = 512
-const FILES_AT_ONCE = 16
 
 export interface Scanner {
   /** The files that may match. Most files lack a plain pattern's bytes, and finding that out needs no decoding. */
@@ -17,20 +15,24 @@ export interface Scanner {
   readonly search: (path: string) => Effect.Effect<"searched" | "binary", PlatformError>
 }
 
-export const makeScanner = ({ fs, path: { join }, root }: Folder, pattern: Pattern, findings: Findings): Scanner => {
+export const makeScanner = (
+  { reader, path: { join }, root }: Folder,
+  pattern: Pattern,
+  findings: Findings,
+): Scanner => {
   const isDue = makePace()
   const spare: Array<Buffer> = []
   const newBuffer = (): Buffer => spare.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES)
 
   const holds = Effect.fnUntraced(function* (path: string, needle: Buffer) {
-    const file = yield* fs.open(join(root, path))
+    const file = yield* reader.open(join(root, path))
     const buffer = newBuffer()
     let isFound = false
     for (let kept = 0, size; !isFound && (size = yield* file.read(buffer.subarray(kept))) > 0;) {
       const chunk = buffer.subarray(0, kept + size)
       isFound = chunk.includes(needle)
-      // Only the end of a file cuts a read short in mid-sector. Not asking again saves a quarter of a search's time.
-      if (chunk.includes(0) || (chunk.length < buffer.length && size % SECTOR_BYTES !== 0)) break
+      if (chunk.includes(0)) break
+      if (isDue()) yield* Effect.yieldNow
       // The needle may lie across two chunks.
       kept = chunk.copy(buffer, 0, Math.max(chunk.length - needle.length + 1, 0))
     }
@@ -43,7 +45,7 @@ export const makeScanner = ({ fs, path: { join }, root }: Folder, pattern: Patte
     path: string,
     take: (text: string, isEnd: boolean) => Effect.Effect<boolean>,
   ) {
-    const file = yield* fs.open(join(root, path))
+    const file = yield* reader.open(join(root, path))
     const buffer = newBuffer()
     const decoder = new TextDecoder()
     let kind: "searched" | "binary" = "searched"
@@ -51,6 +53,7 @@ export const makeScanner = ({ fs, path: { join }, root }: Folder, pattern: Patte
       const chunk = buffer.subarray(0, yield* file.read(buffer))
       const isEnd = chunk.length === 0
       if (chunk.includes(0)) kind = "binary"
+      if (isDue()) yield* Effect.yieldNow
       wantsMore = kind === "searched" && (yield* take(decoder.decode(chunk, { stream: !isEnd }), isEnd)) && !isEnd
     }
     spare.push(buffer)
@@ -113,7 +116,7 @@ export const makeScanner = ({ fs, path: { join }, root }: Folder, pattern: Patte
       const { needle } = pattern
       if (needle === undefined) return Effect.succeed(paths)
       const mayMatch = (path: string): Effect.Effect<boolean> => Effect.orElseSucceed(holds(path, needle), () => false)
-      return Effect.map(Effect.forEach(paths, mayMatch, { concurrency: FILES_AT_ONCE }), (verdicts) =>
+      return Effect.map(Effect.forEach(paths, mayMatch, { concurrency: reader.concurrency }), (verdicts) =>
         paths.filter((_, index) => verdicts[index]),
       )
     },
