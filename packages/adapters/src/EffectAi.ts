@@ -32,7 +32,7 @@ const toFinish = (end: HostStep.End): Response.FinishPartEncoded => ({
     inputTokens: inputTokens(end),
     outputTokens: outputTokens(end.usage),
   },
-  metadata: { cursor: { ...usageFacts(end.usage), notices: end.notices } },
+  metadata: { cursor: { ...usageFacts(end.usage), notices: end.notices, routedModel: end.routedModel ?? null } },
 })
 
 const toStreamPart = (part: HostStep.Part): Response.StreamPartEncoded => {

@@ -1,4 +1,7 @@
-/** An optional filter for models that mark their reasoning with tags inside ordinary deltas. */
+/**
+ * An optional filter for models that mark their reasoning with tags inside ordinary deltas. It changes the events only,
+ * and not the history that is stored or sent.
+ */
 import * as Stream from "effect/Stream"
 import type { Text, Thinking } from "./AgentEvent.ts"
 
@@ -8,6 +11,9 @@ const OPENING = ["<think>", "<thinking>", "<reasoning>", "<thought>"]
 const CLOSING = [...OPENING.map((tag) => tag.replace("<", "</")), "<|final|>", "<｜final｜>"]
 const MARKERS = [...OPENING, ...CLOSING]
 const MARKER = new RegExp(`(${MARKERS.map((marker) => marker.replaceAll("|", "\\|")).join("|")})`)
+
+/** Events that can come in the middle of a text. */
+const ASIDES = ["usage", "notice", "model", "steering", "tool-progress"]
 
 interface State {
   /** What the last marker said that we are in. It holds until the kind of delta changes. */
@@ -38,6 +44,12 @@ const feed = (state: State, delta: Delta): readonly [State, Array<Delta>] => {
 /**
  * Turns what is inside `<think>` and its like into `thinking`, and what follows the closing tag or a `<|final|>` marker
  * into `text`, wherever the deltas cut them. Other events, `finish` included, pass unchanged.
+ *
+ * ```ts
+ * import { Agent, ThinkTags } from "caretwire"
+ *
+ * const events = ThinkTags.split(Agent.stream({ prompt: "Why is the sky blue?" }))
+ * ```
  */
 export const split = <A extends { readonly type: string }, E, R>(
   events: Stream.Stream<A, E, R>,
@@ -47,7 +59,7 @@ export const split = <A extends { readonly type: string }, E, R>(
     (): State => ({ marked: undefined, held: { type: "text", text: "" } }),
     (state, event): readonly [State, ReadonlyArray<A | Delta>] => {
       if (isDelta(event)) return feed(state, event)
-      if (event.type === "usage" || event.type === "notice") return [state, [event]]
+      if (ASIDES.includes(event.type)) return [state, [event]]
       return [{ marked: undefined, held: { type: "text", text: "" } }, [...flush(state), event]]
     },
     { onHalt: flush },

@@ -233,6 +233,28 @@ const MODELS = [
 ]
 
 describe("a request", () => {
+  test(
+    "for Auto learns which model was chosen",
+    always(say("Hi")),
+    { scenario: { routedModel: "Big One" } },
+    function* () {
+      expect((yield* step(GO, { model: "auto" })).finish.routedModel).toBe("Big One")
+    },
+  )
+
+  const policy = () => Effect.die("A policy was asked.")
+  const defaults = { policy, compaction: true, limits: { callsPerTurn: 1, resultBytes: 10 } }
+  test(
+    "uses none of an agent's powers, and has no result cut",
+    always(call("a"), call("b"), say("{{a}}")),
+    { defaults },
+    function* () {
+      const [request, long] = [{ model: "gpt-5.4-high" }, "x".repeat(200_000)]
+      const first = yield* step(GO, request, () => long)
+      expect([first.ids, (yield* step(first.next, request)).text === long]).toEqual([["a", "b"], true])
+    },
+  )
+
   test("with another seed starts a Run, and with the same one is repeated", always(call("a")), {}, function* () {
     for (const seed of [1, 1, 2]) yield* step(GO, { seed })
     expect(yield* runs).toHaveLength(2)

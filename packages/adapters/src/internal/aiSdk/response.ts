@@ -23,12 +23,17 @@ const toCall = ({ id, name, args }: ToolCall): Sdk.LanguageModelV3ToolCall & Sdk
   input: JSON.stringify(args),
 })
 
-const toEnding = (reason: End["reason"] | "error", end: Pick<End, "usage" | "promptTokens" | "notices">): Ending => {
+const toEnding = (
+  reason: End["reason"] | "error",
+  end: Pick<End, "usage" | "promptTokens" | "notices" | "routedModel">,
+): Ending => {
   const { uncached: noCache, ...input } = inputTokens(end)
   return {
     finishReason: { unified: reason, raw: undefined },
     usage: { inputTokens: { ...input, noCache }, outputTokens: outputTokens(end.usage) },
-    providerMetadata: { cursor: { ...usageFacts(end.usage), notices: end.notices } },
+    providerMetadata: {
+      cursor: { ...usageFacts(end.usage), notices: end.notices, routedModel: end.routedModel ?? null },
+    },
   }
 }
 

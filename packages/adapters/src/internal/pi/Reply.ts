@@ -105,11 +105,12 @@ export class Reply implements Events {
     this.#end({ type: "error", reason, error: message })
   }
 
-  #finish({ reason: ending, notices, ...counts }: End): void {
+  #finish({ reason: ending, notices, routedModel, ...counts }: End): void {
     const message = this.#message
     const reason = ending === "stop" ? "stop" : "toolUse"
     message.stopReason = reason
     message.usage = toUsage(counts)
+    if (routedModel !== undefined) message.responseModel = routedModel
     for (const notice of notices) this.#note("cursor_notice", notice)
     this.#end({ type: "done", reason, message })
   }

@@ -1,10 +1,8 @@
 /** The calls that a host has not been given yet, and when their batch ends. */
 import type { ToolCall } from "../../AgentEvent.ts"
+import type { BatchStatus } from "../machine/types.ts"
 
-/** What the service has shown: all its calls have come, one that it counted or announced is missing, or neither. */
-export type BatchStatus = "complete" | "awaiting" | "unknown"
-
-/** The quiet after which a batch ends. Parallel calls have been captured up to 84 ms apart. */
+/** The quiet after which a batch ends. */
 const QUIET_MS: Readonly<Record<BatchStatus, number>> = { complete: 0, awaiting: 1000, unknown: 250 }
 
 export class CallBatch {

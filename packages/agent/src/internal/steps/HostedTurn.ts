@@ -11,11 +11,12 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Message } from "../../Message.ts"
 import type { Output, Tool } from "../../Tool.ts"
 import type * as Turn from "../../Turn.ts"
+import type { Event as TurnEvent } from "../machine/types.ts"
 import type { Services } from "../plan.ts"
 import { runTurn } from "../runTurn.ts"
 import { CallBatch } from "./CallBatch.ts"
 import { ChatState } from "./ChatState.ts"
-import type { StepOutput, TurnEvent } from "./StepOutput.ts"
+import type { StepOutput } from "./StepOutput.ts"
 import { TokenCount } from "./TokenCount.ts"
 import type { Request } from "./types.ts"
 
@@ -55,7 +56,7 @@ export class HostedTurn {
     const run: Tool["run"] = (_, { id }) =>
       Effect.onInterrupt(Deferred.await(this.#resultOf(id)), () => Effect.sync(() => this.onAbandoned?.()))
     const events = runTurn(
-      { ...services, store: this.chat.store, isBackground: true },
+      { ...services, store: this.chat.store, isBackground: true, reportsBatches: true },
       {
         ...options,
         conversation: ChatState.NAME,

@@ -1,14 +1,13 @@
 /** Makes one step's events from those of its turn: it holds back calls, cuts at a stop sequence, and adds the `Finish`. */
-import type { AgentEvent, Notice, ToolCall } from "../../AgentEvent.ts"
-import type { BatchStatus, CallBatch } from "./CallBatch.ts"
-import { forcedCall } from "./instructions.ts"
+import type { Notice, ToolCall } from "../../AgentEvent.ts"
 import { jsonIn } from "../jsonAnswer.ts"
+import type { Event as TurnEvent } from "../machine/types.ts"
+import type { CallBatch } from "./CallBatch.ts"
+import { forcedCall } from "./instructions.ts"
 import { tokensOfPart } from "./size.ts"
 import { StopSequences } from "./StopSequences.ts"
 import type { TokenCount } from "./TokenCount.ts"
 import type { Event, Finish, Request } from "./types.ts"
-
-export type TurnEvent = AgentEvent | { readonly type: "batch"; readonly status: BatchStatus }
 
 export const warning = (text: string): Notice => ({ type: "notice", kind: "warning", text })
 
@@ -25,6 +24,7 @@ export class StepOutput {
   #heldJson = ""
   #textTokens = 0
   #taken = 0
+  #routedModel: string | undefined
 
   constructor(request: Request, batch: CallBatch, tokens: TokenCount, notices: ReadonlyArray<Notice>) {
     this.events = [...notices]
@@ -70,6 +70,8 @@ export class StepOutput {
         if (this.#batch.withdraw(event.id))
           this.events.push(warning(`The service took back a call to ${event.name} before it was run.`))
         return this.#tokens.noteModelCall()
+      case "model":
+        return void (this.#routedModel = event.name)
       case "usage":
         return this.#tokens.noteUsage(event.usage)
       case "finish":
@@ -108,6 +110,7 @@ export class StepOutput {
       reason: calls.length > 0 ? "tool-calls" : "stop",
       ...this.#tokens.endStep(stopSequence === undefined ? 0 : Math.ceil(this.#textTokens)),
       ...(stopSequence !== undefined && { stopSequence }),
+      ...(this.#routedModel !== undefined && { routedModel: this.#routedModel }),
     }
     this.events.push(...calls, this.finish)
   }

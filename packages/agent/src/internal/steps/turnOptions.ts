@@ -6,6 +6,7 @@ import type { Models } from "../../Models.ts"
 import type * as Turn from "../../Turn.ts"
 import { normalise } from "../history.ts"
 import { DEFAULT_MODEL, isThirdParty } from "../models/families.ts"
+import { DEFAULT_CEILING } from "../plan.ts"
 import { chooseEffort } from "./effort.ts"
 import { demandCall } from "./instructions.ts"
 import { selectionOf } from "./keys.ts"
@@ -29,7 +30,7 @@ export const turnOptions = Effect.fnUntraced(function* (
   let history = request.messages
   if (request.packHistory && isThirdParty(model || DEFAULT_MODEL)) {
     const { messages } = normalise(history)
-    const packed = packHistory(messages, historyCeiling?.entries ?? 192)
+    const packed = packHistory(messages, (historyCeiling ?? DEFAULT_CEILING).entries)
     if (packed !== messages) {
       history = packed
       const count = messages.length - packed.length + 1
@@ -49,6 +50,8 @@ export const turnOptions = Effect.fnUntraced(function* (
       historyCeiling,
       simplifySchemas,
       maxValueDepth,
+      // A host bounds its own results, and sends them whole with every later step.
+      limits: { resultBytes: Infinity },
       history: demandCall(history, request),
       // The host may go on for hours; each step has its own deadline, and each wait between two the park's.
       deadlines: { ...request.deadlines, turn: Infinity },

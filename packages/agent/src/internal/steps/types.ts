@@ -55,6 +55,8 @@ export interface Finish {
   readonly promptTokens?: number
   /** The sequence in `stop` that ended the answer, if one did. */
   readonly stopSequence?: string
+  /** The model that Auto chose, if the service named it during this step. */
+  readonly routedModel?: string
 }
 
 /** Any event of a step. Its calls come together, just before its {@link Finish}. */
