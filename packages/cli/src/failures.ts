@@ -67,6 +67,9 @@ export const exitCodeOf = (error: Failure): number => {
   return error.cause instanceof TransportError ? exitCodeOf(error.cause) : exitCodes.Network
 }
 
+export const errorLine = (error: Failure): string =>
+  `error: ${error.message}${error._tag === "AgentError" && error.requestId ? ` (request ${error.requestId})` : ""}`
+
 export const report = (error: Failure, isJson: boolean): Effect.Effect<void> => {
   const { message, code, isRetryable, reason } = error
   const { requestId, retryAfterMs, partial }: Partial<AgentError> = error._tag === "AgentError" ? error : {}
@@ -81,5 +84,5 @@ export const report = (error: Failure, isJson: boolean): Effect.Effect<void> => 
       retryAfterMs,
       usage: partial?.usage,
     })
-  return warn(`error: ${message}${requestId ? ` (request ${requestId})` : ""}`)
+  return warn(errorLine(error))
 }

@@ -1,4 +1,6 @@
 import * as Agent from "@caretwire/agent/Agent"
+import type { AgentEvent } from "@caretwire/agent/AgentEvent"
+import type * as Turn from "@caretwire/agent/Turn"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -7,10 +9,12 @@ import * as Stream from "effect/Stream"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { readImage, readText, writeText } from "../files.ts"
-import { mcpTools } from "../mcp.ts"
-import { display } from "../output/Display.ts"
+import { type Display, display } from "../output/Display.ts"
 import { printEvents } from "../output/jsonLines.ts"
-import { warn } from "../output/print.ts"
+import { printJson, warn } from "../output/print.ts"
+import { Screen } from "../output/Screen.ts"
+import { powersOf } from "../powers.ts"
+import { readSchema } from "../schemaFile.ts"
 import { type Services, settingsOf, withServices } from "../services.ts"
 
 /** An agent whose turns are written to `file` when the scope closes, however they end. */
@@ -29,20 +33,52 @@ const recordingAgent = Effect.fnUntraced(function* (
   return Context.get(yield* Layer.build(layer), Agent.Agent)
 })
 
+/** A `-` before or after the prompt stands for standard input. One inside it is a word, as in `5 - 3`. */
+const promptOf = Effect.fnUntraced(function* (words: ReadonlyArray<string>): Effect.fn.Return<string, Failure> {
+  const isFirst = words[0] === "-"
+  if (!isFirst && words.at(-1) !== "-") return words.join(" ")
+  const input = yield* readText("-")
+  const parts = isFirst ? [input, words.slice(1).join(" ")] : [words.slice(0, -1).join(" "), input]
+  return parts.filter((part) => part.trim() !== "").join("\n\n")
+})
+
+/** The keyboard is taken only while a question is open, so that standard input is otherwise never read. */
+const askingFor = Effect.fnUntraced(function* (screen: Screen, shown: Display): Effect.fn.Return<Turn.Options> {
+  const { editor, terminalOutput } = yield* Effect.promise(() => import("../terminal/Editor.ts"))
+  const { makeConsent } = yield* Effect.promise(() => import("../terminal/consent.ts"))
+  const terminal = terminalOutput()
+  if (terminal === undefined || process.stdin.readableEnded) return {}
+  const { policy, onQuestion } = makeConsent((about, prompt) =>
+    Effect.scoped(Effect.flatMap(editor(screen, terminal), (keys) => keys.ask(about, prompt))),
+  )
+  return { policy: policy((id) => shown.markShown(id)), onQuestion }
+})
+
 export const run: Command = withServices(
   Effect.fnUntraced(function* (args, options) {
-    const words = args.operands.join(" ")
-    const prompt = words === "-" ? yield* readText("-") : words
+    const prompt = yield* promptOf(args.operands)
     const images = yield* Effect.forEach(args.texts("image"), readImage)
     const [conversation, record] = [args.text("conversation"), args.text("record")]
-    if (prompt.trim() === "" && images.length === 0 && (conversation === undefined || words === "-"))
+    if (prompt.trim() === "" && images.length === 0 && (conversation === undefined || args.operands.includes("-")))
       return yield* misuse("Give a prompt, or - to read one from standard input.")
     if (args.has("record-content") && record === undefined)
       return yield* misuse("--record-content needs --record FILE.")
+    const file = args.text("schema")
+    const structure = file === undefined ? undefined : yield* readSchema(file)
 
-    const tools = yield* mcpTools(args, options.ca)
+    const powers = yield* powersOf(args, options)
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
-    const show = args.has("json") ? printEvents : yield* display
-    return yield* Stream.runForEachArray(agent.stream({ prompt, images, conversation, tools }), show)
+    const [screen, logsCalls] = [new Screen(), args.has("workspace")]
+    const value = yield* Effect.gen(function* () {
+      const shown = args.has("json") ? undefined : yield* display(screen, { logsCalls, hidesText: file !== undefined })
+      const asking = shown !== undefined && args.has("workspace") ? yield* askingFor(screen, shown) : {}
+      const turn = { ...powers, ...asking, prompt, images, conversation }
+      const show = shown?.show ?? printEvents
+      if (structure === undefined) return yield* Stream.runForEachArray(agent.stream(turn), show)
+      const finish = yield* Agent.generate({ ...turn, ...structure, onEvent: (event: AgentEvent) => show([event]) })
+      yield* show([finish])
+      return finish.value
+    }).pipe(Effect.provideService(Agent.Agent, agent), Effect.scoped)
+    if (structure !== undefined && !args.has("json")) yield* printJson(value)
   }),
 )

@@ -1,127 +1,132 @@
 /** Shows a turn to a person: the answer on standard output, and all else on standard error. */
-import { styleText } from "node:util"
 import type { AgentEvent, Usage } from "@caretwire/agent/AgentEvent"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { clean, cleanLine } from "./clean.ts"
+import { clean } from "./clean.ts"
+import { alertLines, aside, callLine, resultLines, usageLine } from "./describe.ts"
 import { write } from "./print.ts"
+import { isDumb, type Screen } from "./Screen.ts"
 
 const { stdout, stderr } = process
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-const CLEAR_LINE = "\r\u001B[K"
-const PREVIEW_LENGTH = 100
 
-const dim = (text: string): string =>
-  stderr.isTTY && stderr.hasColors() ? styleText("dim", text, { validateStream: false }) : text
-
-const preview = (text: string): string =>
-  cleanLine(text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text)
-
-const usageLine = (usage: Usage): string =>
-  [
-    usage.inputTokens !== undefined && `${usage.inputTokens} tokens in`,
-    `${usage.outputTokens} out`,
-    usage.cacheReadTokens && `${usage.cacheReadTokens} cached`,
-    usage.contextTokens && `context ${usage.contextTokens}${usage.contextLimit ? ` of ${usage.contextLimit}` : ""}`,
-  ]
-    .filter(Boolean)
-    .join(", ")
-
-/** Without a terminal, only what needs attention gets a line. */
-const lineFor = (event: AgentEvent): string | false => {
-  if (event.type === "notice") return `${event.kind}: ${event.text}`
-  if (event.type === "retry")
-    return `attempt ${event.attempt}${event.remedy ? ` (${event.remedy})` : ""}, after: ${event.message}`
-  if (!stderr.isTTY) return false
-  if (event.type === "tool-call") return `→ ${event.name} ${preview(JSON.stringify(event.args))}`
-  if (event.type !== "tool-result") return event.type === "finish" && usageLine(event.usage)
-  const text = event.content.map((part) => (part.type === "text" ? part.text : `[${part.mediaType}]`)).join(" ")
-  return `${event.isError ? "✗" : "←"} ${event.name} ${preview(text)}`
+export interface DisplayOptions {
+  /** Whether calls are shown even without a terminal. */
+  readonly logsCalls: boolean
+  /** If true, the model's text is not the answer, and is shown as thinking is. */
+  readonly hidesText?: boolean
 }
 
-class Display {
-  readonly #pieces: Array<{ readonly stream: NodeJS.WriteStream; text: string }> = []
-  /** What the terminal's last line holds, if it is unfinished. */
-  #open: "text" | "thinking" | "spinner" | undefined
-  #isAnswerOpen = false
-  #ticks = 0
+/** After one of these, the model's next text is a new thought. */
+const endsStep = (event: AgentEvent): boolean =>
+  event.type === "tool-call" ||
+  event.type === "tool-result" ||
+  (event.type === "notice" && event.kind === "refusal") ||
+  (event.type === "steering" && event.status === "delivered")
 
-  show(events: ReadonlyArray<AgentEvent>): Effect.Effect<void> {
+export class Display {
+  readonly #screen: Screen
+  readonly #options: DisplayOptions
+  /** The calls whose output or diff is on the screen. */
+  readonly #shown = new Set<string>()
+  /** The last two characters that a pipe was given. */
+  #tail = ""
+  #isStepOver = false
+  #hasThought = false
+  #usage: Usage | undefined
+
+  constructor(screen: Screen, options: DisplayOptions) {
+    this.#screen = screen
+    this.#options = options
+  }
+
+  markShown(callId: string): void {
+    this.#shown.add(callId)
+  }
+
+  readonly show = Effect.fnUntraced({ self: this }, function* (this: Display, events: ReadonlyArray<AgentEvent>) {
     let text = ""
     for (const [index, event] of events.entries()) {
       if (event.type === "text" || event.type === "thinking") {
         // Deltas are cleaned together, because one escape sequence may span several.
         text += event.text
         if (events[index + 1]?.type === event.type) continue
-        this.#delta(event.type, text)
+        if (event.type === "thinking" || this.#options.hidesText) this.#think(text)
+        else yield* this.#say(text)
         text = ""
-      } else {
-        const line = lineFor(event)
-        if (line === false) continue
-        this.#endLine()
-        this.#add(stderr, `${dim(cleanLine(line))}\n`)
+        continue
       }
+      if (endsStep(event)) yield* this.#endStep()
+      this.#report(event)
     }
-    return this.#flush()
+  })
+
+  #think(text: string): void {
+    if (!stderr.isTTY) return
+    this.#hasThought = true
+    this.#screen.append("thinking", { text: clean(text), style: "dim" })
   }
 
-  #delta(type: "text" | "thinking", raw: string): void {
-    if (type === "text" && !stdout.isTTY) {
-      this.#isAnswerOpen = !raw.endsWith("\n")
-      return this.#add(stdout, raw)
+  #say(text: string): Effect.Effect<void> {
+    if (text === "") return Effect.void
+    const needsGap = this.#isStepOver && this.#tail !== "" && this.#tail !== "\n\n" && !text.startsWith("\n")
+    this.#isStepOver = this.#hasThought = false
+    if (!stdout.isTTY) return this.#pipe(needsGap ? `\n${text}` : text)
+    this.#screen.append("text", { text: clean(text), stream: stdout })
+    return Effect.void
+  }
+
+  #pipe(text: string): Effect.Effect<void> {
+    this.#tail = (this.#tail + text.slice(-2)).slice(-2)
+    return write(stdout, text)
+  }
+
+  #endStep(): Effect.Effect<void> {
+    this.#isStepOver = true
+    this.#hasThought = false
+    this.#screen.endLine()
+    return this.#tail === "" || this.#tail.endsWith("\n") ? Effect.void : this.#pipe("\n")
+  }
+
+  #report(event: AgentEvent): void {
+    const screen = this.#screen
+    if (event.type === "usage" || event.type === "finish") this.#usage = event.usage
+    if (event.type === "retry" && event.dropsThinking && this.#hasThought) {
+      this.#hasThought = false
+      screen.lines([aside("(The thinking above was cut off, and is discarded.)")])
     }
-    const text = clean(raw)
-    if (text === "" || (type === "thinking" && !stderr.isTTY)) return
-    if (this.#open !== type) this.#endLine()
-    this.#add(type === "text" ? stdout : stderr, type === "text" ? text : dim(text))
-    this.#open = text.endsWith("\n") ? undefined : type
-  }
-
-  #endLine(): void {
-    if (this.#open !== undefined)
-      this.#add(this.#open === "text" ? stdout : stderr, this.#open === "spinner" ? CLEAR_LINE : "\n")
-    this.#open = undefined
-  }
-
-  #add(stream: NodeJS.WriteStream, text: string): void {
-    const last = this.#pieces.at(-1)
-    if (last?.stream === stream) last.text += text
-    else this.#pieces.push({ stream, text })
-  }
-
-  #flush(): Effect.Effect<void> {
-    return Effect.forEach(this.#pieces.splice(0), ({ stream, text }) => write(stream, text), { discard: true })
-  }
-
-  spin(): void {
-    if (this.#open !== undefined && this.#open !== "spinner") return
-    this.#open = "spinner"
-    stderr.write(`\r${dim(SPINNER.charAt(this.#ticks++ % SPINNER.length))}`)
+    screen.lines(alertLines(event))
+    if (!stderr.isTTY && !this.#options.logsCalls) return
+    if (event.type === "tool-call") screen.lines([callLine(event)])
+    if (event.type === "tool-result") screen.lines(resultLines(event, this.#shown.delete(event.id)))
+    if (event.type !== "tool-progress") return
+    if (event.kind === "preliminary") return screen.lines([aside(`  │ ${event.text}`)])
+    this.markShown(event.id)
+    // A progress bar returns to the start of its line, and would otherwise run into itself.
+    screen.append(`call ${event.id}`, { text: clean(event.text.replace(/\r(?=[^\n])/g, "\n")), style: "dim" }, "  │ ")
   }
 
   close(): Effect.Effect<void> {
-    this.#endLine()
-    if (this.#isAnswerOpen) this.#add(stdout, "\n")
-    return this.#flush()
+    return Effect.map(this.#endStep(), () => {
+      if (stderr.isTTY && this.#usage !== undefined) this.#screen.lines([usageLine(this.#usage)])
+    })
   }
 }
 
-/** Shows one turn's events, with a spinner while it waits, and tidies up when the scope closes. */
-export const display: Effect.Effect<(events: ReadonlyArray<AgentEvent>) => Effect.Effect<void>, never, Scope.Scope> =
-  Effect.gen(function* () {
-    const screen = yield* Effect.acquireRelease(
-      Effect.sync(() => new Display()),
-      (opened) => opened.close(),
-    )
-    // A reader of the pipe may print to the same terminal, where a spinner would overwrite its text.
-    if (stderr.isTTY && stdout.isTTY && process.env["TERM"] !== "dumb")
-      yield* Effect.forkScoped(
-        Effect.forever(
-          Effect.delay(
-            Effect.sync(() => screen.spin()),
-            "100 millis",
-          ),
-        ),
+/** Turns a spinner until the scope closes. A reader of the pipe may print to the same terminal, so a pipe means none. */
+export const spinner = (screen: Screen): Effect.Effect<void, never, Scope.Scope> =>
+  stderr.isTTY && stdout.isTTY && !isDumb()
+    ? Effect.sync(() => screen.spin()).pipe(
+        Effect.delay("100 millis"),
+        Effect.forever,
+        Effect.ensuring(Effect.sync(() => screen.endLine())),
+        Effect.forkScoped,
+        Effect.asVoid,
       )
-    return (events) => screen.show(events)
-  })
+    : Effect.void
+
+/** A display for one turn, which tidies up when the scope closes. */
+export const display = (screen: Screen, options: DisplayOptions): Effect.Effect<Display, never, Scope.Scope> =>
+  Effect.acquireRelease(
+    Effect.sync(() => new Display(screen, options)),
+    (opened) => opened.close(),
+  ).pipe(Effect.tap(() => spinner(screen)))

@@ -11,3 +11,6 @@ export const cleanLine = (text: string): string => clean(text).replace(/[\n\t]+/
 /** JSON leaves some control characters as they are, and a terminal would obey them. */
 export const escapeControls = (json: string): string =>
   json.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+/** Spells out what `clean` would remove. Text that a person must judge, such as a command, may hide nothing. */
+export const reveal = (text: string): string => escapeControls(text.replaceAll("\r\n", "\n"))

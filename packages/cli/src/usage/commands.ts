@@ -19,8 +19,15 @@ const turn = [
   "context",
   "system",
   "conversation",
+  "workspace",
+  "allow",
   "mcp-config",
   "allow-web",
+  "compact",
+  "max-calls",
+  "max-concurrent-calls",
+  "call-timeout",
+  "max-result-bytes",
   "timeout",
   "idle-timeout",
   "retries",
@@ -28,9 +35,9 @@ const turn = [
 
 export const commands: Readonly<Record<string, Command>> = {
   run: {
-    summary: "Run one turn; - reads the prompt from standard input",
+    summary: "Run one turn; - reads standard input, as the prompt or joined to it",
     operands: ["PROMPT", 0, Infinity],
-    flags: ["json", ...turn, "image", "record", "record-content", "sim", "scenario", ...connection],
+    flags: ["json", ...turn, "image", "schema", "record", "record-content", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/run.ts")).run,
   },
   chat: {

@@ -1,0 +1,54 @@
+/** Where a chat's lines come from: a person at a terminal, or a script. */
+import { createInterface } from "node:readline"
+import * as Steering from "@caretwire/agent/Steering"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as FiberSet from "effect/FiberSet"
+import type * as Scope from "effect/Scope"
+import type { Screen } from "../output/Screen.ts"
+import { type Consent, makeConsent } from "../terminal/consent.ts"
+import { editor } from "../terminal/Editor.ts"
+import { loadHistory, remember } from "./history.ts"
+import { readLine } from "./slash.ts"
+
+export interface Input {
+  /** The next line, or nothing at the end. */
+  readonly next: Effect.Effect<string | undefined>
+  readonly steering?: Steering.Steering
+  readonly consent?: Consent
+}
+
+/** Each line is a turn of its own, since a script's lines are all there before the first turn begins. */
+export const fromScript: Effect.Effect<Input, never, Scope.Scope> = Effect.gen(function* () {
+  const reader = yield* Effect.acquireRelease(
+    Effect.sync(() => createInterface({ input: process.stdin, crlfDelay: Infinity })),
+    (opened) => Effect.sync(() => opened.close()),
+  )
+  const lines = reader[Symbol.asyncIterator]()
+  return { next: Effect.promise(async () => (await lines.next()).value) }
+})
+
+/** A prompt typed during a turn steers it. A command, or a prompt that came too late, waits for the turn's end. */
+export const fromTerminal = Effect.fnUntraced(function* (
+  screen: Screen,
+  output: NodeJS.WriteStream,
+): Effect.fn.Return<Input, never, Scope.Scope> {
+  const steering = Steering.make()
+  const fork = yield* FiberSet.makeRuntime<never, string, never>()
+  /** The lines typed ahead, in order. One that was delivered ends as an empty line. */
+  const ahead: Array<Fiber.Fiber<string>> = []
+  const offer = Effect.fnUntraced(function* (line: string) {
+    const status = readLine(line)._tag === "Prompt" ? yield* steering.send(line.trim()) : "undelivered"
+    yield* remember(line)
+    return status === "delivered" ? "" : line
+  })
+  const keys = yield* editor(screen, output, {
+    history: yield* loadHistory,
+    onTyped: (line) => ahead.push(fork(offer(line))),
+  })
+  const next = Effect.suspend(() => {
+    const typed = ahead.shift()
+    return typed === undefined ? Effect.tap(keys.read, (line) => remember(line ?? "")) : Fiber.join(typed)
+  })
+  return { next, steering, consent: makeConsent((about, prompt) => keys.ask(about, prompt)) }
+})

@@ -1,0 +1,42 @@
+/** Tells a chat's commands from its prompts. */
+import { table } from "../output/table.ts"
+import { suggestion } from "../usage/nearest.ts"
+
+const commands = {
+  help: ["", "Show this"],
+  model: ["[ID]", "Change the model, or list the models"],
+  compact: ["[WHAT TO KEEP]", "Summarise the conversation so far, to free the context"],
+  new: ["", "Begin another conversation"],
+  exit: ["", "Leave"],
+} as const
+
+export type Line =
+  | { readonly _tag: "Prompt"; readonly text: string }
+  | { readonly _tag: "Command"; readonly name: Exclude<keyof typeof commands, "exit">; readonly argument: string }
+  | { readonly _tag: "Exit" }
+  | { readonly _tag: "Mistake"; readonly text: string; readonly message: string }
+
+const isCommand = (word: string): word is keyof typeof commands => Object.hasOwn(commands, word)
+
+/** A sentence that begins with a path is a prompt. */
+export const readLine = (line: string): Line => {
+  const text = line.trim()
+  const [, word, argument = ""] = /^\/([a-z]+)(?:[ \t]+(\S.*))?$/.exec(text) ?? []
+  if (word === undefined) return { _tag: "Prompt", text }
+  if (isCommand(word) && argument !== "" && commands[word][0] === "")
+    return { _tag: "Mistake", text, message: `/${word} takes nothing after it.` }
+  if (isCommand(word)) return word === "exit" ? { _tag: "Exit" } : { _tag: "Command", name: word, argument }
+  const hint = suggestion(word, Object.keys(commands), "/")
+  return hint === "" && argument !== ""
+    ? { _tag: "Prompt", text }
+    : { _tag: "Mistake", text, message: `There is no command /${word}.${hint || " See /help."}` }
+}
+
+export const help = (): string =>
+  table([
+    ...Object.entries(commands).map(([name, [takes, does]]) => [`/${name} ${takes}`, does]),
+    ["Enter", "Send the line; during a turn, it steers that turn"],
+    ["Up, Down", "Bring back earlier lines"],
+    ["Ctrl-C", "Stop the turn, or clear the line"],
+    ["Ctrl-D", "Leave"],
+  ])

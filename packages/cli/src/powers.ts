@@ -1,0 +1,56 @@
+/** From the flags to what a turn may use. Each part is loaded only if a flag asks for it. */
+import type { AgentError } from "@caretwire/agent/AgentError"
+import type * as NodeAgent from "@caretwire/agent/NodeAgent"
+import type { Tool } from "@caretwire/agent/Tool"
+import type * as Turn from "@caretwire/agent/Turn"
+import type * as Workspace from "@caretwire/agent/Workspace"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { Invocation } from "./Command.ts"
+import { misuse } from "./failures.ts"
+import { readText } from "./files.ts"
+
+const MCP_START_TIMEOUT_MS = 30_000
+const PERMISSIONS: ReadonlyArray<Workspace.Permission> = ["write", "shell"]
+
+const workspaceOf = Effect.fnUntraced(function* (
+  args: Invocation,
+): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
+  const root = args.text("workspace")
+  if (root === undefined) return args.has("allow") ? yield* misuse("--allow needs --workspace DIR.") : undefined
+  const NodeWorkspace = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
+  const allow = PERMISSIONS.filter((permission) => args.texts("allow").includes(permission))
+  return yield* Effect.mapError(NodeWorkspace.make({ root, allow }), (error) => misuse(error.message, error))
+})
+
+const mcpTools = Effect.fnUntraced(function* (
+  args: Invocation,
+  { ca }: NodeAgent.Options,
+): Effect.fn.Return<ReadonlyArray<Tool>, AgentError, Scope.Scope> {
+  const file = args.text("mcp-config")
+  if (file === undefined) return []
+  const Mcp = yield* Effect.promise(() => import("@caretwire/tools/Mcp"))
+  const servers = yield* Mcp.parseConfig(yield* readText(file, 1), file, { workspaceFolder: args.text("workspace") })
+  const startTimeout = Math.min(MCP_START_TIMEOUT_MS, args.number("timeout") ?? Infinity)
+  return yield* Effect.mapError(Mcp.connect(servers, { startTimeout, ca }), ({ message }) =>
+    misuse(`${file}: ${message}`),
+  )
+})
+
+/** MCP servers run until the scope closes. */
+export const powersOf = Effect.fnUntraced(function* (
+  args: Invocation,
+  options: NodeAgent.Options,
+): Effect.fn.Return<Turn.Options, AgentError, Scope.Scope> {
+  return {
+    workspace: yield* workspaceOf(args),
+    tools: yield* mcpTools(args, options),
+    compaction: args.has("compact"),
+    limits: {
+      callsPerTurn: args.number("max-calls"),
+      concurrentCalls: args.number("max-concurrent-calls"),
+      callTimeout: args.number("call-timeout"),
+      resultBytes: args.number("max-result-bytes"),
+    },
+  }
+})

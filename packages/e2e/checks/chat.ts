@@ -1,0 +1,218 @@
+/** Types into the built command line in a real terminal, and reads the screen. The argument is the Node that runs it. */
+import assert from "node:assert/strict"
+import { execFileSync } from "node:child_process"
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join, resolve } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
+
+const home = mkdtempSync(join(tmpdir(), "caretwire-chat-"))
+const project = join(home, "project")
+const env = { PATH: process.env["PATH"], HOME: home, LANG: "C.UTF-8", SHELL: "/bin/sh" }
+const tmux = (...args: Array<string>): string =>
+  execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", join(home, "tmux"), ...args], { env, encoding: "utf8" })
+process.on("exit", () => {
+  tmux("kill-server")
+  rmSync(home, { recursive: true, force: true, maxRetries: 5 })
+})
+
+const screen = (): string => tmux("capture-pane", "-p", "-J", "-S", "-").replace(/ +$/gm, "").trimEnd()
+const press = (...keys: Array<string>): void => void tmux("send-keys", ...keys)
+const type = (text: string): void => press("-l", "--", text)
+const send = (text: string): void => (type(text), press("Enter"))
+const see = async (wanted: RegExp): Promise<void> => {
+  for (const deadline = Date.now() + 30_000; !wanted.test(screen()); await sleep(25))
+    assert.ok(Date.now() < deadline, `The screen does not show ${wanted}:\n${screen()}`)
+}
+/** Sees the text, and then the empty prompt as the last line. */
+const seeThenPrompt = (wanted: RegExp): Promise<void> => see(new RegExp(`${wanted.source}[^]*\\n>$`))
+const step = async (title: string, body: () => Promise<void>): Promise<void> => {
+  await body()
+  console.log(`ok    ${title}`)
+}
+
+const say = (text: string): object => ({ type: "text", text })
+const shell = (command: string): object => ({ type: "shell", id: "sh", command })
+const edit = (oldText: string, newText: string): object => ({ type: "edit", path: "sum.js", oldText, newText })
+const WAIT = { type: "await" }
+/** A command that runs until the check lets it end. */
+const gated = (gate: string): string => `until [ -e ${gate} ]; do sleep 0.05; done`
+const open = (gate: string): void => writeFileSync(join(project, gate), "")
+const options = ["Tabs", "Spaces"].map((label) => ({ id: `id-${label}`, label }))
+
+const replies = Object.entries({
+  mend: [
+    say("Looking."),
+    edit("a - b", "a + b"),
+    { type: "checkpoint", usedTokens: 50_000, maxTokens: 200_000 },
+    say("Mended."),
+  ],
+  wipe: [shell("rm sum.js # \u001B]0;hidden\u0007"), say("Told: {{sh}}")],
+  halt: [shell("touch halted"), say("Not reached.")],
+  both: [
+    { type: "write", path: "a.txt", text: "A\n" },
+    { type: "write", path: "b.txt", text: "B\n" },
+    say("Wrote both."),
+  ],
+  live: [
+    shell(`echo first; ${gated("one")}; echo second; ${gated("two")}`),
+    { type: "steer", id: "s" },
+    say("Heard: {{s}}"),
+  ],
+  draft: [
+    shell(gated("three")),
+    WAIT,
+    { type: "question", id: "q", questions: [{ id: "i", prompt: "Indent?", options }] },
+    say("Chose: {{q}}"),
+  ],
+  late: [say("Busy."), { type: "steer", outcome: "rejected" }, say("Too late.")],
+  flaky: [
+    { type: "thinking", text: "Half a thought" },
+    { type: "error", code: "unavailable" },
+  ],
+  hostile: [say("a\u001B]0;owned\u0007b\u001B[2Jc")],
+  once: [shell("touch ran"), say("Ran it.")],
+}).map(([when, steps]) => ({ when, steps }))
+
+mkdirSync(project)
+writeFileSync(join(project, "sum.js"), "export const sum = (a, b) => a - b\n")
+writeFileSync(join(home, "scenario.json"), JSON.stringify({ replies }))
+const launcher = `#!/bin/sh\nexec '${process.argv[2]}' '${resolve("dist/cli/src/bin.js")}' "$@" --sim --scenario ~/scenario.json --workspace .\n`
+writeFileSync(join(home, "cw"), launcher, { mode: 0o755 })
+tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", project, "env PS1='shell$ ' sh -i")
+const read = (name: string): string => readFileSync(join(project, name), "utf8")
+const QUESTION = /reason to decline:$/
+
+await see(/shell\$$/)
+send("~/cw chat")
+await seeThenPrompt(/Conversation chat-/)
+
+await step("an edit shows its diff once, waits for a yes, and the context's use follows", async () => {
+  send("mend it")
+  await see(/Looking\.\n[^]*Change .*sum\.js\?\n[^]*-export .* a - b\n +\+export .* a \+ b\n.*decline:$/)
+  assert.match(read("sum.js"), /a - b/)
+  send("y")
+  await seeThenPrompt(/\nMended\.\n.*context \d+ of 200000 \(\d+%\)/)
+  assert.match(read("sum.js"), /a \+ b/)
+  assert.equal(screen().match(/\+export/g)?.length, 1)
+})
+
+await step("a command hides nothing, and a reason declines it", async () => {
+  send("wipe it")
+  await see(/\$ rm sum\.js # \\u001b\]0;hidden\\u0007\n.*decline:$/)
+  send("keep my file")
+  await seeThenPrompt(/Told: .*keep my file/)
+  assert.ok(existsSync(join(project, "sum.js")))
+})
+
+await step("Ctrl-C at a question stops the turn, and nothing runs", async () => {
+  send("halt")
+  await see(QUESTION)
+  press("C-c")
+  await seeThenPrompt(/Stopped\./)
+  assert.ok(!existsSync(join(project, "halted")))
+})
+
+await step("always covers a call that is already waiting", async () => {
+  send("both")
+  await see(QUESTION)
+  send("a")
+  await seeThenPrompt(/Wrote both\./)
+  assert.equal(read("a.txt") + read("b.txt"), "A\nB\n")
+})
+
+await step("output is live, goes above a half-typed line, and that line steers the turn", async () => {
+  const long = `use ${"very ".repeat(20)}few words`
+  send("live")
+  await see(QUESTION)
+  send("always")
+  await see(/│ first/)
+  type(long)
+  await see(/few words$/)
+  open("one")
+  await see(new RegExp(`│ first\\n +│ second\\n> ${long}$`))
+  press("Enter")
+  open("two")
+  await seeThenPrompt(new RegExp(`Heard: ${long}`))
+})
+
+await step("a question waits for a half-typed line, and takes a number", async () => {
+  send("draft")
+  await see(/→ bash until \[ -e three/)
+  type("1")
+  await see(/> 1$/)
+  open("three")
+  await see(/A question is waiting.*\n> 1$/)
+  press("BSpace")
+  await see(/Indent\?\n +1\. Tabs\n +2\. Spaces\n.*skip:$/)
+  send("2")
+  await seeThenPrompt(/Chose: .*id-Spaces/)
+})
+
+await step("an undelivered line becomes the next prompt", async () => {
+  send("late")
+  await see(/Busy\./)
+  send("one more thing")
+  await seeThenPrompt(/Too late\.[^]*You said: one more thing/)
+})
+
+await step("a paste is one message", async () => {
+  tmux("set-buffer", "red\ngreen\n/exit\n")
+  type("Sort: ")
+  tmux("paste-buffer", "-p")
+  await see(/> Sort: \[paste 1: 3 lines\]$/)
+  press("Enter")
+  await seeThenPrompt(/You said: Sort: red\ngreen\n\/exit/)
+})
+
+await step("a retry marks the thinking, and the server's text stays text", async () => {
+  send("flaky")
+  await seeThenPrompt(/Half a thought\n.*discarded[^]*You said: flaky/)
+  send("hostile")
+  await seeThenPrompt(/\nabc/)
+  assert.doesNotMatch(tmux("display-message", "-p", "#{pane_title}"), /owned|hidden/)
+})
+
+await step("/help, /model, /compact and /new", async () => {
+  send("/hlep")
+  await seeThenPrompt(/Did you mean \/help\?/)
+  send("/help")
+  await seeThenPrompt(/\/compact .*Summarise/)
+  send("/model")
+  await seeThenPrompt(/composer-2\.5[^]*The model is the default/)
+  send("/compact")
+  await seeThenPrompt(/compacted: \d+ messages summarised/)
+  send("/model auto")
+  await seeThenPrompt(/The model is now auto\./)
+  send("/new")
+  await seeThenPrompt(/> \/new\nConversation chat-/)
+  send("afresh")
+  await seeThenPrompt(/model: Composer 2\.5\n.*in turn 1\. You said: afresh/)
+})
+
+await step("Ctrl-Z and Ctrl-D give the terminal back, and the history outlives the chat", async () => {
+  press("C-z")
+  await see(/Stopped.*\nshell\$$/)
+  send("fg")
+  await seeThenPrompt(/shell\$ fg/)
+  press("C-d")
+  await see(/shell\$$/)
+  send("echo status $? $(stty -a | grep -o -- '-*icanon'); ~/cw chat")
+  await seeThenPrompt(/status 0 icanon/)
+  press("Up")
+  await see(/> afresh$/)
+  press("C-c", "C-d")
+  await see(/shell\$$/)
+  const history = join(home, ".local/share/caretwire/chat-history.jsonl")
+  assert.equal(statSync(history).mode & 0o777, 0o600)
+  assert.doesNotMatch(readFileSync(history, "utf8"), /keep my file/)
+})
+
+await step("run asks too", async () => {
+  send("~/cw run once; echo status $?")
+  await see(QUESTION)
+  send("yes")
+  await see(/Ran it\.[^]*status 0\nshell\$$/)
+  assert.ok(existsSync(join(project, "ran")))
+})
+if (process.env["SHOW"]) console.log(screen())
