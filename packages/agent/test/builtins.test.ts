@@ -127,7 +127,7 @@ describe("answering", () => {
   })
 
   it("a merged write with what is really in the file", () => {
-    const write = call("write", { path: "f", fileText: "mine", returnFileContentAfterWrite: true })
+    const write = call("write", { path: "f", fileText: "mine" })
     const outcome = { _tag: "Written", result: { diff: "d", totalLines: 1, bytes: 4, text: "both" } }
     expect(opened(AgentV1.WriteSuccessSchema, write, outcome)).toMatchObject({
       fileContentAfterWrite: "both",

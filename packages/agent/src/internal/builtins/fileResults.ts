@@ -55,12 +55,13 @@ export const writeResult = (
   outcome: Outcome,
 ): MessageInitShape<typeof AgentV1.WriteResultSchema> => {
   if (outcome._tag === "Written") {
-    const { totalLines, bytes, text = fileBytes.length > 0 ? undefined : fileText } = outcome.result
+    const { totalLines, bytes, text } = outcome.result
     return encoded("success", AgentV1.WriteSuccessSchema, {
       path,
       linesCreated: totalLines,
       fileSize: bytes,
-      fileContentAfterWrite: returnFileContentAfterWrite ? text : undefined,
+      // A merged text goes back unasked, since the service would otherwise take the file to hold what it sent.
+      fileContentAfterWrite: text ?? (returnFileContentAfterWrite && fileBytes.length === 0 ? fileText : undefined),
     })
   }
   return reasonOf(outcome)?._tag === "PermissionDenied"

@@ -60,8 +60,8 @@ export const readOutcome = ({ result }: AgentV1.ReadResult, hasRange: boolean): 
 
 export const writeOutcome = ({ result }: AgentV1.WriteResult, text: string): Outcome => {
   if (result.case !== "success") return refused(result, { permissionDenied: AgentV1.WritePermissionDeniedSchema })
-  const { path, fileSize } = fromBinary(AgentV1.WriteSuccessSchema, result.value)
-  const size = Buffer.byteLength(text)
+  const { path, fileSize, fileContentAfterWrite } = fromBinary(AgentV1.WriteSuccessSchema, result.value)
+  const size = Buffer.byteLength(fileContentAfterWrite ?? text)
   return succeeded(
     `Wrote ${path}`,
     broken({

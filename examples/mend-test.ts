@@ -1,0 +1,62 @@
+// The agent mends a failing test in a scratch copy of ./cart, with real files and a real shell. It needs no account:
+// a simulator on loopback plays the model from a script.
+import { fileURLToPath } from "node:url"
+import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
+import { Agent, type AgentEvent, NodeAgent } from "caretwire/agent"
+import { LoopbackServer, type Scenario } from "caretwire/simulator"
+import { NodeWorkspace } from "caretwire/tools"
+import { Console, Effect, FileSystem, Stream } from "effect"
+
+// Each `expect` checks what the workspace really returned, and fails the turn if it is wrong.
+const scenario: Scenario.Scenario = {
+  replies: [
+    {
+      steps: [
+        { type: "shell", id: "before", command: "node test.js" },
+        { type: "expect", id: "before", contains: "FAIL: three teas", isError: true },
+        { type: "grep", id: "search", pattern: "const total" },
+        { type: "expect", id: "search", contains: "cart.js" },
+        { type: "read", id: "source", path: "cart.js" },
+        { type: "expect", id: "source", lacks: "quantity" },
+        { type: "edit", path: "cart.js", oldText: "sum += item.price", newText: "sum += item.price * item.quantity" },
+        { type: "await" },
+        { type: "shell", id: "after", command: "node test.js" },
+        { type: "expect", id: "after", lacks: "FAIL", isError: false },
+        { type: "text", text: "total() ignored each item's quantity. I mended it, and the test passes." },
+      ],
+    },
+  ],
+}
+
+const print = (label: string, text: string) =>
+  Console.log(label.padEnd(8) + text.trimEnd().replaceAll("\n", `\n${" ".repeat(8)}`))
+
+const show = (event: AgentEvent.AgentEvent) => {
+  if (event.type === "tool-call")
+    return print(event.name, String(event.args.command ?? event.args.pattern ?? event.args.path))
+  if (event.type === "tool-progress") return print("", event.text)
+  if (event.type === "tool-result" && event.diff) return print("", event.diff)
+  return event.type === "finish" ? print("answer", event.text) : Effect.void
+}
+
+const program = Effect.gen(function* () {
+  const fs = yield* FileSystem.FileSystem
+  const root = yield* fs.makeTempDirectoryScoped({ prefix: "caretwire-cart-" })
+  // This file runs from examples/dist.
+  yield* fs.copy(fileURLToPath(new URL("../cart", import.meta.url)), root)
+  const { url } = yield* LoopbackServer.make(scenario)
+
+  const workspace = yield* NodeWorkspace.make({ root, allow: ["write", "shell"] })
+  yield* Agent.stream({ prompt: "The test fails. Find the bug and mend it.", workspace }).pipe(
+    Stream.runForEach(show),
+    Effect.provide(NodeAgent.layer({ baseUrl: url, accessToken: "simulated", httpVersion: "http2", proxy: false })),
+  )
+
+  // The model's word is no proof, so run the test once more.
+  const { exit } = yield* workspace.shell({ command: "node test.js" })
+  if (exit._tag !== "Exited" || exit.code !== 0) return yield* Effect.fail(new Error("The test still fails."))
+  yield* print("checked", "node test.js exits with 0")
+})
+
+NodeRuntime.runMain(program.pipe(Effect.scoped, Effect.provide(NodeFileSystem.layer)))
