@@ -1,5 +1,5 @@
 /** The models that clients may name: the account's own and their aliases, with the context sizes that are known. */
-import type { Catalog } from "@caretwire/agent/Catalog"
+import { type Catalog, find } from "@caretwire/agent/Catalog"
 import type { State } from "./State.ts"
 
 const MAX_WINDOWS = 1000
@@ -24,10 +24,10 @@ export interface ListedModel {
 }
 
 /** Undefined unless the name, or what it is an alias of, is in the catalog. */
-export const findModel = (state: State, { models }: Catalog, name: string): ListedModel | undefined => {
+export const findModel = (state: State, catalog: Catalog, name: string): ListedModel | undefined => {
   const id = resolveAlias(state, name)
-  const model = models.find((candidate) => candidate.id === id)
-  return model && { id: name, name: model.name, contextWindow: state.windows.get(id) }
+  const model = find(catalog, id)
+  return model && { id: name, name: model.name, contextWindow: state.windows.get(id) ?? model.contextLimit }
 }
 
 export const listModels = (state: State, catalog: Catalog): Array<ListedModel> => {

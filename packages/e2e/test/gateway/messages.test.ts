@@ -1,0 +1,85 @@
+import { expect, it } from "vitest"
+import { always, call, KEY, say, start, think } from "./support.ts"
+
+const PATH = "/messages"
+const go = { role: "user", content: "go" }
+const tools = [{ name: "lookup", input_schema: { type: "object" } }]
+
+it("streams numbered blocks between a start and a stop", async () => {
+  const { send } = await start(always(think("Hm."), say("Looking."), call("a")))
+  const { body } = await send(PATH, { messages: [go], tools, thinking: { type: "enabled" }, stream: true })
+  const block = (index, type, ...deltas) => [
+    { type: "content_block_start", index, content_block: { type } },
+    ...deltas.map((delta) => ({ type: "content_block_delta", index, delta: { type: `${delta}_delta` } })),
+    { type: "content_block_stop", index },
+  ]
+  expect(body).toMatchObject([
+    { type: "message_start", message: { role: "assistant", content: [] } },
+    ...block(0, "thinking", "thinking", "signature"),
+    ...block(1, "text", "text"),
+    ...block(2, "tool_use", "input_json"),
+    { type: "message_delta", delta: { stop_reason: "tool_use" } },
+    { type: "message_stop" },
+  ])
+  expect(body[0].message.usage.input_tokens).toBeGreaterThan(0)
+})
+
+it("shows thinking only to a client that asked for it", async () => {
+  const { send } = await start(always(think("Hm."), say("Plum.")))
+  expect((await send(PATH, { messages: [go] })).body).toMatchObject({ content: [{ text: "Plum." }], stop_reason: "end_turn" })
+  const { body } = await send(PATH, { messages: [go], stream: true })
+  expect(body[1]).toMatchObject({ index: 0, content_block: { type: "text" } })
+})
+
+it("names the stop sequence that ended the answer", async () => {
+  const { send } = await start(always(say("one EN"), say("D two")))
+  expect((await send(PATH, { messages: [go], stop_sequences: ["other", "END"] })).body).toMatchObject({
+    content: [{ text: "one " }],
+    stop_reason: "stop_sequence",
+    stop_sequence: "END",
+  })
+})
+
+it("passes on a tool's failure", async () => {
+  const { send, service } = await start(always(call("a"), say("ok")))
+  const { content } = (await send(PATH, { messages: [go], tools })).body
+  const failed = { role: "user", content: [{ type: "tool_result", tool_use_id: "a", content: "no", is_error: true }] }
+  await send(PATH, { messages: [go, { role: "assistant", content }, failed], tools })
+  expect(service.runs()).toMatchObject([{ results: [{ isError: true }] }])
+})
+
+it("reads a text document, and refuses a PDF and a link", async () => {
+  const { send, service } = await start(always(say("ok")))
+  const statusOf = async (source) =>
+    (await send(PATH, { messages: [{ role: "user", content: [{ type: "document", source }] }] })).status
+  expect(await statusOf({ type: "text", media_type: "text/plain", data: "plums" })).toBe(200)
+  expect(await statusOf({ type: "base64", media_type: "application/pdf", data: "JVBERg==" })).toBe(400)
+  expect(await statusOf({ type: "url", url: "http://127.0.0.1/a.pdf" })).toBe(400)
+  expect(service.runs()).toMatchObject([{ prompt: "plums" }])
+})
+
+it("estimates tokens from the system prompt, the messages and the tools, without a Run", async () => {
+  const { send, service } = await start()
+  const count = async (extra) => (await send(`${PATH}/count_tokens?beta=true`, { messages: [go], ...extra })).body.input_tokens
+  const [least, words] = [await count({}), "plum ".repeat(1000)]
+  for (const extra of [{ system: words }, { messages: [{ role: "user", content: words }] }, { tools: [{ name: "a", description: words }] }]) {
+    expect((await count(extra)) - least).toSatisfy((tokens) => tokens > 900 && tokens < 2000)
+  }
+  expect(service.runs()).toEqual([])
+})
+
+it("takes the key as x-api-key, and refuses in Anthropic's shape", async () => {
+  const { send } = await start()
+  const withKey = (key) => ({ headers: { authorization: "", "x-api-key": key, "anthropic-version": "2023-06-01" } })
+  expect((await send(PATH, { messages: [go] }, withKey(KEY))).status).toBe(200)
+  expect((await send(PATH, { messages: [go] }, withKey("wrong"))).body).toEqual({
+    type: "error",
+    error: { type: "authentication_error", message: expect.any(String) },
+    request_id: null,
+  })
+  expect((await send("/files", undefined, withKey(KEY))).body.error.type).toBe("not_found_error")
+  expect((await send("/models", undefined, withKey(KEY))).body).toMatchObject({
+    has_more: false,
+    data: expect.arrayContaining([expect.objectContaining({ type: "model", id: "composer-2.5" })]),
+  })
+})

@@ -1,0 +1,115 @@
+import { expect, it } from "vitest"
+import { always, call, FULL, say, start, think } from "./support.ts"
+
+const PATH = "/responses"
+const tools = [{ type: "function", name: "lookup" }]
+const go = { role: "user", content: "go" }
+
+it("streams the whole sequence of events, numbered without a gap", async () => {
+  const { send } = await start(always(think("Hm."), say("Look"), say("ing."), call("a"), call("b", "patch", { input: "+x" })))
+  const { body } = await send(PATH, { input: "go", tools: [...tools, { type: "custom", name: "patch" }], stream: true })
+  const item = (...names) => ["output_item.added", ...names, "output_item.done"]
+  const block = (part, ...text) => item(`${part}.added`, ...text, `${part}.done`)
+  expect(body.map(({ type }) => type.replace("response.", ""))).toEqual([
+    "created",
+    "in_progress",
+    ...block("reasoning_summary_part", "reasoning_summary_text.delta", "reasoning_summary_text.done"),
+    ...block("content_part", "output_text.delta", "output_text.delta", "output_text.done"),
+    ...item("function_call_arguments.delta", "function_call_arguments.done"),
+    ...item("custom_tool_call_input.delta", "custom_tool_call_input.done"),
+    "completed",
+  ])
+  expect(body.map((event) => event.sequence_number)).toEqual([...body.keys()])
+  const { output } = body.at(-1).response
+  expect(body.filter(({ type }) => type.endsWith("item.done")).map((event) => event.item)).toEqual(output)
+  for (const event of body.slice(2, -1)) expect(event.item_id ?? event.item.id).toBe(output[event.output_index].id)
+  expect(output).toMatchObject([{}, { content: [{ text: "Looking." }] }, { arguments: "{}" }, { input: "+x" }])
+})
+
+it("continues from a previous response on one Run, without its instructions", async () => {
+  const { send, service } = await start({ replies: [{ steps: [call("a"), say("{{a}}")] }] })
+  const next = async (previous, input, instructions) =>
+    (await send(PATH, { previous_response_id: previous?.id, input, tools, instructions })).body
+  const first = await next(undefined, "go", "Be brief.")
+  const second = await next(first, [{ type: "function_call_output", call_id: "a", output: "one" }], "Be brief.")
+  expect(second).toMatchObject({ previous_response_id: first.id, output: [{ content: [{ text: "one" }] }] })
+  expect(service.runs()).toHaveLength(1)
+  await next(second, "more")
+  expect(JSON.stringify(service.runs()[1].history)).toMatch(/^(?!.*Be brief).*"go".*one/)
+})
+
+it.each([
+  ["past the count", { maxStoredResponses: 2 }, {}],
+  ["past the size", { maxStoredBytes: 3000 }, {}],
+  ["that was not to be stored", {}, { store: false }],
+])("forgets a response %s, and says so as OpenAI does", async (_, options, first) => {
+  const { send } = await start(always(say("ok")), options)
+  const ids = []
+  for (const extra of [first, {}, {}]) ids.push((await send(PATH, { input: "x".repeat(1000), ...extra })).body.id)
+  expect(await send(PATH, { input: "go", previous_response_id: ids[0] })).toMatchObject({
+    status: 400,
+    body: { error: { type: "invalid_request_error", code: "previous_response_not_found", param: "previous_response_id" } },
+  })
+  expect((await send(PATH, { input: "go", previous_response_id: ids[1] })).status).toBe(200)
+})
+
+it("counts a chain's earlier items once, and for as long as a later response builds on them", async () => {
+  const { send } = await start(always(say("ok")), { maxStoredResponses: 1, maxStoredBytes: 4000 })
+  const statuses = []
+  for (let id, turn = 0; turn < 5; turn++) {
+    const { status, body } = await send(PATH, { input: "x".repeat(1000), previous_response_id: id })
+    statuses.push(status)
+    id = body.id
+  }
+  expect(statuses).toEqual([200, 200, 200, 200, 400])
+})
+
+it("reads a reference to an item that it remembers", async () => {
+  const { send, service } = await start(always(think("Hm."), say("Plum.")))
+  const { output } = (await send(PATH, { input: "go" })).body
+  await send(PATH, { input: [go, ...output.map(({ id }) => ({ type: "item_reference", id })), go] })
+  expect(JSON.stringify(service.runs()[1].history)).toContain("Plum.")
+  expect((await send(PATH, { input: [{ type: "item_reference", id: "msg_gone" }, go] })).status).toBe(404)
+})
+
+it("offers the tools that a client's search found, and calls them by their namespace", async () => {
+  const { send } = await start(always(call("s", "tool_search", { query: "jam" }), { type: "await" }, call("c", "pantry__count")))
+  const search = [{ type: "tool_search", execution: "client" }]
+  const { output } = (await send(PATH, { input: [go], tools: search })).body
+  expect(output).toMatchObject([{ type: "tool_search_call", execution: "client", arguments: { query: "jam" } }])
+  const found = [{ type: "namespace", name: "pantry", tools: [{ type: "function", name: "count" }] }]
+  const input = [go, ...output, { type: "tool_search_output", call_id: "s", tools: found }]
+  expect((await send(PATH, { input, tools: search })).body.output).toMatchObject([
+    { type: "function_call", namespace: "pantry", name: "count" },
+  ])
+})
+
+it("reports a full context inside the stream, where Codex looks for it", async () => {
+  const { send } = await start(always(FULL))
+  const error = { code: "context_length_exceeded" }
+  expect((await send(PATH, { input: "go", stream: true })).body.slice(2)).toMatchObject([
+    { type: "error", ...error },
+    { type: "response.failed", response: { status: "failed", error } },
+  ])
+})
+
+it("only warns of a choice, or an item, that needs the vendor's tool", async () => {
+  const { send } = await start(always(say("ok")))
+  const search = { type: "web_search" }
+  const input = [go, { type: "web_search_call" }, go]
+  const { headers } = await send(PATH, { input, tools: [search], tool_choice: search })
+  expect(headers["x-caretwire-ignored"]).toBe("tool_choice, web_search, web_search_call")
+})
+
+it.each([
+  [{ input: "go", conversation: "conv_1" }, /OpenAI stores/],
+  [{ input: [{ type: "compaction", encrypted_content: "x" }, go] }, /compaction/],
+  [{ input: [{ role: "user", content: [{ type: "input_image", file_id: "file_1" }] }] }, /inline/],
+  [{ input: [go, { type: "function_call", name: "lookup" }] }, /call_id/],
+  [{ input: "go", tools: [{ type: "function" }] }, /name/],
+  [{ input: "go", tools, tool_choice: { type: "function", name: "other" } }, /other/],
+])("refuses %j rather than lose part of it", async (request, message) => {
+  const { send, service } = await start()
+  const { status, body } = await send(PATH, request)
+  expect([status, body.error.message, service.runs()]).toEqual([400, expect.stringMatching(message), []])
+})

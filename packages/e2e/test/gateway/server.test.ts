@@ -1,0 +1,153 @@
+import { once } from "node:events"
+import { createServer, request } from "node:http"
+import * as NodeAgent from "@caretwire/agent/NodeAgent"
+import { Steps } from "@caretwire/agent/Steps"
+import * as Gateway from "@caretwire/gateway/Gateway"
+import * as Simulator from "@caretwire/simulator/Simulator"
+import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
+import { Cause, Effect, Layer, Logger, ManagedRuntime, Queue, Redacted, Stream } from "effect"
+import { HttpRouter, HttpServer, HttpServerResponse } from "effect/http"
+import { TestClock } from "effect/testing"
+import { expect, it, onTestFinished } from "vitest"
+import { routes } from "../../../gateway/src/internal/routes.ts"
+import { protocols, user } from "./protocols.ts"
+import { always, call, eventsOf, KEY, MODEL, say, start } from "./support.ts"
+
+const CHAT = { messages: [{ role: "user", content: "go" }] }
+const soon = { interval: 5, timeout: 5000 }
+
+/** Unlike `fetch`, this can set `Host`. */
+const raw = async (url, method, headers, body?) => {
+  const outgoing = request(url, { method, headers: { "x-api-key": KEY, ...headers } }).end(body)
+  return (await once(outgoing, "response"))[0]
+}
+
+it.each(routes)("guards $method $path", async ({ method, path }) => {
+  const gateway = await start({}, { maxBodyBytes: 100 })
+  const statusOf = async (headers, body?) =>
+    (await raw(new URL(path, gateway.url()), method, headers, body)).resume().statusCode
+  expect(await statusOf({ "x-api-key": "wrong" })).toBe(401)
+  expect(await statusOf({ host: "localhost.example" })).toBe(403)
+  expect(await statusOf({ origin: "https://app.example" })).toBe(403)
+  if (method === "POST") {
+    expect(await statusOf({}, "x".repeat(101))).toBe(413)
+    expect(await statusOf({ "transfer-encoding": "chunked" }, "x".repeat(101))).toBe(413)
+    for (const body of ["", "{", "null", "[]", "{}"]) expect(await statusOf({}, body)).toBe(400)
+  }
+  expect(gateway.service.runs()).toEqual([])
+})
+
+it("serves an alias under the client's name for it, and lists the context size once it is known", async () => {
+  const modelAliases = { "claude-*": "kimi-k2.5", "claude-haiku-*": MODEL, "claude-haiku-1": "kimi-k2.5" }
+  const scenario = always({ type: "checkpoint", usedTokens: 5, maxTokens: 123_000 }, say("ok"))
+  const { send, service } = await start({ ...scenario, models: [MODEL, "kimi-k2.5"] }, { modelAliases })
+  expect((await send("/models/claude-haiku-1")).body.context_length).not.toBe(123_000)
+  for (const model of ["claude-opus-9", "claude-haiku-2", "claude-haiku-1"]) {
+    expect((await send("/chat/completions", { ...CHAT, model })).body.model).toBe(model)
+  }
+  expect(service.runs().map((run) => run.model)).toEqual(["kimi-k2.5", MODEL, "kimi-k2.5"])
+  expect((await send("/models")).body.data).toMatchObject(
+    [MODEL, "kimi-k2.5", "claude-haiku-1"].map((id) => ({ id, context_length: 123_000 })),
+  )
+})
+
+it.each([{ modelAliases: { "a*b": "c" } }, { modelAliases: { a: "" } }, { maxStoredBytes: Number.NaN }, { port: 70_000 }])(
+  "does not start with %j",
+  (options) => expect(start({}, options)).rejects.toMatchObject({ reason: { _tag: "InvalidInput" } }),
+)
+
+it("reports each request once, with how it ended", async () => {
+  const log = []
+  const replies = [[call("a")], [say("Hel"), { type: "truncate" }], [say("Hel"), { type: "stall" }]].map((steps) => ({ steps }))
+  const { send, open } = await start({ replies }, { onRequest: (entry) => Effect.sync(() => log.push(entry)) })
+  await send("/chat/completions", { ...CHAT, tools: [{ type: "function", function: { name: "lookup" } }], top_p: 1 })
+  await send("/chat/completions", { ...CHAT, stream: true })
+  await send("/other?key=secret")
+  await (await open("/chat/completions", { ...CHAT, stream: true })).body.cancel()
+  await expect.poll(() => log, soon).toMatchObject([
+    { method: "POST", status: 200, model: MODEL, promptTokens: expect.any(Number), warnings: [expect.stringContaining("top_p")] },
+    { status: 200, error: "incomplete" },
+    { path: "/v1/other", status: 404, error: "unknown_url" },
+    { status: 200, error: "client_closed" },
+  ])
+  expect(log[0].error).toBeUndefined()
+})
+
+it("lets a running step finish when it shuts down, and takes no new one", async () => {
+  const { open, close } = await start(always(say("So far"), { type: "delay", ms: 100 }, say(", so good")), { drainTimeout: "1 hour" })
+  const running = await open("/chat/completions", { ...CHAT, stream: true })
+  const closed = close()
+  await expect(open("/models")).rejects.toThrow("fetch failed")
+  expect(await running.text()).toMatch(/so good[^]*\[DONE\]/)
+  await closed
+})
+
+it("ends a step that outlasts the drain with an error that clients may retry", async () => {
+  const { send, close, service } = await start(always({ type: "stall" }), { drainTimeout: 10 })
+  const running = send("/chat/completions", CHAT)
+  await expect.poll(() => service.runs()[0]?.played, soon).toContain("stall")
+  await close()
+  expect(await running).toMatchObject({ status: 503, headers: { "x-should-retry": "true" } })
+})
+
+/** The routes in a user's own server, on a test clock, with steps whose events the test gives. */
+const mounted = async () => {
+  const events = Effect.runSync(Queue.unbounded())
+  const [asked, logged] = [[], []]
+  const stream = (step) => (asked.push(step), Stream.fromQueue(events))
+  const Routes = Layer.merge(
+    HttpRouter.add("GET", "/health", HttpServerResponse.text("ok")),
+    Gateway.layer({ apiKey: Redacted.make(KEY), allowedHosts: ["LLM.example"] }),
+  )
+  const server = createServer()
+  const runtime = ManagedRuntime.make(
+    HttpRouter.serve(Routes, { disableLogger: true, disableListenLog: true }).pipe(
+      Layer.provide(Layer.succeed(Steps, { stream })),
+      Layer.provide(Layer.provide(NodeAgent.layerMemory(), Simulator.layer())),
+      Layer.provideMerge(NodeHttpServer.layer(() => server, { host: "127.0.0.1", port: 0 })),
+      Layer.provideMerge([TestClock.layer(), Logger.layer([Logger.make(({ message }) => logged.push(message))])]),
+    ),
+  )
+  onTestFinished(() => (server.closeAllConnections(), runtime.dispose()))
+  const { address } = await runtime.runPromise(HttpServer.HttpServer)
+  const pass = (time) => runtime.runPromise(TestClock.adjust(time))
+  return { origin: `http://127.0.0.1:${address.port}`, events, asked, logged, pass }
+}
+
+it("guards its own routes in a user's server, and leaves the others alone", async () => {
+  const { origin } = await mounted()
+  const statusOf = async (path, headers) => (await raw(origin + path, "GET", headers)).resume().statusCode
+  expect(await statusOf("/health", { "x-api-key": "" })).toBe(200)
+  expect(await statusOf("/v1/models", { "x-api-key": "" })).toBe(401)
+  expect(await statusOf("/v1/models", { host: "llm.example:443" })).toBe(200)
+  expect(await statusOf("/v1/models", { host: "other.example" })).toBe(403)
+})
+
+it.each([
+  [protocols[0], ": keep-alive\n\n"],
+  [protocols[1], "event: response.in_progress\n"],
+  [protocols[2], "event: ping\n"],
+])("$0.name keeps a quiet stream alive, before and after the first token", async (protocol, keepAlive) => {
+  const { origin, events, asked, logged, pass } = await mounted()
+  const body = JSON.stringify({ model: MODEL, ...protocol.body([user("go")]), stream: true })
+  const pending = raw(`${origin}/v1${protocol.path}`, "POST", {}, body)
+  await expect.poll(() => asked, soon).toHaveLength(1)
+  await pass("9 seconds")
+  const response = await pending
+  let received = ""
+  response.on("data", (chunk) => (received += chunk))
+  await expect.poll(() => received, soon).toContain(keepAlive)
+
+  Queue.offerUnsafe(events, { type: "text", text: "Plum" })
+  await expect.poll(() => received, soon).toContain("Plum")
+  for (const _ of [1, 2]) {
+    received = ""
+    await pass("9 seconds")
+    await expect.poll(() => received, soon).toContain(keepAlive)
+  }
+
+  Effect.runSync(Queue.failCause(events, Cause.die("a secret")))
+  await once(response, "end")
+  expect(JSON.stringify(eventsOf(received).at(-1))).toMatch(/^(?!.*secret).*failed unexpectedly/)
+  expect(logged.flat()).toContain("a secret")
+})
