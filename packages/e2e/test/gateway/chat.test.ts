@@ -15,7 +15,13 @@ it("takes replayed reasoning in each spelling, and sends none of it", async () =
     { type: "reasoning.text", text: "secret" },
     { type: "text", text: "Plum." },
   ]
-  const earlier = { role: "assistant", content, reasoning_content: "secret", reasoning: "secret", reasoning_details: [{}] }
+  const earlier = {
+    role: "assistant",
+    content,
+    reasoning_content: "secret",
+    reasoning: "secret",
+    reasoning_details: [{}],
+  }
   expect((await send(PATH, { messages: [go, earlier, go] })).status).toBe(200)
   expect(JSON.stringify(service.runs()[0].history)).toMatch(/^(?!.*secret).*Plum/)
 })
@@ -45,7 +51,9 @@ it("runs a custom tool on one Run", async () => {
 })
 
 it("speaks the older function calls", async () => {
-  const { send, service } = await start({ replies: [{ steps: [call("a"), call("b")] }, { steps: [say("ok")], times: 2 }] })
+  const { send, service } = await start({
+    replies: [{ steps: [call("a"), call("b")] }, { steps: [say("ok")], times: 2 }],
+  })
   const functions = [{ name: "lookup" }]
   const [{ message, finish_reason }] = (await send(PATH, { functions, messages: [go] })).body.choices
   expect([message.function_call, finish_reason]).toEqual([{ name: "lookup", arguments: "{}" }, "function_call"])

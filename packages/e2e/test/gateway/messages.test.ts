@@ -26,7 +26,10 @@ it("streams numbered blocks between a start and a stop", async () => {
 
 it("shows thinking only to a client that asked for it", async () => {
   const { send } = await start(always(think("Hm."), say("Plum.")))
-  expect((await send(PATH, { messages: [go] })).body).toMatchObject({ content: [{ text: "Plum." }], stop_reason: "end_turn" })
+  expect((await send(PATH, { messages: [go] })).body).toMatchObject({
+    content: [{ text: "Plum." }],
+    stop_reason: "end_turn",
+  })
   const { body } = await send(PATH, { messages: [go], stream: true })
   expect(body[1]).toMatchObject({ index: 0, content_block: { type: "text" } })
 })
@@ -60,9 +63,14 @@ it("reads a text document, and refuses a PDF and a link", async () => {
 
 it("estimates tokens from the system prompt, the messages and the tools, without a Run", async () => {
   const { send, service } = await start()
-  const count = async (extra) => (await send(`${PATH}/count_tokens?beta=true`, { messages: [go], ...extra })).body.input_tokens
+  const count = async (extra) =>
+    (await send(`${PATH}/count_tokens?beta=true`, { messages: [go], ...extra })).body.input_tokens
   const [least, words] = [await count({}), "plum ".repeat(1000)]
-  for (const extra of [{ system: words }, { messages: [{ role: "user", content: words }] }, { tools: [{ name: "a", description: words }] }]) {
+  for (const extra of [
+    { system: words },
+    { messages: [{ role: "user", content: words }] },
+    { tools: [{ name: "a", description: words }] },
+  ]) {
     expect((await count(extra)) - least).toSatisfy((tokens) => tokens > 900 && tokens < 2000)
   }
   expect(service.runs()).toEqual([])

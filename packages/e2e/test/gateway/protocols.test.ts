@@ -8,8 +8,18 @@ it.each([
   ["a prompt with an image", [user("What is this?", true)], { system: "Be brief." }, /Be brief/],
   ["earlier turns with reasoning", [user("A fruit?"), assistant("Plum.", [], "Purple."), user("Another?")], {}, /Plum/],
   ["two prompts in a row", [user("I am in /tmp."), user("Where am I?")], {}, /in \/tmp/],
-  ["parallel calls and an image among the results", [user("go"), assistant("Looking.", calls), result("a", "one"), result("b", "two", true)], {}, /two/],
-  ["words after the results", [user("go"), assistant("", calls), result("a", "1"), result("b", "2"), user("Stop.")], {}, /Stop/],
+  [
+    "parallel calls and an image among the results",
+    [user("go"), assistant("Looking.", calls), result("a", "one"), result("b", "two", true)],
+    {},
+    /two/,
+  ],
+  [
+    "words after the results",
+    [user("go"), assistant("", calls), result("a", "1"), result("b", "2"), user("Stop.")],
+    {},
+    /Stop/,
+  ],
   ["a call to some tool that is required", [user("go")], { choice: "required" }, /must call/],
   ["a call to one tool that is required", [user("go")], { choice: "lookup" }, /must call/],
   ["no call that is allowed", [user("go")], { choice: "none" }, /"tools":\[\]/],
@@ -28,7 +38,13 @@ it.each([
 })
 
 describe.each(protocols)("$name", (protocol) => {
-  const LOOP = always(think("Hm."), say("Looking."), call("a", "lookup", { key: "a" }), call("b"), say("{{a}} and {{b}}"))
+  const LOOP = always(
+    think("Hm."),
+    say("Looking."),
+    call("a", "lookup", { key: "a" }),
+    call("b"),
+    say("{{a}} and {{b}}"),
+  )
   const answered = (reply) => [reply, ...reply.calls.map(({ id }) => result(id, id.toUpperCase()))]
 
   it.each([true, false])("runs parallel calls on one Run, and repeats a resent step (stream: %s)", async (stream) => {

@@ -29,7 +29,10 @@ const chat = {
         tool_calls: calls?.map(({ id, name, args }) => ({ id, function: { name, arguments: JSON.stringify(args) } })),
       })),
     ],
-    tools: [{ type: "function", function: { ...lookup, parameters: schema } }, ...when(vendorTool, { type: vendorTool })],
+    tools: [
+      { type: "function", function: { ...lookup, parameters: schema } },
+      ...when(vendorTool, { type: vendorTool }),
+    ],
     tool_choice: choice === "lookup" ? { type: "function", function: { name: choice } } : choice,
     parallel_tool_calls: !isSerial,
     reasoning_effort: effort,
@@ -48,7 +51,11 @@ const chat = {
   read: ({ choices: [{ message }], usage }) => ({
     text: message.content ?? "",
     thinking: message.reasoning_content ?? "",
-    calls: (message.tool_calls ?? []).map(({ id, function: f }) => ({ id, name: f.name, args: JSON.parse(f.arguments) })),
+    calls: (message.tool_calls ?? []).map(({ id, function: f }) => ({
+      id,
+      name: f.name,
+      args: JSON.parse(f.arguments),
+    })),
     promptTokens: usage.prompt_tokens,
   }),
 }
@@ -65,7 +72,12 @@ const responses = {
       return [
         ...when(thinking, { type: "reasoning", id: "rs_1", summary: [{ type: "summary_text", text: thinking }] }),
         ...when(text, { type: "message", role, content: [{ type: "output_text", text }] }),
-        ...calls.map(({ id, name, args }) => ({ type: "function_call", call_id: id, name, arguments: JSON.stringify(args) })),
+        ...calls.map(({ id, name, args }) => ({
+          type: "function_call",
+          call_id: id,
+          name,
+          arguments: JSON.stringify(args),
+        })),
       ]
     }),
     tools: [{ type: "function", ...lookup, parameters: schema }, ...when(vendorTool, { type: vendorTool })],
@@ -78,7 +90,9 @@ const responses = {
   read: ({ output, usage }) => ({
     text: joined(output, (item) => item.content?.[0].text),
     thinking: joined(output, (item) => item.summary?.[0].text),
-    calls: output.flatMap((item) => (item.call_id ? { id: item.call_id, name: item.name, args: JSON.parse(item.arguments) } : [])),
+    calls: output.flatMap((item) =>
+      item.call_id ? { id: item.call_id, name: item.name, args: JSON.parse(item.arguments) } : [],
+    ),
     promptTokens: usage.input_tokens,
   }),
 }
@@ -95,7 +109,9 @@ const messages = {
         ...when(hasImage, image),
         ...calls.map(({ id, name, args }) => ({ type: "tool_use", id, name, input: args })),
       ]
-      return role === "tool" ? { role: "user", content: [{ type: "tool_result", tool_use_id: id, content }] } : { role, content }
+      return role === "tool"
+        ? { role: "user", content: [{ type: "tool_result", tool_use_id: id, content }] }
+        : { role, content }
     }),
     tools: [{ ...lookup, input_schema: schema }, ...when(vendorTool, { type: vendorTool, name: "search" })],
     tool_choice: {
@@ -126,7 +142,11 @@ export const protocols = [chat, responses, messages]
 
 /** Sends one step, and gives its reply as an entry of the conversation. */
 export const step = async ({ send }, protocol, entries, { stream, model, ...settings } = {}) => {
-  const { status, headers, body } = await send(protocol.path, { ...protocol.body(entries, settings), stream, ...(model && { model }) })
+  const { status, headers, body } = await send(protocol.path, {
+    ...protocol.body(entries, settings),
+    stream,
+    ...(model && { model }),
+  })
   if (status !== 200) throw new Error(JSON.stringify(body))
   const whole = stream ? protocol.collect(body) : body
   return { role: "assistant", ...protocol.read(whole), cursor: whole.cursor, headers }

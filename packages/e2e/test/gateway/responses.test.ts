@@ -6,7 +6,9 @@ const tools = [{ type: "function", name: "lookup" }]
 const go = { role: "user", content: "go" }
 
 it("streams the whole sequence of events, numbered without a gap", async () => {
-  const { send } = await start(always(think("Hm."), say("Look"), say("ing."), call("a"), call("b", "patch", { input: "+x" })))
+  const { send } = await start(
+    always(think("Hm."), say("Look"), say("ing."), call("a"), call("b", "patch", { input: "+x" })),
+  )
   const { body } = await send(PATH, { input: "go", tools: [...tools, { type: "custom", name: "patch" }], stream: true })
   const item = (...names) => ["output_item.added", ...names, "output_item.done"]
   const block = (part, ...text) => item(`${part}.added`, ...text, `${part}.done`)
@@ -48,7 +50,9 @@ it.each([
   for (const extra of [first, {}, {}]) ids.push((await send(PATH, { input: "x".repeat(1000), ...extra })).body.id)
   expect(await send(PATH, { input: "go", previous_response_id: ids[0] })).toMatchObject({
     status: 400,
-    body: { error: { type: "invalid_request_error", code: "previous_response_not_found", param: "previous_response_id" } },
+    body: {
+      error: { type: "invalid_request_error", code: "previous_response_not_found", param: "previous_response_id" },
+    },
   })
   expect((await send(PATH, { input: "go", previous_response_id: ids[1] })).status).toBe(200)
 })
@@ -73,7 +77,9 @@ it("reads a reference to an item that it remembers", async () => {
 })
 
 it("offers the tools that a client's search found, and calls them by their namespace", async () => {
-  const { send } = await start(always(call("s", "tool_search", { query: "jam" }), { type: "await" }, call("c", "pantry__count")))
+  const { send } = await start(
+    always(call("s", "tool_search", { query: "jam" }), { type: "await" }, call("c", "pantry__count")),
+  )
   const search = [{ type: "tool_search", execution: "client" }]
   const { output } = (await send(PATH, { input: [go], tools: search })).body
   expect(output).toMatchObject([{ type: "tool_search_call", execution: "client", arguments: { query: "jam" } }])

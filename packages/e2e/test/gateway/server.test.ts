@@ -39,7 +39,7 @@ it.each(routes)("guards $method $path", async ({ method, path }) => {
 
 it("serves an alias under the client's name for it, and lists the context size once it is known", async () => {
   const modelAliases = { "claude-*": "kimi-k2.5", "claude-haiku-*": MODEL, "claude-haiku-1": "kimi-k2.5" }
-  const scenario = always({ type: "checkpoint", usedTokens: 5, maxTokens: 123_000 }, say("ok"))
+  const scenario = always(say("ok"), { type: "end-turn" }, { type: "checkpoint", usedTokens: 5, maxTokens: 123_000 })
   const { send, service } = await start({ ...scenario, models: [MODEL, "kimi-k2.5"] }, { modelAliases })
   expect((await send("/models/claude-haiku-1")).body.context_length).not.toBe(123_000)
   for (const model of ["claude-opus-9", "claude-haiku-2", "claude-haiku-1"]) {
@@ -51,30 +51,46 @@ it("serves an alias under the client's name for it, and lists the context size o
   )
 })
 
-it.each([{ modelAliases: { "a*b": "c" } }, { modelAliases: { a: "" } }, { maxStoredBytes: Number.NaN }, { port: 70_000 }])(
-  "does not start with %j",
-  (options) => expect(start({}, options)).rejects.toMatchObject({ reason: { _tag: "InvalidInput" } }),
+it.each([
+  { modelAliases: { "a*b": "c" } },
+  { modelAliases: { a: "" } },
+  { maxStoredBytes: Number.NaN },
+  { port: 70_000 },
+])("does not start with %j", (options) =>
+  expect(start({}, options)).rejects.toMatchObject({ reason: { _tag: "InvalidInput" } }),
 )
 
 it("reports each request once, with how it ended", async () => {
   const log = []
-  const replies = [[call("a")], [say("Hel"), { type: "truncate" }], [say("Hel"), { type: "stall" }]].map((steps) => ({ steps }))
+  const replies = [[call("a")], [say("Hel"), { type: "truncate" }], [say("Hel"), { type: "stall" }]].map((steps) => ({
+    steps,
+  }))
   const { send, open } = await start({ replies }, { onRequest: (entry) => Effect.sync(() => log.push(entry)) })
   await send("/chat/completions", { ...CHAT, tools: [{ type: "function", function: { name: "lookup" } }], top_p: 1 })
   await send("/chat/completions", { ...CHAT, stream: true })
   await send("/other?key=secret")
   await (await open("/chat/completions", { ...CHAT, stream: true })).body.cancel()
-  await expect.poll(() => log, soon).toMatchObject([
-    { method: "POST", status: 200, model: MODEL, promptTokens: expect.any(Number), warnings: [expect.stringContaining("top_p")] },
-    { status: 200, error: "incomplete" },
-    { path: "/v1/other", status: 404, error: "unknown_url" },
-    { status: 200, error: "client_closed" },
-  ])
+  await expect
+    .poll(() => log, soon)
+    .toMatchObject([
+      {
+        method: "POST",
+        status: 200,
+        model: MODEL,
+        promptTokens: expect.any(Number),
+        warnings: [expect.stringContaining("top_p")],
+      },
+      { status: 200, error: "incomplete" },
+      { path: "/v1/other", status: 404, error: "unknown_url" },
+      { status: 200, error: "client_closed" },
+    ])
   expect(log[0].error).toBeUndefined()
 })
 
 it("lets a running step finish when it shuts down, and takes no new one", async () => {
-  const { open, close } = await start(always(say("So far"), { type: "delay", ms: 100 }, say(", so good")), { drainTimeout: "1 hour" })
+  const { open, close } = await start(always(say("So far"), { type: "delay", ms: 100 }, say(", so good")), {
+    drainTimeout: "1 hour",
+  })
   const running = await open("/chat/completions", { ...CHAT, stream: true })
   const closed = close()
   await expect(open("/models")).rejects.toThrow("fetch failed")

@@ -13,7 +13,7 @@ export const say = (text: string): Step => ({ type: "text", text })
 export const think = (text: string): Step => ({ type: "thinking", text })
 export const call = (id: string, name = "lookup", args = {}): Step => ({ type: "call", id, name, args })
 export const always = (...steps: ReadonlyArray<Step>): Scenario => ({ replies: [{ times: "always", steps }] })
-export const FULL: Step = { type: "error", code: "invalid_argument", kind: "INPUT_TOKEN_LIMIT" }
+export const FULL: Step = { type: "error", code: "invalid_argument", kind: "CONVERSATION_TOO_LONG" }
 
 /** The data of each event. An event that has a name must have it as its type too. */
 export const eventsOf = (text: string) =>

@@ -2,7 +2,7 @@
 import type { Content, Message, ToolCallPart } from "@caretwire/agent/Message"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
-import { effortOf, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { joinSystem } from "@caretwire/agent/shared/HostStep"
 import type { Definition } from "@caretwire/agent/Tool"
 import * as Effect from "effect/Effect"
 import { decode, fieldsSet, translate } from "../body.ts"
@@ -95,7 +95,7 @@ const toTranslation = (body: Chat.Body, unsupported: ReadonlyArray<string>): Tra
     model,
     request: {
       ...settings,
-      defaultEffort: effortOf(body.reasoning_effort ?? undefined),
+      defaultEffort: body.reasoning_effort ?? undefined,
       system: joinSystem(messages.filter(({ role }) => role === "system" || role === "developer").flatMap(textsOf)),
       messages: messages.flatMap(toMessage),
       parallelCalls: reply.usesFunctions ? false : (body.parallel_tool_calls ?? undefined),

@@ -2,7 +2,7 @@
 import type { Content, Message, ToolCallPart } from "@caretwire/agent/Message"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
-import { effortOf, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { joinSystem } from "@caretwire/agent/shared/HostStep"
 import * as Effect from "effect/Effect"
 import { decode, fieldsSet, translate } from "../body.ts"
 import { attachment, inline, toJsonFormat } from "../openai/common.ts"
@@ -86,7 +86,7 @@ const toTranslation = (
     model: body.model,
     request: {
       ...settings,
-      defaultEffort: effortOf(body.reasoning?.effort ?? undefined),
+      defaultEffort: body.reasoning?.effort ?? undefined,
       system: joinSystem([body.instructions ?? undefined, ...items.flatMap(systemOf)]),
       messages: items.flatMap(toMessage),
       parallelCalls: body.parallel_tool_calls ?? undefined,
