@@ -8,7 +8,7 @@ import OpenAI from "openai"
 const ask = (baseURL: string, apiKey: string): Promise<string | null> =>
   new OpenAI({ baseURL, apiKey }).chat.completions
     .runTools({
-      model: "composer-2",
+      model: "composer-2.5",
       messages: [{ role: "user", content: "Please add 2 and 3" }],
       tools: [
         {

@@ -26,7 +26,7 @@ export const open: Open = async (options, isPlain) => {
   return {
     step: async (chat, { system = "", hasNoTools, chatId, signal, onText } = {}) => {
       const body = {
-        model: "composer-2",
+        model: "composer-2.5",
         messages: [{ role: "system" as const, content: system }, ...chat.map(toMessage)],
         tools: hasNoTools ? [] : [{ type: "function" as const, function: LOOKUP }],
         ...(chatId && { prompt_cache_key: chatId }),
