@@ -19,7 +19,12 @@ const PROTOCOLS = {
     next: (events) => {
       const call = events.find((event) => event.choices[0].delta.tool_calls)?.choices[0].delta.tool_calls[0]
       const content = call && JSON.parse(call.function.arguments).text
-      return call && [{ role: "assistant", tool_calls: [call] }, { role: "tool", tool_call_id: call.id, content }]
+      return (
+        call && [
+          { role: "assistant", tool_calls: [call] },
+          { role: "tool", tool_call_id: call.id, content },
+        ]
+      )
     },
   },
   responses: {

@@ -17,7 +17,13 @@ const from = async (manifest, { url }) => {
     ["caretwire/agent", "caretwire/openai", "effect"].map(load),
   )
   // A retry would hide a fault in a figure.
-  const agent = NodeAgent.layer({ baseUrl: url, accessToken: TOKEN, proxy: false, modelCache: false, defaults: { retries: 0 } })
+  const agent = NodeAgent.layer({
+    baseUrl: url,
+    accessToken: TOKEN,
+    proxy: false,
+    modelCache: false,
+    defaults: { retries: 0 },
+  })
   const server = await Layer.build(agent).pipe(
     Effect.flatMap((services) => Effect.provideContext(make({ apiKey: Redacted.make(KEY) }), services)),
     Scope.provide(Scope.makeUnsafe()),

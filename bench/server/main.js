@@ -19,7 +19,8 @@ const peerOf = (stream) => {
   stream.on("data", (chunk) => {
     decoder.push(chunk, (bytes, start, end) => {
       const { message } = fromBinary(AgentV1.AgentClientMessageSchema, bytes.subarray(start, end))
-      if (message.case !== "clientHeartbeat") inbox.push(message)
+      // A call that waits long for its result has heartbeats of its own.
+      if (message.case !== "clientHeartbeat" && message.value.message?.case !== "heartbeat") inbox.push(message)
     })
     if (inbox.length > 0) wake?.()
   })

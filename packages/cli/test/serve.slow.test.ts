@@ -25,5 +25,8 @@ it("serves an alias, logs one line for each request, and lets a step finish at S
 
 it("refuses an alias that has no id", async () => {
   const { run } = await user()
-  expect(await run(["serve", "--model-alias", "gpt-5"])).toMatchObject({ code: 2, stderr: expect.stringContaining("NAME=ID") })
+  expect(await run(["serve", "--model-alias", "gpt-5"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("NAME=ID"),
+  })
 })

@@ -58,9 +58,15 @@ save("caretwire", `#!/bin/sh\nexec node '${join(root, "dist/cli/src/bin.js")}' "
 it("has no kind of code block that nothing checks", () => {
   const checked = ["ts", "ts vitest", "sh", "sh run", "jsonc"]
   const prose = ["", "text", "mermaid"]
+  // The checks in .ci/full give these configs to the real hosts.
+  const isHostConfig = ({ name, kind }) => /^docs-hosts-(codex|opencode)-/.test(name) && ["toml", "json"].includes(kind)
   // The reference's declarations come from the compiler.
   const isReference = ({ name, kind }) => name.startsWith("docs-api-") && kind === "typescript"
-  expect(blocks.filter((block) => ![...checked, ...prose].includes(block.kind) && !isReference(block))).toEqual([])
+  expect(
+    blocks.filter(
+      (block) => ![...checked, ...prose].includes(block.kind) && !isReference(block) && !isHostConfig(block),
+    ),
+  ).toEqual([])
 })
 
 it("compiles every snippet", async () => expect(await tool("typescript/bin/tsc", "-p", ".")).toBe("passed"))

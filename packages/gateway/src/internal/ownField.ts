@@ -2,6 +2,6 @@
 import type { End } from "@caretwire/agent/shared/HostStep"
 import { usageFacts } from "@caretwire/agent/shared/HostUsage"
 
-export const ownField = ({ usage, notices }: End): { readonly cursor: object } => ({
-  cursor: { ...usageFacts(usage), notices },
+export const ownField = ({ usage, notices, routedModel }: End): { readonly cursor: object } => ({
+  cursor: { ...usageFacts(usage), routedModel, notices },
 })
