@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../AgentError.ts"
 import type { Notice, ToolCall } from "../AgentEvent.ts"
-import type { Effort } from "../Catalog.ts"
 import * as Steps from "../Steps.ts"
 
 export { joinSystem } from "../internal/steps/instructions.ts"
@@ -34,10 +33,6 @@ export type Part =
 /** The names among these that have a value. */
 export const given = <A extends object>(settings: A, names: ReadonlyArray<keyof A & string>): Array<string> =>
   names.filter((name) => settings[name] !== undefined && settings[name] !== null)
-
-/** A host's reasoning level as an effort. */
-export const effortOf = (level: Effort | "minimal" | undefined): Effort | undefined =>
-  level === "minimal" ? "low" : level
 
 const warning = (setting: string): End["notices"][number] => ({
   kind: "warning",
