@@ -1,4 +1,4 @@
-import { Agent, NodeAgent, Steps } from "@caretwire/agent"
+import { Agent, NodeAgent, Steering, Steps } from "@caretwire/agent"
 import { Simulator } from "@caretwire/simulator"
 import { expect, it } from "@effect/vitest"
 import { Clock, Effect, Layer, Stream } from "effect"
@@ -53,3 +53,36 @@ it.live("leaves the real clock alone", () =>
     expect((yield* Simulator.fastForward(run())).text).toBe("ok")
   }).pipe(simulated({ steps: [say("ok")] })),
 )
+
+const named = (...names) => names.map((name) => ({ name, run: () => Effect.succeed(`${name} ran`) }))
+
+it.effect("knows tools by the app's own names, whatever they are on the wire", () => {
+  const names = ["read", "shelf.count", "long".repeat(20)]
+  const steps = [...names.map((name, id) => ({ type: "call", id: `${id}`, name })), say("{{0}},{{1}},{{2}}")]
+  return Effect.gen(function* () {
+    expect((yield* run({ tools: named(...names) })).text).toBe(names.map((name) => `${name} ran`).join())
+    expect((yield* run({ prompt: "read it", tools: named("mark_read", "read") })).text).toBe("read gave read ran.")
+    expect((yield* run({ prompt: "read it", tools: named("mark_read") })).text).toContain("You said")
+  }).pipe(simulated({ match: { tools: names }, steps }))
+})
+
+it.effect("improvises no answer when the client asks again after a resume that gave nothing", () =>
+  Effect.gen(function* () {
+    const { text } = yield* Simulator.fastForward(run({ tools: named("work") }))
+    expect([text, (yield* Simulator.Simulator).runs().length]).toEqual(["", 3])
+  }).pipe(simulated({ steps: [call("a"), { type: "await" }, { type: "reset" }] }, { steps: [call("a")] })),
+)
+
+it.effect("resumes a turn of the real client after a question and a steering message", () => {
+  const question = { type: "question", id: "q", isAsync: true, questions: [{ id: "db", prompt: "Which?" }] }
+  const before = [question, { type: "await" }, call("a"), { type: "steer", id: "s" }, { type: "await" }]
+  return Effect.gen(function* () {
+    const steering = Steering.make()
+    const tools = [{ name: "work", run: () => steering.send("Use tabs").pipe(Effect.forkDetach, Effect.as("done")) }]
+    const onQuestion = () => Effect.succeed([{ id: "db", text: "sqlite" }])
+    const { text } = yield* Simulator.fastForward(run({ tools, steering, onQuestion }))
+    const [first, second] = (yield* Simulator.Simulator).runs()
+    expect([text, second.prompt, first.violations, second.violations]).toEqual(["done Use tabs", "hi", [], []])
+    expect([first.questions, second.questions]).toMatchObject([[{ answers: [{ text: "sqlite" }] }], []])
+  }).pipe(simulated({ steps: [...before, { type: "reset" }] }, { when: "hi", steps: [...before, say("{{a}} {{s}}")] }))
+})

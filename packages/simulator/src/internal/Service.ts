@@ -44,7 +44,7 @@ export class Service {
   readonly #memories = new RecentMap<Memory>(KEPT_CONVERSATIONS, () => ({
     blobs: new Map(),
     injected: new Set(),
-    wasEmptyResume: false,
+    resume: undefined,
   }))
   readonly #logs: Array<RunLog> = []
   #openStreams = 0

@@ -4,6 +4,7 @@ import type * as Schema from "effect/Schema"
 import type { RunLog } from "../RunLog.ts"
 import type { Step } from "../Scenario.ts"
 import type { TurnSoFar } from "./history.ts"
+import { advertisedName } from "./tools.ts"
 
 /** Fills a schema with the prompt's numbers and quoted texts, in their order. */
 const sampler = (prompt: string): ((schema: unknown) => Schema.JsonObject) => {
@@ -29,10 +30,14 @@ const sampler = (prompt: string): ((schema: unknown) => Schema.JsonObject) => {
   return object
 }
 
-export const improvise = ({ tools }: RunLog, { prompt, number: turn }: TurnSoFar): Array<Step> => {
+export const improvise = (log: RunLog, { prompt, number: turn }: TurnSoFar): Array<Step> => {
   const words = new Set(prompt.toLowerCase().split(/[^\w-]+/))
   const sample = sampler(prompt)
-  const calls = tools
+  // Only the prefix that clients put before a built-in name is seen through, lest "read" call a tool such as mark_read.
+  const plainName = (name: string): string =>
+    advertisedName(log, name.replace(/^app_/, "")) === name ? name.replace(/^app_/, "") : name
+  const calls = log.tools
+    .map((tool) => ({ ...tool, name: words.has(tool.name.toLowerCase()) ? tool.name : plainName(tool.name) }))
     .filter(({ name }) => words.has(name.toLowerCase()))
     .map(
       ({ name, parameters }, index) =>

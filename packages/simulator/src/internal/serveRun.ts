@@ -30,8 +30,8 @@ export interface Memory {
   readonly blobs: Map<string, Uint8Array>
   /** The texts of the latest turn's steering messages. */
   readonly injected: Set<string>
-  /** Whether the latest Run was a resume that the scenario ended with no output. */
-  wasEmptyResume: boolean
+  /** The latest Run, if it was a resume. */
+  resume: RunLog | undefined
 }
 
 export interface RunContext {
@@ -43,6 +43,9 @@ export interface RunContext {
   readonly expireToken: () => void
   readonly memoryOf: (conversationId: string) => Memory
 }
+
+const gaveNothing = ({ hasEndedTurn, said, results, builtins }: RunLog): boolean =>
+  hasEndedTurn && said === "" && results.length + builtins.length === 0
 
 const noReplyFits = (prompt: string, { model, isResume, tools }: RunLog): Refusal => {
   const offered = tools.map(({ name }) => name).join(", ") || "none"
@@ -59,8 +62,9 @@ const answer = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, Refusal> {
   const { log } = peer
   const memory = memoryOf(log.conversationId)
-  const continuesTurn = log.isResume || memory.wasEmptyResume
-  const isEmptyResume = (memory.wasEmptyResume = log.isResume && scenario.emptyResumes === true)
+  const followsEmptyResume = !log.isResume && memory.resume !== undefined && gaveNothing(memory.resume)
+  memory.resume = log.isResume ? log : undefined
+  const continuesTurn = log.isResume || (followsEmptyResume && scenario.emptyResumes === true)
   if (!continuesTurn) memory.injected.clear()
 
   const runIds = [request.runId, log.requestId, head.headers["x-original-request-id"]]
@@ -80,7 +84,7 @@ const answer = Effect.fnUntraced(function* (
   if (log.isResume) log.prompt = prompt
   if (replies.needOpening(prompt, log)) yield* opening
 
-  const found = isEmptyResume ? { steps: [] } : replies.take(prompt, log)
+  const found = log.isResume && scenario.emptyResumes ? { steps: [] } : replies.take(prompt, log)
   if (found?.http !== undefined) {
     if (outlet.hasResponded) return yield* outlet.end({ type: "error", code: Code.fromHttpStatus(found.http.status) })
     log.played.push("http")
@@ -92,7 +96,12 @@ const answer = Effect.fnUntraced(function* (
   if (found === undefined && scenario.isStrict) return yield* Effect.fail(noReplyFits(prompt, log))
 
   const turn = resumed ?? newTurn(log.history, prompt)
-  const reply: Reply = found ?? { steps: improvise(log, turn), hasLongIds: scenario.hasLongIds ?? !scenario.isPlain }
+  // A scenario whose resume gives nothing should not get an improvised answer because the client asks once more.
+  const isAskingAgain = followsEmptyResume && /^continue\b/i.test(prompt)
+  const reply: Reply = found ?? {
+    steps: isAskingAgain ? [] : improvise(log, turn),
+    hasLongIds: scenario.hasLongIds ?? !scenario.isPlain,
+  }
   const style = styleOf(scenario, reply)
   const routedModel = scenario.routedModel ?? (style.isPlain ? undefined : "Composer 2.5")
   if (log.model === "default" && request.clientSupportsRoutedModelUpdate && routedModel !== undefined)

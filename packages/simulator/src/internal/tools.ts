@@ -7,6 +7,8 @@ import { isSafeId } from "./history.ts"
 import { type Answer, execResultOf, type Log } from "./Peer.ts"
 
 const BUILTIN_NAME = /^(read|ls|grep|glob|edit|write|delete|shell|bash)$/i
+/** A client that shortens a long name keeps at least this much of its end. */
+const KEPT_NAME_LENGTH = 40
 
 const decodeSchema = Option.liftThrowable((bytes: Uint8Array) => Value.decode(bytes))
 
@@ -22,7 +24,11 @@ export const advertisedName = ({ tools }: RunLog, name: string): string | undefi
   if (tools.some((tool) => tool.name === name)) return name
   if (isSafeId(name) && !BUILTIN_NAME.test(name)) return undefined
   const cleaned = name.replace(/[^\w-]/g, "_")
-  return tools.find((tool) => tool.name === cleaned || tool.name.endsWith(`_${cleaned}`))?.name
+  const end = cleaned.length > KEPT_NAME_LENGTH ? cleaned.slice(-KEPT_NAME_LENGTH) : `_${cleaned}`
+  return (
+    tools.find((tool) => tool.name === cleaned || tool.name === `app_${name}`) ??
+    tools.find((tool) => tool.name.endsWith(end))
+  )?.name
 }
 
 /** Checks the answer to an MCP state exec, and adds the tools that only it lists. Only a strict check minds a refusal. */

@@ -51,7 +51,7 @@ const read = (toolCallId: string, path: string, offset?: number, limit?: number)
 
 const write = (toolCallId: string, path: string, fileText: string): Exchange => ({
   args: { case: "writeArgs", value: { toolCallId, path, fileText } },
-  read: answeredBy("writeResult", ({ value }) => Outcomes.writeOutcome(value, fileText)),
+  read: answeredBy("writeResult", ({ value }) => Outcomes.writeOutcome(value)),
 })
 
 /** The service changes a file itself: it reads all of it, and writes all of it back. A missing file counts as empty. */

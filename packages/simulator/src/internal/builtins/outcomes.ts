@@ -58,17 +58,11 @@ export const readOutcome = ({ result }: AgentV1.ReadResult, hasRange: boolean): 
     : succeeded(output.value ?? "", faults)
 }
 
-export const writeOutcome = ({ result }: AgentV1.WriteResult, text: string): Outcome => {
+/** Its `file_size` is not checked, since a client may merge the text with a change made since the read. */
+export const writeOutcome = ({ result }: AgentV1.WriteResult): Outcome => {
   if (result.case !== "success") return refused(result, { permissionDenied: AgentV1.WritePermissionDeniedSchema })
-  const { path, fileSize, fileContentAfterWrite } = fromBinary(AgentV1.WriteSuccessSchema, result.value)
-  const size = Buffer.byteLength(fileContentAfterWrite ?? text)
-  return succeeded(
-    `Wrote ${path}`,
-    broken({
-      "it has no path": path === "",
-      [`${size} bytes were sent, but file_size is ${fileSize}`]: size !== fileSize,
-    }),
-  )
+  const { path } = fromBinary(AgentV1.WriteSuccessSchema, result.value)
+  return succeeded(`Wrote ${path}`, broken({ "it has no path": path === "" }))
 }
 
 export const deleteOutcome = ({ result }: AgentV1.DeleteResult): Outcome => {
