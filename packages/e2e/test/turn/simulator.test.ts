@@ -82,7 +82,7 @@ it.effect("resumes a turn of the real client after a question and a steering mes
     const onQuestion = () => Effect.succeed([{ id: "db", text: "sqlite" }])
     const { text } = yield* Simulator.fastForward(run({ tools, steering, onQuestion }))
     const [first, second] = (yield* Simulator.Simulator).runs()
-    expect([text, second.prompt, first.violations, second.violations]).toEqual(["done Use tabs", "hi", [], []])
+    expect([text, first.violations, second.violations]).toEqual(["done Use tabs", [], []])
     expect([first.questions, second.questions]).toMatchObject([[{ answers: [{ text: "sqlite" }] }], []])
   }).pipe(simulated({ steps: [...before, { type: "reset" }] }, { when: "hi", steps: [...before, say("{{a}} {{s}}")] }))
 })

@@ -44,7 +44,7 @@ export class Service {
   readonly #memories = new RecentMap<Memory>(KEPT_CONVERSATIONS, () => ({
     blobs: new Map(),
     injected: new Set(),
-    resume: undefined,
+    latestRun: undefined,
   }))
   readonly #logs: Array<RunLog> = []
   #openStreams = 0

@@ -27,7 +27,7 @@ export class Steering {
   readonly #hasArrived = Latch.makeUnsafe(false)
   #isOver = false
 
-  /** Clients differ on where the Run's id goes, so any of `runIds` passes. `injected` collects the texts. */
+  /** Clients differ on where the Run's id goes, so any of `runIds` passes. `injected` collects the delivered texts. */
   constructor(log: Log, outlet: Outlet, runIds: ReadonlyArray<string | undefined>, injected: Set<string>) {
     this.#log = log
     this.#outlet = outlet
@@ -45,7 +45,6 @@ export class Steering {
     })
     const injection: Mutable<Injection> = { id, text, state: "queued" }
     this.#ids.add(id)
-    this.#injected.add(text)
     this.#log.injections.push(injection)
     this.#log.violations.push(...faults)
     if (faults.length > 0) return this.#tell(injection, "rejected")
@@ -83,6 +82,7 @@ export class Steering {
 
   #tell(injection: Mutable<Injection>, state: Injection["state"]): void {
     injection.state = state
+    if (state === "delivered") this.#injected.add(injection.text)
     this.#outlet.post(
       update({ case: "contextInjectionState", value: { injectionId: injection.id, state: { state: STATES[state] } } }),
     )

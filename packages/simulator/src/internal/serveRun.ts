@@ -28,10 +28,9 @@ const QUOTED_LENGTH = 100
 export interface Memory {
   /** By their ids in hex. It stays empty unless the scenario has `remembersBlobs`. */
   readonly blobs: Map<string, Uint8Array>
-  /** The texts of the latest turn's steering messages. */
+  /** The texts of the latest turn's delivered steering messages. */
   readonly injected: Set<string>
-  /** The latest Run, if it was a resume. */
-  resume: RunLog | undefined
+  latestRun: RunLog | undefined
 }
 
 export interface RunContext {
@@ -62,9 +61,12 @@ const answer = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, Refusal> {
   const { log } = peer
   const memory = memoryOf(log.conversationId)
-  const followsEmptyResume = !log.isResume && memory.resume !== undefined && gaveNothing(memory.resume)
-  memory.resume = log.isResume ? log : undefined
-  const continuesTurn = log.isResume || (followsEmptyResume && scenario.emptyResumes === true)
+  const before = memory.latestRun
+  memory.latestRun = log
+  const followsEmptyResume = !log.isResume && before?.isResume === true && gaveNothing(before)
+  // When a broken turn's history ends in a steering message, a client sends that message as the prompt.
+  const steeredBy = before?.hasEndedTurn === false && memory.injected.has(log.prompt) ? [log.prompt] : []
+  const continuesTurn = log.isResume || steeredBy.length > 0 || (followsEmptyResume && scenario.emptyResumes === true)
   if (!continuesTurn) memory.injected.clear()
 
   const runIds = [request.runId, log.requestId, head.headers["x-original-request-id"]]
@@ -95,7 +97,7 @@ const answer = Effect.fnUntraced(function* (
   const providers = found?.isBare ? new Map<string, string>() : yield* opening
   if (found === undefined && scenario.isStrict) return yield* Effect.fail(noReplyFits(prompt, log))
 
-  const turn = resumed ?? newTurn(log.history, prompt)
+  const turn = resumed ? { ...resumed, steering: [...resumed.steering, ...steeredBy] } : newTurn(log.history, prompt)
   // A scenario whose resume gives nothing should not get an improvised answer because the client asks once more.
   const isAskingAgain = followsEmptyResume && /^continue\b/i.test(prompt)
   const reply: Reply = found ?? {
