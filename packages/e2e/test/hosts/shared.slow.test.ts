@@ -31,7 +31,7 @@ const oneCall: Reply = { times: "always", steps: [say("Looking. "), call("a"), s
 for (const { name, load, isPlain } of hosts) {
   describe.skipIf(isOldNode && !name.startsWith("effect"))(name, () => {
     const start = async (replies: ReadonlyArray<Reply>, options: Steps.Options = {}) => {
-      const service = await simulate({ replies })
+      const service = await simulate({ replies, callGapMs: 0, callCount: "early" })
       const restart = async () => {
         const host = await (await load()).open({ ...service.options, ...options }, isPlain)
         onTestFinished(host.close)
@@ -102,8 +102,8 @@ for (const { name, load, isPlain } of hosts) {
     })
 
     it("hands over parallel calls together, and a late one as the next step", async () => {
-      const steps = [call("a"), call("b"), { type: "delay", ms: 1200 }, call("c"), say("{{a}}{{b}}{{c}}")] as const
-      const { service, host } = await start([{ steps }], { batchWindow: 300 })
+      const steps = [call("a"), call("b"), { type: "delay", ms: 800 }, call("c"), say("{{a}}{{b}}{{c}}")] as const
+      const { service, host } = await start([{ steps }], { batchWindow: 100 })
       const first = await host.step([user("go")])
       await expect.poll(() => service.runs()[0]?.unanswered, { timeout: 5000 }).toHaveLength(3)
       const second = await host.step([user("go"), ...answered(first)])
