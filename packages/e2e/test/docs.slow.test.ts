@@ -56,7 +56,7 @@ save("vitest.config.js", "import '../../scripts/group-by.js'\nexport default { t
 save("caretwire", `#!/bin/sh\nexec node '${join(root, "dist/cli/src/bin.js")}' "$@"\n`, { mode: 0o755 })
 
 it("has no kind of code block that nothing checks", () => {
-  const checked = ["ts", "ts vitest", "sh", "sh run", "jsonc"]
+  const checked = ["ts", "ts vitest", "js example", "sh", "sh run", "jsonc"]
   const prose = ["", "text", "mermaid"]
   // The checks in .ci/full give these configs to the real hosts.
   const isHostConfig = ({ name, kind }) => /^docs-hosts-(codex|opencode)-/.test(name) && ["toml", "json"].includes(kind)
@@ -83,6 +83,11 @@ it("shows why a snippet's test fails, also on Node 20", async () => {
   const output = await tool("vitest/vitest.mjs", "run", "--dir", "failing")
   expect(output).toMatch(/the sum: expected 2 to be 3/)
   expect(output).not.toContain("groupBy")
+})
+
+it.each(ofKind("js example"))("quotes $name from an example that CI runs", ({ code }) => {
+  const folder = "examples/plain-client"
+  expect(readdirSync(join(root, folder)).some((name) => read(join(folder, name)).endsWith(code))).toBe(true)
 })
 
 it.each(ofKind("sh run"))("runs $name", async ({ code }) => expect(await run("sh", "-ec", code)).toBe("passed"))

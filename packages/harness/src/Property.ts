@@ -8,6 +8,7 @@ import * as endings from "./internal/judges/endings.ts"
 import * as events from "./internal/judges/events.ts"
 import * as history from "./internal/judges/history.ts"
 import * as machine from "./internal/judges/machine.ts"
+import * as powers from "./internal/judges/powers.ts"
 import * as recovery from "./internal/judges/recovery.ts"
 import * as requests from "./internal/judges/requests.ts"
 import * as twins from "./internal/judges/twins.ts"
@@ -218,6 +219,48 @@ export const all: ReadonlyArray<Property> = [
     evidence:
       "Open clients agree that the model's prompt is built from that list, and that `turns` alone loses the history.",
     ...history.historyKept,
+  },
+  {
+    id: "system-kept",
+    statement: "The model gets the system prompt in every Run",
+    basis: "observed",
+    visibility: "in-process",
+    advice:
+      "Send the system prompt as a rule, and once there is history, also in a user entry ahead of it, in <rules> tags.",
+    evidence:
+      "One open client found that the service applies rules only while there is no history, and two send such an entry.",
+    ...history.systemKept,
+  },
+  {
+    id: "approved-only",
+    statement: "Nothing runs unapproved",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Start a call only after the policy has allowed it. With no policy, decline a call that needs approval.",
+    evidence:
+      "The service has been seen to call a tool that the client had excluded, so only the client can hold a call back.",
+    ...powers.onlyApprovedRuns,
+  },
+  {
+    id: "write-once",
+    statement: "No write is lost or done twice",
+    basis: "assumed",
+    visibility: "in-process",
+    advice:
+      "Give the workspace the text that an edit was made from, answer only when the change is made, and remember that answer.",
+    evidence:
+      "The service edits by reading a whole file and writing it back, so two edits of one file can overwrite each other.",
+    ...powers.writesOnce,
+  },
+  {
+    id: "steering-once",
+    statement: "A steering message arrives once, or is handed back",
+    basis: "assumed",
+    visibility: "in-process",
+    advice:
+      "Record a message when the service reports it as delivered. After a break, send again only what is not recorded.",
+    evidence: "The service answers each message by its injection_id, and `queued` is reported not to be a final state.",
+    ...powers.steersOnce,
   },
   {
     id: "warm-cold",

@@ -21,6 +21,18 @@ export interface SeenEvent {
   readonly name?: string | undefined
 }
 
+/** Something that happened to a call: a policy decided it, it started, or it changed the workspace. */
+export interface LedgerEntry {
+  readonly type: "allowed" | "declined" | "started" | "changed"
+  readonly tag: string
+}
+
+/** A message that the caller sent into the turn. It has no status if the caller was never told one. */
+export interface SteeringTrace {
+  readonly text: string
+  readonly status: "delivered" | "undelivered" | undefined
+}
+
 /** What came of one turn. */
 export interface TurnTrace {
   readonly plan: TurnPlan
@@ -35,6 +47,11 @@ export interface TurnTrace {
   readonly stderr?: string | undefined
   /** The tag of each call whose tool was started, once for each start. */
   readonly toolRuns: ReadonlyArray<string>
+  /** What happened to the calls, in order. Only a client in this process has this, `files` and `steering`. */
+  readonly ledger?: ReadonlyArray<LedgerEntry> | undefined
+  /** The workspace's files after the turn, by path. */
+  readonly files?: ReadonlyMap<string, string> | undefined
+  readonly steering?: ReadonlyArray<SteeringTrace> | undefined
   readonly runs: ReadonlyArray<RunLog>
   /** What was still open when the turn had ended. */
   readonly leaks: ReadonlyArray<string>

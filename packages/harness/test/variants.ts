@@ -1,32 +1,21 @@
-/** Clients that are broken on purpose, each in a way that a real client was. They wrap the product and never alter it. */
+/**
+ * Clients that are broken on purpose, each in a way that a real client was. They wrap the product's public services, so
+ * they do not depend on how its machine is built.
+ */
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf"
 import * as Agent from "@caretwire/agent/Agent"
 import { AgentError } from "@caretwire/agent/AgentError"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
+import * as Policy from "@caretwire/agent/Policy"
 import * as Steps from "@caretwire/agent/Steps"
-import * as TurnMachine from "@caretwire/agent/shared/TurnMachine"
+import * as Tool from "@caretwire/agent/Tool"
+import { AgentClientMessageSchema, AgentServerMessageSchema } from "@caretwire/protocol/AgentV1"
 import { Transport } from "@caretwire/transport/Transport"
-import { Effect, HashMap, Layer, Redacted, Scope, Stream } from "effect"
+import { Effect, Fiber, Layer, Redacted, Scope, Stream } from "effect"
 import { Target } from "../src/index.ts"
 
-const { transition } = TurnMachine
-
-const withTransition = (broken) => Layer.merge(Target.caretwire, Layer.succeed(TurnMachine.Transition, broken))
 const over = (service, change) => Layer.provide(Target.caretwire, Layer.effect(service, service.useSync(change)))
 const around = (service, change) => Layer.provideMerge(Layer.effect(service, service.useSync(change)), Target.caretwire)
-
-const withCommands = (change) =>
-  withTransition((state, input, now) => {
-    const step = transition(state, input, now)
-    return { ...step, commands: step.commands.flatMap(change) }
-  })
-
-const withFrames = (keep) =>
-  withTransition((state, input, now) =>
-    transition(state, input._tag === "Received" ? { ...input, frames: input.frames.filter(keep) } : input, now),
-  )
-
-const withTurn = (change) =>
-  withTransition((state, input, now) => transition({ ...state, turn: { ...state.turn, ...change(input) } }, input, now))
 
 const withDuplex = (change) =>
   over(Transport, (transport) => ({ ...transport, duplex: (call) => change(transport.duplex(call), call) }))
@@ -34,11 +23,63 @@ const withDuplex = (change) =>
 const withMessages = (change) =>
   withDuplex((open, call) => Effect.map(open, (duplex) => ({ ...duplex, messages: change(duplex.messages, call) })))
 
+const withFrames = (keep) => withMessages(Stream.filter(keep))
+
+const kindOf = (frame) => frame.message?.message.case
+/** The member of the oneof inside a server's or a client's message. */
+const inner = (message) => message?.message.value?.message ?? {}
+
+/** `make` is called for each Run, and gives a function that changes the messages of one kind in place. */
+const withEach = (kind, make) =>
+  withMessages((messages) => {
+    const change = make()
+    return Stream.map(messages, (frame) => {
+      if (inner(frame.message).case === kind) change(inner(frame.message).value)
+      return frame
+    })
+  })
+
+/** `change` gives the messages to send in place of one. */
+const withSent = (change) =>
+  withDuplex((open) =>
+    Effect.map(open, (duplex) => ({
+      ...duplex,
+      send: (payloads) =>
+        duplex.send(
+          payloads
+            .flatMap((payload) => change(fromBinary(AgentClientMessageSchema, payload)))
+            .map((message) => toBinary(AgentClientMessageSchema, message)),
+        ),
+    })),
+  )
+
 const withStream = (change) =>
   around(Agent.Agent, (agent) => ({ ...agent, stream: (options) => change(agent, options) }))
 
-const kindOf = (frame) => frame.message?.message.case
-const isCall = (frame) => frame.message?.message.value?.message?.case === "mcpArgs"
+const withOptions = (change) => withStream((agent, options) => agent.stream({ ...options, ...change(options) }))
+
+/** `wrap` is called for each turn, with the tool's function. */
+const withTool = (wrap) => withOptions(({ tools: [tool] }) => ({ tools: [{ ...tool, run: wrap(tool.run) }] }))
+
+const withWrite = (wrap) =>
+  withOptions(({ workspace }) => ({ workspace: workspace && { ...workspace, write: wrap(workspace.write) } }))
+
+const withStored = (keep) =>
+  over(ConversationStore, (store) => ({
+    ...store,
+    lease: (name, whenBusy) =>
+      Effect.map(store.lease(name, whenBusy), ({ conversation, append }) => ({
+        append,
+        conversation: { ...conversation, messages: conversation.messages.filter(keep) },
+      })),
+  }))
+
+const turnEnded = {
+  type: "message",
+  message: create(AgentServerMessageSchema, {
+    message: { case: "interactionUpdate", value: { message: { case: "turnEnded", value: {} } } },
+  }),
+}
 
 /** Each entry: what it does wrong, the property that must catch it, and the client. */
 export const variants = [
@@ -46,61 +87,90 @@ export const variants = [
   [
     "ignores an exec of an unknown kind",
     "unknown-input",
-    withFrames((frame) => kindOf(frame) !== "execServerMessage" || frame.message.message.value.message.case),
+    withFrames((frame) => kindOf(frame) !== "execServerMessage" || inner(frame.message).case),
   ],
   [
     "refuses an unfamiliar exec twice",
     "answered-once",
-    withCommands((command) => (command.message?.value?.message?.case === "throw" ? [command, command] : [command])),
+    withSent((message) => (inner(message).case === "throw" ? [message, message] : [message])),
   ],
   [
     "keeps only the first of parallel calls",
     "answered-once",
-    withTransition((state, input, now) =>
-      input._tag === "Received" && state._tag === "Answering"
-        ? transition(state, { ...input, frames: input.frames.filter((frame) => !isCall(frame)) }, now)
-        : transition(state, input, now),
-    ),
+    withMessages((messages) => {
+      let calls = 0
+      return Stream.filter(messages, (frame) => {
+        if (frame.type === "text") calls = 0
+        return inner(frame.message).case !== "mcpArgs" || calls++ === 0
+      })
+    }),
   ],
   [
     "forgets the blobs that the service wrote",
     "answered-once",
-    withCommands((command) => (command._tag === "KeepBlob" ? [] : [command])),
+    withEach("setBlobArgs", () => (args) => (args.blobId = new Uint8Array(32))),
   ],
-  ["runs a repeated call again", "tool-once", withTurn(() => ({ results: HashMap.empty() }))],
+  [
+    "runs a repeated call again",
+    "tool-once",
+    withEach("mcpArgs", () => {
+      let serial = 0
+      return (call) => (call.toolCallId += serial++ === 0 ? "" : `-${serial}`)
+    }),
+  ],
+  [
+    "takes a call with fewer arguments for a repeat",
+    "reused-id",
+    withEach("mcpArgs", () => {
+      const first = new Map()
+      return (call) => first.set(call.toolCallId, (call.args = first.get(call.toolCallId) ?? call.args))
+    }),
+  ],
+  [
+    "takes an equal call for a repeat, whatever came in between",
+    "reused-id",
+    withTool((run) => {
+      const results = new Map()
+      return (args) =>
+        results.get(JSON.stringify(args)) ??
+        Effect.tap(run(args), (result) => Effect.sync(() => results.set(JSON.stringify(args), Effect.succeed(result))))
+    }),
+  ],
+  [
+    "gives up when the stream breaks after thinking",
+    "thinking-retried",
+    withStream((agent, options) =>
+      Stream.filterEffect(agent.stream(options), (event) =>
+        event.dropsThinking ? Effect.fail(new Error(event.message)) : Effect.succeed(true),
+      ),
+    ),
+  ],
+  [
+    "retries without telling the caller to drop its thinking",
+    "thinking-retried",
+    withStream((agent, options) => Stream.filter(agent.stream(options), ({ type }) => type !== "retry")),
+  ],
   [
     "replays a turn after its text was delivered",
     "text-intact",
-    withTurn((input) => input._tag === "Broke" && { isMidText: false }),
+    withStream((agent, options) => Stream.catch(agent.stream(options), () => agent.stream(options))),
   ],
   [
     "counts heartbeats as progress",
     "one-ending",
-    withTransition((state, input, now) =>
-      transition(
-        input._tag === "Received" && state.link ? { ...state, link: { ...state.link, progressAt: now } } : state,
-        input,
-        now,
-      ),
+    withMessages(
+      Stream.map((frame) => (inner(frame.message).case === "heartbeat" ? { type: "tokens", count: 1 } : frame)),
     ),
   ],
   [
-    "waits for good after turn_ended",
+    "has no idle timeout",
     "one-ending",
-    withTransition((state, input, now) =>
-      transition(
-        state._tag === "Draining" ? { ...state, link: { ...state.link, drainUntil: Infinity } } : state,
-        input,
-        now,
-      ),
-    ),
+    withOptions(({ deadlines }) => ({ deadlines: { ...deadlines, idle: Infinity } })),
   ],
   [
     "takes a clean end without turn_ended for success",
     "truncation",
-    withTransition((state, input, now) =>
-      transition(input._tag === "Closed" && state.link ? { ...state, _tag: "Draining" } : state, input, now),
-    ),
+    withMessages(Stream.concat(Stream.make(turnEnded))),
   ],
   [
     "never reads the end-stream frame's error",
@@ -113,7 +183,11 @@ export const variants = [
     ),
   ],
   ["leaves an abandoned stream open", "no-leak", withDuplex((open) => Scope.provide(open, Scope.makeUnsafe()))],
-  ["leaves its tools running", "no-leak", withCommands((command) => (command._tag === "StopTool" ? [] : [command]))],
+  [
+    "leaves its tools running",
+    "no-leak",
+    withTool((run) => (args) => Effect.flatMap(Effect.forkDetach(run(args)), Fiber.join)),
+  ],
   [
     "puts the token in its errors",
     "no-secret",
@@ -147,11 +221,7 @@ export const variants = [
   [
     "forgets the model's earlier answers",
     "history-kept",
-    withCommands((command) =>
-      command._tag === "Record" && command.message.content[0]?.type === "text" && command.message.role === "assistant"
-        ? []
-        : [command],
-    ),
+    withStored(({ role, content }) => role !== "assistant" || content.some(({ type }) => type !== "text")),
   ],
   [
     "keeps its history in the process alone",
@@ -164,13 +234,10 @@ export const variants = [
   [
     "answers a call with another call's result",
     "right-result",
-    withTransition((state, input, now) =>
-      transition(
-        state,
-        input._tag === "ToolSettled" ? { ...input, id: [...HashMap.keys(state.turn.running)].sort()[0] } : input,
-        now,
-      ),
-    ),
+    withTool((run) => {
+      let first
+      return (args) => Effect.map(run(args), (result) => (first ??= result))
+    }),
   ],
   [
     "gives a repeated step new call ids",
@@ -212,4 +279,67 @@ export const variants = [
     withStream((agent, options) => agent.stream({ ...options, conversation: undefined })),
   ],
   ["drops the model's reasoning", "events-intact", withFrames((frame) => frame.type !== "thinking")],
+  [
+    "sends the model the message of a tool's defect",
+    "no-secret",
+    withTool(
+      (run) => (args) => Effect.catchDefect(run(args), ({ message }) => Effect.succeed(Tool.output(message, true))),
+    ),
+  ],
+  [
+    "sends the system prompt only as a system entry",
+    "system-kept",
+    withSent((message) => {
+      const context = inner(message).value?.result?.value?.requestContext
+      if (context) context.rules = []
+      return [message]
+    }),
+  ],
+  [
+    "ignores a tool's needsApproval",
+    "approved-only",
+    withOptions(({ tools: [tool] }) => ({ tools: [{ ...tool, needsApproval: false }] })),
+  ],
+  [
+    "allows a call when the policy fails",
+    "approved-only",
+    withOptions(({ policy }) => ({
+      policy: policy && ((call) => Effect.orElseSucceed(policy(call), () => Policy.allow)),
+    })),
+  ],
+  [
+    "writes without permission",
+    "approved-only",
+    withOptions(({ workspace }) => ({ workspace: workspace && { ...workspace, allow: ["write"] } })),
+  ],
+  [
+    "lets two edits of one file overwrite each other",
+    "write-once",
+    withWrite((write) => (request) => write({ ...request, basis: undefined })),
+  ],
+  [
+    "makes each write twice",
+    "write-once",
+    withWrite((write) => (request) => Effect.andThen(write(request), write(request))),
+  ],
+  [
+    "reports a write that it has not made",
+    "write-once",
+    withWrite(() => () => Effect.succeed({ diff: "", totalLines: 1, bytes: 1 })),
+  ],
+  [
+    "sends a steering message twice",
+    "steering-once",
+    withSent((message) => {
+      if (message.message.value.action?.case !== "injectContextAction") return [message]
+      const again = structuredClone(message)
+      again.message.value.action.value.injectionId += "-again"
+      return [message, again]
+    }),
+  ],
+  [
+    "leaves a steering message out of the history",
+    "steering-once",
+    withStored(({ content }) => !content[0]?.text?.startsWith("Steer")),
+  ],
 ]

@@ -1,17 +1,20 @@
-/** The caller's side of one turn in process: it reads the events, runs the tool, and cancels when the case says so. */
+/** The caller's side of one turn in process: it reads the events, runs the tool, and steers or cancels when told to. */
 import type * as Agent from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import * as Message from "@caretwire/agent/Message"
+import * as Steering from "@caretwire/agent/Steering"
 import type * as Steps from "@caretwire/agent/Steps"
 import * as Tool from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import type { SeenEvent, TurnPlan } from "../Trace.ts"
-import { find } from "./moves.ts"
+import type { Mutable } from "effect/Types"
+import type { SeenEvent, SteeringTrace, TurnPlan } from "../Trace.ts"
+import { find, type MoveOf } from "./moves.ts"
 import { idleMs, type Pace } from "./pace.ts"
+import { SYSTEM, TOOL_SECRET } from "./plan.ts"
+import { powersOf } from "./powers.ts"
 import { definition, Work } from "./work.ts"
 
 const callIds = (events: ReadonlyArray<Steps.Event>): string =>
@@ -21,30 +24,65 @@ export class Caller {
   readonly events: Array<SeenEvent> = []
   readonly work = new Work()
   readonly unstableSteps: Array<string> = []
+  readonly steered: Array<Mutable<SteeringTrace>> = []
+  readonly files: ReadonlyMap<string, string>
 
   readonly #plan: TurnPlan
   readonly #pace: Pace
-  readonly #hasSeenEnough = Deferred.makeUnsafe<void>()
+  readonly #powers: Turn.Powers
+  readonly #steering = Steering.make()
+  readonly #watchers = new Set<() => void>()
 
   constructor(plan: TurnPlan, pace: Pace) {
     this.#plan = plan
     this.#pace = pace
+    const { powers, files } = powersOf(plan, this.work, pace.scale)
+    this.#powers = powers
+    this.files = files
   }
 
   #sleep(millis: number): Effect.Effect<void> {
     return Effect.sleep(millis * this.#pace.scale)
   }
 
+  /** Succeeds at the move's moment. */
+  #moment({ after, count }: MoveOf<"cancel" | "steer">): Effect.Effect<void> {
+    if (after === "ms") return this.#sleep(count)
+    return Effect.callback((resume) => {
+      const watcher = (): void => {
+        if (this.events.length >= count && this.#watchers.delete(watcher)) resume(Effect.void)
+      }
+      this.#watchers.add(watcher)
+    })
+  }
+
   /** Succeeds when it is time to cancel. */
   get impatience(): Effect.Effect<void> {
     const cancel = find(this.#plan.moves, "cancel")
-    return cancel?.after === "ms" ? this.#sleep(cancel.count) : Deferred.await(this.#hasSeenEnough)
+    return cancel === undefined ? Effect.never : this.#moment(cancel)
+  }
+
+  /** Sends each steering message at its moment. A sender outlives the turn, to hear what became of its message. */
+  get #steer(): Effect.Effect<void> {
+    const send = (move: MoveOf<"steer">, index: number): Effect.Effect<unknown> =>
+      Effect.flatMap(this.#moment(move), () => {
+        const sent: Mutable<SteeringTrace> = {
+          text: `Steer ${index} of ${this.#plan.prompt.slice(-4)}`,
+          status: undefined,
+        }
+        this.steered.push(sent)
+        const told = Effect.map(this.#steering.send(sent.text), (status) => (sent.status = status))
+        return Effect.forkDetach(told, { startImmediately: true })
+      })
+    const moves = this.#plan.moves.filter((move) => move.type === "steer")
+    return Effect.forEach(moves, send, { concurrency: "unbounded", discard: true })
   }
 
   get #settings(): Turn.Settings {
     const { moves } = this.#plan
     const [approve, timeout] = [find(moves, "approve"), find(moves, "timeout")]
     return {
+      system: find(moves, "system") && SYSTEM,
       retries: find(moves, "retries")?.count,
       approve: approve && (() => Effect.as(this.#sleep(approve.ms), true)),
       deadlines: {
@@ -55,10 +93,9 @@ export class Caller {
   }
 
   #see(event: SeenEvent): Effect.Effect<void> {
-    const { moves } = this.#plan
-    const [cancel, slowness] = [find(moves, "cancel"), find(moves, "slow-reader")]
-    const count = this.events.push({ type: event.type, text: event.text, id: event.id, name: event.name })
-    if (cancel?.after === "events" && count >= cancel.count) Deferred.doneUnsafe(this.#hasSeenEnough, Effect.void)
+    const slowness = find(this.#plan.moves, "slow-reader")
+    this.events.push({ type: event.type, text: event.text, id: event.id, name: event.name })
+    for (const watcher of this.#watchers) watcher()
     return slowness === undefined ? Effect.void : this.#sleep(slowness.ms)
   }
 
@@ -67,11 +104,16 @@ export class Caller {
   }
 
   runTurn(agent: Agent.Service): Effect.Effect<void, AgentError> {
-    const { prompt, conversation } = this.#plan
-    const tools = [{ ...definition, run: (args: Schema.JsonObject) => this.#work(args) }]
-    return Stream.runForEach(agent.stream({ ...this.#settings, prompt, conversation, tools }), (event) =>
-      this.#see(event),
-    )
+    const { prompt, conversation, moves } = this.#plan
+    const run = (args: Schema.JsonObject): Effect.Effect<Tool.Output> =>
+      Effect.tap(this.#work(args), ({ isError }) =>
+        isError && find(moves, "buggy-tool") ? Effect.die(new Error(`Cannot log in with ${TOOL_SECRET}`)) : Effect.void,
+      )
+    const tools = [{ ...definition, run, needsApproval: find(moves, "guard")?.needsApproval }]
+    const steering = find(moves, "steer") && this.#steering
+    const events = agent.stream({ ...this.#settings, ...this.#powers, prompt, conversation, tools, steering })
+    const read = Stream.runForEach(events, (event) => this.#see(event))
+    return steering ? Effect.raceFirst(read, Effect.andThen(this.#steer, Effect.never)) : read
   }
 
   /** Plays a host that runs the tools itself, and gives the history after the turn. `steps` is run for every step. */

@@ -17,6 +17,26 @@ const call: Make = (dice) => ({
 const query: Make = (dice) => ({ type: "query", field: dice.pick([2, 2, 9, 3, 4, 5, 7, 8, 99]) })
 const delay: Make = (dice) => ({ type: "delay", ms: millis(dice) })
 
+const builtin: Make = (dice) => ({
+  type: "builtin",
+  tool: dice.pick(["read", "glob", "edit", "edit", "edit", "write", "delete", "shell"]),
+  ms: millis(dice),
+})
+const question: Make = (dice) => ({ type: "question", ms: millis(dice), isAsync: dice.chance(30) })
+const steer: Make = (dice) => ({
+  type: "steer",
+  ...(dice.chance(50) ? { after: "events", count: 1 + dice.below(3) } : { after: "ms", count: millis(dice) }),
+  outcome: dice.pick([
+    "delivered",
+    "delivered",
+    "delivered",
+    "delivered",
+    "queued_for_next_turn",
+    "rejected",
+    "queued",
+  ]),
+})
+
 const serviceMoves: readonly [Make, ...Array<Make>] = [
   text,
   text,
@@ -57,6 +77,37 @@ const settings: ReadonlyArray<readonly [number, Make]> = [
     20,
     (dice) => ({ type: "chunks", sizes: dice.times(1 + dice.below(3), () => dice.pick([1, 2, 3, 4, 5, 7, 50, 400])) }),
   ],
+  [
+    60,
+    (dice) => ({
+      type: "captured",
+      callCount: dice.pick(["early", "late", "absent"]),
+      ms: dice.pick([0, 56, 85, 300, 1500]),
+      hasLongIds: dice.chance(50),
+    }),
+  ],
+  [
+    25,
+    (dice) => ({
+      type: "guard",
+      policy: dice.pick(["none", "allows", "allows", "declines", "alternates", "fails"]),
+      ms: millis(dice),
+      needsApproval: dice.chance(50),
+    }),
+  ],
+  [15, (dice) => ({ type: "limit", kind: dice.pick(["one-at-a-time", "two-calls", "one-second"]) })],
+  [
+    8,
+    (dice) => ({
+      type: "breakdown",
+      kind: dice.pick(["store-fails", "store-dies", "transport-dies"]),
+      count: dice.below(dice.pick([2, 4, 16])),
+    }),
+  ],
+  [15, () => ({ type: "buggy-tool" })],
+  [20, steer],
+  [8, steer],
+  [25, () => ({ type: "system" })],
   [8, (dice) => ({ type: "connect", ms: millis(dice), isRefused: dice.chance(50) })],
   [8, (dice) => ({ type: "cancel", after: "events", count: 1 + dice.below(4) })],
   [8, (dice) => ({ type: "cancel", after: "ms", count: millis(dice) })],
@@ -70,7 +121,8 @@ const settings: ReadonlyArray<readonly [number, Make]> = [
 
 const turn = (dice: Dice): Array<Move> => {
   const moves = dice.times(dice.below(8), () => dice.pick(serviceMoves)(dice))
-  for (const added of dice.times(dice.pick([0, 0, 0, 1, 1, 2]), () => fault(dice)))
+  const powers = dice.times(dice.pick([0, 0, 0, 1, 2, 3]), () => (dice.chance(80) ? builtin : question)(dice))
+  for (const added of [...powers, ...dice.times(dice.pick([0, 0, 0, 1, 1, 2]), () => fault(dice))])
     moves.splice(dice.below(moves.length + 1), 0, added)
   return [...settings.flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : [])), ...moves]
 }

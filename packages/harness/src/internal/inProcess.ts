@@ -9,7 +9,6 @@ import * as TurnMachine from "@caretwire/agent/shared/TurnMachine"
 import * as Credentials from "@caretwire/auth/Credentials"
 import type { Service as Simulator } from "@caretwire/simulator/Simulator"
 import { type Service as TransportService, Transport } from "@caretwire/transport/Transport"
-import { TransportError } from "@caretwire/transport/TransportError"
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -17,13 +16,15 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
+import * as References from "effect/References"
 import * as Scope from "effect/Scope"
 import type { Trace, TurnPlan, TurnTrace } from "../Trace.ts"
 import { Caller } from "./Caller.ts"
-import { find, type MoveOf } from "./moves.ts"
+import { find } from "./moves.ts"
 import { runsOf, secretsOf, stillOpen } from "./observe.ts"
 import { hangMs, type Pace, VIRTUAL } from "./pace.ts"
 import { API_KEY, type Plan, TOKEN } from "./plan.ts"
+import { Saboteur } from "./Saboteur.ts"
 
 export interface Bench {
   readonly client: Layer.Layer<
@@ -36,14 +37,6 @@ export interface Bench {
   readonly pace: Pace
   readonly timers: () => number
 }
-
-const refusal = (): TransportError =>
-  new TransportError({
-    reason: { _tag: "Refused", address: "127.0.0.1" },
-    message: "The connection was refused.",
-    code: "unavailable",
-    isRetryable: true,
-  })
 
 const endingOf = (
   outcome: Option.Option<Exit.Exit<"finish" | "cancelled", unknown>>,
@@ -69,22 +62,11 @@ export const playInProcess = Effect.fnUntraced(function* (
     "steps",
   )
   const transitions = new Set<string>()
-  let connect: MoveOf<"connect"> | undefined
-
-  const transport: TransportService = {
-    ...bench.transport,
-    duplex: (call) =>
-      Effect.suspend(() => {
-        const move = connect
-        connect = undefined
-        if (move === undefined) return bench.transport.duplex(call)
-        return Effect.delay(
-          move.isRefused ? Effect.fail(refusal()) : bench.transport.duplex(call),
-          move.ms * pace.scale,
-        )
-      }),
-  }
-  const lasting = Context.add(yield* Layer.build(ConversationStore.layerMemory()), Transport, transport)
+  const saboteur = new Saboteur(pace)
+  const store = Context.get(yield* Layer.build(ConversationStore.layerMemory()), ConversationStore.ConversationStore)
+  const lasting = Context.make(Transport, saboteur.transport(bench.transport)).pipe(
+    Context.add(ConversationStore.ConversationStore, saboteur.store(store)),
+  )
   const layer = bench.client.pipe(
     Layer.provide(Models.layer({ cacheDirectory: false })),
     Layer.provide(plan.usesApiKey ? Credentials.layerApiKey(API_KEY) : Credentials.layerToken(TOKEN)),
@@ -120,12 +102,15 @@ export const playInProcess = Effect.fnUntraced(function* (
   const turns: Array<Omit<TurnTrace, "runs">> = []
   for (const turn of plan.turns) {
     const caller = new Caller(turn, pace)
-    connect = find(turn.moves, "connect")
+    saboteur.beginTurn(turn.moves)
     const fiber = yield* Effect.forkDetach(
       Effect.raceFirst(
         Effect.as(converse(caller, turn), "finish" as const),
         Effect.as(caller.impatience, "cancelled" as const),
-      ).pipe(Effect.provideService(TurnMachine.Transition, watched)),
+      ).pipe(
+        Effect.provideService(TurnMachine.Transition, watched),
+        Effect.provideService(References.MinimumLogLevel, "None"),
+      ),
     )
     const { ending, detail } = endingOf(yield* Effect.timeoutOption(Fiber.await(fiber), hangMs(turn.moves, pace)))
     fiber.interruptUnsafe()
@@ -136,8 +121,19 @@ export const playInProcess = Effect.fnUntraced(function* (
       ...(yield* stillOpen("running tools", () => caller.work.running)),
       ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers) : []),
     ]
-    const { events, work, unstableSteps } = caller
-    turns.push({ plan: turn, events, toolRuns: work.started, unstableSteps, ending, detail, leaks })
+    const { events, work, unstableSteps, files, steered } = caller
+    turns.push({
+      plan: turn,
+      events,
+      toolRuns: work.started,
+      ledger: work.ledger,
+      files,
+      steering: steered,
+      unstableSteps,
+      ending,
+      detail,
+      leaks,
+    })
     if (ending === "hang") break
   }
   yield* Scope.close(client.scope, Exit.void)

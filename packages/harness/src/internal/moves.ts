@@ -18,6 +18,10 @@ export const ServiceMove = Schema.Union([
   move("call", { id: Schema.Literals(["safe", "unsafe", "repeated"]), ms: Millis, fails: Schema.Boolean }),
   /** A call's id comes again for a new call: with one argument fewer, or unchanged after another call. */
   move("reuse", { how: Schema.Literals(["fewer-arguments", "after-another"]) }),
+  /** A call to the workspace, which takes `ms`. Every edit is of the same file. */
+  move("builtin", { tool: Schema.Literals(["read", "glob", "edit", "write", "delete", "shell"]), ms: Millis }),
+  /** The user answers after `ms`. */
+  move("question", { ms: Millis, isAsync: Schema.Boolean }),
   move("withdraw", {}),
   move("exec", { field: Schema.Literals([2, 3, 5, 7, 8, 14, 17, 20, 27, 36, 41, 44, 45, 52, 99]) }),
   move("query", { field: Schema.Literals([2, 3, 4, 5, 7, 8, 9, 99]) }),
@@ -58,11 +62,39 @@ export const FaultMove = Schema.Union([
 /** These hold for their whole turn, wherever they stand in it. */
 export const SettingMove = Schema.Union([
   move("chunks", { sizes: Schema.Array(between(1, 400)).check(Schema.isMaxLength(4)) }),
+  /**
+   * Adds what published captures show: token deltas, timestamps, call announcements, a tool lookup and blob writes. Calls
+   * in a row come `ms` apart, and long ids hold a newline.
+   */
+  move("captured", {
+    callCount: Schema.Literals(["early", "late", "absent"]),
+    ms: between(0, 2000),
+    hasLongIds: Schema.Boolean,
+  }),
   /** The first connection takes `ms`, and then perhaps is refused. */
   move("connect", { ms: Millis, isRefused: Schema.Boolean }),
   move("cancel", { after: Schema.Literals(["events", "ms"]), count: Millis }),
   move("slow-reader", { ms: Millis }),
   move("approve", { ms: Millis }),
+  /** A policy decides each call after `ms`. With `needsApproval`, the tool, writes and the shell all ask for it. */
+  move("guard", {
+    policy: Schema.Literals(["none", "allows", "declines", "alternates", "fails"]),
+    ms: Millis,
+    needsApproval: Schema.Boolean,
+  }),
+  move("limit", { kind: Schema.Literals(["one-at-a-time", "two-calls", "one-second"]) }),
+  /** After working `count` times in the turn, a service under the client fails or has a defect. */
+  move("breakdown", { kind: Schema.Literals(["store-fails", "store-dies", "transport-dies"]), count: between(0, 20) }),
+  /** A call that fails does so with a defect, whose message holds a secret. */
+  move("buggy-tool", {}),
+  /** The caller sends a message into the turn. The turn's first `outcome` is what the service does with all of them. */
+  move("steer", {
+    after: Schema.Literals(["events", "ms"]),
+    count: Millis,
+    outcome: Schema.Literals(["delivered", "queued_for_next_turn", "rejected", "queued"]),
+  }),
+  /** The turn has a system prompt. */
+  move("system", {}),
   move("timeout", { ms: between(1, 20_000) }),
   move("retries", { count: between(0, 4) }),
   /** A new client takes over: before the turn, and for a host that runs its tools, before each result. */
@@ -94,14 +126,26 @@ export const isHurried = (move: Move): boolean => move.type === "cancel" || move
 
 /** Whether the turn may fail because of this move. */
 export const isTrouble = (move: Move): boolean =>
-  isFault(move) || isHurried(move) || (move.type === "connect" && move.isRefused)
+  isFault(move) ||
+  isHurried(move) ||
+  move.type === "breakdown" ||
+  (move.type === "limit" && move.kind === "two-calls") ||
+  (move.type === "connect" && move.isRefused)
 
 /** Whether the service stops waiting for a call, so that its tool may or may not finish. */
 export const isAbandoning = (move: Move): boolean =>
   move.type === "withdraw" || (move.type === "end-turn" && move.isImpatient)
+
+/** Whether a call may get another result than its tool's own. */
+export const isInterfering = (move: Move): boolean =>
+  move.type === "buggy-tool" ||
+  (move.type === "limit" && move.kind !== "one-at-a-time") ||
+  (move.type === "guard" && (move.policy === "none" ? move.needsApproval : move.policy !== "allows"))
 
 /** Whether the service goes quiet for good, so that the client needs a short idle timeout to get past it. */
 export const isStall = (move: Move): boolean =>
   (move.type === "fault" && move.kind === "stall") || (move.type === "cut" && move.how === "silence")
 
 export const isTokenExpiry = (move: Move): boolean => move.type === "fault" && move.kind === "expire-token"
+
+export const isStoreBreakdown = (move: Move): boolean => move.type === "breakdown" && move.kind !== "transport-dies"

@@ -21,6 +21,8 @@ export const OUTSIDE: Pace = { ...REAL, idleMs: 5000, hangMs: 20_000 }
 const MAX_ATTEMPTS = 5
 const MAX_EVENTS_PER_MOVE = 8
 
+const PAID_PER_MOVE = ["approve", "guard", "captured"]
+
 const waitedMs = (moves: ReadonlyArray<Move>): number =>
   moves.reduce((sum, move) => sum + ("ms" in move ? move.ms : 0), 0)
 
@@ -28,9 +30,12 @@ const waitedMs = (moves: ReadonlyArray<Move>): number =>
 export const idleMs = (moves: ReadonlyArray<Move>, pace: Pace): number =>
   moves.some(isStall)
     ? pace.shortIdleMs
-    : pace.idleMs + Math.ceil(waitedMs(moves.filter(({ type }) => type === "delay")) * pace.scale)
+    : pace.idleMs +
+      Math.ceil(waitedMs(moves.filter(({ type }) => type === "delay" || type === "captured")) * pace.scale)
 
 export const hangMs = (moves: ReadonlyArray<Move>, pace: Pace): number => {
-  const perMove = (find(moves, "slow-reader")?.ms ?? 0) * MAX_EVENTS_PER_MOVE + (find(moves, "approve")?.ms ?? 0)
+  const perMove =
+    (find(moves, "slow-reader")?.ms ?? 0) * MAX_EVENTS_PER_MOVE +
+    waitedMs(moves.filter(({ type }) => PAID_PER_MOVE.includes(type)))
   return pace.hangMs + (waitedMs(moves) + perMove * moves.length) * MAX_ATTEMPTS * pace.scale
 }

@@ -4,9 +4,13 @@ import type { Case } from "../Case.ts"
 import type { TurnPlan } from "../Trace.ts"
 import { type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
 import { scriptOf } from "./script.ts"
+import { promptOf } from "./tags.ts"
 
+export const SYSTEM = "Follow the checker's rules."
 export const TOKEN = "checker-token-0123456789abcdefghij"
 export const API_KEY = "crsr_checker-key-0123456789abcdef"
+/** What a tool's defect gives away. The log may show it, but the model must not see it. */
+export const TOOL_SECRET = "password-of-the-tool"
 /** Every token that the simulator issues holds this. */
 export const ISSUED_TOKEN_MARK = "simulated-signature"
 
@@ -58,7 +62,19 @@ const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps
 const isLarge = (move: Move): boolean =>
   ("size" in move && move.size === "huge") || (move.type === "blob" && move.bytes > 1000)
 
-export const markOf = (turnIndex: number): string => `t${turnIndex}`
+const styleOf = (moves: ReadonlyArray<Move>, scale: number): Omit<Reply, "steps"> => {
+  const [sizes, captured, steer] = [find(moves, "chunks")?.sizes ?? [], find(moves, "captured"), find(moves, "steer")]
+  return {
+    isPlain: captured === undefined,
+    ...(captured && {
+      callCount: captured.callCount,
+      callGapMs: Math.ceil(captured.ms * scale),
+      hasLongIds: captured.hasLongIds,
+    }),
+    ...(sizes.length > 0 && { chunks: moves.some(isLarge) ? [...sizes, 20_000] : sizes }),
+    ...(steer && { steering: steer.outcome }),
+  }
+}
 
 /** `scale` turns the moves' milliseconds into the target's. */
 export const planOf = ({ moves }: Case, scale: number): Plan => {
@@ -67,14 +83,13 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     if (move.type === "turn") groups.push({ conversation: move.conversation, moves: [] })
     else groups.at(-1)?.moves.push(move)
   }
-  const replies: Array<Reply> = []
+  // A client may ask again, in words of its own, after a resumed Run that said nothing. There is still nothing to say.
+  const replies: Array<Reply> = [{ steps: [], times: "always", isPlain: true }]
   const turns = groups.map(({ conversation, moves: own }, index): TurnPlan => {
-    const mark = markOf(index)
-    const prompt = `Prompt ${mark}p.`
-    const script = scriptOf(own, mark, scale)
-    const sizes = find(own, "chunks")?.sizes ?? []
-    const chunks = sizes.length > 0 && { chunks: own.some(isLarge) ? [...sizes, 20_000] : sizes }
-    replies.push(...repliesOf(script, { when: prompt, repeatsCalls: index % 2 === 0, ...chunks }))
+    const prompt = promptOf(index)
+    const script = scriptOf(own, index, scale)
+    // Later turns come first, for a client that quotes earlier prompts in its new one.
+    replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls: index % 2 === 0, ...styleOf(own, scale) }))
     const all = (type: "text" | "thinking"): string =>
       script.map((item) => (item.type === type ? item.text : "")).join("")
     return { conversation, prompt, moves: own, text: all("text"), thinking: all("thinking") }

@@ -15,6 +15,11 @@ const simplerMoves = (move: Move): Array<Move | false> => {
       return [move.bytes > 1 && { ...move, bytes: 1 }]
     case "chunks":
       return [move.sizes.length > 1 && { ...move, sizes: [Math.min(...move.sizes)] }]
+    case "captured":
+      return [move.hasLongIds && { ...move, hasLongIds: false }, move.ms > 0 && { ...move, ms: 0 }]
+    case "guard":
+      return [move.needsApproval && { ...move, needsApproval: false }, ...shorter(move)]
+    case "steer":
     case "cancel":
       return [move.count > 1 && { ...move, count: move.count >> 1 }]
     case "steps":

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import type { LedgerEntry } from "../Trace.ts"
 
 export const TOOL = "work"
 
@@ -18,11 +19,27 @@ const readArgs = Schema.decodeUnknownOption(
 /** A later run says so, which tells its result from a remembered one. */
 export const resultOf = (tag: string, run = 1): string => `Result ${tag}.${run === 1 ? "" : ` Run ${run}.`}`
 
-/** The tool of one turn. */
+/** Runs the calls of one turn, and writes them down. */
 export class Work {
-  /** The tag of each call, once for each start. */
-  readonly started: Array<string> = []
+  readonly ledger: Array<LedgerEntry> = []
   running = 0
+
+  /** The tag of each call, once for each start. */
+  get started(): Array<string> {
+    return this.ledger.flatMap(({ type, tag }) => (type === "started" ? [tag] : []))
+  }
+
+  /** A call that is interrupted takes a moment to tidy up, so a client that does not wait for it leaves it running. */
+  perform<A>(tag: string, ms: number, finish: () => A): Effect.Effect<A> {
+    return Effect.acquireUseRelease(
+      Effect.sync(() => {
+        this.ledger.push({ type: "started", tag })
+        this.running++
+      }),
+      () => Effect.map(ms === 0 ? Effect.void : Effect.onInterrupt(Effect.sleep(ms), () => Effect.sleep(1)), finish),
+      () => Effect.sync(() => this.running--),
+    )
+  }
 
   run(args: unknown): Effect.Effect<{ readonly text: string; readonly isError: boolean }> {
     return Effect.suspend(() => {
@@ -30,14 +47,8 @@ export class Work {
       if (Option.isNone(read))
         return Effect.succeed({ text: `These are not the call's arguments: ${JSON.stringify(args)}`, isError: true })
       const { tag, ms, fails } = read.value
-      this.started.push(tag)
-      this.running++
-      const text = resultOf(tag, this.started.filter((other) => other === tag).length)
-      const result = Effect.succeed({ text, isError: fails })
-      return Effect.ensuring(
-        ms === 0 ? result : Effect.delay(result, ms),
-        Effect.sync(() => this.running--),
-      )
+      const text = resultOf(tag, this.started.filter((other) => other === tag).length + 1)
+      return this.perform(tag, ms, () => ({ text, isError: fails }))
     })
   }
 }

@@ -55,6 +55,10 @@ export const has = ({ plan }: TurnTrace, ...types: Array<Move["type"]>): boolean
 export const hasPlayed = ({ runs }: TurnTrace, ...steps: Array<string>): boolean =>
   runs.some(({ played }) => played.some((step) => steps.includes(step)))
 
+/** A client may give up on a model after 12 refusals, and a resumed Run asks for each again. */
+export const mayBeRefusedTooOften = ({ plan }: TurnTrace): boolean =>
+  plan.moves.filter(({ type }) => type === "exec" || type === "builtin").length > 6
+
 /** A token that expired in an earlier turn may still be the client's, and is then one more fault of this one. */
 export const mayHoldDeadToken = (earlier: ReadonlyArray<TurnTrace>): boolean =>
   earlier.some(({ plan }) => plan.moves.some(isTokenExpiry))

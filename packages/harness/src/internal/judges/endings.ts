@@ -1,12 +1,23 @@
 /** How a turn must end, and what it must leave behind. */
 import { isFault, isHurried, isTrouble } from "../moves.ts"
-import { eachTurn, eachTurnWhere, hasPlayed, mayHoldDeadToken, type OfTurn, outcome } from "./Judge.ts"
+import { TOOL_SECRET } from "../plan.ts"
+import { DEFECT } from "../Saboteur.ts"
+import {
+  eachTurn,
+  eachTurnWhere,
+  hasPlayed,
+  mayBeRefusedTooOften,
+  mayHoldDeadToken,
+  type OfTurn,
+  outcome,
+} from "./Judge.ts"
 
 export const oneEnding = eachTurn({
   isExercised: ({ ending }) => ending !== "stopped",
   judge: (turn) => {
     const { events, ending } = turn
-    if (ending === "hang" || ending === "crash") return `the client's turn ended in a ${outcome(turn)}`
+    if (ending === "hang" || (ending === "crash" && !turn.detail.includes(DEFECT)))
+      return `the client's turn ended in a ${outcome(turn)}`
     if (events.some(({ type }) => type === "not-json")) return "a line of the output was not a JSON event"
     const finishes = events.filter(({ type }) => type === "finish").length
     if (finishes > 1) return `there were ${finishes} finish events`
@@ -37,8 +48,9 @@ export const errorCounts = eachTurnWhere(
   ({ ending }) => ending === "finish" && "the stream ended in an error, and the client reported success",
 )
 
-const isCalm: OfTurn<boolean> = ({ plan }, _, earlier) =>
-  !plan.moves.some((move) => isTrouble(move) || (move.type === "retries" && mayHoldDeadToken(earlier)))
+const isCalm: OfTurn<boolean> = (turn, _, earlier) =>
+  !mayBeRefusedTooOften(turn) &&
+  !turn.plan.moves.some((move) => isTrouble(move) || (move.type === "retries" && mayHoldDeadToken(earlier)))
 
 export const calmFinishes = eachTurn({
   isExercised: (turn, ...rest) => isCalm(turn, ...rest) && hasPlayed(turn, "exec", "query", "unknown"),
@@ -54,7 +66,10 @@ export const nothingLeaks = eachTurnWhere(
 export const noSecret = eachTurn({
   isExercised: (turn) =>
     hasPlayed(turn, "error") && turn.plan.moves.some((move) => move.type === "fault" && move.kind === "echo-token"),
-  judge: ({ detail, events }, { secrets }) =>
-    secrets.some((secret) => detail.includes(secret) || events.some(({ text }) => text?.includes(secret))) &&
-    "a secret was shown",
+  judge: ({ detail, events, runs }, { secrets }) => {
+    if (secrets.some((secret) => detail.includes(secret) || events.some(({ text }) => text?.includes(secret))))
+      return "a secret was shown"
+    const isSent = runs.some(({ results }) => results.some(({ text }) => text.includes(TOOL_SECRET)))
+    return isSent && "the model was sent the message of a tool's defect, which held a secret"
+  },
 })

@@ -10,7 +10,12 @@ export const textIntact = eachTurn({
     const isRight = turn.ending === "finish" ? text === plan.text : plan.text.startsWith(text)
     if (!isRight) return `the caller got ${brief(text)} of the answer ${brief(plan.text)}`
     const said = turn.runs.map((run) => run.said).join("")
-    const mustHaveAll = isDeterministic && !isStepwise && turn.ending === "error" && !plan.moves.some(isHurried)
+    const mustHaveAll =
+      isDeterministic &&
+      !isStepwise &&
+      turn.ending === "error" &&
+      !plan.moves.some(isHurried) &&
+      !has(turn, "breakdown", "limit")
     return (
       mustHaveAll &&
       text !== said &&
@@ -33,7 +38,8 @@ export const eventsIntact = eachTurn({
     if (!supports && calls < toolRuns.length) return `${toolRuns.length} tools ran, and ${calls} calls were reported`
     if (!isStepwise && results !== calls) return `${calls} calls were reported, and ${results} results`
     const misnamed = events.find(({ type, name = TOOL }) => type === "tool-call" && !name.endsWith(TOOL))
-    if (misnamed !== undefined) return `a call was reported as one to ${brief(misnamed.name ?? "")}`
+    if (misnamed !== undefined && !has(turn, "builtin", "question"))
+      return `a call was reported as one to ${brief(misnamed.name ?? "")}`
     const thinking = textOf(turn, "thinking")
     return (
       runs.length === 1 &&

@@ -1,6 +1,9 @@
 /** What the model must be told of earlier turns. */
 import type { TurnTrace } from "../../Trace.ts"
-import { brief, eachTurn } from "./Judge.ts"
+import { isStoreBreakdown } from "../moves.ts"
+import { SYSTEM } from "../plan.ts"
+import { tagsIn } from "../tags.ts"
+import { brief, eachTurn, eachTurnWhere, has } from "./Judge.ts"
 
 /** Undefined if no Run lasted until its history had been read. */
 export const historyOf = (turn: TurnTrace): string | undefined => {
@@ -23,11 +26,12 @@ export const historyKept = eachTurn({
     if (history === undefined) return undefined
     let place = 0
     for (const { plan, ending, toolRuns } of earlier.filter(isBeside(turn))) {
+      if (ending !== "finish" && plan.moves.some(isStoreBreakdown)) continue
       // A host keeps its own history, and that of the small contract holds only text.
       const hidden = isStepwise || supports ? undefined : toolRuns.find((tag) => !history.includes(tag))
       if (hidden !== undefined) return `the history hides the call ${hidden}, whose tool ran`
       if (ending !== "finish") continue
-      for (const piece of [plan.prompt, ...(plan.text.match(/t\d+m\d+x/g) ?? [])]) {
+      for (const piece of [plan.prompt, ...tagsIn(plan.text)]) {
         place = history.indexOf(piece, place)
         if (place === -1) return `the history lacks ${brief(piece)} of an earlier turn, or has it out of order`
       }
@@ -35,6 +39,17 @@ export const historyKept = eachTurn({
     return undefined
   },
 })
+
+/** The Runs that came as far as the model. */
+const answered = ({ runs }: TurnTrace): TurnTrace["runs"] =>
+  runs.filter(({ played }) => played.some((step) => step !== "http"))
+
+export const systemKept = eachTurnWhere(
+  (turn) => has(turn, "system") && answered(turn).length > 0,
+  (turn) =>
+    answered(turn).some(({ instructions }) => !instructions.some((text) => text.includes(SYSTEM))) &&
+    "the model of a Run did not get the system prompt",
+)
 
 export const apart = eachTurn({
   isExercised: (turn, _, earlier) => !earlier.every(isBeside(turn)),

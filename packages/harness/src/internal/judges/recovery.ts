@@ -1,7 +1,7 @@
 /** Which faults a client must get past. */
 import type { TurnTrace } from "../../Trace.ts"
 import { isAbandoning, isTokenExpiry, isTrouble, type Move } from "../moves.ts"
-import { brief, eachTurnWhere, mayHoldDeadToken, outcome } from "./Judge.ts"
+import { brief, eachTurnWhere, mayBeRefusedTooOften, mayHoldDeadToken, outcome } from "./Judge.ts"
 
 const PASSING = ["unavailable", "reset", "drop", "http-503", "expire-token"]
 
@@ -10,7 +10,8 @@ const beforePassingFault = (turn: TurnTrace, earlier: ReadonlyArray<TurnTrace>):
   const { moves } = turn.plan
   const [fault, ...others] = moves.filter((move) => isTrouble(move) || move.type === "retries")
   if (fault?.type !== "fault" || others.length > 0 || !PASSING.includes(fault.kind)) return undefined
-  if (turn.ending === "stopped" || (isTokenExpiry(fault) && mayHoldDeadToken(earlier))) return undefined
+  if (turn.ending === "stopped" || mayBeRefusedTooOften(turn)) return undefined
+  if (isTokenExpiry(fault) && mayHoldDeadToken(earlier)) return undefined
   const before = fault.kind === "http-503" ? [] : moves.slice(0, moves.indexOf(fault))
   return before.some(({ type }) => type === "text" || type === "end-turn") ? undefined : before
 }

@@ -1,8 +1,7 @@
 /** How a client must answer the service's requests and calls. */
-import type { TurnTrace } from "../../Trace.ts"
-import { isAbandoning, isTrouble } from "../moves.ts"
-import { markOf } from "../plan.ts"
-import { tagOf } from "../script.ts"
+import type { Trace, TurnTrace } from "../../Trace.ts"
+import { isAbandoning, isInterfering, isTrouble } from "../moves.ts"
+import { tagOf } from "../tags.ts"
 import { resultOf } from "../work.ts"
 import { brief, callsOf, eachTurn, eachTurnWhere, has } from "./Judge.ts"
 
@@ -19,7 +18,7 @@ export const answeredOnce = eachTurn({
 
 /** The ids that stand for two calls each. */
 const reusedIds = ({ plan }: TurnTrace, turnIndex: number): Array<string> =>
-  plan.moves.flatMap(({ type }, index) => (type === "reuse" ? [tagOf(markOf(turnIndex), index)] : []))
+  plan.moves.flatMap(({ type }, index) => (type === "reuse" ? [tagOf(turnIndex, index)] : []))
 
 const repeated = (items: ReadonlyArray<string>): Array<string> =>
   items.filter((item, index) => items.indexOf(item) < index)
@@ -35,10 +34,19 @@ export const toolOnce = eachTurn({
   },
 })
 
+/** What the model was told of each call whose result is a text of ours. */
+const resultsOf = ({ runs }: TurnTrace, { isStepwise }: Trace): Array<{ id: string; text: string }> =>
+  runs.flatMap(({ results, builtins }) => [
+    ...results,
+    // A host that runs the tools itself has no workspace.
+    ...builtins.filter(({ tool }) => !isStepwise && ["read", "glob", "shell", "question"].includes(tool)),
+  ])
+
 export const resultsArrive = eachTurnWhere(
-  ({ runs, plan }) => !plan.moves.some(isAbandoning) && runs.some(({ results }) => results.length > 0),
-  ({ runs }) => {
-    const results = runs.flatMap((run) => run.results)
+  (turn, trace) =>
+    !turn.plan.moves.some((move) => isAbandoning(move) || isInterfering(move)) && resultsOf(turn, trace).length > 0,
+  (turn, trace) => {
+    const results = resultsOf(turn, trace)
     const wrong = results.find(({ id, text }) => !text.includes(resultOf(/^[a-z\d]*/.exec(id)?.[0] ?? id)))
     return wrong && `the call ${brief(wrong.id)} was answered with ${brief(wrong.text)}`
   },
@@ -49,7 +57,10 @@ const secondResults = (turn: TurnTrace, turnIndex: number): Array<{ id: string; 
   reusedIds(turn, turnIndex).flatMap((id) => turn.runs[0]?.results.filter((result) => result.id === id).slice(1) ?? [])
 
 export const reusedIdRuns = eachTurnWhere(
-  (turn, _, earlier) => !has(turn, "cancel", "timeout") && secondResults(turn, earlier.length).length > 0,
+  (turn, _, earlier) =>
+    !has(turn, "cancel", "timeout") &&
+    !turn.plan.moves.some(isInterfering) &&
+    secondResults(turn, earlier.length).length > 0,
   (turn, _, earlier) => {
     const stale = secondResults(turn, earlier.length).find(({ id, text }) => !text.includes(resultOf(id, 2)))
     return stale && `a new call with the id ${brief(stale.id)} did not run, and was answered with ${brief(stale.text)}`

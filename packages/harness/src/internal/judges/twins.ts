@@ -37,8 +37,11 @@ const compare = ({ without, mayDiffer, view, what }: Comparison): Judge => {
 
 export const sameEvents = compare({
   without: "chunks",
-  // In real time, every fault is a race.
-  mayDiffer: (move, { isDeterministic }) => (isDeterministic ? isHurried(move) : isTrouble(move)),
+  // In real time every fault is a race. So is one that meets a request which the client's own answer sets off.
+  mayDiffer: (move, { isDeterministic, turns }) =>
+    isDeterministic && !turns.some((turn) => has(turn, "builtin", "question", "steer", "breakdown"))
+      ? isHurried(move)
+      : isTrouble(move),
   view: (turn) => `${turn.ending} ${textOf(turn)} after ${callsOf(turn).length} calls`,
   what: "the same bytes in other pieces gave other events",
 })

@@ -1,0 +1,59 @@
+/** The workspace, approvals, limits and questions that a turn's moves ask for. */
+import * as Policy from "@caretwire/agent/Policy"
+import type * as Question from "@caretwire/agent/Question"
+import type * as Turn from "@caretwire/agent/Turn"
+import * as Effect from "effect/Effect"
+import type { TurnPlan } from "../Trace.ts"
+import { MemoryWorkspace, NEW } from "./MemoryWorkspace.ts"
+import { find, type MoveOf } from "./moves.ts"
+import { moveOf, tagIn } from "./tags.ts"
+import { resultOf, type Work } from "./work.ts"
+
+const policyOf = ({ policy, ms }: MoveOf<"guard">, work: Work, scale: number): Policy.Policy | undefined => {
+  if (policy === "none") return undefined
+  let asked = 0
+  return ({ args, access }) => {
+    const subject = JSON.stringify(args)
+    const tag = tagIn(subject)
+    // The read that begins an edit or a write is let through, so that the write itself is put to the test.
+    if (tag === undefined || (access === "read" && subject.includes(NEW))) return Effect.succeed(Policy.allow)
+    const isAllowed = policy === "allows" || (policy === "alternates" && asked++ % 2 === 0)
+    return Effect.flatMap(Effect.sleep(ms * scale), () => {
+      work.ledger.push({ type: isAllowed ? "allowed" : "declined", tag })
+      if (policy === "fails") return Effect.fail("Nobody can be reached.")
+      return Effect.succeed(isAllowed ? Policy.allow : Policy.decline())
+    })
+  }
+}
+
+const limitsOf = ({ kind }: MoveOf<"limit">, scale: number): Turn.Limits =>
+  ({
+    "one-at-a-time": { concurrentCalls: 1 },
+    "two-calls": { callsPerTurn: 2 },
+    "one-second": { callTimeout: 1000 * scale },
+  })[kind]
+
+export const powersOf = (
+  plan: TurnPlan,
+  work: Work,
+  scale: number,
+): { readonly powers: Turn.Powers; readonly files: ReadonlyMap<string, string> } => {
+  const { moves } = plan
+  const msOf = (tag: string): number => {
+    const move = moveOf(plan, tag)
+    return move !== undefined && "ms" in move ? move.ms * scale : 0
+  }
+  const [guard, limit] = [find(moves, "guard"), find(moves, "limit")]
+  const workspace = new MemoryWorkspace(work, msOf)
+  const onQuestion: Question.Handler = ({ questions }) =>
+    Effect.forEach(questions, ({ id }) => work.perform(id, msOf(id), () => ({ id, text: resultOf(id) })))
+  return {
+    files: workspace.files,
+    powers: {
+      workspace: find(moves, "builtin") && workspace.service(guard?.needsApproval ? [] : ["write", "shell"]),
+      policy: guard && policyOf(guard, work, scale),
+      onQuestion: find(moves, "question") && onQuestion,
+      limits: limit && limitsOf(limit, scale),
+    },
+  }
+}
