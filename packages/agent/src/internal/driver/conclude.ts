@@ -19,20 +19,30 @@ export const conclude = (
   leaseScope: Scope.Closeable | undefined,
 ): Effect.Effect<void> => {
   const { journal, services } = host
+  const token = attempt?.token
   let saveError: AgentError | undefined
   let hasRenewedToken = false
-  const work = Effect.gen(function* () {
-    if (hasWorked) journal.markWorked()
-    yield* Effect.catch(journal.save(), (error) => Effect.sync(() => (saveError = error)))
-    if (fibers.size > 0) {
-      const orElse = (): Effect.Effect<void> => Effect.logWarning(STILL_RUNNING)
-      yield* Effect.timeoutOrElse(Fiber.awaitAll([...fibers]), { duration: waitMs, orElse })
-    }
-    if (renewalMs !== undefined && attempt?.token !== undefined)
-      hasRenewedToken = yield* Effect.isSuccess(Effect.timeout(services.credentials.renew(attempt.token), renewalMs))
-  })
+  if (hasWorked) journal.markWorked()
+  const save = Effect.catch(journal.save(), (error) => Effect.sync(() => (saveError = error)))
+  const stop = Effect.suspend(() =>
+    fibers.size === 0
+      ? Effect.void
+      : Effect.timeoutOrElse(Fiber.awaitAll([...fibers]), {
+          duration: waitMs,
+          orElse: () => Effect.logWarning(STILL_RUNNING),
+        }),
+  )
+  const renew = Effect.suspend(() =>
+    renewalMs === undefined || token === undefined
+      ? Effect.void
+      : Effect.map(
+          Effect.isSuccess(Effect.timeout(services.credentials.renew(token), renewalMs)),
+          (is) => (hasRenewedToken = is),
+        ),
+  )
+  const release = leaseScope ? Effect.suspend(() => Scope.close(leaseScope, Exit.void)) : Effect.void
   return Effect.map(
-    Effect.exit(leaseScope ? Effect.ensuring(work, Scope.close(leaseScope, Exit.void)) : work),
+    Effect.exit(save.pipe(Effect.ensuring(stop), Effect.andThen(renew), Effect.ensuring(release))),
     (exit) => {
       if (Exit.isFailure(exit)) host.dispatch({ _tag: "Defect", cause: exit.cause })
       const messages = journal.hasOutput ? merge(journal.added) : []

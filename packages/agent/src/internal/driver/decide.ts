@@ -7,8 +7,8 @@ import type { Query } from "../../Turn.ts"
 import { preview } from "../builtins/perform.ts"
 import type { Job } from "../machine/callTypes.ts"
 import type { Plan } from "../plan.ts"
+import { asEffect, copyOf } from "./callbacks.ts"
 import type { Host } from "./Host.ts"
-import { copyOf } from "./runCall.ts"
 
 const describeCall = Effect.fnUntraced(function* (
   { tools, workspace, options: { policy } }: Plan,
@@ -18,7 +18,7 @@ const describeCall = Effect.fnUntraced(function* (
   const args = copyOf(own)
   if (job._tag !== "Builtin") {
     const asks = tools.get(name)?.needsApproval
-    const needsApproval = Boolean(typeof asks === "function" ? yield* asks(args, { id }) : asks)
+    const needsApproval = Boolean(typeof asks === "function" ? yield* asEffect(asks(args, { id })) : asks)
     return { id, name, args, access: "tool", needsApproval }
   }
   const { access, request } = job.builtin
@@ -35,7 +35,7 @@ const checked = (decision: Policy.Decision): Policy.Decision =>
 
 export const decideCall = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<void> => {
   const { policy = (asked) => Effect.succeed(Policy.standard(asked)) } = host.plan.options
-  return Effect.flatMap(describeCall(host.plan, call, job), policy).pipe(
+  return Effect.flatMap(describeCall(host.plan, call, job), (asked) => asEffect(policy(asked))).pipe(
     Effect.map(checked),
     Effect.catchCause((cause) =>
       Cause.hasInterruptsOnly(cause)
@@ -47,7 +47,7 @@ export const decideCall = (host: Host, call: ToolCallPart, job: Job): Effect.Eff
 }
 
 export const decideQuery = (host: Host, id: number, query: Query): Effect.Effect<void> =>
-  Effect.suspend(() => host.plan.options.approve?.(query) ?? Effect.succeed(false)).pipe(
+  Effect.suspend(() => asEffect(host.plan.options.approve?.(query) ?? Effect.succeed(false))).pipe(
     Effect.catchCause(() => Effect.succeed(false)),
     Effect.map((isApproved) => host.dispatch({ _tag: "QueryDecided", id, isApproved })),
   )

@@ -15,6 +15,7 @@ import type { Job, Settlement } from "../machine/callTypes.ts"
 import { hasBadImage } from "../plan.ts"
 import * as telemetry from "../telemetry.ts"
 import { type Output, output, Reporter } from "../toolOutput.ts"
+import { asEffect, copyOf } from "./callbacks.ts"
 import type { Host } from "./Host.ts"
 
 const failure = (text: string): Settlement => ({ content: [{ type: "text", text }], isError: true })
@@ -59,22 +60,16 @@ const start = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<Settleme
   return Effect.die(`The machine asked for ${call.name}, which this turn does not have.`)
 }
 
-/** The transcript holds the arguments too, so a callback that changes its own must not change those. */
-export const copyOf = (args: Schema.JsonObject): Schema.JsonObject =>
-  Object.values(args).some((value) => typeof value === "object") ? structuredClone(args) : { ...args }
-
 const runTool = (host: Host, tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Settlement, unknown> => {
   // Each preliminary result replaces the last, so a slow consumer can do without some.
   const report = (text: string): Effect.Effect<void> =>
     Effect.sync(() => host.buffer.isFull || host.dispatch({ _tag: "CallProgressed", id, kind: "preliminary", text }))
-  // Untyped callers can return anything: a plain value, a Promise, or a result that could be neither sent nor stored.
-  const running = tool.run(copyOf(args), { id })
-  const effect = Effect.isEffect(running) ? running : Effect.promise(async (): Promise<Output | string> => running)
-  return Effect.map(Effect.provideService(effect, Reporter, report), checked)
+  return Effect.map(Effect.provideService(asEffect(tool.run(copyOf(args), { id })), Reporter, report), checked)
 }
 
 const isContent = Schema.is(Content)
 
+/** An untyped tool can return a result that could be neither sent nor stored. */
 const checked = (result: Output | string): Settlement => {
   if (typeof result === "string") return { content: output(result).content, isError: false }
   if (!isContent(result?.content)) return failure("The tool returned neither text nor { content }.")
@@ -94,7 +89,7 @@ const serve = (
 }
 
 const ask = (handler: Question.Handler, form: Question.Form): Effect.Effect<Settlement, unknown> =>
-  Effect.map(handler(structuredClone(form)), (given) => {
+  Effect.map(asEffect(handler(structuredClone(form))), (given) => {
     // Only what was asked can be answered.
     const answers = form.questions.flatMap(({ id, options }) => {
       const { selected: chosen = [], text } = given.find((answer) => answer.id === id) ?? {}
