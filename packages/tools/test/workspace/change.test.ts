@@ -54,6 +54,14 @@ describe("write", () => {
     expect(await refusal("write", { path: "d/f/g", content: "" })).toMatch(/^SystemFailure/)
   })
 
+  it("writes a file with too many lines for a diff, and merges nothing into it", async () => {
+    const { call, refusal, saved } = await open()
+    const content = "\n".repeat(400_000)
+    expect((await call("write", { path: "f", content })).diff).toMatch(/"f" is created. There is no diff/)
+    expect(await refusal("write", { path: "f", content: "b\n\n", basis: "\n" })).toMatch(/^Conflict/)
+    expect(saved("f") === content).toBe(true)
+  })
+
   it("cuts a long diff, and says so", async () => {
     const { call } = await open({}, { limits: { outputChars: 50 } })
     const { diff } = await call("write", { path: "f", content: "line\n".repeat(100) })

@@ -1,9 +1,7 @@
 /** The service edits a file by reading all of it and then writing all of it, under one call id. */
 import * as TextDiff from "effect/TextDiff"
+import { lineDiff } from "../../shared/LineDiff.ts"
 import type { BuiltinCall, Outcome } from "./Call.ts"
-
-/** Bounds the time of a diff. Past it, the diff is still right but may not be the smallest. */
-const MAX_EDITS = 200
 
 /** Whether a write of the same call id may follow. */
 export const mayBeginEdit = ({ exec, request }: BuiltinCall): boolean =>
@@ -19,8 +17,9 @@ export const basisOf = (outcome: Outcome): string | null | undefined => {
 export const asEdit = (write: BuiltinCall, basis: string | null | undefined): BuiltinCall => {
   if (write.request._tag !== "Write" || basis === undefined) return write
   const request = { ...write.request, basis }
-  if (basis === null || typeof request.content !== "string") return { ...write, request }
-  const hunks = TextDiff.hunks(TextDiff.lines(basis, request.content, { maxEdits: MAX_EDITS }), { context: 1 })
+  const diff = basis === null || typeof request.content !== "string" ? undefined : lineDiff(basis, request.content)
+  if (diff === undefined) return { ...write, request }
+  const hunks = TextDiff.hunks(diff, { context: 1 })
   const edits = hunks.map((hunk) => ({ oldText: without("Insert", hunk), newText: without("Delete", hunk) }))
   return { ...write, name: "edit", args: { path: request.path, edits }, request }
 }

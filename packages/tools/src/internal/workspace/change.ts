@@ -69,10 +69,10 @@ const plan = Effect.fnUntraced(function* (folder: Folder, change: Change): Effec
   const content = yield* contentAfter(folder, change, place, before)
   const after = textOf(folder, content)
   const verb = before === null ? "created" : after === null ? "deleted" : "replaced"
+  const isText = before !== undefined && after !== undefined
   const diff =
-    before === undefined || after === undefined
-      ? `${JSON.stringify(place.relative)} is ${verb}. There is no diff for a link or for a binary or very large file.\n`
-      : unified(place.relative, before, after, folder.limits.outputChars)
+    (isText ? unified(place.relative, before, after, folder.limits.outputChars) : undefined) ??
+    `${JSON.stringify(place.relative)} is ${verb}. There is no diff for a link or for a binary or very large file.\n`
   return { place, content, diff }
 })
 

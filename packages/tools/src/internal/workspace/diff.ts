@@ -1,23 +1,22 @@
 /** Line diffs: to show a change, and to merge two changes of one text. */
+import { lineDiff } from "@caretwire/agent/shared/LineDiff"
 import * as TextDiff from "effect/TextDiff"
 import { boundary } from "./text.ts"
 
-/** A diff takes at most lines times edits steps. Past this many it is still right, but may not be the smallest. */
-const MAX_STEPS = 20_000_000
-const MAX_EDITS = 1_000
-
-const lineDiff = (before: string, after: string): Array<TextDiff.Edit<string>> => {
-  const lines = before.split("\n").length + after.split("\n").length
-  return TextDiff.lines(before, after, { maxEdits: Math.min(Math.ceil(MAX_STEPS / lines), MAX_EDITS) })
-}
-
-/** A unified diff, where `null` is a file that does not exist. */
-export const unified = (path: string, before: string | null, after: string | null, maxChars: number): string => {
+/** A unified diff, where `null` is a file that does not exist. There is none for very many lines. */
+export const unified = (
+  path: string,
+  before: string | null,
+  after: string | null,
+  maxChars: number,
+): string | undefined => {
   if (before === after) return ""
+  const diff = lineDiff(before ?? "", after ?? "")
+  if (diff === undefined) return undefined
   // A line break in a name must not pass for a line of the diff.
   const named = (side: string): string => (/[\r\n]/.test(side) ? JSON.stringify(side) : side)
   const header = `--- ${before === null ? "/dev/null" : named(`a/${path}`)}\n+++ ${after === null ? "/dev/null" : named(`b/${path}`)}\n`
-  const hunks = TextDiff.unified(lineDiff(before ?? "", after ?? ""))
+  const hunks = TextDiff.unified(diff)
   if (hunks.length <= maxChars) return header + hunks
   const end = boundary(hunks, maxChars)
   return `${header}${hunks.slice(0, end)}\n[${hunks.length - end} more characters of this diff are left out]\n`
@@ -42,10 +41,10 @@ export const splice = (original: string, splices: ReadonlyArray<Splice>): string
   return result + original.slice(last?.end ?? 0)
 }
 
-const splicesOf = (before: string, after: string): Array<Splice> => {
+const splicesOf = (diff: ReadonlyArray<TextDiff.Edit<string>>): Array<Splice> => {
   const splices: Array<Splice> = []
   let at = 0
-  for (const { _tag, items } of lineDiff(before, after)) {
+  for (const { _tag, items } of diff) {
     const text = items.join("")
     if (_tag === "Insert") {
       const deletion = splices.at(-1)?.end === at ? splices.pop() : undefined
@@ -60,7 +59,9 @@ const splicesOf = (before: string, after: string): Array<Splice> => {
 
 /** A three-way merge by lines. What both sides did alike is done once. There is no result if they conflict. */
 export const merge = (basis: string, ours: string, theirs: string): string | undefined => {
-  const all = [...splicesOf(basis, ours), ...splicesOf(basis, theirs)]
+  const diffs = [lineDiff(basis, ours), lineDiff(basis, theirs)]
+  if (!diffs.every((diff) => diff !== undefined)) return undefined
+  const all = diffs.flatMap(splicesOf)
   const distinct = [...new Map(all.map((one) => [`${one.start} ${one.end} ${one.text}`, one])).values()]
   // Nothing can follow a last line that has no line end.
   const atEnd = distinct.filter(({ end }) => end === basis.length)

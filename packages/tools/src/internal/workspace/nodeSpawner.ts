@@ -4,8 +4,8 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as ChildProcessSpawner from "effect/process/ChildProcessSpawner"
+import { endTree, treeOf } from "./processTree.ts"
 import { KILL_GRACE_MS } from "./shell.ts"
-import { endAll, straysOf } from "./strays.ts"
 
 type Spawner = ChildProcessSpawner.ChildProcessSpawner["Service"]
 type Handle = ChildProcessSpawner.ChildProcessHandle
@@ -33,17 +33,17 @@ const closingPipes = (spawn: ReturnType<Spawner["spawn"]>): ReturnType<Spawner["
   }).pipe(Effect.uninterruptible)
 
 /** The tree is read before anything is ended, because a process whose parent is gone can no longer be traced. */
-const endTree = Effect.fnUntraced(function* (handle: Handle) {
-  const strays = yield* Effect.promise(() => straysOf(handle.pid))
+const endCommand = Effect.fnUntraced(function* (handle: Handle) {
+  const tree = treeOf(handle.pid)
   const endGroup = Effect.ignore(handle.kill({ forceKillAfter: KILL_GRACE_MS }))
-  yield* Effect.all([endGroup, Effect.promise(() => endAll(strays, KILL_GRACE_MS))], { concurrency: 2 })
+  yield* Effect.all([endGroup, Effect.promise(() => endTree(handle.pid, tree, KILL_GRACE_MS))], { concurrency: 2 })
 }, Effect.uninterruptible)
 
 export const endingWholeTrees = (spawner: Spawner): Spawner =>
   ChildProcessSpawner.make(
     Effect.fnUntraced(function* (command) {
       const handle = yield* closingPipes(spawner.spawn(command))
-      const end = yield* Effect.cached(endTree(handle))
+      const end = yield* Effect.cached(endCommand(handle))
       yield* Effect.addFinalizer(() => end)
       return ChildProcessSpawner.makeHandle({ ...handle, kill: () => end })
     }, Effect.uninterruptible),

@@ -5,7 +5,7 @@ import { splice, type Splice } from "./diff.ts"
 import { failure } from "./errors.ts"
 import { BOM, withoutBom } from "./text.ts"
 
-const MAX_REPLACEMENTS = 1_000
+const MAX_REPLACEMENTS = 200
 
 const withCrlf = (text: string): string => text.replace(/\r?\n/g, "\r\n")
 
@@ -23,7 +23,7 @@ const find = (text: string, oldText: string, newText: string): Splice | string =
   if (form === undefined) return "is not in the file. Read the file again, and copy the text exactly"
   const start = text.indexOf(form)
   const end = start + form.length
-  if (forms.some((one) => text.indexOf(one) < start || text.lastIndexOf(one) + one.length > end))
+  if (forms.some((one) => text.indexOf(one) < start || text.includes(one, end - one.length + 1)))
     return "occurs more than once. Include more of the lines around it"
   return { start, end, text: isCrlfAt(text, start) ? withCrlf(newText) : newText }
 }

@@ -1,0 +1,69 @@
+import * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
+import { expect, it } from "@effect/vitest"
+import { Effect, Fiber, FileSystem, Option, Path, PlatformError, Stream } from "effect"
+import { ChildProcessSpawner } from "effect/process"
+import { TestClock } from "effect/testing"
+
+/** One folder, `/w`, whose files are the entries of a map. */
+const inMemory = (files) => {
+  const missing = Effect.fail(PlatformError.systemError({ _tag: "NotFound", module: "FileSystem", method: "stat" }))
+  const stat = (path) =>
+    path === "/w" || files.has(path)
+      ? Effect.succeed({
+          type: path === "/w" ? "Directory" : "File",
+          size: BigInt(files.get(path)?.length ?? 0),
+          mode: 0o644,
+          uid: Option.none(),
+          gid: Option.none(),
+        })
+      : missing
+  const handle = (path, at = 0) => ({
+    read: (buffer) => Effect.sync(() => -at + (at += files.get(path).copy(buffer, 0, at))),
+    writeAll: (data) => Effect.sync(() => files.set(path, data)),
+    sync: Effect.void,
+  })
+  return FileSystem.makeNoop({
+    stat,
+    lstat: stat,
+    access: stat,
+    realPath: Effect.succeed,
+    chmod: () => Effect.void,
+    open: (path) => Effect.succeed(handle(path)),
+    readFile: (path) => Effect.succeed(files.get(path)),
+    readDirectoryEntries: () =>
+      Effect.succeed([...files.keys()].map((path) => ({ name: path.slice(3), type: "File" }))),
+    rename: (from, to) => Effect.sync(() => files.set(to, files.get(from)).delete(from)),
+  })
+}
+
+it.effect("runs on the caller's own file system and spawner", () =>
+  Effect.gen(function* () {
+    const files = new Map([["/w/a.txt", Buffer.from("plum\n")]])
+    const log = []
+    const sandbox = ChildProcessSpawner.make(({ command, options }) =>
+      Effect.acquireRelease(
+        Effect.sync(() => {
+          log.push(`${options.shell} runs ${command} in ${options.cwd}`)
+          const stdout = Stream.make(Buffer.from("so far"))
+          return { stdout, stderr: Stream.empty, exitStatus: Effect.never, kill: () => Effect.void }
+        }),
+        () => Effect.sync(() => log.push("released")),
+      ),
+    )
+    const workspace = yield* LocalWorkspace.make({ root: "/w", shell: "sh" }).pipe(
+      Effect.provideService(FileSystem.FileSystem, inMemory(files)),
+      Effect.provideService(ChildProcessSpawner.ChildProcessSpawner, sandbox),
+      Effect.provide(Path.layer),
+    )
+
+    yield* workspace.edit({ path: "a.txt", edits: [{ oldText: "plum", newText: "pear" }] })
+    expect([...files].join()).toBe("/w/a.txt,pear\n")
+    expect((yield* workspace.grep({ pattern: "pear" })).files).toMatchObject([{ path: "a.txt", count: 1 }])
+
+    const running = yield* Effect.forkChild(workspace.shell({ command: "work" }))
+    yield* TestClock.adjust("10 minutes")
+    const exit = { _tag: "TimedOut", afterMs: 600_000 }
+    expect(yield* Fiber.join(running)).toMatchObject({ exit, output: [{ text: "so far" }] })
+    expect(log).toEqual(["sh runs work in /w", "released"])
+  }),
+)
