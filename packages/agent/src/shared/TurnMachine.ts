@@ -48,6 +48,7 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
     runningCount: 0,
     calls: callsIn(resumed),
     callCount: 0,
+    batchStart: 1,
     heldReads: NONE,
     wholeReads: EMPTY,
     refusals: 0,

@@ -37,6 +37,7 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   if (run.drainUntil !== undefined) return refuseCall(draft, waiter, call.name, "The turn had already ended.")
   if (HashMap.isEmpty(turn.open)) run.execHeartbeatAt = now + EXEC_HEARTBEAT_MS
   if (!replacesRead) turn.callCount += 1
+  if (HashMap.isEmpty(turn.open)) turn.batchStart = turn.callCount
   const known = { call, attempt: turn.attempt, position: turn.callCount, announcedOnly, settlement: undefined }
   const open: OpenCall = { call, job, waiters: [waiter], phase: "deciding", dueAt: Infinity, hold }
   turn.calls = HashMap.set(turn.calls, call.id, known)

@@ -42,10 +42,18 @@ export const identify = (turn: TurnState, asked: Asked): Identity => {
   }
 }
 
-const isEqual = ({ call, announcedOnly }: KnownCall, { name, args, wasAnnounced }: Asked): boolean =>
+const isEqual = ({ call, announcedOnly }: KnownCall, { name, args, wasAnnounced }: Omit<Asked, "wireId">): boolean =>
   call.name === name &&
   isDeepStrictEqual(call.args, wasAnnounced ? args : { ...Struct.pick(call.args, announcedOnly), ...args })
 
-/** For a request that came without a call id. `request` tells it from the others of its Run. */
-export const madeUpId = ({ config, attempt }: TurnState, request: string): string =>
-  `call_${digest(`${config.seed}:${attempt}:${request}`).slice(0, 24)}`
+/**
+ * An id for a request that came without one. `request` tells it from the others of its Run. After a resume, it gets the
+ * id of an equal call in the batch that the break cut off. An older call does not count: a model runs a test again.
+ */
+export const madeUpId = (turn: TurnState, request: string, asked: Pick<Asked, "name" | "args">): string => {
+  const { config, attempt, batchStart } = turn
+  const [cutOff] = (attempt === 1 ? [] : HashMap.toValues(turn.calls))
+    .filter((known) => known.attempt < attempt && known.position >= batchStart && isEqual(known, asked))
+    .sort((a, b) => a.position - b.position)
+  return cutOff?.call.id ?? `call_${digest(`${config.seed}:${attempt}:${request}`).slice(0, 24)}`
+}

@@ -35,7 +35,7 @@ export const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.Mc
     return refuseCall(draft, waiter, name, read.failure)
   }
   const args = read.success
-  const wireId = sent.toolCallId || madeUpId(turn, `${exec.id}:${exec.execId}`)
+  const wireId = sent.toolCallId || madeUpId(turn, `${exec.id}:${exec.execId}`, { name, args })
   const { repeated, freshId } = identify(turn, { wireId, name, args, wasAnnounced: announced !== UNANNOUNCED })
   if (repeated === undefined || repeated.attempt < turn.attempt) countToolCall(draft)
   if (repeated !== undefined) return repeatCall(draft, repeated, waiter)

@@ -85,6 +85,8 @@ export interface TurnState {
   readonly runningCount: number
   readonly calls: HashMap.HashMap<string, KnownCall>
   readonly callCount: number
+  /** The position of the latest call that began while no other was open. */
+  readonly batchStart: number
   readonly heldReads: ReadonlyArray<HeldRead>
   readonly wholeReads: HashMap.HashMap<string, WholeRead>
   /** Built-in requests that were refused since the last successful call. */

@@ -21,7 +21,7 @@ export const receiveWorkspaceCall = (
   { kind }: Announcement,
 ): void => {
   const { turn } = draft
-  const wireId = sent.wireId ?? madeUpId(turn, `${exec.id}:${exec.execId}`)
+  const wireId = sent.wireId ?? madeUpId(turn, `${exec.id}:${exec.execId}`, sent)
   const read = wholeReadBefore(draft, wireId, sent)
   // The file already holds this edit, so the service would make it a second time if it read the file afresh.
   if (read?.isEdit && read.attempt < turn.attempt && mayBeginEdit(sent)) {
