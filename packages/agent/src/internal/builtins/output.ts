@@ -59,7 +59,7 @@ export const toText = (request: Request, outcome: Outcome): string => {
   }
 }
 
-export const explain = (outcome: Unserved): string => {
+const explain = (outcome: Unserved): string => {
   switch (outcome._tag) {
     case "Failed":
       return outcome.message
