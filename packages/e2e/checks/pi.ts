@@ -78,7 +78,6 @@ for (const [subpath, module] of Object.entries(ADAPTERS)) {
   const adapters = Object.values(ADAPTERS).filter((name) => loaded.includes(`/${name}.js\n`))
   assert.deepEqual(adapters, [module])
 }
-await script(`(await import("caretwire")).createOpencodeProvider().languageModel("composer-2.5")`)
 console.log("Each adapter loads alone, without its host's library.")
 
 const extension = join(project, "node_modules", "caretwire")
@@ -116,3 +115,19 @@ for (const [httpVersion, ending] of endings) {
   assert.equal(reason.trim(), "tool-calls")
 }
 console.log("A program exits while its turn is parked, whether or not it closes the provider.")
+
+await using other = await LoopbackServer.start()
+await script(`
+  import { createOpencodeProvider } from "caretwire"
+  import extension from "caretwire/pi"
+  const model = createOpencodeProvider({ baseURL: "${other.url}" }).languageModel("composer-2.5")
+  await model.doGenerate({ prompt: [{ role: "user", content: [{ type: "text", text: "From opencode" }] }] })
+  let provider
+  extension({ registerProvider: (_, config) => (provider = config), on: () => {} })
+  const context = { messages: [{ role: "user", content: "From pi" }] }
+  await provider.streamSimple({ id: "composer-2.5" }, context, { env: { CURSOR_BASE_URL: "${other.url}" } }).result()`)
+assert.deepEqual(
+  other.simulator.runs().map(({ prompt }) => prompt),
+  ["From opencode", "From pi"],
+)
+console.log("opencode's baseURL and pi's env outrank the process's CURSOR_BASE_URL.")
