@@ -20,7 +20,8 @@ it.effect("keeps one id and the checkpoint's blobs, until the system prompt chan
     ])
     yield* turn({ conversation: "c", system: "New" })
     expect((yield* stored("c")).blobs.size).toBe(0)
-    expect(outline((yield* runs)[2])).toEqual(["user: hi", "assistant: ok", "user: again", "assistant: ok"])
+    expect((yield* runs)[2].instructions).toEqual(["New"])
+    expect(outline((yield* runs)[2]).slice(1)).toEqual(["user: hi", "assistant: ok", "user: again", "assistant: ok"])
   }).pipe(simulated([{ steps: [{ type: "blob", bytes: 50 }, say("ok")] }, { ...ok, isPlain: true }])),
 )
 
