@@ -19,11 +19,11 @@ const group = ({ title, unit, medians }, index) => {
       text(BARS_AT + length + 6, y, figure(medians[client])),
     ]
   })
-  return [text(MARGIN, top, `${title} (${unit})`, ' font-weight="600"'), ...bars]
+  return [text(MARGIN, top, `${title.replaceAll("`", "")} (${unit})`, ' font-weight="600"'), ...bars]
 }
 
 export const chart = (report) => {
-  const compared = report.workloads.filter(({ medians }) => "floor" in medians)
+  const compared = report.workloads.filter(({ medians }) => Object.keys(COLOURS).every((client) => client in medians))
   const height = Math.ceil(2 * MARGIN + LINE + compared.length * GROUP)
   const lines = [
     "<title>caretwire beside the floor and connect-node. Shorter is better.</title>",

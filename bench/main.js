@@ -1,13 +1,9 @@
 /** The benchmark's command line. `docs/performance.md` describes the method. */
-import { readFileSync, writeFileSync } from "node:fs"
 import { parseArgs } from "node:util"
-import { chart } from "./chart.js"
+import { writeDocs } from "./docs.js"
 import { measure } from "./measure.js"
 import { machine, summarise, tables, topEntries } from "./report.js"
 import { workloads } from "./workloads.js"
-
-const PAGE = new URL("../docs/performance.md", import.meta.url)
-const CHART = new URL("../docs/performance.svg", import.meta.url)
 
 const USAGE = `Usage: npm run bench -- [options]
 
@@ -17,7 +13,7 @@ const USAGE = `Usage: npm run bench -- [options]
   --json          Print JSON instead of tables
   --profile       Also print where caretwire spends its time, which slows it down
   --smoke         Run each workload once at a hundredth of its size, only to check that it works
-  --write-docs    Rewrite the tables and the chart of docs/performance.md`
+  --write-docs    Put the figures of this version of Node into docs/performance.md and its chart`
 
 const refuse = (message) => {
   console.error(`${message}\n\n${USAGE}`)
@@ -41,14 +37,18 @@ if (flags.help) {
 }
 const runs = Number(flags.runs)
 if (!Number.isSafeInteger(runs) || runs < 1) refuse("--runs takes a whole number from 1.")
-if (flags["write-docs"] && (flags.only !== undefined || flags.smoke || flags.profile)) {
-  refuse("--write-docs needs a full run, without --only, --smoke or --profile.")
-}
+if (flags["write-docs"] && (flags.smoke || flags.profile)) refuse("--write-docs cannot go with --smoke or --profile.")
 const find = (wanted) => {
   const found = workloads.filter(({ name, suite }) => name === wanted || suite === wanted)
   return found.length > 0 ? found : refuse(`There is no workload "${wanted}".`)
 }
-const results = new Map((flags.only?.split(",").flatMap(find) ?? workloads).map((workload) => [workload, []]))
+const chosen = flags.only?.split(",").flatMap(find) ?? workloads
+const isPartial = workloads.some(
+  (other) => !chosen.includes(other) && chosen.some(({ suite }) => suite === other.suite),
+)
+if (flags["write-docs"] && isPartial) refuse("--write-docs needs whole suites.")
+const skipped = chosen.filter(({ skippedBecause }) => skippedBecause !== undefined)
+const results = new Map(chosen.filter((workload) => !skipped.includes(workload)).map((workload) => [workload, []]))
 
 for (let run = 1; run <= runs; run++) {
   for (const [workload, medians] of results) {
@@ -61,18 +61,14 @@ for (let run = 1; run <= runs; run++) {
 
 const report = { machine: machine(), runs, workloads: [...results].map((result) => summarise(...result)) }
 if (flags.json) console.log(JSON.stringify(report, undefined, 2))
-else console.log(flags.smoke ? "Every client got the right replies." : tables(report))
-const missed = report.workloads.flatMap(({ targets }) => targets).filter((target) => target.isAsserted && !target.holds)
+else console.log(flags.smoke ? "Every client got the right replies." : tables([report]))
+for (const { name, skippedBecause } of skipped) console.error(`Skipped ${name}: ${skippedBecause}.`)
+const missed = report.workloads.flatMap(({ name, targets }) =>
+  targets.filter(({ isAsserted, holds }) => isAsserted && !holds).map(({ label }) => `${name}, ${label}`),
+)
 // A smoke run is too small, and a profiled one too slow, to be judged.
 if (missed.length > 0 && !flags.smoke && !flags.profile) {
-  console.error(`Missed: ${missed.map(({ label }) => label).join("; ")}`)
+  console.error(`Missed: ${missed.join("; ")}`)
   process.exitCode = 1
 }
-if (flags["write-docs"]) {
-  const page = readFileSync(PAGE, "utf8")
-  writeFileSync(
-    PAGE,
-    page.replace(/(?<=<!-- figures -->\n).*(?=<!-- \/figures -->)/s, () => `${tables(report)}\n`),
-  )
-  writeFileSync(CHART, chart(report))
-}
+if (flags["write-docs"]) writeDocs(report)

@@ -3,6 +3,7 @@ import { execFileSync, fork } from "node:child_process"
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { pathToFileURL } from "node:url"
 
 const ROOT = new URL("..", import.meta.url)
 /** A smoke run divides each size by this. */
@@ -44,9 +45,9 @@ class Children {
   }
 }
 
-const timeCommand = ({ command, prints }) => {
+const timeCommand = ({ command, prints, checkout = ROOT }) => {
   const start = performance.now()
-  const output = execFileSync(process.execPath, command, { cwd: ROOT, encoding: "utf8" })
+  const output = execFileSync(process.execPath, command, { cwd: checkout, encoding: "utf8" })
   const time = performance.now() - start
   if (!output.includes(prints)) throw new Error(`node ${command.join(" ")} did not print "${prints}".`)
   return time
@@ -60,23 +61,28 @@ export const measure = async (workload, { isSmoke, profiles }) => {
     const { greeting: links } = await children.start("server/main.js")
     const sides = []
     for (const [name, side] of Object.entries(workload.sides)) {
-      if (side.command) sides.push({ name, samples: [], take: () => timeCommand(side) })
+      const { stride = 1 } = side
+      if (side.command) sides.push({ name, stride, samples: [], take: () => timeCommand(side) })
       else {
         const size = isSmoke ? Math.ceil(side.size / SMOKE_DIVISOR) : side.size
         const target = { ...links[side.link ?? "near"], directory: join(scratch, String(sides.length)) }
-        const { ask } = await children.start("worker.js", JSON.stringify({ ...side, size, target, isSmoke }))
-        sides.push({ name, samples: [], take: () => ask("sample"), ask })
+        // A checkout's own worker has the client that fits its API.
+        const worker =
+          side.client && side.checkout ? pathToFileURL(join(side.checkout, "bench/worker.js")) : "worker.js"
+        const { ask } = await children.start(worker, JSON.stringify({ ...side, size, target, isSmoke }))
+        sides.push({ name, stride, samples: [], take: () => ask("sample"), ask })
       }
     }
 
     const profiled = profiles ? sides.find(({ name }) => name === "caretwire")?.ask : undefined
-    for (let round = 0; round < (isSmoke ? 0 : workload.warmUps); round++) for (const { take } of sides) await take()
+    for (let round = 0; round < (isSmoke ? 0 : workload.warmUps); round++)
+      for (const { take, stride } of sides) if (round % stride === 0) await take()
     await profiled?.("startProfile")
     for (let round = 0; round < (isSmoke ? 1 : workload.samples); round++) {
       // Each round begins with another side, so that none always follows the same one.
       for (const place of sides.keys()) {
-        const { samples, take } = sides[(round + place) % sides.length]
-        samples.push(await take())
+        const { samples, take, stride } = sides[(round + place) % sides.length]
+        if (round % stride === 0) samples.push(await take())
       }
     }
     return {

@@ -5,7 +5,8 @@ import { median } from "./measure.js"
 const PROFILE_ENTRIES = 25
 
 /** `runs` holds the sides' medians for each run. A ratio is taken within a run, and then its median over the runs. */
-export const summarise = ({ name, title, unit, targets }, runs) => ({
+export const summarise = ({ suite, name, title, unit, targets }, runs) => ({
+  suite,
   name,
   title,
   unit,
@@ -37,32 +38,53 @@ const markdown = (rows) => {
 
 const CLIENTS = ["caretwire", "floor", "connect-node"]
 
-const figureRow = ({ title, unit, medians }) => [
-  title,
-  unit,
-  ...CLIENTS.map((client) => (client in medians ? figure(medians[client]) : "")),
-  Object.keys(medians)
-    .filter((side) => !CLIENTS.includes(side))
-    .map((side) => `${side}: ${figure(medians[side])}`)
-    .join(", "),
-]
+export const majorOf = ({ machine }) => parseInt(machine.node.slice(1))
 
-const targetRows = ({ name, targets }) =>
-  targets.map(({ label, value, atMost, atLeast, holds, isAsserted }) => [
-    name,
-    label,
-    figure(value),
-    atMost === undefined ? `at least ${atLeast}` : `at most ${atMost}`,
-    `${holds ? "yes" : "**no**"}${isAsserted ? "" : " (information)"}`,
-  ])
+/** A row for each workload and version of Node, without the columns that no row uses. */
+const figures = (reports) => {
+  const rows = reports
+    .flatMap((report) => report.workloads.map((workload) => ({ ...workload, major: majorOf(report) })))
+    .map(({ name, title, unit, major, medians }) => [
+      name,
+      `${title} (${unit})`,
+      String(major),
+      ...CLIENTS.map((client) => (client in medians ? figure(medians[client]) : "")),
+      Object.keys(medians)
+        .filter((side) => !CLIENTS.includes(side))
+        .map((side) => `${side}: ${figure(medians[side])}`)
+        .join("; "),
+    ])
+  const body = [...new Set(rows.map(([name]) => name))].flatMap((name) =>
+    rows.filter((row) => row[0] === name).map((row, place) => (place === 0 ? row : ["", "", ...row.slice(2)])),
+  )
+  const head = ["workload", "work", "Node", ...CLIENTS, "other"]
+  return [head, ...body].map((row) => row.filter((_, column) => body.some((cells) => cells[column] !== "")))
+}
 
-/** Markdown that also reads well in a terminal. */
-export const tables = (report) =>
-  [
-    markdown([["work", "unit", ...CLIENTS, "other"], ...report.workloads.map(figureRow)]),
-    markdown([["workload", "figure", "measured", "target", "holds"], ...report.workloads.flatMap(targetRows)]),
-    caption(report),
-  ].join("\n\n")
+/** A row for each target, with a column for each version of Node. */
+const targets = (reports) => {
+  const rows = new Map()
+  for (const [column, { workloads }] of reports.entries()) {
+    for (const { name, targets } of workloads) {
+      for (const { label, value, atMost, atLeast, holds, isAsserted } of targets) {
+        const bound = atMost === undefined ? `at least ${atLeast}` : `at most ${atMost}`
+        const head = [name, label, isAsserted ? bound : `${bound} (information)`]
+        const row = rows.get(`${name} ${label}`) ?? [...head, ...reports.map(() => "")]
+        row[head.length + column] = holds ? figure(value) : `**${figure(value)}, missed**`
+        rows.set(`${name} ${label}`, row)
+      }
+    }
+  }
+  return [["workload", "figure", "target", ...reports.map((report) => `Node ${majorOf(report)}`)], ...rows.values()]
+}
+
+/** Markdown that also reads well in a terminal. Each report is of another version of Node. */
+export const tables = (reports) =>
+  [figures(reports), targets(reports)]
+    .filter((rows) => rows.length > 1)
+    .map(markdown)
+    .concat(reports.map(caption).join(" "))
+    .join("\n\n")
 
 /** The functions in which a CPU profile spent the most time of their own. */
 export const topEntries = ({ nodes }) => {

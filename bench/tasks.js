@@ -4,6 +4,7 @@
  */
 import { cpSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
+import { readCapture } from "./capture.js"
 import { prose, Tally, tallyOf, word } from "./text.js"
 
 export const ask = (reply, size) => JSON.stringify({ reply, size })
@@ -54,16 +55,33 @@ export const seed = async ({ store, directory }, name, turns) => {
   }).pipe(Effect.scoped, Effect.runPromise)
 }
 
-export const tasks = {
-  burst: (turn, count) => {
-    const work = verified(turn, ask("burst", count), tallyOf(count, word))
-    return () => cpuOf(work)
-  },
+const DELTAS_IN_STREAM = 500
 
-  streams: (turn, count) => {
-    const deltas = 500
-    const work = verified(turn, ask("trickle", deltas), tallyOf(deltas, word))
-    return () => cpuOf(() => Promise.all(Array.from({ length: count }, work)))
+const burst = (reply, tokensEach) => (turn, count) => {
+  const work = verified(turn, ask(reply, count), tallyOf(count, word, count * tokensEach))
+  return () => cpuOf(work)
+}
+
+const streams = (reply, tokensEach) => (turn, count) => {
+  const expected = tallyOf(DELTAS_IN_STREAM, word, DELTAS_IN_STREAM * tokensEach)
+  const work = verified(turn, ask(reply, DELTAS_IN_STREAM), expected)
+  return () => cpuOf(() => Promise.all(Array.from({ length: count }, work)))
+}
+
+export const tasks = {
+  burst: burst("burst", 0),
+  stampedBurst: burst("stampedBurst", 1),
+  streams: streams("trickle", 0),
+  stampedStreams: streams("stampedTrickle", 1),
+
+  captured: (turn, count) => {
+    const { texts, tokens } = readCapture()
+    const expected = tallyOf(texts.length, (index) => texts[index], tokens)
+    const work = verified(turn, ask("captured"), expected, { hasTool: true, hasSystem: true })
+    return () =>
+      cpuOf(async () => {
+        for (let run = 0; run < count; run++) await work()
+      })
   },
 
   frame: (turn, bytes) => {

@@ -13,6 +13,8 @@ export const prose = (length) =>
 export class Tally {
   count = 0
   sum = 0
+  /** The output tokens that the server counted. */
+  tokens = 0
 
   add(text) {
     this.count++
@@ -20,13 +22,14 @@ export class Tally {
   }
 
   check(expected) {
-    if (this.count === expected.count && this.sum === expected.sum) return
+    if (this.count === expected.count && this.sum === expected.sum && this.tokens === expected.tokens) return
     throw new Error(`A reply was wrong: expected ${JSON.stringify(expected)}, but got ${JSON.stringify(this)}.`)
   }
 }
 
-export const tallyOf = (count, textAt) => {
+export const tallyOf = (count, textAt, tokens = 0) => {
   const tally = new Tally()
+  tally.tokens = tokens
   for (let index = 0; index < count; index++) tally.add(textAt(index))
   return tally
 }

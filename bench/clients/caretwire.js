@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as Stream from "effect/Stream"
-import { TOKEN } from "./request.js"
+import { SYSTEM, TOKEN } from "./request.js"
 
 const echo = {
   name: "echo",
@@ -24,16 +24,25 @@ export const connect = async ({ url, ca, directory }, conversations = FileConver
       modelCache: false,
       stores: Layer.merge(conversations, TokenStore.layerMemory()),
       // A retry would hide a fault in a figure.
-      defaults: { model: "composer-2", retries: 0 },
+      defaults: { model: "composer-2.5", retries: 0 },
     }),
   )
   const agent = await runtime.runPromise(Agent.Agent)
-  return (prompt, listener, { hasTool = false, conversation, history } = {}) =>
+  return (prompt, listener, { hasTool = false, hasSystem = false, conversation, history } = {}) =>
     runtime.runPromise(
       Stream.runForEachArray(
-        agent.stream({ prompt, conversation, history, tools: hasTool ? [echo] : [] }),
+        agent.stream({
+          prompt,
+          conversation,
+          history,
+          system: hasSystem ? SYSTEM : undefined,
+          tools: hasTool ? [echo] : [],
+        }),
         (events) => {
-          for (const event of events) if (event.type === "text") listener.add(event.text)
+          for (const event of events) {
+            if (event.type === "text" || event.type === "thinking") listener.add(event.text)
+            else if (event.type === "finish") listener.tokens += event.usage.outputTokens
+          }
           return Effect.void
         },
       ),

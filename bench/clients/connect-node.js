@@ -4,7 +4,7 @@ import { ValueSchema } from "@bufbuild/protobuf/wkt"
 import { createClient } from "@connectrpc/connect"
 import { createConnectTransport } from "@connectrpc/connect-node"
 import { AgentV1 } from "caretwire/protocol"
-import { HEADERS, opening } from "./request.js"
+import { HEADERS, opening, SYSTEM_BLOB } from "./request.js"
 
 /** The messages to send. It is leaner than connect's own `createWritableIterable`. */
 class Outbox {
@@ -30,15 +30,26 @@ class Outbox {
   }
 }
 
-const answer = ({ id, execId, message }) => {
-  const text = toJson(ValueSchema, fromBinary(ValueSchema, message.value.args.text))
+const resultOf = (request) => {
+  if (request.case === "requestContextArgs")
+    return { case: "requestContextResult", value: { result: { case: "success", value: { requestContext: {} } } } }
+  const text = toJson(ValueSchema, fromBinary(ValueSchema, request.value.args.text))
   const result = { case: "success", value: { content: [{ content: { case: "text", value: { text } } }] } }
-  return [
-    {
-      message: { case: "execClientMessage", value: { id, execId, message: { case: "mcpResult", value: { result } } } },
-    },
-    { message: { case: "execClientControlMessage", value: { message: { case: "streamClose", value: { id } } } } },
-  ]
+  return { case: "mcpResult", value: { result } }
+}
+
+const answer = ({ id, execId, message }) => [
+  { message: { case: "execClientMessage", value: { id, execId, message: resultOf(message) } } },
+  { message: { case: "execClientControlMessage", value: { message: { case: "streamClose", value: { id } } } } },
+]
+
+const answerBlob = ({ id, message: request }, blobs) => {
+  const isRead = request.case === "getBlobArgs"
+  if (!isRead) blobs.set(Buffer.from(request.value.blobId).toString("hex"), request.value.blobData)
+  const message = isRead
+    ? { case: "getBlobResult", value: { blobData: SYSTEM_BLOB } }
+    : { case: "setBlobResult", value: {} }
+  return { message: { case: "kvClientMessage", value: { id, message } } }
 }
 
 export const connect = ({ url, ca }) => {
@@ -48,13 +59,17 @@ export const connect = ({ url, ca }) => {
     AgentV1.AgentService,
     createConnectTransport({ baseUrl: url, httpVersion: "2", nodeOptions }),
   )
-  return async (prompt, listener) => {
-    const outbox = new Outbox()
-    outbox.send(opening(prompt))
+  return async (prompt, listener, options) => {
+    const [outbox, blobs] = [new Outbox(), new Map()]
+    outbox.send(opening(prompt, options))
     for await (const { message } of client.run(outbox, { headers: HEADERS })) {
-      if (message.case === "execServerMessage") outbox.send(...answer(message.value))
-      else if (message.value.message.case === "textDelta") listener.add(message.value.message.value.text)
-      else if (message.value.message.case === "turnEnded") outbox.close()
+      if (message.case === "interactionUpdate") {
+        const update = message.value.message
+        if (update.case === "textDelta" || update.case === "thinkingDelta") listener.add(update.value.text)
+        else if (update.case === "tokenDelta") listener.tokens += update.value.tokens
+        else if (update.case === "turnEnded") outbox.close()
+      } else if (message.case === "execServerMessage") outbox.send(...answer(message.value))
+      else if (message.case === "kvServerMessage") outbox.send(answerBlob(message.value, blobs))
     }
   }
 }

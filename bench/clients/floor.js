@@ -2,7 +2,7 @@
 import * as Http2 from "node:http2"
 import { create, toBinary } from "@bufbuild/protobuf"
 import { AgentV1 } from "caretwire/protocol"
-import { HEADERS, opening } from "./request.js"
+import { HEADERS, opening, SYSTEM_BLOB } from "./request.js"
 
 const HEAD = {
   ...HEADERS,
@@ -11,7 +11,8 @@ const HEAD = {
   "content-type": "application/connect+proto",
 }
 const HEADER_BYTES = 5
-const [INTERACTION_UPDATE, TEXT_DELTA, EXEC] = [0x0a, 0x0a, 0x12]
+const [INTERACTION_UPDATE, EXEC, BLOB_REQUEST] = [0x0a, 0x12, 0x22]
+const [TEXT_DELTA, THINKING_DELTA, TOKEN_DELTA, MCP_ARGS, GET_BLOB] = [0x0a, 0x22, 0x42, 0x5a, 0x12]
 
 const framed = (payload) => {
   const frame = Buffer.allocUnsafe(HEADER_BYTES + payload.length)
@@ -28,17 +29,39 @@ const enter = (bytes, at) => {
   return at
 }
 
+/** The text of the delta at `at`. One whose length takes several bytes is the last field of its frame. */
+const textOf = (bytes, at, end) => {
+  const tag = enter(bytes, at)
+  const length = bytes[tag + 1]
+  return length < 0x80
+    ? bytes.toString("utf8", tag + 2, tag + 2 + length)
+    : bytes.toString("utf8", enter(bytes, tag), end)
+}
+
 const field = (number, body) => [(number << 3) | 2, body.length, ...body]
 
-/** It relies on the server's order of fields, and on every length being one byte. */
-const answer = (bytes, exec) => {
-  const mcpArgs = enter(bytes, exec)
-  const id = bytes.subarray(exec, mcpArgs)
-  const entry = mcpArgs + 4 + bytes[mcpArgs + 3]
+/** It relies on the server's order of fields, and on every inner length being one byte. */
+const echo = (bytes, name) => {
+  const entry = name + 2 + bytes[name + 1]
   const string = entry + 6 + bytes[entry + 3]
   const text = Buffer.from(bytes.toString("utf8", string + 2, string + 2 + bytes[string + 1]))
-  const result = field(2, [...id, ...field(11, field(1, field(1, field(1, field(1, text)))))])
-  return Buffer.concat([framed(result), framed(field(5, field(1, id)))])
+  return field(11, field(1, field(1, field(1, field(1, text)))))
+}
+
+const EMPTY_CONTEXT = field(10, field(1, field(1, [])))
+
+const answerExec = (bytes, exec) => {
+  const args = enter(bytes, exec)
+  const id = bytes.subarray(exec, args)
+  const result = bytes[args] === MCP_ARGS ? echo(bytes, enter(bytes, args)) : EMPTY_CONTEXT
+  return Buffer.concat([framed(field(2, [...id, ...result])), framed(field(5, field(1, id)))])
+}
+
+const [BLOB_FOUND, BLOB_KEPT] = [field(2, field(1, SYSTEM_BLOB)), field(3, [])]
+
+const answerBlob = (bytes, request) => {
+  const args = enter(bytes, request)
+  return framed(field(3, [...bytes.subarray(request, args), ...(bytes[args] === GET_BLOB ? BLOB_FOUND : BLOB_KEPT)]))
 }
 
 /** Calls `visit` for each frame. One that spans chunks is allocated once. */
@@ -70,18 +93,20 @@ export const connect = ({ url, ca }) => {
   // The same windows as caretwire's.
   const session = Http2.connect(url, { ca, maxSessionMemory: 4096, settings: { initialWindowSize: 4 * 2 ** 20 } })
   session.once("connect", () => session.setLocalWindowSize(16 * 2 ** 20))
-  return (prompt, listener) =>
+  return (prompt, listener, options) =>
     new Promise((resolve, reject) => {
       const stream = session.request(HEAD)
       const visit = (bytes, start, end) => {
         const inner = enter(bytes, start)
-        if (bytes[start] === INTERACTION_UPDATE && bytes[inner] === TEXT_DELTA) {
-          listener.add(bytes.toString("utf8", enter(bytes, enter(bytes, inner)), end))
-        } else if (bytes[start] === EXEC) stream.write(answer(bytes, inner))
+        if (bytes[start] === INTERACTION_UPDATE) {
+          if (bytes[inner] === TEXT_DELTA || bytes[inner] === THINKING_DELTA) listener.add(textOf(bytes, inner, end))
+          else if (bytes[inner] === TOKEN_DELTA) listener.tokens += bytes[inner + 3]
+        } else if (bytes[start] === EXEC) stream.write(answerExec(bytes, inner))
+        else if (bytes[start] === BLOB_REQUEST) stream.write(answerBlob(bytes, inner))
       }
       stream.on("data", reader(visit)).on("error", reject)
       stream.on("end", () => resolve(void stream.end()))
-      const request = create(AgentV1.AgentClientMessageSchema, opening(prompt))
+      const request = create(AgentV1.AgentClientMessageSchema, opening(prompt, options))
       stream.write(framed(toBinary(AgentV1.AgentClientMessageSchema, request)))
     })
 }

@@ -1,4 +1,5 @@
 /** What the clients have in common. */
+import { hash } from "node:crypto"
 
 /** Shaped like a real token, so that caretwire searches the reply for it as it would in earnest. */
 export const TOKEN = [
@@ -11,10 +12,19 @@ export const TOKEN = [
 
 export const HEADERS = { authorization: `Bearer ${TOKEN}` }
 
+export const SYSTEM = "Answer briefly."
+
+/** The references prepare their one blob once, and answer the request for context with an empty one. */
+export const SYSTEM_BLOB = Buffer.from(JSON.stringify({ role: "system", content: SYSTEM }))
+const conversationState = { rootPromptMessagesJson: [hash("sha256", SYSTEM_BLOB, "buffer")] }
+
 /** The least that opens a turn. caretwire builds a full request. */
-export const opening = (text) => ({
+export const opening = (text, { hasSystem = false } = {}) => ({
   message: {
     case: "runRequest",
-    value: { action: { action: { case: "userMessageAction", value: { userMessage: { text } } } } },
+    value: {
+      ...(hasSystem && { conversationState }),
+      action: { action: { case: "userMessageAction", value: { userMessage: { text } } } },
+    },
   },
 })

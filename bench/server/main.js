@@ -24,11 +24,15 @@ const peerOf = (stream) => {
     })
     if (inbox.length > 0) wake?.()
   })
+  const take = async () => {
+    if (inbox.length === 0) await new Promise((resolve) => (wake = resolve))
+    return inbox.shift()
+  }
   return {
     write: (bytes) => new Promise((resolve) => stream.write(bytes, resolve)),
+    take,
     next: async (kind) => {
-      if (inbox.length === 0) await new Promise((resolve) => (wake = resolve))
-      const message = inbox.shift()
+      const message = await take()
       if (message.case !== kind) throw new Error(`Expected ${kind}, but got ${message.case}.`)
       return message.value
     },

@@ -1,17 +1,12 @@
 /** The server's replies. A turn's prompt is JSON that names one of them. Their bytes are prepared once. */
-import { create, toBinary } from "@bufbuild/protobuf"
-import { AgentV1, Envelope, Value } from "caretwire/protocol"
+import { Envelope, Value } from "caretwire/protocol"
 import { prose, word } from "../text.js"
+import { playCaptured } from "./captured.js"
+import { frame, once, update } from "./frames.js"
 
-const frame = (kind, value) =>
-  Envelope.encode([
-    toBinary(
-      AgentV1.AgentServerMessageSchema,
-      create(AgentV1.AgentServerMessageSchema, { message: { case: kind, value } }),
-    ),
-  ])
+/** A time in October 2026, in milliseconds. */
+const FIRST_STAMP = 1_791_000_000_000
 
-const update = (kind, value) => frame("interactionUpdate", { message: { case: kind, value } })
 const delta = (text) => update("textDelta", { text })
 
 const toolCall = (index) =>
@@ -32,17 +27,23 @@ export const ENDING = Buffer.concat([
   Envelope.encode([Buffer.from("{}")], Envelope.END_STREAM),
 ])
 
-const once = (prepare) => {
-  const prepared = new Map()
-  return (size) => prepared.get(size) ?? prepared.set(size, prepare(size)).get(size)
-}
-
 const deltas = once((count) => Array.from({ length: count }, (_, index) => delta(word(index))))
 const joinedDeltas = once((count) => Buffer.concat(deltas(count)))
+const stampedDeltas = once((count) => {
+  const tokens = update("tokenDelta", { tokens: 1 })
+  const stamped = (index) => update("textDelta", { text: word(index) }, BigInt(FIRST_STAMP + index))
+  return Array.from({ length: count }, (_, index) => [stamped(index), tokens]).flat()
+})
+const joinedStampedDeltas = once((count) => Buffer.concat(stampedDeltas(count)))
 const largeDelta = once((bytes) => delta(prose(bytes)))
 const toolCalls = once((count) => Array.from({ length: count }, (_, index) => toolCall(index)))
 
 const held = []
+
+/** Each frame is a write of its own. */
+const trickling = (framesOf) => async (peer, count) => {
+  for (const bytes of framesOf(count)) await peer.write(bytes)
+}
 
 const recalling =
   (count) =>
@@ -62,9 +63,13 @@ const recalling =
 export const replies = {
   burst: (peer, count) => peer.write(joinedDeltas(count)),
 
-  trickle: async (peer, count) => {
-    for (const bytes of deltas(count)) await peer.write(bytes)
-  },
+  trickle: trickling(deltas),
+
+  stampedBurst: (peer, count) => peer.write(joinedStampedDeltas(count)),
+
+  stampedTrickle: trickling(stampedDeltas),
+
+  captured: (peer, _, request) => playCaptured(peer, request),
 
   large: (peer, bytes) => peer.write(largeDelta(bytes)),
 

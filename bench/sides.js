@@ -1,0 +1,44 @@
+/** The sides and the targets that the client's suites share. */
+import { resolve } from "node:path"
+
+/** A built checkout of an earlier commit, to compare with. */
+export const BEFORE = process.env.CARETWIRE_BEFORE && resolve(process.env.CARETWIRE_BEFORE)
+
+/** Two builds of the same code measure up to this far apart. */
+const NOISE = 1.1
+
+/** `link` is `near` for loopback in clear, and `far` for TLS at a round trip of 50 ms. */
+export const everyClient = (task, size, { link = "near", stride = 1 } = {}) => ({
+  caretwire: { client: "caretwire", task, size, link },
+  floor: { client: "floor", task, size, link },
+  "connect-node": { client: "connect-node", task, size, link, stride },
+})
+
+/** A client as a command that prints a burst. Its CPU counts from the start of the `process`, or of the `turn`. */
+export const program = (name, size, since) => ({ module: import.meta.resolve("./programs/side.js"), name, size, since })
+
+export const over = (side, atMost) => ({
+  label: `caretwire ÷ ${side}`,
+  atMost,
+  isAsserted: true,
+  of: (m) => m.caretwire / m[side],
+})
+
+export const under = (side, atLeast) => ({
+  label: `${side} ÷ caretwire`,
+  atLeast,
+  isAsserted: true,
+  of: (m) => m[side] / m.caretwire,
+})
+
+export const asInformation = (target) => ({ ...target, isAsserted: false })
+
+/** Adds the earlier checkout as a side, if one is named. */
+export const withBefore = (workload) =>
+  BEFORE
+    ? {
+        ...workload,
+        sides: { ...workload.sides, before: { ...workload.sides.caretwire, checkout: BEFORE } },
+        targets: [...workload.targets, over("before", NOISE)],
+      }
+    : workload
