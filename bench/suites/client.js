@@ -101,7 +101,7 @@ export const workloads = [
     unit: "ms CPU",
     warmUps: 1,
     samples: 7,
-    sides: { caretwire: program("caretwire", 1, "process"), floor: program("floor", 1, "process") },
+    sides: { caretwire: program("caretwire", 1, "process") },
     targets: [],
   },
 ].map(withBefore)

@@ -14,7 +14,8 @@ import { Effect, Fiber, Layer, ManagedRuntime, Option, Stream } from "effect"
 import { chance, conclude } from "./killsKit.ts"
 
 const { seed } = parseArgs({ options: { seed: { type: "string", default: "1" } } }).values
-const [ROUNDS, LANES, TURNS_PER_LANE] = [10, 200, 5]
+const LANES = 200
+const [ROUNDS, TURNS_PER_LANE] = process.env["FULL"] ? [10, 5] : [5, 2]
 const HANG = "2 minutes"
 /** From its lowest point after the warm-up to the end. */
 const MAX_HEAP_GROWTH = 2 * 2 ** 20

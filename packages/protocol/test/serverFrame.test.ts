@@ -34,6 +34,9 @@ const STAMP = 1_790_000_000_000n
 const blobRequest = (kind, value, rest) =>
   toBuffer({ case: "kvServerMessage", value: { ...rest, message: { case: kind, value } } })
 
+const toolExec = (value, rest) =>
+  toBuffer({ case: "execServerMessage", value: { ...rest, message: { case: "mcpArgs", value } } })
+
 it.prop(
   "the fast paths agree with the generated decoder, on frequent frames and on those with a byte changed",
   [Schema.String, Byte, Schema.Boolean, Schema.Boolean, Schema.Union([Byte, upTo(2 ** 31 - 1)]), Byte, Byte],
@@ -47,6 +50,7 @@ it.prop(
       encode("tokenDelta", { tokens: flag ? number : -number | 0 }, stamp),
       blobRequest("getBlobArgs", { blobId }, rest),
       blobRequest("setBlobArgs", { blobId, blobData: Buffer.from(text) }, rest),
+      toolExec({ name: start, args: { [start]: blobId, text: Buffer.from(text) }, skipApproval: flag }, rest),
     ]) {
       agree(payload)
       payload[(flag ? place % 12 : payload.length * 12 - 1 - (place % 12)) % payload.length] = byte
@@ -64,6 +68,17 @@ const frequent = {
   "a token count": encode("tokenDelta", { tokens: 300 }),
   "a blob read": blobRequest("getBlobArgs", { blobId }),
   "a blob write": blobRequest("setBlobArgs", { blobId, blobData }, { id: 1, spanContext: blobId }),
+  "a tool call": toolExec(
+    {
+      name: "n",
+      args: { a: blobData, b: blobId },
+      toolCallId: "c",
+      providerIdentifier: "p",
+      toolName: "t",
+      serverIdentifier: "s",
+    },
+    { id: 1, execId: "e", spanContext: blobId, acceptHookAdditionalContexts: true },
+  ),
 }
 
 describe.each(Object.entries(frequent))("%s", (_, payload) => {
@@ -85,10 +100,23 @@ describe.each(Object.entries(frequent))("%s", (_, payload) => {
   })
 })
 
-it.each(["\uFEFFfirst", "\uFFFD", "", "😀".repeat(30), "x".repeat(123), "x".repeat(124), "é".repeat(20_000)])(
-  "agrees on the edge text %#",
-  (text) => agree(encode("textDelta", { text })),
-)
+it.each([
+  "\uFEFFfirst",
+  "\uFFFD",
+  "",
+  "x".repeat(12),
+  "x".repeat(13),
+  "😀".repeat(30),
+  "x".repeat(123),
+  "x".repeat(124),
+  "é".repeat(20_000),
+])("agrees on the edge text %#", (text) => agree(encode("textDelta", { text })))
+
+it.each(["__proto__", "constructor", ""])("agrees on an argument named %j", (key) => {
+  const payload = toolExec({ args: { ["k".repeat(key.length)]: blobData } })
+  payload.write(key, payload.indexOf("k".repeat(key.length)))
+  agree(payload)
+})
 
 it("skips unknown fields of every wire type, and refuses a varint without an end", () => {
   const unknown = Buffer.from("a53801020304" + "a1380102030405060708" + "a3380801a438", "hex")

@@ -23,6 +23,20 @@ const endsStep = (event: AgentEvent): boolean =>
   (event.type === "notice" && event.kind === "refusal") ||
   (event.type === "steering" && event.status === "delivered")
 
+/** Makes one event of each run of text or of thinking. */
+const joinDeltas = (events: ReadonlyArray<AgentEvent>): Array<AgentEvent> => {
+  const joined: Array<AgentEvent> = []
+  let text = ""
+  events.forEach((event, index) => {
+    if (event.type !== "text" && event.type !== "thinking") return void joined.push(event)
+    text += event.text
+    if (events[index + 1]?.type === event.type) return
+    joined.push({ type: event.type, text })
+    text = ""
+  })
+  return joined
+}
+
 export class Display {
   readonly #screen: Screen
   readonly #options: DisplayOptions
@@ -44,15 +58,11 @@ export class Display {
   }
 
   readonly show = Effect.fnUntraced({ self: this }, function* (this: Display, events: ReadonlyArray<AgentEvent>) {
-    let text = ""
-    for (const [index, event] of events.entries()) {
+    // Deltas are cleaned together, because one escape sequence may span several.
+    for (const event of joinDeltas(events)) {
       if (event.type === "text" || event.type === "thinking") {
-        // Deltas are cleaned together, because one escape sequence may span several.
-        text += event.text
-        if (events[index + 1]?.type === event.type) continue
-        if (event.type === "thinking" || this.#options.hidesText) this.#think(text)
-        else yield* this.#say(text)
-        text = ""
+        if (event.type === "thinking" || this.#options.hidesText) this.#think(event.text)
+        else yield* this.#say(event.text)
         continue
       }
       if (endsStep(event)) yield* this.#endStep()

@@ -2,6 +2,19 @@
 const MAX_SHIFT = 21
 /** A varint of nine bytes cannot overflow 64 bits. */
 const MAX_LONG_BYTES = 9
+/** Up to this length, ASCII is quicker to decode here than by a call into Node, and V8 keeps the string flat. */
+const MAX_SHORT_BYTES = 12
+
+const shortAscii = (bytes: Buffer, start: number, end: number): string | undefined => {
+  if (end - start > MAX_SHORT_BYTES) return undefined
+  let text = ""
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at] ?? 0
+    if (byte >= 0x80) return undefined
+    text += String.fromCharCode(byte)
+  }
+  return text
+}
 
 /**
  * Reads protobuf fields that are expected in a fixed order. It never throws: whatever it cannot read moves `at` past
@@ -26,6 +39,14 @@ export class FieldCursor {
   take(byte: number): boolean {
     if (this.at >= this.end || this.#bytes[this.at] !== byte) return false
     this.at++
+    return true
+  }
+
+  /** Steps over two bytes if they come next. `pair` has the first one high. */
+  takeTwo(pair: number): boolean {
+    const { at } = this
+    if (at + 2 > this.end || this.#bytes[at] !== pair >> 8 || this.#bytes[at + 1] !== (pair & 0xff)) return false
+    this.at += 2
     return true
   }
 
@@ -61,8 +82,11 @@ export class FieldCursor {
 
   text(): string {
     const end = this.endOfField()
-    const text = end > this.end ? "" : this.#bytes.toString("utf8", this.at, end)
+    const start = this.at
     this.at = end
+    const short = end > this.end ? "" : shortAscii(this.#bytes, start, end)
+    if (short !== undefined) return short
+    const text = this.#bytes.toString("utf8", start, end)
     // A replacement character may stand for invalid UTF-8, which is for the generated decoder to judge.
     if (text.includes("\uFFFD")) this.#giveUp()
     return text

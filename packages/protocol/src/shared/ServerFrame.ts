@@ -1,11 +1,12 @@
 /**
- * Decodes the payloads of a Run stream. Most are deltas, token counts and blob requests, so those are read without the
- * schema when they have their usual layout. Any other layout goes to the generated decoder.
+ * Decodes the payloads of a Run stream. Most are deltas, token counts, blob requests and tool calls, so those are read
+ * without the schema when they have their usual layout. Any other layout goes to the generated decoder.
  */
 import { fromBinary } from "@bufbuild/protobuf"
 import type { KvServerMessage } from "../gen/agent/v1/blobs_pb.ts"
 import { type AgentServerMessage, AgentServerMessageSchema } from "../gen/agent/v1/service_pb.ts"
 import { FieldCursor } from "../internal/FieldCursor.ts"
+import { readToolExec } from "../internal/toolExec.ts"
 import { ProtocolError } from "../ProtocolError.ts"
 
 /** A piece of the model's answer or of its reasoning. */
@@ -25,8 +26,8 @@ export type ServerFrame = Delta | Tokens | { readonly type: "message"; readonly 
 
 /** Tags, which are a field's number and its wire type. */
 const [VARINT_1, VARINT_2, BYTES_1, BYTES_2] = [0x08, 0x10, 0x0a, 0x12]
-const [INTERACTION_UPDATE, KV_SERVER_MESSAGE] = [0x0a, 0x22]
-const [TEXT_DELTA, THINKING_DELTA, TOKEN_DELTA, STARTED_AT_LOW, STARTED_AT_HIGH] = [0x0a, 0x22, 0x42, 0xc8, 0x01]
+const [INTERACTION_UPDATE, EXEC_SERVER_MESSAGE, KV_SERVER_MESSAGE] = [0x0a, 0x12, 0x22]
+const [TEXT_DELTA, THINKING_DELTA, TOKEN_DELTA, STARTED_AT] = [0x0a, 0x22, 0x42, 0xc801]
 const [GET_BLOB, SET_BLOB, SPAN_CONTEXT] = [0x12, 0x1a, 0x22]
 
 /** Decodes the payload from `start` to `end`. Throws a `ProtocolError`. */
@@ -36,8 +37,13 @@ export const decode = (bytes: Buffer, start: number, end: number): ServerFrame =
 const readFrequent = (cursor: FieldCursor): ServerFrame | undefined => {
   const kind = cursor.byte()
   if (cursor.endOfField() !== cursor.end) return undefined
-  const frame =
-    kind === INTERACTION_UPDATE ? readUpdate(cursor) : kind === KV_SERVER_MESSAGE ? readBlobRequest(cursor) : undefined
+  let frame: ServerFrame | undefined
+  if (kind === INTERACTION_UPDATE) frame = readUpdate(cursor)
+  else if (kind === KV_SERVER_MESSAGE) frame = readBlobRequest(cursor)
+  else if (kind === EXEC_SERVER_MESSAGE) {
+    const value = readToolExec(cursor)
+    frame = value && asFrame({ case: "execServerMessage", value })
+  }
   return cursor.at === cursor.end ? frame : undefined
 }
 
@@ -52,8 +58,7 @@ const readUpdate = (cursor: FieldCursor): Delta | Tokens | undefined => {
     if (kind === THINKING_DELTA && cursor.take(VARINT_2)) cursor.varint()
   } else return undefined
   if (cursor.at !== end) return undefined
-  if (!cursor.take(STARTED_AT_LOW)) return frame
-  return cursor.take(STARTED_AT_HIGH) && cursor.skipLongVarint() ? frame : undefined
+  return !cursor.takeTwo(STARTED_AT) || cursor.skipLongVarint() ? frame : undefined
 }
 
 const readBlobRequest = (cursor: FieldCursor): ServerFrame | undefined => {
@@ -70,11 +75,13 @@ const readBlobRequest = (cursor: FieldCursor): ServerFrame | undefined => {
   if (cursor.at !== end) return undefined
   const value: KvServerMessage = { $typeName: "agent.v1.KvServerMessage", id, message }
   if (cursor.take(SPAN_CONTEXT)) value.spanContext = cursor.slice()
-  return {
-    type: "message",
-    message: { $typeName: "agent.v1.AgentServerMessage", message: { case: "kvServerMessage", value } },
-  }
+  return asFrame({ case: "kvServerMessage", value })
 }
+
+const asFrame = (message: AgentServerMessage["message"]): ServerFrame => ({
+  type: "message",
+  message: { $typeName: "agent.v1.AgentServerMessage", message },
+})
 
 const readMessage = (payload: Uint8Array): ServerFrame => {
   let message: AgentServerMessage

@@ -17,7 +17,7 @@ import { Frames } from "./Frames.ts"
 import { DuplexChannel } from "./DuplexChannel.ts"
 
 /** Small batches die young, which makes them cheaper than one array for a whole read. */
-const DECODE_BYTES = 4096
+const DECODE_BYTES = 32 * 1024
 const NO_BYTES = new Uint8Array()
 const CONTENT_TYPES = {
   http2: [Exchange.CONNECT_PROTO],

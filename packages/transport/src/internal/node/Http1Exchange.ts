@@ -1,9 +1,10 @@
 /** One HTTP/1.1 request, on a socket that it has to itself. */
-import { type IncomingMessage, request } from "node:http"
+import type { IncomingMessage } from "node:http"
 import type { Socket } from "node:net"
 import * as Effect from "effect/Effect"
 import type { Headers, Request } from "../../Http.ts"
 import * as Faults from "./faults.ts"
+import { request } from "./request.ts"
 import { CLOSED, LINGER_MS, NodeExchange, toHeaders } from "./NodeExchange.ts"
 
 export class Http1Exchange extends NodeExchange {

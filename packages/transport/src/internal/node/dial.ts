@@ -1,5 +1,4 @@
 /** Makes one connection: name lookup, TCP, a proxy's tunnel, TLS. Names are resolved afresh each time. */
-import { request } from "node:http"
 import * as Net from "node:net"
 import { unescape } from "node:querystring"
 import * as Tls from "node:tls"
@@ -11,6 +10,7 @@ import type * as Tracer from "effect/Tracer"
 import type { TransportError } from "../../TransportError.ts"
 import { addressOf, hostOf, portOf } from "../url.ts"
 import * as Faults from "./faults.ts"
+import { request } from "./request.ts"
 
 /** Node's 250 ms gives up on an address too soon over a slow link. */
 const ADDRESS_ATTEMPT_MS = 1000
