@@ -50,7 +50,6 @@ const serviceMoves: readonly [Make, ...Array<Make>] = [
   delay,
   delay,
   (dice) => ({ type: "reuse", how: dice.pick(["fewer-arguments", "after-another"]) }),
-  () => ({ type: "thinking" }),
   (dice) => ({ type: "notice", size: dice.chance(15) ? "huge" : "short" }),
   (dice) => ({ type: "exec", field: dice.pick([2, 3, 5, 7, 8, 14, 17, 20, 27, 36, 41, 44, 45, 52, 99, 99]) }),
   (dice) => ({ type: "blob", bytes: dice.pick([0, 10, 128, 300, 70_000]) }),
@@ -124,6 +123,8 @@ const turn = (dice: Dice): Array<Move> => {
   const powers = dice.times(dice.pick([0, 0, 0, 1, 2, 3]), () => (dice.chance(80) ? builtin : question)(dice))
   for (const added of [...powers, ...dice.times(dice.pick([0, 0, 0, 1, 1, 2]), () => fault(dice))])
     moves.splice(dice.below(moves.length + 1), 0, added)
+  // Models think first, so that is where many breaks fall.
+  if (dice.chance(25)) moves.unshift({ type: "thinking" })
   return [...settings.flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : [])), ...moves]
 }
 

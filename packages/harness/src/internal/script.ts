@@ -49,6 +49,8 @@ const isServed = (move: Move, moves: ReadonlyArray<Move>): boolean =>
 export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: number): Array<Step | Fault> => {
   let lastCall: Extract<Step, { type: "call" }> | undefined
   let hasEnded = false
+  // A resumed Run plays on from the last call with a result, so it would say again what was said during a question.
+  const mayTalkOn = !moves.some(isFault) || !moves.some(({ type }) => type === "text" || type === "thinking")
   return moves.flatMap((move, index): Array<Step | Fault> => {
     const tag = tagOf(turnIndex, index)
     if (isFault(move)) return [move]
@@ -73,7 +75,9 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
       case "builtin":
         return [builtin(tag, move)]
       case "question":
-        return [{ type: "question", id: tag, questions: [{ id: tag, prompt: "Which?" }], isAsync: move.isAsync }]
+        return [
+          { type: "question", id: tag, questions: [{ id: tag, prompt: "Which?" }], isAsync: move.isAsync && mayTalkOn },
+        ]
       case "withdraw":
         return lastCall === undefined ? [] : [{ type: "withdraw", id: lastCall.id }]
       case "tokens":

@@ -44,7 +44,10 @@ export const retriesThinking = eachTurnWhere(
     if (turn.ending !== "finish") return `a passing fault after only thinking ended the turn in ${outcome(turn)}`
     const [kept, { moves, thinking }] = [keptThinking(turn), turn.plan]
     // The small contract does not report calls, so it does not show which thinking a retry drops.
-    const isUnclear = moves.some(rewinds) || (supports !== undefined && turn.toolRuns.length > 0)
+    const hidesCalls = supports !== undefined && turn.toolRuns.length > 0
+    // A resumed Run that only thinks has given no answer, and may be asked again in other words.
+    const wasAskedAgain = turn.runs.at(-1)?.prompt !== turn.plan.prompt
+    const isUnclear = moves.some(rewinds) || hidesCalls || wasAskedAgain
     return (
       !isUnclear &&
       kept !== thinking &&
