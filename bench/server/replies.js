@@ -71,6 +71,11 @@ export const replies = {
 
   captured: (peer, _, request) => playCaptured(peer, request),
 
+  /** As a model writes: with a pause after each delta, so that the client reads them one by one. */
+  paced: async (peer, count) => {
+    for (const bytes of deltas(count)) await Promise.all([peer.write(bytes), sleep(1)])
+  },
+
   large: (peer, bytes) => peer.write(largeDelta(bytes)),
 
   tools: async (peer, count) => {
