@@ -1,50 +1,32 @@
-/** The agent with Promises, async iterables and `AbortSignal`. Durations are milliseconds, or text such as "5 seconds". */
-import { Agent } from "@caretwire/agent/Agent"
+/**
+ * The agent with Promises, async iterables and `AbortSignal`, for programs that do not use Effect. It has the workspace,
+ * approvals, limits, questions, steering, compaction, structured answers and MCP. Durations are milliseconds, or text
+ * such as "5 seconds".
+ *
+ * Toolkits and workspaces on other file systems are left out: those need the `Agent` module.
+ */
+import * as Agent from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
-import type { AgentEvent, Finish } from "@caretwire/agent/AgentEvent"
+import type { AgentEvent, Compacted, Finish } from "@caretwire/agent/AgentEvent"
 import type { Catalog } from "@caretwire/agent/Catalog"
-import { Content, type Message } from "@caretwire/agent/Message"
+import type { Message } from "@caretwire/agent/Message"
 import { Models } from "@caretwire/agent/Models"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
-import * as AgentTool from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
+import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
+import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { Bridge } from "./internal/Bridge.ts"
-import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import { makeSteering, toSettings, toTurn } from "./internal/promise/callbacks.ts"
+import type { GenerateOptions, Settings, Steering, TurnOptions } from "./internal/promise/options.ts"
+import * as Sources from "./internal/promise/Sources.ts"
 
 export { AgentError } from "@caretwire/agent/AgentError"
+export { ToolError } from "./internal/promise/options.ts"
+export type { Decision, GenerateOptions, Settings, Steering, Tool, TurnOptions } from "./internal/promise/options.ts"
 export type { AgentEvent, Finish, Message }
-
-/** A tool that caretwire runs, at most once for each call. */
-export interface Tool extends AgentTool.Definition {
-  /**
-   * Returns text, `{ content, isError }` with text and images, or any other value, which is sent as JSON. What it throws
-   * goes to the model as an error result. The signal fires when the turn no longer wants the result.
-   */
-  run(args: Schema.JsonObject, call: { readonly id: string; readonly signal: AbortSignal }): unknown
-}
-
-/** Settings that a client has defaults for, and that each turn can replace. */
-export interface Settings extends Omit<Turn.Settings, "approve" | "compact"> {
-  /** Decides a web search or fetch. Default: decline. */
-  readonly approve?: ((query: Turn.Query) => boolean | Promise<boolean>) | undefined
-  /** Shortens a history that does not fit. */
-  readonly compact?:
-    | ((
-        history: ReadonlyArray<Message>,
-        overflow: AgentError,
-      ) => ReadonlyArray<Message> | Promise<ReadonlyArray<Message>>)
-    | undefined
-}
-
-/** One turn. */
-export interface TurnOptions extends Settings, Omit<Turn.Options, keyof Settings | "tools"> {
-  readonly tools?: ReadonlyArray<Tool> | undefined
-  /** Cancels the turn, which then rejects with the signal's reason. */
-  readonly signal?: AbortSignal | undefined
-}
 
 /** Settings of {@link createClient}. What they leave open is read from the environment. */
 export interface Options extends Omit<NodeAgent.Options, "defaults" | "parkTimeout" | "maxParked" | "batchWindow"> {
@@ -62,59 +44,91 @@ export interface Client extends AsyncDisposable {
     readonly refresh?: boolean | undefined
     readonly signal?: AbortSignal | undefined
   }) => Promise<Catalog>
-  /** Cancels running turns and closes the connections. A program also exits without it. */
+  /** Cancels running turns, stops MCP servers and closes the connections. Without MCP, a program also exits without it. */
   readonly close: () => Promise<void>
 }
 
-const call = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, unknown> =>
-  Effect.tryPromise({ try: async (signal) => body(signal), catch: (error) => error })
-
-const hasOutputFields = Schema.is(Schema.Struct({ content: Content, isError: Schema.optional(Schema.Boolean) }))
-
-/** Any further field shows that `content` is just a part of the tool's data. */
-const isOutput = (result: unknown): result is AgentTool.Output =>
-  hasOutputFields(result) && Object.keys(result).every((key) => key === "content" || key === "isError")
-
-const toTool = (tool: Tool): AgentTool.Tool => ({
-  name: tool.name,
-  description: tool.description,
-  parameters: tool.parameters,
-  run: (args, { id }) =>
-    call(async (signal) => {
-      const result = await tool.run(args, { id, signal })
-      return isOutput(result) ? result : AgentTool.output(result)
-    }),
-})
-
-const toSettings = ({ approve, compact, ...settings }: Settings): Turn.Settings => ({
-  ...settings,
-  approve: approve && ((query) => call(() => approve(query))),
-  compact: compact && ((history, overflow) => call(() => compact(history, overflow))),
-})
-
-const notAnArray = (): never => {
-  throw invalidInput("tools must be an array, and each tool must have a name.")
+/** What {@link createClient} gives. A test double need only be a {@link Client}. */
+export interface FullClient extends Client {
+  /** Runs the turn to its end. `answer` is the last answer alone. */
+  readonly run: (turn: string | TurnOptions) => Promise<Agent.Result>
+  /** Runs a turn whose last answer must fit a schema. If no repair helps, it rejects with the reason `InvalidOutput`. */
+  readonly generate: <Value = unknown>(turn: GenerateOptions<Value>) => Promise<Agent.Generated<Value>>
+  /** Summarises all but the latest messages of a stored conversation. It gives nothing if there were too few. */
+  readonly compact: (
+    conversation: string,
+    options?: Turn.CompactionOptions & { readonly signal?: AbortSignal | undefined },
+  ) => Promise<Compacted | undefined>
 }
 
-const toTurn = (turn: string | TurnOptions): readonly [Turn.Options, AbortSignal | undefined] => {
-  if (typeof turn === "string") return [{ prompt: turn }, undefined]
-  const { tools, signal, ...rest } = turn
-  return [{ ...toSettings(rest), tools: Array.isArray(tools) ? tools.map(toTool) : tools && notAnArray() }, signal]
+/**
+ * A handle that sends messages into a running turn.
+ *
+ * ```ts
+ * import { createClient, createSteering } from "caretwire/promise"
+ *
+ * const steering = createSteering()
+ * setTimeout(() => steering.send("Leave the snapshots alone."), 5000)
+ * await createClient().run({ prompt: "Tidy up the tests.", steering })
+ * ```
+ */
+export const createSteering: () => Steering = makeSteering
+
+const optionsOf = (turn: string | TurnOptions): TurnOptions => (typeof turn === "string" ? { prompt: turn } : turn)
+
+const open = (given: TurnOptions): Effect.Effect<Turn.Options, AgentError, Sources.Sources | Scope.Scope> => {
+  const turn = toTurn(given)
+  return Sources.Sources.use((add) => add(turn, given))
 }
 
-/** A client. Nothing is read or connected until its first call. */
-export const createClient = (options: Options = {}): Client => {
-  const bridge = new Bridge(NodeAgent.layer({ ...options, defaults: toSettings(options.defaults ?? {}) }))
+/**
+ * A client. Nothing is read or connected until its first call.
+ *
+ * ```ts
+ * import { createClient } from "caretwire/promise"
+ *
+ * const client = createClient()
+ * const workspace = { root: ".", allow: ["write", "shell"] } as const
+ * const { answer } = await client.run({ prompt: "Make the tests pass.", workspace })
+ * console.log(answer)
+ * ```
+ */
+export const createClient = (options: Options = {}): FullClient => {
+  const { defaults = {}, proxy, ca } = options
+  const bridge = new Bridge(
+    Layer.mergeAll(
+      NodeAgent.layer({ ...options, defaults: toSettings(defaults) }),
+      Sources.layer(defaults, { proxy, ca }),
+      // Standard output belongs to the program.
+      Layer.succeed(Logger.LogToStderr, true),
+    ),
+  )
   const close = (): Promise<void> => bridge.close()
   return {
-    stream: (given) => {
-      const [turn, signal] = toTurn(given)
-      return bridge.iterate(Stream.unwrap(Agent.useSync((agent) => agent.stream(turn))), signal)
+    stream: (turn) => {
+      const given = optionsOf(turn)
+      return bridge.iterate(Stream.unwrap(Effect.map(open(given), (opened) => Agent.stream(opened))), given.signal)
     },
-    run: async (given) => {
-      const [turn, signal] = toTurn(given)
-      const finish = Agent.use((agent) => agent.run(turn))
-      return bridge.run(finish, signal)
+    run: async (turn) => {
+      const given = optionsOf(turn)
+      return bridge.run(Effect.scoped(Effect.flatMap(open(given), (opened) => Agent.run(opened))), given.signal)
+    },
+    generate: async <Value>({ schema, repairs, onEvent, ...given }: GenerateOptions<Value>) => {
+      const { toStructure } = await import("./internal/promise/structure.ts")
+      const generating = Effect.flatMap(Effect.all([toStructure(schema), open(given)]), ([structure, turn]) =>
+        Agent.generate({
+          ...turn,
+          ...structure,
+          repairs,
+          onEvent: (event: AgentEvent) => Effect.sync(() => onEvent?.(event)),
+        }),
+      )
+      // A Standard Schema has checked this type. With a JSON Schema it is the caller's word.
+      return (await bridge.run(Effect.scoped(generating), given.signal)) as Agent.Generated<Value>
+    },
+    compact: async (conversation, { signal, ...settings } = {}) => {
+      const { compact } = await import("@caretwire/agent/Compaction")
+      return bridge.run(compact(conversation, settings), signal)
     },
     models: ({ refresh, signal } = {}) => {
       const catalog = Models.use((models) => models.list({ refresh }))

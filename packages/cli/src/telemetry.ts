@@ -16,12 +16,31 @@ const defaults = ConfigProvider.layerAdd(
   ConfigProvider.fromUnknown({ OTEL_TRACES_EXPORTER: "otlp", OTEL_METRICS_EXPORTER: "otlp" }),
 )
 
+/** Effect takes a metric's unit from an attribute, and would export that attribute on each data point as well. */
+const withoutUnitAttribute = Layer.effect(
+  OtlpSerialization.OtlpSerialization,
+  OtlpSerialization.OtlpSerialization.useSync((inner) => ({
+    ...inner,
+    metrics: (data) => {
+      const metrics = data.resourceMetrics.flatMap(({ scopeMetrics }) => scopeMetrics).flatMap((scope) => scope.metrics)
+      for (const { sum, gauge, histogram } of metrics)
+        for (const point of (sum ?? gauge ?? histogram)?.dataPoints ?? [])
+          point.attributes = (point.attributes ?? []).filter(({ key }) => key !== "unit")
+      return inner.metrics(data)
+    },
+  })),
+)
+
 /** Exports the program's spans and metrics as the `OTEL_*` variables say. Logs stay out, since they may quote the service. */
 export const exporting = <A, E>(program: Effect.Effect<A, E>): Effect.Effect<A, E> => {
   const isJson = process.env["OTEL_EXPORTER_OTLP_PROTOCOL"] !== "http/protobuf"
   const exporters = Layer.merge(OtlpTracer.layerFromConfig({ resource }), OtlpMetrics.layerFromConfig({ resource }))
   const serialization = isJson ? OtlpSerialization.layerJson : OtlpSerialization.layerProtobuf
-  const layer = Layer.provide(exporters, [serialization, FetchHttpClient.layer, defaults]).pipe(
+  const layer = Layer.provide(exporters, [
+    Layer.provide(withoutUnitAttribute, serialization),
+    FetchHttpClient.layer,
+    defaults,
+  ]).pipe(
     Layer.catchCause((cause) =>
       Layer.effectDiscard(
         warn(`warning: Telemetry is off, because an OTEL_* variable is wrong: ${messageOf(Cause.squash(cause))}`),

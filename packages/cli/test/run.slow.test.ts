@@ -1,4 +1,5 @@
-import { closeSync, existsSync, openSync } from "node:fs"
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs"
+import { join } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
 import { call, lines, say, TOKEN, until, user } from "./support.ts"
 
@@ -15,6 +16,8 @@ it.each([
   [["run", "--image", "missing.png", "hi"], /missing\.png cannot be read/],
   [["run", "--sim", "--base-url", "http://127.0.0.1:1", "hi"], /cannot go with/],
   [["run", "--conversation", "c", "-"], /Give a prompt/],
+  [["run", "--allow", "write", "hi"], /--allow needs --workspace/],
+  [["run", "--workspace", "missing", "hi"], /missing/],
   [["run", "--ca", "/dev/null", "hi"], /holds no certificate/],
 ])("refuses %j with exit code 2, before anything is sent", async (args, message) => {
   const { run, runs } = await user()
@@ -111,4 +114,50 @@ it("stops the turn at Ctrl-C in a chat, and goes on with what was said", async (
   expect(await ended).toMatchObject({ code: 0, stdout: "Once upon\nYes\n" })
   expect(runs()).toMatchObject([{ isCancelled: true }, { prompt: "Still there?" }])
   expect(JSON.stringify(runs()[1].history)).toMatch(/Tell a story.*Once upon/)
+})
+
+it("joins standard input to a prompt that has a - beside it, and otherwise never reads it", async () => {
+  const { run, start, runs } = await user()
+  await run(["run", "Review this", "-"], { input: "the code" })
+  // Its input stays open, so a read would never end.
+  await start(["run", "5", "-", "3"]).ended
+  expect(runs().map(({ prompt }) => prompt)).toEqual(["Review this\n\nthe code", "5 - 3"])
+})
+
+it("does what --allow covers, refuses the rest, logs both, and keeps the steps' texts apart", async () => {
+  const write = { type: "write", path: "a.txt", text: "\u001B[2Jnew\n" }
+  const shell = { type: "shell", command: "touch ran", isForced: true }
+  const { run, home } = await user({
+    replies: [{ steps: [say("First."), write, { type: "await" }, shell, say("Then.")] }],
+  })
+  expect(await run(["run", "--workspace", ".", "--allow", "write", "hi"])).toEqual({
+    code: 0,
+    stdout: "First.\n\nThen.\n",
+    stderr: expect.stringMatching(/\+\\u001b\[2Jnew\n→ bash touch ran\n✗ bash .*approval/),
+  })
+  expect([readFileSync(join(home, "a.txt"), "utf8"), existsSync(join(home, "ran"))]).toEqual([write.text, false])
+})
+
+it("passes the limits on", async () => {
+  const shell = (command) => [{ type: "shell", command }, { type: "await" }]
+  const { run } = await user({ replies: [{ steps: [...shell("sleep 60"), ...shell("true")] }] })
+  const limits = ["--max-calls", "1", "--call-timeout", "50ms"]
+  const { code, stdout } = await run(["run", "--json", "--workspace", ".", "--allow", "shell", ...limits, "hi"])
+  const ends = lines(stdout).flatMap((event) => event.outcome ?? event.reason ?? [])
+  expect([code, ends]).toEqual([4, ["timed-out", "over-limit", "CallLimit"]])
+})
+
+it("prints only the JSON that fits --schema, after a repair, and names a schema's mistake", async () => {
+  const answers = ['{"size":1,"extra":true}', '```json\n{ "size": 1 }\n```', '{"size":2}']
+  const { run, write } = await user({ replies: answers.map((text) => ({ steps: [say(text)] })) })
+  const schema = write("s.json", '\uFEFF// mine\r\n{ "properties": { "size": {} }, "additionalProperties": false, }')
+  expect(await run(["run", "--schema", schema, "hi"])).toEqual({ code: 0, stdout: '{"size":1}\n', stderr: "" })
+  expect(lines((await run(["run", "--json", "--schema", schema, "hi"])).stdout).at(-1)).toMatchObject({
+    type: "finish",
+    value: { size: 2 },
+  })
+  expect(await run(["run", "--schema", write("bad.json", '{ "type": "objekt" }'), "hi"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/bad\.json is not a usable JSON Schema.*objekt/),
+  })
 })

@@ -45,6 +45,8 @@ it("exports a tool turn's spans, nested, and its metrics, with no secret or cont
       "caretwire.streams.open",
     ]),
   )
+  expect(metrics.find(({ name }) => name === "gen_ai.client.token.usage").unit).toBe("{token}")
+  expect(bodies.join()).not.toContain('"key":"unit"')
   expect(bodies.join()).not.toMatch(new RegExp(`private|${TOKEN}`))
 })
 

@@ -153,7 +153,7 @@ await step("an undelivered line becomes the next prompt", async () => {
   send("late")
   await see(/Busy\./)
   send("one more thing")
-  await seeThenPrompt(/Too late\.[^]*You said: one more thing/)
+  await seeThenPrompt(/Too late\.[^]*> one more thing\n[^]*You said: one more thing/)
 })
 
 await step("a paste is one message", async () => {
@@ -187,7 +187,7 @@ await step("/help, /model, /compact and /new", async () => {
   send("/new")
   await seeThenPrompt(/> \/new\nConversation chat-/)
   send("afresh")
-  await seeThenPrompt(/model: Composer 2\.5\n.*in turn 1\. You said: afresh/)
+  await seeThenPrompt(/model: Composer 2\.5\n[^]*in turn 1\. You said: afresh/)
 })
 
 await step("Ctrl-Z and Ctrl-D give the terminal back, and the history outlives the chat", async () => {
@@ -215,4 +215,3 @@ await step("run asks too", async () => {
   await see(/Ran it\.[^]*status 0\nshell\$$/)
   assert.ok(existsSync(join(project, "ran")))
 })
-if (process.env["SHOW"]) console.log(screen())

@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as FiberSet from "effect/FiberSet"
 import type * as Scope from "effect/Scope"
+import { aside, preview } from "../output/describe.ts"
 import type { Screen } from "../output/Screen.ts"
 import { type Consent, makeConsent } from "../terminal/consent.ts"
 import { editor } from "../terminal/Editor.ts"
@@ -48,7 +49,10 @@ export const fromTerminal = Effect.fnUntraced(function* (
   })
   const next = Effect.suspend(() => {
     const typed = ahead.shift()
-    return typed === undefined ? Effect.tap(keys.read, (line) => remember(line ?? "")) : Fiber.join(typed)
+    if (typed === undefined) return Effect.tap(keys.read, (line) => remember(line ?? ""))
+    // It was typed some way up the screen, so it is shown again where its answer begins.
+    const echo = (line: string): void => screen.lines(line.trim() === "" ? [] : [aside(`> ${preview(line)}`)])
+    return Effect.tap(Fiber.join(typed), (line) => Effect.sync(() => echo(line)))
   })
   return { next, steering, consent: makeConsent((about, prompt) => keys.ask(about, prompt)) }
 })

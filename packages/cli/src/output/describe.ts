@@ -12,6 +12,7 @@ const SUBJECTS = new Map([
   ["glob", ["glob", "path"]],
   ["grep", ["pattern", "glob", "path"]],
   ["bash", ["command"]],
+  ["ask_question", ["title"]],
 ])
 
 const DIFF_STYLES = new Map<string, Style>([
@@ -22,7 +23,8 @@ const DIFF_STYLES = new Map<string, Style>([
 
 export const aside = (text: string): Piece => ({ text: cleanLine(text), style: "dim" })
 
-const preview = (text: string): string => (text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text)
+export const preview = (text: string): string =>
+  text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text
 
 const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`
 
@@ -69,7 +71,7 @@ export const alertLines = (event: AgentEvent): Array<Piece> => {
 
 export const callLine = ({ name, args }: ToolCall): Piece => {
   const subjects = (SUBJECTS.get(name) ?? []).map((key) => args[key]).filter((value) => typeof value === "string")
-  return aside(`→ ${name} ${preview(subjects.join(" ") || JSON.stringify(args))}`)
+  return aside(`→ ${name} ${preview(subjects.length > 0 ? subjects.join(" ") : JSON.stringify(args))}`)
 }
 
 /** Output or a diff that is on the screen already is not repeated. */

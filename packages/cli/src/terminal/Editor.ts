@@ -203,8 +203,8 @@ export class Editor {
   #suspend(): void {
     if (process.platform === "win32") return
     this.#takeTerminal(false)
-    // The process stops inside this call, and goes on from here when it is resumed.
-    process.kill(process.pid, "SIGTSTP")
+    // As a terminal would, this stops the whole job, with any `npx` above us. We go on from here when it is resumed.
+    process.kill(0, "SIGTSTP")
     this.#takeTerminal(true)
     if (this.#shown !== undefined) this.#draw()
   }

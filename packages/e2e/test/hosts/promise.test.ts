@@ -1,7 +1,11 @@
 import { getEventListeners } from "node:events"
-import { AgentError, createClient, type Tool } from "@caretwire/adapters/PromiseClient"
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { AgentError, createClient, createSteering, type Tool, ToolError } from "@caretwire/adapters/PromiseClient"
 import type { Step } from "@caretwire/simulator/Scenario"
-import { expect, it, onTestFinished } from "vitest"
+import { expect, it, onTestFinished, vi } from "vitest"
+import { z } from "zod"
 import { call, LOOKUP, PNG, say, simulate } from "./support.ts"
 
 const start = async (...steps: ReadonlyArray<Step>) => {
@@ -21,7 +25,7 @@ it("sends what plain functions return or throw", async () => {
     image: { content: [{ type: "image", mediaType: "image/png", data: PNG }] },
   }
   const run: Tool["run"] = (_, { id }) => {
-    if (id === "throw") throw new Error("It broke")
+    if (id === "throw") throw new ToolError("It broke")
     return results[id]
   }
   expect((await client.run({ prompt: "go", tools: [{ ...LOOKUP, run }] })).text).toBe("plain")
@@ -112,4 +116,88 @@ it("sends a result that merely has a content field as JSON, whole", async () => 
   const { client } = await start(call("a"), say("{{a}}"))
   const { text } = await client.run({ prompt: "go", tools: [{ ...LOOKUP, run: () => ({ content: [], page: 3 }) }] })
   expect(text).toBe('{"content":[],"page":3}')
+})
+
+it("keeps any other exception from the model, and logs it to standard error", async () => {
+  const { client } = await start(call("a"), say("{{a}}"))
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {})
+  onTestFinished(() => logged.mockRestore())
+  const run = () => Promise.reject(new Error("password=hunter2"))
+  expect((await client.run({ prompt: "go", tools: [{ ...LOOKUP, run }] })).text).not.toContain("hunter2")
+  expect(logged.mock.calls.join()).toContain("hunter2")
+})
+
+it("edits a workspace once the policy has seen the diff", async () => {
+  const root = mkdtempSync(join(tmpdir(), "caretwire-promise-"))
+  onTestFinished(() => rmSync(root, { recursive: true }))
+  writeFileSync(join(root, "a.txt"), "old\n")
+  const { client } = await start(
+    say("Looking."),
+    { type: "edit", id: "e", path: "a.txt", oldText: "old", newText: "new" },
+    say("{{e}}"),
+  )
+  const attempt = async (decision) => {
+    const policy = async ({ diff }) => diff === undefined || (diff.includes("+new") && decision)
+    const { answer } = await client.run({ prompt: "go", workspace: { root }, policy })
+    return [answer, readFileSync(join(root, "a.txt"), "utf8")]
+  }
+  expect(await attempt({ decline: "Not today" })).toEqual([expect.stringMatching(/^(?!Looking).*Not today/), "old\n"])
+  for (const notTrue of [false, undefined, "no"]) expect((await attempt(notTrue))[1]).toBe("old\n")
+  expect((await attempt(true))[1]).toBe("new\n")
+  for (const workspace of [{ root: join(root, "missing") }, root])
+    await expect(client.run({ prompt: "go", workspace })).rejects.toMatchObject({ reason: { _tag: "InvalidInput" } })
+})
+
+it("honours needsApproval and limits", async () => {
+  const { client } = await start(call("a"), { type: "await" }, call("b"), say("Done"))
+  const run = vi.fn()
+  await client.run({ prompt: "go", tools: [{ ...LOOKUP, run, needsApproval: async () => true }] })
+  expect(run).not.toHaveBeenCalled()
+  const limited = client.run({ prompt: "go", tools: [{ ...LOOKUP, run }], limits: { callsPerTurn: 1 } })
+  await expect(limited).rejects.toMatchObject({ reason: { _tag: "CallLimit" } })
+  expect(run).toHaveBeenCalledOnce()
+})
+
+it("answers a question and steers the turn", async () => {
+  const questions = [{ id: "colour", prompt: "Which colour?" }]
+  const { client } = await start(
+    { type: "question", id: "q", questions },
+    { type: "steer", id: "s" },
+    say("{{q}} {{s}}"),
+  )
+  const steering = createSteering()
+  let sent
+  const onQuestion = async (form) => {
+    sent = steering.send("and be brief")
+    return [{ id: form.questions[0].id, text: "teal" }]
+  }
+  expect((await client.run({ prompt: "go", steering, onQuestion })).answer).toMatch(/teal.* and be brief/)
+  expect([await sent, await steering.send("late")]).toEqual(["delivered", "undelivered"])
+})
+
+it.each([
+  ["a JSON Schema", { type: "object", properties: { size: { type: "number" } } }, { size: 2 }],
+  ["a Zod schema", z.object({ size: z.number().transform(BigInt) }), { size: 2n }],
+])("has an answer repaired until it fits %s", async (_, schema, value) => {
+  const service = await simulate({
+    replies: ['{"size":"two"}', '{"size":2}', "[]"].map((text) => ({ steps: [say(text)] })),
+  })
+  const client = createClient(service.options)
+  onTestFinished(client.close)
+  expect((await client.generate({ prompt: "go", schema })).value).toEqual(value)
+  expect(service.runs()[1]?.prompt).toMatch(/not valid:\n.*size.*number/)
+  await expect(client.generate({ prompt: "go", schema, repairs: 0 })).rejects.toMatchObject({
+    reason: { _tag: "InvalidOutput" },
+  })
+})
+
+it("compacts a history past the ceiling, and a stored conversation on demand", async () => {
+  const { client } = await start(say("Noted."))
+  const settings = { conversation: "c", model: "claude-4.5-sonnet", historyCeiling: { entries: 12, bytes: 100_000 } }
+  const types = new Set()
+  for (let turn = 0; turn < 8; turn++)
+    for await (const { type } of client.stream({ ...settings, prompt: `turn ${turn}`, compaction: true }))
+      types.add(type)
+  expect(types).toContain("compaction")
+  expect(await client.compact("c")).toMatchObject({ type: "compaction", summary: expect.stringContaining("Noted.") })
 })

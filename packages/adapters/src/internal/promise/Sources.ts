@@ -1,0 +1,58 @@
+/** Opens a turn's workspace and MCP servers. Their modules are loaded only if a turn asks for them. */
+import type { AgentError } from "@caretwire/agent/AgentError"
+import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import type { Tool } from "@caretwire/agent/Tool"
+import type * as Turn from "@caretwire/agent/Turn"
+import type * as Workspace from "@caretwire/agent/Workspace"
+import type * as Mcp from "@caretwire/tools/Mcp"
+import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as RcRef from "effect/RcRef"
+import type * as Scope from "effect/Scope"
+import type { Settings } from "./options.ts"
+
+type Opening<A> = Effect.Effect<A, AgentError, Scope.Scope>
+
+/** Adds to a turn what its settings name. What is opened for one turn alone closes with the scope. */
+export class Sources extends Context.Service<Sources, (turn: Turn.Options, own: Settings) => Opening<Turn.Options>>()(
+  "caretwire/promise/Sources",
+) {}
+
+const openWorkspace = Effect.fnUntraced(function* (
+  options: Settings["workspace"],
+): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
+  if (options === undefined || options === false) return undefined
+  if (typeof options.root !== "string") return yield* invalidInput('workspace must be an object such as { root: "." }.')
+  const { make } = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
+  return yield* Effect.mapError(make(options), ({ message }) => invalidInput(message))
+})
+
+const openMcp = Effect.fnUntraced(function* (
+  { mcp, workspace }: Settings,
+  network: Mcp.Options,
+): Effect.fn.Return<ReadonlyArray<Tool>, AgentError, Scope.Scope> {
+  if (mcp === undefined || mcp === false) return []
+  const { connect, readConfig } = yield* Effect.promise(() => import("@caretwire/tools/Mcp"))
+  const workspaceFolder = workspace ? workspace.root : undefined
+  return yield* connect(typeof mcp === "string" ? yield* readConfig(mcp, { workspaceFolder }) : mcp, network)
+})
+
+/** The defaults are opened by the first turn that uses them, and are then shared. A failure is tried again. */
+export const layer = (defaults: Settings, network: Mcp.Options): Layer.Layer<Sources> =>
+  Layer.effect(
+    Sources,
+    Effect.gen(function* () {
+      const idleTimeToLive = Duration.infinity
+      const workspaces = yield* RcRef.make({ acquire: openWorkspace(defaults.workspace), idleTimeToLive })
+      const servers = yield* RcRef.make({ acquire: openMcp(defaults, network), idleTimeToLive })
+      return Effect.fnUntraced(function* (turn, own) {
+        const workspace = yield* own.workspace === undefined ? RcRef.get(workspaces) : openWorkspace(own.workspace)
+        const more = yield* own.mcp === undefined
+          ? RcRef.get(servers)
+          : openMcp({ mcp: own.mcp, workspace: own.workspace ?? defaults.workspace }, network)
+        return { ...turn, workspace, tools: [...(turn.tools ?? []), ...more] }
+      })
+    }),
+  )

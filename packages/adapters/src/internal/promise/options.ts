@@ -1,0 +1,86 @@
+/** The options of the Promise client: those of a turn, with plain functions and plain data in place of Effects. */
+import type { AgentError } from "@caretwire/agent/AgentError"
+import type { AgentEvent } from "@caretwire/agent/AgentEvent"
+import type { Message } from "@caretwire/agent/Message"
+import type * as Policy from "@caretwire/agent/Policy"
+import type * as Question from "@caretwire/agent/Question"
+import type { Status } from "@caretwire/agent/Steering"
+import type { Definition } from "@caretwire/agent/Tool"
+import type * as Turn from "@caretwire/agent/Turn"
+import type * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
+import type * as Mcp from "@caretwire/tools/Mcp"
+import type * as Schema from "effect/Schema"
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "effect/StandardSchema"
+
+/** A tool that caretwire runs, at most once for each call. */
+export interface Tool extends Definition {
+  /** If true, a call runs only if the turn's `policy` allows it. A function decides that for each call. */
+  readonly needsApproval?: boolean | ((args: Schema.JsonObject) => boolean | Promise<boolean>) | undefined
+  /**
+   * Returns text, `{ content, isError }` with text and images, or any other value, which is sent as JSON. Whatever it
+   * throws gives the model an error result, but only a `ToolError` lends that its message. The signal fires when the
+   * turn no longer wants the result.
+   */
+  run(args: Schema.JsonObject, call: { readonly id: string; readonly signal: AbortSignal }): unknown
+}
+
+/** `true` lets a call run. `false` declines it, and `{ decline }` also gives the model a reason. */
+export type Decision = boolean | { readonly decline: string }
+
+/** Settings that a client has defaults for, and that each turn can replace. */
+export interface Settings
+  extends Omit<Turn.Settings, "approve" | "compact">, Pick<Turn.Powers, "limits" | "compaction"> {
+  /** Decides a web search or fetch. Default: decline. */
+  readonly approve?: ((query: Turn.Query) => boolean | Promise<boolean>) | undefined
+  /** Shortens a history that does not fit. */
+  readonly compact?:
+    | ((
+        history: ReadonlyArray<Message>,
+        overflow: AgentError,
+      ) => ReadonlyArray<Message> | Promise<ReadonlyArray<Message>>)
+    | undefined
+  /** The folder in which the model may read, and what else it may do there. `false` overrides a default. */
+  readonly workspace?: LocalWorkspace.Options | false | undefined
+  /** The path of an MCP config file, or the servers by name. `false` overrides a default. */
+  readonly mcp?: string | Mcp.Servers | false | undefined
+  /** Sees each call before it runs, and may wait for a person. Default: a call runs unless it needs approval. */
+  readonly policy?:
+    | ((call: Policy.Call, options: { readonly signal: AbortSignal }) => Decision | Promise<Decision>)
+    | undefined
+  /** Lets the model ask the user questions. */
+  readonly onQuestion?:
+    | ((
+        form: Question.Form,
+        options: { readonly signal: AbortSignal },
+      ) => ReadonlyArray<Question.Answer> | Promise<ReadonlyArray<Question.Answer>>)
+    | undefined
+}
+
+/** Sends text into the turn that has it as its `steering` option. `createSteering` makes one. */
+export interface Steering {
+  /** Resolves once the message's fate is known. While no turn is running, it is undelivered at once. */
+  readonly send: (text: string) => Promise<Status>
+}
+
+/** One turn. */
+export interface TurnOptions extends Settings, Omit<Turn.Options, keyof Settings | "tools" | "steering"> {
+  readonly tools?: ReadonlyArray<Tool> | undefined
+  readonly steering?: Steering | undefined
+  /** Cancels the turn, which then rejects with the signal's reason. */
+  readonly signal?: AbortSignal | undefined
+}
+
+/** A turn whose last answer is a value. */
+export interface GenerateOptions<Value> extends TurnOptions {
+  /** A JSON Schema, or a Standard Schema that has a JSON Schema form, as those of Zod 4 and ArkType do. */
+  readonly schema: (StandardSchemaV1<unknown, Value> & StandardJSONSchemaV1) | Readonly<Record<string, unknown>>
+  /** How often the model is asked to repair an answer that does not fit. Default: 2. */
+  readonly repairs?: number | undefined
+  /** Sees the events as they happen, but for `finish`. */
+  readonly onEvent?: ((event: AgentEvent) => void) | undefined
+}
+
+/** A failure of a tool whose message is meant for the model. */
+export class ToolError extends Error {
+  override readonly name = "ToolError"
+}
