@@ -14,6 +14,6 @@ export default async ({ target, size, isSmoke }) => {
   }
   return async () => {
     const full = await heapAfterRounds()
-    return ((await heapAfterRounds()) - full) / (rounds * size)
+    return Math.max(0, (await heapAfterRounds()) - full) / (rounds * size)
   }
 }

@@ -1,4 +1,5 @@
 /** The server's replies. A turn's prompt is JSON that names one of them. Their bytes are prepared once. */
+import { setTimeout as sleep } from "node:timers/promises"
 import { Envelope, Value } from "caretwire/protocol"
 import { prose, word } from "../text.js"
 import { playCaptured } from "./captured.js"

@@ -37,7 +37,7 @@ const deltas = (reply, size, title, oldRatio) => {
 
 export const workloads = [
   deltas("burst", 50_000, "50,000 deltas in a burst, through serve", 100),
-  deltas("trickle", 10_000, "10,000 deltas, one for each write, through serve", 100),
+  deltas("paced", 1000, "1,000 deltas, a millisecond apart, through serve", 100),
   {
     name: "serve-loops",
     title: "200 tool loops at once through serve, round after round",
