@@ -17,8 +17,6 @@ export interface Encoded {
 }
 
 export interface Exchange extends Normalised {
-  /** The messages as the transcript has them. */
-  readonly source: ReadonlyArray<Message>
   readonly calls: ReadonlyArray<ToolCallPart>
   /** Its last wire form, and everything else that went into that. */
   cache:
@@ -26,32 +24,48 @@ export interface Exchange extends Normalised {
     | undefined
 }
 
-const known = new WeakMap<Message, Exchange>()
-
 const exchangeOf = (source: ReadonlyArray<Message>): Exchange => {
   const { messages, orphans } = normalise(source)
   const calls = messages.flatMap((message) =>
     message.role === "assistant" ? message.content.filter((part) => part.type === "tool-call") : [],
   )
-  return { source, messages, orphans, calls, cache: undefined }
+  return { messages, orphans, calls, cache: undefined }
+}
+
+/** How a history was last split, by its first message. `ends` has the index that follows each exchange. */
+interface Split {
+  readonly history: ReadonlyArray<Message>
+  readonly exchanges: ReadonlyArray<Exchange>
+  readonly ends: ReadonlyArray<number>
+}
+
+const splits = new WeakMap<Message, Split>()
+
+/** How many exchanges of the last split still stand: their messages are the same, and so is the one that ends them. */
+const countUnchanged = (last: Split, history: ReadonlyArray<Message>): number => {
+  let same = 0
+  while (same < history.length && history[same] === last.history[same]) same++
+  return last.ends.findLastIndex((end) => end < same) + 1
 }
 
 /** `isStored` says that the messages are a store's, which nobody changes in place. Only those are remembered. */
 export const exchangesOf = (history: ReadonlyArray<Message>, isStored: boolean): Array<Exchange> => {
-  if (!isStored) return [exchangeOf(history)]
-  const exchanges: Array<Exchange> = []
-  let start = 0
-  for (let end = 1; end <= history.length; end++) {
-    const [first, next] = [history[start], history[end]]
-    if (first === undefined || (next !== undefined && (next.role !== "user" || next.content.every(isBlank)))) continue
-    let exchange = known.get(first)
-    if (exchange?.source.length !== end - start || exchange.source.some((own, at) => own !== history[start + at]))
-      known.set(first, (exchange = exchangeOf(history.slice(start, end))))
+  const [opening] = history
+  if (!isStored || opening === undefined) return [exchangeOf(history)]
+  const last = splits.get(opening) ?? { history: [], exchanges: [], ends: [] }
+  const unchanged = countUnchanged(last, history)
+  const [exchanges, ends] = [last.exchanges.slice(0, unchanged), last.ends.slice(0, unchanged)]
+  for (let start = ends.at(-1) ?? 0, end = start + 1; end <= history.length; end++) {
+    const next = history[end]
+    if (next !== undefined && (next.role !== "user" || next.content.every(isBlank))) continue
+    const exchange = exchangeOf(history.slice(start, end))
     // A result may belong to a call in an earlier exchange.
     if (exchange.orphans.length > 0) return [exchangeOf(history)]
     exchanges.push(exchange)
-    start = end
+    ends.push((start = end))
   }
+  // The caller goes on adding to its array.
+  splits.set(opening, { history: history.slice(), exchanges, ends })
   return exchanges
 }
 
@@ -68,7 +82,7 @@ export const encodeExchanges = (exchanges: ReadonlyArray<Exchange>, options: Enc
     const offset = length
     length += exchange.messages.length
     const calls = exchange.calls.map(({ id, name }) => ({ id: uniqueId(id), name: wireName(options.renames, name) }))
-    const labels = calls.map(({ id, name }) => `${id} ${name}`).join()
+    const labels = calls.reduce((text, { id, name }) => `${text}${id} ${name},`, "")
     const { cache } = exchange
     if (cache?.style === style && cache.offset === offset && cache.labels === labels) return cache.encoded
     const messages = relabel(exchange.messages, calls)

@@ -1,6 +1,6 @@
 /** Builds the message that opens a Run, from the transcript alone. A checkpoint only adds its other fields. */
 import { randomUUID } from "node:crypto"
-import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf"
+import { create, type MessageInitShape } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { textOf, user, type UserMessage } from "../../Message.ts"
 import { type ModelChoice, modelFields } from "../models/choice.ts"
@@ -9,6 +9,7 @@ import { type Blobs, finder } from "./blobs.ts"
 import { encodeExchanges, type Exchange } from "./exchanges.ts"
 import type { RequestChanges } from "./facts.ts"
 import type { Offer } from "./offer.ts"
+import { encodeOpening } from "./opening.ts"
 import { leadingEntries } from "./rootMessages.ts"
 import type { TurnsOptions } from "./turns.ts"
 
@@ -55,20 +56,14 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
   }
   const request = create(AgentV1.AgentRunRequestSchema, {
     conversationId: input.conversationId,
-    conversationState: {
-      ...(input.checkpoint ?? create(AgentV1.ConversationStateStructureSchema)),
-      rootPromptMessagesJson: root.ids,
-      turns,
-    },
     action: { action: prompt === undefined ? { case: "resumeAction", value: {} } : promptAction(prompt) },
     ...modelFields(model),
     mcpTools: { mcpTools: offer.context.tools },
     clientSupportsRoutedModelUpdate: true,
     ...(runId !== undefined && { runId }),
   })
-  const opening = create(AgentV1.AgentClientMessageSchema, { message: { case: "runRequest", value: request } })
   return {
-    opening: toBinary(AgentV1.AgentClientMessageSchema, opening),
+    opening: encodeOpening(request, input.checkpoint, { root: root.ids, turns }),
     findBlob: finder([...encoded.map(({ blobs }) => blobs), ownBlobs]),
     isResume: prompt === undefined,
     hasRichSteps: history.some(({ calls }) => calls.length > 0),
