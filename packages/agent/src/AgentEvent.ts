@@ -135,7 +135,7 @@ export const Finish = Schema.Struct({
   type: Schema.Literal("finish"),
   /** All the text of the turn. */
   text: Schema.String,
-  /** The last answer alone: the text after the last tool result. Only a test double of `Agent` may leave it out. */
+  /** The last answer alone: the text after the last call. Only a test double of `Agent` may leave it out. */
   answer: Schema.optionalKey(Schema.String),
   /** What the turn added to the history: the prompt, the model's output and the tool results. */
   messages: Schema.Array(Message),

@@ -1,4 +1,5 @@
-import { describe, expect, it } from "@effect/vitest"
+import { describe, expect, it, vi } from "@effect/vitest"
+import { HashMap } from "effect"
 import { encodeArgs, Play, server } from "./support/machine.ts"
 
 const argsOf = (play) => play.of("RunCall")[0]?.call.args
@@ -6,6 +7,9 @@ const announced = (args, toolCallId = "a") => ({
   tool: { case: "mcpToolCall", value: { args: { toolCallId, args: encodeArgs(args) } } },
 })
 const raw = (text) => new TextEncoder().encode(text)
+const read = (id, toolCallId) => server.exec(id, "readArgs", { path: "f", toolCallId })
+const result = { content: { type: "text", text: "old" }, totalLines: 1, bytes: 3 }
+const wasRead = { builtin: { _tag: "Read", result } }
 
 describe("tool calls", () => {
   it("answers with both exec ids, then closes the exec", () => {
@@ -145,5 +149,85 @@ describe("arguments", () => {
       nothing: null,
       filter: { tags: [1] },
     })
+  })
+})
+
+describe("a reused id", () => {
+  const update = (stage, args) => server.update(stage, { callId: "a", toolCall: announced(args) })
+  const ran = (play) => play.of("RunCall").length
+
+  it("is a new call after another, even if an earlier Run made it twice", () => {
+    const play = new Play().receive(server.call(1, "a")).settle("a")
+    play.receive(server.call(2, "b")).settle("b").receive(server.call(3, "a")).settle("a_2").break().reconnect()
+    expect(ran(play.receive(server.call(1, "a")))).toBe(0)
+    expect(ran(play.receive(server.call(2, "c")).settle("c").receive(server.call(3, "a")))).toBe(1)
+  })
+
+  it("is not compared with every call that had it", () => {
+    const play = new Play().receive(server.call(0, "a", { n: 0 })).settle("a")
+    for (let n = 1; n < 5; n++) play.receive(server.call(n, "a", { n })).settle(`a_${n + 1}`)
+    const { call } = HashMap.getUnsafe(play.break().reconnect().state.turn.calls, "a_2")
+    const name = vi.spyOn(call, "name", "get")
+    expect(play.receive(server.call(5, "a", { n: 5 })).of("RunCall")[0].call.id).toBe("a_6")
+    expect(name).not.toHaveBeenCalled()
+    name.mockRestore()
+    expect(ran(play.receive(server.call(6, "a", { n: 1 })))).toBe(0)
+  })
+
+  it.each([
+    ["bad arguments", [server.call(1, "a", { dryRun: Buffer.from("11000000000000f87f", "hex") })]],
+    ["an unknown tool", [server.call(1, "a", {}, { toolName: "nothing" })]],
+    ["no exec", []],
+  ])("gets no arguments from an earlier call with %s", (_, execs) => {
+    const play = new Play().receive(update("toolCallStarted", { dryRun: true }), ...execs)
+    play.receive(update("toolCallCompleted", { dryRun: true }))
+    if (execs.length === 0) play.receive(update("toolCallStarted", {}))
+    expect(argsOf(play.receive(server.call(2, "a", { say: "b" })))).toEqual({ say: "b" })
+  })
+
+  it("gets the arguments that only its own start update carries, also after a resume", () => {
+    const play = new Play()
+    for (const [say, id] of Object.entries({ one: "a", two: "a_2", three: "a_3" })) {
+      if (say === "three") play.break().reconnect()
+      expect(argsOf(play.receive(update("toolCallStarted", { say }), server.call(1, "a")))).toEqual({ say })
+      play.settle(id).receive(update("toolCallCompleted", { say }))
+    }
+  })
+
+  it("reads the file afresh after a resume if it is announced as a read, and not as the edit that had the id", () => {
+    const play = new Play({ workspaceAllows: ["write"] }).receive(read(1, "a")).settle("a", "old", wasRead)
+    play.receive(server.exec(2, "writeArgs", { path: "f", fileText: "new", toolCallId: "a" }))
+    play.break().settle("a").reconnect()
+    const toolCall = { tool: { case: "readToolCall", value: new Uint8Array() } }
+    expect(ran(play.receive(server.update("toolCallStarted", { callId: "a", toolCall }), read(1, "a")))).toBe(1)
+  })
+})
+
+describe("a model that gets nowhere", () => {
+  it.each([
+    ["one call again and again", (id) => server.call(id, "a")],
+    ["an unknown tool", (id) => server.call(id, `c${id}`, {}, { toolName: "nothing" })],
+    ["bad arguments", (id) => server.call(id, `c${id}`, { n: Buffer.from("11000000000000f87f", "hex") })],
+    ["a declined search", (id) => server.query(id, "webSearchRequestQuery")],
+  ])("is stopped by the limit on calls: %s", (_, request) => {
+    const play = new Play({ limits: { callsPerTurn: 20 } }).receive(server.call(0, "a")).settle("a")
+    for (let id = 1; id <= 20; id++) play.receive(request(id))
+    expect(play.state._tag).toBe("Streaming")
+    expect(play.receive(request(21)).ending.error?.reason).toEqual({ _tag: "CallLimit", limit: 20 })
+  })
+
+  it("is not one whose reads succeed between its refusals", () => {
+    const play = new Play({ workspaceAllows: [] })
+    for (let id = 0; id < 20; id++)
+      play.receive(server.exec(id, "fetchArgs"), read(id, `r${id}`)).settle(`r${id}`, "old", wasRead)
+    expect(play.state._tag).toBe("Streaming")
+  })
+})
+
+describe("a break after text", () => {
+  it("is resumed if a declined call's result came since", () => {
+    const play = new Play({ hasPolicy: true }).receive(server.call(1, "a"), server.text("Meanwhile."))
+    play.input("CallDecided", { id: "a", decision: { _tag: "Decline", reason: "No." } })
+    expect(play.break().state._tag).toBe("BackingOff")
   })
 })

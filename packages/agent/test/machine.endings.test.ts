@@ -105,3 +105,21 @@ describe("refused built-in tools", () => {
     expect([after(false).ending._tag, after(true).ending._tag]).toEqual(["Streaming", "Failed"])
   })
 })
+
+describe("the last answer", () => {
+  const text = (text) => ({ type: "text", text })
+  const call = { type: "tool-call", id: "a", name: "ask_question", args: {} }
+  const model = (...content) => ({ role: "assistant", content })
+  const result = { role: "tool", id: "a", name: "ask_question", content: [], isError: true }
+  const user = { role: "user", content: [text("Also this.")] }
+
+  it.each([
+    ["follows the last result", [model(text("First."), call), result, model(text("Done."))], "Done."],
+    ["is empty if no text follows the last call", [model(text("First."), call), result], ""],
+    ["outlasts a question that nobody answered", [model(text("First."), call, text("Done.")), result], "Done."],
+    ["outlasts a steering message that came too late for a reply", [model(text("Done.")), user], "Done."],
+  ])("%s", (_, messages, answer) => {
+    const play = new Play().receive(server.update("turnEnded")).input("Closed").conclude({ messages })
+    expect(play.events.at(-1).answer).toBe(answer)
+  })
+})

@@ -170,6 +170,26 @@ describe("limits", () => {
   )
 })
 
+describe("a finalizer that throws", () => {
+  const stuck = () => Effect.ensuring(Effect.never, Effect.die(new Error("key sk-secret")))
+  const tools = [{ name: "work", run: stuck }]
+
+  it.effect.each([
+    ["a tool that timed out", { tools, limits: { callTimeout: 1000 } }, [call("a"), say("ok")]],
+    [
+      "a policy whose call was withdrawn",
+      { tools, policy: stuck },
+      [call("a"), { type: "withdraw", id: "a" }, say("ok")],
+    ],
+  ])("is logged, and the turn goes on: %s", ([, options, steps]) => {
+    const lines = []
+    return Effect.gen(function* () {
+      expect((yield* turn(options)).text).toBe("ok")
+      expect(lines).toEqual([expect.stringContaining("sk-secret")])
+    }).pipe(simulated([{ steps }]), logged(lines))
+  })
+})
+
 describe("a tool", () => {
   it.effect("that throws tells the model one fixed sentence, and the log its cause", () => {
     const lines = []

@@ -7,7 +7,7 @@ import type { Query } from "../../Turn.ts"
 import { preview } from "../builtins/perform.ts"
 import type { Job } from "../machine/callTypes.ts"
 import type { Plan } from "../plan.ts"
-import { asEffect, copyOf } from "./callbacks.ts"
+import { asEffect, copyOf, recover } from "./callbacks.ts"
 import type { Host } from "./Host.ts"
 
 const describeCall = Effect.fnUntraced(function* (
@@ -37,7 +37,7 @@ export const decideCall = (host: Host, call: ToolCallPart, job: Job): Effect.Eff
   const { policy = (asked) => Effect.succeed(Policy.standard(asked)) } = host.plan.options
   return Effect.flatMap(describeCall(host.plan, call, job), (asked) => asEffect(policy(asked))).pipe(
     Effect.map(checked),
-    Effect.catchCause((cause) =>
+    recover((cause) =>
       Cause.hasInterruptsOnly(cause)
         ? Effect.succeed(COULD_NOT_DECIDE)
         : Effect.as(Effect.logError(`The policy failed on a call to ${call.name}.`, cause), COULD_NOT_DECIDE),
@@ -48,6 +48,6 @@ export const decideCall = (host: Host, call: ToolCallPart, job: Job): Effect.Eff
 
 export const decideQuery = (host: Host, id: number, query: Query): Effect.Effect<void> =>
   Effect.suspend(() => asEffect(host.plan.options.approve?.(query) ?? Effect.succeed(false))).pipe(
-    Effect.catchCause(() => Effect.succeed(false)),
+    recover(() => Effect.succeed(false)),
     Effect.map((isApproved) => host.dispatch({ _tag: "QueryDecided", id, isApproved })),
   )

@@ -15,7 +15,7 @@ import type { Job, Settlement } from "../machine/callTypes.ts"
 import { hasBadImage } from "../plan.ts"
 import * as telemetry from "../telemetry.ts"
 import { type Output, output, Reporter } from "../toolOutput.ts"
-import { asEffect, copyOf } from "./callbacks.ts"
+import { asEffect, copyOf, recover } from "./callbacks.ts"
 import type { Host } from "./Host.ts"
 
 const failure = (text: string): Settlement => ({ content: [{ type: "text", text }], isError: true })
@@ -39,7 +39,7 @@ const traced = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<Settlem
   Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) =>
     Effect.suspend(() => start(host, call, job)).pipe(
       telemetry.under(span),
-      Effect.catchCause((cause) => {
+      recover((cause) => {
         if (Cause.hasDies(cause)) return Effect.as(Effect.logError(`The tool ${call.name} threw.`, cause), DEFECT)
         return Effect.succeed(failure(describe(Cause.squash(cause))))
       }),

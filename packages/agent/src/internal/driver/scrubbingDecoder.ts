@@ -33,6 +33,12 @@ const makeDecoder = (secret: string): typeof ServerFrame.decode => {
     if (update?.case === "textDelta") update.value.text = scrub(update.value.text)
     if (update?.case === "summary") update.value.summary = scrub(update.value.summary)
     if (update?.case === "routedModel") update.value.displayName = scrub(update.value.displayName)
+    // Arguments may also come in a call's updates alone.
+    if (update?.case === "partialToolCall") update.value.argsTextDelta = scrub(update.value.argsTextDelta)
+    const tool = update?.value && "toolCall" in update.value ? update.value.toolCall?.tool : undefined
+    if (tool?.case !== "mcpToolCall") return frame
+    for (const value of Object.values(tool.value.args?.args ?? {}))
+      mask(Buffer.from(value.buffer, value.byteOffset, value.length))
     return frame
   }
 }

@@ -26,10 +26,16 @@ export const announce = (draft: RunDraft, { case: stage, value: update }: CallUp
   if (id === "") return id
   if (update.callId !== "" && id !== update.callId && id !== alias)
     run.aliases = HashMap.set(run.aliases, update.callId, id)
-  const known = takeAnnouncement(draft, id, update.callId)
-  // Updates may trail their exec. Under a used id, only a partial one shows that another call is being written.
-  const isUsed = HashMap.has(turn.calls, safeCallId(id))
-  if (isUsed && (stage === "toolCallCompleted" || (stage === "toolCallStarted" && known === UNANNOUNCED))) return id
+  // A call that has been completed lends nothing to the next one under its id.
+  if (stage !== "toolCallCompleted") run.completed = HashMap.remove(run.completed, id)
+  const known = unshelve(draft, id, update.callId)
+  const request = Option.getOrUndefined(HashMap.get(run.requested, id))
+  if (stage === "toolCallCompleted" && (request !== undefined || HashMap.has(turn.calls, safeCallId(id)))) {
+    run.requested = HashMap.set(run.requested, id, "completed")
+    return id
+  }
+  // Updates may trail their exec. Until its call is completed, only a partial one shows that another is being written.
+  if (stage === "toolCallStarted" && request === "open" && known === UNANNOUNCED) return id
   const piece = "argsTextDelta" in update ? update.argsTextDelta : ""
   const announcement = {
     kind: tool?.case ?? known.kind,
@@ -42,8 +48,14 @@ export const announce = (draft: RunDraft, { case: stage, value: update }: CallUp
   return id
 }
 
-/** What was announced for a call under the first of these ids that is known. It is then forgotten. */
-export const takeAnnouncement = ({ run }: RunDraft, ...ids: ReadonlyArray<string>): Announcement => {
+/** What was announced for the call whose exec or query has come. */
+export const takeAnnouncement = (draft: RunDraft, id: string): Announcement => {
+  draft.run.requested = HashMap.set(draft.run.requested, id, "open")
+  return unshelve(draft, id)
+}
+
+/** What was announced under the first of these ids that is known. It is then forgotten. */
+const unshelve = ({ run }: RunDraft, ...ids: ReadonlyArray<string>): Announcement => {
   for (const id of ids) {
     for (const shelf of ["announced", "completed"] as const) {
       const found = HashMap.get(run[shelf], id)

@@ -44,6 +44,7 @@ export const opened = (draft: Draft, request: RequestFacts): State =>
       queries: NONE,
       announced: EMPTY,
       completed: EMPTY,
+      requested: EMPTY,
       aliases: EMPTY,
       batch: NEW_BATCH,
       injectionId: undefined,

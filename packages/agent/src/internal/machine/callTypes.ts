@@ -1,4 +1,5 @@
 /** The vocabulary of calls. A call to a caller's tool, to the workspace and a question to the user are all calls. */
+import type * as HashMap from "effect/HashMap"
 import type { ToolResult } from "../../AgentEvent.ts"
 import type { ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
@@ -56,6 +57,17 @@ export interface KnownCall {
   /** The names of the arguments that only its announcement carried. */
   readonly announcedOnly: ReadonlyArray<string>
   readonly settlement: Settlement | undefined
+}
+
+/** A tool and its arguments. `isBare` if those that only an announcement carried are left out. */
+export type Shape = readonly [name: string, args: ToolCallPart["args"], isBare: boolean]
+
+/** The calls under one of the service's ids, so that a turn need not compare each with all before it. */
+export interface ReusedId {
+  /** How many of them have been seen. */
+  readonly count: number
+  /** The id of the latest call of each shape. */
+  readonly latest: HashMap.HashMap<Shape, string>
 }
 
 /** A read that has been answered, and is not yet in the events or the history. */

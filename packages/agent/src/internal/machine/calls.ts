@@ -7,18 +7,16 @@ import type { Decision } from "../../Policy.ts"
 import * as builtinAnswer from "../builtins/answer.ts"
 import { isRejection } from "../builtins/Call.ts"
 import { mayBeginEdit } from "../builtins/edits.ts"
-import { builtinRefused, callLimit } from "../errors.ts"
 import { endBatch } from "./batches.ts"
 import type { Hold, Job, KnownCall, OpenCall, Settlement, Waiter } from "./callTypes.ts"
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { streamToExec } from "./execAnswers.ts"
+import { countCall, countFutileRequest, countRefusal } from "./limits.ts"
 import { reply } from "./replies.ts"
 import { isUnannounced, releaseReads, reportCall, reportResult } from "./reports.ts"
 import * as settlements from "./settlements.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
 import type { Config } from "./types.ts"
-
-const MAX_REFUSALS = 12
 
 export interface NewCall {
   readonly call: ToolCallPart
@@ -33,10 +31,9 @@ export interface NewCall {
 export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   const { call, job, waiter, announcedOnly = NONE, hold, replacesRead = false } = newCall
   const { turn, run, now } = draft
-  const { callsPerTurn } = turn.config.limits
   if (run.drainUntil !== undefined) return refuseCall(draft, waiter, call.name, "The turn had already ended.")
   if (HashMap.isEmpty(turn.open)) run.execHeartbeatAt = now + EXEC_HEARTBEAT_MS
-  if (!replacesRead) turn.callCount += 1
+  const isWithinLimit = replacesRead || countCall(draft)
   if (HashMap.isEmpty(turn.open)) turn.batchStart = turn.callCount
   const known = { call, attempt: turn.attempt, position: turn.callCount, announcedOnly, settlement: undefined }
   const open: OpenCall = { call, job, waiters: [waiter], phase: "deciding", dueAt: Infinity, hold }
@@ -46,16 +43,15 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   turn.isMidText = run.isEmpty = false
   if (hold === undefined && !replacesRead) releaseReads(draft, isUnannounced)
   if (hold === undefined) reportCall(draft, call)
-  if (turn.callCount > callsPerTurn && !replacesRead) {
-    turn.verdict ??= callLimit(callsPerTurn)
-    conclude(draft, open, settlements.overLimit(callsPerTurn))
-  } else if (needsDecision(turn.config, open)) draft.commands.push({ _tag: "DecideCall", call, job })
+  if (!isWithinLimit) giveResult(draft, open, settlements.overLimit(turn.config.limits.callsPerTurn))
+  else if (needsDecision(turn.config, open)) draft.commands.push({ _tag: "DecideCall", call, job })
   else admit(draft, open)
 }
 
 /** For a request that does not become a call at all. */
 export const refuseCall = (draft: RunDraft, waiter: Waiter, name: string, why: string): void => {
   notify(draft, "refusal", `The call to ${name} was not run. ${why}`)
+  countFutileRequest(draft)
   reply(draft, waiter, settlements.declined(why))
 }
 
@@ -68,15 +64,10 @@ export const repeatCall = (draft: RunDraft, known: KnownCall, waiter: Waiter): v
     turn.open = HashMap.modify(turn.open, call.id, (open) => ({ ...open, waiters: [...open.waiters, waiter] }))
     return
   }
+  if (known.attempt === turn.attempt) countFutileRequest(draft)
   if (waiter._tag === "Builtin" && settlement.builtin && isRejection(settlement.builtin)) countRefusal(draft)
   reply(draft, waiter, settlement)
   endBatch(draft)
-}
-
-/** A model that only asks for built-in tools that it may not have would never end its turn. */
-export const countRefusal = ({ turn }: Draft): void => {
-  if (turn.refusals < MAX_REFUSALS) turn.refusals += 1
-  else turn.verdict ??= builtinRefused(MAX_REFUSALS, turn.config.workspaceAllows !== undefined)
 }
 
 const needsDecision = ({ hasPolicy, tools, workspaceAllows }: Config, { call, job }: OpenCall): boolean => {
@@ -95,7 +86,7 @@ export const decideCall = (draft: Draft, id: string, decision: Decision): void =
   const open = openCall(draft, id, "deciding")
   if (open === undefined) return
   if (decision._tag === "Allow") admit(draft, open)
-  else conclude(draft, open, settlements.declined(decision.reason))
+  else giveResult(draft, open, settlements.declined(decision.reason))
 }
 
 const admit = (draft: Draft, open: OpenCall): void => {
@@ -135,31 +126,18 @@ export const settleCall = (draft: Draft, id: string, settlement: Settlement): vo
   const open = openCall(draft, id, "running")
   if (open === undefined) return
   const { resultBytes } = draft.turn.config.limits
-  const content = bounded(draft, open, settlement, resultBytes)
-  draft.turn.isMidText = false
-  conclude(draft, open, content === settlement.content ? settlement : { ...settlement, content })
-}
-
-const bounded = (
-  draft: Draft,
-  { call, job }: OpenCall,
-  { content }: Settlement,
-  bytes: number,
-): Settlement["content"] => {
-  const short = settlements.bounded(content, bytes)
+  const content = settlements.bounded(settlement.content, resultBytes)
   // The service gets a built-in tool's answer whole. Only the history's copy is cut.
-  if (short !== content && job._tag === "Tool")
-    notify(
-      draft,
-      "warning",
-      `The result of ${call.name} was cut to ${bytes} bytes. Raise limits.resultBytes to send more.`,
-    )
-  return short
+  if (content !== settlement.content && open.job._tag === "Tool") {
+    const advice = "Raise limits.resultBytes to send more."
+    notify(draft, "warning", `The result of ${open.call.name} was cut to ${resultBytes} bytes. ${advice}`)
+  }
+  giveResult(draft, open, { ...settlement, content })
 }
 
 const stop = (draft: Draft, open: OpenCall, ifRunning: Settlement): void => {
   draft.commands.push({ _tag: "StopCall", id: open.call.id })
-  conclude(draft, open, open.phase === "running" ? ifRunning : settlements.neverStarted)
+  giveResult(draft, open, open.phase === "running" ? ifRunning : settlements.neverStarted)
 }
 
 export const stopOverdueCalls = (draft: Draft): void => {
@@ -186,10 +164,11 @@ export const withdrawExec = (draft: RunDraft, execId: number): void => {
   for (const waiter of open.waiters.filter(isWithdrawn)) reply(draft, waiter, settlements.interrupted)
 }
 
-const conclude = (draft: Draft, open: OpenCall, settlement: Settlement): void => {
+const giveResult = (draft: Draft, open: OpenCall, settlement: Settlement): void => {
   const { turn } = draft
   const { call, job, hold } = open
   turn.open = HashMap.remove(turn.open, call.id)
+  turn.isMidText = false
   turn.calls = HashMap.modify(turn.calls, call.id, (known) => ({ ...known, settlement }))
   // A result is progress, so a history that overflows again may be compacted again.
   if (turn.config.compacts === "repeatedly") turn.remedies = turn.remedies.filter((remedy) => remedy !== "compact")

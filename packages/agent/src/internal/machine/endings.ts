@@ -64,10 +64,7 @@ export const end = (draft: Draft, chosen: Ending, conclusion: Conclusion): State
   const partial = { text: textIn(messages), messages, usage: usageOf(turn) }
   const error = errorOf(chosen, conclusion)
   const ending: Ending = error ? { _tag: "Failed", error: amend(error, { requestId, partial }) } : chosen
-  if (ending._tag === "Finished") {
-    const answer = textIn(messages.slice(messages.findLastIndex(({ role }) => role !== "assistant") + 1))
-    events.push({ type: "finish", ...partial, answer, requestId })
-  }
+  if (ending._tag === "Finished") events.push({ type: "finish", ...partial, answer: answerIn(messages), requestId })
   if (ending._tag === "Cancelled" && saveError !== undefined)
     commands.push({ _tag: "Warn", text: `A cancelled turn could not be saved: ${saveError.message}` })
   commands.push({ _tag: "End", exit: exitOf(ending), usage: partial.usage })
@@ -91,3 +88,12 @@ const exitOf = (ending: Ending): Exit.Exit<void, AgentError> => {
 
 const textIn = (messages: ReadonlyArray<Message>): string =>
   messages.map((message) => (message.role === "assistant" ? textOf(message) : "")).join("")
+
+/** The text that ends the model's last message. A late result or steering message may stand after that. */
+const answerIn = (messages: ReadonlyArray<Message>): string => {
+  const parts = messages.findLast((message) => message.role === "assistant")?.content ?? []
+  return textOf({
+    role: "assistant",
+    content: parts.slice(parts.findLastIndex(({ type }) => type === "tool-call") + 1),
+  })
+}

@@ -4,9 +4,10 @@ import * as Predicate from "effect/Predicate"
 import { decode } from "../builtins/decode.ts"
 import { inquiries, lookUp, refusals } from "../builtins/refusals.ts"
 import { takeAnnouncement } from "./announcements.ts"
-import { countRefusal } from "./calls.ts"
 import { notify, type RunDraft } from "./draft.ts"
 import { answerExec, throwExec } from "./execAnswers.ts"
+import { countRefusal } from "./limits.ts"
+import { isUnannounced, releaseReads } from "./reports.ts"
 import { receiveToolCall } from "./toolCalls.ts"
 import type { Config } from "./types.ts"
 import { receiveWorkspaceCall } from "./workspaceCalls.ts"
@@ -26,6 +27,8 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   const reason = `This built-in tool is not available here. ${adviceFor(config)}`
   const refusal = message.case === undefined ? [] : lookUp(refusals, message, reason)
   const kind = message.case?.replace(/Args$/, "") ?? "unknown kind"
+  // A read that succeeded starts the count of refusals afresh, once it is reported.
+  releaseReads(draft, isUnannounced)
   notify(draft, "refusal", `Declined a built-in request of the service: ${kind}.`)
   countRefusal(draft)
   if (refusal.length > 0) answerExec(draft, exec, refusal)

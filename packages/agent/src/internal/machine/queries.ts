@@ -3,6 +3,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Query } from "../../Turn.ts"
 import { answer, type RunDraft, notify } from "./draft.ts"
+import { countFutileRequest } from "./limits.ts"
 import { receiveQuestion } from "./questions.ts"
 import type { OpenQuery } from "./types.ts"
 
@@ -67,6 +68,7 @@ const decline = (draft: RunDraft, id: number, result: Response): void => {
     "refusal",
     `Declined a query of the service: ${result.case?.replace(/(Request|Interaction)Response$/, "") ?? "unknown kind"}.`,
   )
+  countFutileRequest(draft)
   respond(draft, id, result)
 }
 

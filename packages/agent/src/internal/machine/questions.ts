@@ -34,7 +34,7 @@ export const receiveQuestion = (
   }))
   const form = { title: sent.title, questions }
   const wireId = toolCallId || madeUpId(draft.turn, `query ${queryId}`, { name: NAME, args: form })
-  const { repeated, freshId } = identify(draft.turn, { wireId, name: NAME, args: form })
+  const { repeated, freshId } = identify(draft, { wireId, name: NAME, args: form })
   if (repeated !== undefined) return repeatCall(draft, repeated, waiter)
   const call = { type: "tool-call", id: freshId, name: NAME, args: form } as const
   beginCall(draft, { call, job: { _tag: "Question", form }, waiter })

@@ -1,9 +1,8 @@
 /** Whether a failed attempt is followed by another, and after how long. */
-import * as Struct from "effect/Struct"
 import type { AgentError } from "../../AgentError.ts"
 import { emptyResume } from "../errors.ts"
 import type { RequestFacts } from "../request/facts.ts"
-import { remedies } from "./remedies.ts"
+import { firstUntried, remedies } from "./remedies.ts"
 import type { OpenRun, RetryPlan, TurnState } from "./types.ts"
 
 const FIRST_BACKOFF_MS = 400
@@ -28,15 +27,13 @@ export const planRetry = (
     const delayMs = Math.ceil(Math.max(asked, backoff))
     return hasBudget ? { error, remedy: undefined, delayMs, isFree: false } : undefined
   }
-  const remedy = Struct.keys(remedies).find((name) => {
-    const { applies, isFree } = remedies[name]
-    return (hasBudget || isFree) && !turn.remedies.includes(name) && applies(error, request, turn)
-  })
+  const remedy = firstUntried(turn, ({ applies, isFree }) => (hasBudget || isFree) && applies(error, request, turn))
   return remedy && { error, remedy, delayMs: asked, isFree: remedies[remedy].isFree ?? false }
 }
 
-/** A resumed Run can end well and say nothing. It is asked once more, with a user message. */
-export const planAfterEnd = (turn: TurnState, run: OpenRun, now: number): RetryPlan | undefined =>
-  run.isEmpty && run.request.isResume && !turn.remedies.includes("continue-message") && now < turn.config.deadlineAt
-    ? { error: emptyResume(), remedy: "continue-message", delayMs: 0, isFree: true }
-    : undefined
+/** The plan for another attempt after a Run that ended well, or undefined if the turn is finished. */
+export const planAfterEnd = (turn: TurnState, run: OpenRun, now: number): RetryPlan | undefined => {
+  if (now >= turn.config.deadlineAt) return undefined
+  const remedy = firstUntried(turn, ({ appliesAfterEnd }) => appliesAfterEnd?.(run))
+  return remedy && { error: emptyResume(), remedy, delayMs: 0, isFree: true }
+}

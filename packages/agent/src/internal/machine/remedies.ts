@@ -1,13 +1,16 @@
 /** Each remedy: the failure that calls for it, and its change to the next request. */
+import * as Struct from "effect/Struct"
 import type { AgentError } from "../../AgentError.ts"
 import type { Remedy } from "../../AgentEvent.ts"
 import { mayRefuseResume } from "../models/families.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
-import type { TurnState } from "./types.ts"
+import type { OpenRun, TurnState } from "./types.ts"
 
 interface Rule {
   /** `request` is undefined if the attempt failed before it was sent. */
   readonly applies: (error: AgentError, request: RequestFacts | undefined, turn: TurnState) => boolean | undefined
+  /** For a Run that ended well and yet did not do its job. */
+  readonly appliesAfterEnd?: (run: OpenRun) => boolean
   readonly change: (error: AgentError) => RequestChanges
   /** If true, the change holds for the rest of the turn, and not only for the next attempt. */
   readonly lasts?: true
@@ -60,9 +63,9 @@ export const remedies: Readonly<Record<Remedy, Rule>> = {
     change: () => ({ isTextOnly: true }),
     lasts: true,
   },
-  // `recovery.ts` also chooses this one, for a resume that ends well but says nothing.
   "continue-message": {
     applies: (error, request) => isBadRequest(error) && request?.isResume && mayRefuseResume(request.model),
+    appliesAfterEnd: ({ isEmpty, request }) => isEmpty && request.isResume,
     change: () => ({ asksToContinue: true }),
     lasts: true,
   },
@@ -71,3 +74,7 @@ export const remedies: Readonly<Record<Remedy, Rule>> = {
     change: () => ({ takesNewConversationId: true }),
   },
 }
+
+/** The first remedy that `fits`, among those that the turn has not used. */
+export const firstUntried = (turn: TurnState, fits: (rule: Rule) => boolean | undefined): Remedy | undefined =>
+  Struct.keys(remedies).find((name) => !turn.remedies.includes(name) && fits(remedies[name]))

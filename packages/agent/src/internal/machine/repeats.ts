@@ -10,7 +10,8 @@ import type { JsonObject } from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { digest } from "../digest.ts"
 import { safeCallId } from "../history.ts"
-import type { KnownCall } from "./callTypes.ts"
+import type { KnownCall, ReusedId, Shape } from "./callTypes.ts"
+import type { Draft } from "./draft.ts"
 import type { TurnState } from "./types.ts"
 
 /** A call as the service asks for it. */
@@ -29,18 +30,37 @@ export interface Identity {
   readonly freshId: string
 }
 
-export const identify = (turn: TurnState, asked: Asked): Identity => {
-  const first = safeCallId(asked.wireId)
-  let repeated: KnownCall | undefined
-  for (let count = 1; ; count++) {
-    const id = count === 1 ? first : safeCallId(`${asked.wireId}_${count}`)
-    const known = Option.getOrUndefined(HashMap.get(turn.calls, id))
-    if (known === undefined) return { repeated, freshId: id }
-    const mayRepeat =
-      known.settlement === undefined || known.attempt < turn.attempt || known.position === turn.callCount
-    if (mayRepeat && isEqual(known, asked)) repeated = known
-  }
+const NOT_REUSED: ReusedId = { count: 1, latest: HashMap.empty() }
+
+const numbered = (wireId: string, count: number): string => safeCallId(count === 1 ? wireId : `${wireId}_${count}`)
+
+export const identify = ({ turn }: Draft, asked: Asked): Identity => {
+  const { wireId, name, args } = asked
+  const find = (id: string): KnownCall | undefined => Option.getOrUndefined(HashMap.get(turn.calls, id))
+  let { count, latest } = Option.getOrElse(HashMap.get(turn.reusedIds, wireId), () => NOT_REUSED)
+  let freshId = numbered(wireId, count)
+  // The last call seen is looked at again, since a read may have become an edit.
+  for (let known = find(freshId); known !== undefined; known = find((freshId = numbered(wireId, ++count))))
+    for (const shape of shapesOf(known)) latest = HashMap.set(latest, shape, freshId)
+  if (count === 1) return { repeated: undefined, freshId }
+  turn.reusedIds = HashMap.set(turn.reusedIds, wireId, { count: count - 1, latest })
+
+  // Only the latest equal call counts. The result of an older one is stale.
+  const [equal] = [false, true]
+    .flatMap((isBare) => Option.toArray(HashMap.get(latest, [name, args, isBare])))
+    .flatMap((id) => find(id) ?? [])
+    .filter((known) => isEqual(known, asked))
+    .sort((a, b) => b.position - a.position)
+  return { repeated: equal && mayRepeat(turn, equal) ? equal : undefined, freshId }
 }
+
+const shapesOf = ({ call: { name, args }, announcedOnly }: KnownCall): ReadonlyArray<Shape> => {
+  const whole: Shape = [name, args, false]
+  return announcedOnly.length === 0 ? [whole] : [whole, [name, Struct.omit(args, announcedOnly), true]]
+}
+
+const mayRepeat = (turn: TurnState, { settlement, attempt, position }: KnownCall): boolean =>
+  settlement === undefined || attempt < turn.attempt || position === turn.callCount
 
 const isEqual = ({ call, announcedOnly }: KnownCall, { name, args, wasAnnounced }: Omit<Asked, "wireId">): boolean =>
   call.name === name &&

@@ -8,6 +8,7 @@ import { beginCall, refuseCall, repeatCall } from "./calls.ts"
 import type { ExecRef } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
 import { answerToolExec } from "./execAnswers.ts"
+import { countFutileRequest } from "./limits.ts"
 import { identify, madeUpId } from "./repeats.ts"
 
 export const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.McpArgs): void => {
@@ -22,6 +23,7 @@ export const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.Mc
   const announced = takeAnnouncement(draft, sent.toolCallId)
   if (tool === undefined) {
     countToolCall(draft)
+    countFutileRequest(draft)
     notify(draft, "refusal", `The model called ${wireName}, which is not among its tools.`)
     const availableTools = context.tools.map(({ name }) => name)
     return answerToolExec(draft, exec, { case: "toolNotFound", value: { name: wireName, availableTools } })
@@ -36,7 +38,7 @@ export const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.Mc
   }
   const args = read.success
   const wireId = sent.toolCallId || madeUpId(turn, `${exec.id}:${exec.execId}`, { name, args })
-  const { repeated, freshId } = identify(turn, { wireId, name, args, wasAnnounced: announced !== UNANNOUNCED })
+  const { repeated, freshId } = identify(draft, { wireId, name, args, wasAnnounced: announced !== UNANNOUNCED })
   if (repeated === undefined || repeated.attempt < turn.attempt) countToolCall(draft)
   if (repeated !== undefined) return repeatCall(draft, repeated, waiter)
   const announcedOnly = Object.keys(args).filter((key) => !Object.hasOwn(sent.args, key))

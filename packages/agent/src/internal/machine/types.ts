@@ -15,7 +15,7 @@ import type { Query } from "../../Turn.ts"
 import type { Permission } from "../../Workspace.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
 import type { SteeringStatus } from "../steeringInbox.ts"
-import type { HeldRead, Job, KnownCall, OpenCall, Settlement, WholeRead } from "./callTypes.ts"
+import type { HeldRead, Job, KnownCall, OpenCall, ReusedId, Settlement, WholeRead } from "./callTypes.ts"
 
 export interface CallLimits {
   readonly callsPerTurn: number
@@ -85,12 +85,15 @@ export interface TurnState {
   readonly runningCount: number
   readonly calls: HashMap.HashMap<string, KnownCall>
   readonly callCount: number
+  readonly reusedIds: HashMap.HashMap<string, ReusedId>
   /** The position of the latest call that began while no other was open. */
   readonly batchStart: number
   readonly heldReads: ReadonlyArray<HeldRead>
   readonly wholeReads: HashMap.HashMap<string, WholeRead>
   /** Built-in requests that were refused since the last successful call. */
   readonly refusals: number
+  /** Requests that were answered without becoming a call. */
+  readonly futileRequests: number
   readonly steering: SteeringState
   /** Output that is not yet recorded. */
   readonly openPart: Delta | undefined
@@ -158,6 +161,8 @@ export interface OpenRun {
   readonly announced: HashMap.HashMap<string, Announcement>
   /** The calls that the service completed without an exec. One may still follow. */
   readonly completed: HashMap.HashMap<string, Announcement>
+  /** The ids whose exec has come, and whether the service has completed that call since. */
+  readonly requested: HashMap.HashMap<string, "open" | "completed">
   /** The `tool_call_id` of each update's `call_id`, where an update gave both. */
   readonly aliases: HashMap.HashMap<string, string>
   readonly batch: Batch

@@ -24,14 +24,14 @@ export const receiveWorkspaceCall = (
   const wireId = sent.wireId ?? madeUpId(turn, `${exec.id}:${exec.execId}`, sent)
   const read = wholeReadBefore(draft, wireId, sent)
   // The file already holds this edit, so the service would make it a second time if it read the file afresh.
-  if (read?.isEdit && read.attempt < turn.attempt && mayBeginEdit(sent)) {
+  if (read?.isEdit && read.attempt < turn.attempt && holdOf(sent, kind) !== undefined) {
     turn.wholeReads = HashMap.set(turn.wholeReads, wireId, { ...read, attempt: turn.attempt })
     return answerExec(draft, exec, answer(sent, read.outcome))
   }
 
   const isWrite = read !== undefined && sent.request._tag === "Write"
   const joined = isWrite ? asEdit(sent, basisOf(read.outcome)) : sent
-  const { repeated, freshId } = identify(turn, { wireId, name: joined.name, args: joined.args })
+  const { repeated, freshId } = identify(draft, { wireId, name: joined.name, args: joined.args })
   // A read does no harm, and the history has no exact copy of it.
   const isFromHistory = repeated?.settlement !== undefined && repeated.settlement.builtin === undefined
   if (repeated !== undefined && !(isFromHistory && sent.access === "read"))
