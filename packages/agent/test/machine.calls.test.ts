@@ -163,6 +163,14 @@ describe("a reused id", () => {
     expect(ran(play.receive(server.call(2, "c")).settle("c").receive(server.call(3, "a")))).toBe(1)
   })
 
+  it("is a repeat in whatever order its arguments come", () => {
+    const [one, two] = [
+      { a: 1, b: { c: 1, d: 2 } },
+      { b: { d: 2, c: 1 }, a: 1 },
+    ]
+    expect(ran(new Play().receive(server.call(1, "a", one), server.call(2, "a", two)))).toBe(1)
+  })
+
   it("is not compared with every call that had it", () => {
     const play = new Play().receive(server.call(0, "a", { n: 0 })).settle("a")
     for (let n = 1; n < 5; n++) play.receive(server.call(n, "a", { n })).settle(`a_${n + 1}`)

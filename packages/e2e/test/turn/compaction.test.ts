@@ -1,4 +1,4 @@
-import { Agent, Compaction, ConversationStore, Message } from "@caretwire/agent"
+import { Agent, Compaction, ConversationStore, Message, Steering } from "@caretwire/agent"
 import { Simulator } from "@caretwire/simulator"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Schema } from "effect"
@@ -94,6 +94,33 @@ describe("compaction", () => {
         before,
       ])
     }).pipe(simulated([summary, { when: "huge", steps: [tooLong], times: "always" }, ok])),
+  )
+
+  it.effect("is cancelled with the turn, and leaves the conversation as it was", () =>
+    Effect.gen(function* () {
+      const options = { model, conversation: "c", compaction: true }
+      yield* turn({ ...options, history: chat(95) })
+      const { messages } = yield* stored("c")
+      yield* inTime(Effect.timeoutOption(Agent.run({ ...options, prompt: "more" }), 3000))
+      expect((yield* stored("c")).messages).toEqual(messages)
+      expect((yield* runs).filter(isSummaryRun)).toMatchObject([{ isCancelled: true }])
+      expect((yield* turn({ ...options, whenBusy: "fail" })).text).toBe("ok")
+    }).pipe(simulated([{ ...summary, steps: [{ type: "delay", ms: 60_000 }, say("The gist.")] }, ok])),
+  )
+
+  it.effect("passes a steering message on to the turn, and not to the summary", () =>
+    Effect.gen(function* () {
+      const steering = Steering.make()
+      yield* Effect.forkChild(Effect.delay(steering.send("Be brief."), 2000))
+      const { of } = yield* turn({ model, history: chat(110), compaction: true, steering })
+      expect(of("steering")).toMatchObject([{ status: "delivered" }])
+      expect(of("finish")[0].messages.map(({ role }) => role)).toEqual(["user", "user", "user", "assistant"])
+    }).pipe(
+      simulated([
+        { ...summary, steps: [{ type: "delay", ms: 5000 }, say("The gist.")] },
+        { steps: [{ type: "steer" }, say("ok")] },
+      ]),
+    ),
   )
 
   it.effect("can be asked for, and adds up with an earlier summary", () =>

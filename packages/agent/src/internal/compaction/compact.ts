@@ -27,7 +27,7 @@ const roomIn = (view: ReadonlyArray<Message>, ceiling: Size): Size => {
 export const summaryText = (summary: string): string =>
   `The earlier part of this conversation was summarised to save space.\n\n<summary>\n${summary}\n</summary>`
 
-export interface Compaction {
+export interface NewSummary {
   /** To be added at the end of the transcript. */
   readonly message: UserMessage
   readonly report: Compacted
@@ -38,7 +38,7 @@ export const compactTranscript = Effect.fnUntraced(function* <R>(
   transcript: ReadonlyArray<Message>,
   ceiling: Size,
   summariser: Omit<Summariser<R>, "ceilingBytes">,
-): Effect.fn.Return<Compaction | undefined, AgentError, R> {
+): Effect.fn.Return<NewSummary | undefined, AgentError, R> {
   const view = modelView(transcript)
   const { older, recent, keeps } = split(view, roomIn(view, ceiling))
   if (older.every(isSummary)) return undefined

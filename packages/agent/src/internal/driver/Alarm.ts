@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
-import type { Host } from "./Host.ts"
+import type { DriverHandle } from "./DriverHandle.ts"
 
 /** Node runs a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1
@@ -13,26 +13,26 @@ const MAX_TIMER_MS = 2 ** 31 - 1
 export const monotonicMillis = (clock: Clock.Clock): number => Number(clock.monotonicTimeNanosUnsafe()) / 1e6
 
 export class Alarm {
-  readonly #host: Host
+  readonly #driver: DriverHandle
   #at = Infinity
   #timeout: NodeJS.Timeout | undefined
   #sleeper: Fiber.Fiber<unknown, unknown> | undefined
 
-  constructor(host: Host) {
-    this.#host = host
+  constructor(driver: DriverHandle) {
+    this.#driver = driver
   }
 
   set(at: number): void {
     if (at >= this.#at) return
     this.clear()
     this.#at = at
-    const { clock } = this.#host
+    const { clock } = this.#driver
     const wait = Math.max(0, Math.ceil(at - monotonicMillis(clock)))
     // On the system's own clock a bare timer does the same as a sleeping fiber, in a tenth of the memory.
     if (clock === Context.get(Context.empty(), Clock.Clock)) {
       this.#timeout = setTimeout(this.#ring, Math.min(wait, MAX_TIMER_MS))
     } else {
-      this.#sleeper = this.#host.fork(Effect.map(clock.sleep(Duration.millis(wait)), this.#ring))
+      this.#sleeper = this.#driver.fork(Effect.map(clock.sleep(Duration.millis(wait)), this.#ring))
     }
   }
 
@@ -44,6 +44,6 @@ export class Alarm {
   readonly #ring = (): void => {
     this.#at = Infinity
     this.#timeout = this.#sleeper = undefined
-    this.#host.dispatch({ _tag: "Tick" })
+    this.#driver.dispatch({ _tag: "Tick" })
   }
 }

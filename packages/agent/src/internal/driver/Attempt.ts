@@ -23,7 +23,7 @@ import type { Input, Outgoing, TurnState } from "../machine/types.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
 import { prepare, type Prepared } from "../request/prepare.ts"
 import * as telemetry from "../telemetry.ts"
-import type { Host } from "./Host.ts"
+import type { DriverHandle } from "./DriverHandle.ts"
 import { scrubbingDecoder } from "./scrubbingDecoder.ts"
 
 /** How long a cancel action may hold up the reset. */
@@ -37,7 +37,7 @@ export class Attempt {
   readonly requestId: string
   token: AccessToken | undefined
 
-  readonly #host: Host
+  readonly #driver: DriverHandle
   readonly #scope = Scope.makeUnsafe()
   #fibers: ReadonlyArray<Fiber.Fiber<unknown, AgentError>> = []
   #span: telemetry.Span
@@ -51,9 +51,9 @@ export class Attempt {
   #isClosed = false
   #hasMissedBlob = false
 
-  constructor(host: Host) {
-    const { attempt, config } = host.state.turn
-    this.#host = host
+  constructor(driver: DriverHandle) {
+    const { attempt, config } = driver.state.turn
+    this.#driver = driver
     this.requestId = attempt === 1 ? config.runId : randomUUID()
   }
 
@@ -65,15 +65,15 @@ export class Attempt {
 
   /** Runs an effect that is of no use once this stream is closed. */
   own(effect: Effect.Effect<unknown, AgentError>): void {
-    const fiber = this.#host.fork(effect)
+    const fiber = this.#driver.fork(effect)
     this.#fibers = this.#fibers.concat([fiber])
   }
 
   #run(turn: TurnState, changes: RequestChanges, lastToken: AccessToken | undefined): Effect.Effect<void, AgentError> {
-    const span = telemetry.attemptSpan(this.#host.plan.model, turn.attempt, this.requestId)
+    const span = telemetry.attemptSpan(this.#driver.plan.model, turn.attempt, this.requestId)
     return (changes.compactsFor ? Effect.andThen(this.#compact(changes.compactsFor), span) : span).pipe(
       Effect.flatMap((span) =>
-        prepare(this.#host, turn, changes, lastToken).pipe(
+        prepare(this.#driver, turn, changes, lastToken).pipe(
           Effect.flatMap((prepared) => this.#open(prepared)),
           Scope.provide(this.#scope),
           telemetry.under((this.#span = span)),
@@ -85,11 +85,14 @@ export class Attempt {
   }
 
   #compact(overflow: AgentError): Effect.Effect<void, AgentError> {
-    return Effect.map(compact(this.#host, overflow), (report) => report && this.#report({ _tag: "Compacted", report }))
+    return Effect.map(
+      compact(this.#driver, overflow),
+      (report) => report && this.#report({ _tag: "Compacted", report }),
+    )
   }
 
   #open({ token, opening, findBlob, facts }: Prepared): Effect.Effect<Duplex<ServerFrame>, AgentError, Scope.Scope> {
-    const { services, plan, context, state } = this.#host
+    const { services, plan, context, state } = this.#driver
     const { deadlines, steering } = plan.options
     this.token = token
     this.#findBlob = findBlob
@@ -120,7 +123,7 @@ export class Attempt {
   }
 
   #read(pull: Pull.Pull<ReadonlyArray<ServerFrame>, TransportError>): Effect.Effect<void, AgentError> {
-    const { buffer } = this.#host
+    const { buffer } = this.#driver
     const next = Effect.flatMap(pull, (frames): Effect.Effect<never, TransportError | Cause.Done> => {
       this.#report({ _tag: "Received", frames })
       if (!buffer.isFull) return next
@@ -134,7 +137,7 @@ export class Attempt {
   }
 
   #release(exit: Exit.Exit<void, AgentError>): Effect.Effect<void> {
-    const { clock, context } = this.#host
+    const { clock, context } = this.#driver
     if (this.#send !== undefined) telemetry.openStreams.modifyUnsafe(-1, context)
     this.#send = undefined
     return Effect.ensuring(
@@ -144,7 +147,7 @@ export class Attempt {
   }
 
   #classify(error: TransportError): AgentError {
-    const { services, journal, state } = this.#host
+    const { services, journal, state } = this.#driver
     const size = journal.checkpoint?.tokenDetails
     return fromTransport(error, {
       request: this.#facts,
@@ -164,7 +167,7 @@ export class Attempt {
   }
 
   #report(input: Input): void {
-    if (!this.#isClosed) this.#host.dispatch(input)
+    if (!this.#isClosed) this.#driver.dispatch(input)
   }
 
   /** Queues a message until {@link flush}. */
@@ -174,7 +177,7 @@ export class Attempt {
 
   sendBlob(id: number, blobId: Uint8Array): void {
     const key = hex(blobId)
-    const blobData = this.#host.journal.blob(key) ?? this.#findBlob?.(key)
+    const blobData = this.#driver.journal.blob(key) ?? this.#findBlob?.(key)
     if (blobData === undefined) this.#hasMissedBlob = true
     this.send({
       case: "kvClientMessage",
@@ -186,7 +189,7 @@ export class Attempt {
     if (this.#isWriting || this.#outbox.length === 0 || this.#send === undefined) return
     this.#isWriting = true
     // A failed write also ends the reading, which reports it after whatever the server had sent.
-    const writer = this.#host.fork(Effect.ignore(this.#write(this.#send)))
+    const writer = this.#driver.fork(Effect.ignore(this.#write(this.#send)))
     if (this.#isWriting) this.#writer = writer
   }
 
@@ -217,6 +220,6 @@ export class Attempt {
     const cancel =
       sendsCancel &&
       this.#send?.([encode({ case: "conversationAction", value: { action: { case: "cancelAction", value: {} } } })])
-    this.#host.fork(cancel ? Effect.ensuring(Effect.ignore(Effect.timeout(cancel, CANCEL_GRACE)), stop) : stop)
+    this.#driver.fork(cancel ? Effect.ensuring(Effect.ignore(Effect.timeout(cancel, CANCEL_GRACE)), stop) : stop)
   }
 }

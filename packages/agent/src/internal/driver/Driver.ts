@@ -21,7 +21,7 @@ import { Attempt } from "./Attempt.ts"
 import { conclude } from "./conclude.ts"
 import { decideCall, decideQuery } from "./decide.ts"
 import { EventBuffer } from "./EventBuffer.ts"
-import type { Host } from "./Host.ts"
+import type { DriverHandle } from "./DriverHandle.ts"
 import { runCall } from "./runCall.ts"
 import { Senders } from "./Senders.ts"
 
@@ -32,7 +32,7 @@ export interface Resources {
   readonly leaseScope: Scope.Closeable | undefined
 }
 
-export class Driver implements Host {
+export class Driver implements DriverHandle {
   readonly services: Services
   readonly plan: Plan
   readonly journal: Journal
@@ -51,7 +51,7 @@ export class Driver implements Host {
   #attempt: Attempt | undefined
   #calls: Map<string, Fiber.Fiber<unknown, AgentError>> | undefined
   /** Inputs that came during a step. */
-  #inbox: Array<TurnMachine.Input> | undefined
+  #pending: Array<TurnMachine.Input> | undefined
   #isBusy = false
   #hasSeenOutput = false
 
@@ -72,21 +72,21 @@ export class Driver implements Host {
   start(first: TurnMachine.Step): void {
     this.#isBusy = true
     this.#apply(first)
-    this.#work(this.#inbox?.shift())
+    this.#work(this.#pending?.shift())
   }
 
   /** A command may report back at once. Its input then waits until the current step is complete. */
   dispatch(input: TurnMachine.Input): void {
-    if (this.#isBusy) (this.#inbox ??= []).push(input)
+    if (this.#isBusy) (this.#pending ??= []).push(input)
     else this.#work(input)
   }
 
   #work(first: TurnMachine.Input | undefined): void {
     this.#isBusy = true
-    for (let input = first; input !== undefined; input = this.#inbox?.shift()) {
+    for (let input = first; input !== undefined; input = this.#pending?.shift()) {
       try {
         this.#apply(this.#transition(this.state, input, monotonicMillis(this.clock)))
-        if (!this.#inbox?.length) this.#attempt?.flush()
+        if (!this.#pending?.length) this.#attempt?.flush()
       } catch (defect) {
         const cause = Cause.die(defect)
         // A machine that fails on these two inputs cannot end the turn itself.
@@ -94,7 +94,7 @@ export class Driver implements Host {
         else this.dispatch({ _tag: "Defect", cause })
       }
     }
-    this.#inbox = undefined
+    this.#pending = undefined
     this.#isBusy = false
     if (!Deferred.isDoneUnsafe(this.ended)) this.#alarm.set(TurnMachine.wakeAt(this.state))
     this.buffer.wake()

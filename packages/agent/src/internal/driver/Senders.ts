@@ -1,17 +1,17 @@
 /** Connects a `Steering` handle to a turn, and remembers who waits for each message's fate. */
 import type { Inbox, SteeringStatus } from "../steeringInbox.ts"
-import type { Host } from "./Host.ts"
+import type { DriverHandle } from "./DriverHandle.ts"
 
 export class Senders {
   readonly #inbox: Inbox
   readonly #waiting = new Map<number, (status: SteeringStatus) => void>()
 
-  constructor(host: Pick<Host, "dispatch">, inbox: Inbox) {
+  constructor(driver: Pick<DriverHandle, "dispatch">, inbox: Inbox) {
     let count = 0
     this.#inbox = inbox
     inbox.receiver = (text, reply) => {
       this.#waiting.set(++count, reply)
-      host.dispatch({ _tag: "Steer", message: { id: count, text } })
+      driver.dispatch({ _tag: "Steer", message: { id: count, text } })
     }
   }
 

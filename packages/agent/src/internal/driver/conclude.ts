@@ -7,18 +7,18 @@ import type { AgentError } from "../../AgentError.ts"
 import { merge } from "../history.ts"
 import type { Conclude } from "../machine/types.ts"
 import type { Attempt } from "./Attempt.ts"
-import type { Host } from "./Host.ts"
+import type { DriverHandle } from "./DriverHandle.ts"
 
 const STILL_RUNNING = "A tool was still running long after it was interrupted. The turn has ended without it."
 
 export const conclude = (
-  host: Host,
+  driver: DriverHandle,
   { hasWorked, waitMs, renewalMs }: Conclude,
   attempt: Attempt | undefined,
   fibers: ReadonlySet<Fiber.Fiber<unknown, AgentError>>,
   leaseScope: Scope.Closeable | undefined,
 ): Effect.Effect<void> => {
-  const { journal, services } = host
+  const { journal, services } = driver
   const token = attempt?.token
   let saveError: AgentError | undefined
   let hasRenewedToken = false
@@ -44,9 +44,9 @@ export const conclude = (
   return Effect.map(
     Effect.exit(save.pipe(Effect.ensuring(stop), Effect.andThen(renew), Effect.ensuring(release))),
     (exit) => {
-      if (Exit.isFailure(exit)) host.dispatch({ _tag: "Defect", cause: exit.cause })
+      if (Exit.isFailure(exit)) driver.dispatch({ _tag: "Defect", cause: exit.cause })
       const messages = journal.hasOutput ? merge(journal.added) : []
-      host.dispatch({ _tag: "Concluded", messages, requestId: attempt?.requestId ?? "", saveError, hasRenewedToken })
+      driver.dispatch({ _tag: "Concluded", messages, requestId: attempt?.requestId ?? "", saveError, hasRenewedToken })
     },
   )
 }

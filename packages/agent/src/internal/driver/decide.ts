@@ -8,7 +8,7 @@ import { preview } from "../builtins/perform.ts"
 import type { Job } from "../machine/callTypes.ts"
 import type { Plan } from "../plan.ts"
 import { asEffect, copyOf, recover } from "./callbacks.ts"
-import type { Host } from "./Host.ts"
+import type { DriverHandle } from "./DriverHandle.ts"
 
 const describeCall = Effect.fnUntraced(function* (
   { tools, workspace, options: { policy } }: Plan,
@@ -33,21 +33,21 @@ const COULD_NOT_DECIDE = Policy.decline("Its approval could not be decided.")
 const checked = (decision: Policy.Decision): Policy.Decision =>
   decision?._tag === "Allow" || typeof decision?.reason === "string" ? decision : COULD_NOT_DECIDE
 
-export const decideCall = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<void> => {
-  const { policy = (asked) => Effect.succeed(Policy.standard(asked)) } = host.plan.options
-  return Effect.flatMap(describeCall(host.plan, call, job), (asked) => asEffect(policy(asked))).pipe(
+export const decideCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<void> => {
+  const { policy = (asked) => Effect.succeed(Policy.standard(asked)) } = driver.plan.options
+  return Effect.flatMap(describeCall(driver.plan, call, job), (asked) => asEffect(policy(asked))).pipe(
     Effect.map(checked),
     recover((cause) =>
       Cause.hasInterruptsOnly(cause)
         ? Effect.succeed(COULD_NOT_DECIDE)
         : Effect.as(Effect.logError(`The policy failed on a call to ${call.name}.`, cause), COULD_NOT_DECIDE),
     ),
-    Effect.map((decision) => host.dispatch({ _tag: "CallDecided", id: call.id, decision })),
+    Effect.map((decision) => driver.dispatch({ _tag: "CallDecided", id: call.id, decision })),
   )
 }
 
-export const decideQuery = (host: Host, id: number, query: Query): Effect.Effect<void> =>
-  Effect.suspend(() => asEffect(host.plan.options.approve?.(query) ?? Effect.succeed(false))).pipe(
+export const decideQuery = (driver: DriverHandle, id: number, query: Query): Effect.Effect<void> =>
+  Effect.suspend(() => asEffect(driver.plan.options.approve?.(query) ?? Effect.succeed(false))).pipe(
     recover(() => Effect.succeed(false)),
-    Effect.map((isApproved) => host.dispatch({ _tag: "QueryDecided", id, isApproved })),
+    Effect.map((isApproved) => driver.dispatch({ _tag: "QueryDecided", id, isApproved })),
   )

@@ -16,7 +16,7 @@ import { hasBadImage } from "../plan.ts"
 import * as telemetry from "../telemetry.ts"
 import { type Output, output, Reporter } from "../toolOutput.ts"
 import { asEffect, copyOf, recover } from "./callbacks.ts"
-import type { Host } from "./Host.ts"
+import type { DriverHandle } from "./DriverHandle.ts"
 
 const failure = (text: string): Settlement => ({ content: [{ type: "text", text }], isError: true })
 
@@ -24,20 +24,20 @@ const failure = (text: string): Settlement => ({ content: [{ type: "text", text 
 const DEFECT = failure("The tool failed unexpectedly.")
 
 /** The call is saved before it runs, so that not even a crash can hide it from the model. */
-export const runCall = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<void> =>
-  Effect.matchEffect(host.journal.save(), {
-    onFailure: (error) => Effect.sync(() => host.dispatch({ _tag: "SaveFailed", error })),
+export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<void> =>
+  Effect.matchEffect(driver.journal.save(), {
+    onFailure: (error) => Effect.sync(() => driver.dispatch({ _tag: "SaveFailed", error })),
     onSuccess: () =>
-      Effect.flatMap(traced(host, call, job), (settlement) => {
-        host.dispatch({ _tag: "CallSettled", id: call.id, settlement })
+      Effect.flatMap(traced(driver, call, job), (settlement) => {
+        driver.dispatch({ _tag: "CallSettled", id: call.id, settlement })
         // What fails to be saved here is saved, or reported, at the end of the turn.
-        return Effect.ignore(host.journal.save())
+        return Effect.ignore(driver.journal.save())
       }),
   })
 
-const traced = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<Settlement> =>
+const traced = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement> =>
   Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) =>
-    Effect.suspend(() => start(host, call, job)).pipe(
+    Effect.suspend(() => start(driver, call, job)).pipe(
       telemetry.under(span),
       recover((cause) => {
         if (Cause.hasDies(cause)) return Effect.as(Effect.logError(`The tool ${call.name} threw.`, cause), DEFECT)
@@ -45,25 +45,27 @@ const traced = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<Settlem
       }),
       Effect.onExit((exit) =>
         Effect.sync(() =>
-          telemetry.endSpan(span, host.clock, Exit.isSuccess(exit) && exit.value.isError ? "tool_error" : undefined),
+          telemetry.endSpan(span, driver.clock, Exit.isSuccess(exit) && exit.value.isError ? "tool_error" : undefined),
         ),
       ),
     ),
   )
 
-const start = (host: Host, call: ToolCallPart, job: Job): Effect.Effect<Settlement, unknown> => {
-  const { tools, workspace, options } = host.plan
+const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement, unknown> => {
+  const { tools, workspace, options } = driver.plan
   const tool = tools.get(call.name)
-  if (job._tag === "Tool" && tool) return runTool(host, tool, call)
-  if (job._tag === "Builtin" && workspace) return serve(host, workspace, call, job.builtin.request)
+  if (job._tag === "Tool" && tool) return runTool(driver, tool, call)
+  if (job._tag === "Builtin" && workspace) return serve(driver, workspace, call, job.builtin.request)
   if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
   return Effect.die(`The machine asked for ${call.name}, which this turn does not have.`)
 }
 
-const runTool = (host: Host, tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Settlement, unknown> => {
+const runTool = (driver: DriverHandle, tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Settlement, unknown> => {
   // Each preliminary result replaces the last, so a slow consumer can do without some.
   const report = (text: string): Effect.Effect<void> =>
-    Effect.sync(() => host.buffer.isFull || host.dispatch({ _tag: "CallProgressed", id, kind: "preliminary", text }))
+    Effect.sync(
+      () => driver.buffer.isFull || driver.dispatch({ _tag: "CallProgressed", id, kind: "preliminary", text }),
+    )
   return Effect.map(Effect.provideService(asEffect(tool.run(copyOf(args), { id })), Reporter, report), checked)
 }
 
@@ -78,13 +80,13 @@ const checked = (result: Output | string): Settlement => {
 }
 
 const serve = (
-  host: Host,
+  driver: DriverHandle,
   workspace: Workspace.Service,
   { id }: ToolCallPart,
   request: Request,
 ): Effect.Effect<Settlement> => {
   const onOutput = ({ stream, text }: Workspace.ShellOutput): Effect.Effect<void> =>
-    Effect.sync(() => host.dispatch({ _tag: "CallProgressed", id, kind: stream, text }))
+    Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text }))
   return Effect.map(perform(workspace, request, onOutput), (builtin) => ({ ...toOutput(request, builtin), builtin }))
 }
 

@@ -8,7 +8,7 @@ import type { TurnContext } from "../TurnContext.ts"
 import type { EventBuffer } from "./EventBuffer.ts"
 
 /** The driver, as the code that carries out its commands sees it. */
-export interface Host extends TurnContext {
+export interface DriverHandle extends TurnContext {
   readonly state: State
   readonly buffer: EventBuffer
   readonly clock: Clock.Clock
