@@ -7,6 +7,7 @@ import * as Message from "../src/Message.ts"
 const messages = [
   Message.user("nul \0 lone \ud800", [{ type: "image", mediaType: "image/png", data: Uint8Array.of(0, 255) }]),
   Message.assistant("seen"),
+  { ...Message.user("so far"), summary: { keeps: 1 } },
 ]
 const wire = {
   conversationId: "PRIVATE",
@@ -47,7 +48,7 @@ test("an import replaces a conversation only when told to, and then drops its ch
   expect((yield* read("a")).messages).toEqual(messages)
   yield* importText(edited, { replace: true })
   const stored = yield* read("a")
-  expect(stored.messages).toEqual([messages[0], Message.assistant("edited")])
+  expect(stored.messages).toEqual([messages[0], Message.assistant("edited"), messages[2]])
   expect([stored.blobs.size, stored.wire.checkpoint]).toEqual([0, undefined])
 })
 

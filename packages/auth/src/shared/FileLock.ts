@@ -5,7 +5,7 @@
  * proper-lockfile, which caretwire 0.1 uses. A holder also names itself in `FILE.lock.holder`, so that a lock that is
  * not renewed, during a sleep or a blocked event loop, can be told from one whose holder has died.
  */
-import type { Stats } from "node:fs"
+import { type Stats, statSync, writeFileSync } from "node:fs"
 import * as fs from "node:fs/promises"
 import { dirname } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
@@ -40,7 +40,9 @@ const identityOf = ({ ino, birthtimeMs }: Stats): string => (birthtimeMs > 0 ? `
 
 const holderFile = (directory: string): string => `${directory}.holder`
 const readHolder = (directory: string): Promise<string> => fs.readFile(holderFile(directory), "utf8").catch(() => "")
-const look = (directory: string): Promise<Stats | undefined> => orMissing(patiently(() => fs.stat(directory)))
+/** Calls that do not wait for the disk are synchronous: a trip through the thread pool costs many times what they do. */
+const look = (directory: string): Promise<Stats | undefined> =>
+  patiently(async () => statSync(directory, { throwIfNoEntry: false }))
 const removeDirectory = (directory: string): Promise<void> => orMissing(patiently(() => fs.rmdir(directory)))
 
 const makeDirectory = (directory: string): Promise<boolean> =>
@@ -155,10 +157,10 @@ const tryLock = async (path: string): Promise<HeldLock | undefined> => {
   const name = await ownName()
   if (!(await claim(path, directory))) return undefined
   try {
-    const stats = await fs.stat(directory)
+    const stats = statSync(directory)
     const holder = JSON.stringify({ ...name, directory: identityOf(stats) })
     // On a full disk the lock still works without the name, so that a conversation can be deleted to make room.
-    await patiently(() => fs.writeFile(holderFile(directory), holder, { mode: 0o600 })).catch(() => {})
+    await patiently(async () => writeFileSync(holderFile(directory), holder, { mode: 0o600 })).catch(() => {})
     return new HeldLock(directory, holder, stats)
   } catch (error) {
     await removeDirectory(directory)

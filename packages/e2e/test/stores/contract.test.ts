@@ -51,6 +51,7 @@ for (const [kind, clients] of Object.entries(kinds))
           ],
         },
         { role: "tool", id: "c", name: "t", content: [], isError: true, isInterrupted: true },
+        { ...Message.user("so far"), summary: { keeps: 2 } },
       ]
       const blobs = Array.from({ length: 600 }, (_, index) => [index.toString(16), bytes(index % 256, 0)])
       yield* save(store, "a", { at: 1, messages, blobs, wire }, { at: 2.5, messages: [], blobs: [["0", bytes()]] })

@@ -1,5 +1,5 @@
 /** Saves entries to a locked log: by adding a line, or by writing a new file and renaming it over the old one. */
-import { constants, existsSync, type Stats } from "node:fs"
+import { constants, existsSync, fstatSync, futimesSync, type Stats } from "node:fs"
 import { type FileHandle, truncate } from "node:fs/promises"
 import type { Lock } from "@caretwire/auth/shared/FileLock"
 import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
@@ -24,8 +24,12 @@ const attempt = (operation: () => Promise<void>): Effect.Effect<void, AgentError
  */
 const stamp = async (file: FileHandle): Promise<Stats | undefined> => {
   const now = new Date()
-  await file.utimes(now, now).catch(() => {})
-  return file.stat().catch(() => undefined)
+  try {
+    futimesSync(file.fd, now, now)
+    return fstatSync(file.fd)
+  } catch {
+    return undefined
+  }
 }
 
 export class LogWriter {
@@ -72,7 +76,7 @@ export class LogWriter {
 
   /** Whether a torn line follows ours. A whole line of another's is never cut off, even if the lock has failed. */
   async #hasTornTail(file: FileHandle, size: number): Promise<boolean> {
-    const excess = (await file.stat()).size - size
+    const excess = fstatSync(file.fd).size - size
     if (excess === 0) return false
     const { buffer } = await file.read(Buffer.alloc(Math.max(0, excess)), { position: size })
     if (excess < 0 || buffer.includes(LINE_END)) throw new Error(`another process has changed ${this.#path}.`)

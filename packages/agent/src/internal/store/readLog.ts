@@ -1,7 +1,7 @@
 /** Reads a log in pieces, and no more of it than has changed since it was last read or written. */
 import { constants } from "node:buffer"
-import type { Stats } from "node:fs"
-import { type FileHandle, stat } from "node:fs/promises"
+import { type Stats, statSync } from "node:fs"
+import type { FileHandle } from "node:fs/promises"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { AgentError } from "../../AgentError.ts"
@@ -92,7 +92,7 @@ export const readLog = (
   Effect.tryPromise({
     try: async (signal) => {
       try {
-        if (known !== undefined && isUnchanged(known.stats, await stat(path))) return known
+        if (known !== undefined && isUnchanged(known.stats, statSync(path))) return known
         return await onFile(path, "r", (file) => readFrom(file, known, signal))
       } catch (error) {
         if (Predicate.hasProperty(error, "code") && error.code === "ENOENT") return undefined
