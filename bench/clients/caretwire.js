@@ -5,13 +5,9 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as Stream from "effect/Stream"
-import { SYSTEM, TOKEN } from "./request.js"
+import { ECHO, SYSTEM, TOKEN } from "./request.js"
 
-const echo = {
-  name: "echo",
-  parameters: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
-  run: ({ text }) => Effect.succeed(text),
-}
+const echo = { ...ECHO, run: ({ text }) => Effect.succeed(text) }
 
 export const connect = async ({ url, ca, directory }, conversations = FileConversationStore.layer({ directory })) => {
   const runtime = ManagedRuntime.make(

@@ -4,7 +4,7 @@ import { ValueSchema } from "@bufbuild/protobuf/wkt"
 import { createClient } from "@connectrpc/connect"
 import { createConnectTransport } from "@connectrpc/connect-node"
 import { AgentV1 } from "caretwire/protocol"
-import { HEADERS, opening, SYSTEM_BLOB } from "./request.js"
+import { CONTEXT_RESULT, HEADERS, opening, SYSTEM_BLOB } from "./request.js"
 
 /** The messages to send. It is leaner than connect's own `createWritableIterable`. */
 class Outbox {
@@ -31,8 +31,7 @@ class Outbox {
 }
 
 const resultOf = (request) => {
-  if (request.case === "requestContextArgs")
-    return { case: "requestContextResult", value: { result: { case: "success", value: { requestContext: {} } } } }
+  if (request.case === "requestContextArgs") return CONTEXT_RESULT
   const text = toJson(ValueSchema, fromBinary(ValueSchema, request.value.args.text))
   const result = { case: "success", value: { content: [{ content: { case: "text", value: { text } } }] } }
   return { case: "mcpResult", value: { result } }

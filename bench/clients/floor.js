@@ -2,7 +2,7 @@
 import * as Http2 from "node:http2"
 import { create, toBinary } from "@bufbuild/protobuf"
 import { AgentV1 } from "caretwire/protocol"
-import { HEADERS, opening, SYSTEM_BLOB } from "./request.js"
+import { CONTEXT_RESULT, HEADERS, opening, SYSTEM_BLOB } from "./request.js"
 
 const HEAD = {
   ...HEADERS,
@@ -38,7 +38,10 @@ const textOf = (bytes, at, end) => {
     : bytes.toString("utf8", enter(bytes, tag), end)
 }
 
-const field = (number, body) => [(number << 3) | 2, body.length, ...body]
+const field = (number, body) =>
+  body.length < 0x80
+    ? [(number << 3) | 2, body.length, ...body]
+    : [(number << 3) | 2, (body.length & 0x7f) | 0x80, body.length >> 7, ...body]
 
 /** It relies on the server's order of fields, and on every inner length being one byte. */
 const echo = (bytes, name) => {
@@ -48,12 +51,15 @@ const echo = (bytes, name) => {
   return field(11, field(1, field(1, field(1, field(1, text)))))
 }
 
-const EMPTY_CONTEXT = field(10, field(1, field(1, [])))
+const CONTEXT = toBinary(
+  AgentV1.ExecClientMessageSchema,
+  create(AgentV1.ExecClientMessageSchema, { message: CONTEXT_RESULT }),
+)
 
 const answerExec = (bytes, exec) => {
   const args = enter(bytes, exec)
   const id = bytes.subarray(exec, args)
-  const result = bytes[args] === MCP_ARGS ? echo(bytes, enter(bytes, args)) : EMPTY_CONTEXT
+  const result = bytes[args] === MCP_ARGS ? echo(bytes, enter(bytes, args)) : CONTEXT
   return Buffer.concat([framed(field(2, [...id, ...result])), framed(field(5, field(1, id)))])
 }
 

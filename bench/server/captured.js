@@ -92,7 +92,8 @@ const stretchesFor = once((blobKey) => {
 
 const check = ({ id, message }, blobKey) => {
   if (message.case === "getBlobResult") assert.equal(hash("sha256", message.value.blobData), blobKey)
-  else if (message.case === "requestContextResult") assert.equal(message.value.result.case, "success")
+  else if (message.case === "requestContextResult")
+    assert.equal(message.value.result.value.requestContext.tools.length, 1)
   else if (message.case === "mcpResult")
     assert.equal(message.value.result.value.content[0].content.value.text, argumentOf(id))
   else assert.match(message.case, /^(setBlobResult|streamClose)$/)

@@ -40,7 +40,7 @@ export const workloads = [
     name: "captured",
     title: "a captured Run with three calls, 200 times",
     unit: "ms CPU",
-    warmUps: 5,
+    warmUps: 10,
     samples: 9,
     sides: everyClient("captured", 200),
     targets: [over("connect-node", 0.5)],

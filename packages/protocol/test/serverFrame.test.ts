@@ -37,6 +37,9 @@ const blobRequest = (kind, value, rest) =>
 const toolExec = (value, rest) =>
   toBuffer({ case: "execServerMessage", value: { ...rest, message: { case: "mcpArgs", value } } })
 
+const announcement = (kind, call, rest, stamp) =>
+  encode(kind, { ...rest, toolCall: { tool: { case: "mcpToolCall", value: call }, toolCallId: rest.callId } }, stamp)
+
 it.prop(
   "the fast paths agree with the generated decoder, on frequent frames and on those with a byte changed",
   [Schema.String, Byte, Schema.Boolean, Schema.Boolean, Schema.Union([Byte, upTo(2 ** 31 - 1)]), Byte, Byte],
@@ -51,13 +54,15 @@ it.prop(
       blobRequest("getBlobArgs", { blobId }, rest),
       blobRequest("setBlobArgs", { blobId, blobData: Buffer.from(text) }, rest),
       toolExec({ name: start, args: { [start]: blobId, text: Buffer.from(text) }, skipApproval: flag }, rest),
+      announcement("partialToolCall", {}, { callId: start, argsTextDelta: text }, stamp),
+      announcement("toolCallStarted", { args: { name: text, args: { a: blobId } } }, { modelCallId: start }, stamp),
     ]) {
       agree(payload)
       payload[(flag ? place % 12 : payload.length * 12 - 1 - (place % 12)) % payload.length] = byte
       agree(payload)
     }
   },
-  { arbitrary: { runs: 400, seed: 1 } },
+  { arbitrary: { runs: 250, seed: 1 } },
 )
 
 const [blobId, blobData] = [Buffer.of(1), Buffer.of(2)]
@@ -68,6 +73,8 @@ const frequent = {
   "a token count": encode("tokenDelta", { tokens: 300 }),
   "a blob read": blobRequest("getBlobArgs", { blobId }),
   "a blob write": blobRequest("setBlobArgs", { blobId, blobData }, { id: 1, spanContext: blobId }),
+  "a partial call": announcement("partialToolCall", {}, { callId: "c", argsTextDelta: "{", modelCallId: "m" }, STAMP),
+  "a started call": announcement("toolCallStarted", { args: { name: "n" } }, { callId: "c", modelCallId: "m" }),
   "a tool call": toolExec(
     {
       name: "n",

@@ -66,6 +66,12 @@ export class FieldCursor {
     return false
   }
 
+  longVarint(): bigint {
+    const start = this.at
+    if (!this.skipLongVarint()) this.#giveUp()
+    return this.#bytes.subarray(start, this.at).reduceRight((value, byte) => (value << 7n) | BigInt(byte & 0x7f), 0n)
+  }
+
   /** Reads a length, and gives the position at which that field ends. */
   endOfField(): number {
     const length = this.varint()

@@ -6,7 +6,7 @@ import { fromBinary } from "@bufbuild/protobuf"
 import type { KvServerMessage } from "../gen/agent/v1/blobs_pb.ts"
 import { type AgentServerMessage, AgentServerMessageSchema } from "../gen/agent/v1/service_pb.ts"
 import { FieldCursor } from "../internal/FieldCursor.ts"
-import { readToolExec } from "../internal/toolExec.ts"
+import { readAnnouncement, readToolExec } from "../internal/toolFrames.ts"
 import { ProtocolError } from "../ProtocolError.ts"
 
 /** A piece of the model's answer or of its reasoning. */
@@ -32,19 +32,36 @@ const [GET_BLOB, SET_BLOB, SPAN_CONTEXT] = [0x12, 0x1a, 0x22]
 
 /** Decodes the payload from `start` to `end`. Throws a `ProtocolError`. */
 export const decode = (bytes: Buffer, start: number, end: number): ServerFrame =>
-  readFrequent(new FieldCursor(bytes, start, end)) ?? readMessage(bytes.subarray(start, end))
+  readDelta(new FieldCursor(bytes, start, end)) ??
+  readRequest(new FieldCursor(bytes, start, end)) ??
+  readMessage(bytes.subarray(start, end))
 
-const readFrequent = (cursor: FieldCursor): ServerFrame | undefined => {
+const readDelta = (cursor: FieldCursor): Delta | Tokens | undefined => {
+  if (!cursor.take(INTERACTION_UPDATE) || cursor.endOfField() !== cursor.end) return undefined
+  const frame = readUpdate(cursor)
+  return cursor.at === cursor.end ? frame : undefined
+}
+
+/** A frame about a blob or a call. */
+const readRequest = (cursor: FieldCursor): ServerFrame | undefined => {
   const kind = cursor.byte()
   if (cursor.endOfField() !== cursor.end) return undefined
-  let frame: ServerFrame | undefined
-  if (kind === INTERACTION_UPDATE) frame = readUpdate(cursor)
-  else if (kind === KV_SERVER_MESSAGE) frame = readBlobRequest(cursor)
-  else if (kind === EXEC_SERVER_MESSAGE) {
-    const value = readToolExec(cursor)
-    frame = value && asFrame({ case: "execServerMessage", value })
+  const message = readCase(kind, cursor)
+  if (message === undefined || cursor.at !== cursor.end) return undefined
+  return { type: "message", message: { $typeName: "agent.v1.AgentServerMessage", message } }
+}
+
+const readCase = (kind: number, cursor: FieldCursor): AgentServerMessage["message"] | undefined => {
+  if (kind === INTERACTION_UPDATE) {
+    const value = readAnnouncement(cursor)
+    return value && { case: "interactionUpdate", value }
   }
-  return cursor.at === cursor.end ? frame : undefined
+  if (kind === EXEC_SERVER_MESSAGE) {
+    const value = readToolExec(cursor)
+    return value && { case: "execServerMessage", value }
+  }
+  const value = kind === KV_SERVER_MESSAGE ? readBlobRequest(cursor) : undefined
+  return value && { case: "kvServerMessage", value }
 }
 
 const readUpdate = (cursor: FieldCursor): Delta | Tokens | undefined => {
@@ -61,7 +78,7 @@ const readUpdate = (cursor: FieldCursor): Delta | Tokens | undefined => {
   return !cursor.takeTwo(STARTED_AT) || cursor.skipLongVarint() ? frame : undefined
 }
 
-const readBlobRequest = (cursor: FieldCursor): ServerFrame | undefined => {
+const readBlobRequest = (cursor: FieldCursor): KvServerMessage | undefined => {
   const id = cursor.take(VARINT_1) ? cursor.varint() : 0
   const kind = cursor.byte()
   const end = cursor.endOfField()
@@ -75,13 +92,8 @@ const readBlobRequest = (cursor: FieldCursor): ServerFrame | undefined => {
   if (cursor.at !== end) return undefined
   const value: KvServerMessage = { $typeName: "agent.v1.KvServerMessage", id, message }
   if (cursor.take(SPAN_CONTEXT)) value.spanContext = cursor.slice()
-  return asFrame({ case: "kvServerMessage", value })
+  return value
 }
-
-const asFrame = (message: AgentServerMessage["message"]): ServerFrame => ({
-  type: "message",
-  message: { $typeName: "agent.v1.AgentServerMessage", message },
-})
 
 const readMessage = (payload: Uint8Array): ServerFrame => {
   let message: AgentServerMessage
