@@ -41,6 +41,9 @@ export class Watchdog {
     if (this.#dueAt === undefined) return Effect.void
     const left = this.#dueAt - now(clock)
     if (left <= 0) return this.#watched.expire()
-    return Effect.flatMap(Effect.sleep(Math.min(Math.ceil(left), LINGER_MS)), () => this.#watch(clock))
+    // The checks on a slow write thin out, or thousands of them would keep a busy process from ever catching up.
+    const age = left === Infinity ? 0 : this.#millis - left
+    const wait = Math.min(left, Math.max(LINGER_MS, age))
+    return Effect.flatMap(Effect.sleep(Math.ceil(wait)), () => this.#watch(clock))
   }
 }
