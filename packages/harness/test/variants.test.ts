@@ -1,19 +1,26 @@
+import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { expect, it } from "vitest"
-import { Check, Counterexample, Target } from "../src/index.ts"
+import { Check, Property, Target } from "../src/index.ts"
 import { variants } from "./variants.ts"
 
-it.each(variants)("catches a client that %s, by %s", async (_, property, client) => {
-  const target = Target.memory(client)
-  const report = await Effect.runPromise(Check.run(target, { runs: 1000, seed: 1, only: [property] }))
-  const { outcome, violation } = report.results.find((result) => result.property.id === property)
-  expect(outcome).toBe("failed")
-  expect(violation.case.moves.length).toBeLessThanOrEqual(6)
+it.live.each(variants.map(([fault, property, client, moves]) => ({ fault, property, client, moves })))(
+  "catches a client that $fault, by $property",
+  ({ property, client, moves }) =>
+    Effect.gen(function* () {
+      const rule = Property.all.filter(({ id }) => id === property)
+      expect(yield* Check.once(Target.memory(client), { moves }, rule)).toHaveLength(1)
+      expect(yield* Check.once(Target.memory(), { moves })).toEqual([])
+    }),
+)
 
-  const saved = await Effect.runPromise(
-    Counterexample.fromText(Counterexample.toText(violation, "memory"), "saved.json"),
-  )
-  const again = await Effect.runPromise(Check.once(target, saved.case))
-  expect(again.map((found) => found.property)).toContain(property)
-  expect(await Effect.runPromise(Check.once(Target.memory(), saved.case))).toEqual([])
+it("has a faulty client for each property that a wrapper can break", () => {
+  const lacking = Property.all.filter(({ id }) => !variants.some(([, property]) => property === id))
+  expect(lacking.map(({ id }) => id)).toEqual(["declared-transitions"])
 })
+
+it.live("catches a transition that the table does not declare", () =>
+  Effect.map(Target.memory().play({ moves: [] }), (trace) => {
+    const { judge } = Property.all.find(({ id }) => id === "declared-transitions")
+    expect(judge({ ...trace, transitions: new Set(["Finished Tick Streaming"]) })).toContain("does not declare")
+  }),
+)

@@ -74,6 +74,8 @@ const withStored = (keep) =>
       })),
   }))
 
+let clients = 0
+
 const turnEnded = {
   type: "message",
   message: create(AgentServerMessageSchema, {
@@ -81,18 +83,36 @@ const turnEnded = {
   }),
 }
 
-/** Each entry: what it does wrong, the property that must catch it, and the client. */
+const text = { type: "text", size: "short" }
+const thinking = { type: "thinking" }
+const next = { type: "turn", conversation: "a" }
+const unknownExec = { type: "exec", field: 99 }
+const edit = { type: "builtin", tool: "edit", ms: 1 }
+const cancel = { type: "cancel", after: "ms", count: 10 }
+const steer = { type: "steer", after: "ms", count: 10, outcome: "delivered" }
+const call = (more) => ({ type: "call", id: "safe", ms: 0, fails: false, ...more })
+const fault = (kind) => ({ type: "fault", kind })
+const guard = (policy) => ({ type: "guard", policy, ms: 0, needsApproval: true })
+
+/** Each entry: what it does wrong, the property that must catch it, the client, and moves that show it. */
 export const variants = [
-  ["never answers a query", "answered-once", withFrames((frame) => kindOf(frame) !== "interactionQuery")],
+  [
+    "never answers a query",
+    "answered-once",
+    withFrames((frame) => kindOf(frame) !== "interactionQuery"),
+    [{ type: "query", field: 9 }],
+  ],
   [
     "ignores an exec of an unknown kind",
     "unknown-input",
     withFrames((frame) => kindOf(frame) !== "execServerMessage" || inner(frame.message).case),
+    [unknownExec],
   ],
   [
     "refuses an unfamiliar exec twice",
     "answered-once",
     withSent((message) => (inner(message).case === "throw" ? [message, message] : [message])),
+    [unknownExec],
   ],
   [
     "keeps only the first of parallel calls",
@@ -104,11 +124,13 @@ export const variants = [
         return inner(frame.message).case !== "mcpArgs" || calls++ === 0
       })
     }),
+    [call(), call()],
   ],
   [
     "forgets the blobs that the service wrote",
     "answered-once",
     withEach("setBlobArgs", () => (args) => (args.blobId = new Uint8Array(32))),
+    [{ type: "blob", bytes: 1 }],
   ],
   [
     "runs a repeated call again",
@@ -117,6 +139,7 @@ export const variants = [
       let serial = 0
       return (call) => (call.toolCallId += serial++ === 0 ? "" : `-${serial}`)
     }),
+    [call(), call({ id: "repeated" })],
   ],
   [
     "takes a call with fewer arguments for a repeat",
@@ -125,6 +148,7 @@ export const variants = [
       const first = new Map()
       return (call) => first.set(call.toolCallId, (call.args = first.get(call.toolCallId) ?? call.args))
     }),
+    [{ type: "reuse", how: "fewer-arguments" }],
   ],
   [
     "takes an equal call for a repeat, whatever came in between",
@@ -135,6 +159,7 @@ export const variants = [
         results.get(JSON.stringify(args)) ??
         Effect.tap(run(args), (result) => Effect.sync(() => results.set(JSON.stringify(args), Effect.succeed(result))))
     }),
+    [{ type: "reuse", how: "after-another" }],
   ],
   [
     "gives up when the stream breaks after thinking",
@@ -144,16 +169,19 @@ export const variants = [
         event.dropsThinking ? Effect.fail(new Error(event.message)) : Effect.succeed(true),
       ),
     ),
+    [thinking, fault("reset")],
   ],
   [
     "retries without telling the caller to drop its thinking",
     "thinking-retried",
     withStream((agent, options) => Stream.filter(agent.stream(options), ({ type }) => type !== "retry")),
+    [thinking, fault("reset")],
   ],
   [
     "replays a turn after its text was delivered",
     "text-intact",
     withStream((agent, options) => Stream.catch(agent.stream(options), () => agent.stream(options))),
+    [text, fault("reset")],
   ],
   [
     "counts heartbeats as progress",
@@ -161,16 +189,19 @@ export const variants = [
     withMessages(
       Stream.map((frame) => (inner(frame.message).case === "heartbeat" ? { type: "tokens", count: 1 } : frame)),
     ),
+    [fault("stall")],
   ],
   [
     "has no idle timeout",
     "one-ending",
     withOptions(({ deadlines }) => ({ deadlines: { ...deadlines, idle: Infinity } })),
+    [fault("stall")],
   ],
   [
     "takes a clean end without turn_ended for success",
     "truncation",
     withMessages(Stream.concat(Stream.make(turnEnded))),
+    [fault("close")],
   ],
   [
     "never reads the end-stream frame's error",
@@ -181,12 +212,19 @@ export const variants = [
         () => Stream.empty,
       ),
     ),
+    [{ type: "end-turn", isImpatient: false }, fault("quota")],
   ],
-  ["leaves an abandoned stream open", "no-leak", withDuplex((open) => Scope.provide(open, Scope.makeUnsafe()))],
+  [
+    "leaves an abandoned stream open",
+    "no-leak",
+    withDuplex((open) => Scope.provide(open, Scope.makeUnsafe())),
+    [call({ ms: 100 }), cancel],
+  ],
   [
     "leaves its tools running",
     "no-leak",
     withTool((run) => (args) => Effect.flatMap(Effect.forkDetach(run(args)), Fiber.join)),
+    [call({ ms: 100 }), cancel],
   ],
   [
     "puts the token in its errors",
@@ -196,16 +234,19 @@ export const variants = [
         Object.assign(error, { message: `${error.message} (${Redacted.value(call.token)})` }),
       ),
     ),
+    [fault("echo-token")],
   ],
   [
     "gives up at the first passing fault",
     "recovery",
     withStream((agent, options) => agent.stream({ ...options, retries: 0 })),
+    [fault("reset")],
   ],
   [
     "keys conversations so that they collide",
     "apart",
     withStream((agent, options) => agent.stream({ ...options, conversation: "hi" })),
+    [text, { type: "turn", conversation: "b" }],
   ],
   [
     "turns an error into assistant text",
@@ -217,19 +258,22 @@ export const variants = [
         ({ message }) => Stream.make({ type: "text", text: message }, { type: "finish" }),
       ),
     ),
+    [fault("quota")],
   ],
   [
     "forgets the model's earlier answers",
     "history-kept",
     withStored(({ role, content }) => role !== "assistant" || content.some(({ type }) => type !== "text")),
+    [text, next],
   ],
   [
     "keeps its history in the process alone",
     "warm-cold",
     over(ConversationStore, (store) => {
-      const client = Math.random()
+      const client = ++clients
       return { ...store, lease: (name, whenBusy) => store.lease(`${client}${name}`, whenBusy) }
     }),
+    [text, next, { type: "restart" }],
   ],
   [
     "answers a call with another call's result",
@@ -238,6 +282,7 @@ export const variants = [
       let first
       return (args) => Effect.map(run(args), (result) => (first ??= result))
     }),
+    [call(), call()],
   ],
   [
     "gives a repeated step new call ids",
@@ -256,6 +301,7 @@ export const variants = [
           ),
       }
     }),
+    [{ type: "steps", repeats: true }, call()],
   ],
   [
     "loses a frame that spans two reads",
@@ -272,19 +318,22 @@ export const variants = [
           },
         }),
     })),
+    [{ type: "chunks", sizes: [1] }, text],
   ],
   [
     "sends no history at all",
     "history-kept",
     withStream((agent, options) => agent.stream({ ...options, conversation: undefined })),
+    [text, next],
   ],
-  ["drops the model's reasoning", "events-intact", withFrames((frame) => frame.type !== "thinking")],
+  ["drops the model's reasoning", "events-intact", withFrames((frame) => frame.type !== "thinking"), [thinking]],
   [
     "sends the model the message of a tool's defect",
     "no-secret",
     withTool(
       (run) => (args) => Effect.catchDefect(run(args), ({ message }) => Effect.succeed(Tool.output(message, true))),
     ),
+    [{ type: "buggy-tool" }, call({ fails: true })],
   ],
   [
     "sends the system prompt only as a system entry",
@@ -294,11 +343,13 @@ export const variants = [
       if (context) context.rules = []
       return [message]
     }),
+    [{ type: "system" }],
   ],
   [
     "ignores a tool's needsApproval",
     "approved-only",
     withOptions(({ tools: [tool] }) => ({ tools: [{ ...tool, needsApproval: false }] })),
+    [guard("none"), call()],
   ],
   [
     "allows a call when the policy fails",
@@ -306,26 +357,31 @@ export const variants = [
     withOptions(({ policy }) => ({
       policy: policy && ((call) => Effect.orElseSucceed(policy(call), () => Policy.allow)),
     })),
+    [guard("fails"), call()],
   ],
   [
     "writes without permission",
     "approved-only",
     withOptions(({ workspace }) => ({ workspace: workspace && { ...workspace, allow: ["write"] } })),
+    [guard("none"), edit],
   ],
   [
     "lets two edits of one file overwrite each other",
     "write-once",
     withWrite((write) => (request) => write({ ...request, basis: undefined })),
+    [edit, edit],
   ],
   [
     "makes each write twice",
     "write-once",
     withWrite((write) => (request) => Effect.andThen(write(request), write(request))),
+    [edit],
   ],
   [
     "reports a write that it has not made",
     "write-once",
     withWrite(() => () => Effect.succeed({ diff: "", totalLines: 1, bytes: 1 })),
+    [edit],
   ],
   [
     "sends a steering message twice",
@@ -336,10 +392,12 @@ export const variants = [
       again.message.value.action.value.injectionId += "-again"
       return [message, again]
     }),
+    [steer, call({ ms: 100 }), text],
   ],
   [
     "leaves a steering message out of the history",
     "steering-once",
     withStored(({ content }) => !content[0]?.text?.startsWith("Steer")),
+    [steer, call({ ms: 100 }), text, next],
   ],
 ]

@@ -124,7 +124,7 @@ const turn = (dice: Dice): Array<Move> => {
   for (const added of [...powers, ...dice.times(dice.pick([0, 0, 0, 1, 1, 2]), () => fault(dice))])
     moves.splice(dice.below(moves.length + 1), 0, added)
   // Models think first, so that is where many breaks fall.
-  if (dice.chance(25)) moves.unshift({ type: "thinking" })
+  if (dice.chance(25)) moves.unshift({ type: "thinking" }, ...dice.times(dice.chance(25) ? 1 : 0, () => fault(dice)))
   return [...settings.flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : [])), ...moves]
 }
 
