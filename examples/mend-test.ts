@@ -4,30 +4,10 @@ import { fileURLToPath } from "node:url"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Agent, type AgentEvent, NodeAgent } from "caretwire/agent"
-import { LoopbackServer, type Scenario } from "caretwire/simulator"
+import { LoopbackServer } from "caretwire/simulator"
 import { NodeWorkspace } from "caretwire/tools"
 import { Console, Effect, FileSystem, Stream } from "effect"
-
-// Each `expect` checks what the workspace really returned, and fails the turn if it is wrong.
-const scenario: Scenario.Scenario = {
-  replies: [
-    {
-      steps: [
-        { type: "shell", id: "before", command: "node test.js" },
-        { type: "expect", id: "before", contains: "FAIL: three teas", isError: true },
-        { type: "grep", id: "search", pattern: "const total" },
-        { type: "expect", id: "search", contains: "cart.js" },
-        { type: "read", id: "source", path: "cart.js" },
-        { type: "expect", id: "source", lacks: "quantity" },
-        { type: "edit", path: "cart.js", oldText: "sum += item.price", newText: "sum += item.price * item.quantity" },
-        { type: "await" },
-        { type: "shell", id: "after", command: "node test.js" },
-        { type: "expect", id: "after", lacks: "FAIL", isError: false },
-        { type: "text", text: "total() ignored each item's quantity. I mended it, and the test passes." },
-      ],
-    },
-  ],
-}
+import { scenario } from "./cart-scenario.ts"
 
 const print = (label: string, text: string) =>
   Console.log(label.padEnd(8) + text.trimEnd().replaceAll("\n", `\n${" ".repeat(8)}`))

@@ -33,7 +33,36 @@ const read = (file) => {
   return { header: comments[0]?.start === 0 ? textOfComment(comments[0]) : "", statements }
 }
 
-const beside = (file, specifier) => join(dirname(file), specifier.replace(/\.ts$/, ".d.ts"))
+const beside = (file, specifier) => join(dirname(file), specifier.replace(/\.[jt]s$/, ".d.ts"))
+
+const isPrivate = (file) => /[\\/](internal|shared)[\\/]/.test(file)
+
+/** Adds to `found` the private declarations that these statements of a file name, and those that they name in turn. */
+const reachPrivate = (file, statements, found) => {
+  const words = new Set(statements.flatMap(({ bare }) => bare.match(/[\w$]+/g)))
+  const all = read(file).statements
+  const imported = all
+    .filter(({ node }) => node.source?.value.startsWith("."))
+    .flatMap(({ node }) =>
+      (node.specifiers ?? [])
+        .filter(({ local }) => words.has(local.name))
+        .flatMap(({ imported: original, local, exported }) => {
+          const from = beside(file, node.source.value)
+          const name = (original ?? (exported && local))?.name
+          if (!isPrivate(from)) return []
+          // A namespace import has no name, and its members are among the words.
+          const declared = read(from).statements.filter((other) => (name ? other.name === name : words.has(other.name)))
+          return declared.map((statement) => [from, statement])
+        }),
+    )
+  const local = isPrivate(file) ? all.filter(({ name }) => words.has(name)).map((statement) => [file, statement]) : []
+  for (const [from, statement] of [...local, ...imported]) {
+    if (found.has(statement.bare)) continue
+    found.add(statement.bare)
+    reachPrivate(from, [statement], found)
+  }
+  return found
+}
 
 /** Types are kept in private files to avoid import cycles. They are shown as part of the module that exports them. */
 const withPrivateInlined = (file) =>
@@ -51,21 +80,26 @@ const readModule = (name, file) => {
   const declarations = statements.filter((statement) => statement.name !== undefined)
   const forwards = statements.filter((statement) => statement.isExported && statement.name === undefined)
   const generated = forwards.flatMap(({ node }) =>
-    node.type === "ExportAllDeclaration"
+    node.type === "ExportAllDeclaration" && node.source.value.includes("/gen/")
       ? read(beside(file, node.source.value)).statements.filter(({ isExported }) => isExported)
       : [],
   )
-  return { name, header: source.header, declarations, forwards, generated, source: source.statements }
+  const own = read(file).statements.filter(({ node }) => node.type !== "ImportDeclaration")
+  const hidden = [...reachPrivate(file, own, new Set())].filter(
+    (text) => !declarations.some(({ bare }) => bare === text),
+  )
+  return { name, header: source.header, declarations, forwards, generated, hidden, source: source.statements }
 }
 
 /** Each subpath of the package. An index gives a module for each of its namespaces. */
 export const entries = () =>
   Object.entries(JSON.parse(readFileSync("package.json", "utf8")).exports)
-    .filter(([subpath, target]) => subpath !== "." && !subpath.endsWith("*") && target.types !== undefined)
+    .filter(([subpath, target]) => !subpath.endsWith("*") && target.types !== undefined)
     .map(([subpath, { types }]) => {
       const file = join(types)
-      const modules = file.endsWith("index.d.ts")
-        ? read(file).statements.map(({ node }) => readModule(node.exported.name, beside(file, node.source.value)))
-        : [readModule(undefined, file)]
-      return { name: subpath.slice(2), modules }
+      const modules =
+        subpath !== "." && file.endsWith("index.d.ts")
+          ? read(file).statements.map(({ node }) => readModule(node.exported.name, beside(file, node.source.value)))
+          : [readModule(undefined, file)]
+      return { name: subpath.slice(2) || "caretwire", specifier: `caretwire${subpath.slice(1)}`, modules }
     })

@@ -5,7 +5,8 @@ import { helpFor } from "../../dist/cli/src/usage/help.js"
 
 const NOTE = "<!-- Made by `npm run api` from the doc comments. Edit those. -->"
 
-const prose = (comment = "") => comment.replace(/\{@link (\S+)\}/g, "`$1`")
+/** In the docs, a `ts` block is a program to run. An example in a comment is only compiled. */
+const prose = (comment = "") => comment.replace(/\{@link (\S+)\}/g, "`$1`").replace(/^```ts$/gm, "```typescript")
 const page = (...blocks) => `${[NOTE, ...blocks].filter(Boolean).join("\n\n")}\n`
 
 /** A Schema's inferred type is far longer than its source, and says less. */
@@ -19,7 +20,9 @@ const section = ({ name, header, declarations, source }) => {
     if (doc === undefined) throw new Error(`${name ?? "An adapter"}'s export ${item} has no doc comment.`)
     const texts = parts.some(isSchema) ? source.filter((statement) => statement.name === item) : parts
     const code = texts.map(({ text }) => text.replace(/^export (declare )?/, "").replace(/^ *#private;\n/m, ""))
-    return [`### ${name ? `${name}.` : ""}${item}`, prose(doc), `\`\`\`typescript\n${code.join("\n")}\n\`\`\``]
+    const declaration = `\`\`\`typescript\n${code.join("\n")}\n\`\`\``
+    const [text, ...examples] = prose(doc).split(/\n*(?=^```typescript$)/m)
+    return [`### ${name ? `${name}.` : ""}${item}`, text, declaration, examples.length > 0 && "Example:", ...examples]
   })
   return [name && `## ${name}`, prose(header), ...items]
 }
@@ -27,15 +30,15 @@ const section = ({ name, header, declarations, source }) => {
 export const reference = (entries) => ({
   "README.md": page(
     "# API reference",
-    "`caretwire` alone is `caretwire/agent`.",
+    "Each module also has a subpath of its own, such as `caretwire/agent/Agent`. `caretwire` alone has all of `caretwire/agent`.",
     [
       "| import | modules |",
       "|---|---|",
-      ...entries.map(({ name, modules }) => {
+      ...entries.map(({ name, specifier, modules }) => {
         const links = modules.flatMap((module) =>
           module.name ? `[${module.name}](${name}.md#${module.name.toLowerCase()})` : [],
         )
-        return `| [\`caretwire/${name}\`](${name}.md) | ${links.join(", ")} |`
+        return `| [\`${specifier}\`](${name}.md) | ${links.join(", ")} |`
       }),
       "| [The command line](cli.md) | |",
     ].join("\n"),
@@ -47,6 +50,6 @@ export const reference = (entries) => ({
     routes.map(({ method, path }) => `- \`${method} ${path}\``).join("\n"),
   ),
   ...Object.fromEntries(
-    entries.map(({ name, modules }) => [`${name}.md`, page(`# caretwire/${name}`, ...modules.flatMap(section))]),
+    entries.map(({ name, specifier, modules }) => [`${name}.md`, page(`# ${specifier}`, ...modules.flatMap(section))]),
   ),
 })

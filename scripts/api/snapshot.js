@@ -12,9 +12,10 @@ const flagLines = ([name, { operands = ["", 0, 0], flags: names }]) => [
   ...names.map((flag) => `${name} --${flag} ${[flags[flag].takes ?? []].flat().join("|")}`.trimEnd()),
 ]
 
-const moduleLines = (entry, { name, declarations, forwards, generated }) => [
-  `\n## caretwire/${entry} ${name ?? ""}`.trimEnd(),
+const moduleLines = (specifier, { name, declarations, forwards, generated, hidden }) => [
+  `\n## ${specifier} ${name ?? ""}`.trimEnd(),
   ...[...declarations, ...forwards].map(({ bare }) => bare),
+  ...hidden.map((text) => text.replace(/^export /, "")),
   ...generated.map(({ bare }) => bare.replace(/\s+/g, " ")),
 ]
 
@@ -28,6 +29,6 @@ export const snapshot = (entries) =>
     ...routes.map(({ method, path }) => `${method} ${path}`),
     "\n## Property ids",
     ...properties.map(({ id }) => id),
-    ...entries.flatMap(({ name, modules }) => modules.flatMap((module) => moduleLines(name, module))),
+    ...entries.flatMap(({ specifier, modules }) => modules.flatMap((module) => moduleLines(specifier, module))),
     "",
   ].join("\n")

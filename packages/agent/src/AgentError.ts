@@ -1,4 +1,7 @@
-/** The one error of this package. `docs/errors.md` says what each reason means for a retry. */
+/**
+ * The one error of this package, with a reason to match on and a message that says what to do next. A tool that fails is
+ * not an error of the turn: the model is told instead. `docs/errors.md` says what each reason means for a retry.
+ */
 import { Code } from "@caretwire/protocol/Code"
 import { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
 import * as Schema from "effect/Schema"

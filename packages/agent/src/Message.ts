@@ -1,4 +1,7 @@
-/** The transcript: what was said and done in a conversation. Everything sent to the service is rebuilt from it. */
+/**
+ * The transcript: what was said and done in a conversation. Everything sent to the service is rebuilt from it. It has no
+ * system message, because the system prompt is a setting of each turn.
+ */
 import * as Schema from "effect/Schema"
 
 /** Text from the user, the model or a tool. */
@@ -65,7 +68,16 @@ export type ToolMessage = typeof ToolMessage.Type
 export const Message = Schema.Union([UserMessage, AssistantMessage, ToolMessage])
 export type Message = typeof Message.Type
 
-/** A prompt with optional images. */
+/**
+ * A prompt with optional images.
+ *
+ * ```ts
+ * import { Agent, Message } from "caretwire/agent"
+ *
+ * const history = [Message.user("I am going to Oslo"), Message.assistant("Have a good trip.")]
+ * const turn = Agent.run({ history, prompt: "What should I pack?" })
+ * ```
+ */
 export const user = (text: string, images: ReadonlyArray<ImagePart> = []): UserMessage => ({
   role: "user",
   content: text === "" ? images : [{ type: "text", text }, ...images],

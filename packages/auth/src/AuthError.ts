@@ -1,4 +1,7 @@
-/** The one error of this package. No secret appears anywhere in it. */
+/**
+ * The error of logging in and of renewing a token. No secret appears anywhere in it. A turn never fails with it, but with
+ * an `AgentError`.
+ */
 import { Code } from "@caretwire/protocol/Code"
 import * as Schema from "effect/Schema"
 
@@ -21,7 +24,15 @@ export const Reason = Schema.TaggedUnion({
 })
 export type Reason = typeof Reason.Type
 
-/** A failure to log in, or to find or renew a token. */
+/**
+ * A failure to log in, or to find or renew a token.
+ *
+ * ```ts
+ * import type { AuthError } from "caretwire/auth/AuthError"
+ *
+ * const needsLogin = ({ reason }: AuthError) => reason._tag === "NoCredentials" || reason._tag === "Refused"
+ * ```
+ */
 export class AuthError extends Schema.TaggedError<AuthError>()("AuthError", {
   reason: Reason,
   /** What happened and what to do next. */

@@ -1,5 +1,7 @@
-import { execFile } from "node:child_process"
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+/** Checks every code block and link of the docs, the examples in doc comments, and the programs in examples/. */
+import { execFile, spawn } from "node:child_process"
+import { once } from "node:events"
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { delimiter, dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
@@ -7,13 +9,27 @@ import { Property } from "@caretwire/harness"
 import { LoopbackServer } from "@caretwire/simulator"
 import { Mcp } from "@caretwire/tools"
 import { Effect } from "effect"
-import { afterAll, expect, it } from "vitest"
+import { afterAll, beforeAll, describe, expect, it } from "vitest"
 import { parse } from "../../cli/src/usage/parse.ts"
+import { blocksOf, deadLinksIn, pagesIn } from "../checks/markdown.ts"
 
 const root = fileURLToPath(new URL("../../../", import.meta.url))
-const read = (page) => readFileSync(join(root, page), "utf8")
-const docs = readdirSync(join(root, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"))
-const pages = ["README.md", ...docs.map((name) => join("docs", name))]
+const read = (path) => readFileSync(join(root, path), "utf8")
+const slug = (path) => path.replace(/\W/g, "-")
+
+const pages = pagesIn(root)
+const blocks = pages.flatMap((page) =>
+  blocksOf(read(page)).map((block, index) => ({ ...block, page, name: `${slug(page)}-${index + 1}` })),
+)
+const ofKind = (...kinds) => blocks.filter(({ kind }) => kinds.includes(kind))
+/** A block such as "ts main.ts" is a file, which the page's later commands use. */
+const fileOf = ({ kind }) => /^(?:ts|json) ([a-z.]+\.(?:ts|json))$/.exec(kind)?.[1]
+
+const modules = readdirSync(join(root, "packages"))
+  .filter((name) => name !== "cli" && name !== "e2e")
+  .flatMap((name) => readdirSync(join(root, "packages", name, "src")).map((file) => `packages/${name}/src/${file}`))
+  .filter((path) => /\/[A-Z]\w*\.ts$/.test(path))
+const examplesIn = (module) => blocksOf(read(module).replace(/^ *\* ?/gm, ""))
 
 // Inside the checkout, so that `caretwire` resolves to its build.
 mkdirSync(join(root, ".caretwire"), { recursive: true })
@@ -21,68 +37,111 @@ const scratch = mkdtempSync(join(root, ".caretwire", "docs-"))
 const service = await LoopbackServer.start()
 afterAll(() => service.close().then(() => rmSync(scratch, { recursive: true, force: true })))
 
-const blocks = pages.flatMap((page) =>
-  [...read(page).matchAll(/^```(.*)\n([^]*?)^```$/gm)].map(([, kind, code], index) => ({
-    name: `${page.replace(/\W/g, "-")}-${index + 1}`,
-    kind,
-    code,
-  })),
-)
-const ofKind = (...kinds) => blocks.filter(({ kind }) => kinds.includes(kind))
+const save = (name, text, options) => {
+  mkdirSync(dirname(join(scratch, name)), { recursive: true })
+  writeFileSync(join(scratch, name), text, options)
+}
 
 /** Whatever a snippet leaves to the environment goes to a simulator. */
-const run = (program, ...args) => {
-  const PATH = [scratch, dirname(process.execPath), process.env.PATH].join(delimiter)
-  const env = { PATH, HOME: scratch, CURSOR_BASE_URL: service.url, CURSOR_ACCESS_TOKEN: "simulated" }
-  return promisify(execFile)(program, args, { cwd: scratch, env }).then(
-    () => "passed",
-    ({ message, stdout }) => `${message}\n${stdout}`,
-  )
+const within = (folder) => {
+  const cwd = join(scratch, folder)
+  mkdirSync(cwd, { recursive: true })
+  const PATH = [join(scratch, "bin"), dirname(process.execPath), join(root, "node_modules/.bin"), process.env.PATH]
+  const env = { PATH: PATH.join(delimiter), HOME: cwd, CURSOR_BASE_URL: service.url, CURSOR_ACCESS_TOKEN: "simulated" }
+  return { cwd, env }
 }
-const tool = (path, ...args) => run(process.execPath, join(root, "node_modules", path), ...args)
 
-const save = (name, text, options) => writeFileSync(join(scratch, name), text, options)
-for (const { name, code } of ofKind("ts")) save(`${name}.ts`, code)
-for (const { name, code } of ofKind("ts vitest")) save(`${name}.test.ts`, code)
-save(
-  "tsconfig.json",
-  JSON.stringify({
-    extends: join(root, "tsconfig.base.json"),
-    include: ["*.ts"],
-    compilerOptions: { declaration: false },
-  }),
-)
-save("vitest.config.js", "import '../../scripts/group-by.js'\nexport default { test: { include: ['*.test.js'] } }")
-save("caretwire", `#!/bin/sh\nexec node '${join(root, "dist/cli/src/bin.js")}' "$@"\n`, { mode: 0o755 })
+/** Gives the standard output, or rejects with both outputs. */
+const run = (folder, program, ...args) =>
+  promisify(execFile)(program, args, within(folder)).then(
+    ({ stdout }) => stdout,
+    ({ message, stdout }) => Promise.reject(new Error(`${message}\n${stdout}`)),
+  )
+
+let compiled
+beforeAll(async () => {
+  for (const { name, code } of ofKind("ts")) save(`${name}.ts`, code)
+  for (const { name, code } of ofKind("ts vitest")) save(`${name}.test.ts`, code)
+  for (const module of modules)
+    for (const [index, { code }] of examplesIn(module).entries()) save(`${slug(module)}-${index + 1}.ts`, code)
+  cpSync(join(root, "examples"), join(scratch, "examples"), { recursive: true })
+  save(
+    "tsconfig.json",
+    JSON.stringify({
+      extends: join(root, "tsconfig.base.json"),
+      include: ["*.ts", "examples/*.ts", "examples/app-tests/*.ts"],
+      compilerOptions: { declaration: false, noUnusedLocals: false },
+    }),
+  )
+  save("vitest.config.js", "import '../../scripts/group-by.js'\nexport default { test: { include: ['*.test.js'] } }")
+  save("bin/caretwire", `#!/bin/sh\nexec node '${join(root, "dist/cli/src/bin.js")}' "$@"\n`, { mode: 0o755 })
+  save("bin/npx", `#!/bin/sh\nexec "$@"\n`, { mode: 0o755 })
+  // The compiler emits despite errors, so one wrong snippet fails one test.
+  compiled = await run(".", "tsc", "-p", ".").catch(({ message }) => message)
+})
 
 it("has no kind of code block that nothing checks", () => {
-  const checked = ["ts", "ts vitest", "js example", "sh", "sh run", "jsonc"]
+  const checked = ["ts", "ts vitest", "js example", "sh", "sh setup", "sh run", "text output", "jsonc"]
   const prose = ["", "text", "mermaid"]
   // The checks in .ci/full give these configs to the real hosts.
   const isHostConfig = ({ name, kind }) => /^docs-hosts-(codex|opencode)-/.test(name) && ["toml", "json"].includes(kind)
-  // The reference's declarations come from the compiler.
+  // The reference's declarations come from the compiler, and its examples from the doc comments.
   const isReference = ({ name, kind }) => name.startsWith("docs-api-") && kind === "typescript"
-  expect(
-    blocks.filter(
-      (block) => ![...checked, ...prose].includes(block.kind) && !isReference(block) && !isHostConfig(block),
-    ),
-  ).toEqual([])
+  const isKnown = (block) =>
+    [...checked, ...prose].includes(block.kind) || fileOf(block) || isReference(block) || isHostConfig(block)
+  expect(blocks.filter((block) => !isKnown(block))).toEqual([])
 })
 
-it("compiles every snippet", async () => expect(await tool("typescript/bin/tsc", "-p", ".")).toBe("passed"))
+it("has a header and an example in each public module", () => {
+  expect(modules).toContain("packages/agent/src/Agent.ts")
+  expect(modules.filter((module) => !read(module).startsWith("/**") || examplesIn(module).length === 0)).toEqual([])
+})
 
-it.each(ofKind("ts"))("runs $name", async ({ name }) =>
-  expect(await run(process.execPath, `${name}.js`)).toBe("passed"),
-)
+it("compiles every snippet, every doc comment's example and examples/", () => expect(compiled).toBe(""))
 
-it("runs the snippets that are tests", async () => expect(await tool("vitest/vitest.mjs", "run")).toBe("passed"))
+describe.concurrent("running", { timeout: 180_000 }, () => {
+  // Each page has a folder of its own, in which its blocks run in order.
+  it.each([...new Set(ofKind("ts", "sh run").map(({ page }) => page))])("the snippets of %s", async (page) => {
+    const folder = slug(page)
+    let output
+    for (const block of blocks.filter((other) => other.page === page)) {
+      if (fileOf(block)) save(join(folder, fileOf(block)), block.code)
+      if (block.kind === "ts") output = await run(folder, "node", `../${block.name}.js`)
+      if (block.kind === "sh run") output = await run(folder, "sh", "-ec", block.code)
+      if (block.kind === "text output") expect(output).toBe(block.code)
+    }
+  })
 
-it("shows why a snippet's test fails, also on Node 20", async () => {
-  mkdirSync(join(scratch, "failing"))
-  save("failing/a.test.js", "import { expect, it } from 'vitest'\nit('adds', () => expect(1 + 1, 'the sum').toBe(3))")
-  const output = await tool("vitest/vitest.mjs", "run", "--dir", "failing")
-  expect(output).toMatch(/the sum: expected 2 to be 3/)
-  expect(output).not.toContain("groupBy")
+  it("the snippets that are tests", async () => expect(await run(".", "vitest", "run")).toMatch(/\d+ passed/))
+
+  it("a snippet's test that fails shows why, also on Node 20", async () => {
+    save("failing/a.test.js", "import { expect, it } from 'vitest'\nit('adds', () => expect(1 + 1, 'the sum').toBe(3))")
+    const output = await run(".", "vitest", "run", "--dir", "failing").catch(({ message }) => message)
+    expect(output).toMatch(/the sum: expected 2 to be 3/)
+    expect(output).not.toContain("groupBy")
+  })
+
+  it.each([
+    ["tool-turn", `and this is Node ${process.version}`],
+    ["own-runtime", "add gave 5.\n2 steps, on 1 Run"],
+    ["app-tests/refunds.test", "# pass 4\n# fail 0"],
+  ])("examples/%s", async (name, expected) =>
+    expect(await run("examples", "node", "--test-reporter=tap", `${name}.js`)).toContain(expected),
+  )
+
+  it("examples/chat-service", async ({ onTestFinished }) => {
+    const server = spawn(process.execPath, ["chat-service.js"], within("examples"))
+    onTestFinished(() => void server.kill())
+    const [url] = /http:\S+/.exec(await once(server.stdout, "data"))
+    const post = (body) =>
+      fetch(url, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) })
+    const say = async (prompt) => (await post({ prompt })).text()
+
+    expect(await say("Look at the clock")).toMatch(/^event: tool-call\n[^]*^event: finish\ndata: .*clock gave 2/m)
+    expect(await say("Hello")).toMatch(/^event: finish\ndata: .*in turn 2/m)
+    expect(await say("Spend my quota")).toMatch(/^event: error\ndata: {"reason":"Quota/m)
+    expect((await post({})).status).toBe(400)
+  })
 })
 
 it.each(ofKind("js example"))("quotes $name from an example that CI runs", ({ code }) => {
@@ -90,10 +149,8 @@ it.each(ofKind("js example"))("quotes $name from an example that CI runs", ({ co
   expect(readdirSync(join(root, folder)).some((name) => read(join(folder, name)).endsWith(code))).toBe(true)
 })
 
-it.each(ofKind("sh run"))("runs $name", async ({ code }) => expect(await run("sh", "-ec", code)).toBe("passed"))
-
-it.each(ofKind("sh"))("accepts the syntax and the flags of $name", async ({ code }) => {
-  expect(await run("sh", "-nc", code)).toBe("passed")
+it.each(ofKind("sh", "sh setup"))("accepts the syntax and the flags of $name", async ({ code }) => {
+  await run(".", "sh", "-nc", code)
   const commands = [...code.matchAll(/^(?:npx )?caretwire ([^#\n]*)/gm)].map(([, words]) =>
     parse(words.trim().split(/ +/)),
   )
@@ -105,24 +162,19 @@ it.each(ofKind("jsonc"))("reads the MCP config $name", async ({ name, code }) =>
   expect(await Effect.runPromise(Mcp.readConfig(join(scratch, name)))).not.toEqual({})
 })
 
-it.each(pages)("has no dead link in %s", (page) => {
-  const anchorsOf = (target) =>
-    [...read(target).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-"),
-    )
-  const links = [
-    ...read(page)
-      .replace(/^```[^]*?^```$/gm, "")
-      .matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g),
-  ]
-  const dead = links.filter(([, path, anchor]) => {
-    const target = path ? join(dirname(page), path) : page
-    return !existsSync(join(root, target)) || (anchor && !anchorsOf(target).includes(anchor))
-  })
-  expect(dead.map(([link]) => link)).toEqual([])
+it.each(pages)("has no dead link in %s", (page) => expect(deadLinksIn(join(root, page))).toEqual([]))
+
+it("links each page from the README", () => {
+  const readme = read("README.md")
+  expect(pages.filter((page) => !/^README|^docs\/api\/(?!README)/.test(page) && !readme.includes(`](${page}`))).toEqual(
+    [],
+  )
+})
+
+it("describes each check in the development page", () => {
+  const page = read("docs/development.md")
+  const checks = [".ci/checks", ".ci/full"].flatMap((folder) => readdirSync(join(root, folder)))
+  expect(checks.filter((name) => !page.includes(`| \`${name}\` |`))).toEqual([])
 })
 
 it("lists the properties as they are", async () => {

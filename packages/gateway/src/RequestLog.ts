@@ -1,6 +1,15 @@
 /** What the gateway reports about each request. It holds no key, query string, prompt or answer. */
 
-/** One request that has ended. Its texts may come from the client or the service, so escape them before you show them. */
+/**
+ * One request that has ended. Its texts may come from the client or the service, so escape them before you show them.
+ *
+ * ```ts
+ * import { NodeGateway } from "caretwire/gateway"
+ * import { Console } from "effect"
+ *
+ * const server = NodeGateway.make({ onRequest: (request) => Console.log(JSON.stringify(request)) })
+ * ```
+ */
 export interface RequestLog {
   readonly method: string
   readonly path: string

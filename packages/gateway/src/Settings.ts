@@ -1,9 +1,21 @@
-/** The settings of the gateway's routes, whether `NodeGateway` serves them or your own server does. */
+/**
+ * The settings of the gateway's routes, whether `NodeGateway` serves them or your own server does. The port belongs to the
+ * server, and the account to `NodeAgent`.
+ */
 import type * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import type { RequestLog } from "./RequestLog.ts"
 
-/** How the routes behave. */
+/**
+ * How the routes behave.
+ *
+ * ```ts
+ * import { Gateway } from "caretwire/gateway"
+ * import { Redacted } from "effect"
+ *
+ * const Routes = Gateway.layer({ apiKey: Redacted.make("my-key"), modelAliases: { "claude-*": "composer-2.5" } })
+ * ```
+ */
 export interface Settings {
   /** What clients must send, as a bearer token or as `x-api-key`. */
   readonly apiKey: Redacted.Redacted<string>

@@ -59,7 +59,15 @@ export interface TurnTrace {
   readonly unstableSteps: ReadonlyArray<string>
 }
 
-/** What came of one case. */
+/**
+ * What came of one case.
+ *
+ * ```ts
+ * import type { Trace } from "caretwire/harness"
+ *
+ * const hangs = ({ turns }: Trace.Trace) => turns.some(({ ending }) => ending === "hang")
+ * ```
+ */
 export interface Trace {
   readonly turns: ReadonlyArray<TurnTrace>
   /** Whether the caller ran the tools itself. */

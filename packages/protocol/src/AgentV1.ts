@@ -1,4 +1,15 @@
-/** The generated schemas of the `agent.v1` package. */
+/**
+ * The schemas of the `agent.v1` package, generated from `proto/`. They have only the fields that open-source clients and
+ * published captures show, and none of them comes from Cursor.
+ *
+ * ```ts
+ * import { create, toBinary } from "@bufbuild/protobuf"
+ * import { AgentV1 } from "caretwire/protocol"
+ *
+ * const heartbeat = create(AgentV1.AgentClientMessageSchema, { message: { case: "clientHeartbeat", value: {} } })
+ * const payload = toBinary(AgentV1.AgentClientMessageSchema, heartbeat)
+ * ```
+ */
 export * from "./gen/agent/v1/blobs_pb.ts"
 export * from "./gen/agent/v1/builtin_files_pb.ts"
 export * from "./gen/agent/v1/builtin_other_pb.ts"

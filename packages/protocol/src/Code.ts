@@ -1,4 +1,4 @@
-/** Connect's error codes, and how HTTP and gRPC statuses map to them. */
+/** Connect's error codes, and how HTTP and gRPC statuses map to them. It does not say which are worth a retry. */
 import * as Schema from "effect/Schema"
 
 /** Every Connect code, in the order of its gRPC number. */
@@ -33,7 +33,15 @@ const byHttpStatus: Readonly<Record<number, Code>> = {
   504: "unavailable",
 }
 
-/** The code of a failed response whose body names none. */
+/**
+ * The code of a failed response whose body names none.
+ *
+ * ```ts
+ * import { Code } from "caretwire/protocol"
+ *
+ * const code = Code.fromHttpStatus(503) // "unavailable"
+ * ```
+ */
 export const fromHttpStatus = (status: number): Code => byHttpStatus[status] ?? "unknown"
 
 /** The code of a `grpc-status` trailer other than 0. */

@@ -12,7 +12,20 @@ export const Reason = Schema.TaggedUnion({
 })
 export type Reason = typeof Reason.Type
 
-/** Bytes that break the wire format, or a value that it cannot carry. */
+/**
+ * Bytes that break the wire format, or a value that it cannot carry.
+ *
+ * ```ts
+ * import { Value } from "caretwire/protocol"
+ * import { ProtocolError } from "caretwire/protocol/ProtocolError"
+ *
+ * try {
+ *   Value.encode([[["too deep"]]], 1)
+ * } catch (error) {
+ *   if (error instanceof ProtocolError) console.log(error.reason._tag)
+ * }
+ * ```
+ */
 export class ProtocolError extends Schema.TaggedError<ProtocolError>()("ProtocolError", {
   reason: Reason,
   message: Schema.String,

@@ -1,4 +1,7 @@
-/** JSON as `google.protobuf.Value`, the form in which tool schemas and arguments travel. */
+/**
+ * JSON as `google.protobuf.Value`, the form in which tool schemas and arguments travel. It does not check arguments
+ * against a tool's schema.
+ */
 import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire"
 import * as Predicate from "effect/Predicate"
 import type { Json } from "effect/Schema"

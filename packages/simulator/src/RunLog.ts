@@ -54,7 +54,15 @@ export interface Injection {
   readonly state: "queued" | "delivered" | "queued_for_next_turn" | "cancelled" | "rejected"
 }
 
-/** One Run. It fills up while the stream is open. */
+/**
+ * One Run. It fills up while the stream is open.
+ *
+ * ```ts
+ * import { Simulator } from "caretwire/simulator"
+ *
+ * const violations = Simulator.Simulator.useSync((simulator) => simulator.runs().flatMap((run) => run.violations))
+ * ```
+ */
 export interface RunLog {
   readonly requestId: string
   readonly httpVersion: "http2" | "http1"

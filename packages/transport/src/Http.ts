@@ -45,7 +45,17 @@ export interface Exchange {
   readonly finish?: () => void
 }
 
-/** Opens exchanges. Closing the scope resets one that is unfinished, and fails whatever waits on it. */
+/**
+ * Opens exchanges. Closing the scope resets one that is unfinished, and fails whatever waits on it.
+ *
+ * ```ts
+ * import { type Http, Transport } from "caretwire/transport"
+ * import { Effect } from "effect"
+ *
+ * const logged = (http: Http.Http) =>
+ *   Transport.make({ ...http, open: (request) => Effect.andThen(Effect.log(request.url.pathname), http.open(request)) })
+ * ```
+ */
 export interface Http {
   readonly open: (request: Request) => Effect.Effect<Exchange, TransportError, Scope.Scope>
 }

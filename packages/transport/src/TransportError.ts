@@ -1,4 +1,7 @@
-/** The one error of this package. No secret appears anywhere in it, and the server's text is cut at a set size. */
+/**
+ * The one error of this package. No secret appears anywhere in it, and the server's text is cut at a set size. It says how
+ * a call failed, and leaves what a service error means for a turn to `AgentError`.
+ */
 import { Code } from "@caretwire/protocol/Code"
 import { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
 import * as Schema from "effect/Schema"
@@ -39,7 +42,15 @@ export const Reason = Schema.TaggedUnion({
 })
 export type Reason = typeof Reason.Type
 
-/** A failed call. */
+/**
+ * A failed call.
+ *
+ * ```ts
+ * import type { TransportError } from "caretwire/transport/TransportError"
+ *
+ * const unknownHost = ({ reason }: TransportError) => (reason._tag === "Dns" ? reason.host : undefined)
+ * ```
+ */
 export class TransportError extends Schema.TaggedError<TransportError>()("TransportError", {
   reason: Reason,
   /** What happened and what to do next. */
