@@ -1,9 +1,9 @@
 /** A step as server-sent events, with backpressure and keep-alives. */
 import type { Part } from "@caretwire/agent/shared/HostStep"
-import type * as Cause from "effect/Cause"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Pull from "effect/Pull"
-import * as Queue from "effect/Queue"
+import * as Fiber from "effect/Fiber"
+import * as Latch from "effect/Latch"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { EventWriter } from "./Protocol.ts"
@@ -23,7 +23,10 @@ export const eventStream = Effect.fnUntraced(function* <R>(
   produce: Producer<R>,
   writer: EventWriter,
 ): Effect.fn.Return<Stream.Stream<Uint8Array, Refusal>, Refusal, R | Scope.Scope> {
-  const queue = yield* Queue.bounded<Uint8Array, Refusal | Cause.Done>(1)
+  // A Queue would wake the reader on the next turn of the event loop, which costs more than the delta itself.
+  const [written, taken] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+  let pending = ""
+  let hasEnded = false
   let hasBegun = false
   let isQuiet = false
 
@@ -33,7 +36,10 @@ export const eventStream = Effect.fnUntraced(function* <R>(
       if (text === "") return Effect.void
       hasBegun = true
       isQuiet = false
-      return Effect.asVoid(Queue.offer(queue, Buffer.from(text)))
+      pending += text
+      taken.closeUnsafe()
+      written.openUnsafe()
+      return taken.await
     })
 
   const keepAlive = Effect.sleep(TICK).pipe(
@@ -42,17 +48,36 @@ export const eventStream = Effect.fnUntraced(function* <R>(
     Effect.forever,
   )
 
-  yield* produce((parts) => send(() => parts.map(writer.write).join(""))).pipe(
+  const producer = yield* produce((parts) => send(() => parts.map(writer.write).join(""))).pipe(
     Effect.raceFirst(keepAlive),
     // In mid-stream a failure must be an event, because clients take a stream that is merely cut for a success.
     Effect.catch((refusal) =>
       hasBegun || writer.isAlwaysEvent?.(refusal) ? send(() => writer.fail(refusal)) : Effect.fail(refusal),
     ),
-    Queue.into(queue),
+    Effect.ensuring(
+      Effect.sync(() => {
+        hasEnded = true
+        written.openUnsafe()
+      }),
+    ),
     Effect.forkScoped,
   )
-  yield* Pull.catchDone(Queue.peek(queue), () => Effect.void)
-  return Stream.fromQueue(queue)
+
+  const take = (): Effect.Effect<readonly [Uint8Array], Refusal | Cause.Done> => {
+    if (pending === "") {
+      if (hasEnded) return Effect.andThen(Fiber.join(producer), Cause.done())
+      written.closeUnsafe()
+      return Effect.flatMap(written.await, take)
+    }
+    const bytes = Buffer.from(pending)
+    pending = ""
+    taken.openUnsafe()
+    return Effect.succeed([bytes])
+  }
+
+  yield* written.await
+  if (!hasBegun) yield* Fiber.join(producer)
+  return Stream.fromPull(Effect.succeed(Effect.suspend(take)))
 })
 
 /** An event that is named by its `type`, as both Responses and Messages have them. */
