@@ -82,7 +82,7 @@ beforeAll(async () => {
 
 it("has no kind of code block that nothing checks", () => {
   const checked = ["ts", "ts vitest", "js example", "sh", "sh setup", "sh run", "text output", "jsonc"]
-  const prose = ["", "text", "mermaid"]
+  const prose = ["", "text", "diff", "mermaid"]
   // The checks in .ci/full give these configs to the real hosts.
   const isHostConfig = ({ name, kind }) => /^docs-hosts-(codex|opencode)-/.test(name) && ["toml", "json"].includes(kind)
   // The reference's declarations come from the compiler, and its examples from the doc comments.

@@ -234,7 +234,7 @@ export const variants = [
         Object.assign(error, { message: `${error.message} (${Redacted.value(call.token)})` }),
       ),
     ),
-    [fault("echo-token")],
+    [text, fault("reset")],
   ],
   [
     "gives up at the first passing fault",
