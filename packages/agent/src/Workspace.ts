@@ -94,8 +94,16 @@ export interface ListResult {
   readonly omitted: number
 }
 
+/** The order of the files in a search's result. `offset` and `limit` count in this order. */
+export interface Order {
+  /** By path, or by one of the file's times. Default: `path`. */
+  readonly sort?: "path" | "modified" | "accessed" | "created" | undefined
+  /** If true, the last path or the newest file comes first. */
+  readonly descending?: boolean | undefined
+}
+
 /** Finds files by name. A glob with no slash matches at any depth. */
-export interface GlobRequest {
+export interface GlobRequest extends Order {
   readonly glob: string
   /** Where to search. Default: the whole folder. */
   readonly path?: string | undefined
@@ -112,7 +120,7 @@ export interface GlobResult {
 }
 
 /** Finds lines by a regular expression, as ripgrep does. */
-export interface GrepRequest {
+export interface GrepRequest extends Order {
   readonly pattern: string
   /** The file or folder to search. Default: the whole folder. */
   readonly path?: string | undefined

@@ -67,3 +67,24 @@ it.effect("runs on the caller's own file system and spawner", () =>
     expect(log).toEqual(["sh runs work in /w", "released"])
   }),
 )
+
+it.effect("sorts the files that it has found when the rest take too long", () =>
+  Effect.gen(function* () {
+    const fs = inMemory(new Map(["/w/a", "/w/bb", "/w/stuck"].map((path) => [path, Buffer.from("x")])))
+    const lstat = (path) =>
+      path === "/w/stuck"
+        ? Effect.never
+        : Effect.map(fs.lstat(path), (info) => ({ ...info, mtime: Option.some(new Date(path.length)) }))
+    const workspace = yield* LocalWorkspace.make({ root: "/w" }).pipe(
+      Effect.provideService(FileSystem.FileSystem, { ...fs, lstat }),
+      Effect.provideService(
+        ChildProcessSpawner.ChildProcessSpawner,
+        ChildProcessSpawner.make(() => Effect.never),
+      ),
+      Effect.provide(Path.layer),
+    )
+    const search = yield* Effect.forkChild(workspace.glob({ glob: "*", sort: "modified", descending: true }))
+    yield* TestClock.adjust("15 seconds")
+    expect(yield* Fiber.join(search)).toEqual({ files: ["bb", "a"], isTruncated: true })
+  }),
+)

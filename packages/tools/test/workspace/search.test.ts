@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs"
+import { symlinkSync, utimesSync } from "node:fs"
 import { describe, expect, it } from "vitest"
 import { open } from "./support.ts"
 
@@ -36,6 +36,19 @@ describe("glob", () => {
     expect((await call("glob", { glob: "*.log", path: "src" })).files).toEqual(["src/keep.log"])
     expect((await call("glob", { glob: "*.log", path: "out" })).files).toEqual(["out/b.log"])
   })
+})
+
+it.each([
+  [{ descending: true }, ["z", "m/n", "b", "a"]],
+  [{ sort: "modified" }, ["b", "a", "z", "m/n"]],
+  [{ sort: "modified", descending: true }, ["m/n", "a", "z", "b"]],
+  [{ sort: "modified", descending: true, offset: 1, limit: 2 }, ["a", "z"]],
+  [{ sort: "accessed", limit: 1 }, ["m/n"]],
+])("both searches give their files in the order %j", async (order, paths) => {
+  const { call, at } = await open({ a: "x", b: "x", "m/n": "x", z: "x" })
+  for (const [path, time] of Object.entries({ a: 2, b: 1, "m/n": 3, z: 2 })) utimesSync(at(path), 9 - time, time)
+  expect((await call("glob", { glob: "*", ...order })).files).toEqual(paths)
+  expect((await call("grep", { pattern: "x", ...order })).files.map(({ path }) => path)).toEqual(paths)
 })
 
 describe("grep", () => {

@@ -2,6 +2,7 @@
 import { fromBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type * as Schema from "effect/Schema"
+import type { Order } from "../../Workspace.ts"
 import { digest } from "../digest.ts"
 import type { ArgsByKind, BuiltinCall, Exec, Request, ServedKind } from "./Call.ts"
 
@@ -32,8 +33,20 @@ const read = ({ path, offset, limit }: AgentV1.ReadArgs | AgentV1.PiReadExecArgs
   limit,
 })
 
+/** The names are ripgrep's. Its `none`, like any other name, leaves the order to us. */
+const orderOf = ({ sort, sortAscending }: AgentV1.GrepArgs): Order => {
+  if (sort === "modified" || sort === "accessed" || sort === "created")
+    return { sort, descending: !sortAscending || undefined }
+  return sort === "path" && sortAscending === false ? { descending: true } : {}
+}
+
 const grep = (args: AgentV1.GrepArgs): Request => {
-  const page = { path: args.path || undefined, offset: positive(args.offset), limit: positive(args.headLimit) }
+  const page = {
+    path: args.path || undefined,
+    offset: positive(args.offset),
+    limit: positive(args.headLimit),
+    ...orderOf(args),
+  }
   if (args.pattern === "" && args.glob) return { _tag: "Glob", glob: args.glob, ...page }
   return {
     _tag: "Grep",

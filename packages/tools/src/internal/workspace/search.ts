@@ -6,6 +6,7 @@ import { fromPlatform, notAFile, notFound, notText } from "./errors.ts"
 import { Findings } from "./Findings.ts"
 import { type Folder, locate, locateFolder, type Place } from "./Folder.ts"
 import { compileGlob, hasType } from "./globs.ts"
+import { inOrder } from "./order.ts"
 import { compilePattern } from "./Pattern.ts"
 import { makeScanner } from "./scan.ts"
 import { walk } from "./walk.ts"
@@ -14,21 +15,24 @@ import { walk } from "./walk.ts"
 const filesBelow = Effect.fnUntraced(function* (
   folder: Folder,
   start: Place,
-  { glob, type }: Pick<GrepRequest, "glob" | "type">,
+  request: Pick<GrepRequest, "glob" | "type" | "sort" | "descending">,
+  onGap: () => void,
 ): Effect.fn.Return<Stream.Stream<string>, WorkspaceError> {
+  const { glob, type } = request
   const isNegated = glob?.startsWith("!") ?? false
   const written = glob?.slice(isNegated ? 1 : 0)
   const matches = written
     ? yield* compileGlob(written.startsWith(`${folder.root}/`) ? written.slice(folder.root.length) : written)
     : undefined
   const isOfType = type ? hasType(type) : () => true
-  return walk(folder, start, (path) => {
+  const files = walk(folder, start, (path) => {
     const isFolder = path.endsWith("/")
     if (!isFolder && !isOfType(path)) return false
     if (matches === undefined || (isFolder && !isNegated)) return true
     const isMatch = matches(path) || (start.relative !== "" && matches(path.slice(start.relative.length + 1)))
     return isMatch !== isNegated
   })
+  return inOrder(folder, files, request, onGap)
 })
 
 const endsInTime = <E>(folder: Folder, search: Effect.Effect<unknown, E>): Effect.Effect<boolean, E> =>
@@ -43,13 +47,15 @@ export const glob = Effect.fnUntraced(function* (
 ): Effect.fn.Return<GlobResult, WorkspaceError> {
   const limit = Math.min(request.limit ?? Infinity, folder.limits.results)
   const files: Array<string> = []
-  const search = (yield* filesBelow(folder, yield* locateFolder(folder, request.path ?? "."), request)).pipe(
+  let hasGaps = false
+  const start = yield* locateFolder(folder, request.path ?? ".")
+  const search = (yield* filesBelow(folder, start, request, () => (hasGaps = true))).pipe(
     Stream.drop(request.offset ?? 0),
     Stream.take(limit + 1),
     Stream.runForEach((path) => Effect.sync(() => files.push(path))),
   )
   const isComplete = yield* endsInTime(folder, search)
-  return { files: files.slice(0, limit), isTruncated: !isComplete || files.length > limit }
+  return { files: files.slice(0, limit), isTruncated: !isComplete || hasGaps || files.length > limit }
 })
 
 export const grep = Effect.fnUntraced(function* (
@@ -69,7 +75,7 @@ export const grep = Effect.fnUntraced(function* (
     const kind = yield* Effect.mapError(scanner.search(start.relative), fromPlatform(given))
     if (kind === "binary") return yield* notText(given)
   })
-  const searchFolder = Stream.unwrap(filesBelow(folder, start, request)).pipe(
+  const searchFolder = Stream.unwrap(filesBelow(folder, start, request, () => (findings.hasGaps = true))).pipe(
     Stream.chunks,
     Stream.mapEffect(scanner.candidates),
     Stream.flattenIterable,
