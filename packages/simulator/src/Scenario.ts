@@ -193,7 +193,7 @@ export const Reply = Schema.Struct({
       tools: maybe(Strings),
       /** Each of these texts is in a message, an argument or a result of the history. */
       history: maybe(Strings),
-      /** The requested model id. */
+      /** The model's listed id, or the name of the family as which it was sent. */
       model: maybe(Schema.String),
       isResume: maybe(Schema.Boolean),
     }),

@@ -16,6 +16,21 @@ it("chooses a reply by the tools, the history, the model and the kind of Run", a
   expect((await turn(server, { tools: [tool("add")] })).text).toBe("0")
 })
 
+const family = (modelId, id, value) => ({ requestedModel: { modelId, parameters: [{ id, value }] } })
+
+it.each([
+  ["composer-2.5-fast", family("composer-2.5", "fast", "true"), true],
+  ["composer-2.5-fast", family("composer-2.5", "fast", "false"), false],
+  ["gpt-5.4-high", family("gpt-5.4", "reasoning", "high"), true],
+  ["gpt-5.4-high", family("gpt-5.4", "reasoning", "low"), false],
+  ["gpt-5.4", family("gpt-5.4", "reasoning", "low"), true],
+  ["glm-5-thinking", { model: "glm-5", modelDetails: { modelId: "glm-5-thinking" } }, true],
+  ["auto", { model: "default" }, true],
+])("matches the model %s against %j: %s", async (model, request, isMatch) => {
+  const server = await connect({ replies: [{ match: { model }, steps: [say("true")] }, { steps: [say("false")] }] })
+  expect((await turn(server, request)).text).toBe(`${isMatch}`)
+})
+
 it("refuses in a strict scenario the Run that it would improvise, and reports it", async () => {
   const reports = []
   const onRun = (run) => reports.push(run.refusal)

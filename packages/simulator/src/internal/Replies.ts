@@ -6,9 +6,18 @@ import { advertisedName } from "./tools.ts"
 
 const needsOpening = ({ match }: Reply): boolean => match?.tools !== undefined || match?.history !== undefined
 
-/** What the request alone can tell. */
-const fitsRequest = ({ when = "", match = {} }: Reply, prompt: string, log: RunLog): boolean =>
-  prompt.includes(when) && (match.model ?? log.model) === log.model && (match.isResume ?? log.isResume) === log.isResume
+/** What the request alone tells, before the history and the tools are fetched. */
+export interface Asked {
+  readonly prompt: string
+  /** Every name for the Run's model. */
+  readonly models: ReadonlyArray<string>
+  readonly isResume: boolean
+}
+
+const fitsRequest = ({ when = "", match = {} }: Reply, { prompt, models, isResume }: Asked): boolean =>
+  prompt.includes(when) &&
+  (match.model === undefined || models.includes(match.model)) &&
+  (match.isResume ?? isResume) === isResume
 
 const fitsOpening = ({ match: { tools = [], history = [] } = {} }: Reply, log: RunLog): boolean =>
   tools.every((name) => advertisedName(log, name) !== undefined) && history.every((text) => mentions(log.history, text))
@@ -25,13 +34,13 @@ export class Replies {
   }
 
   /** Whether the history and the tools must be fetched before a reply can be chosen. */
-  needOpening(prompt: string, log: RunLog): boolean {
-    const first = this.#entries.find(({ reply }) => fitsRequest(reply, prompt, log))
+  needOpening(asked: Asked): boolean {
+    const first = this.#entries.find(({ reply }) => fitsRequest(reply, asked))
     return first !== undefined && needsOpening(first.reply)
   }
 
-  take(prompt: string, log: RunLog): Reply | undefined {
-    const index = this.#entries.findIndex(({ reply }) => fitsRequest(reply, prompt, log) && fitsOpening(reply, log))
+  take(asked: Asked, log: RunLog): Reply | undefined {
+    const index = this.#entries.findIndex(({ reply }) => fitsRequest(reply, asked) && fitsOpening(reply, log))
     const found = this.#entries[index]
     if (found === undefined) return undefined
     found.isUsed = true

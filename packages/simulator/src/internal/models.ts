@@ -95,6 +95,13 @@ const idsAskedFor = ({ model, parameters }: RunLog, scenario: Scenario): Array<s
   return [model, model.replace(/(-fast)?$/, `-${effort}$1`), ...variants.map(({ id }) => id)]
 }
 
+/** A variant is sent as its family with parameters, but a scenario may name it as its user did. */
+export const namesOfModel = (request: AgentV1.AgentRunRequest, log: RunLog, scenario: Scenario): Array<string> => [
+  ...idsAskedFor(log, scenario),
+  ...(request.modelDetails ? [request.modelDetails.modelId] : []),
+  ...(log.model === "default" ? ["auto"] : []),
+]
+
 export const refuseModel = (log: RunLog, scenario: Scenario): Refusal | undefined => {
   const { model } = log
   const asked = idsAskedFor(log, scenario)

@@ -11,7 +11,7 @@ import { Questions } from "./builtins/Questions.ts"
 import { lastTurn, newTurn } from "./history.ts"
 import { improvise } from "./improvise.ts"
 import { update } from "./messages.ts"
-import { refuseModel } from "./models.ts"
+import { namesOfModel, refuseModel } from "./models.ts"
 import { fetchContext, fetchHistory, logRequest } from "./opening.ts"
 import { Outlet } from "./Outlet.ts"
 import type { Peer } from "./Peer.ts"
@@ -84,9 +84,10 @@ const answer = Effect.fnUntraced(function* (
   const resumed = continuesTurn ? yield* Effect.map(history, () => lastTurn(log.history, memory.injected)) : undefined
   const prompt = resumed?.prompt ?? log.prompt
   if (log.isResume) log.prompt = prompt
-  if (replies.needOpening(prompt, log)) yield* opening
+  const asked = { prompt, models: namesOfModel(request, log, scenario), isResume: log.isResume }
+  if (replies.needOpening(asked)) yield* opening
 
-  const found = log.isResume && scenario.emptyResumes ? { steps: [] } : replies.take(prompt, log)
+  const found = log.isResume && scenario.emptyResumes ? { steps: [] } : replies.take(asked, log)
   if (found?.http !== undefined) {
     if (outlet.hasResponded) return yield* outlet.end({ type: "error", code: Code.fromHttpStatus(found.http.status) })
     log.played.push("http")
