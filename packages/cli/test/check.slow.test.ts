@@ -41,6 +41,22 @@ it("shrinks, draws, explains, saves and replays the failure of a client that hid
   })
 })
 
+const call = { type: "call", id: "safe", ms: 0, fails: false }
+
+it.each([
+  ["tool-once", [call], "tools", 0, /tool-once holds for this case/],
+  ["tool-once", [], "tools", 0, /did not put it to the test/],
+  ["tool-once", [call], "text", 2, /cannot be judged for this client: tool-once needs tools/],
+  ["answered-once", [call], "text", 2, /needs the move \{"type":"call"/],
+  ["no-leak", [], "text", 2, /cannot be seen from outside/],
+])("replays %s of %j for a client with %s, and exits with %i", async (property, moves, supports, code, words) => {
+  const { run, write } = await user()
+  const saved = { format: "caretwire-counterexample", version: 1, property, target: "module", case: { moves } }
+  const file = write("saved.json", JSON.stringify(saved))
+  const result = await run(["replay", file, "--module", SOUND, "--supports", supports])
+  expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringMatching(words)])
+})
+
 it.each([
   [["--only", "nope"]],
   [["--runs", "0"]],

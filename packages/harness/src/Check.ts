@@ -134,6 +134,29 @@ export const proveGlue = Effect.fnUntraced(function* (target: Target): Effect.fn
   if (message) return yield* new HarnessError({ reason: { _tag: "BadTarget" }, message })
 })
 
+/**
+ * Plays a saved case again, and judges it by one property. The outcome is `skipped` if the target cannot be judged by
+ * the property, or if it holds only because the client does not declare what the case needs.
+ */
+export const replay = Effect.fnUntraced(function* (
+  target: Target,
+  testCase: Case.Case,
+  property: Property.Property,
+): Effect.fn.Return<Pick<Result, "outcome" | "reason"> & { readonly violation?: Violation }, HarnessError> {
+  const reason = obstacle(target, property)
+  if (reason !== undefined) return { outcome: "skipped", reason }
+  yield* proveGlue(target)
+  const trace = yield* target.play(testCase)
+  const [violation] = yield* judge(target, testCase, trace, [property])
+  if (violation !== undefined) return { outcome: "failed", violation }
+  // The full contract has no features to declare, so a move that it leaves out is not the client's doing.
+  const played = target.supports && target.restrict?.(testCase).moves
+  const [lost] = played ? testCase.moves.filter((move) => !played.includes(move)) : []
+  if (lost !== undefined)
+    return { outcome: "skipped", reason: `needs the move ${JSON.stringify(lost)}, which this client is not given` }
+  return { outcome: (property.isExercised?.(trace) ?? true) ? "passed" : "unexercised" }
+})
+
 /** What is wrong with the ids that the options name, if anything. */
 const misnamed = (target: Target, { only = [], knownFailures = [] }: Options): string | undefined => {
   const byId = (id: string): Property.Property | undefined => Property.all.find((property) => property.id === id)

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs"
 import { expect, it, vi } from "@effect/vitest"
 import { Effect, Fiber, Schema } from "effect"
 import { TestClock } from "effect/testing"
-import { Case, Check, Counterexample, Target } from "../src/index.ts"
+import { Case, Check, Counterexample, Property, Target } from "../src/index.ts"
 import { variants } from "./variants.ts"
 
 const failures = (report) =>
@@ -57,6 +57,37 @@ it.live("never passes a property that no run exercised", () =>
     )
     expect(report.results.filter(({ outcome }) => outcome !== "unexercised")).toEqual(passed)
     expect((yield* Check.run(idle, { runs: 2, seed: 1, only: ["tool-once"] })).isPassed).toBe(false)
+  }),
+)
+
+const fault = (kind) => ({ type: "fault", kind })
+const byId = (id) => Property.all.find((one) => one.id === id)
+
+it.live.each([
+  ["passed", "an echoed token", [fault("echo-token")]],
+  ["passed", "an echo in the second attempt", [fault("unavailable"), fault("echo-token")]],
+  ["unexercised", "an echo that is never reached", [fault("quota"), fault("echo-token")]],
+  ["unexercised", "the echo of a token that the client never held", [fault("echo-token"), fault("expire-token")]],
+])("replays no-secret as %s for %s", ([outcome, , moves]) =>
+  Effect.map(Check.replay(Target.memory(), { moves }, byId("no-secret")), (result) =>
+    expect(result).toEqual({ outcome }),
+  ),
+)
+
+it.live("excuses a success despite a late error only after turn_ended", () =>
+  Effect.gen(function* () {
+    const play = (testCase) =>
+      Effect.map(Target.memory().play(testCase), (trace) => ({
+        ...trace,
+        turns: trace.turns.map((turn) => ({ ...turn, ending: "finish" })),
+      }))
+    const outcomeAfter = (...first) => {
+      const moves = [text, ...first, { type: "delay", ms: 1 }, fault("quota")]
+      const replayed = Check.replay({ kind: "memory", play }, { moves }, byId("end-stream-error"))
+      return Effect.map(replayed, ({ outcome }) => outcome)
+    }
+    expect(yield* outcomeAfter()).toBe("failed")
+    expect(yield* outcomeAfter({ type: "end-turn", isImpatient: false })).toBe("unexercised")
   }),
 )
 

@@ -45,6 +45,12 @@ it.live.each([
   Effect.map(refusal(Target.module(path)), (message) => expect(message).toMatch(why)),
 )
 
+it.live("gives a module a loopback URL even while it is imported", () =>
+  Effect.map(refusal(Target.module(file("throw new Error(`at ${process.env.CURSOR_BASE_URL}`)"))), (message) =>
+    expect(message).toContain("Error: at http://127.0.0.1:"),
+  ),
+)
+
 it.live("ignores a program's own events and fields, and needs no last line end", () =>
   Effect.gen(function* () {
     const output = '{"type":"log","id":1}\r\n{"type":"finish","text":null}'

@@ -124,13 +124,12 @@ export const replay: Command = Effect.fnUntraced(function* (args) {
   const property = Property.all.find(({ id }) => id === saved.property)
   if (property === undefined) return yield* misuse(`${file}: there is no property ${JSON.stringify(saved.property)}.`)
   const target = yield* targetOf(saved.target, args, argv)
-  yield* Check.proveGlue(target)
-  const [violation] = yield* Check.once(target, saved.case, [property])
-  if (args.has("json"))
-    yield* printJson({ property: property.id, isPassed: violation === undefined, message: violation?.message })
-  else
-    yield* print(
-      violation === undefined ? `${property.id} holds for this case.` : describeViolation(violation, property),
-    )
+  const { outcome, reason, violation } = yield* Check.replay(target, saved.case, property)
+  if (outcome === "skipped") return yield* misuse(`${file} cannot be judged for this client: ${property.id} ${reason}.`)
+  const verdict =
+    outcome === "passed" ? "holds for this case" : "was not broken, but this run did not put it to the test"
+  yield* args.has("json")
+    ? printJson({ property: property.id, isPassed: violation === undefined, outcome, message: violation?.message })
+    : print(violation === undefined ? `${property.id} ${verdict}.` : describeViolation(violation, property))
   return violation === undefined ? 0 : COUNTEREXAMPLE
 })

@@ -1,6 +1,6 @@
 /** How a turn must end, and what it must leave behind. */
 import { isFault, isHurried, isTrouble } from "../moves.ts"
-import { TOOL_SECRET } from "../plan.ts"
+import { TOKEN, TOOL_SECRET } from "../plan.ts"
 import { DEFECT } from "../Saboteur.ts"
 import {
   eachTurn,
@@ -39,11 +39,11 @@ export const noFalseSuccess = eachTurn({
 export const errorCounts = eachTurnWhere(
   ({ runs, plan }, { isDeterministic }) => {
     const last = runs.at(-1)
-    // The client need not wait for an error that is slow to come.
+    // After turn_ended, the client need not wait for an error that is slow to come.
     const isPrompt =
       !plan.moves.some((move) => move.type === "delay" || isHurried(move)) &&
       (isDeterministic || last?.httpVersion === "http2")
-    return isPrompt && last?.played.at(-1) === "error"
+    return (isPrompt || !runs.some((run) => run.hasEndedTurn)) && last?.played.at(-1) === "error"
   },
   ({ ending }) => ending === "finish" && "the stream ended in an error, and the client reported success",
 )
@@ -64,8 +64,14 @@ export const nothingLeaks = eachTurnWhere(
 )
 
 export const noSecret = eachTurn({
-  isExercised: (turn) =>
-    hasPlayed(turn, "error") && turn.plan.moves.some((move) => move.type === "fault" && move.kind === "echo-token"),
+  // Each fault ends one Run, in order. A client that was given a key never held the token that is echoed.
+  isExercised: ({ plan, runs }, { secrets }) =>
+    secrets.includes(TOKEN) &&
+    plan.moves
+      .filter(isFault)
+      .some(
+        (move, index) => move.type === "fault" && move.kind === "echo-token" && runs[index]?.played.at(-1) === "error",
+      ),
   judge: ({ detail, events, runs }, { secrets }) => {
     if (secrets.some((secret) => detail.includes(secret) || events.some(({ text }) => text?.includes(secret))))
       return "a secret was shown"

@@ -22,6 +22,9 @@ interface Host {
   readonly listener: { output: Output; onMessage: (message: FromHost) => void }
 }
 
+/** A module that reads the variable while it is imported would otherwise fall back on the real service. */
+const NOWHERE = "http://127.0.0.1:9"
+
 const badModule = (message: string): HarnessError => new HarnessError({ reason: { _tag: "BadTarget" }, message })
 
 const startHost = Effect.fnUntraced(function* (
@@ -39,6 +42,7 @@ const startHost = Effect.fnUntraced(function* (
     launch({
       argv: [process.execPath, script("moduleHost"), pathToFileURL(file).href],
       home,
+      variables: { CURSOR_BASE_URL: NOWHERE },
       hasChannel: true,
       onStdout: (chunk) => listener.output.readStdout(chunk, []),
       onStderr: (chunk) => listener.output.readStderr(chunk),
