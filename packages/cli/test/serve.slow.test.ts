@@ -23,6 +23,17 @@ it("serves an alias, logs one line for each request, and lets a step finish at S
   expect(code).toBe(143)
 })
 
+it("serves on, and stops at SIGTERM, while nobody reads its log", async () => {
+  const { start } = await user()
+  const { child, output } = start(["serve", "--api-key", "my-key"])
+  child.stderr.pause()
+  await until(() => output.stdout.endsWith("\n"))
+  const url = `${output.stdout.trim().split("=")[1]}/${"x".repeat(200)}`
+  for (let count = 0; count < 1000; count++) await (await fetch(url)).text()
+  child.kill("SIGTERM")
+  await expect.poll(() => child.exitCode, { timeout: 5000 }).toBe(143)
+})
+
 it("refuses an alias that has no id", async () => {
   const { run } = await user()
   expect(await run(["serve", "--model-alias", "gpt-5"])).toMatchObject({

@@ -5,11 +5,13 @@ import * as Redacted from "effect/Redacted"
 import type { Command } from "../Command.ts"
 import { misuse } from "../failures.ts"
 import { cleanLine } from "../output/clean.ts"
-import { print, warn } from "../output/print.ts"
+import { print } from "../output/print.ts"
 import { withServices } from "../services.ts"
 
 const DRAIN_MS = 10_000
 const MAX_FIELD = 200
+const MAX_UNREAD_BYTES = 2 ** 20
+const LAST_LINES_MS = 1000
 
 const toLine = (request: RequestLog, newWarnings: ReadonlyArray<string>): string => {
   const { method, path, status, durationMs, model, promptTokens, outputTokens, error } = request
@@ -27,9 +29,17 @@ const makeLog = (): ((request: RequestLog) => Effect.Effect<void>) => {
   return (request) => {
     const line = toLine(request, request.warnings?.filter((text) => !shown.has(text)) ?? [])
     if (request.warnings !== undefined) shown = new Set(request.warnings)
-    return warn(line)
+    // A log that nobody reads must neither hold up a request nor fill the memory.
+    return Effect.sync(
+      () => void (process.stderr.writableLength < MAX_UNREAD_BYTES && process.stderr.write(`${line}\n`)),
+    )
   }
 }
+
+/** Unread lines would keep the process alive. The exit code is set once all else has closed. */
+const leaveUnreadLines = Effect.sync(() => {
+  setInterval(() => process.exitCode === undefined || process.exit(), LAST_LINES_MS).unref()
+})
 
 export const serve: Command = withServices(
   Effect.fnUntraced(function* (args) {
@@ -37,6 +47,7 @@ export const serve: Command = withServices(
     if (aliases.some((sides) => sides.length !== 2)) {
       return yield* misuse("--model-alias takes NAME=ID, such as 'claude-*=composer-2.5'.")
     }
+    yield* Effect.addFinalizer(() => leaveUnreadLines)
     const given = args.text("api-key")
     const { url, apiKey } = yield* NodeGateway.make({
       port: args.number("port"),
