@@ -101,6 +101,8 @@ export const make: (options?: Options) => Effect.Effect<Server, AgentError, Step
     // A connection that was busy when the server stopped listening can still bring a request.
     const tooLate = answer(state, () => Effect.fail(SHUTTING_DOWN))
     yield* serve(Effect.flatMap(traffic.enter, () => (server.listening ? routed : tooLate)))
+    // Java's client offers HTTP/2 with every request. With a listener, Node would give up the socket and stall the stream.
+    server.removeAllListeners("upgrade")
     // Added last, so that it runs first, while the requests can still be answered.
     yield* Effect.addFinalizer(
       Effect.fnUntraced(function* () {

@@ -37,6 +37,21 @@ it.each(routes)("guards $method $path", async ({ method, path }) => {
   expect(gateway.service.runs()).toEqual([])
 })
 
+/** Java's HTTP client and `curl --http2` offer it with every request. */
+const H2C = { connection: "Upgrade, HTTP2-Settings", upgrade: "h2c", "http2-settings": "" }
+
+it.each([{}, { "transfer-encoding": "chunked" }])("ignores an offer of HTTP/2, with the headers %j", async (more) => {
+  const long = say("x".repeat(100_000))
+  const { url, service } = await start(always(long, { type: "delay", ms: 5 }, long, say("The end"), { type: "stall" }))
+  const body = JSON.stringify({ ...CHAT, model: MODEL, stream: true })
+  const response = await raw(`${url()}/chat/completions`, "POST", { ...H2C, ...more }, body)
+  let received = ""
+  response.on("data", (chunk) => (received += chunk))
+  await expect.poll(() => received.includes("The end"), soon).toBe(true)
+  response.destroy()
+  await expect.poll(service.runs, soon).toMatchObject([{ isCancelled: true }])
+})
+
 it("serves an alias under the client's name for it, and lists the context size once it is known", async () => {
   const modelAliases = { "claude-*": "kimi-k2.5", "claude-haiku-*": MODEL, "claude-haiku-1": "kimi-k2.5" }
   const scenario = always(say("ok"), { type: "end-turn" }, { type: "checkpoint", usedTokens: 5, maxTokens: 123_000 })

@@ -28,10 +28,13 @@ export const eventStream = Effect.fnUntraced(function* <R>(
   let pending = ""
   let hasEnded = false
   let hasBegun = false
+  let hasFinished = false
   let isQuiet = false
 
   const send = (events: () => string): Effect.Effect<void> =>
     Effect.suspend(() => {
+      // The step may take a while to close, and no keep-alive or error may follow the last event.
+      if (hasFinished) return Effect.void
       const text = (hasBegun ? "" : writer.begin()) + events()
       if (text === "") return Effect.void
       hasBegun = true
@@ -42,13 +45,19 @@ export const eventStream = Effect.fnUntraced(function* <R>(
       return taken.await
     })
 
+  const write = (part: Part): string => {
+    const text = writer.write(part)
+    hasFinished = part.type === "finish"
+    return text
+  }
+
   const keepAlive = Effect.sleep(TICK).pipe(
     Effect.flatMap(() => (isQuiet ? send(writer.keepAlive) : Effect.void)),
     Effect.map(() => (isQuiet = true)),
     Effect.forever,
   )
 
-  const producer = yield* produce((parts) => send(() => parts.map(writer.write).join(""))).pipe(
+  const producer = yield* produce((parts) => send(() => parts.map(write).join(""))).pipe(
     Effect.raceFirst(keepAlive),
     // In mid-stream a failure must be an event, because clients take a stream that is merely cut for a success.
     Effect.catch((refusal) =>
