@@ -105,6 +105,11 @@ describe.each(protocols)("$name", (protocol) => {
     expect(cursor.notices).toMatchObject([{ kind: "warning" }])
   })
 
+  it("only warns of an effort that it has never heard of", async () => {
+    const { headers } = await step(await start(always(say("ok"))), protocol, [user("go")], { effort: "ultra" })
+    expect(headers["x-caretwire-ignored"]).toContain("effort")
+  })
+
   it("ends a broken stream with an error event, and never with its last event", async () => {
     const { send } = await start(always(say("Hel"), { type: "truncate" }))
     const { status, body } = await send(protocol.path, { ...protocol.body([user("go")]), stream: true })

@@ -72,8 +72,20 @@ it("reads a reference to an item that it remembers", async () => {
   const { send, service } = await start(always(think("Hm."), say("Plum.")))
   const { output } = (await send(PATH, { input: "go" })).body
   await send(PATH, { input: [go, ...output.map(({ id }) => ({ type: "item_reference", id })), go] })
-  expect(JSON.stringify(service.runs()[1].history)).toContain("Plum.")
+  await send(PATH, { input: [go, ...output.map(({ id }) => ({ id })), go] })
+  for (const run of [1, 2]) expect(JSON.stringify(service.runs()[run].history)).toContain("Plum.")
   expect((await send(PATH, { input: [{ type: "item_reference", id: "msg_gone" }, go] })).status).toBe(404)
+  expect((await send(PATH, { input: [{ id: output[1].id, role: "user", content: 7 }, go] })).status).toBe(400)
+})
+
+it("takes reasoning that is replayed inside a message, and sends none of it", async () => {
+  const { send, service } = await start(always(say("Fig.")))
+  const content = [
+    ...["reasoning", "reasoning_text", "thinking"].map((type) => ({ type, text: "secret" })),
+    { type: "output_text", text: "Plum." },
+  ]
+  expect((await send(PATH, { input: [go, { role: "assistant", content }, go] })).status).toBe(200)
+  expect(JSON.stringify(service.runs()[0].history)).toMatch(/^(?!.*secret).*Plum/)
 })
 
 it("offers the tools that a client's search found, and calls them by their namespace", async () => {

@@ -132,6 +132,8 @@ describe("the provider", () => {
     expect(warnings).toEqual([{ type: "unsupported", feature: "temperature" }])
     await model.doGenerate({ prompt: GO, providerOptions: { cursor: { reasoningEffort: "low" } } })
     expect(service.runs().map(({ parameters }) => parameters.reasoning)).toEqual(["high", "medium"])
+    const unknown = await model.doGenerate({ prompt: GO, providerOptions: { cursor: { reasoningEffort: "ultra" } } })
+    expect(unknown.warnings).toEqual([{ type: "unsupported", feature: "reasoningEffort" }])
   })
 
   it("counts a cached token once, and keeps the bill in its metadata", async () => {

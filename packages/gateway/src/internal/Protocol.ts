@@ -18,6 +18,8 @@ export interface EventWriter {
 export interface Translation extends HostCall {
   /** The model as the client named it. */
   readonly model: string
+  /** The reasoning effort as the client named it. Vendors keep adding names, so an unknown one is only a warning. */
+  readonly effort: string | null | undefined
   /** The kinds of tools and content that only the API's vendor can serve, and that were left out. */
   readonly dropped: ReadonlyArray<string>
   /** Present if the client wants a stream. */

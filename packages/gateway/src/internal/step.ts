@@ -1,5 +1,6 @@
 /** Serves one request of any protocol as one step. */
 import type { AgentError } from "@caretwire/agent/AgentError"
+import { parseEffort } from "@caretwire/agent/Catalog"
 import { inputTokens } from "@caretwire/agent/shared/HostUsage"
 import * as HostStep from "@caretwire/agent/shared/HostStep"
 import type { Steps } from "@caretwire/agent/Steps"
@@ -37,7 +38,12 @@ export const serveStep = Effect.fnUntraced(function* (
 ): Effect.fn.Return<HttpServerResponse.HttpServerResponse, Refusal, Steps | Scope.Scope> {
   const translation = yield* protocol(yield* readJson(request, state.maxBodyBytes), state)
   const model = resolveAlias(state, translation.model)
-  const call = { request: { ...translation.request, model }, ignored: translation.ignored }
+  const { effort, ignored } = translation
+  const defaultEffort = parseEffort(effort ?? undefined)
+  const call = {
+    request: { ...translation.request, model, defaultEffort },
+    ignored: effort && defaultEffort === undefined ? [...ignored, `effort=${effort}`] : ignored,
+  }
   const dropped = [...new Set(translation.dropped)]
   const headers = ignoredHeader([...call.ignored, ...dropped])
   note({ model })

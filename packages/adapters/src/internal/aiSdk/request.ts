@@ -89,11 +89,12 @@ export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostC
   const { prompt, tools = [], toolChoice = { type: "auto" }, responseFormat, reasoning, providerOptions } = options
   const system = prompt.flatMap((message) => (message.role === "system" ? message.content : []))
   const { chatId, reasoningEffort } = providerOptions?.cursor ?? {}
+  const defaultEffort = typeof reasoningEffort === "string" ? parseEffort(reasoningEffort) : undefined
   return {
     request: {
       ...settings,
       effort: (reasoning === "provider-default" ? undefined : reasoning) ?? settings.effort,
-      defaultEffort: typeof reasoningEffort === "string" ? parseEffort(reasoningEffort) : undefined,
+      defaultEffort,
       system: joinSystem([settings.system, ...system]),
       messages: prompt.flatMap(toMessages),
       tools: tools
@@ -106,6 +107,10 @@ export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostC
       toolChoice: toolChoice.type === "tool" ? { name: toolChoice.toolName } : toolChoice.type,
       json: responseFormat?.type === "json" ? responseFormat : undefined,
     },
-    ignored: [...given(options, UNSUPPORTED), ...tools.flatMap((tool) => (tool.type === "provider" ? tool.id : []))],
+    ignored: [
+      ...given(options, UNSUPPORTED),
+      ...(reasoningEffort && defaultEffort === undefined ? ["reasoningEffort"] : []),
+      ...tools.flatMap((tool) => (tool.type === "provider" ? tool.id : [])),
+    ],
   }
 }

@@ -6,7 +6,7 @@ import { joinSystem } from "@caretwire/agent/shared/HostStep"
 import type { Definition } from "@caretwire/agent/Tool"
 import * as Effect from "effect/Effect"
 import { decode, fieldsSet, translate } from "../body.ts"
-import { attachment, customTool, toJsonFormat } from "../openai/common.ts"
+import { attachment, customTool, textsOf, toJsonFormat } from "../openai/common.ts"
 import type { Protocol, Translation } from "../Protocol.ts"
 import { type Choice, choose, definition, toolResult } from "../tools.ts"
 import { toChunks, toCompletion } from "./response.ts"
@@ -21,12 +21,6 @@ const toPart = (part: Chat.Part): Content[number] => {
 
 const toContent = (content: string | ReadonlyArray<Chat.Part> | null | undefined): Content =>
   typeof content === "string" ? [text(content)] : (content ?? []).map(toPart)
-
-/** Reasoning is left out: the service gets the same history whether or not a host kept it. */
-const textsOf = ({ content }: Chat.Message): Array<string> =>
-  typeof content === "string"
-    ? [content]
-    : (content ?? []).flatMap((part) => ("text" in part ? part.text : "refusal" in part ? part.refusal : []))
 
 /** The older `function_call` has no id, so its place in the history stands for one. */
 const functionCallId = (index: number): string => `function_call_${index}`
@@ -93,9 +87,9 @@ const toTranslation = (body: Chat.Body, unsupported: ReadonlyArray<string>): Tra
   }
   return {
     model,
+    effort: body.reasoning_effort,
     request: {
       ...settings,
-      defaultEffort: body.reasoning_effort ?? undefined,
       system: joinSystem(messages.filter(({ role }) => role === "system" || role === "developer").flatMap(textsOf)),
       messages: messages.flatMap(toMessage),
       parallelCalls: reply.usesFunctions ? false : (body.parallel_tool_calls ?? undefined),

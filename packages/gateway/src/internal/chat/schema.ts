@@ -1,7 +1,7 @@
 /** The body of a Chat Completions request. Fields that are not here are accepted and left unread. */
 import * as Schema from "effect/Schema"
 import { contentOf, JsonSchema, maybe, other, typed } from "../schemas.ts"
-import { Effort, FileFields, Format, FormatType, Grammar } from "../openai/common.ts"
+import { FileFields, Format, FormatType, Grammar, ReasoningPart } from "../openai/common.ts"
 
 const TextPart = typed("text", { text: Schema.String })
 const Part = Schema.Union([
@@ -12,9 +12,6 @@ const Part = Schema.Union([
   typed("input_audio", {}),
 ])
 export type Part = typeof Part.Type
-
-/** Hosts replay reasoning as `thinking`, `redacted_thinking`, `reasoning`, `reasoning.text` and more. */
-const ReasoningPart = Schema.Struct({ type: Schema.String.check(Schema.isPattern(/thinking|reasoning|thought/)) })
 
 const FunctionCall = Schema.Struct({ name: Schema.String, arguments: maybe(Schema.Unknown) })
 const Call = Schema.Union([
@@ -89,7 +86,7 @@ export const Body = Schema.Struct({
   function_call: maybe(Schema.Union([Schema.Literals(["auto", "none"]), Name])),
   parallel_tool_calls: maybe(Schema.Boolean),
   response_format: maybe(Schema.Struct({ type: FormatType, json_schema: maybe(Format) })),
-  reasoning_effort: maybe(Effort),
+  reasoning_effort: maybe(Schema.String),
   stop: maybe(Schema.Union([Schema.String, Schema.Array(Schema.String)])),
   seed: maybe(Schema.Number),
   n: maybe(Schema.Literal(1)),

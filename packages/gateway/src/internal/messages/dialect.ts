@@ -40,6 +40,10 @@ const model: Dialect["model"] = ({ id, name, contextWindow }) => ({
   max_input_tokens: contextWindow ?? null,
   max_tokens: null,
   capabilities: null,
+  lifecycle: "active",
+  line: null,
+  deprecated_at: null,
+  retires_at: null,
 })
 
 export const anthropic: Dialect = {

@@ -75,7 +75,6 @@ const toTranslation = (body: Messages.Body, unsupported: ReadonlyArray<string>):
   const system = [body.system, ...messages.filter(({ role }) => role === "system").map(({ content }) => content)]
   const request = {
     ...settings,
-    defaultEffort: body.output_config?.effort ?? undefined,
     system: joinSystem(system.flatMap(blocksOf).map((block) => (block.type === "text" ? block.text : undefined))),
     messages: messages.flatMap(toMessages),
     parallelCalls: body.tool_choice?.disable_parallel_tool_use ? false : undefined,
@@ -87,6 +86,7 @@ const toTranslation = (body: Messages.Body, unsupported: ReadonlyArray<string>):
   const reply = { model, showsThinking: (thinking?.type ?? "disabled") !== "disabled" }
   return {
     model,
+    effort: body.output_config?.effort,
     request,
     ignored: [...unsupported, ...ignored],
     dropped: [...dropped, ...messages.flatMap(({ content }) => blocksOf(content).flatMap(droppedBlocks))],

@@ -16,11 +16,26 @@ export interface Reply {
 /** Clients discard thinking that has no signature. This one proves nothing, and is never checked. */
 const SIGNATURE = "caretwire"
 
+// Anthropic's types promise these fields, so a client may test them against null alone.
+const NO_STOP = { stop_reason: null, stop_sequence: null, stop_details: null, container: null }
+const NO_USAGE = {
+  cache_read_input_tokens: 0,
+  cache_creation_input_tokens: 0,
+  output_tokens: 0,
+  cache_creation: null,
+  inference_geo: null,
+  output_tokens_details: null,
+  server_tool_use: null,
+  service_tier: null,
+  speed: null,
+}
+
 const head = ({ model }: Reply): object => ({
   id: `msg_${randomUUID().replaceAll("-", "")}`,
   type: "message",
   role: "assistant",
   model,
+  diagnostics: null,
 })
 
 const toBlock = (part: Answer["content"][number]): object => {
@@ -33,6 +48,7 @@ const toBlock = (part: Answer["content"][number]): object => {
 }
 
 const toStop = ({ reason, stopSequence }: End): object => ({
+  ...NO_STOP,
   stop_reason: reason === "tool-calls" ? "tool_use" : stopSequence === undefined ? "end_turn" : "stop_sequence",
   stop_sequence: stopSequence ?? null,
 })
@@ -41,6 +57,7 @@ const toStop = ({ reason, stopSequence }: End): object => ({
 const toUsage = (end: End): object => {
   const { uncached, cacheRead, cacheWrite } = inputTokens(end)
   return {
+    ...NO_USAGE,
     input_tokens: uncached,
     cache_read_input_tokens: cacheRead,
     cache_creation_input_tokens: cacheWrite,
@@ -64,15 +81,10 @@ export const toEvents = (reply: Reply, estimate: number): EventWriter => {
   const stop = (): string => named({ type: "content_block_stop", index: index++ })
   return {
     begin: () => {
-      const usage = {
-        input_tokens: estimate,
-        cache_read_input_tokens: 0,
-        cache_creation_input_tokens: 0,
-        output_tokens: 0,
-      }
+      const usage = { ...NO_USAGE, input_tokens: estimate }
       return named({
         type: "message_start",
-        message: { ...head(reply), content: [], stop_reason: null, stop_sequence: null, usage },
+        message: { ...head(reply), content: [], ...NO_STOP, usage },
       })
     },
     keepAlive: () => named({ type: "ping" }),

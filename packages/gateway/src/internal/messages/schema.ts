@@ -76,9 +76,7 @@ export const Body = Schema.Struct({
     ]),
   ),
   thinking: maybe(Schema.Struct({ type: Schema.String })),
-  output_config: maybe(
-    Schema.Struct({ effort: maybe(Schema.Literals(["low", "medium", "high", "xhigh", "max"])), format: maybe(Format) }),
-  ),
+  output_config: maybe(Schema.Struct({ effort: maybe(Schema.String), format: maybe(Format) })),
   /** Where the format was while it was a beta. */
   output_format: maybe(Format),
   stop_sequences: maybe(Schema.Array(Schema.String)),

@@ -1,4 +1,4 @@
-/** What Chat Completions and Responses have in common: custom tools, files, efforts and answer formats. */
+/** What Chat Completions and Responses have in common: custom tools, files, reasoning and answer formats. */
 import { isUtf8 } from "node:buffer"
 import type { ToolCall } from "@caretwire/agent/AgentEvent"
 import type { Content } from "@caretwire/agent/Message"
@@ -12,7 +12,20 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { maybe } from "../schemas.ts"
 
-export const Effort = Schema.Literals(["none", "minimal", "low", "medium", "high", "xhigh", "max"])
+/** Hosts replay reasoning as `thinking`, `redacted_thinking`, `reasoning`, `reasoning.text` and more. */
+export const ReasoningPart = Schema.Struct({
+  type: Schema.String.check(Schema.isPattern(/thinking|reasoning|thought/)),
+})
+
+type Part = { readonly type: string; readonly text?: string; readonly refusal?: string }
+
+/** Reasoning is left out, as its text is not read: the service gets the same history whether or not a host kept it. */
+export const textsOf = ({
+  content,
+}: {
+  readonly content?: string | ReadonlyArray<Part> | null | undefined
+}): Array<string> =>
+  typeof content === "string" ? [content] : (content ?? []).flatMap((part) => part.text ?? part.refusal ?? [])
 
 export const FormatType = Schema.Literals(["text", "json_object", "json_schema"])
 export const Format = Schema.Struct({ schema: Schema.optional(Schema.Unknown), description: maybe(Schema.String) })

@@ -5,7 +5,7 @@ import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 import { joinSystem } from "@caretwire/agent/shared/HostStep"
 import * as Effect from "effect/Effect"
 import { decode, fieldsSet, translate } from "../body.ts"
-import { attachment, inline, toJsonFormat } from "../openai/common.ts"
+import { attachment, inline, textsOf, toJsonFormat } from "../openai/common.ts"
 import type { Protocol, Translation } from "../Protocol.ts"
 import { type Refusal, refusal } from "../Refusal.ts"
 import { type Choice, choose, toolResult } from "../tools.ts"
@@ -24,15 +24,12 @@ const toPart = (part: Responses.Part): Content[number] => {
 const toContent = (content: string | ReadonlyArray<Responses.Part> | null | undefined): Content =>
   typeof content === "string" ? [text(content)] : (content ?? []).map(toPart)
 
-const textParts = (content: string | ReadonlyArray<Responses.Part>): Array<ReturnType<typeof text>> =>
-  toContent(content).filter((part) => part.type === "text")
-
 const called = (call: ToolCallPart): Message => ({ role: "assistant", content: [call] })
 
 const toMessage = (item: Responses.Item): Message | [] => {
   if ("role" in item) {
     if (item.role === "user") return { role: "user", content: toContent(item.content) }
-    return item.role === "assistant" ? { role: "assistant", content: textParts(item.content) } : []
+    return item.role === "assistant" ? { role: "assistant", content: textsOf(item).map(text) } : []
   }
   switch (item.type) {
     case "function_call":
@@ -57,9 +54,7 @@ const toMessage = (item: Responses.Item): Message | [] => {
 }
 
 const systemOf = (item: Responses.Item): Array<string> =>
-  "role" in item && (item.role === "system" || item.role === "developer")
-    ? textParts(item.content).map((part) => part.text)
-    : []
+  "role" in item && (item.role === "system" || item.role === "developer") ? textsOf(item) : []
 
 const nameOf = ({ type, name, namespace }: Responses.ChosenTool): string => flatName(name ?? type, namespace)
 
@@ -84,9 +79,9 @@ const toTranslation = (
   const reply = { id: newResponseId(), createdAt: Math.floor(Date.now() / 1000), json, tools, keep }
   return {
     model: body.model,
+    effort: body.reasoning?.effort,
     request: {
       ...settings,
-      defaultEffort: body.reasoning?.effort ?? undefined,
       system: joinSystem([body.instructions ?? undefined, ...items.flatMap(systemOf)]),
       messages: items.flatMap(toMessage),
       parallelCalls: body.parallel_tool_calls ?? undefined,

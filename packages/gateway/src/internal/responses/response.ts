@@ -46,9 +46,9 @@ const snapshot = ({ id, createdAt, json }: Reply, status: string, output: Readon
   status,
   error: null,
   incomplete_details: null,
+  access_programs: null,
   ...Record.map(ECHOED, (fallback, name) => (Predicate.isObject(json) ? json[name] : null) ?? fallback),
   output,
-  usage: null,
 })
 
 const complete = (reply: Reply, output: ReadonlyArray<OutputItem>, end: End): object => {

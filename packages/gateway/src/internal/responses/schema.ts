@@ -1,6 +1,7 @@
 /** The body of a Responses request. Fields that are not here are accepted and left unread. */
 import * as Schema from "effect/Schema"
-import { Effort, FileFields, Format, FormatType, Grammar } from "../openai/common.ts"
+import * as SchemaGetter from "effect/SchemaGetter"
+import { FileFields, Format, FormatType, Grammar, ReasoningPart } from "../openai/common.ts"
 import { contentOf, JsonSchema, maybe, other, typed } from "../schemas.ts"
 
 const named = { name: Schema.String, description: maybe(Schema.String) }
@@ -31,6 +32,22 @@ export type Part = typeof Part.Type
 const call = { call_id: Schema.String, name: Schema.String, namespace: maybe(Schema.String) }
 const result = { call_id: Schema.String, output: maybe(contentOf(Part)) }
 
+const Reference = typed("item_reference", { id: Schema.String })
+
+/** A reference may leave out its type. So may a message, and a wrong one must not pass for a reference. */
+const BareReference = Schema.Struct({
+  type: Schema.optional(Schema.Null),
+  id: Schema.String,
+  role: Schema.optionalKey(Schema.Never),
+}).pipe(
+  Schema.decodeTo(Reference, {
+    decode: SchemaGetter.transform(({ id }) => ({ type: "item_reference" as const, id })),
+    encode: SchemaGetter.transform(({ id }) => ({ id })),
+  }),
+)
+
+const message = { type: maybe(Schema.Literal("message")) }
+
 const TypedItems = [
   typed("function_call", { ...call, arguments: maybe(Schema.Unknown) }),
   typed("custom_tool_call", { ...call, input: Schema.String }),
@@ -39,18 +56,20 @@ const TypedItems = [
   typed("custom_tool_call_output", result),
   typed("tool_search_output", { call_id: maybe(Schema.String), tools: Schema.Array(Tool) }),
   typed("additional_tools", { tools: Schema.Array(Tool) }),
-  typed("item_reference", { id: Schema.String }),
+  Reference,
   typed("reasoning", {}),
   typed("compaction", {}),
 ] as const
 
 const Item = Schema.Union([
+  Schema.Struct({ ...message, role: Schema.Literals(["user", "system", "developer"]), content: contentOf(Part) }),
   Schema.Struct({
-    type: maybe(Schema.Literal("message")),
-    role: Schema.Literals(["user", "assistant", "system", "developer"]),
-    content: contentOf(Part),
+    ...message,
+    role: Schema.Literal("assistant"),
+    content: contentOf(Schema.Union([Part, ReasoningPart])),
   }),
   ...TypedItems,
+  BareReference,
   other("message", ...TypedItems.map((item) => item.fields.type.literal)),
 ])
 export type Item = typeof Item.Type
@@ -83,7 +102,7 @@ export const Body = Schema.Struct({
   ),
   parallel_tool_calls: maybe(Schema.Boolean),
   text: maybe(Schema.Struct({ format: maybe(Schema.Struct({ type: FormatType, ...Format.fields })) })),
-  reasoning: maybe(Schema.Struct({ effort: maybe(Effort) })),
+  reasoning: maybe(Schema.Struct({ effort: maybe(Schema.String) })),
   stream: maybe(Schema.Boolean),
   background: maybe(Schema.Boolean),
   prompt_cache_key: maybe(Schema.String),
