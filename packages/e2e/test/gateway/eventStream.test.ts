@@ -67,7 +67,7 @@ it.effect.each([
   ["the client is slow", Effect.void, Effect.sleep("20 seconds")],
   ["the turn is slow to close", Effect.sleep("20 seconds"), Effect.void],
   ["the server shuts down", Effect.fail({}), Effect.void],
-])("writes nothing after the last event when %s", ([_, afterwards, pause]) =>
+])("writes nothing after the last event when %s", ([, afterwards, pause]) =>
   Effect.gen(function* () {
     const produce = (send) => Effect.all([send(delta("a")), send(FINISH), afterwards])
     expect(yield* afterAnHour(read(produce, pause))).toBe("<a>")
