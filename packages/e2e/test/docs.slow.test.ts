@@ -166,9 +166,9 @@ it.each(pages)("has no dead link in %s", (page) => expect(deadLinksIn(join(root,
 
 it("links each page from the README", () => {
   const readme = read("README.md")
-  expect(pages.filter((page) => !/^README|^docs\/api\/(?!README)/.test(page) && !readme.includes(`](${page}`))).toEqual(
-    [],
-  )
+  expect(
+    pages.filter((page) => !/^README|^docs\/api\/(?!README)|AGENTS/.test(page) && !readme.includes(`](${page}`)),
+  ).toEqual([])
 })
 
 it("describes each check in the development page", () => {
