@@ -76,11 +76,6 @@ export const createSteering: () => Steering = makeSteering
 
 const optionsOf = (turn: string | TurnOptions): TurnOptions => (typeof turn === "string" ? { prompt: turn } : turn)
 
-const open = (given: TurnOptions): Effect.Effect<Turn.Options, AgentError, Sources.Sources | Scope.Scope> => {
-  const turn = toTurn(given)
-  return Sources.Sources.use((add) => add(turn, given))
-}
-
 /**
  * A client. Nothing is read or connected until its first call.
  *
@@ -103,6 +98,10 @@ export const createClient = (options: Options = {}): FullClient => {
       Layer.succeed(Logger.LogToStderr, true),
     ),
   )
+  const open = (given: TurnOptions): Effect.Effect<Turn.Options, AgentError, Sources.Sources | Scope.Scope> => {
+    const turn = toTurn(given, defaults)
+    return Sources.Sources.use((add) => add(turn, given))
+  }
   const close = (): Promise<void> => bridge.close()
   return {
     stream: (turn) => {
@@ -120,7 +119,7 @@ export const createClient = (options: Options = {}): FullClient => {
           ...turn,
           ...structure,
           repairs,
-          onEvent: (event: AgentEvent) => Effect.sync(() => onEvent?.(event)),
+          onEvent: (event: AgentEvent) => Effect.promise(async () => onEvent?.(event)),
         }),
       )
       // A Standard Schema has checked this type. With a JSON Schema it is the caller's word.

@@ -13,6 +13,7 @@ import * as Layer from "effect/Layer"
 import type * as Path from "effect/Path"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import { apply, preview } from "./internal/workspace/change.ts"
+import { failure } from "./internal/workspace/errors.ts"
 import { openFolder } from "./internal/workspace/Folder.ts"
 import { resolveLimits } from "./internal/workspace/limits.ts"
 import { list } from "./internal/workspace/list.ts"
@@ -66,6 +67,9 @@ export type Platform = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
  */
 export const make = (options: Options): Effect.Effect<Service, WorkspaceError, Platform> =>
   Effect.gen(function* () {
+    const allow = options.allow ?? []
+    if (!Array.isArray(allow) || allow.some((permission) => permission !== "write" && permission !== "shell"))
+      return yield* failure("InvalidRequest", `The workspace's allow must be an array, of "write" and "shell" only.`)
     const folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}))
     const program = options.shell ?? (yield* defaultShell(folder))
     const shell = { program, env: options.env ?? process.env, spawner: yield* ChildProcessSpawner }
@@ -76,7 +80,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
         shell: program,
         timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       },
-      allow: options.allow ?? [],
+      allow,
       rules: rules(folder),
       read: (request) => read(folder, request),
       list: (request) => list(folder, request),

@@ -108,7 +108,19 @@ const limitsOf = Effect.fnUntraced(function* (
   limits: Turn.Limits = {},
   defaultResultBytes: number,
 ): Effect.fn.Return<CallLimits, AgentError> {
-  const { callsPerTurn = Infinity, concurrentCalls = Infinity, resultBytes = defaultResultBytes, callTimeout } = limits
+  const {
+    callsPerTurn = Infinity,
+    concurrentCalls = Infinity,
+    resultBytes = defaultResultBytes,
+    callTimeout,
+    ...rest
+  } = limits
+  // A mistyped limit would quietly bound nothing.
+  const [unknown] = Object.keys(rest)
+  if (unknown !== undefined)
+    return yield* invalidInput(
+      `limits.${unknown} is not a limit. Use callsPerTurn, concurrentCalls, callTimeout or resultBytes.`,
+    )
   const counts = [
     ["callsPerTurn", callsPerTurn, 0],
     ["concurrentCalls", concurrentCalls, 1],

@@ -37,6 +37,88 @@ it("sends what plain functions return or throw", async () => {
   ])
 })
 
+it.each([
+  ["a thrown exception", () => Promise.reject(new Error("key")), "The tool failed unexpectedly.", ["Error: key"]],
+  ["a returned exception", () => new Error("key"), "The tool failed unexpectedly.", ["Error: key"]],
+  ["a ToolError with no message", () => new ToolError(), "ToolError", []],
+  ["text marked as an error", () => ({ content: "No such city", isError: true }), "No such city", []],
+])("makes an error result of %s", async (_, run, text, exceptions) => {
+  const { service, client } = await start(call("a"), say("Done"))
+  const seen: Array<string> = []
+  await client.run({ prompt: "go", tools: [{ ...LOOKUP, run }], onToolError: (error) => seen.push(String(error)) })
+  expect(service.runs()[0]?.results).toMatchObject([{ isError: true, text: expect.stringContaining(text) }])
+  expect(seen).toEqual(exceptions)
+})
+
+it("lets a default onToolError choose what the model is told", async () => {
+  const { service } = await start(call("a"), say("{{a}}"))
+  const client = createClient({
+    ...service.options,
+    defaults: { onToolError: (error, { name }) => Promise.reject(new ToolError(`${name}: ${String(error)}`)) },
+  })
+  onTestFinished(client.close)
+  const { answer } = await client.run({ prompt: "go", tools: [{ ...LOOKUP, run: () => Promise.reject("full") }] })
+  expect(answer).toContain(`${LOOKUP.name}: full`)
+})
+
+it("rejects with the exception of an async onEvent", async () => {
+  const { client } = await start(say("1"))
+  const error = new Error("The socket closed")
+  await expect(client.generate({ prompt: "go", schema: {}, onEvent: () => Promise.reject(error) })).rejects.toBe(error)
+})
+
+it.each([
+  [{ tools: [null] }, "run function"],
+  [{ tools: [{ name: "a", execute: String }] }, "run function"],
+  [{ tools: [{ name: "a", run: String, parameters: z.object({}) }] }, "z.toJSONSchema"],
+  [{ limits: { maxCalls: 1 } }, "limits.maxCalls is not a limit"],
+  [{ workspace: { root: ".", allow: ["bash"] } }, '"write" and "shell"'],
+  [{ workspace: { root: ".", allow: "write" } }, '"write" and "shell"'],
+  [{ mcp: true }, "servers by name"],
+  [{ mcp: { mcpServers: { a: { command: "node" } } } }, '"mcpServers" needs a command'],
+  [{ mcp: { a: { command: "node", args: "a.js" } } }, '"a" needs a command'],
+  [{ schema: { name: "city", strict: true, schema: { type: "string" } } }, 'inside "schema"'],
+  [{ schema: undefined }, "must be an object"],
+])("explains a mistake of an untyped caller: case %#", async (options, advice) => {
+  const { service, client } = await start(say("1"))
+  await expect(client.generate({ prompt: "go", schema: {}, ...options })).rejects.toMatchObject({
+    reason: { _tag: "InvalidInput" },
+    message: expect.stringContaining(advice),
+  })
+  expect(service.runs()).toEqual([])
+})
+
+it("takes null for no workspace or servers, and the JSON Schema that Zod writes", async () => {
+  const { client } = await start(call("a"), say("{{a}}"))
+  const tools = [{ ...LOOKUP, parameters: z.toJSONSchema(z.object({})), run: () => "ran" }]
+  expect((await client.run({ prompt: "go", tools, workspace: null, mcp: null })).answer).toBe("ran")
+})
+
+it("checks an answer against a schema that is marked $async", async () => {
+  const { client } = await start(say("1"))
+  const generating = client.generate({ prompt: "go", schema: { $async: true, type: "string" }, repairs: 0 })
+  await expect(generating).rejects.toMatchObject({ reason: { _tag: "InvalidOutput" } })
+})
+
+it.each([
+  'Using {x} I get:\n{"a":1}',
+  '{"a":1}\n\nNote that {a} is one.',
+  'First try:\n{"a":2}\nNo, [rather]:\r\n{\r\n  "a": 1\r\n}\r\nThat is {all}.',
+])("finds JSON on lines of its own among other brackets: %j", async (answer) => {
+  const { client } = await start(say(answer))
+  expect((await client.generate({ prompt: "go", schema: {}, repairs: 0 })).value).toEqual({ a: 1 })
+})
+
+it.each(['[\n{"a":1},\n{"a":2}\n', 'Here:\n{"list":\n[1]\n, broken }', '{"list": [1, 2]', '[{"a":1}'])(
+  "takes no part of broken JSON for the answer: %j",
+  async (answer) => {
+    const { client } = await start(say(answer))
+    await expect(client.generate({ prompt: "go", schema: {}, repairs: 0 })).rejects.toMatchObject({
+      reason: { _tag: "InvalidOutput" },
+    })
+  },
+)
+
 it("streams events, continues from a history and lists models", async () => {
   const { service, client } = await start({ type: "thinking", text: "Hm" }, say("Hello"))
   const types: Array<string> = []

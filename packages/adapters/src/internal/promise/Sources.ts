@@ -23,7 +23,7 @@ export class Sources extends Context.Service<Sources, (turn: Turn.Options, own: 
 const openWorkspace = Effect.fnUntraced(function* (
   options: Settings["workspace"],
 ): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
-  if (options === undefined || options === false) return undefined
+  if (!options) return undefined
   if (typeof options.root !== "string") return yield* invalidInput('workspace must be an object such as { root: "." }.')
   const { make } = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
   return yield* Effect.mapError(make(options), ({ message }) => invalidInput(message))
@@ -33,7 +33,7 @@ const openMcp = Effect.fnUntraced(function* (
   { mcp, workspace }: Settings,
   network: Mcp.Options,
 ): Effect.fn.Return<ReadonlyArray<Tool>, AgentError, Scope.Scope> {
-  if (mcp === undefined || mcp === false) return []
+  if (!mcp) return []
   const { connect, readConfig } = yield* Effect.promise(() => import("@caretwire/tools/Mcp"))
   const workspaceFolder = workspace ? workspace.root : undefined
   return yield* connect(typeof mcp === "string" ? yield* readConfig(mcp, { workspaceFolder }) : mcp, network)

@@ -6,6 +6,7 @@ import * as AgentSteering from "@caretwire/agent/Steering"
 import * as AgentTool from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { type Decision, type Settings, type Steering, type Tool, ToolError, type TurnOptions } from "./options.ts"
 
@@ -13,17 +14,39 @@ const call = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A
   Effect.tryPromise({ try: async (signal) => body(signal), catch: (error) => error })
 
 /** Any other exception is a defect, whose text may hold a secret and so is kept from the model. */
-const callForModel = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, string> =>
-  Effect.catch(call(body), (error) => (error instanceof ToolError ? Effect.fail(error.message) : Effect.die(error)))
+const callForModel = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, ToolError> =>
+  Effect.catch(call(body), (error) => (error instanceof ToolError ? Effect.fail(error) : Effect.die(error)))
 
-const hasOutputFields = Schema.is(Schema.Struct({ content: Content, isError: Schema.optional(Schema.Boolean) }))
+const refuse = (message: string): never => {
+  throw invalidInput(message)
+}
 
-/** Any further field shows that `content` is just a part of the tool's data. */
-const isOutput = (result: unknown): result is AgentTool.Output =>
-  hasOutputFields(result) && Object.keys(result).every((key) => key === "content" || key === "isError")
+const isOutput = Schema.is(
+  Schema.Union([
+    Schema.Struct({ content: Content, isError: Schema.optional(Schema.Boolean) }),
+    Schema.Struct({ content: Schema.String, isError: Schema.Boolean }),
+  ]),
+)
 
-const toTool = (tool: Tool): AgentTool.Tool => {
+const toOutput = (result: unknown): AgentTool.Output => {
+  // Its JSON is `{}`, which would pass for a success.
+  if (result instanceof Error) throw result
+  // Any further field shows that `content` is just a part of the tool's data.
+  if (!isOutput(result) || Object.keys(result).some((key) => key !== "content" && key !== "isError"))
+    return AgentTool.output(result)
+  const { content, isError } = result
+  return typeof content === "string" ? AgentTool.output(content, isError) : { content, isError }
+}
+
+/** The JSON Schema that such a library writes may carry the same mark, but is a plain object. */
+const isLibrarySchema = (parameters: unknown): boolean =>
+  Predicate.hasProperty(parameters, "~standard") && Object.getPrototypeOf(parameters) !== Object.prototype
+
+const toTool = (tool: Tool, onToolError: Settings["onToolError"]): AgentTool.Tool => {
+  if (typeof tool?.run !== "function") refuse("Each tool must have a name and a run function.")
   const { name, description, parameters, needsApproval } = tool
+  if (isLibrarySchema(parameters))
+    refuse(`The parameters of the tool ${name} must be a JSON Schema. With Zod, use z.toJSONSchema.`)
   return {
     name,
     description,
@@ -31,8 +54,12 @@ const toTool = (tool: Tool): AgentTool.Tool => {
     needsApproval: typeof needsApproval === "function" ? (args) => call(() => needsApproval(args)) : needsApproval,
     run: (args, { id }) =>
       callForModel(async (signal) => {
-        const result = await tool.run(args, { id, signal })
-        return isOutput(result) ? result : AgentTool.output(result)
+        try {
+          return toOutput(await tool.run(args, { id, signal }))
+        } catch (error) {
+          if (!(error instanceof ToolError) && !signal.aborted) await onToolError?.(error, { id, name, args })
+          throw error
+        }
       }),
   }
 }
@@ -43,7 +70,16 @@ const toDecision = (decision: Decision | undefined): Policy.Decision =>
 
 /** Without the workspace and the MCP servers, which must be opened first. */
 export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
-  const { approve, compact, policy, onQuestion, workspace: _workspace, mcp: _mcp, ...plain } = settings
+  const {
+    approve,
+    compact,
+    policy,
+    onQuestion,
+    workspace: _workspace,
+    mcp: _mcp,
+    onToolError: _onToolError,
+    ...plain
+  } = settings
   return {
     ...plain,
     approve: approve && ((query) => call(() => approve(query))),
@@ -62,15 +98,14 @@ export const makeSteering = (): Steering => {
   return steering
 }
 
-const refuse = (message: string): never => {
-  throw invalidInput(message)
-}
-
 /** Throws at an option of the wrong kind. */
-export const toTurn = ({ tools, steering, signal: _signal, ...rest }: TurnOptions): Turn.Options => ({
+export const toTurn = (
+  { tools, steering, signal: _signal, ...rest }: TurnOptions,
+  defaults: Settings,
+): Turn.Options => ({
   ...toSettings(rest),
   tools: Array.isArray(tools)
-    ? tools.map(toTool)
+    ? tools.map((tool) => toTool(tool, rest.onToolError ?? defaults.onToolError))
     : tools && refuse("tools must be an array, and each tool must have a name."),
   steering: steering && (handles.get(steering) ?? refuse("steering must come from createSteering().")),
 })

@@ -47,6 +47,11 @@ export interface Settings
   readonly policy?:
     | ((call: Policy.Call, options: { readonly signal: AbortSignal }) => Decision | Promise<Decision>)
     | undefined
+  /**
+   * Gets what one of your tools throws, unless that is a `ToolError`. To tell the model more than a fixed sentence,
+   * throw a `ToolError` from here.
+   */
+  readonly onToolError?: ((error: unknown, call: Pick<Policy.Call, "id" | "name" | "args">) => unknown) | undefined
   /** Lets the model ask the user questions. */
   readonly onQuestion?:
     | ((
@@ -76,7 +81,7 @@ export interface GenerateOptions<Value> extends TurnOptions {
   readonly schema: (StandardSchemaV1<unknown, Value> & StandardJSONSchemaV1) | Readonly<Record<string, unknown>>
   /** How often the model is asked to repair an answer that does not fit. Default: 2. */
   readonly repairs?: number | undefined
-  /** Sees the events as they happen, but for `finish`. */
+  /** Sees the events as they happen, but for `finish`. A Promise is awaited, and an exception cancels the turn. */
   readonly onEvent?: ((event: AgentEvent) => void) | undefined
 }
 

@@ -6,6 +6,8 @@ import { SdkHttpError, type Tool as McpTool } from "@modelcontextprotocol/client
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as RcRef from "effect/RcRef"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { invalid, messageOf } from "./errors.ts"
 import type { Offer } from "./names.ts"
@@ -109,10 +111,27 @@ const offersOf = Effect.fnUntraced(function* (
   }))
 })
 
-export const toolsOf = (servers: Servers, options: Options): Effect.Effect<Array<Offer>, AgentError, Scope.Scope> =>
-  Effect.forEach(Object.entries(servers), ([name, server]) => offersOf(name, server, options), {
+const isServer = Schema.is(
+  Schema.Union([
+    Schema.Struct({ command: Schema.NonEmptyString, args: Schema.optional(Schema.Array(Schema.Unknown)) }),
+    Schema.Struct({ url: Schema.Union([Schema.String, Schema.URL]) }),
+  ]),
+)
+
+export const toolsOf = Effect.fnUntraced(function* (
+  servers: Servers,
+  options: Options,
+): Effect.fn.Return<Array<Offer>, AgentError, Scope.Scope> {
+  // For callers without types, who often pass a whole config file's value.
+  const example = 'such as { files: { command: "npx", args: ["server"] } }'
+  if (!Predicate.isObject(servers)) return yield* invalid(`Give the MCP servers by name, ${example}.`)
+  const [wrong] = Object.entries(servers).find(([, server]) => !isServer(server)) ?? []
+  if (wrong !== undefined)
+    return yield* invalid(
+      `The MCP server ${JSON.stringify(wrong)} needs a command with an array of args, or a url. Give the servers by name, ${example}.`,
+    )
+  const starting = Effect.forEach(Object.entries(servers), ([name, server]) => offersOf(name, server, options), {
     concurrency: "unbounded",
-  }).pipe(
-    Effect.map((offers) => offers.flat()),
-    (effect) => undoneOnFailure(effect, "parallel"),
-  )
+  })
+  return (yield* undoneOnFailure(starting, "parallel")).flat()
+})
