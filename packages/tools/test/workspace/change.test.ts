@@ -165,3 +165,12 @@ it("deletes a file or a link, but neither a link's target nor a folder", async (
   expect(await refusal("delete", { path: "d" })).toMatch(/^NotAFile/)
   expect(readdirSync(root, { recursive: true })).toEqual(["d", "d/keep"])
 })
+
+it("makes no folder named ~ for a path that means the home folder", async () => {
+  const { call, refusal } = await open({ "~lock": "" })
+  expect(await refusal("write", { path: "~/.bashrc", content: "" })).toMatch(/^InvalidRequest: .*not expanded/)
+  expect(await call("list", { path: "." })).toMatchObject({ folders: [] })
+  await call("write", { path: "./~/a", content: "" })
+  await call("delete", { path: "~lock" })
+  expect(await call("list", { path: "." })).toMatchObject({ files: [], folders: ["~"] })
+})

@@ -61,6 +61,8 @@ describe("grep", () => {
     [{ pattern: "f(x)", literal: true }, ["a.ts:2:Two f(x)"]],
     [{ pattern: "f\\(x\\)" }, ["a.ts:2:Two f(x)"]],
     [{ pattern: "^$" }, []],
+    [{ pattern: "^th[^\\n]+|\\\\n" }, ["a.ts:3:three"]],
+    [{ pattern: "\\n", literal: true }, []],
     [{ pattern: "two", path: "b.py", before: 1, after: 1 }, ["b.py-2-2", "b.py:3:two", "b.py-4-4"]],
     [
       { pattern: "[14]", after: 1, before: 2, glob: "*.py" },
@@ -72,6 +74,15 @@ describe("grep", () => {
   ])("finds %j", async (request, lines) => {
     const result = await (await open(tree)).call("grep", request)
     expect([linesOf(result), result.isTruncated]).toEqual([lines, false])
+  })
+
+  it.each([
+    ["docker", ["ci/Dockerfile.dev"]],
+    ["make", ["Makefile", "rules.mk"]],
+    ["cmake", ["CMakeLists.txt"]],
+  ])("knows the files of the type %s by name", async (type, paths) => {
+    const { call } = await open({ "CMakeLists.txt": "x", Makefile: "x", "ci/Dockerfile.dev": "x", "rules.mk": "x" })
+    expect((await call("grep", { pattern: "x", type })).files.map(({ path }) => path)).toEqual(paths)
   })
 
   it("counts, lists files, and says when a limit left some out", async () => {
@@ -112,6 +123,8 @@ describe("grep", () => {
   it.each([
     [{ pattern: "f(" }, /^InvalidRequest: .*missing closing \)/],
     [{ pattern: "(?=a)" }, /no look-around/],
+    [{ pattern: "one\\r?\\nTwo" }, /Set multiline/],
+    [{ pattern: "1\n2", literal: true }, /Set multiline/],
     [{ pattern: "" }, /Give a pattern/],
     [{ pattern: "a".repeat(2_001) }, /^TooLarge/],
     [{ pattern: "a{1000}".repeat(11) }, /too complex/],

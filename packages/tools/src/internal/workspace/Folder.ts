@@ -70,6 +70,12 @@ export const locate = Effect.fnUntraced(function* (
   const { fs, path, root } = folder
   if (given.length > MAX_PATH_LENGTH || given.includes("\0"))
     return yield* failure("InvalidRequest", `A path has at most ${MAX_PATH_LENGTH} characters, and no NUL.`)
+  // Taken as written, a write would make a folder named `~`, which is perilous to remove.
+  if (/^~(\/|$)/.test(given))
+    return yield* failure(
+      "InvalidRequest",
+      `${given} is not expanded. Use a path inside ${root}, or ./~ for that name.`,
+    )
 
   let real = root
   const ahead: Array<string> = []

@@ -28,6 +28,14 @@ const plainTextOf = ({ pattern, literal, ignoreCase, multiline }: GrepRequest): 
   return hasOperator ? undefined : pattern.replace(/\\(.)/g, "$1")
 }
 
+/** Escapes and classes are passed over whole, so that neither `\\n` nor `[^\n]` counts. */
+const hasLineBreak = ({ pattern, literal }: GrepRequest): boolean =>
+  literal
+    ? pattern.includes("\n")
+    : (pattern.match(/\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\n/g) ?? []).some(
+        (part) => part === "\\n" || part === "\n",
+      )
+
 function* matchesOf(program: RE2JS, text: string): Iterable<readonly [number, number]> {
   for (const matcher = program.matcher(text); matcher.find();) yield [matcher.start(), matcher.end()]
 }
@@ -53,6 +61,13 @@ export const compilePattern = Effect.fnUntraced(function* (
   })
   if (program.programSize() > MAX_INSTRUCTIONS)
     return yield* failure("TooLarge", "The pattern is too complex. Use smaller repeat counts.")
+
+  // As in ripgrep, since an empty result would tell the model that the text is not there.
+  if (!multiline && hasLineBreak(request))
+    return yield* failure(
+      "InvalidRequest",
+      "The pattern has a line break, but each line is searched alone. Set multiline, or search for one line.",
+    )
 
   const plain = plainTextOf(request)
   if (plain === undefined) {

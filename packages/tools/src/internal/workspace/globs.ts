@@ -10,26 +10,40 @@ const MAX_GLOB_LENGTH = 1_000
 const EXTENSIONS: ReadonlyMap<string, string> = new Map(
   Object.entries({
     c: "c,h",
-    cpp: "cpp,cc,cxx,h,hh,hpp,hxx",
+    clojure: "clj,cljc,cljs",
+    "cpp c++": "cpp,cc,cxx,h,hh,hpp,hxx",
     "cs csharp": "cs",
     css: "css,scss",
     elixir: "ex,exs",
+    erlang: "erl,hrl",
     haskell: "hs,lhs",
     html: "html,htm",
     "js javascript": "js,jsx,mjs,cjs,vue",
+    julia: "jl",
     kotlin: "kt,kts",
     "md markdown": "md,mdx,markdown",
+    ocaml: "ml,mli",
+    perl: "pl,pm",
     protobuf: "proto",
     "py python": "py,pyi",
     ruby: "rb,gemspec",
     rust: "rs",
-    sh: "sh,bash,zsh",
+    "sh shell": "sh,bash,zsh",
     "ts typescript": "ts,tsx,mts,cts",
     yaml: "yaml,yml",
   }).flatMap(([names, extensions]) => names.split(" ").map((name) => [name, extensions] as const)),
 )
 
+/** The types whose files are known by name. */
+const NAMES: ReadonlyMap<string, RegExp> = new Map([
+  ["cmake", /(^|\/)CMakeLists\.txt$|\.cmake$/],
+  ["docker", /Dockerfile[^/]*$/],
+  ["make", /(^|\/)(gnu)?makefile(\.am|\.in)?$|\.ma?k$/i],
+])
+
 export const hasType = (type: string): ((path: string) => boolean) => {
+  const name = NAMES.get(type)
+  if (name !== undefined) return (path) => name.test(path)
   const endings = (EXTENSIONS.get(type) ?? type).split(",").map((extension) => `.${extension}`)
   return (path) => endings.some((ending) => path.endsWith(ending))
 }
