@@ -10,6 +10,7 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { AuthError } from "./AuthError.ts"
+import { orMissing } from "./internal/systemErrors.ts"
 import * as FileLock from "./shared/FileLock.ts"
 import * as PrivateFile from "./shared/PrivateFile.ts"
 import { type Service, type Tokens, TokenStore } from "./TokenStore.ts"
@@ -37,11 +38,19 @@ const unavailable = (why: string, cause?: unknown): AuthError =>
 
 const orUnavailable = Effect.mapError((error: PrivateFile.FileError) => unavailable(error.message, error.cause))
 
-const read = Effect.fnUntraced(function* (path: string): Effect.fn.Return<Tokens | undefined, AuthError> {
-  const bytes = yield* orUnavailable(PrivateFile.ifPresent(() => readFile(path)))
-  if (bytes === undefined) return undefined
+const readText = (path: string): Promise<string | undefined> =>
+  orMissing(readFile(path).then((bytes) => new TextDecoder().decode(bytes)))
+
+const load = (path: string): Effect.Effect<string | undefined, AuthError> =>
+  orUnavailable(PrivateFile.attempt(() => readText(path)))
+
+const parse = Effect.fnUntraced(function* (
+  path: string,
+  text: string | undefined,
+): Effect.fn.Return<Tokens | undefined, AuthError> {
+  if (text === undefined) return undefined
   // The decoder's own error is dropped, because it would quote the tokens.
-  const stored = Option.getOrUndefined(Schema.decodeOption(Stored)(new TextDecoder().decode(bytes)))
+  const stored = Option.getOrUndefined(Schema.decodeOption(Stored)(text))
   if (stored !== undefined)
     return {
       accessToken: Redacted.make(stored.accessToken),
@@ -56,14 +65,25 @@ const read = Effect.fnUntraced(function* (path: string): Effect.fn.Return<Tokens
   })
 })
 
-const write = (path: string, { accessToken, refreshToken, origin }: Tokens): Effect.Effect<void, AuthError> => {
+/**
+ * Guarded by the text that was read and not by the lock. A holder that has lost its lock may have the only copy of the
+ * next refresh token, so it may still store that if nobody has logged in or out since.
+ */
+const write = (
+  path: string,
+  before: string | undefined,
+  { accessToken, refreshToken, origin }: Tokens,
+): Effect.Effect<void, AuthError> => {
   const stored = {
     version: 1,
     accessToken: Redacted.value(accessToken),
     refreshToken: Redacted.value(refreshToken),
     origin,
   }
-  return orUnavailable(PrivateFile.write(path, `${JSON.stringify(stored)}\n`))
+  const confirm = async (): Promise<void> => {
+    if ((await readText(path)) !== before) throw new Error("another process has changed it meanwhile. Try again.")
+  }
+  return orUnavailable(PrivateFile.attempt(() => PrivateFile.replace(path, `${JSON.stringify(stored)}\n`, confirm)))
 }
 
 /** Settings of {@link layer}. */
@@ -97,12 +117,13 @@ export const layer = ({ directory }: Options = {}): Layer.Layer<TokenStore> => {
     }),
   )
   return Layer.succeed(TokenStore, {
-    read: Effect.flatMap(file, read),
+    read: Effect.flatMap(file, (path) => Effect.flatMap(load(path), (text) => parse(path, text))),
     update: Effect.fnUntraced(function* (change: Parameters<Service["update"]>[0]) {
       const path = yield* locked
-      const stored = yield* read(path)
+      const text = yield* load(path)
+      const stored = yield* parse(path, text)
       const next = yield* change(stored)
-      if (next !== stored) yield* write(path, next)
+      if (next !== stored) yield* write(path, text, next)
       return next
     }, Effect.scoped),
     remove: Effect.scoped(Effect.flatMap(locked, (path) => orUnavailable(PrivateFile.remove(path)))),

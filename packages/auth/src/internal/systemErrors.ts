@@ -15,7 +15,7 @@ const isInUse = (code: string | undefined): boolean =>
   code === "EPERM" || code === "EBUSY" || (code === "EACCES" && process.platform === "win32")
 
 /** Tries again, for about a second and a half, while the file is in use. */
-export const patiently = async <A>(operation: () => Promise<A>): Promise<A> => {
+export const patiently = async <A>(operation: () => A | Promise<A>): Promise<A> => {
   for (const pause of PAUSES_MS) {
     try {
       return await operation()

@@ -4,13 +4,17 @@
  * The lock is the empty directory `FILE.lock`, whose time its holder renews every second. That much is the protocol of
  * proper-lockfile, which caretwire 0.1 uses. A holder also names itself in `FILE.lock.holder`, so that a lock that is
  * not renewed, during a sleep or a blocked event loop, can be told from one whose holder has died.
+ *
+ * Taking, renewing and releasing are each one synchronous step. A tool can block the event loop at any `await`, and the
+ * lock may be another's by the time that the rest of a step would run.
  */
-import { type Stats, statSync, writeFileSync } from "node:fs"
-import * as fs from "node:fs/promises"
+import * as fs from "node:fs"
+import { mkdir } from "node:fs/promises"
 import { dirname } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { type Liveness, livenessOf, ownName, ProcessName } from "../internal/processes.ts"
@@ -36,60 +40,24 @@ const PATIENCE: Record<Liveness | "unnamed", { readonly silentMs: number; readon
 const Holder = Schema.fromJsonString(Schema.Struct({ ...ProcessName.fields, directory: Schema.String }))
 
 /** Tells a directory from a later one of the same name. Empty where the file system keeps no time of birth. */
-const identityOf = ({ ino, birthtimeMs }: Stats): string => (birthtimeMs > 0 ? `${ino} ${birthtimeMs}` : "")
+const identityOf = ({ ino, birthtimeMs }: fs.Stats): string => (birthtimeMs > 0 ? `${ino} ${birthtimeMs}` : "")
 
 const holderFile = (directory: string): string => `${directory}.holder`
-const readHolder = (directory: string): Promise<string> => fs.readFile(holderFile(directory), "utf8").catch(() => "")
-/** Calls that do not wait for the disk are synchronous: a trip through the thread pool costs many times what they do. */
-const look = (directory: string): Promise<Stats | undefined> =>
-  patiently(async () => statSync(directory, { throwIfNoEntry: false }))
-const removeDirectory = (directory: string): Promise<void> => orMissing(patiently(() => fs.rmdir(directory)))
-
-const makeDirectory = (directory: string): Promise<boolean> =>
-  patiently(() => fs.mkdir(directory)).then(
-    () => true,
-    (error: unknown) => (codeOf(error) === "EEXIST" ? false : Promise.reject(error)),
+const readHolder = (directory: string): string =>
+  Result.getOrElse(
+    Result.try(() => fs.readFileSync(holderFile(directory), "utf8")),
+    () => "",
   )
+const look = (directory: string): fs.Stats | undefined => fs.statSync(directory, { throwIfNoEntry: false })
 
-const holderOf = async (directory: string, stats: Stats): Promise<keyof typeof PATIENCE> => {
-  const holder = Option.getOrUndefined(Schema.decodeOption(Holder)(await readHolder(directory)))
-  if (holder === undefined) return "unnamed"
-  const liveness = await livenessOf(holder)
-  // A name can outlast its lock, so its death says nothing about a directory that somebody else has made since.
-  const isCurrent = holder.directory !== "" && holder.directory === identityOf(stats)
-  return liveness === "ended" && !isCurrent ? "unnamed" : liveness
-}
-
-const isUntouched = async (directory: string, before: Stats): Promise<boolean> => {
-  const now = await look(directory)
-  return now?.mtimeMs === before.mtimeMs && identityOf(now) === identityOf(before)
-}
-
-/** Two processes could each remove what the other has just made, so a takeover has a short lock of its own. */
-const alone = async (path: string, takeOver: () => Promise<boolean>): Promise<boolean> => {
-  const gate = `${path}.takeover.lock`
-  const found = await look(gate)
-  if (found !== undefined && Date.now() - found.mtimeMs > STALE_MS) await removeDirectory(gate)
-  return (await makeDirectory(gate)) && takeOver().finally(() => removeDirectory(gate))
-}
-
-/** Makes the lock's directory, in place of an abandoned one if need be. */
-const claim = async (path: string, directory: string): Promise<boolean> => {
-  const isMade = await orMissing(makeDirectory(directory))
-  if (isMade) return true
-  if (isMade === undefined) await fs.mkdir(dirname(path), { recursive: true, mode: 0o700 })
-  const found = await look(directory)
-  if (found === undefined) return makeDirectory(directory)
-  const { silentMs, watchMs } = PATIENCE[await holderOf(directory, found)]
-  if (Date.now() - found.mtimeMs <= silentMs) return false
-  if (watchMs > 0) await sleep(watchMs)
-  return alone(path, async () => {
-    if (!(await isUntouched(directory, found))) return false
-    await removeDirectory(directory)
-    if (!(await makeDirectory(directory))) return false
-    await sweep(path, { from: found.birthtimeMs, to: found.mtimeMs + RENEW_MS }).catch(() => {})
+const makeDirectory = (directory: string): boolean => {
+  try {
+    fs.mkdirSync(directory)
     return true
-  })
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return false
+    throw error
+  }
 }
 
 /** A held lock. */
@@ -102,70 +70,112 @@ class HeldLock implements Lock {
   readonly #directory: string
   readonly #holder: string
   /** The directory as this holder last left it, until the lock is released or lost. */
-  #stats: Stats | undefined
-  /** Operations take turns, or a check would take a renewal in progress for a takeover. */
-  #last: Promise<unknown> = Promise.resolve()
-  readonly #timer = setInterval(() => void this.#inTurn(() => this.#renew()), RENEW_MS).unref()
+  #stats: fs.Stats | undefined
+  #isNamed = false
+  readonly #timer: NodeJS.Timeout
 
-  constructor(directory: string, holder: string, stats: Stats) {
+  /** Gives undefined if the directory exists. */
+  static take(directory: string, name: ProcessName): HeldLock | undefined {
+    return makeDirectory(directory) ? new HeldLock(directory, name, fs.statSync(directory)) : undefined
+  }
+
+  private constructor(directory: string, name: ProcessName, stats: fs.Stats) {
     this.#directory = directory
-    this.#holder = holder
+    this.#holder = JSON.stringify({ ...name, directory: identityOf(stats) })
     this.#stats = stats
+    this.#writeName()
+    this.#timer = setInterval(() => Result.try(() => this.#renew()), RENEW_MS).unref()
   }
 
   isHeld(): Promise<boolean> {
-    return this.#inTurn(() => this.#check())
+    return patiently(() => this.#check())
   }
 
   release(): Promise<void> {
     clearInterval(this.#timer)
-    return this.#inTurn(async () => {
-      const isHeld = await this.#check()
-      this.#stats = undefined
-      // The name goes first: a directory that cannot be removed then goes stale, though this process runs on.
-      if (isHeld || (await readHolder(this.#directory)) === this.#holder)
-        await patiently(() => fs.unlink(holderFile(this.#directory))).catch(() => {})
-      if (isHeld) await removeDirectory(this.#directory)
-    })
+    return patiently(() => this.#remove()).finally(() => (this.#stats = undefined))
   }
 
-  #inTurn<A>(operation: () => Promise<A>): Promise<A> {
-    const result = this.#last.then(operation)
-    this.#last = result.catch(() => {})
-    return result
+  /** On a full disk the lock still works without the name, so that a conversation can be deleted to make room. */
+  #writeName(): void {
+    const path = holderFile(this.#directory)
+    this.#isNamed = Result.isSuccess(Result.try(() => fs.writeFileSync(path, this.#holder, { mode: 0o600 })))
+    if (!this.#isNamed) Result.try(() => fs.unlinkSync(path))
   }
 
-  async #check(): Promise<boolean> {
+  #check(): boolean {
     const ours = this.#stats
-    const now = ours && (await look(this.#directory))
+    const now = ours && look(this.#directory)
     if (ours === undefined || now === undefined) return false
     if (now.mtimeMs === ours.mtimeMs || (identityOf(now) !== "" && identityOf(now) === identityOf(ours))) return true
     this.#stats = undefined
     return false
   }
 
-  async #renew(): Promise<void> {
-    if (!(await this.#check())) return
+  #renew(): void {
+    if (!this.#check()) return
     const now = new Date()
-    await fs.utimes(this.#directory, now, now)
-    this.#stats = await look(this.#directory)
+    fs.utimesSync(this.#directory, now, now)
+    this.#stats = look(this.#directory)
+    if (!this.#isNamed) this.#writeName()
   }
+
+  /** The name goes first: a directory that cannot be removed then goes stale, though this process runs on. */
+  #remove(): void {
+    try {
+      if (readHolder(this.#directory) === this.#holder) fs.unlinkSync(holderFile(this.#directory))
+    } finally {
+      if (this.#check()) fs.rmdirSync(this.#directory)
+      this.#stats = undefined
+    }
+  }
+}
+
+const holderOf = async (directory: string, stats: fs.Stats): Promise<keyof typeof PATIENCE> => {
+  const holder = Option.getOrUndefined(Schema.decodeOption(Holder)(readHolder(directory)))
+  if (holder === undefined) return "unnamed"
+  const liveness = await livenessOf(holder)
+  // A name can outlast its lock, so its death says nothing about a directory that somebody else has made since.
+  const isCurrent = holder.directory !== "" && holder.directory === identityOf(stats)
+  return liveness === "ended" && !isCurrent ? "unnamed" : liveness
+}
+
+/** Two processes could each remove what the other has just made, so a takeover has a short lock of its own. */
+const alone = <A>(path: string, takeOver: () => A): A | undefined => {
+  const gate = `${path}.takeover.lock`
+  const found = look(gate)
+  // Another process may remove a stale gate first, and one that cannot be removed goes stale.
+  const open = (): unknown => Result.try(() => fs.rmdirSync(gate))
+  if (found !== undefined && Date.now() - found.mtimeMs > STALE_MS) open()
+  if (!makeDirectory(gate)) return undefined
+  try {
+    return takeOver()
+  } finally {
+    open()
+  }
+}
+
+/** Takes the place of the abandoned directory, unless it has been renewed or replaced since. */
+const takeOver = (directory: string, abandoned: fs.Stats, name: ProcessName): HeldLock | undefined => {
+  const now = look(directory)
+  if (now?.mtimeMs === abandoned.mtimeMs && identityOf(now) === identityOf(abandoned)) fs.rmdirSync(directory)
+  return HeldLock.take(directory, name)
 }
 
 const tryLock = async (path: string): Promise<HeldLock | undefined> => {
   const directory = `${path}.lock`
   const name = await ownName()
-  if (!(await claim(path, directory))) return undefined
-  try {
-    const stats = statSync(directory)
-    const holder = JSON.stringify({ ...name, directory: identityOf(stats) })
-    // On a full disk the lock still works without the name, so that a conversation can be deleted to make room.
-    await patiently(async () => writeFileSync(holderFile(directory), holder, { mode: 0o600 })).catch(() => {})
-    return new HeldLock(directory, holder, stats)
-  } catch (error) {
-    await removeDirectory(directory)
-    throw error
-  }
+  const take = (): Promise<HeldLock | undefined> => patiently(() => HeldLock.take(directory, name))
+  const taken = await orMissing(take())
+  if (taken !== undefined) return taken
+  const found = await patiently(() => look(directory))
+  if (found === undefined) return mkdir(dirname(path), { recursive: true, mode: 0o700 }).then(take)
+  const { silentMs, watchMs } = PATIENCE[await holderOf(directory, found)]
+  if (Date.now() - found.mtimeMs <= silentMs) return undefined
+  if (watchMs > 0) await sleep(watchMs)
+  const lock = await orMissing(patiently(() => alone(path, () => takeOver(directory, found, name))))
+  if (lock !== undefined) await sweep(path, { from: found.birthtimeMs, to: found.mtimeMs + RENEW_MS }).catch(() => {})
+  return lock
 }
 
 /** Holds the lock on `path` until the scope closes. If another holds it, waits or fails with the code `ELOCKED`. */

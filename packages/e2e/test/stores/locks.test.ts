@@ -1,5 +1,5 @@
 /** The lock and the atomic write of the file stores, within one process. `processes.slow.test.ts` has the rest. */
-import * as fs from "node:fs"
+import fs from "node:fs"
 import promises from "node:fs/promises"
 import os from "node:os"
 import { join } from "node:path"
@@ -48,6 +48,59 @@ it.live("a live holder keeps its lock when the clock jumps, as it does after a s
     expect(yield* reasonOf(other.lease("a", "fail"))).toBe("ConversationBusy")
     yield* lease.append(entry("two"))
     expect(yield* texts(other, "a")).toEqual(["one", "two"])
+  }),
+)
+
+/** Runs `look` at each turn of the event loop, which is wherever a tool could block it, until the scope closes. */
+const atEachTick = (look: () => void) =>
+  Effect.suspend(() => {
+    let next = setImmediate(function tick() {
+      next = setImmediate(tick)
+      look()
+    })
+    return Effect.addFinalizer(() => Effect.sync(() => clearImmediate(next)))
+  })
+
+it.live("wherever the event loop is blocked, a lock that is being taken or released has its holder's name", () =>
+  Effect.gen(function* () {
+    const { store, path } = yield* setUp
+    const seen = new Set()
+    yield* atEachTick(() => fs.existsSync(`${path}.lock`) && seen.add(fs.existsSync(`${path}.lock.holder`)))
+    for (let round = 0; round < 10; round++) yield* save(store, "a", entry("more"))
+    expect(seen).toEqual(new Set([true]))
+  }),
+)
+
+it.live("a holder that is blocked just after a renewal does not take its successor's lock for its own", () =>
+  Effect.gen(function* () {
+    const { store, path } = yield* setUp
+    let renew = () => {}
+    yield* patch(globalThis, "setInterval", (setInterval) => (run, ms) => setInterval((renew = run), ms))
+    const lease = yield* store.lease("a", "fail")
+    // Long enough for the successor's directory to get another time of birth.
+    yield* Effect.sleep(20)
+    const { mtimeMs } = fs.statSync(`${path}.lock`)
+    renew()
+    for (let tick = 0; tick < 20; tick++) yield* Effect.promise(() => Promise.resolve())
+    while (fs.statSync(`${path}.lock`).mtimeMs === mtimeMs);
+    fs.rmdirSync(`${path}.lock`)
+    leaveLock(path, 500)
+    yield* Effect.sleep(5)
+    expect(yield* reasonOf(lease.append(entry("stale")))).toBe("StoreUnavailable")
+  }),
+)
+
+it.live("a refresh that has lost its lock cannot undo a later login or logout, and is stored if there was none", () =>
+  Effect.gen(function* () {
+    const { login, folder } = yield* setUp
+    const logIn = (token: string) => login.update(() => Effect.succeed(tokens(token)))
+    const loseLock = Effect.sync(() => fs.rmdirSync(join(folder, "login.json.lock")))
+    const outlast = (meanwhile) =>
+      reasonOf(login.update(() => loseLock.pipe(Effect.andThen(meanwhile), Effect.as(tokens("late")))))
+    yield* logIn("first")
+    expect([yield* outlast(logIn("second")), reveal(yield* login.read)?.[0]]).toEqual(["StoreUnavailable", "second"])
+    expect([yield* outlast(Effect.void), reveal(yield* login.read)?.[0]]).toEqual(["no failure", "late"])
+    expect([yield* outlast(login.remove), yield* login.read]).toEqual(["StoreUnavailable", undefined])
   }),
 )
 
@@ -164,11 +217,16 @@ it.live("where the environment names no home, the system's is used", () =>
 it.live("a file that is briefly in use, as on Windows, is tried again", () =>
   Effect.gen(function* () {
     const { store, login, folder } = yield* setUp
-    for (const name of ["rename", "mkdir", "rmdir", "unlink"]) {
-      let calls = 0
-      const refusingOnce = (original) => (path, other) =>
-        other?.recursive || calls++ % 2 ? original(path, other) : Promise.reject(systemError("EPERM"))
+    const refusingOnce = (original) => {
+      const refused = new Set()
+      return (path, other) => {
+        if (other?.recursive || refused.size === refused.add(path).size) return original(path, other)
+        throw systemError("EPERM")
+      }
+    }
+    for (const name of ["mkdir", "rmdir", "unlink", "rename"]) {
       yield* patch(promises, name, refusingOnce)
+      yield* patch(fs, `${name}Sync`, refusingOnce)
     }
     yield* login.update(() => Effect.succeed(tokens("new")))
     expect(reveal(yield* login.read)?.[0]).toBe("new")
