@@ -93,6 +93,7 @@ test("a document reads the same wherever it is cut, whatever its strings and com
 test("a mistake is named by its line, column and path, wherever it is", function* () {
   const head = '{"format": "caretwire-conversation", "version": 1, "messages": [\n'
   const good = '{"role": "user", "content": []}'
+  const deep = `${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}`
   const mistakes = {
     [`${good},\n  {"role": "user", "content": 1}], "name": "b"}`]: "3:31: messages.1.content: Expected array",
     [`${good}\n${good}], "name": "b"}`]: "3:1: this is not valid JSON: comma expected",
@@ -101,6 +102,8 @@ test("a mistake is named by its line, column and path, wherever it is", function
     [`${good},\n${good}], "name": "b"} more`]: "3:48: this is not valid JSON",
     [`${good},\n${good}`]: "3:32: this is not valid JSON: close bracket expected",
     [`${good}}, "name": "b"}`]: "2:32: this is not valid JSON",
+    [`{"role": "assistant", "content": [{"type": "tool-call", "id": "c", "name": "t", "args": ${deep}}]}], "name": "b"}`]:
+      "2:1: it is nested too deeply",
     [`${"[".repeat(20_000)}${"]".repeat(20_000)}], "name": "b"}`]: "2:1: it is nested too deeply",
   }
   for (const [rest, message] of Object.entries(mistakes))

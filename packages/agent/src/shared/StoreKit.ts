@@ -8,6 +8,7 @@ import * as Semaphore from "effect/Semaphore"
 import { AgentError } from "../AgentError.ts"
 import { Entry } from "../Conversation.ts"
 import { invalidInput } from "../internal/errors.ts"
+import { copyEntry } from "../internal/store/copyEntry.ts"
 import type { EntrySum, Save } from "./EntrySum.ts"
 
 const MAX_NAME_LENGTH = 200
@@ -87,16 +88,19 @@ export class LeaseQueue {
 
 const EntryText = Schema.fromJsonString(Schema.toCodecJson(Entry))
 
-const unstorable = (cause: unknown): AgentError =>
+export const unstorable = (cause: unknown): AgentError =>
   invalidInput("The history holds a message that cannot be stored.", cause)
 
 /** One line of JSON, with bytes in base64. This is version 1 of the stored form. */
 export const encodeEntry = (entry: Entry): Result.Result<string, AgentError> =>
   Result.mapError(Schema.encodeResult(EntryText)(entry), unstorable)
 
-/** Measuring an entry fails where encoding it would, as for arguments that refer to themselves. */
-export const howToSave = (sum: EntrySum, entry: Entry): Effect.Effect<Save, AgentError> =>
-  Effect.try({ try: () => sum.howToSave(entry), catch: unstorable })
+/**
+ * How to save an entry, and a copy of it for the store to keep: the caller may reuse an image's buffer or change a
+ * call's arguments afterwards. This fails where encoding would, as for arguments that refer to themselves.
+ */
+export const prepareSave = (sum: EntrySum, given: Entry): Effect.Effect<{ how: Save; entry: Entry }, AgentError> =>
+  Effect.try({ try: () => ({ how: sum.howToSave(given), entry: copyEntry(given) }), catch: unstorable })
 
 export const decodeEntry = (text: string): Entry | undefined =>
   Option.getOrUndefined(Schema.decodeOption(EntryText)(text))

@@ -60,6 +60,15 @@ for (const [kind, clients] of Object.entries(kinds))
       expect((yield* other.store.lease("a", "fail")).conversation).toEqual(expected)
     })
 
+    test("arguments that refer to themselves are refused, and cost no other entry", function* ({ store }, other) {
+      const args = {}
+      args.self = args
+      const messages = [{ role: "assistant", content: [{ type: "tool-call", id: "c", name: "t", args }] }]
+      expect(yield* reasonOf(save(store, "a", entry("before"), entry("", { messages })))).toBe("InvalidInput")
+      yield* save(store, "a", entry("after"))
+      expect(yield* texts(other.store, "a")).toEqual(["before", "after"])
+    })
+
     test("an entry of 20 MiB comes back", function* ({ store }, other) {
       const text = "é🦀0123".repeat(2 * 1024 * 1024)
       yield* save(store, "a", entry(text), entry("after"))

@@ -52,6 +52,7 @@ it.live("a URL that cannot be used is an error that does not show the password",
       url,
       "postgres://me:hunter2@127.0.0.1:port/db",
       "postgres://me:hunter2#x@127.0.0.1/db",
+      "postgres://me:1?hunter2ssl@127.0.0.1/db",
       "mysql://me:hunter2@127.0.0.1/db",
       "password=hunter2",
     ]) {
@@ -151,6 +152,24 @@ describe.skipIf(databaseUrl === "")("with a server", () => {
       link.losesAnswer = true
       yield* Effect.forEach([entry("1"), entry("2")], lease.append)
       expect([link.losesAnswer, yield* texts(store, "a")]).toEqual([false, ["1", "2"]])
+    }),
+  )
+
+  // Only a new cluster has ids that are small enough to use up.
+  it.live.runIf(process.env["CARETWIRE_TEST_CLUSTER"])("a compaction is noticed whatever its transaction's id", () =>
+    Effect.gen(function* () {
+      const { url, sql } = yield* scratchSchema
+      const { store } = yield* openPostgres(url)
+      yield* save(store, "a", entry("old"), entry("older"))
+      // Transactions are used up until the next id is the sum of the ids that wrote the two rows.
+      yield* sql.unsafe(`DO $$ BEGIN
+        PERFORM set_config('synchronous_commit', 'off', false);
+        WHILE txid_current() < (SELECT sum(xmin::text::bigint) FROM caretwire_entries) LOOP COMMIT; END LOOP;
+        DELETE FROM caretwire_entries WHERE number = 2;
+        UPDATE caretwire_entries SET entry = '${JSON.stringify(entry("summary"))}';
+      END $$`)
+      yield* save(store, "a", entry("next"))
+      expect(yield* texts((yield* openPostgres(url)).store, "a")).toEqual(["summary", "next"])
     }),
   )
 

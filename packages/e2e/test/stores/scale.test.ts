@@ -66,15 +66,35 @@ for (const [kind, storage] of Object.entries(kinds))
     test("messages and blobs are the same objects in each lease, also after another's save", function* (store, other) {
       yield* save(other, "a", entry("one", { blobs: [["01", Uint8Array.of(1)]] }))
       const first = yield* leased(store)
-      const two = entry("two")
-      yield* save(store, "a", two)
+      yield* save(store, "a", entry("two"))
+      const second = yield* leased(store)
       yield* save(other, "a", entry("three"))
       const last = yield* leased(store)
       expect(last.messages.map(Message.textOf)).toEqual(["one", "two", "three"])
       expect(last.messages[0]).toBe(first.messages[0])
-      expect(last.messages[1]).toBe(two.messages[0])
+      expect(last.messages[1]).toBe(second.messages[1])
       expect(last.blobs.get("01")).toBe(first.blobs.get("01"))
       expect(first.messages).toHaveLength(1)
+    })
+
+    test("what the caller changes after a save reaches neither the next turn nor a compaction", function* (store, other) {
+      const [data, args] = [Buffer.from("first"), { paths: ["first"] }]
+      const messages = [
+        Message.user("look", [{ type: "image", mediaType: "image/png", data }]),
+        { role: "assistant", content: [{ type: "tool-call", id: "c", name: "t", args }] },
+      ]
+      yield* save(store, "a", entry("", { messages, blobs: [["01", data]] }))
+      const expected = yield* other.read("a")
+      data.write("later")
+      args.paths.push("later")
+      const plain = (conversation) =>
+        JSON.stringify([conversation.messages, [...conversation.blobs]], function (key, value) {
+          return this[key] instanceof Uint8Array ? Buffer.from(this[key]).toString() : value
+        })
+      expect(plain(yield* leased(store))).toBe(plain(expected))
+      const withCheckpoint = (bytes: number) => entry("", { messages: [], wire: wireOf(bytes) })
+      yield* save(store, "a", withCheckpoint(100 * KIB), withCheckpoint(1))
+      expect(plain(yield* other.read("a"))).toBe(plain(expected))
     })
 
     test("the cache forgets the least recently used, and keeps none that is too large", function* (_, other, {
@@ -168,5 +188,16 @@ it.live("a log that cannot be compacted is still saved, and is compacted later",
     expect([sizes(), yield* texts((yield* openFiles(folder)).store, "a")]).toEqual([[true], ["summary"]])
     yield* save(store, "a", entry("next"))
     expect([sizes(), yield* texts(store, "a")]).toEqual([[false], ["summary", "next"]])
+  }).pipe(Effect.provide(Logger.layer([]))),
+)
+
+it.live("a large entry is saved although the log cannot be replaced", () =>
+  Effect.gen(function* () {
+    const folder = yield* scratchFolder
+    const { store } = yield* openFiles(folder)
+    yield* save(store, "a", entry("small"))
+    yield* patch(promises, "rename", () => () => Promise.reject(systemError("ENOSPC")))
+    yield* save(store, "a", entry("large".padEnd(5000 * KIB)))
+    expect((yield* texts((yield* openFiles(folder)).store, "a")).map((text) => text.trim())).toEqual(["small", "large"])
   }).pipe(Effect.provide(Logger.layer([]))),
 )

@@ -36,8 +36,9 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
     yield* Effect.addFinalizer(() => Effect.sync(() => remember(name, rows)))
     // A rewrite whose answer was lost may have been made, so only another can follow it.
     let mustRewrite = false
-    const append = Effect.fnUntraced(function* (entry: Entry) {
-      mustRewrite = (yield* StoreKit.howToSave(rows.sum, entry)) !== "append" || mustRewrite
+    const append = Effect.fnUntraced(function* (given: Entry) {
+      const { how, entry } = yield* StoreKit.prepareSave(rows.sum, given)
+      mustRewrite ||= how !== "append"
       rows = yield* mustRewrite
         ? entries.rewrite(name, held, rows.sum.rewrittenWith(entry))
         : entries.append(name, held, rows, entry)

@@ -1,8 +1,9 @@
 /**
  * A conversation's rows: one for each entry, numbered from 1, with the same JSON as a line of the file store.
  *
- * A row's `xmin` names the transaction that wrote it. Their sum therefore changes when any row is replaced, compacted or
- * deleted, by any release or by hand, and tells whether what was decoded earlier is still current.
+ * A row's `xmin` names the transaction that wrote it, and is greater for a later one. The count of the rows or the sum
+ * of their `xmin` therefore changes when any row is replaced, compacted or deleted, by any release or by hand. Together
+ * they tell whether what was decoded earlier is still current.
  */
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { Entry } from "@caretwire/agent/Conversation"
@@ -31,7 +32,7 @@ export interface Rows {
 
 export const noRows = (): Rows => ({ sum: new EntrySum(), count: 0, xminSum: 0n })
 
-/** The row numbered 0 gives the sum of the `xmin` of the rows that are known. */
+/** The row numbered 0 gives, as its `xmin`, the count of the known rows and the sum of theirs. */
 interface Piece {
   readonly number: number
   readonly xmin: string
@@ -53,7 +54,8 @@ export const makeEntries = ({ sql, run }: Database, leaseTimeoutMs: number): Ent
   /** One statement, so that the check and the page see the same moment. */
   const pageAfter = (name: string, count: number): Effect.Effect<ReadonlyArray<Piece>, AgentError> =>
     query(sql<Piece>`
-      SELECT 0 AS number, 0 AS start, coalesce(sum(xmin::text::bigint), 0)::text AS xmin, ''::bytea AS piece
+      SELECT 0 AS number, 0 AS start, count(*) || ' ' || coalesce(sum(xmin::text::bigint), 0) AS xmin,
+        ''::bytea AS piece
       FROM caretwire_entries WHERE conversation = ${name} AND number BETWEEN 1 AND ${count}::int
       UNION ALL
       SELECT number, start, written, substring(entry FROM start FOR ${PIECE_BYTES}::int)
@@ -68,7 +70,7 @@ export const makeEntries = ({ sql, run }: Database, leaseTimeoutMs: number): Ent
     let { sum, count, xminSum } = known
     for (;;) {
       const [check, ...pieces] = yield* pageAfter(name, count)
-      if (check?.xmin !== String(xminSum)) {
+      if (check?.xmin !== `${count} ${xminSum}`) {
         ;({ sum, count, xminSum } = noRows())
         continue
       }

@@ -8,7 +8,7 @@ import * as Result from "effect/Result"
 import { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
-import { encodeEntry, howToSave, leaseLost, unavailable } from "../../shared/StoreKit.ts"
+import { encodeEntry, leaseLost, prepareSave, unavailable } from "../../shared/StoreKit.ts"
 import { advance, entryLine, headerLine, LINE_END, type Log, onFile, START } from "./log.ts"
 
 const lineOf = (entry: Entry): Buffer => entryLine(Result.getOrThrow(encodeEntry(entry)))
@@ -52,19 +52,23 @@ export class LogWriter {
     return (this.log?.sum ?? new EntrySum()).conversation()
   }
 
-  save(entry: Entry): Effect.Effect<void, AgentError> {
+  save(given: Entry): Effect.Effect<void, AgentError> {
     return Effect.suspend(() => {
       const log = this.log
       const sum = log?.sum ?? new EntrySum()
-      const rewrite = attempt(() => this.#rewrite(sum.rewrittenWith(entry)))
-      return Effect.flatMap(howToSave(sum, entry), (how) => {
-        if (log === undefined || how === "split") return rewrite
+      return Effect.flatMap(prepareSave(sum, given), ({ how, entry }) => {
+        const rewrite = attempt(() => this.#rewrite(sum.rewrittenWith(entry)))
+        if (log === undefined) return rewrite
         const append = attempt(() => this.#append(log, entry))
         if (how === "append" || !this.#mayCompact) return append
         // A disk with no room for a second copy, or a reader on Windows, must not cost the save.
-        return Effect.catch(rewrite, ({ message }) => {
+        return Effect.catch(rewrite, (error) => {
+          if (error.reason._tag === "InvalidInput") return Effect.fail(error)
           this.#mayCompact = false
-          return Effect.andThen(append, Effect.logWarning(`${this.#path} was saved, but not compacted. ${message}`))
+          return Effect.andThen(
+            Effect.mapError(append, () => error),
+            Effect.logWarning(`${this.#path} was saved, but not compacted. ${error.message}`),
+          )
         })
       })
     }).pipe(Effect.uninterruptible)

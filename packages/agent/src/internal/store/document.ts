@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
 import { Message } from "../../Message.ts"
+import { bytesOf } from "../../shared/EntrySum.ts"
 import * as UserJson from "../../shared/UserJson.ts"
 import { invalidInput } from "../errors.ts"
 import { DocumentSplitter, type Piece, placeAfter } from "./DocumentSplitter.ts"
@@ -30,7 +31,11 @@ const Document = Schema.Struct({
 type Document = typeof Document.Type
 
 const encodeMessage = Schema.encodeResult(MessageJson)
-const decodePlain = Schema.decodeOption(Schema.fromJsonString(MessageJson))
+const parseMessage = Schema.decodeOption(Schema.fromJsonString(MessageJson))
+
+/** The quick way. `JSON.parse` takes deeper arguments than a store can measure or write, so those go the slow way. */
+const decodePlain = (text: string): Option.Option<Message> =>
+  Option.filter(parseMessage(text), (message) => Result.isSuccess(Result.try(() => bytesOf([message]))))
 
 /** The text of `JSON.stringify(document, undefined, 2)` and a line end, in chunks that end between messages. */
 export const writeDocument = (name: string, messages: ReadonlyArray<Message>): Stream.Stream<string, AgentError> => {

@@ -3,7 +3,7 @@ import type * as Scope from "effect/Scope"
 import type { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
-import { checkName, leaseLost, LeaseQueue } from "../../shared/StoreKit.ts"
+import { checkName, leaseLost, LeaseQueue, unstorable } from "../../shared/StoreKit.ts"
 
 interface Limits {
   readonly maxConversations?: number | undefined
@@ -57,7 +57,10 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
     )
     return {
       conversation: (sums.get(name) ?? new EntrySum()).conversation(),
-      append: (entry) => Effect.suspend(() => (isHeld ? Effect.succeed(append(name, entry)) : leaseLost(name))),
+      append: (entry) =>
+        Effect.suspend(() =>
+          isHeld ? Effect.try({ try: () => append(name, entry), catch: unstorable }) : leaseLost(name),
+        ),
     } satisfies MemoryLease
   })
 

@@ -1,6 +1,6 @@
 /** Reads a log in pieces, and no more of it than has changed since it was last read or written. */
 import { constants } from "node:buffer"
-import { type Stats, statSync } from "node:fs"
+import { closeSync, fstatSync, openSync, type Stats } from "node:fs"
 import type { FileHandle } from "node:fs/promises"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
@@ -24,6 +24,16 @@ import {
 const PIECE_BYTES = 256 * 1024
 /** No line was written that did not fit in a string, and a character takes three bytes at most. */
 const MAX_LINE_BYTES = 3 * constants.MAX_STRING_LENGTH
+
+/** A network file system may answer `stat` from its cache. It asks the server when a file is opened. */
+const freshStats = (path: string): Stats => {
+  const descriptor = openSync(path, "r")
+  try {
+    return fstatSync(descriptor)
+  } finally {
+    closeSync(descriptor)
+  }
+}
 
 const isUnchanged = (before: Stats | undefined, now: Stats): boolean =>
   before?.ino === now.ino &&
@@ -92,7 +102,7 @@ export const readLog = (
   Effect.tryPromise({
     try: async (signal) => {
       try {
-        if (known !== undefined && isUnchanged(known.stats, statSync(path))) return known
+        if (known !== undefined && isUnchanged(known.stats, freshStats(path))) return known
         return await onFile(path, "r", (file) => readFrom(file, known, signal))
       } catch (error) {
         if (Predicate.hasProperty(error, "code") && error.code === "ENOENT") return undefined
