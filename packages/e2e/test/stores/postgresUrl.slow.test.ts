@@ -98,6 +98,28 @@ const cases: Array<[Outcome, query: string, environment?: Record<string, string>
 ]
 
 describe.skipIf(cluster === "")("with a self-signed server", () => {
+  it.live("ssl=true does not switch off the check that sslmode asks for", () =>
+    Effect.gen(function* () {
+      const { url } = yield* scratchSchema
+      for (const query of ["sslmode=verify-full&ssl=true", "sslmode=verify-ca&requiressl=1"])
+        expect((yield* Effect.flip(openWith(`${url}&${query}`, {}))).message).toMatch(/self.signed certificate/)
+    }),
+  )
+
+  it.live("a URL may have a user, a password and a port without a host, as for psql", () =>
+    Effect.gen(function* () {
+      const { username, password, port, search } = new URL((yield* scratchSchema).url)
+      const rest = `/postgres${search.replaceAll("+", "%20")}`
+      for (const [url, env] of [
+        [`postgres://${username}:${password}@${rest}&host=${cluster}&port=${port}`, {}],
+        [`postgres://${username}:${password}@:${port}${rest}`, { PGHOST: "127.0.0.1" }],
+      ]) {
+        yield* Effect.promise(() => promisify(execFile)(psql, ["-Xw", "-c", "SELECT 1", url], { env }))
+        expect(yield* (yield* openWith(url, env)).store.list).toEqual([])
+      }
+    }),
+  )
+
   it.live("each URL connects, or is refused, as it is by psql", () =>
     Effect.gen(function* () {
       const { sql, schema } = yield* scratchSchema

@@ -55,21 +55,39 @@ const fromUrl = Effect.fnUntraced(function* (url: URL): Effect.fn.Return<Paramet
   for (const pair of url.search.slice(1).split("&")) {
     const [name = "", value = ""] = pair.split(/=(.*)/s).map((part) => unescape(part))
     if (name === "ssl" || name === "requiressl") {
-      if (YES.test(value)) found.sslmode = "require"
-      else if (!NO.test(value)) return yield* misconfigured(`${name} must be true or false; see also sslmode`)
+      if (!YES.test(value) && !NO.test(value))
+        return yield* misconfigured(`${name} must be true or false; see also sslmode`)
+      // psql would give up the check of the certificate here, which nobody means by asking for TLS twice.
+      if (YES.test(value) && !found.sslmode?.startsWith("verify-")) found.sslmode = "require"
     } else if (isName(name)) found[name] = value
-    else if (ABOUT_TLS.test(name))
-      return yield* misconfigured(`the URL's parameter ${JSON.stringify(name)} is unknown; TLS is set by sslmode`)
+    else if (ABOUT_TLS.test(name)) {
+      // After a password with an unescaped ?, the rest of it looks like a parameter.
+      const which = url.search.includes("@") ? "about TLS" : JSON.stringify(name)
+      return yield* misconfigured(`the URL's parameter ${which} is unknown; TLS is set by sslmode`)
+    }
   }
   return found
 })
 
+/** psql takes a user or a port without a host, as in `postgres://me@/db?host=/run/postgresql`. `URL` does not. */
+const WITHOUT_HOST = /^([^/]*\/\/)(?:([^/?:]*)(?::([^/?]*))?@)?(?::(\d*))?(\/[^?]*)?(?:\?(.*))?$/s
+
+const withAuthorityInQuery = (text: string): string => {
+  const [, scheme, user, password, port, path = "", query] = WITHOUT_HOST.exec(text) ?? []
+  if (scheme === undefined) return text
+  const moved = Object.entries({ user, password, port }).flatMap(([name, value]) =>
+    value ? [`${name}=${encodeURIComponent(unescape(value))}`] : [],
+  )
+  return `${scheme}${path}?${[...moved, query ?? ""].join("&")}`
+}
+
 /** The URL with what the environment adds to it, and all parameters. */
 export const resolveParameters = Effect.fnUntraced(function* (
-  text: string,
+  given: string,
 ): Effect.fn.Return<{ readonly url: string; readonly parameters: Parameters }, Failure> {
+  const text = withAuthorityInQuery(given)
   // The driver would drop what follows a #, and that may be sslmode.
-  if (!URL.canParse(text) || text.includes("#") || !/^postgres(ql)?:\/\//i.test(text))
+  if (!URL.canParse(text) || given.includes("#") || !/^postgres(ql)?:\/\//i.test(text))
     return yield* misconfigured(
       "the URL is not like postgres://user:password@host:5432/database, with special characters percent-encoded",
     )
