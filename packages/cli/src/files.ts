@@ -25,6 +25,13 @@ const unreadable = (path: string, cause: unknown): AgentError =>
 export const readChunks = (path: string): Stream.Stream<Uint8Array, AgentError> =>
   NodeStream.fromReadable({ evaluate: () => open(path), onError: (cause) => unreadable(path, cause) })
 
+/** A second reader would find it empty, or wait for ever. */
+export const checkInputIsUnread: Effect.Effect<void, AgentError> = Effect.suspend(() =>
+  process.stdin.readableEnded
+    ? Effect.fail(misuse("Standard input is needed twice. Name a file in place of a -."))
+    : Effect.void,
+)
+
 const readBytes = (path: string, limitMib: number): Effect.Effect<Buffer, AgentError> =>
   Effect.tryPromise({
     try: async (signal) => {
@@ -39,7 +46,7 @@ const readBytes = (path: string, limitMib: number): Effect.Effect<Buffer, AgentE
       return Buffer.concat(chunks)
     },
     catch: (cause) => unreadable(path, cause),
-  })
+  }).pipe((reading) => (path === "-" ? Effect.andThen(checkInputIsUnread, reading) : reading))
 
 /** Without its BOM, if it has one. */
 export const readText = (path: string, limitMib: number = MAX_INPUT_MIB): Effect.Effect<string, AgentError> =>

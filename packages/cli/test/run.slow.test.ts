@@ -161,3 +161,11 @@ it("prints only the JSON that fits --schema, after a repair, and names a schema'
     stderr: expect.stringMatching(/bad\.json is not a usable JSON Schema.*objekt/),
   })
 })
+
+it.each(["run --schema - -", "chat --mcp-config -"])("refuses to read standard input twice: %s", async (line) => {
+  const { run } = await user()
+  expect(await run(line.split(" "), { input: '{"mcpServers":{}}' })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Standard input is needed twice"),
+  })
+})

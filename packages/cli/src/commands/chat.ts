@@ -5,6 +5,7 @@ import { fromScript, fromTerminal } from "../chat/input.ts"
 import { readLine } from "../chat/slash.ts"
 import type { Command } from "../Command.ts"
 import { errorLine, exitCodeOf } from "../failures.ts"
+import { checkInputIsUnread } from "../files.ts"
 import { onInterrupt } from "../interrupts.ts"
 import { Screen } from "../output/Screen.ts"
 import { powersOf } from "../powers.ts"
@@ -28,6 +29,7 @@ const stoppable = <R>(step: Effect.Effect<void, never, R>, screen: Screen): Effe
 export const chat: Command = withServices(
   Effect.fnUntraced(function* (args, options) {
     const powers = yield* powersOf(args, options)
+    yield* checkInputIsUnread
     const conversation = args.text("conversation") ?? newName()
     const [screen, terminal] = [new Screen(), terminalOutput()]
     screen.tell(`Conversation ${conversation}. Ctrl-C stops a turn, Ctrl-D or /exit leaves, and /help says more.`)
