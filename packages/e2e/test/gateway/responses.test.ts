@@ -78,10 +78,25 @@ it("reads a reference to an item that it remembers", async () => {
   expect((await send(PATH, { input: [{ id: output[1].id, role: "user", content: 7 }, go] })).status).toBe(400)
 })
 
+it("needs no input beside a previous response", async () => {
+  const { send, service } = await start(always(say("Plum.")))
+  const { id } = (await send(PATH, { input: "go" })).body
+  expect((await send(PATH, { previous_response_id: id })).status).toBe(200)
+  expect(JSON.stringify(service.runs()[1].history)).toContain("Plum.")
+  expect((await send(PATH, {})).status).toBe(400)
+})
+
+it("blames a wrong part, and not the role of its message", async () => {
+  const { send } = await start()
+  const { error } = (await send(PATH, { input: [{ role: "assistant", content: [{ type: "output_text" }] }] })).body
+  expect(error.message).toContain('["content"][0]["text"]')
+  expect(error.message).not.toContain('["role"]')
+})
+
 it("takes reasoning that is replayed inside a message, and sends none of it", async () => {
   const { send, service } = await start(always(say("Fig.")))
   const content = [
-    ...["reasoning", "reasoning_text", "thinking"].map((type) => ({ type, text: "secret" })),
+    ...["reasoning", "reasoning_text", "thinking", "summary_text"].map((type) => ({ type, text: "secret" })),
     { type: "output_text", text: "Plum." },
   ]
   expect((await send(PATH, { input: [go, { role: "assistant", content }, go] })).status).toBe(200)

@@ -20,7 +20,8 @@ const Call = Schema.Union([
 ])
 
 const Message = Schema.Union([
-  Schema.Struct({ role: Schema.Literals(["system", "developer"]), content: contentOf(TextPart) }),
+  Schema.Struct({ role: Schema.Literal("system"), content: contentOf(TextPart) }),
+  Schema.Struct({ role: Schema.Literal("developer"), content: contentOf(TextPart) }),
   Schema.Struct({ role: Schema.Literal("user"), content: contentOf(Part) }),
   Schema.Struct({
     role: Schema.Literal("assistant"),

@@ -14,7 +14,7 @@ import { maybe } from "../schemas.ts"
 
 /** Hosts replay reasoning as `thinking`, `redacted_thinking`, `reasoning`, `reasoning.text` and more. */
 export const ReasoningPart = Schema.Struct({
-  type: Schema.String.check(Schema.isPattern(/thinking|reasoning|thought/)),
+  type: Schema.String.check(Schema.isPattern(/thinking|reasoning|thought|summary_text/)),
 })
 
 type Part = { readonly type: string; readonly text?: string; readonly refusal?: string }

@@ -120,7 +120,7 @@ export const readResponses: Protocol = Effect.fnUntraced(function* (json, { resp
   const input: ReadonlyArray<Responses.Item> =
     typeof body.input === "string"
       ? [{ role: "user", content: body.input }]
-      : yield* Effect.forEach(body.input, (item) => dereference(item, memory))
+      : yield* Effect.forEach(body.input ?? [], (item) => dereference(item, memory))
   const keep: Reply["keep"] = (id, output) => {
     if (body.store !== false) memory.set(id, { previous, input, output })
   }

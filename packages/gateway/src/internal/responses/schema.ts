@@ -62,7 +62,10 @@ const TypedItems = [
 ] as const
 
 const Item = Schema.Union([
-  Schema.Struct({ ...message, role: Schema.Literals(["user", "system", "developer"]), content: contentOf(Part) }),
+  // With one role in each member, an error speaks only of the member that was meant.
+  ...(["user", "system", "developer"] as const).map((role) =>
+    Schema.Struct({ ...message, role: Schema.Literal(role), content: contentOf(Part) }),
+  ),
   Schema.Struct({
     ...message,
     role: Schema.Literal("assistant"),
@@ -88,7 +91,7 @@ export const UNSUPPORTED = [
 
 export const Body = Schema.Struct({
   model: Schema.NonEmptyString,
-  input: contentOf(Item),
+  input: maybe(contentOf(Item)),
   instructions: maybe(Schema.String),
   previous_response_id: maybe(Schema.String),
   store: maybe(Schema.Boolean),
