@@ -44,9 +44,9 @@ export const chooseModel = (catalog: Catalog, selection: Selection, mayDerive: b
 
 /** The id with the effort and the speed that were asked for. An id that is not listed passes if it needs no change. */
 const chooseId = (catalog: Catalog, selection: Selection): Choosing<string> => {
-  const name = wireId(selection.model || DEFAULT_MODEL)
-  const model = selection.modelParameters === undefined ? find(catalog, name) : listed(catalog, name)
-  const id = model?.id ?? name
+  const name = selection.model || DEFAULT_MODEL
+  const model = selection.modelParameters === undefined ? find(catalog, name) : listed(catalog, wireId(name))
+  const id = model?.id ?? wireId(name)
   const [ownEffort, isOwnFast] = [model?.effort ?? namedEffort(catalog, id), partsOf(id).isFast]
   const { effort = ownEffort, fast = isOwnFast } = selection
   if (effort === ownEffort && fast === isOwnFast) return Result.succeed(id)
@@ -54,6 +54,10 @@ const chooseId = (catalog: Catalog, selection: Selection): Choosing<string> => {
   const sibling = candidates.find((other) => (other.effort ?? namedEffort(catalog, other.id)) === effort)
   if (sibling !== undefined) return Result.succeed(sibling.id)
   if (effort === ownEffort && isFastByDefault(id)) return Result.succeed(id)
+  if (model === undefined && candidates.length === 0 && siblings(catalog, id, !fast).length === 0)
+    return Result.fail(
+      `The model ${name} is not listed, so its efforts and speeds are unknown. Give a whole id with no effort or fast option, or choose from \`caretwire models --refresh\`.`,
+    )
   const [efforts, speed] = [effortsOf(candidates).join(", "), fast ? "fast" : "standard"]
   if (fast === isOwnFast)
     return Result.fail(
