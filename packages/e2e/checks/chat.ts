@@ -1,31 +1,10 @@
 /** Types into the built command line in a real terminal, and reads the screen. The argument is the Node that runs it. */
 import assert from "node:assert/strict"
-import { execFileSync } from "node:child_process"
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
-import { tmpdir } from "node:os"
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
-import { setTimeout as sleep } from "node:timers/promises"
+import { home, press, screen, see, seeThenPrompt, send, tmux, type } from "./terminal.ts"
 
-const home = mkdtempSync(join(tmpdir(), "caretwire-chat-"))
 const project = join(home, "project")
-const env = { PATH: process.env["PATH"], HOME: home, LANG: "C.UTF-8", SHELL: "/bin/sh" }
-const tmux = (...args: Array<string>): string =>
-  execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", join(home, "tmux"), ...args], { env, encoding: "utf8" })
-process.on("exit", () => {
-  tmux("kill-server")
-  rmSync(home, { recursive: true, force: true, maxRetries: 5 })
-})
-
-const screen = (): string => tmux("capture-pane", "-p", "-J", "-S", "-").replace(/ +$/gm, "").trimEnd()
-const press = (...keys: Array<string>): void => void tmux("send-keys", ...keys)
-const type = (text: string): void => press("-l", "--", text)
-const send = (text: string): void => (type(text), press("Enter"))
-const see = async (wanted: RegExp): Promise<void> => {
-  for (const deadline = Date.now() + 30_000; !wanted.test(screen()); await sleep(25))
-    assert.ok(Date.now() < deadline, `The screen does not show ${wanted}:\n${screen()}`)
-}
-/** Sees the text, and then the empty prompt as the last line. */
-const seeThenPrompt = (wanted: RegExp): Promise<void> => see(new RegExp(`${wanted.source}[^]*\\n>$`))
 const step = async (title: string, body: () => Promise<void>): Promise<void> => {
   await body()
   console.log(`ok    ${title}`)
