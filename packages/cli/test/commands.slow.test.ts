@@ -12,7 +12,7 @@ it("logs in with a warning, shows the account, and logs out", async () => {
   expect(await run(["login", "--no-browser"], stored)).toEqual({
     code: 0,
     stdout: expect.stringMatching(/^https:\/\/cursor\.com\/loginDeepControl\?challenge=/),
-    stderr: expect.stringMatching(/simulators only[^]*banned[^]*Logged in/),
+    stderr: expect.stringMatching(/simulators and published captures only[^]*banned[^]*Logged in/),
   })
   expect((await run(["status"], stored)).stdout).toMatch(/credentials +login\ntoken expires +20[^]*\d+ requests/)
   expect((await run(["run", "hi"], stored)).code).toBe(0)
@@ -41,9 +41,10 @@ it("lists models by family, and says where the list is from", async () => {
   const { run } = await user({ models: ["gpt-9-low", "gpt-9-high-fast", "solo"] })
   expect(await run(["models"])).toMatchObject({
     stdout: expect.stringMatching(/gpt-9 +gpt-9-low +low.*\n +gpt-9-high-fast +high, fast.*\nsolo +solo/),
-    stderr: "This list is live.\n",
+    stderr: expect.stringMatching(/^This list is live\. Context sizes and variants may be missing.*AvailableModels/),
   })
   expect((await run(["models"])).stderr).toMatch(/cached/)
+  expect((await (await user()).run(["models"])).stderr).toBe("This list is live.\n")
 })
 
 it("lists an API key's cached models while the service cannot be reached", async () => {
