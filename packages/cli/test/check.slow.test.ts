@@ -44,7 +44,7 @@ it("shrinks, draws, explains, saves and replays the failure of a client that hid
 const call = { type: "call", id: "safe", ms: 0, fails: false }
 
 it.each([
-  ["tool-once", [call], "tools", 0, /tool-once holds for this case/],
+  ["right-result", [call], "tools", 0, /right-result holds for this case/],
   ["tool-once", [], "tools", 0, /did not put it to the test/],
   ["tool-once", [call], "text", 2, /cannot be judged for this client: tool-once needs tools/],
   ["answered-once", [call], "text", 2, /needs the move \{"type":"call"/],

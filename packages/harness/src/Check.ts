@@ -130,7 +130,7 @@ export const once = (
 export const proveGlue = Effect.fnUntraced(function* (target: Target): Effect.fn.Return<void, HarnessError> {
   if (!isOutside(target)) return
   const { turns } = yield* target.play({ moves: [{ type: "text", size: "short" }] })
-  const [message] = turns.map((turn) => explainFirstTurn(target.label ?? target.kind, turn))
+  const [message] = turns.map((turn) => explainFirstTurn(target, turn))
   if (message) return yield* new HarnessError({ reason: { _tag: "BadTarget" }, message })
 })
 

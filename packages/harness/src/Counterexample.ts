@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import { Case, type Move, SettingMove } from "./Case.ts"
 import type { Violation } from "./Check.ts"
 import { HarnessError } from "./HarnessError.ts"
-import { isFault } from "./internal/moves.ts"
+import { isFault, type MoveOf } from "./internal/moves.ts"
 import type { Target } from "./Target.ts"
 
 const Saved = Schema.Struct({
@@ -51,7 +51,13 @@ const arrow = (label: string, head: "<" | ">" | "x"): string =>
 
 const row = (left: string, right: string, note = ""): string => `  |${left}|${right}|  ${note}`.trimEnd()
 
+const reuseNotes: Record<MoveOf<"reuse">["how"], ReadonlyArray<string>> = {
+  "fewer-arguments": ["id A", "id A again, with one argument fewer"],
+  "after-another": ["id A", "id B", "id A again, with the same arguments"],
+}
+
 const rowOf = (move: Move): string => {
+  if (move.type === "reuse") return reuseNotes[move.how].map((note) => row(GAP, arrow("call", "<"), note)).join("\n")
   const { type, ...fields } = move
   const note = Object.entries(fields)
     .map(([name, value]) => `${name} ${String(value)}`)

@@ -89,7 +89,7 @@ export const all: ReadonlyArray<Property> = [
     visibility: "outside",
     needs: ["tools"],
     advice:
-      "Run a tool for its mcp_args exec only, never for a tool_call_started update. Remember each call's result for the turn, and send that when the same call comes again.",
+      "Remember each call's result for the turn, and send that when the same call comes again. It is the same call if its id, tool and arguments are equal, and it is still running, is from an earlier Run, or was the last call. Never run a tool for a tool_call_started update.",
     evidence:
       "The service announces a call as well as sending it, and is reported to send a batch of calls again after a resume. Tools have side effects.",
     ...requests.toolOnce,
@@ -124,7 +124,8 @@ export const all: ReadonlyArray<Property> = [
     visibility: "outside",
     advice:
       "Report each text_delta once and in order, unless is_server_notice is set. Once text has been reported, fail a broken turn instead of sending it again. Never report an error as text.",
-    evidence: "A request that is sent again is answered from the start, so open clients retry only before any output.",
+    evidence:
+      "Each text_delta holds only new text. A request that is sent again is answered from the start, so open clients retry only before any output.",
     ...events.textIntact,
   },
   {
@@ -170,7 +171,7 @@ export const all: ReadonlyArray<Property> = [
   },
   {
     id: "recovery",
-    statement: "One passing fault before any text does not fail a turn",
+    statement: "One temporary fault before any text does not fail a turn",
     basis: "assumed",
     visibility: "outside",
     needs: ["retries"],
@@ -181,7 +182,7 @@ export const all: ReadonlyArray<Property> = [
   },
   {
     id: "thinking-retried",
-    statement: "A passing fault after only thinking is retried, and that thinking is dropped",
+    statement: "A temporary fault after only thinking is retried, and that thinking is dropped",
     basis: "assumed",
     visibility: "outside",
     needs: ["retries", "thinking"],

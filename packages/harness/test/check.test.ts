@@ -74,6 +74,22 @@ it.live.each([
   ),
 )
 
+it.live.each([
+  ["unexercised", "calls that each come once", [call, call]],
+  ["unexercised", "an id that stands for two calls", [{ type: "reuse", how: "after-another" }]],
+  ["passed", "a call that comes again", [call, { ...call, id: "repeated" }]],
+])("replays tool-once as %s for %s", ([outcome, , moves]) =>
+  Effect.map(Check.replay(Target.memory(), { moves }, byId("tool-once")), (result) =>
+    expect(result).toEqual({ outcome }),
+  ),
+)
+
+it.live("draws each call of a reused id", () =>
+  Effect.map(Target.memory().play({ moves: [{ type: "reuse", how: "after-another" }] }), (trace) =>
+    expect(Counterexample.chart({ trace })).toMatch(/<- call.*id A\n.*<- call.*id B\n.*<- call.*id A again/),
+  ),
+)
+
 it.live("excuses a success despite a late error only after turn_ended", () =>
   Effect.gen(function* () {
     const play = (testCase) =>

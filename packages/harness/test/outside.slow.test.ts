@@ -25,7 +25,9 @@ it.live("stops at a first turn that fails, with the command, its exit code and i
   Effect.gen(function* () {
     const failing = program(`for (let n = 1; n <= 30; n++) console.error("line", n); process.exitCode = 1`)
     const message = yield* refusal(failing)
-    expect(message).toMatch(/No Run.*\nClient: .*\.mjs\n.*exit code 1\n.*\n {2}line 11\n[^]*line 30$/)
+    expect(message).toMatch(
+      /No Run.*\n.*add --supports text\.\nClient: .*\.mjs\n.*exit code 1\n.*\n {2}line 11\n[^]*line 30$/,
+    )
 
     const [violation] = yield* Check.once(yield* failing, { moves: [text] })
     expect(Counterexample.chart(violation)).not.toMatch(/-- run|<- text/)
@@ -34,10 +36,10 @@ it.live("stops at a first turn that fails, with the command, its exit code and i
 )
 
 it.live.each([
-  ["is not there", join(folder, "missing.mjs"), /cannot be loaded[^]*Cannot find module/],
+  ["is not there", join(folder, "missing.mjs"), /cannot be loaded: there is no such file\.$/],
   ["exports no function", file("export default 1"), /default export must be a function/],
   ["declares nonsense", file('export const supports = ["mcp"]; export default () => {}'), /\["mcp"\].*tools, thinking/],
-  ["only claims success", file("export default () => {}"), /No Run with the prompt/],
+  ["only claims success", file("export default () => {}"), /No Run with the prompt.*\n.*return its promise/],
   ["throws", file('export default () => { throw new Error("no key") }'), /Ending: an error[^]*Error: no key/],
   ["reports no text", file(`${ASK}export default (turn) => ask({ ...turn, onText() {} })`), /client reported ""/],
   ["names no real model", file(`${ASK}export default (turn) => ask({ ...turn, model: "x" })`), /simulator objected/],

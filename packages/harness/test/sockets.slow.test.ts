@@ -9,6 +9,14 @@ it.live.each(["http2", "http1"])("finds nothing in caretwire over %s", (version)
   ),
 )
 
+it.live("does not take a token request that outlives a cancelled turn for a leak", () => {
+  const moves = [
+    { type: "cancel", after: "ms", count: 0 },
+    { type: "fault", kind: "expire-token" },
+  ]
+  return Effect.map(Check.once(Target.sockets("http2"), { moves }), (violations) => expect(violations).toEqual([]))
+})
+
 it.live("sees a timer that outlives its turn", () => {
   const forgetful = Agent.useSync((agent) => ({
     ...agent,

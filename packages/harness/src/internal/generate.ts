@@ -128,11 +128,16 @@ const turn = (dice: Dice): Array<Move> => {
   return [...settings.flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : [])), ...moves]
 }
 
+/** Chance alone puts these two together in few cases, and a short check would then miss a tool that runs twice. */
+const repeatedCall = (dice: Dice): Array<Move> =>
+  (["safe", "repeated"] as const).map((id) => ({ type: "call", id, ms: millis(dice), fails: false }))
+
 export const generateMoves = (seed: number): Array<Move> => {
   const dice = new Dice(seed)
   const later = dice.times(dice.pick([0, 0, 1, 1, 2]), (): Array<Move> => [
     { type: "turn", conversation: dice.pick(["a", "a", "b"]) },
     ...turn(dice),
   ])
-  return [...turn(dice), ...later.flat()]
+  const first = turn(dice)
+  return [...(dice.chance(15) ? repeatedCall(dice) : []), ...first, ...later.flat()]
 }

@@ -116,10 +116,12 @@ export const playInProcess = Effect.fnUntraced(function* (
     fiber.interruptUnsafe()
     // A host that gives up between two steps leaves its stream parked, until the client closes.
     if (stepwise !== undefined && ending !== "finish") yield* restart
+    // A token request belongs to the client and not to the turn, so a cancelled turn leaves it to finish.
+    const renewalMs = plan.usesApiKey ? pace.graceMs : 0
     const leaks = [
       ...(yield* stillOpen("streams", simulator.openStreams, pace.graceMs)),
       ...(yield* stillOpen("running tools", () => caller.work.running)),
-      ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers) : []),
+      ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers, renewalMs) : []),
     ]
     const { events, work, unstableSteps, files, steered } = caller
     turns.push({

@@ -3,13 +3,13 @@ import type { TurnTrace } from "../../Trace.ts"
 import { isAbandoning, isTokenExpiry, isTrouble, type Move } from "../moves.ts"
 import { brief, eachTurnWhere, mayBeRefusedTooOften, mayHoldDeadToken, outcome } from "./Judge.ts"
 
-const PASSING = ["unavailable", "reset", "drop", "http-503", "expire-token"]
+const TEMPORARY = ["unavailable", "reset", "drop", "http-503", "expire-token"]
 
 /** The moves before the turn's fault, if that is its only trouble, may pass, and comes before any text. */
-const beforePassingFault = (turn: TurnTrace, earlier: ReadonlyArray<TurnTrace>): Array<Move> | undefined => {
+const beforeTemporaryFault = (turn: TurnTrace, earlier: ReadonlyArray<TurnTrace>): Array<Move> | undefined => {
   const { moves } = turn.plan
   const [fault, ...others] = moves.filter((move) => isTrouble(move) || move.type === "retries")
-  if (fault?.type !== "fault" || others.length > 0 || !PASSING.includes(fault.kind)) return undefined
+  if (fault?.type !== "fault" || others.length > 0 || !TEMPORARY.includes(fault.kind)) return undefined
   if (turn.ending === "stopped" || mayBeRefusedTooOften(turn)) return undefined
   if (isTokenExpiry(fault) && mayHoldDeadToken(earlier)) return undefined
   const before = fault.kind === "http-503" ? [] : moves.slice(0, moves.indexOf(fault))
@@ -19,8 +19,8 @@ const beforePassingFault = (turn: TurnTrace, earlier: ReadonlyArray<TurnTrace>):
 const isThinking = ({ type }: Move): boolean => type === "thinking"
 
 export const recovers = eachTurnWhere(
-  (turn, _, earlier) => beforePassingFault(turn, earlier)?.some(isThinking) === false,
-  (turn) => turn.ending !== "finish" && `one passing fault before any text ended the turn in ${outcome(turn)}`,
+  (turn, _, earlier) => beforeTemporaryFault(turn, earlier)?.some(isThinking) === false,
+  (turn) => turn.ending !== "finish" && `one temporary fault before any text ended the turn in ${outcome(turn)}`,
 )
 
 /** The thinking that a consumer still shows, if at each retry it drops what came since the last text or call. */
@@ -39,9 +39,9 @@ const rewinds = (move: Move): boolean =>
   isAbandoning(move) || move.type === "reuse" || (move.type === "call" && move.id === "repeated")
 
 export const retriesThinking = eachTurnWhere(
-  (turn, _, earlier) => beforePassingFault(turn, earlier)?.some(isThinking) === true,
+  (turn, _, earlier) => beforeTemporaryFault(turn, earlier)?.some(isThinking) === true,
   (turn, { supports }) => {
-    if (turn.ending !== "finish") return `a passing fault after only thinking ended the turn in ${outcome(turn)}`
+    if (turn.ending !== "finish") return `a temporary fault after only thinking ended the turn in ${outcome(turn)}`
     const [kept, { moves, thinking }] = [keptThinking(turn), turn.plan]
     // The small contract does not report calls, so it does not show which thinking a retry drops.
     const hidesCalls = supports !== undefined && turn.toolRuns.length > 0

@@ -23,8 +23,15 @@ const reusedIds = ({ plan }: TurnTrace, turnIndex: number): Array<string> =>
 const repeated = (items: ReadonlyArray<string>): Array<string> =>
   items.filter((item, index) => items.indexOf(item) < index)
 
+/** Any client runs a tool once for a call that comes once, so only a call that came again tests the rule. */
+const hasRepeatedCall = (turn: TurnTrace, turnIndex: number): boolean => {
+  const reused = reusedIds(turn, turnIndex)
+  const answered = turn.runs.flatMap(({ results }) => results.map(({ id }) => id))
+  return repeated(answered).some((id) => !reused.includes(id))
+}
+
 export const toolOnce = eachTurn({
-  isExercised: ({ toolRuns }) => toolRuns.length > 0,
+  isExercised: (turn, _, earlier) => turn.toolRuns.length > 0 && hasRepeatedCall(turn, earlier.length),
   judge: (turn, _, earlier) => {
     const [again, reused] = [repeated(turn.toolRuns), reusedIds(turn, earlier.length)]
     const tag = again.find((other) => !reused.includes(other)) ?? repeated(again)[0]

@@ -1,4 +1,5 @@
 /** Says why an outside client did not get through its first, plain turn. */
+import type { Feature } from "../../Glue.ts"
 import type { TurnTrace } from "../../Trace.ts"
 import { brief, textOf } from "../judges/Judge.ts"
 
@@ -24,15 +25,31 @@ const endings: Record<TurnTrace["ending"], string> = {
   stopped: "a request was left unanswered, so the checker killed it",
 }
 
+interface Client {
+  readonly kind: string
+  readonly label?: string | undefined
+  readonly supports?: ReadonlyArray<Feature> | undefined
+}
+
+/** The usual cause when nothing reaches the simulator. */
+const hintOf = ({ kind, supports }: Client, { runs, ending }: TurnTrace): string | undefined => {
+  if (runs.length > 0) return undefined
+  if (kind === "module") return ending === "finish" ? "Does the function return its promise?" : undefined
+  return supports === undefined
+    ? "Without --supports, the program is started with `run` and caretwire's own flags. If it reads its turn from standard input, add --supports text."
+    : undefined
+}
+
 /** Undefined if it did get through. */
-export const explainFirstTurn = (label: string, turn: TurnTrace): string | undefined => {
-  const problem = problemOf(turn)
+export const explainFirstTurn = (client: Client, turn: TurnTrace): string | undefined => {
+  const [problem, hint] = [problemOf(turn), hintOf(client, turn)]
   const error = turn.ending === "error" ? /^\{.*"type":\s*"error".*/m.exec(turn.detail)?.[0] : undefined
   return (
     problem &&
     [
       `The client failed a plain turn, so nothing was checked. ${problem}`,
-      `Client: ${label}`,
+      ...(hint ? [hint] : []),
+      `Client: ${client.label ?? client.kind}`,
       `Ending: ${endings[turn.ending]}${turn.exit === undefined ? "" : `, with exit code ${turn.exit}`}`,
       ...(error ? [`Its error event: ${error.slice(0, 1000)}`] : []),
     ].join("\n") + stderrOf(turn.stderr)

@@ -1,4 +1,5 @@
 /** The small contract for a JavaScript module. One process runs turn after turn, until it crashes or hangs. */
+import { existsSync } from "node:fs"
 import { pathToFileURL } from "node:url"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -67,6 +68,7 @@ export const moduleContract = Effect.fnUntraced(function* (
   file: string,
   declared: ReadonlyArray<Feature> | undefined,
 ): Effect.fn.Return<Contract, HarnessError, Scope.Scope> {
+  if (!existsSync(file)) return yield* badModule(`${file} cannot be loaded: there is no such file.`)
   const start = startHost(file, yield* scratchHome, yield* Effect.scope)
   const first = yield* start
   const supports = declared ?? first.supports
