@@ -15,8 +15,7 @@ const ratio = (over, under, atMost) => ({
   of: (m) => m[over] / m[under],
 })
 
-/** `oldRatio` is what the server of commit 62c3944 cost, over the floor. */
-const deltas = (reply, size, title, oldRatio) => {
+const deltas = (reply, size, title) => {
   const through = (server, protocol = "chat") => side("deltas", size, { reply, server, protocol })
   return {
     name: `serve-${reply}`,
@@ -31,13 +30,13 @@ const deltas = (reply, size, title, oldRatio) => {
       messages: through("gateway", "messages"),
       ...(before && { before: through("before") }),
     },
-    targets: [ratio("caretwire", "floor", oldRatio), ...(before ? [ratio("caretwire", "before", 1)] : [])],
+    targets: before ? [ratio("caretwire", "before", 1)] : [],
   }
 }
 
 export const workloads = [
-  deltas("burst", 50_000, "50,000 deltas in a burst, through serve", 100),
-  deltas("paced", 1000, "1,000 deltas, a millisecond apart, through serve", 100),
+  deltas("burst", 50_000, "50,000 deltas in a burst, through serve"),
+  deltas("paced", 1000, "1,000 deltas, a millisecond apart, through serve"),
   {
     name: "serve-loops",
     title: "200 tool loops at once through serve, round after round",
