@@ -11,8 +11,8 @@ const MIN_DEAD_BYTES = 64 * 1024
 const LARGE_ENTRY_BYTES = 4 * MIB
 /** A larger entry is always split, since its JSON might not fit in a string. */
 const HUGE_ENTRY_BYTES = 64 * MIB
-/** The size of the entries that a rewrite makes. */
-const PIECE_BYTES = MIB / 4
+/** The size of the entries that a rewrite makes. V8 is slow to free strings of more than 128 KiB. */
+const PIECE_BYTES = 64 * 1024
 
 const messageBytes = ({ content }: Message): number => {
   let bytes = OVERHEAD

@@ -1,11 +1,13 @@
 /** The export document, version 1, written and read one message at a time. */
+import { isDeepStrictEqual } from "node:util"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
-import { Message } from "../../Message.ts"
+import { assistant, Message, user } from "../../Message.ts"
 import { bytesOf } from "../../shared/EntrySum.ts"
 import * as UserJson from "../../shared/UserJson.ts"
 import { invalidInput } from "../errors.ts"
@@ -31,7 +33,20 @@ const Document = Schema.Struct({
 type Document = typeof Document.Type
 
 const encodeMessage = Schema.encodeResult(MessageJson)
-const parseMessage = Schema.decodeOption(Schema.fromJsonString(MessageJson))
+const decodeMessage = Schema.decodeOption(MessageJson)
+const parseJson = Option.liftThrowable((text: string): Schema.Json => JSON.parse(text))
+
+/** Messages of one text come by the hundred thousand, and the Schema's garbage for them would outweigh the import. */
+const asOneText = (json: unknown): Option.Option<Message> => {
+  if (!Predicate.isObject(json) || !Array.isArray(json["content"])) return Option.none()
+  const part: unknown = json["content"][0]
+  if (!Predicate.isObject(part) || typeof part["text"] !== "string") return Option.none()
+  const message = (json["role"] === "user" ? user : assistant)(part["text"])
+  return isDeepStrictEqual(message, json) ? Option.some(message) : Option.none()
+}
+
+const parseMessage = (text: string): Option.Option<Message> =>
+  Option.flatMap(parseJson(text), (json) => Option.orElse(asOneText(json), () => decodeMessage(json)))
 
 /** The quick way. `JSON.parse` takes deeper arguments than a store can measure or write, so those go the slow way. */
 const decodePlain = (text: string): Option.Option<Message> =>
