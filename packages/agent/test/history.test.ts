@@ -66,10 +66,23 @@ describe("a history", () => {
       normalise([calls("a", "b"), { ...result("a", ""), content: [image] }, result("b", "B")]).messages,
       blobs,
     )
-    const json = ids.map((id) => JSON.parse(finder([blobs])(id.toString("hex"))))
+    const found = ids.map((id) => finder([blobs])(id.toString("hex")))
+    const json = found.map((blob) => JSON.parse(typeof blob === "function" ? blob() : blob))
     expect(json.map(({ role }) => role)).toEqual(["assistant", "tool", "tool", "user"])
     expect(json[3].content[1].image).toBe(`data:image/png;base64,${"A".repeat(40_000)}`)
     expect(bytes).toBeLessThan(1000)
+  })
+
+  it("writes a user's entry as JSON.stringify does, so that its id stays the same", () => {
+    const [text, mediaType] = ['é "😀"\n\ud800', 'image/"é"']
+    const blobs = new Map()
+    const image = { type: "image", mediaType, data: Uint8Array.of(1, 2, 3) }
+    historyEntries([{ role: "user", content: [{ type: "text", text }, image] }], blobs)
+    const content = [
+      { type: "text", text },
+      { type: "image", image: `data:${mediaType};base64,AQID`, mediaType },
+    ]
+    expect([...blobs.values()].map((make) => String(make()))).toEqual([JSON.stringify({ role: "user", content })])
   })
 })
 

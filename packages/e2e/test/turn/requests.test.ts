@@ -5,7 +5,7 @@ import { AgentV1 } from "@caretwire/protocol"
 import { LoopbackServer, Simulator } from "@caretwire/simulator"
 import { Transport } from "@caretwire/transport/Transport"
 import { expect, it } from "@effect/vitest"
-import { ConfigProvider, Effect, Layer, Redacted, Stream } from "effect"
+import { ConfigProvider, Deferred, Effect, Layer, Redacted, Stream } from "effect"
 import { Agent } from "@caretwire/agent/Agent"
 import { call, fail, inTime, runs, say, simulated, turn } from "./support.ts"
 
@@ -157,5 +157,47 @@ it.live("takes the model from CURSOR_MODEL, and moves 30 MB of blobs beside anot
       Effect.provideService(ConfigProvider.ConfigProvider, ConfigProvider.fromUnknown({ CURSOR_MODEL: "composer-9" })),
     )
     expect(simulator.runs()).toMatchObject(Array(2).fill({ model: "composer-9", violations: [], hasEndedTurn: true }))
+  }),
+)
+
+it.effect("makes one image's blob at a time for a server that asks for it 500 times and never reads", () =>
+  Effect.gen(function* () {
+    const MIB = 2 ** 20
+    const heldAtFirstWrite = yield* Deferred.make()
+    const greedy = Transport.useSync((transport) => ({
+      ...transport,
+      duplex: ({ opening }) => {
+        const { conversationState } = fromBinary(AgentV1.AgentClientMessageSchema, opening).message.value
+        const ask = { case: "getBlobArgs", value: { blobId: conversationState.rootPromptMessagesJson[1] } }
+        const frames = Array.from({ length: 500 }, (_, id) => ({
+          type: "message",
+          message: create(AgentV1.AgentServerMessageSchema, {
+            message: { case: "kvServerMessage", value: { id, message: ask } },
+          }),
+        }))
+        const before = process.memoryUsage().arrayBuffers
+        const send = ([first]) =>
+          Deferred.succeed(heldAtFirstWrite, [first.length, process.memoryUsage().arrayBuffers - before])
+        return Effect.succeed({
+          messages: Stream.concat(Stream.fromArray(frames), Stream.never),
+          send: (batch) => Effect.flatMap(send(batch), (isFirst) => (isFirst ? Effect.never : Effect.void)),
+        })
+      },
+    }))
+    const image = { type: "image", mediaType: "image/png", data: new Uint8Array(MIB) }
+    const history = [Message.user("Look.", [image]), Message.assistant("Seen.")]
+    const layer = NodeAgent.layerMemory().pipe(
+      Layer.provide(Layer.effect(Transport, greedy)),
+      Layer.provide(Simulator.layer()),
+    )
+    yield* Effect.forkChild(
+      Effect.provide(
+        Agent.use((agent) => agent.run({ prompt: "Again.", history })),
+        layer,
+      ),
+    )
+    const [written, held] = yield* Deferred.await(heldAtFirstWrite)
+    expect(written).toBeGreaterThan(MIB)
+    expect(held).toBeLessThan(20 * MIB)
   }),
 )

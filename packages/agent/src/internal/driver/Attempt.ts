@@ -33,6 +33,11 @@ const WRITE_BATCH_BYTES = 1024 * 1024
 
 type Send = Duplex<ServerFrame>["send"]
 
+const blobAnswer = (id: number, blobData: Uint8Array | undefined): Outgoing => ({
+  case: "kvClientMessage",
+  value: { id, message: { case: "getBlobResult", value: blobData ? { blobData } : {} } },
+})
+
 export class Attempt {
   readonly requestId: string
   token: AccessToken | undefined
@@ -45,7 +50,8 @@ export class Attempt {
   #send: Send | undefined
   #findBlob: Prepared["findBlob"] | undefined
   #facts: RequestFacts | undefined
-  #outbox: Array<Outgoing> = []
+  /** A function stands for a large answer, which is made only when its turn comes. */
+  #outbox: Array<Outgoing | (() => Outgoing)> = []
   #writer: Fiber.Fiber<unknown, AgentError> | undefined
   #isWriting = false
   #isClosed = false
@@ -177,12 +183,9 @@ export class Attempt {
 
   sendBlob(id: number, blobId: Uint8Array): void {
     const key = hex(blobId)
-    const blobData = this.#driver.journal.blob(key) ?? this.#findBlob?.(key)
-    if (blobData === undefined) this.#hasMissedBlob = true
-    this.send({
-      case: "kvClientMessage",
-      value: { id, message: { case: "getBlobResult", value: blobData ? { blobData } : {} } },
-    })
+    const blob = this.#driver.journal.blob(key) ?? this.#findBlob?.(key)
+    if (blob === undefined) this.#hasMissedBlob = true
+    this.#outbox.push(typeof blob === "function" ? () => blobAnswer(id, blob()) : blobAnswer(id, blob))
   }
 
   flush(): void {
@@ -198,7 +201,7 @@ export class Attempt {
     let size = 0
     for (const message of this.#outbox) {
       if (size >= WRITE_BATCH_BYTES) break
-      const bytes = encode(message)
+      const bytes = encode(typeof message === "function" ? message() : message)
       size += bytes.length
       batch.push(bytes)
     }

@@ -15,12 +15,11 @@ export const put = (blobs: Blobs, bytes: Uint8Array, kept: Blob = bytes): Uint8A
 }
 
 /** Finds a blob in any of `parts`. They are indexed from the newest back, and only as far as the service asks. */
-export const finder = (parts: ReadonlyArray<Blobs>): ((key: string) => Uint8Array | undefined) => {
+export const finder = (parts: ReadonlyArray<Blobs>): ((key: string) => Blob | undefined) => {
   const index: Blobs = new Map()
   let unread = parts.length
   return (key) => {
     while (!index.has(key) && unread > 0) for (const [id, blob] of parts[--unread] ?? []) index.set(id, blob)
-    const blob = index.get(key)
-    return typeof blob === "function" ? blob() : blob
+    return index.get(key)
   }
 }

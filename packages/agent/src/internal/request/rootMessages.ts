@@ -21,11 +21,7 @@ const add = (entries: RootEntries, blobs: Blobs, json: object): void => {
 }
 
 const addUser = (entries: RootEntries, blobs: Blobs, content: Content): void => {
-  const make = (): Buffer =>
-    encode({
-      role: "user",
-      content: content.map((part) => (part.type === "text" ? { type: "text", text: part.text } : imageJson(part))),
-    })
+  const make = (): Buffer => userEntry(content)
   const entry = make()
   const imageBytes = content.reduce((sum, part) => sum + (part.type === "image" ? dataUrlLength(part) : 0), 0)
   // The transcript already holds the images, so their base64 is not kept too.
@@ -79,8 +75,20 @@ export const historyEntries = (history: ReadonlyArray<Message>, blobs: Blobs): R
 const dataUrlLength = ({ mediaType, data }: ImagePart): number =>
   `data:${mediaType};base64,`.length + 4 * Math.ceil(data.length / 3)
 
-const imageJson = ({ mediaType, data }: ImagePart): { type: "image"; image: string; mediaType: string } => ({
-  type: "image",
-  image: `data:${mediaType};base64,${Buffer.from(data.buffer, data.byteOffset, data.length).toString("base64")}`,
-  mediaType,
-})
+/** Base64 needs no escaping, so it stays a piece of its own. `JSON.stringify` would copy it several times. */
+const imagePieces = ({ mediaType, data }: ImagePart): Array<string> => [
+  `{"type":"image","image":${JSON.stringify(`data:${mediaType};base64,`).slice(0, -1)}`,
+  Buffer.from(data.buffer, data.byteOffset, data.length).toString("base64"),
+  `","mediaType":${JSON.stringify(mediaType)}}`,
+]
+
+const userEntry = (content: Content): Buffer => {
+  const parts = content.flatMap((part, index) => [
+    index === 0 ? "" : ",",
+    ...(part.type === "text" ? [JSON.stringify({ type: "text", text: part.text })] : imagePieces(part)),
+  ])
+  const pieces = ['{"role":"user","content":[', ...parts, "]}"]
+  const entry = Buffer.allocUnsafe(pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0))
+  pieces.reduce((at, piece) => at + entry.write(piece, at), 0)
+  return entry
+}

@@ -5,7 +5,7 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { textOf, user, type UserMessage } from "../../Message.ts"
 import { type ModelChoice, modelFields } from "../models/choice.ts"
 import { takesThinkingSteps } from "../models/families.ts"
-import { type Blobs, finder } from "./blobs.ts"
+import { type Blob, type Blobs, finder } from "./blobs.ts"
 import { encodeExchanges, type Exchange } from "./exchanges.ts"
 import type { RequestChanges } from "./facts.ts"
 import type { Offer } from "./offer.ts"
@@ -32,7 +32,7 @@ export interface RunInput {
 export interface RunRequest {
   readonly opening: Uint8Array
   /** Finds a blob that the request refers to, by its id in hex. */
-  readonly findBlob: (key: string) => Uint8Array | undefined
+  readonly findBlob: (key: string) => Blob | undefined
   readonly isResume: boolean
   readonly hasRichSteps: boolean
   readonly entries: number
