@@ -110,7 +110,8 @@ const held = async (type: string): Promise<number> => {
 
 const directory = mkdtempSync(join(tmpdir(), "caretwire-soak-"))
 process.on("exit", () => rmSync(directory, { recursive: true, force: true }))
-const stores = Layer.merge(FileConversationStore.layer({ directory }), TokenStore.layerMemory())
+// The first round fills a cache of this size, so that any later growth is a leak.
+const stores = Layer.merge(FileConversationStore.layer({ directory, cacheBytes: 128 * 1024 }), TokenStore.layerMemory())
 const client = ManagedRuntime.make(
   NodeAgent.layer({ baseUrl: url, accessToken: "soak", proxy: false, modelCache: false, stores }),
 )

@@ -26,7 +26,7 @@ import { moduleContract } from "./internal/outside/moduleContract.ts"
 import { playableBy } from "./internal/outside/playable.ts"
 import { playOutside } from "./internal/outside/playOutside.ts"
 import { hasSignals } from "./internal/outside/program.ts"
-import { REAL, VIRTUAL } from "./internal/pace.ts"
+import { inRealTime, REAL, VIRTUAL } from "./internal/pace.ts"
 import { type Plan, planOf } from "./internal/plan.ts"
 import { runVirtually } from "./internal/virtualTime.ts"
 import type { Trace } from "./Trace.ts"
@@ -96,7 +96,7 @@ const onLoopback =
     play: (plan: Plan, server: LoopbackServer.Server) => Effect.Effect<Trace, HarnessError, Scope.Scope>,
   ): Target["play"] =>
   (testCase) => {
-    const plan = planOf(testCase, REAL.scale)
+    const plan = planOf({ moves: inRealTime(testCase.moves) }, REAL.scale)
     return LoopbackServer.make(plan.scenario).pipe(
       Effect.mapError((cause) => new HarnessError({ reason: { _tag: "BadTarget" }, message: cause.message, cause })),
       Effect.flatMap((server) => play(plan, server)),
