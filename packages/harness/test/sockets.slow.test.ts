@@ -17,16 +17,13 @@ it.live("does not take a token request that outlives a cancelled turn for a leak
   return Effect.map(Check.once(Target.sockets("http2"), { moves }), (violations) => expect(violations).toEqual([]))
 })
 
-it.live("does not take the long wait for an announced call for a hang", () => {
-  const moves = [
-    { type: "captured", callCount: "early", ms: 1500, hasLongIds: false },
-    { type: "system" },
-    { type: "thinking" },
-    { type: "cut", afterBytes: 350, how: "silence" },
-    { type: "builtin", tool: "shell", ms: 0 },
-    { type: "builtin", tool: "shell", ms: 100 },
-  ]
-  return Effect.map(Check.once(Target.sockets("http2"), { moves }), (violations) => expect(violations).toEqual([]))
+it.live("goes silent inside a response only in a turn that announces no call", () => {
+  const silence = { type: "cut", afterBytes: 212, how: "silence" }
+  const call = { type: "call", id: "safe", ms: 0, fails: false }
+  const moves = [silence, call, { type: "turn", conversation: "a" }, silence]
+  return Effect.map(Target.sockets("http2").play({ moves }), ({ turns }) =>
+    expect(turns.map(({ plan }) => plan.moves)).toEqual([[call], [silence]]),
+  )
 })
 
 it.live("sees a timer that outlives its turn", () => {

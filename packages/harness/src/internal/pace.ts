@@ -18,12 +18,24 @@ export const VIRTUAL: Pace = { scale: 1, shortIdleMs: 10_000, idleMs: 30_000, ha
 export const REAL: Pace = { scale: 1 / 50, shortIdleMs: 500, idleMs: 30_000, hangMs: 60_000, graceMs: 5000 }
 export const OUTSIDE: Pace = { ...REAL, idleMs: 5000, hangMs: 20_000 }
 
+const ANNOUNCING = ["call", "reuse", "builtin", "question", "captured"]
+
 /**
  * A client may wait minutes for a call that has been announced, which only the virtual clock can sit out. So in real time,
- * a response that may go silent at any byte announces no calls.
+ * a response with calls never goes silent at a chosen byte.
  */
-export const inRealTime = (moves: ReadonlyArray<Move>): ReadonlyArray<Move> =>
-  moves.some((move) => move.type === "cut" && isStall(move)) ? moves.filter(({ type }) => type !== "captured") : moves
+export const inRealTime = (moves: ReadonlyArray<Move>): ReadonlyArray<Move> => {
+  const turns: Array<Array<Move>> = [[]]
+  for (const move of moves) {
+    if (move.type === "turn") turns.push([])
+    turns.at(-1)?.push(move)
+  }
+  return turns.flatMap((turn) =>
+    turn.some(({ type }) => ANNOUNCING.includes(type))
+      ? turn.filter((move) => move.type !== "cut" || !isStall(move))
+      : turn,
+  )
+}
 
 const MAX_ATTEMPTS = 5
 const MAX_EVENTS_PER_MOVE = 8
