@@ -3,6 +3,8 @@ import assert from "node:assert/strict"
 import { BIN, idsWith, IS_FULL, passes } from "./checkKit.ts"
 
 const MIN_SPEED_UP = 20
+/** No move switches compaction on. Its own tests cover it. */
+const OUT_OF_REACH = ["Connecting Compacted Connecting"]
 const counts = IS_FULL
   ? { memory: 50_000, sockets: 1000, compared: 200, outside: 150 }
   : { memory: 2500, sockets: 80, compared: 40, outside: 8 }
@@ -17,7 +19,7 @@ for (const [group, reached] of Object.entries(halves[0].reached)) {
   const missed = names.filter((name) => halves.every((half) => half.reached[group][name] === 0))
   // The rarest transitions need the large count.
   const isAsserted = IS_FULL || group !== "transitions"
-  if (isAsserted) assert.deepEqual(missed, [])
+  if (isAsserted) assert.deepEqual(missed, group === "transitions" ? OUT_OF_REACH : [])
   console.log(
     `Reached ${names.length - missed.length} of ${names.length} ${group}${isAsserted ? "" : " (information)"}.`,
   )
