@@ -117,6 +117,16 @@ export type MoveOf<Type extends Move["type"]> = Extract<Move, { type: Type }>
 export const find = <Type extends Move["type"]>(moves: ReadonlyArray<Move>, type: Type): MoveOf<Type> | undefined =>
   moves.find((move): move is MoveOf<Type> => move.type === type)
 
+/** The moves of each turn, without the `turn` moves that part them. */
+export const byTurn = (moves: ReadonlyArray<Move>): Array<{ conversation: "a" | "b"; moves: Array<Move> }> => {
+  const turns: ReturnType<typeof byTurn> = [{ conversation: "a", moves: [] }]
+  for (const move of moves) {
+    if (move.type === "turn") turns.push({ conversation: move.conversation, moves: [] })
+    else turns.at(-1)?.moves.push(move)
+  }
+  return turns
+}
+
 export type Fault = typeof FaultMove.Type
 
 export const isFault = (move: { readonly type: string }): move is Fault => move.type === "fault" || move.type === "cut"

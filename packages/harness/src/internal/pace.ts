@@ -1,5 +1,5 @@
 /** How long things take on the virtual clock and on the real one. */
-import { find, isStall, type Move } from "./moves.ts"
+import { byTurn, find, isStall, type Move } from "./moves.ts"
 
 export interface Pace {
   /** What a move's milliseconds are multiplied by. */
@@ -24,18 +24,12 @@ const ANNOUNCING = ["call", "reuse", "builtin", "question", "captured"]
  * A client may wait minutes for a call that has been announced, which only the virtual clock can sit out. So in real time,
  * a response with calls never goes silent at a chosen byte.
  */
-export const inRealTime = (moves: ReadonlyArray<Move>): ReadonlyArray<Move> => {
-  const turns: Array<Array<Move>> = [[]]
-  for (const move of moves) {
-    if (move.type === "turn") turns.push([])
-    turns.at(-1)?.push(move)
-  }
-  return turns.flatMap((turn) =>
-    turn.some(({ type }) => ANNOUNCING.includes(type))
-      ? turn.filter((move) => move.type !== "cut" || !isStall(move))
-      : turn,
-  )
-}
+export const inRealTime = (moves: ReadonlyArray<Move>): ReadonlyArray<Move> =>
+  byTurn(moves).flatMap(({ conversation, moves: own }, index): Array<Move> => {
+    const announces = own.some(({ type }) => ANNOUNCING.includes(type))
+    const kept = own.filter((move) => !(announces && move.type === "cut" && isStall(move)))
+    return index === 0 ? kept : [{ type: "turn", conversation }, ...kept]
+  })
 
 const MAX_ATTEMPTS = 5
 const MAX_EVENTS_PER_MOVE = 8

@@ -2,7 +2,7 @@
 import type { Reply, Scenario, Step } from "@caretwire/simulator/Scenario"
 import type { Case } from "../Case.ts"
 import type { TurnPlan } from "../Trace.ts"
-import { type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
+import { byTurn, type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
 import { scriptOf } from "./script.ts"
 import { promptOf } from "./tags.ts"
 
@@ -78,14 +78,9 @@ const styleOf = (moves: ReadonlyArray<Move>, scale: number): Omit<Reply, "steps"
 
 /** `scale` turns the moves' milliseconds into the target's. */
 export const planOf = ({ moves }: Case, scale: number): Plan => {
-  const groups: Array<{ conversation: string; moves: Array<Move> }> = [{ conversation: "a", moves: [] }]
-  for (const move of moves) {
-    if (move.type === "turn") groups.push({ conversation: move.conversation, moves: [] })
-    else groups.at(-1)?.moves.push(move)
-  }
   // A client may ask again, in words of its own, after a resumed Run that said nothing. There is still nothing to say.
   const replies: Array<Reply> = [{ steps: [], times: "always", isPlain: true }]
-  const turns = groups.map(({ conversation, moves: own }, index): TurnPlan => {
+  const turns = byTurn(moves).map(({ conversation, moves: own }, index): TurnPlan => {
     const prompt = promptOf(index)
     const script = scriptOf(own, index, scale)
     // Later turns come first, for a client that quotes earlier prompts in its new one.

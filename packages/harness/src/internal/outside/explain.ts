@@ -25,14 +25,14 @@ const endings: Record<TurnTrace["ending"], string> = {
   stopped: "a request was left unanswered, so the checker killed it",
 }
 
-interface Client {
+interface TargetFacts {
   readonly kind: string
   readonly label?: string | undefined
   readonly supports?: ReadonlyArray<Feature> | undefined
 }
 
 /** The usual cause when nothing reaches the simulator. */
-const hintOf = ({ kind, supports }: Client, { runs, ending }: TurnTrace): string | undefined => {
+const hintOf = ({ kind, supports }: TargetFacts, { runs, ending }: TurnTrace): string | undefined => {
   if (runs.length > 0) return undefined
   if (kind === "module") return ending === "finish" ? "Does the function return its promise?" : undefined
   return supports === undefined
@@ -41,15 +41,15 @@ const hintOf = ({ kind, supports }: Client, { runs, ending }: TurnTrace): string
 }
 
 /** Undefined if it did get through. */
-export const explainFirstTurn = (client: Client, turn: TurnTrace): string | undefined => {
-  const [problem, hint] = [problemOf(turn), hintOf(client, turn)]
+export const explainFirstTurn = (target: TargetFacts, turn: TurnTrace): string | undefined => {
+  const [problem, hint] = [problemOf(turn), hintOf(target, turn)]
   const error = turn.ending === "error" ? /^\{.*"type":\s*"error".*/m.exec(turn.detail)?.[0] : undefined
   return (
     problem &&
     [
       `The client failed a plain turn, so nothing was checked. ${problem}`,
       ...(hint ? [hint] : []),
-      `Client: ${client.label ?? client.kind}`,
+      `Client: ${target.label ?? target.kind}`,
       `Ending: ${endings[turn.ending]}${turn.exit === undefined ? "" : `, with exit code ${turn.exit}`}`,
       ...(error ? [`Its error event: ${error.slice(0, 1000)}`] : []),
     ].join("\n") + stderrOf(turn.stderr)
