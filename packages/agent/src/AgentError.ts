@@ -57,6 +57,8 @@ export const Reason = Schema.TaggedUnion({
   CallLimit: { limit: Schema.Number },
   /** The model kept asking for built-in tools that are switched off. */
   BuiltinRefused: { refusals: Schema.Number },
+  /** A command was allowed, but no sandbox works here, and it was not given the permission `unconfined`. */
+  NoSandbox: {},
   /** The model's answer, `text`, does not fit the schema that was asked for. */
   InvalidOutput: { text: Schema.String },
   /** Another turn holds the conversation. */

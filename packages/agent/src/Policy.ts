@@ -4,6 +4,8 @@
  */
 import type * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
+import type { McpOrigin } from "./Tool.ts"
+import type { Need, Permission } from "./Workspace.ts"
 
 /** A call that is about to run. */
 export interface Call {
@@ -12,14 +14,24 @@ export interface Call {
   readonly args: Schema.JsonObject
   /** What the call does in the workspace, or `tool` for one of your own tools. */
   readonly access: "read" | "write" | "shell" | "tool"
-  /** If true, the tool asks for approval, or the workspace's `allow` does not cover the call. */
+  /** If true, the tool asks for approval, or the call needs `write`, `shell` or `protected`. */
   readonly needsApproval: boolean
+  /** What the call needs and the workspace does not give. {@link allow} gives all of it but `unconfined`. */
+  readonly needs: ReadonlyArray<Need>
+  /** Why the call needs more than usual, for the person who is asked. */
+  readonly caution?: string | undefined
+  /** The file that the call would change, as an absolute path with its links resolved. */
+  readonly path?: string | undefined
+  /** Set for a call to an MCP tool. */
+  readonly mcp?: McpOrigin | undefined
   /** The change that the call would make to a file, as a unified diff. */
   readonly diff?: string | undefined
 }
 
 /** A policy's answer. The model is told the reason for a refusal. */
-export type Decision = { readonly _tag: "Allow" } | { readonly _tag: "Decline"; readonly reason: string }
+export type Decision =
+  | { readonly _tag: "Allow"; readonly grant?: ReadonlyArray<Permission> | undefined }
+  | { readonly _tag: "Decline"; readonly reason: string; readonly isByPerson?: boolean | undefined }
 
 /**
  * Decides a call, and may wait for a person meanwhile. If it fails, the call is declined.
@@ -37,8 +49,18 @@ export type Policy<R = never> = (call: Call) => Effect.Effect<Decision, unknown,
 /** Lets the call run, even if it needs approval. */
 export const allow: Decision = { _tag: "Allow" }
 
+/** Lets the call run, with these permissions for it alone, as in `allowWith("network")`. */
+export const allowWith = (...grant: ReadonlyArray<Permission>): Decision => ({ _tag: "Allow", grant })
+
 /** Keeps the call from running. The turn goes on. */
 export const decline = (reason = "The user declined it."): Decision => ({ _tag: "Decline", reason })
+
+/** Like {@link decline}, for a person's answer. It does not count towards `BuiltinRefused`. */
+export const declineByPerson = (reason = "The user declined it."): Decision => ({
+  _tag: "Decline",
+  reason,
+  isByPerson: true,
+})
 
 /** The decision of a turn that has no policy: a call runs unless it needs approval. */
 export const standard = (call: Pick<Call, "needsApproval">): Decision =>

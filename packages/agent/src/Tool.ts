@@ -20,6 +20,20 @@ export interface Definition {
   readonly parameters?: Readonly<Record<string, unknown>> | undefined
 }
 
+/** Where an MCP tool comes from, and what its server says about it. Nothing checks that a hint is true. */
+export interface McpOrigin {
+  /** The server's name in the config. */
+  readonly server: string
+  /** The tool's name on that server. */
+  readonly tool: string
+  readonly hints: {
+    readonly readOnlyHint?: boolean | undefined
+    readonly destructiveHint?: boolean | undefined
+    readonly idempotentHint?: boolean | undefined
+    readonly openWorldHint?: boolean | undefined
+  }
+}
+
 /**
  * A tool that caretwire runs. `R` is the services that it needs.
  *
@@ -41,6 +55,8 @@ export interface Tool<R = never> extends Definition {
     | boolean
     | ((args: Schema.JsonObject, call: { readonly id: string }) => Effect.Effect<boolean, unknown, R>)
     | undefined
+  /** Set for the tools of an MCP server. */
+  readonly mcp?: McpOrigin | undefined
   /**
    * Runs at most once for each call id. A typed failure goes to the model as an error result, and the turn goes on.
    * For a defect the model gets a fixed sentence, and the cause is logged.

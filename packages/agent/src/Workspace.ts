@@ -9,8 +9,21 @@ import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { ImagePart, TextPart } from "./Message.ts"
 
-/** What a turn needs permission for. Reading needs none. */
-export type Permission = "write" | "shell"
+/**
+ * What a turn needs permission for. Reading needs none. `network` lets commands use the network, and `unconfined` lets
+ * them run outside the sandbox.
+ */
+export const Permission = Schema.Literals(["write", "shell", "network", "unconfined"])
+export type Permission = typeof Permission.Type
+
+/** What one call may need. `protected` is approval to change a protected path, which is never given for a whole turn. */
+export type Need = Permission | "protected"
+
+/** A request that may carry more than the workspace's `allow` gives. */
+export interface Grantable {
+  /** What was given to this one call. */
+  readonly granted?: ReadonlyArray<Need> | undefined
+}
 
 /** What the model is told about where it is. */
 export interface Environment {
@@ -170,7 +183,7 @@ export interface GrepResult {
 }
 
 /** Replaces or creates a file, with its parent folders. */
-export interface WriteRequest {
+export interface WriteRequest extends Grantable {
   readonly path: string
   readonly content: string | Uint8Array
   /**
@@ -181,7 +194,7 @@ export interface WriteRequest {
 }
 
 /** Replaces pieces of a file, all or none. Each `oldText` must occur exactly once. */
-export interface EditRequest {
+export interface EditRequest extends Grantable {
   readonly path: string
   readonly edits: ReadonlyArray<{ readonly oldText: string; readonly newText: string }>
 }
@@ -197,7 +210,7 @@ export interface WriteResult {
 }
 
 /** Removes one file. */
-export interface DeleteRequest {
+export interface DeleteRequest extends Grantable {
   readonly path: string
 }
 
@@ -214,7 +227,7 @@ export type Change =
   | ({ readonly _tag: "Delete" } & DeleteRequest)
 
 /** Runs a command line, with no standard input. */
-export interface ShellRequest {
+export interface ShellRequest extends Grantable {
   readonly command: string
   /** Default: the workspace's folder. */
   readonly cwd?: string | undefined
@@ -239,6 +252,33 @@ export interface ShellResult {
   readonly durationMs: number
 }
 
+/** Any request to a workspace. */
+export type Request =
+  | ({ readonly _tag: "Read" } & ReadRequest)
+  | ({ readonly _tag: "List" } & ListRequest)
+  | ({ readonly _tag: "Glob" } & GlobRequest)
+  | ({ readonly _tag: "Grep" } & GrepRequest)
+  | ({ readonly _tag: "Shell" } & ShellRequest)
+  | Change
+
+/** What a project can forbid: a request, a call to an MCP tool, or the service's fetch of a page. */
+export type Action =
+  | Request
+  | { readonly _tag: "Mcp"; readonly server: string; readonly tool: string }
+  | { readonly _tag: "WebFetch"; readonly url: string | undefined }
+
+/** What a workspace says about an action before the policy is asked. */
+export interface Assessment {
+  /** What the action needs and `allow` does not give. */
+  readonly needs: ReadonlyArray<Need>
+  /** Why it is forbidden. If this is set, the policy is not asked. */
+  readonly denial?: string | undefined
+  /** Why it needs more than usual, for the person who is asked. */
+  readonly caution?: string | undefined
+  /** The file that it would change, as an absolute path with its links resolved. */
+  readonly path?: string | undefined
+}
+
 /** What a {@link Workspace} does. Its methods ask nobody: the turn checks `allow` and the policy before it calls one. */
 export interface Service {
   readonly environment: Environment
@@ -258,6 +298,8 @@ export interface Service {
     request: ShellRequest,
     onOutput?: (output: ShellOutput) => Effect.Effect<void>,
   ) => Effect.Effect<ShellResult, WorkspaceError>
+  /** Asked before the policy. Without it, nothing is denied, and a request needs `write` or `shell` by its kind. */
+  readonly assess?: ((action: Action) => Effect.Effect<Assessment>) | undefined
   /** The diff that a change would make, for the policy that approves it. Nothing is changed. */
   readonly preview?: ((change: Change) => Effect.Effect<string, WorkspaceError>) | undefined
 }

@@ -24,6 +24,7 @@ const exitCodes: Record<Exclude<Failure["reason"]["_tag"], "RequestFailed">, num
   ConversationBusy: 2,
   StoreDamaged: 2,
   StoreUnavailable: 2,
+  NoSandbox: 2,
   Unauthenticated: 3,
   NoCredentials: 3,
   Refused: 3,

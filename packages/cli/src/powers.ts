@@ -11,7 +11,7 @@ import { misuse } from "./failures.ts"
 import { readText } from "./files.ts"
 
 const MCP_START_TIMEOUT_MS = 30_000
-const PERMISSIONS: ReadonlyArray<Workspace.Permission> = ["write", "shell"]
+const PERMISSIONS: ReadonlyArray<Workspace.Permission> = ["write", "shell", "network", "unconfined"]
 
 const workspaceOf = Effect.fnUntraced(function* (
   args: Invocation,

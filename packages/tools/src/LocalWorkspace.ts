@@ -5,13 +5,14 @@
  * The file tools never leave the folder. The shell is not confined: a command reaches whatever the spawner lets it.
  */
 import { release } from "node:os"
-import { type Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
+import { Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
 import type * as Path from "effect/Path"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import * as Schema from "effect/Schema"
 import { apply, preview } from "./internal/workspace/change.ts"
 import { failure } from "./internal/workspace/errors.ts"
 import { openFolder } from "./internal/workspace/Folder.ts"
@@ -68,8 +69,11 @@ export type Platform = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
 export const make = (options: Options): Effect.Effect<Service, WorkspaceError, Platform> =>
   Effect.gen(function* () {
     const allow = options.allow ?? []
-    if (!Array.isArray(allow) || allow.some((permission) => permission !== "write" && permission !== "shell"))
-      return yield* failure("InvalidRequest", `The workspace's allow must be an array, of "write" and "shell" only.`)
+    if (!Array.isArray(allow) || !allow.every(Schema.is(Permission)))
+      return yield* failure(
+        "InvalidRequest",
+        `The workspace's allow must be an array, of ${Permission.literals.join(", ")} only.`,
+      )
     const folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}))
     const program = options.shell ?? (yield* defaultShell(folder))
     const shell = { program, env: options.env ?? process.env, spawner: yield* ChildProcessSpawner }

@@ -61,6 +61,15 @@ export const builtinRefused = (refusals: number, hasWorkspace: boolean): AgentEr
     isRetryable: false,
   })
 
+/** `why` is the workspace's account of what is wrong with the sandbox, and of how to install one. */
+export const noSandbox = (why = "No sandbox works here."): AgentError =>
+  new AgentError({
+    reason: { _tag: "NoSandbox" },
+    message: `The model's command was not run, because it could not be confined. ${why} Either make the sandbox work (caretwire doctor checks it), or let commands run without one: add "unconfined" to the workspace's allow (--allow unconfined on the command line).`,
+    code: "failed_precondition",
+    isRetryable: false,
+  })
+
 export const idleTimeout = (millis: number): AgentError =>
   new AgentError({
     reason: { _tag: "Timeout", deadline: "idle" },

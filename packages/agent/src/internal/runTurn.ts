@@ -106,7 +106,7 @@ const configOf = ({ services, plan }: TurnContext, startedAt: number, seed: numb
     deadlineAt: startedAt + turnMs,
     retries,
     maxValueDepth,
-    hasPolicy: options.policy !== undefined,
+    hasPolicy: options.policy !== undefined || plan.workspace?.assess !== undefined,
     canApprove: options.approve !== undefined,
     canAsk: options.onQuestion !== undefined,
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",

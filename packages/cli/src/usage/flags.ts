@@ -29,7 +29,7 @@ export const flags = {
   conversation: { takes: "NAME", help: "Continue or begin this stored conversation" },
   workspace: { takes: "DIR", help: "Let the model read and search this folder" },
   allow: {
-    takes: ["write", "shell"],
+    takes: ["write", "shell", "network", "unconfined"],
     isRepeatable: true,
     help: "Let it change files, or run any command as you, without asking",
   },

@@ -43,6 +43,7 @@ const ANSWERS: Readonly<Record<AgentError["reason"]["_tag"], readonly [status: n
   Protocol: [502, "protocol"],
   CallLimit: [502, "call_limit"],
   BuiltinRefused: [502, "builtin_refused"],
+  NoSandbox: [500, "no_sandbox"],
   InvalidOutput: [502, "invalid_output"],
   AmbiguousExhaustion: [503, "ambiguous_exhaustion"],
   Timeout: [504, "timeout"],

@@ -3,13 +3,7 @@ import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type * as Schema from "effect/Schema"
 import type * as Workspace from "../../Workspace.ts"
 
-export type Request =
-  | ({ readonly _tag: "Read" } & Workspace.ReadRequest)
-  | ({ readonly _tag: "List" } & Workspace.ListRequest)
-  | ({ readonly _tag: "Glob" } & Workspace.GlobRequest)
-  | ({ readonly _tag: "Grep" } & Workspace.GrepRequest)
-  | ({ readonly _tag: "Shell" } & Workspace.ShellRequest)
-  | Workspace.Change
+export type Request = Workspace.Request
 
 export type Exec = Exclude<AgentV1.ExecServerMessage["message"], { case: undefined }>
 export type ArgsByKind = { [E in Exec as E["case"]]: E["value"] }
@@ -25,7 +19,7 @@ export interface BuiltinCall {
   /** The name and arguments for events, the policy and the history. */
   readonly name: "read" | "ls" | "grep" | "glob" | "edit" | "write" | "delete" | "bash"
   readonly args: Schema.JsonObject
-  readonly access: "read" | Workspace.Permission
+  readonly access: "read" | "write" | "shell"
   readonly request: Request
   /** The exec as it came, which decides the form of the answer. */
   readonly exec: Extract<Exec, { case: ServedKind }>

@@ -4,7 +4,13 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import type * as Workspace from "../../Workspace.ts"
 
-const TOOLS = { read: ["read", "ls", "grep", "glob"], write: ["edit", "delete"], shell: ["shell"] }
+const TOOLS = {
+  read: ["read", "ls", "grep", "glob"],
+  write: ["edit", "delete"],
+  shell: ["shell"],
+  network: [],
+  unconfined: [],
+}
 
 /** Names for `x-cursor-agent-allowed-tools`: the reading tools, and those whose permission could be given. */
 export const toolNames = (possible: ReadonlyArray<Workspace.Permission>): Array<string> =>

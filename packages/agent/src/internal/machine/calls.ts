@@ -3,7 +3,7 @@ import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import type { ToolProgress } from "../../AgentEvent.ts"
 import type { ToolCallPart } from "../../Message.ts"
-import type { Decision } from "../../Policy.ts"
+import type { Need } from "../../Workspace.ts"
 import * as builtinAnswer from "../builtins/answer.ts"
 import { isRejection } from "../builtins/Call.ts"
 import { mayBeginEdit } from "../builtins/edits.ts"
@@ -16,7 +16,7 @@ import { reply } from "./replies.ts"
 import { isUnannounced, releaseReads, reportCall, reportResult } from "./reports.ts"
 import * as settlements from "./settlements.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
-import type { Config } from "./types.ts"
+import type { Config, Input } from "./types.ts"
 
 export interface NewCall {
   readonly call: ToolCallPart
@@ -82,11 +82,21 @@ const openCall = ({ turn }: Draft, id: string, phase: OpenCall["phase"]): OpenCa
   return open?.phase === phase ? open : undefined
 }
 
-export const decideCall = (draft: Draft, id: string, decision: Decision): void => {
+export const decideCall = (
+  draft: Draft,
+  { id, decision, granted, failure }: Extract<Input, { _tag: "CallDecided" }>,
+): void => {
   const open = openCall(draft, id, "deciding")
   if (open === undefined) return
-  if (decision._tag === "Allow") admit(draft, open)
+  draft.turn.verdict ??= failure
+  if (decision._tag === "Allow") admit(draft, granted ? { ...open, job: withGrant(open.job, granted) } : open)
   else giveResult(draft, open, settlements.declined(decision.reason))
+}
+
+const withGrant = (job: Job, granted: ReadonlyArray<Need>): Job => {
+  if (job._tag !== "Builtin") return job
+  const request = { ...job.builtin.request, granted }
+  return { ...job, builtin: { ...job.builtin, request } }
 }
 
 const admit = (draft: Draft, open: OpenCall): void => {

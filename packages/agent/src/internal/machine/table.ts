@@ -75,7 +75,7 @@ const pressure = onRun<InputByTag["Pressure"]>(({ run, now }, { isPaused }) => {
   if (run.drainUntil !== undefined) run.drainUntil = now + DRAIN_MS
 })
 
-const decided: Act<"CallDecided"> = (draft, { id, decision }) => decideCall(draft, id, decision)
+const decided: Act<"CallDecided"> = (draft, input) => decideCall(draft, input)
 const settled: Act<"CallSettled"> = (draft, { id, settlement }) => settleCall(draft, id, settlement)
 const queryDecided: Act<"QueryDecided", RunDraft> = (draft, { id, isApproved }) => settleQuery(draft, id, isApproved)
 const steer: Act<"Steer"> = (draft, { message }) => steering.enqueue(draft, message)

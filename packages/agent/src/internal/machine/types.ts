@@ -12,7 +12,7 @@ import type { Message, ToolCallPart } from "../../Message.ts"
 import type { Decision } from "../../Policy.ts"
 import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
-import type { Permission } from "../../Workspace.ts"
+import type { Need, Permission } from "../../Workspace.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
 import type { SteeringStatus } from "../steeringInbox.ts"
 import type { HeldRead, Job, KnownCall, OpenCall, ReusedId, Settlement, WholeRead } from "./callTypes.ts"
@@ -221,7 +221,15 @@ export type Input =
   | { readonly _tag: "Written" }
   /** Reading has stopped for a slow consumer, or has started again. */
   | { readonly _tag: "Pressure"; readonly isPaused: boolean }
-  | { readonly _tag: "CallDecided"; readonly id: string; readonly decision: Decision }
+  | {
+      readonly _tag: "CallDecided"
+      readonly id: string
+      readonly decision: Decision
+      /** What an allowed request carries to the workspace. */
+      readonly granted?: ReadonlyArray<Need>
+      /** Ends the turn, once its open calls have ended. */
+      readonly failure?: AgentError
+    }
   | ({ readonly _tag: "CallProgressed" } & Pick<ToolProgress, "id" | "kind" | "text">)
   | { readonly _tag: "CallSettled"; readonly id: string; readonly settlement: Settlement }
   | { readonly _tag: "QueryDecided"; readonly id: number; readonly isApproved: boolean }

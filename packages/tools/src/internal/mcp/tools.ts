@@ -92,6 +92,8 @@ const offersOf = Effect.fnUntraced(function* (
     name: tool.name,
     description: tool.description,
     parameters: tool.inputSchema,
+    mcp: { server: name, tool: tool.name, hints: tool.annotations ?? {} },
+    needsApproval: tool.annotations?.destructiveHint === true,
     run: (args) =>
       withSession(({ client }) => {
         // The tool has run by the time its output could be checked, and the model can use an imperfect result.
