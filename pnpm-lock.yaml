@@ -240,6 +240,9 @@ catalogs:
     re2js:
       specifier: 2.10.0
       version: 2.10.0
+    unbash:
+      specifier: 6.0.6
+      version: 6.0.6
     yaml:
       specifier: ^2.8.0
       version: 2.9.1
@@ -269,6 +272,9 @@ importers:
       re2js:
         specifier: 2.10.0
         version: 2.10.0
+      unbash:
+        specifier: 6.0.6
+        version: 6.0.6
     devDependencies:
       '@ai-sdk/provider':
         specifier: 4.0.40
@@ -642,6 +648,9 @@ importers:
       re2js:
         specifier: 'catalog:'
         version: 2.10.0
+      unbash:
+        specifier: 'catalog:'
+        version: 6.0.6
     devDependencies:
       effect:
         specifier: 'catalog:'
@@ -2241,6 +2250,10 @@ packages:
     resolution: {integrity: sha512-cdQgy9zeZD9/O33DgeCRmRCC2Krndfwy28I/iE3smiIe94nXIxVHOHTWDa/uVFOXVjsUlc6IWAgtn7cGAVIEog==}
     engines: {node: '>=16.20.0'}
     hasBin: true
+
+  unbash@6.0.6:
+    resolution: {integrity: sha512-1PnNuUgmJofwJNBuwpzV2EbopxyF+Y2lx25oQQ/PnVHGXLrWKUOQKrZXK7es5eg1vPjprbpu7NBDSegtfryHdw==}
+    engines: {node: '>=14'}
 
   undici-types@6.21.0:
     resolution: {integrity: sha512-iwDZqg0QAGrg9Rav5H4n0M64c3mkR59cJ6wQp+7C4nI0gsmExaedaYLNO44eT4AtBBwjbTiGPMlt2Md0T9H9JQ==}
@@ -3860,6 +3873,8 @@ snapshots:
       '@typescript/typescript-sunos-x64': 7.1.2
       '@typescript/typescript-win32-arm64': 7.1.2
       '@typescript/typescript-win32-x64': 7.1.2
+
+  unbash@6.0.6: {}
 
   undici-types@6.21.0: {}
 

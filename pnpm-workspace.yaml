@@ -25,5 +25,6 @@ catalog:
   openai: 7.79.0
   proper-lockfile: 4.1.2
   re2js: 2.10.0
+  unbash: 6.0.6
   yaml: ^2.8.0
   zod: 4.6.7
