@@ -3,6 +3,7 @@
  * {@link Finish}. Failures are not events: see `AgentError`. Later releases may add events, so ignore unknown types.
  */
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { Content, Message, TextPart, ThinkingPart, ToolCallPart } from "./Message.ts"
 
 /** Token counts. An absent one is unknown. */
@@ -30,8 +31,8 @@ export const Thinking = ThinkingPart
 export type Thinking = ThinkingPart
 
 /** The model called a tool. Each id is reported once, and is followed by at most one result. */
-export const ToolCall = ToolCallPart
-export type ToolCall = ToolCallPart
+export const ToolCall = ToolCallPart.mapFields(Struct.omit(["memo"]))
+export type ToolCall = typeof ToolCall.Type
 
 /** Output of a call that is still running. It is for display, and the model does not get it. */
 export const ToolProgress = Schema.Struct({

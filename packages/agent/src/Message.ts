@@ -20,12 +20,45 @@ export type ImagePart = typeof ImagePart.Type
 export const ThinkingPart = Schema.Struct({ type: Schema.Literal("thinking"), text: Schema.String })
 export type ThinkingPart = typeof ThinkingPart.Type
 
+/** A text as its difference from the `basis` of the call `from`: how much they share at each end, and what lies between. */
+const Splice = Schema.Struct({ from: Schema.String, head: Schema.Int, tail: Schema.Int, text: Schema.String })
+
+/**
+ * What caretwire remembers of a call, so that any process knows it when the service asks for it again. Keep a memo with
+ * its message, unchanged. It is never sent to the service.
+ */
+export const CallMemo = Schema.Struct({
+  /** Who serves the call: one of your tools, the workspace or the user. */
+  kind: Schema.Literals(["tool", "builtin", "question"]),
+  /** The number of its batch within the turn. */
+  batch: Schema.Int,
+  /** The service's id, if it is not the call's own, or `null` if the service gave none. */
+  wireId: Schema.optionalKey(Schema.NullOr(Schema.String)),
+  /** The names of the arguments that only the call's announcement carried. */
+  announcedOnly: Schema.optionalKey(Schema.Array(Schema.String)),
+  /** The text that an edit was made from, or `null` if the file did not exist. */
+  basis: Schema.optionalKey(Schema.Union([Schema.String, Splice, Schema.Null])),
+})
+export type CallMemo = typeof CallMemo.Type
+
+/** What caretwire remembers of a result beside its content. Like a {@link CallMemo}, it is never sent. */
+export const ResultMemo = Schema.Struct({
+  /** The call was stopped before it began, so it has no result to repeat. */
+  neverStarted: Schema.optionalKey(Schema.Boolean),
+  /** The result as the workspace gave it, or the user's answers. A repeat is answered from this. */
+  exact: Schema.optionalKey(Schema.Json),
+  /** The files that the model has seen through this call: a digest of each by its path, or `null` for a missing one. */
+  seen: Schema.optionalKey(Schema.Record(Schema.String, Schema.NullOr(Schema.String))),
+})
+export type ResultMemo = typeof ResultMemo.Type
+
 /** The model's call to a tool. An id from caretwire matches `[\w-]{1,64}`. */
 export const ToolCallPart = Schema.Struct({
   type: Schema.Literal("tool-call"),
   id: Schema.String,
   name: Schema.String,
   args: Schema.JsonObject,
+  memo: Schema.optionalKey(CallMemo),
 })
 export type ToolCallPart = typeof ToolCallPart.Type
 
@@ -42,6 +75,8 @@ export const UserMessage = Schema.Struct({
    * tool results, the calls of those results, and what the model said after them.
    */
   summary: Schema.optionalKey(Schema.Struct({ keeps: Schema.Int })),
+  /** Marks a steering message, which does not begin a turn. It is never sent. */
+  memo: Schema.optionalKey(Schema.Struct({ isSteering: Schema.Boolean })),
 })
 export type UserMessage = typeof UserMessage.Type
 
@@ -61,6 +96,7 @@ export const ToolMessage = Schema.Struct({
   isError: Schema.Boolean,
   /** The tool was stopped before it finished, so its effects are unknown. */
   isInterrupted: Schema.optionalKey(Schema.Boolean),
+  memo: Schema.optionalKey(ResultMemo),
 })
 export type ToolMessage = typeof ToolMessage.Type
 

@@ -54,7 +54,7 @@ test("an import replaces a conversation only when told to, and then drops its ch
 
 test("a broken or newer document names its place and stores nothing", function* (text) {
   const edits = [
-    ['"version": 1', '"version": 2'],
+    ['"version": 2', '"version": 3'],
     ['"AP8="', '"not base64"'],
     ['"seen"', "5"],
   ]
@@ -121,7 +121,7 @@ test("a broken document is refused before the rest of it is read", function* (te
 test("an export comes in small chunks that add up to indented JSON", function* () {
   for (const count of [0, 1, 1000]) {
     const many = Array.from({ length: count }, (_, index) => Message.user(`${index}\n${"x".repeat(300)}`))
-    const document = { format: "caretwire-conversation", version: 1, name: "[]", messages: many }
+    const document = { format: "caretwire-conversation", version: 2, name: "[]", messages: many }
     yield* importText(JSON.stringify(document), { replace: true })
     const chunks = yield* Stream.runCollect(exportStream("[]"))
     expect(chunks.join("")).toBe(`${JSON.stringify(document, undefined, 2)}\n`)

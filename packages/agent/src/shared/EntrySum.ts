@@ -14,16 +14,18 @@ const HUGE_ENTRY_BYTES = 64 * MIB
 /** The size of the entries that a rewrite makes. V8 is slow to free strings of more than 128 KiB. */
 const PIECE_BYTES = 64 * 1024
 
-const messageBytes = ({ content }: Message): number => {
-  let bytes = OVERHEAD
-  for (const part of content) {
+const memoBytes = (holder: object): number => ("memo" in holder ? (JSON.stringify(holder.memo)?.length ?? 0) : 0)
+
+const messageBytes = (message: Message): number => {
+  let bytes = OVERHEAD + memoBytes(message)
+  for (const part of message.content) {
     const body = part.type === "image" ? part.data : part.type === "tool-call" ? JSON.stringify(part.args) : part.text
-    bytes += OVERHEAD + body.length
+    bytes += OVERHEAD + body.length + memoBytes(part)
   }
   return bytes
 }
 
-/** Roughly, the size of these messages' texts, arguments and images. */
+/** Roughly, the size of these messages' texts, arguments, images and memos. */
 export const bytesOf = (messages: ReadonlyArray<Message>): number =>
   messages.reduce((sum, message) => sum + messageBytes(message), 0)
 

@@ -91,7 +91,7 @@ const EntryText = Schema.fromJsonString(Schema.toCodecJson(Entry))
 export const unstorable = (cause: unknown): AgentError =>
   invalidInput("The history holds a message that cannot be stored.", cause)
 
-/** One line of JSON, with bytes in base64. This is version 1 of the stored form. */
+/** One line of JSON, with bytes in base64. */
 export const encodeEntry = (entry: Entry): Result.Result<string, AgentError> =>
   Result.mapError(Schema.encodeResult(EntryText)(entry), unstorable)
 

@@ -52,7 +52,7 @@ const damages: Array<[string, (text: string) => string, string]> = [
   ["foreign text at the end", (text) => `${text}notes`, "line 4"],
   ["a broken header", (text) => text.slice(1), "line 1"],
   ["nothing", () => "", "line 1"],
-  ["a newer version", (text) => text.replace('"version":1', '"version":2'), "newer caretwire"],
+  ["a newer version", (text) => text.replace('"version":2', '"version":3'), "newer caretwire"],
 ]
 for (const [what, damage, place] of damages)
   it.live(`a file with ${what} is reported, never overwritten, and can be removed`, () =>

@@ -83,11 +83,13 @@ it.live.skipIf(databaseUrl === "")(
     }),
 )
 
-it.effect("the export document is imported, and exported again byte for byte", () =>
+it.effect("the export document is imported, and exported again with only its version changed", () =>
   Effect.gen(function* () {
     expect(yield* ConversationFile.importText(fixture("export.json"))).toBe(NAME)
     expect(yield* ConversationStore.ConversationStore.use((store) => store.read(NAME))).toMatchObject({ messages })
-    expect(yield* ConversationFile.exportText(NAME)).toBe(fixture("export.json"))
+    expect(yield* ConversationFile.exportText(NAME)).toBe(
+      fixture("export.json").replace('"version": 1', '"version": 2'),
+    )
   }).pipe(Effect.provide(ConversationStore.layerMemory())),
 )
 

@@ -79,7 +79,7 @@ describe.skipIf(databaseUrl === "")("with a server", () => {
     Effect.gen(function* () {
       const { url, sql } = yield* scratchSchema
       yield* Effect.replicateEffect(openPostgres(url), 12, { concurrency: "unbounded" })
-      expect(yield* sql`SELECT version FROM caretwire_migrations`).toEqual([{ version: 1 }])
+      expect(yield* sql`SELECT version FROM caretwire_migrations`).toEqual([{ version: 1 }, { version: 2 }])
     }),
   )
 

@@ -26,6 +26,8 @@ const MIGRATIONS: ReadonlyArray<ReadonlyArray<string>> = [
        writes integer NOT NULL,
        expires_at timestamptz NOT NULL)`,
   ],
+  // Entries may hold memos, which an older release would drop when it compacts. The tables are the same.
+  [],
 ]
 
 const storedVersion = (sql: SqlClient): Effect.Effect<number, SqlError> =>

@@ -1,7 +1,7 @@
 /** The vocabulary of calls. A call to a caller's tool, to the workspace and a question to the user are all calls. */
 import type * as HashMap from "effect/HashMap"
 import type { ToolResult } from "../../AgentEvent.ts"
-import type { ToolCallPart } from "../../Message.ts"
+import type { ResultMemo, ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { BuiltinCall, Outcome } from "../builtins/Call.ts"
 
@@ -29,6 +29,8 @@ export type Waiter =
 export interface Settlement extends Omit<ToolResult, "type" | "id" | "name"> {
   /** If true, the call was stopped while it ran, so its effects are unknown. */
   readonly isInterrupted?: boolean
+  /** Stored as the result's `memo.seen`. */
+  readonly seen?: ResultMemo["seen"]
   readonly builtin?: Outcome
   readonly answers?: ReadonlyArray<Question.Answer>
 }

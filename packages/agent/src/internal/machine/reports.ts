@@ -13,7 +13,7 @@ export const reportCall = (draft: Draft, call: ToolCallPart): void => {
 }
 
 export const reportResult = (draft: Draft, { id, name }: ToolCallPart, settlement: Settlement): void => {
-  const { content, isError, outcome, diff, isInterrupted } = settlement
+  const { content, isError, outcome, diff, isInterrupted, seen } = settlement
   recordOpenPart(draft)
   if (!isError) draft.turn.refusals = 0
   draft.events.push({
@@ -27,7 +27,15 @@ export const reportResult = (draft: Draft, { id, name }: ToolCallPart, settlemen
   })
   draft.commands.push({
     _tag: "Record",
-    message: { role: "tool", id, name, content, isError, ...(isInterrupted && { isInterrupted }) },
+    message: {
+      role: "tool",
+      id,
+      name,
+      content,
+      isError,
+      ...(isInterrupted && { isInterrupted }),
+      ...(seen && { memo: { seen } }),
+    },
   })
 }
 

@@ -9,7 +9,7 @@ import { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
 import { encodeEntry, leaseLost, prepareSave, unavailable } from "../../shared/StoreKit.ts"
-import { advance, entryLine, headerLine, LINE_END, type Log, onFile, START } from "./log.ts"
+import { advance, entryLine, headerLine, LINE_END, type Log, onFile, START, VERSION } from "./log.ts"
 
 const lineOf = (entry: Entry): Buffer => entryLine(Result.getOrThrow(encodeEntry(entry)))
 
@@ -60,7 +60,8 @@ export class LogWriter {
         const rewrite = attempt(() => this.#rewrite(sum.rewrittenWith(entry)))
         if (log === undefined) return rewrite
         const append = attempt(() => this.#append(log, entry))
-        if (how === "append" || !this.#mayCompact) return append
+        // An older release would drop what it does not know, so the first save gives its log the new version.
+        if ((how === "append" && log.version === VERSION) || !this.#mayCompact) return append
         // A disk with no room for a second copy, or a reader on Windows, must not cost the save.
         return Effect.catch(rewrite, (error) => {
           if (error.reason._tag === "InvalidInput") return Effect.fail(error)
@@ -87,7 +88,7 @@ export class LogWriter {
     return true
   }
 
-  async #append({ sum, position }: Log, entry: Entry): Promise<void> {
+  async #append({ version, sum, position }: Log, entry: Entry): Promise<void> {
     const line = lineOf(entry)
     await this.#checkLock()
     const stats = await onFile(this.#path, constants.O_RDWR | constants.O_APPEND, async (file) => {
@@ -103,7 +104,7 @@ export class LogWriter {
       }
       return stamp(file)
     })
-    this.log = { sum: sum.add(entry), position: advance(position, line), stats }
+    this.log = { version, sum: sum.add(entry), position: advance(position, line), stats }
   }
 
   async #rewrite(sum: EntrySum): Promise<void> {
@@ -126,6 +127,6 @@ export class LogWriter {
     })
     // If another process has come between, the size differs, and the next reader must look for itself.
     const stats = await onFile(this.#path, "r+", stamp).catch(() => undefined)
-    this.log = { sum, position, stats: stats?.size === position.size ? stats : undefined }
+    this.log = { version: VERSION, sum, position, stats: stats?.size === position.size ? stats : undefined }
   }
 }

@@ -20,15 +20,20 @@ const copyBytes = (bytes: Uint8Array): Uint8Array => Uint8Array.prototype.slice.
 const copyContent = (content: Content): Content =>
   content.map((part) => (part.type === "image" ? { ...part, data: copyBytes(part.data) } : { ...part }))
 
+const copyMemo = <Memo extends JsonObject>({ memo }: { readonly memo?: Memo }): { memo?: Memo } =>
+  memo === undefined ? {} : { memo: { ...memo, ...copyObject(memo) } }
+
 const copyMessage = (message: Message): Message =>
   message.role === "assistant"
     ? {
         ...message,
         content: message.content.map((part) =>
-          part.type === "tool-call" ? { ...part, args: copyObject(part.args) } : { ...part },
+          part.type === "tool-call" ? { ...part, args: copyObject(part.args), ...copyMemo(part) } : { ...part },
         ),
       }
-    : { ...message, content: copyContent(message.content) }
+    : message.role === "tool"
+      ? { ...message, content: copyContent(message.content), ...copyMemo(message) }
+      : { ...message, content: copyContent(message.content), ...copyMemo(message) }
 
 export const copyEntry = ({ messages, blobs, wire, ...rest }: Entry): Entry => ({
   ...rest,

@@ -1,4 +1,4 @@
-/** The export document, version 1, written and read one message at a time. */
+/** The export document, written and read one message at a time. */
 import { isDeepStrictEqual } from "node:util"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -14,7 +14,9 @@ import { invalidInput } from "../errors.ts"
 import { DocumentSplitter, type Piece, placeAfter } from "./DocumentSplitter.ts"
 
 const FORMAT = "caretwire-conversation"
-const VERSION = 1
+/** Version 2 added the memos of messages. */
+const VERSION = 2
+const Version = Schema.Literals([1, VERSION])
 const MAX_PIECE_MIB = 256
 const CHUNK_LENGTH = 64 * 1024
 
@@ -22,11 +24,11 @@ const MessageJson = Schema.toCodecJson(Message)
 const Messages = Schema.Array(MessageJson)
 const Head = Schema.Struct({
   format: Schema.optionalKey(Schema.Literal(FORMAT)),
-  version: Schema.optionalKey(Schema.Literal(VERSION)),
+  version: Schema.optionalKey(Version),
 })
 const Document = Schema.Struct({
   format: Schema.Literal(FORMAT),
-  version: Schema.Literal(VERSION),
+  version: Version,
   name: Schema.String,
   messages: Messages,
 })

@@ -12,7 +12,8 @@ import { decodeEntry } from "../../shared/StoreKit.ts"
 import { digest } from "../digest.ts"
 
 const FORMAT = "caretwire-conversation-log"
-export const VERSION = 1
+/** Version 2 added the memos of messages. An entry of version 1 is one of version 2 too. */
+export const VERSION = 2
 export const CHECKSUM_LENGTH = 16
 export const LINE_END = 0x0a
 
@@ -70,6 +71,7 @@ export const advance = ({ size, lines, lacksLineEnd }: Position, line: Buffer): 
 
 /** A file, as far as it has been read or written. */
 export interface Log {
+  readonly version: number
   readonly sum: EntrySum
   readonly position: Position
   /** The file's status at that time, if it is known. */

@@ -74,23 +74,24 @@ const readFrom = async (file: FileHandle, known: Log | undefined, signal: AbortS
   const resumed = known !== undefined && (await hasOnlyGrown(known, file, stats)) ? known : undefined
   const sum = resumed?.sum ?? new EntrySum()
   let position = resumed?.position ?? START
+  let version = resumed?.version ?? VERSION
   const damage = (): string => `is damaged in line ${position.lines + 1}`
   for await (const lines of linesOf(file, position.size, signal))
     for (const line of lines) {
       if (position.lines === 0) {
-        const version = readHeader(line)?.version
-        if (version === undefined) return damage()
-        if (version !== VERSION) return `has version ${version}, which needs a newer caretwire`
+        version = readHeader(line)?.version ?? 0
+        if (version < 1) return damage()
+        if (version !== 1 && version !== VERSION) return `has version ${version}, which needs a newer caretwire`
       } else {
         const text = line.toString()
         const entry = readEntry(text)
         if (entry === undefined)
-          return line.at(-1) !== LINE_END && isCutShort(text) ? { sum, position, stats } : damage()
+          return line.at(-1) !== LINE_END && isCutShort(text) ? { version, sum, position, stats } : damage()
         sum.add(entry)
       }
       position = advance(position, line)
     }
-  return position.lines === 0 ? damage() : { sum, position, stats }
+  return position.lines === 0 ? damage() : { version, sum, position, stats }
 }
 
 /** Gives undefined if there is no file. It may add to the sum of `known`, which is the log as it was last seen. */
