@@ -5,6 +5,7 @@
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { Content, Message, TextPart, ThinkingPart, ToolCallPart } from "./Message.ts"
+import { ChangedFile } from "./Workspace.ts"
 
 /** Token counts. An absent one is unknown. */
 export const Usage = Schema.Struct({
@@ -142,6 +143,8 @@ export const Finish = Schema.Struct({
   messages: Schema.Array(Message),
   usage: Usage,
   requestId: Schema.String,
+  /** The files that the turn's edits and commands changed, sorted by path. It is absent without a workspace. */
+  changedFiles: Schema.optionalKey(Schema.Array(ChangedFile)),
 })
 export interface Finish extends Schema.Schema.Type<typeof Finish> {}
 

@@ -7,6 +7,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
 import type { ImagePart, TextPart } from "./Message.ts"
 
 /**
@@ -279,6 +280,32 @@ export interface Assessment {
   readonly path?: string | undefined
 }
 
+/** A file or symbolic link that a turn changed, by a file tool or by a command. */
+export const ChangedFile = Schema.Struct({
+  /** Relative to the workspace's folder, with `/` between names. */
+  path: Schema.String,
+  /** A new mode counts as `modified`. A renamed file is one `deleted` and one `added`. */
+  change: Schema.Literals(["added", "modified", "deleted"]),
+})
+export interface ChangedFile extends Schema.Schema.Type<typeof ChangedFile> {}
+
+/** Which turn is using a workspace. */
+export interface TurnIdentity {
+  readonly id: string
+  readonly conversation?: string | undefined
+  readonly prompt?: string | undefined
+}
+
+/** A workspace while one turn uses it. */
+export interface OpenTurn {
+  /** What the turn's calls go to. */
+  readonly workspace: Service
+  /** What the calls that have ended changed, sorted by path. */
+  readonly changedFiles: Effect.Effect<ReadonlyArray<ChangedFile>>
+  /** What the user should know at the end of the turn, such as that a change cannot be undone. */
+  readonly warnings: Effect.Effect<ReadonlyArray<string>>
+}
+
 /** What a {@link Workspace} does. Its methods ask nobody: the turn checks `allow` and the policy before it calls one. */
 export interface Service {
   readonly environment: Environment
@@ -302,6 +329,13 @@ export interface Service {
   readonly assess?: ((action: Action) => Effect.Effect<Assessment>) | undefined
   /** The diff that a change would make, for the policy that approves it. Nothing is changed. */
   readonly preview?: ((change: Change) => Effect.Effect<string, WorkspaceError>) | undefined
+  /**
+   * Follows one turn's changes until the scope closes. Without it, a turn reports no `changedFiles`. The calls go on to
+   * `workspace`, which is the object that the turn was given, so that a method which the caller replaced is still used.
+   */
+  readonly openTurn?:
+    | ((turn: TurnIdentity, workspace: Service) => Effect.Effect<OpenTurn, never, Scope.Scope>)
+    | undefined
 }
 
 /**

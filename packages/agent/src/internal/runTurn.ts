@@ -13,9 +13,12 @@ import * as Tracer from "effect/Tracer"
 import type { AgentError } from "../AgentError.ts"
 import type { AgentEvent, Finish, Notice } from "../AgentEvent.ts"
 import type { Lease } from "../ConversationStore.ts"
+import { textOf } from "../Message.ts"
 import * as TurnMachine from "../shared/TurnMachine.ts"
 import type * as Turn from "../Turn.ts"
+import type { OpenTurn } from "../Workspace.ts"
 import { monotonicMillis } from "./driver/Alarm.ts"
+import type { Held } from "./driver/conclude.ts"
 import { Driver } from "./driver/Driver.ts"
 import { amend, invalidInput, turnTimeout } from "./errors.ts"
 import { startOfLastTurn } from "./history.ts"
@@ -61,11 +64,10 @@ const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Opt
   return Stream.fromPull(Effect.succeed(driver.buffer.take))
 })
 
-interface Ready {
+interface Ready extends Held {
   readonly turn: TurnContext
   readonly first: TurnMachine.Step
   readonly notices: ReadonlyArray<Notice>
-  readonly leaseScope: Scope.Closeable | undefined
 }
 
 const setUp = Effect.fnUntraced(function* (
@@ -81,17 +83,30 @@ const setUp = Effect.fnUntraced(function* (
     leaseScope = yield* Scope.fork(yield* Effect.scope)
     held = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
   }
+  const id = randomUUID()
+  let openTurn: OpenTurn | undefined
+  if (plan.workspace?.openTurn !== undefined) {
+    leaseScope ??= yield* Scope.fork(yield* Effect.scope)
+    const identity = { id, conversation: options.conversation, prompt: plan.prompt && textOf(plan.prompt) }
+    openTurn = yield* Scope.provide(plan.workspace.openTurn(identity, plan.workspace), leaseScope)
+    plan = { ...plan, workspace: openTurn.workspace }
+  }
   const turn = { services, plan, journal: new Journal(held, options.history, plan.prompt), runAside }
   const exchanges = currentExchanges(turn)
   const { messages = [], orphans = [] } = exchanges.at(-1) ?? {}
   if (messages.length === 0)
     return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
-  const config = configOf(turn, startedAt, yield* Random.next)
+  const config = configOf(turn, id, startedAt, yield* Random.next)
   const first = TurnMachine.start(config, messages.slice(startOfLastTurn(messages)), startedAt)
-  return { turn, first, notices: warnings(turn, orphans), leaseScope }
+  return { turn, first, notices: warnings(turn, orphans), leaseScope, openTurn }
 })
 
-const configOf = ({ services, plan }: TurnContext, startedAt: number, seed: number): TurnMachine.Config => {
+const configOf = (
+  { services, plan }: TurnContext,
+  runId: string,
+  startedAt: number,
+  seed: number,
+): TurnMachine.Config => {
   const { options, model, tools, limits, idleMs, turnMs, retries, maxValueDepth } = plan
   return {
     model,
@@ -111,18 +126,21 @@ const configOf = ({ services, plan }: TurnContext, startedAt: number, seed: numb
     canAsk: options.onQuestion !== undefined,
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",
     reportsBatches: services.reportsBatches ?? false,
-    runId: randomUUID(),
+    runId,
     seed,
   }
 }
 
-const launch = Effect.fnUntraced(function* ({ turn, first, notices, leaseScope }: Ready, span: telemetry.Span) {
+const launch = Effect.fnUntraced(function* (
+  { turn, first, notices, leaseScope, openTurn }: Ready,
+  span: telemetry.Span,
+) {
   const outer = yield* Effect.context<never>()
   const scope = yield* Effect.scope
   if (turn.plan.options.steering?.[inbox].receiver !== undefined)
     return yield* invalidInput("This Steering handle is in use by another turn. Make one for each turn that runs.")
   const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
-  const driver = new Driver(turn, { context, span, leaseScope }, first.state)
+  const driver = new Driver(turn, { context, span, leaseScope, openTurn }, first.state)
   driver.buffer.offer(notices)
   driver.start(first)
   yield* Scope.addFinalizerExit(scope, () => {

@@ -5,6 +5,7 @@ import { AgentError } from "../AgentError.ts"
 import type { Finish, Usage } from "../AgentEvent.ts"
 import type { Message } from "../Message.ts"
 import type * as Turn from "../Turn.ts"
+import type { ChangedFile } from "../Workspace.ts"
 import { amend, describe, invalidInput } from "./errors.ts"
 import { jsonIn } from "./jsonAnswer.ts"
 
@@ -37,6 +38,18 @@ const join = (earlier: Progress, later: Progress): Progress => ({
   usage: addUsage(earlier.usage, later.usage),
 })
 
+/** What two turns changed, as if they were one. */
+const joinChanges = (earlier: ReadonlyArray<ChangedFile>, later: ReadonlyArray<ChangedFile>): Array<ChangedFile> => {
+  const changes = new Map(earlier.map(({ path, change }) => [path, change]))
+  for (const { path, change } of later) {
+    const wasThere = (changes.get(path) ?? change) !== "added"
+    if (change !== "deleted") changes.set(path, wasThere ? "modified" : "added")
+    else if (wasThere) changes.set(path, change)
+    else changes.delete(path)
+  }
+  return Array.from(changes, ([path, change]) => ({ path, change })).sort((a, b) => (a.path < b.path ? -1 : 1))
+}
+
 export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R>(
   run: (options: Turn.Options) => Effect.Effect<Finish, AgentError, R>,
   options: Turn.Options,
@@ -56,6 +69,7 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
   const demand = `Your final answer must be one JSON value and nothing else, valid under this JSON Schema:\n${shown}`
   let next: Turn.Options = { ...options, prompt: [options.prompt, demand].filter(Boolean).join("\n\n") }
   let sum: Progress = { text: "", messages: [], usage: { outputTokens: 0 } }
+  let changed: Pick<Finish, "changedFiles"> = {}
   for (let left = repairs; ; left--) {
     const before = sum
     const finish = yield* Effect.mapError(run(next), (error) =>
@@ -65,8 +79,10 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
     )
     const { answer = finish.text, requestId } = finish
     sum = join(sum, finish)
+    if (finish.changedFiles) changed = { changedFiles: joinChanges(changed.changedFiles ?? [], finish.changedFiles) }
     const decoded = yield* Effect.result(decode(jsonIn(answer)))
-    if (decoded._tag === "Success") return { type: "finish", ...sum, answer, requestId, value: decoded.success }
+    if (decoded._tag === "Success")
+      return { type: "finish", ...sum, ...changed, answer, requestId, value: decoded.success }
     const problem = decoded.failure.message
     if (left === 0) {
       return yield* new AgentError({

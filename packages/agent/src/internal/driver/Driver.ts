@@ -6,7 +6,6 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
-import type * as Scope from "effect/Scope"
 import type { AgentError } from "../../AgentError.ts"
 import type { Usage } from "../../AgentEvent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
@@ -18,18 +17,16 @@ import * as telemetry from "../telemetry.ts"
 import type { TurnContext } from "../TurnContext.ts"
 import { Alarm, monotonicMillis } from "./Alarm.ts"
 import { Attempt } from "./Attempt.ts"
-import { conclude } from "./conclude.ts"
+import { conclude, type Held } from "./conclude.ts"
 import { decideCall, decideQuery } from "./decide.ts"
 import { EventBuffer } from "./EventBuffer.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { runCall } from "./runCall.ts"
 import { Senders } from "./Senders.ts"
 
-export interface Resources {
+export interface Resources extends Held {
   readonly context: Context.Context<never>
   readonly span: telemetry.Span
-  /** Holds the conversation. */
-  readonly leaseScope: Scope.Closeable | undefined
 }
 
 export class Driver implements DriverHandle {
@@ -168,7 +165,7 @@ export class Driver implements DriverHandle {
 
   #conclude(command: Conclude): void {
     this.#alarm.clear()
-    Effect.runForkWith(this.context)(conclude(this, command, this.#attempt, this.#fibers, this.#resources.leaseScope))
+    Effect.runForkWith(this.context)(conclude(this, command, this.#attempt, this.#fibers, this.#resources))
   }
 
   #end(exit: Exit.Exit<void, AgentError>, usage: Usage | undefined): void {

@@ -12,7 +12,7 @@ import type { Message, ToolCallPart } from "../../Message.ts"
 import type { Decision } from "../../Policy.ts"
 import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
-import type { Need, Permission } from "../../Workspace.ts"
+import type { ChangedFile, Need, Permission } from "../../Workspace.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
 import type { SteeringStatus } from "../steeringInbox.ts"
 import type { HeldRead, Job, KnownCall, OpenCall, ReusedId, Settlement, WholeRead } from "./callTypes.ts"
@@ -210,6 +210,10 @@ export interface Conclusion {
   readonly requestId: string
   readonly saveError: AgentError | undefined
   readonly hasRenewedToken: boolean
+  /** What the workspace has to report, if it followed the turn. */
+  readonly changes?:
+    | { readonly files: ReadonlyArray<ChangedFile>; readonly warnings: ReadonlyArray<string> }
+    | undefined
 }
 
 /** Something that happened. */
