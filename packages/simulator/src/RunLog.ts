@@ -1,5 +1,6 @@
 /** What the simulator saw of one Run, for a test to assert on. It never holds a token, and it keeps no raw frames. */
 import type * as Schema from "effect/Schema"
+import type { Step } from "./Scenario.ts"
 
 /** An image as it arrived. */
 export interface Image {
@@ -30,6 +31,25 @@ export interface BuiltinResult {
   readonly isError: boolean
   /** For a command that ran to its end. */
   readonly exitCode?: number
+}
+
+/** When something happened in a Run. */
+export interface Moment {
+  /** The index in `played` of the step that was under way. */
+  readonly place: number
+  /** The clock's milliseconds. */
+  readonly at: number
+}
+
+/** One request for a call of any kind. A call that is asked for twice has two. */
+export interface AskedCall extends Moment {
+  /** Its name in the scenario. */
+  readonly id: string
+  /** It is empty if the request carried no id. */
+  readonly wireId: string
+  readonly step: Step
+  /** There is none until the client has answered. */
+  readonly answer: (Moment & { readonly text: string; readonly isError: boolean }) | undefined
 }
 
 /** The user's answer to a `question` step. */
@@ -91,6 +111,8 @@ export interface RunLog {
   readonly tools: ReadonlyArray<{ readonly name: string; readonly parameters: Schema.Json | undefined }>
   /** The answer's text, as far as it was sent. */
   readonly said: string
+  /** The calls in the order asked for. `results` and `builtins` are in the order answered. */
+  readonly calls: ReadonlyArray<AskedCall>
   readonly results: ReadonlyArray<CallResult>
   readonly builtins: ReadonlyArray<BuiltinResult>
   readonly questions: ReadonlyArray<QuestionResult>

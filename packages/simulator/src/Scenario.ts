@@ -15,12 +15,21 @@ const maybe = Schema.optionalKey
 const step = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   Schema.Struct({ type: Schema.Literal(type), ...fields })
 
+/** How a call is known on the wire. */
+const identity = {
+  /** Sends the call under this id, which other steps may share, or with `""` under none. `id` then only names the step. */
+  wireId: maybe(Schema.String),
+  /** Sends the request alone, with no announcement, as for a call that the model did not make again. */
+  isResent: maybe(Schema.Boolean),
+}
+
 const builtin = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   step(type, {
     /** The call's id, for `{{id}}`, `expect` and `withdraw`. Default: a long one, as the service makes them. */
     id: maybe(Schema.String),
     /** Sends the call even if the client's headers hide the tool, as the service has been seen to do. */
     isForced: maybe(Schema.Boolean),
+    ...identity,
     ...fields,
   })
 
@@ -57,7 +66,7 @@ export const Step = Schema.Union([
   step("text", { text: Schema.String }),
   step("thinking", { text: Schema.String }),
   step("notice", { text: Schema.String }),
-  step("call", { id: Schema.String, name: Schema.String, args: maybe(Schema.JsonObject) }),
+  step("call", { id: Schema.String, name: Schema.String, args: maybe(Schema.JsonObject), ...identity }),
 
   // The service's own file and shell tools. Like `call`, those in a row are parallel.
   builtin("read", { path: Schema.String, offset: maybe(Int32), limit: maybe(Size), form: PiForm }),

@@ -5,12 +5,15 @@ import * as Value from "@caretwire/protocol/Value"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as String from "effect/String"
+import type { Mutable } from "effect/Types"
+import type { AskedCall, Moment } from "../RunLog.ts"
 import { type Exchange, exchangeOf } from "./builtins/exchanges.ts"
 import { failed, type Outcome } from "./builtins/outcomes.ts"
 import type { Questions } from "./builtins/Questions.ts"
+import type { Result } from "./history.ts"
 import { exec, frame, update } from "./messages.ts"
 import type { Answer } from "./Peer.ts"
-import { type Call, type CallStep, type Line, type Place, placesOf } from "./script.ts"
+import { type Call, type CallStep, isPi, type Line, type Place, placesOf } from "./script.ts"
 import { type Stage, stampOf } from "./Stage.ts"
 import { advertisedName, checkLookup, toCallResult } from "./tools.ts"
 
@@ -48,6 +51,7 @@ export class Calls {
   readonly #places: ReadonlyMap<Call, Place>
   /** The latest exec of each call, by the scenario's id. */
   readonly #execIds = new Map<string, number>()
+  readonly #asked = new Map<Call, Mutable<AskedCall>>()
   readonly #completions: Array<Buffer> = []
   #announced: Call | undefined
   #hasLookedUp = false
@@ -75,10 +79,10 @@ export class Calls {
     const frames = [
       ...this.#lookUp(call),
       ...(place.isFirst ? count("early") : []),
-      ...this.#announce(call),
-      this.#update("toolCallStarted", call),
       // In the captures, a sibling is announced before the previous call's exec.
-      ...this.#announce(place.next),
+      ...(call.step.isResent
+        ? []
+        : [...this.#announce(call), this.#update("toolCallStarted", call), ...this.#announce(place.next)]),
       this.#request(call),
       ...(place.batch.last === call ? count("late") : []),
     ]
@@ -117,7 +121,7 @@ export class Calls {
   }
 
   #announce(call: Call | undefined): Array<Buffer> {
-    if (this.#stage.style.isPlain || call === undefined || call === this.#announced) return []
+    if (this.#stage.style.isPlain || call === undefined || call.step.isResent || call === this.#announced) return []
     this.#announced = call
     return [this.#update("partialToolCall", call)]
   }
@@ -140,16 +144,29 @@ export class Calls {
     return { name, toolName: name, toolCallId, providerIdentifier: provider, serverIdentifier: provider, args }
   }
 
+  get #now(): Moment {
+    return { place: this.#stage.peer.log.played.length - 1, at: this.#stage.clock.currentTimeMillisUnsafe() }
+  }
+
+  #keep(call: Call, result: Result): void {
+    const asked = this.#asked.get(call)
+    if (asked !== undefined) asked.answer = { text: result.text, isError: result.isError, ...this.#now }
+    this.#stage.results.set(call.id, result)
+  }
+
   #request(call: Call): Buffer {
     const { peer, style, results, turn } = this.#stage
     const { step, id: name, wireId } = call
-    if (!results.has(name) && !turn.results.has(wireId)) this.pending.add(wireId)
+    const asked = { id: name, wireId: isPi(step) ? "" : wireId, step, answer: undefined, ...this.#now }
+    this.#asked.set(call, asked)
+    peer.log.calls.push(asked)
+    if (wireId !== "" && !results.has(name) && !turn.results.has(wireId)) this.pending.add(wireId)
     if (step.type === "question") return this.#questions.ask(step, call, (outcome) => this.#conclude(call, outcome))
     if (step.type !== "call") return this.#exchange(call, exchangeOf(step, wireId))
     const id = peer.expect("exec", (answer) => {
       const result = toCallResult(name, answer)
       peer.log.results.push(result)
-      results.set(name, result)
+      this.#keep(call, result)
       this.pending.delete(wireId)
       if (!style.isPlain) this.#completions.push(this.#update("toolCallCompleted", call))
     })
@@ -190,9 +207,9 @@ export class Calls {
     this.#stage.peer.log.violations.push(...faults.map((fault) => `the answer to the ${what} is wrong: ${fault}`))
   }
 
-  #record({ id, step }: Call, { outcome, text, isError, exitCode }: Outcome): void {
+  #record(call: Call, { outcome, text, isError, exitCode }: Outcome): void {
     const result = { outcome, text, isError, ...(exitCode !== undefined && { exitCode }) }
-    this.#stage.peer.log.builtins.push({ id, tool: step.type, ...result })
-    this.#stage.results.set(id, result)
+    this.#stage.peer.log.builtins.push({ id: call.id, tool: call.step.type, ...result })
+    this.#keep(call, result)
   }
 }

@@ -64,6 +64,7 @@ export class Peer {
       allowedTools: namesIn(headers["x-cursor-agent-allowed-tools"]),
       tools: [],
       said: "",
+      calls: [],
       results: [],
       builtins: [],
       questions: [],

@@ -35,6 +35,10 @@ export interface TurnSoFar {
   readonly number: number
   /** By call id. */
   readonly results: ReadonlyMap<string, Result>
+  /** The calls, in order. */
+  readonly calls: ReadonlyArray<{ readonly id: string; readonly args: unknown }>
+  /** All the text of the model's. */
+  readonly said: string
   /** The steering messages that the model has had. */
   readonly steering: ReadonlyArray<string>
 }
@@ -52,6 +56,8 @@ export const newTurn = (history: ReadonlyArray<Schema.Json>, prompt: string): Tu
   prompt,
   number: countPrompts(history) + 1,
   results: new Map(),
+  calls: [],
+  said: "",
   steering: [],
 })
 
@@ -71,6 +77,10 @@ export const lastTurn = (history: ReadonlyArray<Schema.Json>, injected: Readonly
         { text: String(part["result"]), isError: part["isError"] === true },
       ]),
     ),
+    calls: rest
+      .flatMap((entry) => partsOf(entry, "tool-call"))
+      .map((part) => ({ id: String(part["toolCallId"]), args: part["args"] })),
+    said: rest.map((entry) => (roleOf(entry) === "assistant" ? textOf(entry) : "")).join(""),
     steering: rest.filter((entry) => roleOf(entry) === "user" && injected.has(textOf(entry))).map(textOf),
   }
 }

@@ -1,7 +1,8 @@
 /** Turns a reply's steps into what one Run plays: it gives calls their ids, skips what a resumed turn has done, and finds batches. */
 import { hash } from "node:crypto"
+import { isDeepStrictEqual } from "node:util"
 import type { Reply, Step } from "../Scenario.ts"
-import { isSafeId, type Result, type TurnSoFar } from "./history.ts"
+import { isSafeId, mentions, type Result, type TurnSoFar } from "./history.ts"
 
 const CALL_TYPES = ["call", "read", "ls", "grep", "glob", "edit", "write", "delete", "shell", "question"] as const
 const callTypes = new Set<string>(CALL_TYPES)
@@ -61,27 +62,66 @@ const linesOf = (steps: ReadonlyArray<Step>, turn: TurnSoFar, hasLongIds: boolea
   return steps.map((step) => {
     if (!isCall(step)) return step
     const longId = longIdOf(step.id ?? nameless(step), turn)
-    return { type: "tool", step, id: step.id ?? longId, wireId: hasLongIds ? longId : (step.id ?? longId), longId }
+    const id = step.id ?? longId
+    if (step.wireId === undefined) return { type: "tool", step, id, wireId: hasLongIds ? longId : id, longId }
+    if (step.wireId === "") return { type: "tool", step, id, wireId: "", longId }
+    const shared = longIdOf(step.wireId, turn)
+    return { type: "tool", step, id, wireId: hasLongIds ? shared : step.wireId, longId: shared }
   })
+}
+
+export const isPi = (step: CallStep): boolean => "form" in step && step.form === "pi"
+
+/** Whether a history's call could be this step's. Each client words the arguments of a built-in tool in its own way. */
+const fits = (step: CallStep, args: unknown): boolean => {
+  if (step.type === "call") return isDeepStrictEqual(args, step.args ?? {})
+  if (step.type === "question") return step.questions.every(({ prompt }) => mentions(args, prompt))
+  return mentions(args, step.type === "shell" ? step.command : "pattern" in step ? step.pattern : step.path)
+}
+
+/** The result that the history holds for each call. One whose id does not tell it apart takes the next that fits it. */
+const resultsOf = (calls: ReadonlyArray<Call>, turn: TurnSoFar): Map<Call, Result> => {
+  const replayedId = replayedIds(turn)
+  const hasOwnId = ({ step }: Call): boolean => step.wireId === undefined && !isPi(step)
+  const named = new Set(calls.filter(hasOwnId).map(({ wireId }) => replayedId(wireId)))
+  const unclaimed = new Set(turn.calls.filter(({ id }) => !named.has(id)))
+  const claim = ({ step }: Call): string | undefined => {
+    for (const found of unclaimed) if (fits(step, found.args) && unclaimed.delete(found)) return found.id
+    return undefined
+  }
+  const results = new Map<Call, Result>()
+  const names = new Set<string>()
+  for (const call of calls) {
+    if (names.has(call.id)) continue
+    const id = hasOwnId(call) ? replayedId(call.wireId) : claim(call)
+    const result = id === undefined ? undefined : turn.results.get(id)
+    if (result === undefined) continue
+    names.add(call.id)
+    results.set(call, result)
+  }
+  return results
+}
+
+/** Calls with shared ids are found by guessing. The text is sure, so it bounds where a resumed Run starts. */
+const withinText = (start: number, lines: ReadonlyArray<Line>, { said }: TurnSoFar): number => {
+  let [from, offset] = [0, 0]
+  for (const [index, line] of lines.entries()) {
+    if (line.type !== "text") continue
+    const [opening = ""] = line.text.split("{{", 1)
+    const found = said === "" ? -1 : said.indexOf(opening, offset)
+    if (found === -1) return Math.max(from, Math.min(start, index))
+    ;[from, offset] = [index + 1, found + opening.length]
+  }
+  return Math.max(from, start)
 }
 
 export const scriptOf = ({ steps, repeatsCalls }: Reply, turn: TurnSoFar, hasLongIds: boolean): Script => {
   const all = linesOf(steps, turn, hasLongIds)
   const calls = all.filter((line) => line.type === "tool")
   const replayedId = replayedIds(turn)
-  const named = new Set(calls.map(({ wireId }) => replayedId(wireId)))
-  // A pi_* exec carries no id, so its result is the next one that no other call claims.
-  const unclaimed = [...turn.results.keys()].filter((id) => !named.has(id)).values()
-  const known = new Map<string, Result>()
-  const done = new Set<Line>()
-  for (const call of calls) {
-    if (known.has(call.id)) continue
-    const id = "form" in call.step && call.step.form === "pi" ? unclaimed.next().value : replayedId(call.wireId)
-    const result = id === undefined ? undefined : turn.results.get(id)
-    if (result === undefined) continue
-    known.set(call.id, result)
-    done.add(call)
-  }
+  const results = resultsOf(calls, turn)
+  const known = new Map([...results].map(([{ id }, result]) => [id, result]))
+  const done = new Set<Line>(results.keys())
   const deliveries = all
     .filter((line) => line.type === "steer")
     .filter(({ outcome = "delivered" }) => outcome === "delivered")
@@ -92,10 +132,12 @@ export const scriptOf = ({ steps, repeatsCalls }: Reply, turn: TurnSoFar, hasLon
     if (line.id !== undefined) known.set(line.id, { text, isError: false })
   }
 
-  const start = all.findLastIndex((line) => line.type === "tool" && done.has(line)) + 1
-  const repeated = repeatsCalls ? calls.filter((call) => done.has(call)) : []
+  const afterCalls = all.findLastIndex((line) => line.type === "tool" && done.has(line)) + 1
+  const start = calls.some(({ step }) => step.wireId !== undefined) ? withinText(afterCalls, all, turn) : afterCalls
+  const repeated = repeatsCalls ? all.slice(0, start).filter((line) => line.type === "tool" && done.has(line)) : []
+  const rest = all.slice(start).filter((line) => line.type === "tool" || !done.has(line))
   return {
-    lines: [...repeated, ...all.slice(start).filter((line) => !done.has(line))],
+    lines: [...repeated, ...rest],
     earlier: (id) => known.get(id) ?? turn.results.get(replayedId(hasLongIds ? longIdOf(id, turn) : id) ?? id),
   }
 }
@@ -120,7 +162,7 @@ export const placesOf = (lines: ReadonlyArray<Line>, isSent: (call: Call) => boo
     if (isFirst) counted = new Set()
     batch ??= { size: 0, last: line }
     // A call that is sent twice is still one call.
-    batch.size = counted.add(JSON.stringify([line.id, line.step])).size
+    batch.size = counted.add(JSON.stringify([line.id, { ...line.step, isResent: undefined }])).size
     batch.last = line
     const next = lines[index + 1]
     places.set(line, { batch, isFirst, next: next?.type === "tool" && isSent(next) ? next : undefined })
