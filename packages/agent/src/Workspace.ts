@@ -49,6 +49,10 @@ export const Reason = Schema.TaggedUnion({
   NotFound: {},
   /** The path leads out of the folder. */
   OutsideFolder: {},
+  /** The path is kept from the model, as `.env`, a private key and what `.cursorignore` lists are. */
+  Hidden: {},
+  /** A file that says what to hide, such as `.cursorignore`, cannot be read. */
+  UnreadableRules: {},
   /** The path names a folder or a special file. */
   NotAFile: { actual: Schema.String },
   /** The file is neither UTF-8 text nor an image. */

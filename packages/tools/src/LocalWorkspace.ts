@@ -46,6 +46,15 @@ export interface Options {
   readonly shell?: string | undefined
   /** The environment of commands. Default: this process's. Either way, caretwire's own variables are removed. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined
+  /**
+   * Hidden paths that the model may see, such as `.env.test`. Each is a path or a glob, relative to the folder, absolute
+   * or starting with `~/`. A folder is revealed with all that is in it.
+   */
+  readonly reveal?: ReadonlyArray<string> | undefined
+  /** More folders that commands may change. The file tools stay in `root`. */
+  readonly folders?: ReadonlyArray<string> | undefined
+  /** Folders in which you keep caretwire's conversations or login, if not the usual ones. They are always hidden. */
+  readonly stores?: ReadonlyArray<string> | undefined
   readonly limits?: Limits | undefined
 }
 
@@ -74,7 +83,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
         "InvalidRequest",
         `The workspace's allow must be an array, of ${Permission.literals.join(", ")} only.`,
       )
-    const folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}))
+    const folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}), options)
     const program = options.shell ?? (yield* defaultShell(folder))
     const shell = { program, env: options.env ?? process.env, spawner: yield* ChildProcessSpawner }
     return {

@@ -1,73 +1,121 @@
-/** The workspace's folder, and the one place that decides whether a path is inside it. */
+/** The workspace's folder, and the one way from a path in a request to a place that may be opened. */
 import type { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
-import type { PlatformError } from "effect/PlatformError"
+import { isWithin, judge, type Rules, type Verdict } from "./access.ts"
 import { BulkReader, type Reader } from "./BulkReader.ts"
 import { failure, fromPlatform, notAFile, notFound } from "./errors.ts"
+import { type AccessOptions, descend, type Settled, settle, withExtra, withIgnoreLists } from "./findRules.ts"
 import type { ResolvedLimits } from "./limits.ts"
+import { type Disk, follow, look, upFrom } from "./links.ts"
+import { repositoriesAround, type Repository } from "./repository.ts"
 
-/** Linux has the same two limits. */
-const MAX_LINKS = 40
+/** Linux has the same limit. */
 const MAX_PATH_LENGTH = 4096
 
-export interface Folder {
+export interface Folder extends Disk {
   /** Absolute, with no symbolic link in it. */
   readonly root: string
-  readonly fs: FileSystem.FileSystem
-  readonly path: Path.Path
   readonly reader: Reader
   readonly limits: ResolvedLimits
+  /** Found once, when the folder is opened, so that no command can move it. */
+  readonly repository: Repository | undefined
+  /** The judge's rules, with every `.cursorignore` down to the folder's own as it is now. One object, until they change. */
+  readonly rules: Effect.Effect<Rules, WorkspaceError>
+  /** Git's ignore files outside the working tree, the weakest first. */
+  readonly excludes: Effect.Effect<ReadonlyArray<string>>
+  /** Has Git's configuration and the links of the fixed places read again. Each turn starts with it. */
+  readonly refresh: Effect.Effect<void>
 }
 
-/** A place inside the folder. */
+/** A place that the file tools may read. */
 export interface Place {
   /** Absolute, with no symbolic link in it. Only this path is ever opened, never the one that was asked for. */
   readonly real: string
-  /** Relative to the folder, with `/` between names. It is empty for the folder itself. */
+  /** Relative to the folder, with `/` between names. It is empty for the folder, and has `..` for a place outside. */
   readonly relative: string
   /** What is there, if anything. */
   readonly info: FileSystem.File.Info | undefined
+  /** Never hidden, and never outside. */
+  readonly verdict: Verdict
+  /** The rules that gave the verdict. */
+  readonly rules: Rules
 }
 
-export const openFolder = Effect.fnUntraced(function* (given: string, limits: ResolvedLimits) {
+export const openFolder = Effect.fnUntraced(function* (
+  given: string,
+  limits: ResolvedLimits,
+  options: AccessOptions = {},
+) {
   const fs = yield* FileSystem.FileSystem
   const path = yield* Path.Path
+  const disk = { fs, path }
   // An unset variable in a script must not quietly mean the current folder.
   if (given === "") return yield* failure("InvalidRequest", "The workspace needs a folder, but its path is empty.")
+  for (const name of ["reveal", "folders", "stores"] as const) {
+    const paths = options[name] ?? []
+    if (!Array.isArray(paths) || paths.some((one) => typeof one !== "string" || one === "" || one.includes("\0")))
+      return yield* failure("InvalidRequest", `The workspace's ${name} must be an array of paths, none of them empty.`)
+  }
   const failed = fromPlatform(`The workspace ${given}`)
   const root = yield* Effect.mapError(fs.realPath(given), failed)
   const { type } = yield* Effect.mapError(fs.stat(root), failed)
   if (type !== "Directory") return yield* failure("InvalidRequest", `The workspace ${given} is not a folder.`)
   const reader = (yield* BulkReader) ?? { open: (real: string) => fs.open(real), concurrency: 16 }
-  return { root, fs, path, reader, limits } satisfies Folder
+
+  const repositories = yield* repositoriesAround(disk, root)
+  const [repository] = repositories
+  const above = upFrom(path, root).reverse()
+  const listFolders = above.slice(above.indexOf(repositories.at(-1)?.root ?? root))
+
+  // The stores' folders come from the configuration under which the workspace was opened.
+  const find = Effect.provideContext(settle(disk, root, repository, options), yield* Effect.context<never>())
+  let known: Settled | undefined = yield* find
+  const settled = Effect.suspend(() => (known ? Effect.succeed(known) : Effect.map(find, (found) => (known = found))))
+  let last: { readonly base: Rules; readonly key: string; readonly rules: Rules } | undefined
+  let current: { readonly base: Rules; readonly rules: Rules } | undefined
+  const rules = Effect.gen(function* () {
+    const base = (yield* settled).rules
+    const extra = options.extra === undefined ? {} : yield* options.extra
+    const key = JSON.stringify(extra)
+    if (last?.base !== base || last.key !== key) last = { base, key, rules: yield* withExtra(disk, base, extra) }
+    const fixed = last.rules
+    const fresh = yield* withIgnoreLists(disk, fixed, listFolders)
+    const lists = current?.base === fixed ? current.rules.ignoreLists : undefined
+    const isSame =
+      lists?.length === fresh.ignoreLists.length && lists.every((list, at) => list === fresh.ignoreLists[at])
+    if (current === undefined || !isSame) current = { base: fixed, rules: fresh }
+    return current.rules
+  })
+  const excludes = Effect.map(settled, (found) => found.excludes)
+  const refresh = Effect.sync(() => void (known = undefined))
+  return { root, fs, path, reader, limits, repository, rules, excludes, refresh } satisfies Folder
 })
 
-const relativeTo = ({ root, path }: Folder, real: string): string | undefined => {
-  const relative = path.relative(root, real)
-  const names = relative.split(path.sep)
-  return names[0] === ".." || path.isAbsolute(relative) ? undefined : names.join("/")
-}
+/** The rules by which to judge one real path. */
+export const rulesAt = (folder: Folder, real: string): Effect.Effect<Rules, WorkspaceError> =>
+  Effect.flatMap(folder.rules, (rules) => descend(folder, rules, rules.top, real))
 
-/** What is at a path, without following a link. Nothing can be below a file, which is `BadResource`. */
-const look = ({ fs }: Folder, real: string): Effect.Effect<FileSystem.File.Info | undefined, PlatformError> =>
-  Effect.catchIf(
-    fs.lstat(real),
-    ({ reason }) => reason._tag === "NotFound" || reason._tag === "BadResource",
-    () => Effect.undefined,
+const isReachable = (rules: Rules, real: string): boolean =>
+  [rules.root, ...rules.gitDirs, ...rules.readable].some((folder) => isWithin(rules, folder, real))
+
+export const hidden = (given: string, { reason, isRevealable }: Verdict): WorkspaceError =>
+  failure(
+    "Hidden",
+    `${given} is hidden, because ${reason}. ` +
+      (isRevealable
+        ? "Only the user can reveal it, with --reveal PATH or the workspace's reveal option."
+        : "It cannot be revealed."),
   )
 
-/**
- * Follows a path name by name, as the kernel would, and fails if it ends outside the folder. `realPath` will not do:
- * it fails for a new file and for a dangling link, and a write through either must be judged too.
- */
+/** Follows a path, and fails if it ends outside, or if it or a link on its way is hidden. */
 export const locate = Effect.fnUntraced(function* (
   folder: Folder,
   given: string,
   lastLink: "follow" | "keep" = "follow",
 ): Effect.fn.Return<Place, WorkspaceError> {
-  const { fs, path, root } = folder
+  const { path, root } = folder
   if (given.length > MAX_PATH_LENGTH || given.includes("\0"))
     return yield* failure("InvalidRequest", `A path has at most ${MAX_PATH_LENGTH} characters, and no NUL.`)
   // Taken as written, a write would make a folder named `~`, which is perilous to remove.
@@ -77,32 +125,20 @@ export const locate = Effect.fnUntraced(function* (
       `${given} is not expanded. Use a path inside ${root}, or ./~ for that name.`,
     )
 
-  let real = root
-  const ahead: Array<string> = []
-  const enter = (route: string): void => {
-    const start = path.parse(route).root
-    if (start !== "") real = path.resolve(real, start)
-    const names = route.slice(start.length).replaceAll(path.sep, "/").split("/")
-    ahead.push(...names.filter((name) => name !== "" && name !== ".").reverse())
-  }
-  const outside = (): WorkspaceError =>
-    failure("OutsideFolder", `${given} is outside the workspace. Use a path inside ${root}.`)
+  const { real, links, obstacle } = yield* follow(folder, root, given, lastLink)
+  let rules = yield* folder.rules
   // Every failure outside reads the same, so that none tells what exists there.
-  const orOutside = (error: WorkspaceError): WorkspaceError =>
-    relativeTo(folder, real) === undefined ? outside() : error
-  const failed = (error: PlatformError): WorkspaceError => orOutside(fromPlatform(given)(error))
+  if (!isReachable(rules, real))
+    return yield* failure("OutsideFolder", `${given} is outside the workspace. Use a path inside ${root}.`)
+  if (obstacle === "loop") return yield* failure("InvalidRequest", `${given} leads through too many symbolic links.`)
+  if (obstacle !== undefined) return yield* fromPlatform(given)(obstacle)
 
-  enter(given)
-  for (let links = 0, name = ahead.pop(); name !== undefined; name = ahead.pop()) {
-    const next = path.join(real, name)
-    const info = yield* Effect.mapError(look(folder, next), failed)
-    if (info?.type !== "SymbolicLink" || (lastLink === "keep" && ahead.length === 0)) real = next
-    else if (++links <= MAX_LINKS) enter(yield* Effect.mapError(fs.readLink(next), failed))
-    else return yield* orOutside(failure("InvalidRequest", `${given} leads through too many symbolic links.`))
-  }
-  const relative = relativeTo(folder, real)
-  if (relative === undefined) return yield* outside()
-  return { real, relative, info: yield* Effect.mapError(look(folder, real), failed) }
+  const info = yield* Effect.mapError(look(folder, real), fromPlatform(given))
+  for (const step of [...links, real]) rules = yield* descend(folder, rules, rules.top, step)
+  const verdict = judge(rules, real, info?.type === "Directory")
+  const refusal = [verdict, ...links.map((link) => judge(rules, link, false))].find(({ access }) => access === "hidden")
+  if (refusal !== undefined) return yield* hidden(given, refusal)
+  return { real, relative: path.relative(root, real).replaceAll(path.sep, "/"), info, verdict, rules }
 })
 
 /** A regular file. Opening any other kind could block for ever, as a FIFO does. */

@@ -1,23 +1,26 @@
 import type { ListRequest, ListResult, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
+import { judge } from "./access.ts"
 import { fromPlatform } from "./errors.ts"
-import { type Folder, locate, locateFolder } from "./Folder.ts"
+import { entering, entriesOf } from "./findRules.ts"
+import { type Folder, locateFolder } from "./Folder.ts"
 import { compileGlob } from "./globs.ts"
+import { follow, look } from "./links.ts"
 import { makePace } from "./pace.ts"
-import { entriesOf } from "./walk.ts"
 
 export const list = Effect.fnUntraced(function* (
   folder: Folder,
   { path, ignore = [], limit = Infinity }: ListRequest,
 ): Effect.fn.Return<ListResult, WorkspaceError> {
-  const { real } = yield* locateFolder(folder, path)
+  const { real, rules: outer } = yield* locateFolder(folder, path)
   const ignored = yield* Effect.forEach(ignore, compileGlob)
   const entries = yield* Effect.mapError(entriesOf(folder, real), fromPlatform(path))
-  const leadsToFolder = (name: string): Effect.Effect<boolean> =>
-    Effect.match(locate(folder, folder.path.join(real, name)), {
-      onSuccess: ({ info }) => info?.type === "Directory",
-      onFailure: () => false,
-    })
+  const rules = yield* entering(folder, outer, real, entries)
+  const leadsToFolder = Effect.fnUntraced(function* (name: string) {
+    const { real: target, obstacle } = yield* follow(folder, real, name)
+    if (obstacle !== undefined || ["hidden", "outside"].includes(judge(rules, target, true).access)) return false
+    return (yield* Effect.orElseSucceed(look(folder, target), () => undefined))?.type === "Directory"
+  })
 
   const isDue = makePace()
   const files: Array<string> = []
@@ -26,6 +29,7 @@ export const list = Effect.fnUntraced(function* (
   for (const { name, type } of entries) {
     if (isDue()) yield* Effect.yieldNow
     if (ignored.some((matches) => matches(type === "Directory" ? `${name}/` : name))) continue
+    if (judge(rules, folder.path.join(real, name), type === "Directory").access === "hidden") continue
     if (files.length + folders.length >= Math.min(limit, folder.limits.results)) omitted++
     else if (type === "Directory" || (type === "SymbolicLink" && (yield* leadsToFolder(name)))) folders.push(name)
     else files.push(name)

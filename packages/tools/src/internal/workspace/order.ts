@@ -20,12 +20,12 @@ const timeOf = ({ fs, path, root }: Folder, file: string, sort: keyof typeof TIM
  * Any order but the walk's own needs every file first. That may take half of the search's time, after which `onGap` is
  * told and the files so far are used.
  */
-export const inOrder = (
+export const inOrder = <E>(
   folder: Folder,
-  files: Stream.Stream<string>,
+  files: Stream.Stream<string, E>,
   { sort = "path", descending = false }: Order,
   onGap: () => void,
-): Stream.Stream<string> => {
+): Stream.Stream<string, E> => {
   if (sort === "path" && !descending) return files
   return Effect.gen(function* () {
     const found: Array<{ readonly file: string; readonly index: number; readonly key: number }> = []

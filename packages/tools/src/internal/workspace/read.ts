@@ -100,6 +100,7 @@ const scanLines = Effect.fnUntraced(function* (
 
 export const rules = (folder: Folder): Effect.Effect<ReadonlyArray<Rule>, WorkspaceError> =>
   Effect.gen(function* () {
+    yield* folder.refresh
     const { real, info } = yield* locateFile(folder, RULES_FILE)
     if (info.size > MAX_RULES_BYTES)
       return yield* tooLarge(RULES_FILE, Number(info.size), MAX_RULES_BYTES, "Shorten it.")

@@ -17,7 +17,7 @@ const filesBelow = Effect.fnUntraced(function* (
   start: Place,
   request: Pick<GrepRequest, "glob" | "type" | "sort" | "descending">,
   onGap: () => void,
-): Effect.fn.Return<Stream.Stream<string>, WorkspaceError> {
+): Effect.fn.Return<Stream.Stream<string, WorkspaceError>, WorkspaceError> {
   const { glob, type } = request
   const isNegated = glob?.startsWith("!") ?? false
   const written = glob?.slice(isNegated ? 1 : 0)
