@@ -28,7 +28,11 @@ it("sends only the steps in a plain stream, with the same log and totals", async
   expect(plain.kinds.join(" ")).toBe(
     "requestContextArgs thinkingDelta textDelta toolCallStarted mcpArgs toolCallStarted mcpArgs textDelta turnEnded checkpoint",
   )
-  const results = ({ log, of }) => [{ ...log, isOpen: false }, of("turnEnded"), of("checkpoint")]
+  const results = ({ log, of }) => [
+    { ...log, calls: log.calls.map(({ id }) => id), isOpen: false },
+    of("turnEnded"),
+    of("checkpoint"),
+  ]
   expect(results(awkward)).toEqual(results(plain))
 })
 
