@@ -315,7 +315,7 @@ export interface Service {
   readonly environment: Environment
   /** What a turn may do without asking. */
   readonly allow: ReadonlyArray<Permission>
-  /** Read at the start of each turn. A failure becomes a notice, and the turn goes on without rules. */
+  /** Read at the start of each turn. `UnreadableRules` fails the turn. Any other failure becomes a notice. */
   readonly rules: Effect.Effect<ReadonlyArray<Rule>, WorkspaceError>
   readonly read: (request: ReadRequest) => Effect.Effect<ReadResult, WorkspaceError>
   readonly list: (request: ListRequest) => Effect.Effect<ListResult, WorkspaceError>

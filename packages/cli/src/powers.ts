@@ -17,10 +17,15 @@ const workspaceOf = Effect.fnUntraced(function* (
   args: Invocation,
 ): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
   const root = args.text("workspace")
-  if (root === undefined) return args.has("allow") ? yield* misuse("--allow needs --workspace DIR.") : undefined
+  if (root === undefined) {
+    const stray = (["allow", "reveal"] as const).find((flag) => args.has(flag))
+    return stray === undefined ? undefined : yield* misuse(`--${stray} needs --workspace DIR.`)
+  }
   const NodeWorkspace = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
   const allow = PERMISSIONS.filter((permission) => args.texts("allow").includes(permission))
-  return yield* Effect.mapError(NodeWorkspace.make({ root, allow }), (error) => misuse(error.message, error))
+  return yield* Effect.mapError(NodeWorkspace.make({ root, allow, reveal: args.texts("reveal") }), (error) =>
+    misuse(error.message, error),
+  )
 })
 
 const mcpTools = Effect.fnUntraced(function* (

@@ -53,8 +53,7 @@ export interface Options {
   readonly reveal?: ReadonlyArray<string> | undefined
   /** More folders that commands may change. The file tools stay in `root`. */
   readonly folders?: ReadonlyArray<string> | undefined
-  /** Folders in which you keep caretwire's conversations or login, if not the usual ones. They are always hidden. */
-  readonly stores?: ReadonlyArray<string> | undefined
+
   readonly limits?: Limits | undefined
 }
 

@@ -21,6 +21,7 @@ const turn = [
   "conversation",
   "workspace",
   "allow",
+  "reveal",
   "mcp-config",
   "allow-web",
   "compact",

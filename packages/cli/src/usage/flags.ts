@@ -33,6 +33,7 @@ export const flags = {
     isRepeatable: true,
     help: "Let it change files, or run any command as you, without asking",
   },
+  reveal: { takes: "PATH", isRepeatable: true, help: "Let the model see this hidden path or glob, such as .env.test" },
   "mcp-config": { takes: "FILE", help: "Offer the tools of these MCP servers" },
   "allow-web": { help: "Approve the service's own web searches and fetches" },
   compact: { help: "Summarise old history when it no longer fits" },

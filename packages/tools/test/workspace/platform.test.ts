@@ -1,6 +1,6 @@
 import * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
 import { expect, it } from "@effect/vitest"
-import { Effect, Fiber, FileSystem, Option, Path, PlatformError, Stream } from "effect"
+import { Deferred, Effect, Fiber, FileSystem, Option, Path, PlatformError, Stream } from "effect"
 import { ChildProcessSpawner } from "effect/process"
 import { TestClock } from "effect/testing"
 
@@ -71,9 +71,10 @@ it.effect("runs on the caller's own file system and spawner", () =>
 it.effect("sorts the files that it has found when the rest take too long", () =>
   Effect.gen(function* () {
     const fs = inMemory(new Map(["/w/a", "/w/bb", "/w/stuck"].map((path) => [path, Buffer.from("x")])))
+    const isStuck = yield* Deferred.make()
     const lstat = (path) =>
       path === "/w/stuck"
-        ? Effect.never
+        ? Effect.andThen(Deferred.succeed(isStuck, undefined), Effect.never)
         : Effect.map(fs.lstat(path), (info) => ({ ...info, mtime: Option.some(new Date(path.length)) }))
     const workspace = yield* LocalWorkspace.make({ root: "/w" }).pipe(
       Effect.provideService(FileSystem.FileSystem, { ...fs, lstat }),
@@ -84,6 +85,7 @@ it.effect("sorts the files that it has found when the rest take too long", () =>
       Effect.provide(Path.layer),
     )
     const search = yield* Effect.forkChild(workspace.glob({ glob: "*", sort: "modified", descending: true }))
+    yield* Deferred.await(isStuck)
     yield* TestClock.adjust("15 seconds")
     expect(yield* Fiber.join(search)).toEqual({ files: ["bb", "a"], isTruncated: true })
   }),

@@ -2,7 +2,9 @@
 import { create } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
+import type { AgentError } from "../../AgentError.ts"
 import type * as Workspace from "../../Workspace.ts"
+import { invalidInput } from "../errors.ts"
 
 const TOOLS = {
   read: ["read", "ls", "grep", "glob"],
@@ -24,12 +26,15 @@ export interface WorkspaceContext {
   readonly warning: string | undefined
 }
 
-export const contextOf = (workspace: Workspace.Service): Effect.Effect<WorkspaceContext> => {
+export const contextOf = (workspace: Workspace.Service): Effect.Effect<WorkspaceContext, AgentError> => {
   const { folder, os, shell, timeZone } = workspace.environment
   const env = create(AgentV1.RequestContextEnvSchema, { workspacePaths: [folder], osVersion: os, shell, timeZone })
-  return Effect.match(workspace.rules, {
-    onSuccess: (rules) => ({ env, rules: rules.map(alwaysApplied), warning: undefined }),
-    onFailure: ({ message }) => ({ env, rules: [], warning: `The workspace's rules were not sent. ${message}` }),
+  return Effect.matchEffect(workspace.rules, {
+    onSuccess: (rules) => Effect.succeed({ env, rules: rules.map(alwaysApplied), warning: undefined }),
+    onFailure: ({ reason, message }) =>
+      reason._tag === "UnreadableRules"
+        ? Effect.fail(invalidInput(message))
+        : Effect.succeed({ env, rules: [], warning: `The workspace's rules were not sent. ${message}` }),
   })
 }
 

@@ -1,12 +1,23 @@
 /** The workspace's folder, and the one way from a path in a request to a place that may be opened. */
 import type { WorkspaceError } from "@caretwire/agent/Workspace"
+import * as Cache from "effect/Cache"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import { isWithin, judge, type Rules, type Verdict } from "./access.ts"
 import { BulkReader, type Reader } from "./BulkReader.ts"
 import { failure, fromPlatform, notAFile, notFound } from "./errors.ts"
-import { type AccessOptions, descend, type Settled, settle, withExtra, withIgnoreLists } from "./findRules.ts"
+import {
+  type AccessOptions,
+  adding,
+  descend,
+  findLinkTargets,
+  type LinkTargets,
+  type Settled,
+  settle,
+  withExtra,
+  withIgnoreLists,
+} from "./findRules.ts"
 import type { ResolvedLimits } from "./limits.ts"
 import { type Disk, follow, look, upFrom } from "./links.ts"
 import { repositoriesAround, type Repository } from "./repository.ts"
@@ -25,7 +36,9 @@ export interface Folder extends Disk {
   readonly rules: Effect.Effect<Rules, WorkspaceError>
   /** Git's ignore files outside the working tree, the weakest first. */
   readonly excludes: Effect.Effect<ReadonlyArray<string>>
-  /** Has Git's configuration and the links of the fixed places read again. Each turn starts with it. */
+  /** Looked for when a file tool first needs them. */
+  readonly linkTargets: Effect.Effect<LinkTargets, WorkspaceError>
+  /** Has Git's configuration read, and links followed, again. Each turn starts with it. */
   readonly refresh: Effect.Effect<void>
 }
 
@@ -53,7 +66,7 @@ export const openFolder = Effect.fnUntraced(function* (
   const disk = { fs, path }
   // An unset variable in a script must not quietly mean the current folder.
   if (given === "") return yield* failure("InvalidRequest", "The workspace needs a folder, but its path is empty.")
-  for (const name of ["reveal", "folders", "stores"] as const) {
+  for (const name of ["reveal", "folders"] as const) {
     const paths = options[name] ?? []
     if (!Array.isArray(paths) || paths.some((one) => typeof one !== "string" || one === "" || one.includes("\0")))
       return yield* failure("InvalidRequest", `The workspace's ${name} must be an array of paths, none of them empty.`)
@@ -89,18 +102,24 @@ export const openFolder = Effect.fnUntraced(function* (
     return current.rules
   })
   const excludes = Effect.map(settled, (found) => found.excludes)
+  const surveys = yield* Cache.make({ capacity: 1, lookup: (current: Rules) => findLinkTargets(disk, current) })
+  const linkTargets = Effect.flatMap(rules, (current) => Cache.get(surveys, current))
   const refresh = Effect.sync(() => void (known = undefined))
-  return { root, fs, path, reader, limits, repository, rules, excludes, refresh } satisfies Folder
+  return { root, fs, path, reader, limits, repository, rules, excludes, linkTargets, refresh } satisfies Folder
 })
 
 /** The rules by which to judge one real path. */
 export const rulesAt = (folder: Folder, real: string): Effect.Effect<Rules, WorkspaceError> =>
   Effect.flatMap(folder.rules, (rules) => descend(folder, rules, rules.top, real))
 
+/** Adds what links elsewhere in the repository lead to. A folder is located without, so that a command does not wait. */
+export const withAllLinks = (folder: Folder, rules: Rules): Effect.Effect<Rules, WorkspaceError> =>
+  Effect.map(folder.linkTargets, (targets) => adding(rules, targets))
+
 const isReachable = (rules: Rules, real: string): boolean =>
   [rules.root, ...rules.gitDirs, ...rules.readable].some((folder) => isWithin(rules, folder, real))
 
-export const hidden = (given: string, { reason, isRevealable }: Verdict): WorkspaceError =>
+const hidden = (given: string, { reason, isRevealable }: Verdict): WorkspaceError =>
   failure(
     "Hidden",
     `${given} is hidden, because ${reason}. ` +
@@ -125,6 +144,13 @@ export const locate = Effect.fnUntraced(function* (
       `${given} is not expanded. Use a path inside ${root}, or ./~ for that name.`,
     )
 
+  // On Windows, ENV~1 may be another name of `.env`.
+  if (
+    path.sep === "\\" &&
+    /(^|[/\\])[^/\\.]{1,6}~\d+(\.[^/\\.]{0,3})?([/\\:. ]|$)/.test(path.relative(root, path.resolve(root, given)))
+  )
+    return yield* failure("InvalidRequest", `${given} has a short name such as PROGRA~1. Use the full name.`)
+
   const { real, links, obstacle } = yield* follow(folder, root, given, lastLink)
   let rules = yield* folder.rules
   // Every failure outside reads the same, so that none tells what exists there.
@@ -135,6 +161,7 @@ export const locate = Effect.fnUntraced(function* (
 
   const info = yield* Effect.mapError(look(folder, real), fromPlatform(given))
   for (const step of [...links, real]) rules = yield* descend(folder, rules, rules.top, step)
+  if (info?.type !== "Directory") rules = yield* withAllLinks(folder, rules)
   const verdict = judge(rules, real, info?.type === "Directory")
   const refusal = [verdict, ...links.map((link) => judge(rules, link, false))].find(({ access }) => access === "hidden")
   if (refusal !== undefined) return yield* hidden(given, refusal)

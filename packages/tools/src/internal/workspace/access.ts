@@ -4,7 +4,7 @@
  */
 import * as Glob from "effect/Glob"
 import * as PathFilter from "effect/PathFilter"
-import { PROTECTED_IN_GIT, PROTECTED_NAMES, secretIn } from "./names.ts"
+import { PROTECTED_IN_GIT, PROTECTED_NAMES, RUNS_LATER, secretIn } from "./names.ts"
 
 export interface Verdict {
   /** For the file tools. They read a protected path, and change it only with approval for that one call. */
@@ -110,8 +110,6 @@ const PROTECTED_GIT_PART = new RegExp(
 )
 /** An install must be able to replace a package, and nothing reads the settings that one ships by accident. */
 const IN_PACKAGE = /(^|\/)node_modules\/.*/s
-
-const RUNS_LATER = "it can run code or grant permissions later"
 
 /** The path inside a Git directory, be it the repository's own or that of one nested in the project. */
 const partOfGit = (rules: Rules, key: string, names: ReadonlyArray<string>): string | undefined => {

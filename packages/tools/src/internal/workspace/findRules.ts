@@ -8,6 +8,7 @@ import type * as FileSystem from "effect/FileSystem"
 import * as Glob from "effect/Glob"
 import * as IgnoreFile from "effect/IgnoreFile"
 import * as Option from "effect/Option"
+import * as Stream from "effect/Stream"
 import { type Area, fold, type IgnoreList, isWithin, judge, type Rules } from "./access.ts"
 import { failure } from "./errors.ts"
 import { type Disk, follow, look, realPathOf, textIfAny, upFrom } from "./links.ts"
@@ -15,6 +16,9 @@ import * as Names from "./names.ts"
 import { configuredFor, type Repository } from "./repository.ts"
 import { decode } from "./text.ts"
 
+/** Enough for a certificate and the key after it. */
+const TELLING_BYTES = 16 * 1024
+const MAX_SURVEYED_FOLDERS = 10_000
 const IGNORE_FILE = ".cursorignore"
 const MAX_IGNORE_BYTES = 16 * 1024 ** 2
 
@@ -22,8 +26,7 @@ const MAX_IGNORE_BYTES = 16 * 1024 ** 2
 export interface AccessOptions {
   readonly reveal?: ReadonlyArray<string> | undefined
   readonly folders?: ReadonlyArray<string> | undefined
-  /** Stores of caretwire that are not in its usual folders. */
-  readonly stores?: ReadonlyArray<string> | undefined
+
   /** Asked before every request, so it should be cheap. */
   readonly extra?: Effect.Effect<ExtraRules, WorkspaceError> | undefined
 }
@@ -136,7 +139,8 @@ export const settle = Effect.fnUntraced(function* (
   const own = yield* Effect.forEach(["config", "data", "cache"] as const, (kind) =>
     Effect.option(PrivateFile.userDirectory(kind)),
   )
-  const stores = [...own.flatMap(Option.toArray), ...(options.stores ?? [])]
+
+  const stores = [...own.flatMap(Option.toArray).map((folder) => path.resolve(folder)), ...Names.HOME_STORES]
 
   const git = repository && (yield* configuredFor(disk, repository, { home, config }))
   const gitDirs = repository === undefined ? [] : [...new Set([repository.gitDir, repository.commonDir])]
@@ -146,7 +150,6 @@ export const settle = Effect.fnUntraced(function* (
     ...(git?.hooks ?? []),
     ...Names.PROTECTED_NAMES,
   ]
-  const reason = "it can run code or grant permissions later"
 
   let rules: Rules = {
     root,
@@ -156,7 +159,7 @@ export const settle = Effect.fnUntraced(function* (
     gitDirs,
     folders: yield* Effect.forEach(options.folders ?? [], (given) => realPathOf(disk, root, expandHome(given))),
     readable: [],
-    denied: yield* areasAt(disk, root, stores, "caretwire keeps its own data there"),
+    denied: yield* areasAt(disk, home, stores, Names.OWN_DATA),
     hidden: yield* areasAt(disk, home, credentials, "it is a usual place of credentials"),
     revealed: [],
     protected: [],
@@ -164,8 +167,8 @@ export const settle = Effect.fnUntraced(function* (
     harmless: new Set(),
   }
   const guarded = [
-    ...(yield* areasAt(disk, root, runsLater, reason)),
-    ...(yield* areasAt(disk, home, Names.HOME_STARTUP, reason)),
+    ...(yield* areasAt(disk, root, runsLater, Names.RUNS_LATER)),
+    ...(yield* areasAt(disk, home, Names.HOME_STARTUP, Names.RUNS_LATER)),
   ]
   const revealed = yield* Effect.forEach(options.reveal ?? [], (glob) => areasOf(disk, rules, root, glob, "revealed"))
   rules = {
@@ -235,6 +238,18 @@ const isHarmless = Effect.fnUntraced(function* (disk: Disk, real: string) {
   return blocks.length > 0 && blocks.every(([, label = ""]) => PUBLIC_BLOCK.test(label))
 })
 
+const startOf = ({ fs }: Disk, real: string): Effect.Effect<string> =>
+  fs.stream(real, { bytesToRead: TELLING_BYTES }).pipe(
+    Stream.decodeText,
+    Stream.mkString,
+    Effect.orElseSucceed(() => ""),
+  )
+
+export const adding = (rules: Rules, more: LinkTargets): Rules =>
+  more.hidden.length + more.protected.length === 0
+    ? rules
+    : { ...rules, hidden: [...rules.hidden, ...more.hidden], protected: [...rules.protected, ...more.protected] }
+
 /** What a link with a hidden or protected name leads to is hidden or protected too. */
 const withLinkTargets = Effect.fnUntraced(function* (
   disk: Disk,
@@ -257,13 +272,12 @@ const withLinkTargets = Effect.fnUntraced(function* (
     if (command === "nothing" && !Names.isExample(fold(target))) hidden.push(area)
     if (access === "protected" && command === "read") guarded.push(area)
   }
-  if (hidden.length + guarded.length === 0) return rules
-  return { ...rules, hidden: [...rules.hidden, ...hidden], protected: [...rules.protected, ...guarded] }
+  return adding(rules, { hidden, protected: guarded })
 })
 
 /**
  * The rules for a folder's entries, from the rules for the folder. It adds the folder's `.cursorignore`, what its links
- * lead to, and which of its entries are harmless. It reads nothing in a folder that has none of these.
+ * lead to, and which of its entries are not what their names say. It reads nothing in a folder that has none of these.
  */
 export const entering = Effect.fnUntraced(function* (
   disk: Disk,
@@ -275,12 +289,21 @@ export const entering = Effect.fnUntraced(function* (
     entries.some(({ name }) => fold(name) === IGNORE_FILE) && !outer.ignoreLists.some((list) => list.real === real)
   let rules = isNew ? yield* withIgnoreList(disk, outer, real) : outer
   const harmless: Array<string> = []
+  const hidden: Array<Area> = []
+  const denied: Array<Area> = []
   for (const { name, type } of entries) {
-    if (Names.secretIn(fold(name), type === "Directory") === undefined) continue
+    const folded = fold(name)
+    const isSecret = Names.secretIn(folded, type === "Directory") !== undefined
+    const telltale = type === "File" && Names.TELLTALES.find((one) => one.name.test(folded) && !Names.isExample(folded))
+    if (!isSecret && !telltale) continue
     const entry = disk.path.join(real, name)
-    if (yield* isHarmless(disk, entry)) harmless.push(entry)
+    if (isSecret && (yield* isHarmless(disk, entry))) harmless.push(entry)
+    if (telltale && telltale.start.test(yield* startOf(disk, entry)))
+      (telltale.isOwn ? denied : hidden).push({ real: entry, reason: telltale.reason })
   }
   if (harmless.length > 0) rules = { ...rules, harmless: new Set([...rules.harmless, ...harmless]) }
+  rules = adding(rules, { hidden, protected: [] })
+  if (denied.length > 0) rules = { ...rules, denied: [...rules.denied, ...denied] }
   return yield* withLinkTargets(disk, rules, real, entries)
 })
 
@@ -316,4 +339,39 @@ export const withIgnoreLists = Effect.fnUntraced(function* (disk: Disk, outer: R
   let rules = outer
   for (const folder of folders) rules = yield* withIgnoreList(disk, rules, folder)
   return rules
+})
+
+/** Where the links with hidden or protected names lead. */
+export type LinkTargets = Pick<Rules, "hidden" | "protected">
+
+/**
+ * `entering` sees only the links on a path's own way, but `app/.env` may lead to `config/vars`. So this looks through the
+ * repository, the upper folders first, up to a number that keeps a whole home folder quick.
+ */
+export const findLinkTargets = Effect.fnUntraced(function* (disk: Disk, rules: Rules): Effect.fn.Return<LinkTargets> {
+  const found = { hidden: new Set<Area>(), protected: new Set<Area>() }
+  const visit = Effect.fnUntraced(
+    function* (real: string) {
+      const entries = yield* entriesOf(disk, real)
+      const link = entries.find(({ type }) => type === "SymbolicLink")
+      if (link !== undefined) {
+        const inner = yield* descend(disk, rules, rules.top, disk.path.join(real, link.name))
+        // All in a hidden folder is hidden, but a link there, as in a build's output, says nothing of its target.
+        if (judge(inner, real, true).access === "hidden") return []
+        for (const kind of ["hidden", "protected"] as const)
+          for (const area of inner[kind].slice(rules[kind].length)) found[kind].add(area)
+      }
+      const folders = entries.filter(
+        ({ name, type }) => type === "Directory" && name !== ".git" && name !== "node_modules",
+      )
+      return folders.map(({ name }) => disk.path.join(real, name))
+    },
+    Effect.orElseSucceed(() => []),
+  )
+
+  for (let level = [rules.top], left = MAX_SURVEYED_FOLDERS; level.length > 0;) {
+    left -= level.length
+    level = (yield* Effect.forEach(level, visit, { concurrency: 16 })).flat().slice(0, left)
+  }
+  return { hidden: [...found.hidden], protected: [...found.protected] }
 })

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { judge } from "./access.ts"
 import { fromPlatform } from "./errors.ts"
 import { entering, entriesOf } from "./findRules.ts"
-import { type Folder, locateFolder } from "./Folder.ts"
+import { type Folder, locateFolder, withAllLinks } from "./Folder.ts"
 import { compileGlob } from "./globs.ts"
 import { follow, look } from "./links.ts"
 import { makePace } from "./pace.ts"
@@ -15,7 +15,7 @@ export const list = Effect.fnUntraced(function* (
   const { real, rules: outer } = yield* locateFolder(folder, path)
   const ignored = yield* Effect.forEach(ignore, compileGlob)
   const entries = yield* Effect.mapError(entriesOf(folder, real), fromPlatform(path))
-  const rules = yield* entering(folder, outer, real, entries)
+  const rules = yield* entering(folder, yield* withAllLinks(folder, outer), real, entries)
   const leadsToFolder = Effect.fnUntraced(function* (name: string) {
     const { real: target, obstacle } = yield* follow(folder, real, name)
     if (obstacle !== undefined || ["hidden", "outside"].includes(judge(rules, target, true).access)) return false

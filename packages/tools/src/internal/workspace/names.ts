@@ -19,6 +19,45 @@ export const secretIn = (name: string, isFolder: boolean): string | undefined =>
   return LOGIN_FILES.has(name) ? "it holds credentials" : undefined
 }
 
+/** A file that its first bytes show to be a secret. Only one whose name suggests it is opened. */
+export interface Telltale {
+  readonly name: RegExp
+  readonly start: RegExp
+  readonly reason: string
+  /** Whether it is one of caretwire's stores, which a program may keep in any folder. */
+  readonly isOwn: boolean
+}
+
+export const RUNS_LATER = "it can run code or grant permissions later"
+export const OWN_DATA = "caretwire keeps its own data there"
+
+export const TELLTALES: ReadonlyArray<Telltale> = [
+  {
+    name: /^[^.]*(key|rsa|dsa|ed25519|deploy|ssh|identity)[^.]*(\.txt)?$|\.(asc|priv|private|crt|cer)$/,
+    start: /^-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----\r?$|^AGE-SECRET-KEY-1/m,
+    reason: "it holds a private key",
+    isOwn: false,
+  },
+  {
+    name: /^(?=.*\.json$).*(key|account|credential|secret|adminsdk|-[0-9a-f]{12}\.)/,
+    start: /"private_key"\s*:\s*"-----BEGIN /,
+    reason: "it holds a private key",
+    isOwn: false,
+  },
+  {
+    name: /-[0-9a-f]{24}\.log(\.|$)/,
+    start: /^\{"format":"caretwire-conversation-log"/,
+    reason: OWN_DATA,
+    isOwn: true,
+  },
+  {
+    name: /^login\.json(\.|$)/,
+    start: /^(?=.*"version":\s*\d)(?=.*"accessToken").*"refreshToken"/s,
+    reason: OWN_DATA,
+    isOwn: true,
+  },
+]
+
 /** What runs code or grants permissions later, at any depth of a project. A folder counts with all that is in it. */
 export const PROTECTED_NAMES = words(`
   .cursor .cursorignore .claude .codex .agents .gemini .mcp.json
@@ -31,6 +70,12 @@ export const PROTECTED_NAMES = words(`
 export const PROTECTED_IN_GIT = words(`
   config config.worktree hooks commondir gitdir info/attributes objects/info/alternates
 `)
+
+/** Below the home folder: caretwire's usual stores, which are still there when a variable has moved this process's. */
+export const HOME_STORES = [
+  ...words(".config .local/share .cache Library/Caches AppData/Roaming AppData/Local"),
+  "Library/Application Support",
+].map((folder) => `${folder}/caretwire`)
 
 /** Below the home folder. */
 export const HOME_CREDENTIALS = [

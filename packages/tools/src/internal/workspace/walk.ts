@@ -10,7 +10,7 @@ import * as PathFilter from "effect/PathFilter"
 import * as Stream from "effect/Stream"
 import { isWithin, judge, type Rules } from "./access.ts"
 import { entering, entriesOf } from "./findRules.ts"
-import type { Folder, Place } from "./Folder.ts"
+import { type Folder, type Place, withAllLinks } from "./Folder.ts"
 import { look, textIfAny } from "./links.ts"
 import { makePace } from "./pace.ts"
 
@@ -118,7 +118,8 @@ export const walk = (
       const stack: Array<Entry> = []
       const scope = relative(top, start.real).replaceAll(sep, "/")
       const ignored = yield* ignoredAbove(folder, top, scope)
-      yield* open({ real: start.real, path: start.relative, scope, isFolder: true, ignored, rules: start.rules }, stack)
+      const rules = yield* withAllLinks(folder, start.rules)
+      yield* open({ real: start.real, path: start.relative, scope, isFolder: true, ignored, rules }, stack)
       return Stream.paginate(stack, nextBatch)
     }),
   )
