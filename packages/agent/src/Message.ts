@@ -41,14 +41,26 @@ export const CallMemo = Schema.Struct({
 })
 export type CallMemo = typeof CallMemo.Type
 
+/** A file as the model knows it after a read or a write, so that no later write discards a change that it has not seen. */
+export const SeenNote = Schema.Struct({
+  path: Schema.String,
+  /** A later note has a higher number, wherever it stands in the history. */
+  order: Schema.Int,
+  id: Schema.String,
+  /** A hash of each line, with spaces between. */
+  hashes: Schema.String,
+  /** An earlier note, whose first `head` and last `tail` lines go before and after these. */
+  base: Schema.optionalKey(Schema.Struct({ id: Schema.String, head: Schema.Int, tail: Schema.Int })),
+})
+export type SeenNote = typeof SeenNote.Type
+
 /** What caretwire remembers of a result beside its content. Like a {@link CallMemo}, it is never sent. */
 export const ResultMemo = Schema.Struct({
   /** The call was stopped before it began, so it has no result to repeat. */
   neverStarted: Schema.optionalKey(Schema.Boolean),
   /** The result as the workspace gave it, or the user's answers. A repeat is answered from this. */
   exact: Schema.optionalKey(Schema.Json),
-  /** The files that the model has seen through this call: a digest of each by its path, or `null` for a missing one. */
-  seen: Schema.optionalKey(Schema.Record(Schema.String, Schema.NullOr(Schema.String))),
+  seen: Schema.optionalKey(SeenNote),
 })
 export type ResultMemo = typeof ResultMemo.Type
 

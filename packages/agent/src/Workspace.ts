@@ -77,10 +77,27 @@ export class WorkspaceError extends Schema.TaggedError<WorkspaceError>()("Worksp
   cause: Schema.optional(Schema.Defect()),
 }) {}
 
-/** Without `offset` and `limit` the result must be the exact text or a failure, because an edit writes it back. */
-export interface ReadRequest {
+/**
+ * What the model knows of each file, which a turn keeps in its history. A file is a list of short hashes with no space
+ * in them, one for each line. The workspace names the files, and makes and compares the hashes.
+ */
+export interface Seen {
+  /** There is no result if the model has neither read nor written the file in this conversation. */
+  readonly get: (path: string) => ReadonlyArray<string> | undefined
+  /** Says what the model knows once it has this call's result. */
+  readonly set: (path: string, lines: ReadonlyArray<string>) => void
+}
+
+/** A request about one file. */
+export interface FileRequest {
   /** Like every path in a request, absolute or relative to the folder. */
   readonly path: string
+  /** Given by a turn. A write or a deletion fails with `Conflict` if it would discard a change that is not in it. */
+  readonly seen?: Seen | undefined
+}
+
+/** Without `offset` and `limit` the result must be the exact text or a failure, because an edit writes it back. */
+export interface ReadRequest extends FileRequest {
   /** The first line, counted from 1. A negative number counts from the end, so -1 is the last line. */
   readonly offset?: number | undefined
   /** The number of lines. */
@@ -188,8 +205,7 @@ export interface GrepResult {
 }
 
 /** Replaces or creates a file, with its parent folders. */
-export interface WriteRequest extends Grantable {
-  readonly path: string
+export interface WriteRequest extends FileRequest, Grantable {
   readonly content: string | Uint8Array
   /**
    * The text that `content` was made from, or `null` if the file did not exist. If the file has changed since, the
@@ -199,8 +215,7 @@ export interface WriteRequest extends Grantable {
 }
 
 /** Replaces pieces of a file, all or none. Each `oldText` must occur exactly once. */
-export interface EditRequest extends Grantable {
-  readonly path: string
+export interface EditRequest extends FileRequest, Grantable {
   readonly edits: ReadonlyArray<{ readonly oldText: string; readonly newText: string }>
 }
 
@@ -215,9 +230,7 @@ export interface WriteResult {
 }
 
 /** Removes one file. */
-export interface DeleteRequest extends Grantable {
-  readonly path: string
-}
+export interface DeleteRequest extends FileRequest, Grantable {}
 
 /** What was removed. */
 export interface DeleteResult {

@@ -26,6 +26,8 @@ export interface AccessToken {
   /** In epoch milliseconds, where the token says. */
   readonly expiresAt: number | undefined
   readonly source: "token" | "api-key" | "login"
+  /** The API key that the token was exchanged for, so that a turn keeps that out of its output too. */
+  readonly apiKey?: Redacted.Redacted<string> | undefined
 }
 
 /** What {@link Credentials} do. */
@@ -62,7 +64,8 @@ const digestOf = (secret: Secret): string => hash("sha256", Redacted.value(secre
 
 const toAccessToken = (value: Secret, source: AccessToken["source"], identity: Secret): AccessToken => {
   const { subject, expiresAt } = claimsOf(value)
-  return { value, source, expiresAt, account: subject ?? digestOf(identity) }
+  const apiKey = source === "api-key" && { apiKey: identity }
+  return { value, source, expiresAt, account: subject ?? digestOf(identity), ...apiKey }
 }
 
 /** What a token says of itself, for a {@link Service} of your own. */

@@ -18,7 +18,9 @@ import { failure } from "./internal/workspace/errors.ts"
 import { openFolder } from "./internal/workspace/Folder.ts"
 import { resolveLimits } from "./internal/workspace/limits.ts"
 import { list } from "./internal/workspace/list.ts"
-import { read, rules } from "./internal/workspace/read.ts"
+import { rules } from "./internal/workspace/read.ts"
+import { clearUpKilledWrites } from "./internal/workspace/PendingWrite.ts"
+import { readAndNote } from "./internal/workspace/seen.ts"
 import { glob, grep } from "./internal/workspace/search.ts"
 import { defaultShell, runCommand } from "./internal/workspace/shell.ts"
 
@@ -83,6 +85,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
         `The workspace's allow must be an array, of ${Permission.literals.join(", ")} only.`,
       )
     const folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}), options)
+    yield* clearUpKilledWrites(folder)
     const program = options.shell ?? (yield* defaultShell(folder))
     const shell = { program, env: options.env ?? process.env, spawner: yield* ChildProcessSpawner }
     return {
@@ -94,7 +97,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
       },
       allow,
       rules: rules(folder),
-      read: (request) => read(folder, request),
+      read: (request) => readAndNote(folder, request),
       list: (request) => list(folder, request),
       glob: (request) => glob(folder, request),
       grep: (request) => grep(folder, request),

@@ -7,9 +7,17 @@ const MAX_LINES = 400_000
 const MAX_STEPS = 10_000_000
 const MAX_EDITS = 1_000
 
+const boundFor = (lines: number): { maxEdits: number } => ({
+  maxEdits: Math.min(Math.ceil(MAX_STEPS / lines), MAX_EDITS),
+})
+
+/** For lines that are already apart. */
+export const listDiff = (before: ReadonlyArray<string>, after: ReadonlyArray<string>): Array<TextDiff.Edit<string>> =>
+  TextDiff.diffWith<string>((one, other) => one === other)(before, after, boundFor(before.length + after.length))
+
 /** There is no result for texts with too many lines. */
 export const lineDiff = (before: string, after: string): Array<TextDiff.Edit<string>> | undefined => {
   const lines = before.split("\n", MAX_LINES).length + after.split("\n", MAX_LINES).length
   if (lines > MAX_LINES) return undefined
-  return TextDiff.lines(before, after, { maxEdits: Math.min(Math.ceil(MAX_STEPS / lines), MAX_EDITS) })
+  return TextDiff.lines(before, after, boundFor(lines))
 }

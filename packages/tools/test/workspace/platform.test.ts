@@ -15,11 +15,15 @@ const inMemory = (files) => {
           mode: 0o644,
           uid: Option.none(),
           gid: Option.none(),
+          nlink: Option.none(),
+          ino: Option.none(),
+          mtime: Option.none(),
         })
       : missing
   const handle = (path, at = 0) => ({
     read: (buffer) => Effect.sync(() => -at + (at += files.get(path).copy(buffer, 0, at))),
     writeAll: (data) => Effect.sync(() => files.set(path, data)),
+    truncate: (length) => Effect.sync(() => files.set(path, files.get(path).subarray(0, length))),
     sync: Effect.void,
   })
   return FileSystem.makeNoop({

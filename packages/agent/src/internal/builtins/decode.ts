@@ -127,7 +127,7 @@ const tools: Record<Request["_tag"], Pick<BuiltinCall, "name" | "access">> = {
 /** A request's own fields. Bytes are named by a digest, which still tells two writes apart. */
 const argsOf = ({ _tag, ...fields }: Request): Schema.JsonObject =>
   Object.fromEntries(
-    Object.entries<Schema.Json | Uint8Array | undefined>(fields).flatMap(([key, value]) => {
+    Object.entries<Schema.Json | Uint8Array | undefined>({ ...fields, seen: undefined }).flatMap(([key, value]) => {
       if (value === undefined) return []
       return [[key, value instanceof Uint8Array ? `<${value.length} bytes, ${digest(value)}>` : value]]
     }),

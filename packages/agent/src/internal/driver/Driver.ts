@@ -21,6 +21,7 @@ import { conclude, type Held } from "./conclude.ts"
 import { decideCall, decideQuery } from "./decide.ts"
 import { EventBuffer } from "./EventBuffer.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
+import { KnownSecrets } from "./KnownSecrets.ts"
 import { runCall } from "./runCall.ts"
 import { Senders } from "./Senders.ts"
 
@@ -37,6 +38,7 @@ export class Driver implements DriverHandle {
   readonly context: Context.Context<never>
   readonly clock: Clock.Clock
   readonly buffer = new EventBuffer()
+  readonly secrets = new KnownSecrets()
   readonly ended = Deferred.makeUnsafe<void>()
   state: TurnMachine.State
 
@@ -146,6 +148,7 @@ export class Driver implements DriverHandle {
   }
 
   #forkCall(id: string, effect: Effect.Effect<void>): void {
+    this.secrets.add(this.#attempt?.token)
     const calls = (this.#calls ??= new Map())
     const fiber = this.fork(effect)
     calls.set(id, fiber)

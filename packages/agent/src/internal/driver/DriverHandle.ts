@@ -6,11 +6,13 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Input, State } from "../machine/types.ts"
 import type { TurnContext } from "../TurnContext.ts"
 import type { EventBuffer } from "./EventBuffer.ts"
+import type { KnownSecrets } from "./KnownSecrets.ts"
 
 /** The driver, as the code that carries out its commands sees it. */
 export interface DriverHandle extends TurnContext {
   readonly state: State
   readonly buffer: EventBuffer
+  readonly secrets: KnownSecrets
   readonly clock: Clock.Clock
   readonly context: Context.Context<never>
   dispatch(input: Input): void

@@ -8,13 +8,13 @@ import type { ToolCallPart } from "../../Message.ts"
 import * as Policy from "../../Policy.ts"
 import type { Query } from "../../Turn.ts"
 import type { Action, Assessment, Need } from "../../Workspace.ts"
-import { preview } from "../builtins/perform.ts"
 import { noSandbox } from "../errors.ts"
 import type { Job } from "../machine/callTypes.ts"
 import type { Input } from "../machine/types.ts"
 import type { Plan } from "../plan.ts"
 import { asEffect, copyOf, recover } from "./callbacks.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
+import { previewCall } from "./workspaceCall.ts"
 
 type Ruling = Omit<Extract<Input, { _tag: "CallDecided" }>, "_tag" | "id">
 
@@ -31,11 +31,12 @@ const assessCall = (plan: Plan, { name }: ToolCallPart, job: Job): Effect.Effect
 }
 
 const describeCall = Effect.fnUntraced(function* (
-  { tools, workspace, options: { policy } }: Plan,
+  driver: DriverHandle,
   { id, name, args: own }: ToolCallPart,
   job: Job,
   { needs, caution, path }: Assessment,
 ): Effect.fn.Return<Policy.Call, unknown> {
+  const { tools, workspace, options } = driver.plan
   const args = copyOf(own)
   const call = { id, name, args, needs: [...needs], ...(caution && { caution }), ...(path && { path }) }
   if (job._tag !== "Builtin") {
@@ -44,7 +45,7 @@ const describeCall = Effect.fnUntraced(function* (
     return { ...call, access: "tool", needsApproval, ...(mcp && { mcp }) }
   }
   const { access, request } = job.builtin
-  const diff = workspace && policy && (yield* preview(workspace, request))
+  const diff = workspace && options.policy && (yield* previewCall(driver, workspace, request))
   const needsApproval = needs.some((need) => need !== "unconfined")
   return { ...call, access, needsApproval, ...(diff !== undefined && { diff }) }
 })
@@ -62,16 +63,21 @@ const rulingOf = (decision: Policy.Decision, { needs, caution }: Assessment): Ru
   return granted.length === 0 ? { decision } : { decision, granted }
 }
 
-const rule = Effect.fnUntraced(function* (plan: Plan, call: ToolCallPart, job: Job): Effect.fn.Return<Ruling, unknown> {
+const rule = Effect.fnUntraced(function* (
+  driver: DriverHandle,
+  call: ToolCallPart,
+  job: Job,
+): Effect.fn.Return<Ruling, unknown> {
+  const { plan } = driver
   const assessment = yield* assessCall(plan, call, job)
   if (assessment.denial !== undefined) return { decision: Policy.decline(assessment.denial) }
-  const asked = yield* describeCall(plan, call, job, assessment)
+  const asked = yield* describeCall(driver, call, job, assessment)
   const { policy } = plan.options
   return rulingOf(policy ? yield* asEffect(policy(asked)) : Policy.standard(asked), assessment)
 })
 
 export const decideCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<void> =>
-  rule(driver.plan, call, job).pipe(
+  rule(driver, call, job).pipe(
     recover((cause) =>
       Cause.hasInterruptsOnly(cause)
         ? Effect.succeed(COULD_NOT_DECIDE)

@@ -6,10 +6,6 @@ import * as Schema from "effect/Schema"
 import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
-import type * as Workspace from "../../Workspace.ts"
-import type { Request } from "../builtins/Call.ts"
-import { toOutput } from "../builtins/output.ts"
-import { perform } from "../builtins/perform.ts"
 import { describe } from "../errors.ts"
 import type { Job, Settlement } from "../machine/callTypes.ts"
 import { hasBadImage } from "../plan.ts"
@@ -17,6 +13,7 @@ import * as telemetry from "../telemetry.ts"
 import { type Output, output, Reporter } from "../toolOutput.ts"
 import { asEffect, copyOf, recover } from "./callbacks.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
+import { serve } from "./workspaceCall.ts"
 
 const failure = (text: string): Settlement => ({ content: [{ type: "text", text }], isError: true })
 
@@ -55,7 +52,7 @@ const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effec
   const { tools, workspace, options } = driver.plan
   const tool = tools.get(call.name)
   if (job._tag === "Tool" && tool) return runTool(driver, tool, call)
-  if (job._tag === "Builtin" && workspace) return serve(driver, workspace, call, job.builtin.request)
+  if (job._tag === "Builtin" && workspace) return serve(driver, workspace, call.id, job.builtin.request)
   if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
   return Effect.die(`The machine asked for ${call.name}, which this turn does not have.`)
 }
@@ -77,17 +74,6 @@ const checked = (result: Output | string): Settlement => {
   if (!isContent(result?.content)) return failure("The tool returned neither text nor { content }.")
   if (hasBadImage(result)) return failure("The tool returned an image without bytes or without an image's media type.")
   return { content: result.content, isError: Boolean(result.isError) }
-}
-
-const serve = (
-  driver: DriverHandle,
-  workspace: Workspace.Service,
-  { id }: ToolCallPart,
-  request: Request,
-): Effect.Effect<Settlement> => {
-  const onOutput = ({ stream, text }: Workspace.ShellOutput): Effect.Effect<void> =>
-    Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text }))
-  return Effect.map(perform(workspace, request, onOutput), (builtin) => ({ ...toOutput(request, builtin), builtin }))
 }
 
 const ask = (handler: Question.Handler, form: Question.Form): Effect.Effect<Settlement, unknown> =>

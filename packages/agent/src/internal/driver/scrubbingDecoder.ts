@@ -1,9 +1,8 @@
 import * as Secrets from "@caretwire/protocol/shared/Secrets"
 import * as ServerFrame from "@caretwire/protocol/shared/ServerFrame"
 import * as Redacted from "effect/Redacted"
+import { MIN_SECRET_LENGTH } from "./KnownSecrets.ts"
 
-/** A shorter token is a test's placeholder, and would match ordinary words. */
-const MIN_TOKEN_LENGTH = 20
 const EXEC_TAG = 0x12
 const QUERY_TAG = 0x3a
 
@@ -17,8 +16,8 @@ export const scrubbingDecoder = (token: Redacted.Redacted<string>): typeof Serve
 }
 
 const makeDecoder = (secret: string): typeof ServerFrame.decode => {
-  if (secret.length < MIN_TOKEN_LENGTH) return ServerFrame.decode
-  const [scrub, mask] = [Secrets.scrubber([secret]), Secrets.masker([secret])]
+  if (secret.length < MIN_SECRET_LENGTH) return ServerFrame.decode
+  const [scrub, mask] = [Secrets.scrubber([secret]), Secrets.masker([secret], "stand-in")]
   return (bytes, start, end) => {
     // A call's arguments go on to a tool and into the store.
     if (bytes[start] === EXEC_TAG || bytes[start] === QUERY_TAG) mask(bytes.subarray(start, end))

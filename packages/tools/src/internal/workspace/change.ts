@@ -1,21 +1,33 @@
 /** Writes, edits and deletions. Each is planned first, so that a preview shows just what would be done. */
-import type { Change, WorkspaceError, WriteRequest, WriteResult } from "@caretwire/agent/Workspace"
+import { reconcile } from "@caretwire/agent/shared/Merge"
+import * as Seen from "@caretwire/agent/shared/Seen"
+import type { Change, WorkspaceError, WriteResult } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
-import { merge, unified } from "./diff.ts"
+import type { PlatformError } from "effect/PlatformError"
+import { unified } from "./diff.ts"
 import { failure, fromPlatform, notAFile, notFound, notText } from "./errors.ts"
 import { type Folder, locate, type Place } from "./Folder.ts"
+import { exclusively, type PendingWrite } from "./PendingWrite.ts"
 import { replace } from "./replace.ts"
-import { exclusively, save } from "./save.ts"
+import { isAsFound, save, type Saved } from "./save.ts"
+import { find, type Found, viewOf, viewOfData } from "./seen.ts"
 import { countLines, decode } from "./text.ts"
+
+const WRITE_BITS = 0o222
+/** How often a change is planned anew because somebody else saved the file first. */
+const MAX_TRIES = 5
 
 /** A file's text, `null` if there is no file, and `undefined` if it is binary, too large or a link. */
 type Text = string | null | undefined
 
 interface Plan {
   readonly place: Place
+  readonly found: Found
   /** The new content, or `null` to remove the file. */
   readonly content: string | Uint8Array | null
   readonly diff: string
+  /** What the model knows of the file afterwards. */
+  readonly view: Seen.View | undefined
 }
 
 /** Deleting a link removes the link, but one that leads outside is refused like any other path that does. */
@@ -24,19 +36,23 @@ const placeOf = (folder: Folder, change: Change): Effect.Effect<Place, Workspace
     ? Effect.andThen(locate(folder, change.path), locate(folder, change.path, "keep"))
     : locate(folder, change.path)
 
-const textAt = ({ fs, limits }: Folder, { real, info }: Place, path: string): Effect.Effect<Text, WorkspaceError> => {
-  if (info === undefined) return Effect.succeed(null)
-  if (info.type === "SymbolicLink" || (info.type === "File" && info.size > limits.readBytes)) return Effect.undefined
-  if (info.type !== "File") return Effect.fail(notAFile(path, info.type))
-  return Effect.mapBoth(fs.readFile(real), { onSuccess: decode, onFailure: fromPlatform(path) })
-}
+const conflict = (path: string): WorkspaceError =>
+  failure(
+    "Conflict",
+    `${path} changed after it was read, and this change conflicts with that. Read it again and repeat the edit.`,
+  )
 
-/** What to write so that no change since the model's read is lost, if that can be done. */
-const reconcile = ({ content, basis }: WriteRequest, current: Text): string | Uint8Array | undefined => {
-  if (basis === undefined || basis === current || content === current) return content
-  if (basis === null || typeof current !== "string" || typeof content !== "string") return undefined
-  return merge(basis, content, current)
-}
+/** A rename or a removal needs no permission on the file, nor does root. But a read-only file is meant to stay as it is. */
+const checkChangeable = Effect.fnUntraced(function* (
+  { fs }: Folder,
+  { real, info }: Place,
+  path: string,
+): Effect.fn.Return<void, WorkspaceError> {
+  if (info === undefined || info.type === "SymbolicLink") return
+  if (info.type !== "File") return yield* notAFile(path, info.type)
+  if ((info.mode & WRITE_BITS) === 0) return yield* failure("PermissionDenied", `${path} is read-only.`)
+  yield* Effect.mapError(fs.access(real, { writable: true }), fromPlatform(path))
+})
 
 const contentAfter = Effect.fnUntraced(function* (
   { limits }: Folder,
@@ -47,8 +63,7 @@ const contentAfter = Effect.fnUntraced(function* (
   const { path } = change
   if (change._tag === "Write") {
     if (path.endsWith("/")) return yield* notAFile(path, "Directory")
-    const conflict = `${path} changed after it was read, and this change conflicts with that. Read it again and repeat the edit.`
-    return reconcile(change, current) ?? (yield* failure("Conflict", conflict))
+    return reconcile(change, current) ?? (yield* conflict(path))
   }
   if (info === undefined) return yield* notFound(path)
   if (change._tag === "Delete") return null
@@ -63,17 +78,46 @@ const textOf = ({ limits }: Folder, content: Plan["content"]): Text => {
   return typeof content === "string" ? content : decode(content)
 }
 
+const unseenChange = (path: string, { info }: Place, lines: Seen.Range | "file"): WorkspaceError => {
+  const where = lines === "file" ? "" : `, within lines ${Math.max(lines.start, 1)} to ${lines.end + 1}`
+  return failure(
+    "Conflict",
+    `${path} was ${info ? "changed" : "deleted"} after you last read or wrote it${where}, and this would discard that change. Nothing was done. Read it again, and keep the change unless it is meant to go.`,
+  )
+}
+
+/** Fails if the change would discard what the model has not seen. A read through a link shows only the link's target. */
+const viewAfter = Effect.fnUntraced(function* (
+  change: Change,
+  place: Place,
+  found: Found,
+  content: Plan["content"],
+): Effect.fn.Return<Seen.View | undefined, WorkspaceError> {
+  if (change.seen === undefined || place.info?.type === "SymbolicLink") return undefined
+  const known = change.seen.get(place.relative)
+  const present = viewOf(found)
+  const next = content instanceof Uint8Array ? viewOfData(content) : Seen.viewOf(content)
+  // A replacement quotes all that it takes away.
+  const lost = change._tag === "Edit" ? undefined : Seen.discarded(known, present, next)
+  if (lost !== undefined) return yield* unseenChange(change.path, place, lost)
+  const basis = change._tag === "Write" && typeof change.basis === "string" ? Seen.viewOf(change.basis) : undefined
+  return Seen.afterWrite(known ?? basis, present, next)
+})
+
 const plan = Effect.fnUntraced(function* (folder: Folder, change: Change): Effect.fn.Return<Plan, WorkspaceError> {
   const place = yield* placeOf(folder, change)
-  const before = yield* textAt(folder, place, change.path)
+  yield* checkChangeable(folder, place, change.path)
+  const found = yield* Effect.mapError(find(folder, place), fromPlatform(change.path))
+  const before = place.info === undefined ? null : found.data && decode(found.data)
   const content = yield* contentAfter(folder, change, place, before)
+  const view = yield* viewAfter(change, place, found, content)
   const after = textOf(folder, content)
   const verb = before === null ? "created" : after === null ? "deleted" : "replaced"
   const isText = before !== undefined && after !== undefined
   const diff =
     (isText ? unified(place.relative, before, after, folder.limits.outputChars) : undefined) ??
     `${JSON.stringify(place.relative)} is ${verb}. There is no diff for a link or for a binary or very large file.\n`
-  return { place, content, diff }
+  return { place, found, content, diff, view }
 })
 
 export const preview = (folder: Folder, change: Change): Effect.Effect<string, WorkspaceError> =>
@@ -81,24 +125,45 @@ export const preview = (folder: Folder, change: Change): Effect.Effect<string, W
 
 const carryOut = Effect.fnUntraced(function* (
   folder: Folder,
-  change: Change,
-  { place, content, diff }: Plan,
-): Effect.fn.Return<WriteResult, WorkspaceError> {
-  if (content === null) {
-    yield* Effect.mapError(folder.fs.remove(place.real), fromPlatform(change.path))
-    return { diff, totalLines: 0, bytes: Number(place.info?.size ?? 0) }
-  }
+  { place, found, content, diff }: Plan,
+  pending: PendingWrite,
+): Effect.fn.Return<Saved, PlatformError | WorkspaceError> {
+  if (diff === "") return "saved"
+  if (content !== null)
+    return yield* save(folder, place, found, typeof content === "string" ? Buffer.from(content) : content, pending)
+  if (!(yield* isAsFound(folder, place.real, found))) return "overtaken"
+  yield* folder.fs.remove(place.real)
+  return "saved"
+})
+
+const resultOf = (change: Change, { place, content, diff }: Plan): WriteResult => {
+  if (content === null) return { diff, totalLines: 0, bytes: Number(place.info?.size ?? 0) }
   const data = typeof content === "string" ? Buffer.from(content) : content
-  if (diff !== "") yield* Effect.mapError(save(folder, place, data), fromPlatform(change.path))
   const isAsGiven = typeof content !== "string" || (change._tag === "Write" && content === change.content)
   return { diff, totalLines: countLines(data), bytes: data.length, text: isAsGiven ? undefined : content }
-}, Effect.uninterruptible)
+}
+
+/** A file past the limit of a read is known by its size and time, which it has only once it is written. */
+const noteSeen = Effect.fnUntraced(function* (folder: Folder, { seen }: Change, { place, content, view }: Plan) {
+  if (seen === undefined || view === undefined) return
+  const isLarge = content !== null && Buffer.byteLength(content) > folder.limits.readBytes
+  seen.set(place.relative, isLarge ? viewOf({ info: yield* folder.fs.lstat(place.real), data: undefined }) : view)
+})
 
 /** The plan is made under the file's lock, so that it starts from what the last writer left. */
-export const apply = (folder: Folder, change: Change): Effect.Effect<WriteResult, WorkspaceError> =>
-  Effect.flatMap(placeOf(folder, change), ({ real }) =>
-    exclusively(
-      real,
-      Effect.flatMap(plan(folder, change), (planned) => carryOut(folder, change, planned)),
-    ),
-  )
+export const apply = (folder: Folder, change: Change): Effect.Effect<WriteResult, WorkspaceError> => {
+  const attempt = Effect.fnUntraced(function* (pending: PendingWrite): Effect.fn.Return<WriteResult, WorkspaceError> {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      const planned = yield* plan(folder, change)
+      const saved = yield* carryOut(folder, planned, pending).pipe(
+        Effect.catchTag("PlatformError", (error) => fromPlatform(change.path)(error)),
+        Effect.uninterruptible,
+      )
+      if (saved === "overtaken") continue
+      yield* Effect.ignore(noteSeen(folder, change, planned))
+      return resultOf(change, planned)
+    }
+    return yield* conflict(change.path)
+  })
+  return Effect.flatMap(placeOf(folder, change), (place) => exclusively(folder, place, attempt))
+}

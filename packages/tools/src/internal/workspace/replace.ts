@@ -1,7 +1,7 @@
 /** Applies a model's replacements to a text, and leaves its byte order mark and line ends as they are. */
+import { splice, type Splice } from "@caretwire/agent/shared/Merge"
 import type { EditRequest, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Result from "effect/Result"
-import { splice, type Splice } from "./diff.ts"
 import { failure } from "./errors.ts"
 import { BOM, withoutBom } from "./text.ts"
 
