@@ -12,6 +12,7 @@ import type { Catalog } from "@caretwire/agent/Catalog"
 import type { Message } from "@caretwire/agent/Message"
 import { Models } from "@caretwire/agent/Models"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
+import type { Names } from "@caretwire/agent/shared/Nearest"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -19,7 +20,7 @@ import * as Logger from "effect/Logger"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { Bridge } from "./internal/Bridge.ts"
-import { makeSteering, toSettings, toTurn } from "./internal/promise/callbacks.ts"
+import { check, makeSteering, SETTINGS, toSettings, toTurn, TURN } from "./internal/promise/callbacks.ts"
 import type { GenerateOptions, Settings, Steering, TurnOptions } from "./internal/promise/options.ts"
 import * as Sources from "./internal/promise/Sources.ts"
 
@@ -74,6 +75,8 @@ export interface FullClient extends Client {
  */
 export const createSteering: () => Steering = makeSteering
 
+const GENERATE: Names<GenerateOptions<unknown>> = { ...TURN, schema: true, repairs: true, onEvent: true }
+
 const optionsOf = (turn: string | TurnOptions): TurnOptions => (typeof turn === "string" ? { prompt: turn } : turn)
 
 /**
@@ -98,7 +101,12 @@ export const createClient = (options: Options = {}): FullClient => {
       Layer.succeed(Logger.LogToStderr, true),
     ),
   )
-  const open = (given: TurnOptions): Effect.Effect<Turn.Options, AgentError, Sources.Sources | Scope.Scope> => {
+  const open = (
+    given: TurnOptions,
+    known: object = TURN,
+  ): Effect.Effect<Turn.Options, AgentError, Sources.Sources | Scope.Scope> => {
+    check(defaults, SETTINGS, "defaults.")
+    check(given, known)
     const turn = toTurn(given, defaults)
     return Sources.Sources.use((add) => add(turn, given))
   }
@@ -114,7 +122,7 @@ export const createClient = (options: Options = {}): FullClient => {
     },
     generate: async <Value>({ schema, repairs, onEvent, ...given }: GenerateOptions<Value>) => {
       const { toStructure } = await import("./internal/promise/structure.ts")
-      const generating = Effect.flatMap(Effect.all([toStructure(schema), open(given)]), ([structure, turn]) =>
+      const generating = Effect.flatMap(Effect.all([toStructure(schema), open(given, GENERATE)]), ([structure, turn]) =>
         Agent.generate({
           ...turn,
           ...structure,

@@ -1,5 +1,6 @@
 /** The root of the package: all of `caretwire/agent`, and the function by which opencode loads it as a provider. */
 import type * as NodeAgent from "@caretwire/agent/NodeAgent"
+import { LAYER_OPTIONS } from "@caretwire/agent/shared/LayerOptions"
 import { makeProvider } from "./internal/aiSdk/provider.ts"
 
 export * from "@caretwire/agent/index"
@@ -14,4 +15,8 @@ export const createOpencodeProvider = ({
 }: NodeAgent.Options & { readonly baseURL?: string | undefined } = {}): {
   languageModel(modelId: string): unknown
   close(): Promise<void>
-} => makeProvider("v3", { ...options, baseUrl: options.baseUrl ?? baseURL })
+} => {
+  // opencode adds options of its own, such as `name`, `fetch` and its timeouts.
+  const ours = Object.fromEntries(Object.entries(options).filter(([name]) => name in LAYER_OPTIONS))
+  return makeProvider("v3", { ...ours, baseUrl: options.baseUrl ?? baseURL })
+}

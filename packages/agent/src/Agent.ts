@@ -9,16 +9,19 @@ import type * as Toolkit from "effect/ai/Toolkit"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { NoExcessProperties } from "effect/Types"
 import type { AgentError } from "./AgentError.ts"
 import type { AgentEvent, Finish } from "./AgentEvent.ts"
 import * as ConversationStore from "./ConversationStore.ts"
-import { withDefaults } from "./internal/plan.ts"
 import { finishOf, runTurn } from "./internal/runTurn.ts"
 import { generateWith } from "./internal/structured.ts"
 import * as Models from "./Models.ts"
+import { invalidInput, translating } from "./shared/HostErrors.ts"
+import { type Names, unknownOption } from "./shared/Nearest.ts"
+import { asSummary, inherit, resolveDefaults, turn as turnTable } from "./shared/TurnOptions.ts"
 import * as Tool from "./Tool.ts"
 import type * as Turn from "./Turn.ts"
 
@@ -41,7 +44,16 @@ const make = Effect.fnUntraced(function* (defaults: Turn.Settings & Turn.Powers)
     store: yield* ConversationStore.ConversationStore,
     isBackground: false,
   }
-  const stream: Service["stream"] = (options) => runTurn(services, withDefaults(defaults, options))
+  // The Layer cannot fail, so each turn reports a bad default.
+  const resolved = yield* Effect.result(translating(() => resolveDefaults(defaults)))
+  const stream: Service["stream"] = (options) =>
+    resolved._tag === "Failure"
+      ? Stream.fail(resolved.failure)
+      : runTurn(
+          services,
+          options,
+          Predicate.hasProperty(options, asSummary) ? inherit("summary", resolved.success) : resolved.success,
+        )
   return Agent.of({ stream, run: (options) => finishOf(stream(options)) })
 })
 
@@ -67,11 +79,23 @@ type ToolkitNeeds<T> =
 /** The services that a turn with these options needs: the agent, and whatever its tools and callbacks use. */
 export type Requirements<O> = Agent | Needs<O[keyof O]> | ToolNeeds<O[keyof O]> | ToolkitNeeds<O[keyof O]>
 
+const OPTIONS: Names<Options> = { ...turnTable, toolkit: true }
+const GENERATE_OPTIONS: Names<GenerateOptions> = {
+  ...OPTIONS,
+  schema: true,
+  jsonSchema: true,
+  repairs: true,
+  onEvent: true,
+}
+
 /**
  * A turn's fibers inherit the services of whoever runs it, and the signatures below demand all that the callbacks need.
  * So the requirements can be dropped here.
  */
-const withoutRequirements = ({ toolkit, ...options }: Options): Effect.Effect<Turn.Options> => {
+const withoutRequirements = (given: Options, known: object = OPTIONS): Effect.Effect<Turn.Options, AgentError> => {
+  const problem = Predicate.isObject(given) ? unknownOption(given, known) : "The options must be an object."
+  if (problem !== undefined) return Effect.fail(invalidInput(problem))
+  const { toolkit, ...options } = given
   const own = options as Turn.Options
   if (toolkit === undefined) return Effect.succeed(own)
   const tools = Tool.fromToolkit(toolkit as Toolkit.Toolkit<Record<never, never>>)
@@ -161,5 +185,5 @@ export const generate = <const O extends NoExcessProperties<GenerateOptions, O>>
       see && event.type !== "finish" ? see(event) : Effect.void
     const turn: Service["run"] = see ? (one) => finishOf(Stream.tap(agent.stream(one), watch)) : agent.run
     const structure = { schema: schema as O["schema"], jsonSchema, repairs }
-    return yield* generateWith(turn, yield* withoutRequirements(rest), structure)
+    return yield* generateWith(turn, yield* withoutRequirements(rest, GENERATE_OPTIONS), structure)
   })

@@ -9,25 +9,32 @@ import { Agent } from "./Agent.ts"
 import type { AgentError } from "./AgentError.ts"
 import type { Compacted } from "./AgentEvent.ts"
 import { ConversationStore } from "./ConversationStore.ts"
-import { compactTranscript, summarySettings, summaryText } from "./internal/compaction/compact.ts"
+import { compactTranscript, summaryText } from "./internal/compaction/compact.ts"
 import { summarise as summariseText, type Summariser } from "./internal/compaction/summarise.ts"
 import { modelView } from "./internal/compaction/view.ts"
-import { DEFAULT_CEILING } from "./internal/plan.ts"
+import { replayedBytesOf } from "./internal/plan.ts"
+import { cutResults } from "./internal/request/cutResults.ts"
+import { appendInTime } from "./internal/store/inTime.ts"
 import { type Message, user } from "./Message.ts"
+import { translating } from "./shared/HostErrors.ts"
+import { resolve } from "./shared/OptionTable.ts"
+import * as TurnOptions from "./shared/TurnOptions.ts"
 import type * as Turn from "./Turn.ts"
 
 /** The model that writes the summary, and the deadlines, retries and ceiling of its requests. */
 export interface Options extends Turn.Settings, Pick<Turn.CompactionOptions, "instructions"> {}
 
-const summariser = (options: Options): Summariser<Agent> => ({
-  // The agent's defaults are for its real work, so the summary gets no workspace and cannot compact in its turn.
-  ask: (prompt) =>
-    Agent.use((agent) =>
-      agent.run({ ...summarySettings(options, undefined), prompt, system: "", workspace: false, compaction: false }),
-    ),
-  instructions: options.instructions,
-  ceilingBytes: (options.historyCeiling ?? DEFAULT_CEILING).bytes,
-})
+const OPTIONS = { ...TurnOptions.settings, instructions: TurnOptions.summaryOptions.instructions }
+
+const read = (options: Options): Effect.Effect<TurnOptions.Resolved, AgentError> =>
+  translating(() => resolve(OPTIONS, TurnOptions.builtIn, options))
+
+const summariser = ({ instructions, ...options }: Options, ceilingBytes: number): Summariser<Agent> => {
+  const given: Record<string, unknown> = options
+  const own = Object.entries(TurnOptions.settings).filter(([, { heirs }]) => heirs.includes("summary"))
+  const settings = { ...Object.fromEntries(own.map(([name]) => [name, given[name]])), [TurnOptions.asSummary]: true }
+  return { ask: (prompt) => Agent.use((agent) => agent.run({ ...settings, prompt })), instructions, ceilingBytes }
+}
 
 /**
  * Summarises all but the latest messages of a stored conversation. The store keeps every message, and later turns send
@@ -44,13 +51,19 @@ export const compact = (
   options: Options = {},
 ): Effect.Effect<Compacted | undefined, AgentError, Agent | ConversationStore> =>
   Effect.gen(function* () {
-    const lease = yield* (yield* ConversationStore).lease(conversation, options.whenBusy ?? "wait")
+    const resolved = yield* read(options)
+    const { whenBusy, historyCeiling, deadlines } = resolved
+    const lease = yield* (yield* ConversationStore).lease(conversation, whenBusy)
     const { messages, wire } = lease.conversation
-    const done = yield* compactTranscript(messages, options.historyCeiling ?? DEFAULT_CEILING, summariser(options))
+    const done = yield* compactTranscript(
+      cutResults(messages, replayedBytesOf(resolved)),
+      historyCeiling,
+      summariser(options, historyCeiling.bytes),
+    )
     if (done === undefined) return undefined
     // The checkpoint describes the long history, so it goes.
     const at = yield* Clock.currentTimeMillis
-    yield* lease.append({
+    yield* appendInTime(lease, deadlines.store, {
       at,
       messages: [done.message],
       blobs: [],
@@ -73,6 +86,9 @@ export const summarise = (
   history: ReadonlyArray<Message>,
   options: Options = {},
 ): Effect.Effect<ReadonlyArray<Message>, AgentError, Agent> =>
-  Effect.map(summariseText(modelView(history), summariser(options)), ({ text }) =>
-    text ? [user(summaryText(text))] : [],
-  )
+  Effect.gen(function* () {
+    const resolved = yield* read(options)
+    const view = cutResults(modelView(history), replayedBytesOf(resolved))
+    const { text } = yield* summariseText(view, summariser(options, resolved.historyCeiling.bytes))
+    return text ? [user(summaryText(text))] : []
+  })

@@ -66,8 +66,8 @@ export interface MemoryOptions {
 }
 
 /**
- * A store in memory. Past a limit it forgets whole conversations, the least recently used first, but never one that is
- * in use, nor the last one used.
+ * A store in memory. Past a limit it drops whole conversations, the least recently used first, but never one that is
+ * in use, nor the last one used. A dropped one fails as `StoreUnavailable` until it is removed.
  */
 export const layerMemory = (options: MemoryOptions = {}): Layer.Layer<ConversationStore> =>
   Layer.sync(ConversationStore, () => makeMemoryStore(options))

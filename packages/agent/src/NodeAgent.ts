@@ -11,14 +11,17 @@ import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
-import * as Struct from "effect/Struct"
+import * as Stream from "effect/Stream"
 import * as Agent from "./Agent.ts"
 import type { AgentError } from "./AgentError.ts"
 import * as ConversationStore from "./ConversationStore.ts"
 import * as FileConversationStore from "./FileConversationStore.ts"
 import { fromTransport } from "./internal/classify.ts"
 import { invalidInput } from "./internal/errors.ts"
+import { LAYER } from "./internal/steps/readRequest.ts"
 import * as Models from "./Models.ts"
+import { LAYER_OPTIONS } from "./shared/LayerOptions.ts"
+import { type Names, unknownOption } from "./shared/Nearest.ts"
 import * as Steps from "./Steps.ts"
 import type * as Turn from "./Turn.ts"
 
@@ -51,15 +54,26 @@ export interface Options extends NodeTransport.Options, AgentOptions {
   readonly modelCache?: string | false | undefined
 }
 
-const POWERS = ["workspace", "policy", "limits", "onQuestion", "compaction"] as const
+const OPTIONS: Names<Options> = LAYER_OPTIONS
+const DEADLINES: Names<NonNullable<Options["deadlines"]>> = { connect: true, write: true, idle: true, call: true }
 
-const agents = (
-  options: AgentOptions,
-): Layer.Layer<Agent.Agent | Steps.Steps, never, Exclude<Services, Agent.Agent | Steps.Steps>> =>
+type Agents = Layer.Layer<Agent.Agent | Steps.Steps, never, Exclude<Services, Agent.Agent | Steps.Steps>>
+
+const agents = (options: AgentOptions): Agents =>
   Layer.merge(
     Agent.layer(options.defaults),
-    Steps.layer({ ...options, defaults: Struct.omit(options.defaults ?? {}, POWERS) }),
+    Steps.layer(Object.fromEntries(Object.entries(options).filter(([name]) => name in LAYER))),
   )
+
+/** For a Layer that cannot fail: each turn and each step reports the problem. */
+const refusing = (problem: string): Agents => {
+  const error = invalidInput(problem)
+  const stream = (): Stream.Stream<never, AgentError> => Stream.fail(error)
+  return Layer.merge(
+    Layer.succeed(Agent.Agent, { stream, run: () => Effect.fail(error) }),
+    Layer.succeed(Steps.Steps, { stream }),
+  )
+}
 
 const credentials = (options: Options): Layer.Layer<Credentials.Credentials, never, Transport | TokenStore> => {
   if (options.credentials !== undefined) return options.credentials
@@ -84,9 +98,13 @@ const modelFromEnvironment = Config.String("CURSOR_MODEL").pipe(
  */
 export const layer = (options: Options = {}): Layer.Layer<Services | TokenStore, AgentError> =>
   Layer.unwrap(
-    Effect.map(modelFromEnvironment, (model) =>
-      agents({ ...options, defaults: { ...options.defaults, model: options.defaults?.model ?? model.trim() } }),
-    ),
+    Effect.flatMap(modelFromEnvironment, (model) => {
+      const problem = unknownOption(options, OPTIONS) ?? unknownOption(options.deadlines ?? {}, DEADLINES, "deadlines.")
+      const defaults = { ...options.defaults, model: options.defaults?.model ?? model.trim() }
+      return problem === undefined
+        ? Effect.succeed(agents({ ...options, defaults }))
+        : Effect.fail(invalidInput(problem))
+    }),
   ).pipe(
     Layer.provideMerge(Models.layer({ cacheDirectory: options.modelCache })),
     Layer.provideMerge(credentials(options)),
@@ -104,10 +122,12 @@ export const layer = (options: Options = {}): Layer.Layer<Services | TokenStore,
  */
 export const layerMemory = (
   options: AgentOptions & Pick<Options, "credentials"> = {},
-): Layer.Layer<Exclude<Services, Transport>, never, Transport> =>
-  agents(options).pipe(
+): Layer.Layer<Exclude<Services, Transport>, never, Transport> => {
+  const problem = unknownOption(options, { ...LAYER, credentials: true })
+  return (problem === undefined ? agents(options) : refusing(problem)).pipe(
     Layer.provideMerge(Models.layer({ cacheDirectory: false })),
     Layer.provideMerge(
       Layer.merge(options.credentials ?? Credentials.layerToken("simulated-token"), ConversationStore.layerMemory()),
     ),
   )
+}

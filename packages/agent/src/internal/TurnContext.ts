@@ -1,6 +1,7 @@
 import type * as Effect from "effect/Effect"
 import type { AgentError } from "../AgentError.ts"
 import type { Finish } from "../AgentEvent.ts"
+import type { Resolved } from "../shared/TurnOptions.ts"
 import type * as Turn from "../Turn.ts"
 import { modelView } from "./compaction/view.ts"
 import type { Journal } from "./Journal.ts"
@@ -13,7 +14,11 @@ export interface TurnContext {
   readonly plan: Plan
   readonly journal: Journal
   /** Runs another turn to its end, such as one that writes a summary. */
-  readonly runAside: (services: Services, options: Turn.Options) => Effect.Effect<Finish, AgentError>
+  readonly runAside: (
+    services: Services,
+    options: Turn.Options,
+    defaults: Resolved,
+  ) => Effect.Effect<Finish, AgentError>
 }
 
 /** What the model is to read. */

@@ -1,22 +1,21 @@
 /** Checks a turn's options and fills in their defaults, before anything is locked or sent. */
 import type { Credentials } from "@caretwire/auth/Credentials"
-import * as Value from "@caretwire/protocol/Value"
 import type { Transport } from "@caretwire/transport/Transport"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
 import type { AgentError } from "../AgentError.ts"
+import type { Selection } from "../Catalog.ts"
 import type { ConversationStore } from "../ConversationStore.ts"
-import { ImagePart, Message, user, type UserMessage } from "../Message.ts"
+import { type Message, user, type UserMessage } from "../Message.ts"
 import type { Models } from "../Models.ts"
+import { translating } from "../shared/HostErrors.ts"
+import { resolve } from "../shared/OptionTable.ts"
+import * as TurnOptions from "../shared/TurnOptions.ts"
 import type { Tool } from "../Tool.ts"
 import type * as Turn from "../Turn.ts"
 import type * as Workspace from "../Workspace.ts"
 import { contextOf } from "./builtins/offer.ts"
 import { invalidInput } from "./errors.ts"
-import type { CallLimits } from "./machine/types.ts"
-import { DEFAULT_MODEL, isThirdParty, needsSimpleSchemas } from "./models/families.ts"
+import { DEFAULT_MODEL, needsSimpleSchemas } from "./models/families.ts"
 import { makeOffer, type Offer } from "./request/offer.ts"
 import { byEveryName } from "./request/toolNames.ts"
 
@@ -33,137 +32,48 @@ export interface Services {
 }
 
 export interface Plan {
-  readonly options: Turn.Options
+  readonly options: TurnOptions.Resolved
   readonly model: string
+  /** The model as the turn alone names it, for when it lacks an effort or a speed that only the defaults ask for. */
+  readonly ownSelection: Selection | undefined
   readonly prompt: UserMessage | undefined
   /** By every name that the service may use for them. */
   readonly tools: ReadonlyMap<string, Tool>
   readonly offer: Offer
-  readonly limits: CallLimits
+  /** The most of one result that a request replays. */
+  readonly replayedBytes: number
   readonly workspace: Workspace.Service | undefined
   readonly workspaceWarning: string | undefined
-  readonly idleMs: number
-  readonly turnMs: number
-  readonly retries: number
-  readonly maxValueDepth: number
-  readonly historyCeiling: Turn.HistoryCeiling
 }
 
-const DEFAULT_IDLE = "2 minutes"
-const DEFAULT_TURN = "1 hour"
-const DEFAULT_RETRIES = 4
-export const DEFAULT_CEILING: Turn.HistoryCeiling = { entries: 192, bytes: 512 * 1024 }
-const NO_LIMITS: CallLimits = {
-  callsPerTurn: Infinity,
-  concurrentCalls: Infinity,
-  callMs: Infinity,
-  resultBytes: Infinity,
-}
 const NO_TOOLS: Plan["tools"] = new Map()
-
-const defined = <A extends object>(fields: A | undefined): Partial<A> => {
-  const copy: Partial<A> = { ...fields }
-  for (const key in copy) if (copy[key] === undefined) delete copy[key]
-  return copy
-}
-
-/** A setting that is undefined leaves its default in place. */
-export const withDefaults = <A extends Turn.Settings & Turn.Powers>(
-  defaults: Turn.Settings & Turn.Powers,
-  options: A,
-): A => ({
-  ...options,
-  ...defined(defaults),
-  ...defined(options),
-  deadlines: { ...defaults.deadlines, ...defined(options.deadlines) },
-  ...(defaults.limits && { limits: { ...defaults.limits, ...defined(options.limits) } }),
-})
-
-export const millisOf = (name: string, input: Duration.Input): Effect.Effect<number, AgentError> => {
-  const millis = Option.getOrElse(Option.map(Duration.fromInput(input), Duration.toMillis), () => 0)
-  return millis > 0
-    ? Effect.succeed(millis)
-    : Effect.fail(invalidInput(`${name} must be a duration above zero, such as 5000 or "5 seconds".`))
-}
-
-export const turnMillis = (settings: Turn.Settings): Effect.Effect<number, AgentError> =>
-  millisOf("The turn deadline", settings.deadlines?.turn ?? DEFAULT_TURN)
 
 export const hasBadImage = ({ content }: Pick<Message, "content">): boolean =>
   content.some((part) => part.type === "image" && (part.data.length === 0 || !part.mediaType.startsWith("image/")))
 
-const [isHistory, areImages] = [Schema.is(Schema.Array(Message)), Schema.is(Schema.Array(ImagePart))]
-
-/** For callers without types. */
-export const checkHistory = (history: ReadonlyArray<Message>): Effect.Effect<void, AgentError> =>
-  isHistory(history)
-    ? Effect.void
-    : Effect.fail(
-        invalidInput(
-          "A history must be an array of messages, each with a role and an array of parts. See Message.user.",
-        ),
-      )
-
-const limitsOf = Effect.fnUntraced(function* (
-  limits: Turn.Limits = {},
-  defaultResultBytes: number,
-): Effect.fn.Return<CallLimits, AgentError> {
-  const {
-    callsPerTurn = Infinity,
-    concurrentCalls = Infinity,
-    resultBytes = defaultResultBytes,
-    callTimeout,
-    ...rest
-  } = limits
-  // A mistyped limit would quietly bound nothing.
-  const [unknown] = Object.keys(rest)
-  if (unknown !== undefined)
-    return yield* invalidInput(
-      `limits.${unknown} is not a limit. Use callsPerTurn, concurrentCalls, callTimeout or resultBytes.`,
-    )
-  const counts = [
-    ["callsPerTurn", callsPerTurn, 0],
-    ["concurrentCalls", concurrentCalls, 1],
-    ["resultBytes", resultBytes, 1],
-  ] as const
-  for (const [name, value, least] of counts) {
-    if (value !== Infinity && !(Number.isSafeInteger(value) && value >= least))
-      return yield* invalidInput(`limits.${name} must be a whole number from ${least}, or Infinity.`)
-  }
-  const callMs = callTimeout === undefined ? Infinity : yield* millisOf("limits.callTimeout", callTimeout)
-  return { callsPerTurn, concurrentCalls, callMs, resultBytes }
-})
+/** One result must not fill the history, or every later turn would pay for it or fail. */
+export const replayedBytesOf = ({ limits, historyCeiling }: TurnOptions.Resolved): number =>
+  limits.resultBytes ?? Math.ceil(Math.max(1, historyCeiling.bytes) / 4)
 
 export const makePlan = Effect.fnUntraced(function* (
-  services: Services,
-  options: Turn.Options,
+  given: Turn.Options,
+  defaults: TurnOptions.Resolved,
 ): Effect.fn.Return<Plan, AgentError> {
-  const {
-    prompt: text = "",
-    images = [],
-    tools = [],
-    retries = DEFAULT_RETRIES,
-    maxValueDepth = Value.MAX_DEPTH,
-    historyCeiling = DEFAULT_CEILING,
-  } = options
+  const options = yield* translating(() => resolve(TurnOptions.turn, defaults, given))
+  const { prompt: text, images, tools, maxValueDepth } = options
+  if (tools.length > 0) yield* translating(() => tools.forEach((tool) => TurnOptions.checkToolFields(Object(tool))))
   const workspace = options.workspace || undefined
   const model = options.model || DEFAULT_MODEL
-  if (typeof text !== "string" || !Array.isArray(tools) || !areImages(images))
-    return yield* invalidInput("prompt must be text, tools an array, and images an array of image parts.")
-  yield* checkHistory(options.history ?? [])
   const prompt = text.trim() === "" && images.length === 0 ? undefined : user(text, images)
-  if (!Number.isSafeInteger(retries) || retries < 0)
-    return yield* invalidInput("retries must be a whole number from 0.")
   if ((prompt !== undefined && hasBadImage(prompt)) || options.history?.some(hasBadImage)) {
     return yield* invalidInput("An image needs some bytes and a media type such as image/png.")
   }
+  const hasDefaultVariant =
+    options.effort !== given.effort || options.fast !== given.fast || options.context !== given.context
   const workspaceContext = workspace && {
     ...(yield* contextOf(workspace)),
     possible: options.policy === undefined ? workspace.allow : (["write", "shell"] as const),
   }
-  // One result must not fill the history, or every later turn would fail. A host bounds its own results.
-  const isBounded = isThirdParty(model) && !services.reportsBatches
-  const resultBytes = isBounded ? Math.ceil(Math.max(1, historyCeiling.bytes) / 4) : Infinity
   const offer = yield* Effect.fromResult(
     makeOffer({
       system: options.system,
@@ -178,16 +88,12 @@ export const makePlan = Effect.fnUntraced(function* (
   return {
     options,
     model,
+    ownSelection: given.model && !defaults.model && hasDefaultVariant ? TurnOptions.selectionOf(given) : undefined,
     prompt,
     tools: tools.length === 0 ? NO_TOOLS : byEveryName(tools, offer.renames),
     offer,
-    limits: options.limits === undefined && !isBounded ? NO_LIMITS : yield* limitsOf(options.limits, resultBytes),
+    replayedBytes: replayedBytesOf(options),
     workspace,
     workspaceWarning: workspaceContext?.warning,
-    idleMs: yield* millisOf("The idle deadline", options.deadlines?.idle ?? DEFAULT_IDLE),
-    turnMs: yield* turnMillis(options),
-    retries,
-    maxValueDepth,
-    historyCeiling,
   }
 })

@@ -15,6 +15,7 @@ import type { AgentEvent, Finish, Notice } from "../AgentEvent.ts"
 import type { Lease } from "../ConversationStore.ts"
 import { textOf } from "../Message.ts"
 import * as TurnMachine from "../shared/TurnMachine.ts"
+import type { Resolved } from "../shared/TurnOptions.ts"
 import type * as Turn from "../Turn.ts"
 import type { OpenTurn } from "../Workspace.ts"
 import { monotonicMillis } from "./driver/Alarm.ts"
@@ -25,6 +26,7 @@ import { startOfLastTurn } from "./history.ts"
 import { Journal } from "./Journal.ts"
 import { makePlan, type Plan, type Services } from "./plan.ts"
 import { inbox } from "./steeringInbox.ts"
+import { appendInTime } from "./store/inTime.ts"
 import * as telemetry from "./telemetry.ts"
 import { currentExchanges, type TurnContext } from "./TurnContext.ts"
 
@@ -32,10 +34,19 @@ import { currentExchanges, type TurnContext } from "./TurnContext.ts"
 export function runTurn(
   services: Services & { readonly reportsBatches?: false },
   options: Turn.Options,
+  defaults: Resolved,
 ): Stream.Stream<AgentEvent, AgentError>
-export function runTurn(services: Services, options: Turn.Options): Stream.Stream<TurnMachine.Event, AgentError>
-export function runTurn(services: Services, options: Turn.Options): Stream.Stream<TurnMachine.Event, AgentError> {
-  return Stream.unwrap(begin(services, options))
+export function runTurn(
+  services: Services,
+  options: Turn.Options,
+  defaults: Resolved,
+): Stream.Stream<TurnMachine.Event, AgentError>
+export function runTurn(
+  services: Services,
+  options: Turn.Options,
+  defaults: Resolved,
+): Stream.Stream<TurnMachine.Event, AgentError> {
+  return Stream.unwrap(begin(services, options, defaults))
 }
 
 /** Runs a turn's events to their end. */
@@ -46,12 +57,13 @@ export const finishOf = <E, R>(events: Stream.Stream<TurnMachine.Event, E, R>): 
       : Effect.die("A turn ended without its Finish."),
   )
 
-const runAside: TurnContext["runAside"] = (services, options) => finishOf(runTurn(services, options))
+const runAside: TurnContext["runAside"] = (services, options, defaults) =>
+  finishOf(runTurn(services, options, defaults))
 
 /** Once the driver runs, the span is its to end. */
-const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options) {
+const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options, defaults: Resolved) {
   const clock = yield* Clock.Clock
-  const plan = yield* makePlan(services, options)
+  const plan = yield* makePlan(options, defaults)
   const span = yield* telemetry.turnSpan(plan.model)
   const driver = yield* Effect.uninterruptibleMask((restore) =>
     restore(setUp(services, plan, monotonicMillis(clock))).pipe(
@@ -81,7 +93,8 @@ const setUp = Effect.fnUntraced(function* (
   let held: Lease | undefined
   if (options.conversation !== undefined) {
     leaseScope = yield* Scope.fork(yield* Effect.scope)
-    held = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
+    const taken = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
+    held = { conversation: taken.conversation, append: (entry) => appendInTime(taken, options.deadlines.store, entry) }
   }
   const id = randomUUID()
   let openTurn: OpenTurn | undefined
@@ -107,18 +120,19 @@ const configOf = (
   startedAt: number,
   seed: number,
 ): TurnMachine.Config => {
-  const { options, model, tools, limits, idleMs, turnMs, retries, maxValueDepth } = plan
+  const { options, model, tools } = plan
+  const { limits, deadlines, retries, maxValueDepth } = options
   return {
     model,
     isDefaultModel: !options.model,
     tools,
     context: plan.offer.context,
     workspaceAllows: plan.workspace?.allow,
-    limits,
-    idleMs,
-    turnMs,
+    limits: { ...limits, callMs: limits.callTimeout, resultBytes: limits.resultBytes ?? Infinity },
+    idleMs: deadlines.idle,
+    turnMs: deadlines.turn,
     startedAt,
-    deadlineAt: startedAt + turnMs,
+    deadlineAt: startedAt + deadlines.turn,
     retries,
     maxValueDepth,
     hasPolicy: options.policy !== undefined || plan.workspace?.assess !== undefined,
@@ -150,15 +164,11 @@ const launch = Effect.fnUntraced(function* (
   return driver
 })
 
-const lease = (
-  { store }: Services,
-  { options, turnMs }: Plan,
-  name: string,
-): Effect.Effect<Lease, AgentError, Scope.Scope> =>
-  Effect.timeoutOrElse(store.lease(name, options.whenBusy ?? "wait"), {
-    duration: turnMs,
+const lease = ({ store }: Services, { options }: Plan, name: string): Effect.Effect<Lease, AgentError, Scope.Scope> =>
+  Effect.timeoutOrElse(store.lease(name, options.whenBusy), {
+    duration: options.deadlines.turn,
     orElse: () => {
-      const error = turnTimeout(turnMs)
+      const error = turnTimeout(options.deadlines.turn)
       return Effect.fail(
         amend(error, { message: `${error.message} It was waiting for another turn of this conversation.` }),
       )

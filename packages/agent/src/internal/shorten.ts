@@ -5,10 +5,10 @@ export const sizeAsJson = (text: string): number => Buffer.byteLength(JSON.strin
 const MAX_UNIT_BYTES = 6
 
 /** Leaves out the middle of a text that takes more than `bytes`, and says so there. Both ends tend to matter. */
-export const shorten = (text: string, bytes: number): string => {
+export const shorten = (text: string, bytes: number, advice?: string): string => {
   if (text.length * MAX_UNIT_BYTES <= bytes || (text.length <= bytes && sizeAsJson(text) <= bytes)) return text
   for (let half = Math.floor(Math.min(bytes, text.length) / 2); ; half = Math.floor(half * 0.9)) {
-    const note = `\n[Cut: ${text.length - 2 * half} characters are left out here, to stay under a limit of ${bytes} bytes.]\n`
+    const note = `\n[Cut: ${text.length - 2 * half} characters are left out here, to stay under a limit of ${bytes} bytes.${advice ? ` ${advice}` : ""}]\n`
     const short = (text.slice(0, half) + note + text.slice(text.length - half)).toWellFormed()
     if (half === 0 || sizeAsJson(short) <= bytes) return short
   }

@@ -1,4 +1,5 @@
 /** What a chat does with each line. */
+import { suggestion } from "@caretwire/agent/shared/Nearest"
 import { randomUUID } from "node:crypto"
 import * as Agent from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
@@ -14,7 +15,6 @@ import { aside, compactionLine } from "../output/describe.ts"
 import { display, spinner } from "../output/Display.ts"
 import type { Screen } from "../output/Screen.ts"
 import { table } from "../output/table.ts"
-import { suggestion } from "../usage/nearest.ts"
 import type { Input } from "./input.ts"
 import { help, type Line } from "./slash.ts"
 

@@ -1,6 +1,6 @@
 /** Tells a chat's commands from its prompts. */
+import { suggestion } from "@caretwire/agent/shared/Nearest"
 import { table } from "../output/table.ts"
-import { suggestion } from "../usage/nearest.ts"
 
 const commands = {
   help: ["", "Show this"],

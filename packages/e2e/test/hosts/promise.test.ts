@@ -71,7 +71,7 @@ it.each([
   [{ tools: [null] }, "run function"],
   [{ tools: [{ name: "a", execute: String }] }, "run function"],
   [{ tools: [{ name: "a", run: String, parameters: z.object({}) }] }, "z.toJSONSchema"],
-  [{ limits: { maxCalls: 1 } }, "limits.maxCalls is not a limit"],
+  [{ limits: { maxCalls: 1 } }, "limits.maxCalls is not an option"],
   [{ workspace: { root: ".", allow: ["bash"] } }, "write, shell, network, unconfined"],
   [{ workspace: { root: ".", allow: "write" } }, "write, shell, network, unconfined"],
   [{ mcp: true }, "servers by name"],

@@ -155,9 +155,10 @@ describe("limits", () => {
           conversation: "c",
           tools: [{ name: "work", run: () => Effect.succeed(`A${huge}Z`) }],
         }
-        expect((yield* turn(options)).of("notice")[0].text).toContain("limits.resultBytes")
-        expect((yield* resultTexts)[0]).toMatch(/^A[^]*\[Cut: \d+ characters[^]*Z$/)
+        yield* turn(options)
+        expect((yield* resultTexts)[0] === `A${huge}Z`).toBe(true)
         expect((yield* turn(options)).error).toBeUndefined()
+        expect(outline((yield* runs)[1])[2]).toMatch(/^tool: A[^]*\[Cut: \d+ characters.*range of lines[^]*Z$/)
       }).pipe(simulated([{ steps: [call("a"), say("ok")] }, { steps: [say("ok")] }])),
   )
 

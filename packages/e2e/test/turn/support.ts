@@ -7,8 +7,8 @@ export const say = (text) => ({ type: "text", text })
 export const call = (id, name = "work", args = {}) => ({ type: "call", id, name, args })
 export const fail = (code, more) => ({ type: "error", code, ...more })
 
-export const simulated = (replies, options = {}) =>
-  Effect.provide(Layer.provideMerge(NodeAgent.layerMemory(options), Simulator.layer({ replies, ...options.scenario })))
+export const simulated = (replies, { scenario, ...options } = {}) =>
+  Effect.provide(Layer.provideMerge(NodeAgent.layerMemory(options), Simulator.layer({ replies, ...scenario })))
 
 export const runs = Simulator.Simulator.useSync((simulator) => simulator.runs())
 
@@ -42,7 +42,8 @@ export const worker = (duration = 0) => {
   const started = []
   const run = (_, { id }) =>
     Effect.suspend(() => (started.push(id), Effect.delay(Effect.succeed(`did ${id}`), duration)))
-  return { started, tools: [{ name: "work", run }] }
+  // `started` is no option, so it stays behind when this is spread into a turn.
+  return Object.defineProperty({ tools: [{ name: "work", run }] }, "started", { value: started })
 }
 
 /** A history as `role: text` lines. */

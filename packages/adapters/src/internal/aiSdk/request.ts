@@ -5,6 +5,7 @@ import type { Content, Message } from "@caretwire/agent/Message"
 import { type Output, output } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import { misspeltOption } from "@caretwire/agent/shared/Nearest"
 import { given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
 import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
@@ -85,9 +86,14 @@ const UNSUPPORTED = [
   "seed",
 ] as const
 
+const PROVIDER_OPTIONS = ["chatId", "reasoningEffort", "parallelToolCalls"]
+
 export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostCall => {
   const { prompt, tools = [], toolChoice = { type: "auto" }, responseFormat, reasoning, providerOptions } = options
   const system = prompt.flatMap((message) => (message.role === "system" ? message.content : []))
+  // Hosts put options for other providers here too, so only a near miss is an error.
+  const problem = misspeltOption(providerOptions?.cursor ?? {}, PROVIDER_OPTIONS, "providerOptions.cursor.")
+  if (problem !== undefined) throw invalidInput(problem)
   const { chatId, reasoningEffort } = providerOptions?.cursor ?? {}
   const defaultEffort = typeof reasoningEffort === "string" ? parseEffort(reasoningEffort) : undefined
   return {

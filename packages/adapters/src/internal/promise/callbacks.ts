@@ -2,6 +2,8 @@
 import { Content } from "@caretwire/agent/Message"
 import * as Policy from "@caretwire/agent/Policy"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import { type Names, unknownOption } from "@caretwire/agent/shared/Nearest"
+import * as TurnTable from "@caretwire/agent/shared/TurnOptions"
 import * as AgentSteering from "@caretwire/agent/Steering"
 import * as AgentTool from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
@@ -19,6 +21,20 @@ const callForModel = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.
 
 const refuse = (message: string): never => {
   throw invalidInput(message)
+}
+
+/** The agent's options, and the client's own. */
+export const SETTINGS: Names<Settings> = { ...TurnTable.defaults, mcp: true, onToolError: true }
+export const TURN: Names<TurnOptions> = { ...TurnTable.turn, ...SETTINGS, signal: true }
+
+/** Throws at an unknown option. The agent checks the values, but cannot see behind a function that is wrapped here. */
+export const check = (given: unknown, known: object, path: string = ""): void => {
+  if (!Predicate.isObject(given)) return refuse("The options must be an object, or a prompt.")
+  const problem = unknownOption(given, known, path)
+  if (problem !== undefined) refuse(problem)
+  for (const name of ["approve", "compact", "policy", "onQuestion", "onToolError", "onEvent"]) {
+    if (given[name] && typeof given[name] !== "function") refuse(`${path}${name} must be a function.`)
+  }
 }
 
 const isOutput = Schema.is(
@@ -44,6 +60,7 @@ const isLibrarySchema = (parameters: unknown): boolean =>
 
 const toTool = (tool: Tool, onToolError: Settings["onToolError"]): AgentTool.Tool => {
   if (typeof tool?.run !== "function") refuse("Each tool must have a name and a run function.")
+  TurnTable.checkToolFields(tool)
   const { name, description, parameters, needsApproval } = tool
   if (isLibrarySchema(parameters))
     refuse(`The parameters of the tool ${name} must be a JSON Schema. With Zod, use z.toJSONSchema.`)

@@ -4,9 +4,11 @@ import * as Struct from "effect/Struct"
 import type { AgentError } from "../../AgentError.ts"
 import type { Compacted } from "../../AgentEvent.ts"
 import { type Message, textOf, user, type UserMessage } from "../../Message.ts"
+import { inherit, selectionOf } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import { amend, describe } from "../errors.ts"
 import { startOfLastTurn } from "../history.ts"
+import { cutResults } from "../request/cutResults.ts"
 import { shorten } from "../shorten.ts"
 import type { TurnContext } from "../TurnContext.ts"
 import { summarise, type Summariser } from "./summarise.ts"
@@ -55,12 +57,6 @@ export const compactTranscript = Effect.fnUntraced(function* <R>(
   }
 })
 
-/** The settings of the turns that write a summary. Another model has none of this one's variants. */
-export const summarySettings = (settings: Turn.Settings, model: string | undefined): Turn.Settings => ({
-  ...Struct.pick(settings, ["deadlines", "retries", "historyCeiling"]),
-  ...(model ? { model } : Struct.pick(settings, ["model", "effort", "modelParameters", "fast", "maxMode", "context"])),
-})
-
 /** Compacts a running turn's history. If it cannot, the turn fails with `overflow`. */
 export const compact = (turn: TurnContext, overflow: AgentError): Effect.Effect<Compacted | undefined, AgentError> => {
   const failed = (cause: unknown): Effect.Effect<never, AgentError> =>
@@ -77,9 +73,17 @@ const bySummary = (
   { services, plan, journal, runAside }: TurnContext,
   { model, instructions }: Turn.CompactionOptions,
 ): Effect.Effect<Compacted | undefined, unknown> => {
-  const settings = summarySettings(plan.options, model)
-  const ask: Summariser<never>["ask"] = (prompt) => runAside(services, { ...settings, prompt })
-  return Effect.flatMap(compactTranscript(journal.transcript, plan.historyCeiling, { ask, instructions }), (done) => {
+  const { options, ownSelection } = plan
+  // Another model has none of this one's variants.
+  const defaults = { ...inherit("summary", options), ...(model && selectionOf({ model })) }
+  const ask: Summariser<never>["ask"] = (prompt) =>
+    runAside(
+      services,
+      { ...(!model && ownSelection), prompt },
+      !model && ownSelection ? { ...defaults, model: undefined } : defaults,
+    )
+  const transcript = cutResults(journal.transcript, plan.replayedBytes)
+  return Effect.flatMap(compactTranscript(transcript, options.historyCeiling, { ask, instructions }), (done) => {
     if (done === undefined) return Effect.fail("There is nothing older than the prompt to summarise.")
     journal.addSummary(done.message)
     return Effect.succeed(done.report)
@@ -94,7 +98,7 @@ const byCaller = ({ plan, journal }: TurnContext, overflow: AgentError): Effect.
   const [prompt, ...calls] = view.slice(start)
   // A turn that takes more than half the room by itself gives up its older calls too. Its prompt stays.
   const [own, whole] = [sizeOf(calls), sizeOf(view)]
-  const ceiling = plan.historyCeiling
+  const ceiling = plan.options.historyCeiling
   const isLong = 2 * own.entries > Math.min(whole.entries, ceiling.entries) + 2 || 2 * own.bytes > ceiling.bytes
   const cut = isLong ? Math.max(start, split(view, roomIn(view, ceiling)).older.length) : start
   return Effect.map(plan.options.compact?.(view.slice(0, cut), overflow) ?? Effect.fail(overflow), (earlier) => {

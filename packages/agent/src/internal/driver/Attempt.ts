@@ -18,6 +18,8 @@ import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
 import { fromTransport } from "../classify.ts"
 import { compact } from "../compaction/compact.ts"
+import { sizeOf } from "../compaction/view.ts"
+import { merge } from "../history.ts"
 import { hex } from "../digest.ts"
 import type { Input, Outgoing, TurnState } from "../machine/types.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
@@ -50,6 +52,8 @@ export class Attempt {
   #send: Send | undefined
   #findBlob: Prepared["findBlob"] | undefined
   #facts: RequestFacts | undefined
+  /** The length of the transcript when the request was built. */
+  #sentMessages = 0
   /** A function stands for a large answer, which is made only when its turn comes. */
   #outbox: Array<Outgoing | (() => Outgoing)> = []
   #writer: Fiber.Fiber<unknown, AgentError> | undefined
@@ -103,6 +107,7 @@ export class Attempt {
     this.token = token
     this.#findBlob = findBlob
     this.#facts = facts
+    this.#sentMessages = this.#driver.journal.transcript.length
     const opened = services.transport.duplex({
       path: Route.run,
       opening,
@@ -114,7 +119,7 @@ export class Attempt {
         ...(steering && { "x-original-request-id": state.turn.config.runId }),
       },
       // Progress is judged by the machine alone: to the transport, heartbeats and slow tools look alike.
-      deadlines: { connect: deadlines?.connect, write: deadlines?.write, idle: Infinity, call: Infinity },
+      deadlines: { connect: deadlines.connect, write: deadlines.write, idle: Infinity, call: Infinity },
       isBackground: services.isBackground,
     })
     return Effect.mapBoth(opened, {
@@ -155,8 +160,10 @@ export class Attempt {
   #classify(error: TransportError): AgentError {
     const { services, journal, state } = this.#driver
     const size = journal.checkpoint?.tokenDetails
+    // The history has grown since the request, by what the model said and by the results that it was sent.
+    const [facts, since] = [this.#facts, sizeOf(merge(journal.transcript.slice(this.#sentMessages)))]
     return fromTransport(error, {
-      request: this.#facts,
+      request: facts && { ...facts, entries: facts.entries + since.entries, bytes: facts.bytes + since.bytes },
       clientVersion: services.transport.endpoint.clientVersion,
       contextTokens: size?.usedTokens,
       contextLimit: size?.maxTokens || undefined,

@@ -7,9 +7,11 @@ import type { AgentError } from "../../AgentError.ts"
 import type { OpenTurn } from "../../Workspace.ts"
 import { merge } from "../history.ts"
 import type { Conclude, Conclusion } from "../machine/types.ts"
+import { inTime } from "../store/inTime.ts"
 import type { Attempt } from "./Attempt.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 
+const STILL_HELD = "The store did not release the conversation in time. The turn has ended without waiting for it."
 const STILL_RUNNING = "A tool was still running long after it was interrupted. The turn has ended without it."
 
 /** What a turn holds until it ends. */
@@ -52,7 +54,13 @@ export const conclude = (
   const collect = openTurn
     ? Effect.map(Effect.all({ files: openTurn.changedFiles, warnings: openTurn.warnings }), (all) => (changes = all))
     : Effect.void
-  const release = leaseScope ? Effect.suspend(() => Scope.close(leaseScope, Exit.void)) : Effect.void
+  const release = leaseScope
+    ? inTime(
+        Effect.suspend(() => Scope.close(leaseScope, Exit.void)),
+        driver.plan.options.deadlines.store,
+        () => Effect.logWarning(STILL_HELD),
+      )
+    : Effect.void
   return Effect.map(
     Effect.exit(
       save.pipe(Effect.ensuring(stop), Effect.andThen(collect), Effect.andThen(renew), Effect.ensuring(release)),

@@ -5,6 +5,7 @@
 import type { Message, ToolCallPart } from "../../Message.ts"
 import { isBlank, normalise, type Normalised, safeCallId } from "../history.ts"
 import type { Blobs } from "./blobs.ts"
+import { cutResults } from "./cutResults.ts"
 import { historyEntries, type RootEntries } from "./rootMessages.ts"
 import { wireName } from "./toolNames.ts"
 import { turnIds, type TurnsOptions } from "./turns.ts"
@@ -71,11 +72,12 @@ export const exchangesOf = (history: ReadonlyArray<Message>, isStored: boolean):
 
 export interface EncodeOptions extends TurnsOptions {
   readonly renames: ReadonlyMap<string, string>
+  readonly replayedBytes: number
 }
 
 /** The exchanges of one history in wire form. Throws a `ProtocolError` for arguments that are not JSON. */
 export const encodeExchanges = (exchanges: ReadonlyArray<Exchange>, options: EncodeOptions): Array<Encoded> => {
-  const style = `${options.parts.join()} ${options.maxValueDepth}`
+  const style = `${options.parts.join()} ${options.maxValueDepth} ${options.replayedBytes}`
   const uniqueId = uniqueIds()
   let length = 0
   return exchanges.map((exchange) => {
@@ -85,7 +87,7 @@ export const encodeExchanges = (exchanges: ReadonlyArray<Exchange>, options: Enc
     const labels = calls.reduce((text, { id, name }) => `${text}${id} ${name},`, "")
     const { cache } = exchange
     if (cache?.style === style && cache.offset === offset && cache.labels === labels) return cache.encoded
-    const messages = relabel(exchange.messages, calls)
+    const messages = cutResults(relabel(exchange.messages, calls), options.replayedBytes)
     const blobs: Blobs = new Map()
     const encoded = { root: historyEntries(messages, blobs), turns: turnIds(messages, offset, blobs, options), blobs }
     exchange.cache = { style, offset, labels, encoded }

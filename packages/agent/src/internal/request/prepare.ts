@@ -35,16 +35,12 @@ export const prepare = Effect.fnUntraced(function* (
     (error) => fromAuth(error, services.transport.endpoint),
   )
 
-  const { options, offer, maxValueDepth, historyCeiling } = plan
-  const { system } = options
-  const model = yield* resolveModel(
-    models,
-    token.account,
-    changes.model ? { ...options, model: changes.model } : options,
-    {
-      refreshes: changes.refreshesModels ?? false,
-      mayDerive: !changes.usesListedModelId,
-    },
+  const { options, offer, ownSelection, replayedBytes } = plan
+  const { system, maxValueDepth, historyCeiling } = options
+  const lessons = { refreshes: changes.refreshesModels ?? false, mayDerive: !changes.usesListedModelId }
+  const model = yield* Effect.catch(
+    resolveModel(models, token.account, changes.model ? { ...options, model: changes.model } : options, lessons),
+    (error) => (ownSelection ? resolveModel(models, token.account, ownSelection, lessons) : Effect.fail(error)),
   )
   const id = model.listedId
   const { conversationId, hasWorked } = journal.bind(token.account, digest(JSON.stringify([system ?? "", id])))
@@ -60,6 +56,7 @@ export const prepare = Effect.fnUntraced(function* (
         checkpoint: journal.checkpoint,
         changes,
         maxValueDepth,
+        replayedBytes,
       }),
     catch: (cause) => invalidInput(`The history cannot be sent. ${describe(cause)}`, cause),
   })
@@ -84,7 +81,7 @@ export const prepare = Effect.fnUntraced(function* (
   return { token, opening, findBlob, facts }
 })
 
-const pastCeiling = ({ entries, bytes, model }: RequestFacts, { historyCeiling }: Plan): AgentError =>
+const pastCeiling = ({ entries, bytes, model }: RequestFacts, { options: { historyCeiling } }: Plan): AgentError =>
   new AgentError({
     reason: { _tag: "ContextOverflow", entries, bytes },
     message: `The history is too large for ${model}: it has ${entries} entries and ${bytes} bytes, and the limit is ${historyCeiling.entries} entries and ${historyCeiling.bytes} bytes. Switch compaction on, start a new conversation, or raise historyCeiling.`,

@@ -27,6 +27,7 @@ export interface RunInput {
   readonly checkpoint: AgentV1.ConversationStateStructure | undefined
   readonly changes: RequestChanges
   readonly maxValueDepth: number
+  readonly replayedBytes: number
 }
 
 export interface RunRequest {
@@ -41,10 +42,10 @@ export interface RunRequest {
 
 /** Throws a `ProtocolError` if the history holds arguments that are not JSON. */
 export const buildRunRequest = (input: RunInput): RunRequest => {
-  const { model, changes, offer, runId, maxValueDepth } = input
+  const { model, changes, offer, runId, maxValueDepth, replayedBytes } = input
   const { history, prompt = changes.asksToContinue && user("Continue.") } = takePrompt(input.exchanges)
   const parts = partsFor(model, changes)
-  const encoded = encodeExchanges(history, { parts, maxValueDepth, renames: offer.renames })
+  const encoded = encodeExchanges(history, { parts, maxValueDepth, replayedBytes, renames: offer.renames })
   const hasHistory = encoded.some(({ root }) => root.ids.length > 0)
   const ownBlobs: Blobs = new Map()
   const root = leadingEntries(input.system, hasHistory ? offer.context.rules.map((rule) => rule.content) : [], ownBlobs)

@@ -9,6 +9,7 @@ import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
 import type { Message } from "../../Message.ts"
+import type { Resolved } from "../../shared/TurnOptions.ts"
 import type { Output, Tool } from "../../Tool.ts"
 import type * as Turn from "../../Turn.ts"
 import type { Event as TurnEvent } from "../machine/types.ts"
@@ -49,7 +50,7 @@ export class HostedTurn {
     this.#scope = scope
   }
 
-  start(services: SharedServices, options: Turn.Options, request: Request): Effect.Effect<void, AgentError> {
+  start(services: SharedServices, options: Resolved, request: Request): Effect.Effect<void, AgentError> {
     const { approve, compact, tools = [] } = request
     this.#callbacks = { approve, compact }
     this.allowsWeb = approve !== undefined
@@ -58,12 +59,12 @@ export class HostedTurn {
     const events = runTurn(
       { ...services, store: this.chat.store, isBackground: true, reportsBatches: true },
       {
-        ...options,
         conversation: ChatState.NAME,
         tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters, run })),
         approve: approve && ((query) => this.#callbacks.approve?.(query) ?? Effect.succeed(false)),
         compact: compact && ((history, overflow) => (this.#callbacks.compact ?? compact)(history, overflow)),
       },
+      options,
     )
     return Effect.map(Scope.provide(Stream.toPull(events), this.#scope), (pull) => void (this.#pull = pull))
   }

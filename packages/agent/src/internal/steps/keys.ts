@@ -1,6 +1,6 @@
 /** A request reduced to the digests by which `matchStep` recognises it. They hold none of its text. */
-import type { Selection } from "../../Catalog.ts"
 import { type AssistantMessage, type Message, textOf, type ToolMessage } from "../../Message.ts"
+import { selectionOf } from "../../shared/TurnOptions.ts"
 import { digest } from "../digest.ts"
 import { fingerprint, merge, normalise, safeCallId } from "../history.ts"
 import type { Request } from "./types.ts"
@@ -39,16 +39,6 @@ export const lastResults = (messages: ReadonlyArray<Message>): Array<ToolMessage
     .slice(messages.findLastIndex(isAssistant) + 1)
     .filter((message) => message.role === "tool")
     .map((result) => ({ ...result, id: safeCallId(result.id) }))
-
-/** The type demands every field, so that a new one cannot be forgotten here. */
-export const selectionOf = ({
-  model,
-  effort,
-  fast,
-  maxMode,
-  context,
-  modelParameters,
-}: Selection): Required<Selection> => ({ model, effort, fast, maxMode, context, modelParameters })
 
 export const keysOf = (account: string, request: Request): Keys => {
   const { defaultEffort, system, tools = [] } = request

@@ -9,9 +9,8 @@ import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
 import type { Notice } from "../../AgentEvent.ts"
 import { translating } from "../../shared/HostErrors.ts"
+import { fallbacksOf, resolve } from "../../shared/OptionTable.ts"
 import { fromAuth } from "../classify.ts"
-import { millisOf, turnMillis } from "../plan.ts"
-import { invalidInput } from "../errors.ts"
 import * as telemetry from "../telemetry.ts"
 import { backgroundClock, backgroundScope, holdProcess } from "./background.ts"
 import { ChatState } from "./ChatState.ts"
@@ -19,7 +18,7 @@ import { deadline } from "./deadline.ts"
 import { HostedTurn, type SharedServices } from "./HostedTurn.ts"
 import { demandCall } from "./instructions.ts"
 import { keysOf, lastResults } from "./keys.ts"
-import { readRequest } from "./readRequest.ts"
+import { LAYER, readRequest, requestDefaults } from "./readRequest.ts"
 import { bytesOf, estimateTokens } from "./size.ts"
 import { staysParked, StepMemory } from "./StepMemory.ts"
 import { StepOutput } from "./StepOutput.ts"
@@ -32,7 +31,15 @@ export const makeSteps = Effect.fnUntraced(function* (
   services: SharedServices,
   options: Options,
 ): Effect.fn.Return<Service, never, Scope.Scope> {
-  const { defaults = {}, parkTimeout = "5 minutes", maxParked = 256, maxParkedBytes = 128 * 1024 * 1024 } = options
+  const read = yield* Effect.result(
+    translating(() => ({
+      ...resolve(LAYER, fallbacksOf(LAYER), options),
+      defaults: requestDefaults(options.defaults),
+    })),
+  )
+  // The Layer cannot fail, so each step reports a bad option.
+  if (read._tag === "Failure") return { stream: () => Stream.fail(read.failure) }
+  const { defaults, parkTimeout, maxParked, maxParkedBytes, batchWindow: windowMs } = read.success
   const scope = yield* backgroundScope
   const turnsScope = yield* Scope.fork(scope, "parallel")
   const context = yield* Effect.context<never>()
@@ -48,14 +55,9 @@ export const makeSteps = Effect.fnUntraced(function* (
   yield* Effect.addFinalizer(() => Effect.sync(() => memory.clear()))
 
   const step = Effect.fnUntraced(function* (given: Request) {
-    // The Layer cannot fail, so each step reports a bad option.
-    yield* millisOf("parkTimeout", parkTimeout)
-    const windowMs = options.batchWindow === undefined ? undefined : yield* millisOf("batchWindow", options.batchWindow)
-    if (!(maxParked >= 0 && maxParkedBytes >= 0))
-      return yield* invalidInput("maxParked and maxParkedBytes must be numbers from 0.")
-    const request = yield* readRequest(defaults, given)
+    const request = yield* translating(() => readRequest(defaults, given))
     yield* holdProcess
-    const inTime = yield* deadline(yield* turnMillis(request))
+    const inTime = yield* deadline(request.deadlines.turn)
     const { account } = yield* inTime(
       Effect.mapError(services.credentials.token, (error) => fromAuth(error, services.transport.endpoint)),
     )

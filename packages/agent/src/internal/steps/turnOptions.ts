@@ -3,34 +3,32 @@ import * as Effect from "effect/Effect"
 import type { AgentError } from "../../AgentError.ts"
 import type { Notice } from "../../AgentEvent.ts"
 import type { Models } from "../../Models.ts"
-import type * as Turn from "../../Turn.ts"
+import { builtIn, inherit, type Resolved } from "../../shared/TurnOptions.ts"
 import { normalise } from "../history.ts"
 import { DEFAULT_MODEL, isThirdParty } from "../models/families.ts"
-import { DEFAULT_CEILING } from "../plan.ts"
 import { chooseEffort } from "./effort.ts"
 import { demandCall } from "./instructions.ts"
-import { selectionOf } from "./keys.ts"
 import { packHistory } from "./packHistory.ts"
+import type { ResolvedRequest } from "./readRequest.ts"
 import { warning } from "./StepOutput.ts"
-import type { Request } from "./types.ts"
 
 export interface Opening {
-  readonly options: Turn.Options
+  readonly options: Resolved
   readonly notices: ReadonlyArray<Notice>
 }
 
 export const turnOptions = Effect.fnUntraced(function* (
   models: Models["Service"],
   account: string,
-  request: Request,
+  request: ResolvedRequest,
 ): Effect.fn.Return<Opening, AgentError> {
-  const { model, system, retries, historyCeiling, simplifySchemas, maxValueDepth } = request
+  const { model, historyCeiling } = request
   const chosen = yield* chooseEffort(models, account, request)
   const notices = chosen.warning === undefined ? [] : [warning(chosen.warning)]
   let history = request.messages
   if (request.packHistory && isThirdParty(model || DEFAULT_MODEL)) {
     const { messages } = normalise(history)
-    const packed = packHistory(messages, (historyCeiling ?? DEFAULT_CEILING).entries)
+    const packed = packHistory(messages, historyCeiling.entries)
     if (packed !== messages) {
       history = packed
       const count = messages.length - packed.length + 1
@@ -41,17 +39,11 @@ export const turnOptions = Effect.fnUntraced(function* (
   }
   return {
     notices,
-    // Named one by one, so that an agent's defaults cannot bring in a workspace, a policy, steering or compaction.
     options: {
-      ...selectionOf(request),
+      ...inherit("step", { ...builtIn, ...request, tools: [] }),
       effort: chosen.effort,
-      system,
-      retries,
-      historyCeiling,
-      simplifySchemas,
-      maxValueDepth,
       // A host bounds its own results, and sends them whole with every later step.
-      limits: { resultBytes: Infinity },
+      limits: { ...builtIn.limits, resultBytes: Infinity },
       history: demandCall(history, request),
       // The host may go on for hours; each step has its own deadline, and each wait between two the park's.
       deadlines: { ...request.deadlines, turn: Infinity },

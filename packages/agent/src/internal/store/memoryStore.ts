@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { AgentError } from "../../AgentError.ts"
+import { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
 import { checkName, leaseLost, LeaseQueue, unstorable } from "../../shared/StoreKit.ts"
+import { digest } from "../digest.ts"
 
 interface Limits {
   readonly maxConversations?: number | undefined
@@ -23,9 +24,23 @@ interface MemoryStore {
   readonly remove: (name: string) => Effect.Effect<boolean, AgentError>
 }
 
+/** 48 bits of a name's digest, which take far less room than the name. */
+const markOf = (name: string): number => Number.parseInt(digest(name).slice(0, 12), 16)
+
+const wasForgotten = (name: string): AgentError =>
+  new AgentError({
+    reason: { _tag: "StoreUnavailable" },
+    message: `The store in memory was full, and has dropped the conversation ${JSON.stringify(name)}. Remove it to begin again, raise maxConversations or maxBytes, or use a store on disk.`,
+    code: "data_loss",
+    isRetryable: false,
+  })
+
 export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024 * 1024 }: Limits): MemoryStore => {
   /** The least recently used comes first. */
   const sums = new Map<string, EntrySum>()
+  /** What had to go. A later turn of one of these must not pass for its first. */
+  const forgotten = new Set<number>()
+  const isForgotten = (name: string): boolean => forgotten.size > 0 && !sums.has(name) && forgotten.has(markOf(name))
   const queue = new LeaseQueue()
   let total = 0
   const drop = (name: string): boolean => {
@@ -38,7 +53,7 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
     if (sum !== undefined && sums.delete(name)) sums.set(name, sum)
     for (const oldest of sums.keys()) {
       if (sums.size <= maxConversations && total <= maxBytes) break
-      if (!queue.isBusy(oldest)) drop(oldest)
+      if (!queue.isBusy(oldest) && drop(oldest)) forgotten.add(markOf(oldest))
     }
   }
   const append = (name: string, entry: Entry): void => {
@@ -48,6 +63,7 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
     total += sum.bytes - before
   }
   const open = Effect.fnUntraced(function* (name: string) {
+    if (isForgotten(name)) return yield* wasForgotten(name)
     let isHeld = true
     yield* Effect.addFinalizer(() =>
       Effect.sync(() => {
@@ -66,7 +82,10 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
 
   return {
     lease: (name, whenBusy) => queue.take(name, whenBusy, open(name)),
-    read: (name) => Effect.map(checkName(name), () => sums.get(name)?.conversation()),
+    read: (name) =>
+      Effect.flatMap(checkName(name), () =>
+        isForgotten(name) ? Effect.fail(wasForgotten(name)) : Effect.succeed(sums.get(name)?.conversation()),
+      ),
     list: Effect.sync(() =>
       [...sums].map(([name, { updatedAt }]) => ({ name, updatedAt })).sort((a, b) => b.updatedAt - a.updatedAt),
     ),
@@ -75,7 +94,7 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
         queue.take(
           name,
           "fail",
-          Effect.sync(() => drop(name)),
+          Effect.sync(() => drop(name) || forgotten.delete(markOf(name))),
         ),
       ),
   }

@@ -1,0 +1,259 @@
+/**
+ * The one home of a turn's options: the types that `Turn` shows, and below them the table. A new option is a field and a
+ * row here. `Agent`, `Steps`, the Promise client, the adapters and the docs' table all follow.
+ */
+import * as Value from "@caretwire/protocol/Value"
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import type { AgentError } from "../AgentError.ts"
+import type { Selection } from "../Catalog.ts"
+import { invalidInput } from "../internal/errors.ts"
+import { EFFORTS } from "../internal/models/ids.ts"
+import { inbox } from "../internal/steeringInbox.ts"
+import { ImagePart, Message } from "../Message.ts"
+import type { Policy } from "../Policy.ts"
+import type * as Question from "../Question.ts"
+import type { Steering } from "../Steering.ts"
+import type { Tool } from "../Tool.ts"
+import type * as Workspace from "../Workspace.ts"
+import { misspeltOption, type Names } from "./Nearest.ts"
+import * as Table from "./OptionTable.ts"
+
+/** Time limits. `Infinity` switches one off. */
+export interface Deadlines {
+  /** Name lookup, proxy tunnel and handshakes. Default: the transport's. */
+  readonly connect?: Duration.Input | undefined
+  /** A write that makes no headway. Default: the transport's. */
+  readonly write?: Duration.Input | undefined
+  /** Time without progress. It stops while we owe the service an answer or the consumer is slow. Default: 2 minutes. */
+  readonly idle?: Duration.Input | undefined
+  /** The whole turn, with its retries, its tools and any wait for the conversation. Default: 1 hour. */
+  readonly turn?: Duration.Input | undefined
+  /** One save to the conversation's store. Default: 30 seconds. */
+  readonly store?: Duration.Input | undefined
+}
+
+/** The most history that is sent to a third-party model. Images do not count towards `bytes`. */
+export interface HistoryCeiling {
+  readonly entries: number
+  readonly bytes: number
+}
+
+/** The service asks to search or fetch on its own side, which uses the account's quota. */
+export interface Query {
+  readonly kind: "web-search" | "web-fetch"
+  /** The search term or the URL, where the service says. */
+  readonly subject: string | undefined
+}
+
+/** Bounds on calls of every kind. `Infinity` switches one off. */
+export interface Limits {
+  /** A call past this many is not run, and the turn fails as `CallLimit`. Default: no limit. */
+  readonly callsPerTurn?: number | undefined
+  /** Calls past this many wait until a running one ends. Default: no limit. */
+  readonly concurrentCalls?: number | undefined
+  /** A call that runs longer is stopped, and the model is told. Waiting does not count. Default: no limit. */
+  readonly callTimeout?: Duration.Input | undefined
+  /**
+   * The middle of a longer text result is left out, and the model is told. By default the model gets a new result whole,
+   * and later requests replay at most a quarter of `historyCeiling.bytes` of it.
+   */
+  readonly resultBytes?: number | undefined
+}
+
+/** How old history is summarised. */
+export interface CompactionOptions {
+  /** The model that writes the summary. Default: the turn's. */
+  readonly model?: string | undefined
+  /** What the summary must keep, beyond the goals, decisions and open work that it always keeps. */
+  readonly instructions?: string | undefined
+}
+
+/** Settings that an agent has defaults for, and that each turn can replace. `R` is the services that callbacks need. */
+export interface Settings<R = never> extends Selection {
+  /** Instructions for the model. The service's own prompt cannot be replaced, and it ranks higher. */
+  readonly system?: string | undefined
+  readonly deadlines?: Deadlines | undefined
+  /** Attempts after the first, for every kind of fault together. Default: 4. */
+  readonly retries?: number | undefined
+  /** Decides a web search or fetch. Default: decline. */
+  readonly approve?: ((query: Query) => Effect.Effect<boolean, unknown, R>) | undefined
+  /**
+   * Your own way to shorten a history that does not fit. It is called at most once, with everything before the last user
+   * message, or in a long turn, before its latest calls. Its result replaces that part of the stored history.
+   */
+  readonly compact?:
+    | ((history: ReadonlyArray<Message>, overflow: AgentError) => Effect.Effect<ReadonlyArray<Message>, unknown, R>)
+    | undefined
+  /** Default: 192 entries and 512 KiB. */
+  readonly historyCeiling?: HistoryCeiling | undefined
+  /** Rewrites tool schemas without `anyOf`, `oneOf`, `allOf` and `$ref`. Default: only for Claude Fable models. */
+  readonly simplifySchemas?: boolean | undefined
+  /** How deeply tool schemas and arguments may nest. Default: 100. */
+  readonly maxValueDepth?: number | undefined
+  /** What to do while another turn holds the conversation. Default: `"wait"`. */
+  readonly whenBusy?: "wait" | "fail" | undefined
+}
+
+/** Settings for turns whose calls caretwire runs. `Steps` has none of them, since its host runs the calls. */
+export interface Powers<R = never> {
+  /** Serves the service's own file and shell tools. Without one they are refused. `false` overrides a default. */
+  readonly workspace?: Workspace.Service | false | undefined
+  /** Sees each call before it runs. Default: `Policy.standard`. */
+  readonly policy?: Policy<R> | undefined
+  readonly limits?: Limits | undefined
+  /** Lets the model ask the user questions. */
+  readonly onQuestion?: Question.Handler<R> | undefined
+  /** Summarises old history when it no longer fits. The store keeps all of it. Default: off. */
+  readonly compaction?: boolean | CompactionOptions | undefined
+}
+
+/**
+ * One turn.
+ *
+ * ```ts
+ * import { Agent, type Turn } from "caretwire/agent"
+ *
+ * const options: Turn.Options = {
+ *   conversation: "trip",
+ *   prompt: "What should I pack?",
+ *   deadlines: { turn: "5 minutes" },
+ *   limits: { callsPerTurn: 20 },
+ * }
+ * const turn = Agent.run(options)
+ * ```
+ */
+export interface Options<R = never> extends Settings<R>, Powers<R> {
+  /** Without a prompt or images, the turn answers the history's last user message, or resumes after its last result. */
+  readonly prompt?: string | undefined
+  readonly images?: ReadonlyArray<ImagePart> | undefined
+  /** What came before. If `conversation` holds a different history, this one replaces it. */
+  readonly history?: ReadonlyArray<Message> | undefined
+  /** The name of the stored conversation to continue or begin. Without one, nothing is stored. */
+  readonly conversation?: string | undefined
+  readonly tools?: ReadonlyArray<Tool<R>> | undefined
+  /** Takes messages for this turn while it runs. */
+  readonly steering?: Steering | undefined
+}
+
+const { bound, callback, duration, flag, group, kind, oneOf, row, shaped, text, whole } = Table
+
+/** Who else takes an option, from the Layer's defaults or from the turn that it serves. */
+export type Heir = "step" | "summary"
+
+const inheritedBy = <A>(heirs: ReadonlyArray<Heir>, option: Table.Row<A>): Table.Row<A> & { heirs: typeof heirs } => ({
+  ...option,
+  heirs,
+})
+const ALL = ["step", "summary"] as const
+const variant = <A>(of: Table.Kind<A>): Table.Row<A | undefined> => ({ ...row(of), combines: "goes with its model" })
+type Given<Name extends keyof Options> = NonNullable<Options[Name]>
+
+const selection = {
+  model: inheritedBy(ALL, row(text)),
+  effort: inheritedBy(ALL, variant(oneOf(...EFFORTS))),
+  fast: inheritedBy(ALL, variant(flag)),
+  maxMode: inheritedBy(ALL, variant(flag)),
+  context: inheritedBy(ALL, variant(text)),
+  modelParameters: inheritedBy(ALL, variant(kind(Schema.Record(Schema.String, Schema.String), "an object of texts"))),
+} satisfies Names<Selection>
+
+export const settings = {
+  ...selection,
+  system: inheritedBy(["step"], row(text)),
+  deadlines: inheritedBy(
+    ALL,
+    group({
+      connect: row(duration),
+      write: row(duration),
+      idle: row(duration, 120_000),
+      turn: row(duration, 3_600_000),
+      store: row(duration, 30_000),
+    } satisfies Names<Deadlines>),
+  ),
+  retries: inheritedBy(ALL, row(whole(0), 4)),
+  approve: inheritedBy(["step"], row(callback<Given<"approve">>())),
+  compact: inheritedBy(["step"], row(callback<Given<"compact">>())),
+  historyCeiling: inheritedBy(
+    ALL,
+    group({ entries: row(bound(0), 192), bytes: row(bound(0), 512 * 1024) } satisfies Names<HistoryCeiling>),
+  ),
+  simplifySchemas: inheritedBy(["step"], row(flag)),
+  maxValueDepth: inheritedBy(["step"], row(bound(0), Value.MAX_DEPTH)),
+  whenBusy: inheritedBy([], row(oneOf("wait", "fail"), "wait")),
+} satisfies Names<Settings>
+
+export const summaryOptions = { model: row(text), instructions: row(text) } satisfies Names<CompactionOptions>
+
+const isWorkspace = (value: unknown): boolean => value === false || Predicate.hasProperty(value, "read")
+const isCompaction = (value: unknown): boolean => typeof value === "boolean" || Predicate.isObject(value)
+
+/** What a Layer may have defaults for. */
+export const defaults = {
+  ...settings,
+  workspace: inheritedBy([], row(shaped<Given<"workspace">>(isWorkspace, "false, or what NodeWorkspace.make gives"))),
+  policy: inheritedBy([], row(callback<Given<"policy">>())),
+  limits: inheritedBy(
+    [],
+    group({
+      callsPerTurn: row(bound(0), Infinity),
+      concurrentCalls: row(bound(1), Infinity),
+      callTimeout: row(duration, Infinity),
+      resultBytes: row(bound(1)),
+    } satisfies Names<Limits>),
+  ),
+  onQuestion: inheritedBy([], row(callback<Given<"onQuestion">>())),
+  compaction: inheritedBy([], {
+    ...row(shaped<Given<"compaction">>(isCompaction, "true, false or an object"), false),
+    fields: summaryOptions,
+  }),
+} satisfies Names<Settings & Powers>
+
+export const history: Table.Kind<ReadonlyArray<Message>> = kind(
+  Schema.Array(Message),
+  "an array of messages, each with a role and an array of parts. See Message.user",
+)
+
+export const turn = {
+  ...defaults,
+  prompt: row(text, ""),
+  images: row(kind(Schema.Array(ImagePart), "an array of image parts"), []),
+  history: row(history),
+  conversation: row(text),
+  tools: row(shaped<Given<"tools">>(Array.isArray, "an array"), []),
+  steering: row(shaped<Steering>((value) => Predicate.hasProperty(value, inbox), "what Steering.make gives")),
+} satisfies Names<Options>
+
+const TOOL_FIELDS = ["description", "parameters", "needsApproval"]
+
+/** A tool may carry data of its own, but a misspelt `needsApproval` would let it run unasked. Throws at such a field. */
+export const checkToolFields = (tool: object): void => {
+  const problem = misspeltOption(tool, TOOL_FIELDS, "tool.")
+  if (problem !== undefined) throw invalidInput(problem)
+}
+
+/** A turn's options as the inside sees them: checked, with their defaults, and with durations in milliseconds. */
+export type Resolved = Table.Values<typeof turn>
+
+export const builtIn: Resolved = Table.fallbacksOf(turn)
+
+/** Throws an `AgentError` at a bad option. */
+export const resolveDefaults = (given: unknown): Resolved => Table.resolve(defaults, builtIn, given, "defaults.")
+
+/** What an heir takes of these options. All the rest is as built in. */
+export const inherit = (heir: Heir, from: Resolved): Resolved => {
+  const values: Record<string, unknown> = from
+  const taken = Object.entries(defaults).filter(([, { heirs }]) => heirs.includes(heir))
+  return { ...builtIn, ...Object.fromEntries(taken.map(([name]) => [name, values[name]])) }
+}
+
+/** Marks the options of a turn that writes a summary, so that the agent gives it only a summary's share of its defaults. */
+export const asSummary: unique symbol = Symbol("caretwire/agent/summary")
+
+/** Every field, in a fixed order. */
+export const selectionOf = (options: Selection): Selection => {
+  const values: Partial<Record<string, unknown>> = { ...options }
+  return Object.fromEntries(Object.keys(selection).map((name) => [name, values[name]]))
+}
