@@ -1,5 +1,4 @@
 import { describe, expect, it, vi } from "@effect/vitest"
-import { HashMap } from "effect"
 import { encodeArgs, Play, server } from "./support/machine.ts"
 
 const argsOf = (play) => play.of("RunCall")[0]?.call.args
@@ -172,14 +171,12 @@ describe("a reused id", () => {
   })
 
   it("is not compared with every call that had it", () => {
-    const play = new Play().receive(server.call(0, "a", { n: 0 })).settle("a")
-    for (let n = 1; n < 5; n++) play.receive(server.call(n, "a", { n })).settle(`a_${n + 1}`)
-    const { call } = HashMap.getUnsafe(play.break().reconnect().state.turn.calls, "a_2")
-    const name = vi.spyOn(call, "name", "get")
+    const play = new Play()
+    for (let n = 0; n < 5; n++) play.receive(server.call(n, "a", { n })).settle(n === 0 ? "a" : `a_${n + 1}`)
+    const shapes = vi.spyOn(play.break().reconnect().state.run.past.byId.get("a")[1], "shapes", "get")
     expect(play.receive(server.call(5, "a", { n: 5 })).of("RunCall")[0].call.id).toBe("a_6")
-    expect(name).not.toHaveBeenCalled()
-    name.mockRestore()
-    expect(ran(play.receive(server.call(6, "a", { n: 1 })))).toBe(0)
+    expect(shapes).not.toHaveBeenCalled()
+    expect(ran(play.receive(server.call(6, "a", { n: 4 })))).toBe(0)
   })
 
   it.each([

@@ -49,6 +49,18 @@ export const callLimit = (limit: number): AgentError =>
     isRetryable: false,
   })
 
+const inLoop = (limit: number, what: string): AgentError =>
+  new AgentError({
+    reason: { _tag: "CallLimit", limit },
+    message: `The model is in a loop, and reached the limit of ${limit} ${what} in a row. Continue the conversation with a hint, or raise limits.equalCalls.`,
+    code: "resource_exhausted",
+    isRetryable: false,
+  })
+
+export const loop = (limit: number): AgentError => inLoop(limit, "equal calls with equal results")
+
+export const futileLoop = (limit: number): AgentError => inLoop(limit, "repeated or refused requests")
+
 export const builtinRefused = (refusals: number, hasWorkspace: boolean): AgentError =>
   new AgentError({
     reason: { _tag: "BuiltinRefused", refusals },

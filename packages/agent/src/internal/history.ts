@@ -108,12 +108,19 @@ const asAssistantText = (result: ToolMessage): AssistantMessage => ({
   content: [{ type: "text", text: `[Result of an earlier call to the tool ${result.name}]\n${textOf(result)}` }],
 })
 
-/** Where the last user message is, or 0: what follows is the turn in progress. */
+/** Where the last user message is, or 0. */
 export const startOfLastTurn = (messages: ReadonlyArray<Message>): number =>
   Math.max(
     0,
     messages.findLastIndex((message) => message.role === "user"),
   )
+
+const isPrompt = (message: Message): boolean =>
+  message.role === "user" && !message.summary && !message.memo?.isSteering && !message.content.every(isBlank)
+
+/** The turn in progress, from its prompt on. Neither a steering message nor a summary begins a turn. */
+export const lastTurn = (transcript: ReadonlyArray<Message>): ReadonlyArray<Message> =>
+  transcript.slice(Math.max(0, transcript.findLastIndex(isPrompt)))
 
 /**
  * The same for two histories that the model would read alike. Hosts trim text, regroup parts and drop reasoning, so none

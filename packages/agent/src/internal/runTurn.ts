@@ -22,7 +22,7 @@ import { monotonicMillis } from "./driver/Alarm.ts"
 import type { Held } from "./driver/conclude.ts"
 import { Driver } from "./driver/Driver.ts"
 import { amend, invalidInput, turnTimeout } from "./errors.ts"
-import { startOfLastTurn } from "./history.ts"
+import { lastTurn } from "./history.ts"
 import { Journal } from "./Journal.ts"
 import { makePlan, type Plan, type Services } from "./plan.ts"
 import { inbox } from "./steeringInbox.ts"
@@ -110,7 +110,7 @@ const setUp = Effect.fnUntraced(function* (
   if (messages.length === 0)
     return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
   const config = configOf(turn, id, startedAt, yield* Random.next)
-  const first = TurnMachine.start(config, messages.slice(startOfLastTurn(messages)), startedAt)
+  const first = TurnMachine.start(config, lastTurn(turn.journal.transcript), startedAt)
   return { turn, first, notices: warnings(turn, orphans), leaseScope, openTurn }
 })
 
@@ -136,6 +136,7 @@ const configOf = (
     retries,
     maxValueDepth,
     hasPolicy: options.policy !== undefined || plan.workspace?.assess !== undefined,
+    mayAskPerson: options.policy !== undefined,
     canApprove: options.approve !== undefined,
     canAsk: options.onQuestion !== undefined,
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",

@@ -3,40 +3,28 @@
  * clocks or Effects. It is a seam for caretwire's own property tests, and not part of the public API.
  */
 import * as Context from "effect/Context"
-import * as HashMap from "effect/HashMap"
 import * as Struct from "effect/Struct"
 import { connect } from "../internal/machine/attempts.ts"
-import type { KnownCall } from "../internal/machine/callTypes.ts"
 import { type Draft, EMPTY, NONE, type RunDraft } from "../internal/machine/draft.ts"
+import { recordedIn } from "../internal/machine/records.ts"
 import { NO_STEERING } from "../internal/machine/steering.ts"
 import { type InputByTag, type Rules, table } from "../internal/machine/table.ts"
-import { wakeAt } from "../internal/machine/timers.ts"
+import { advance, wakeAt } from "../internal/machine/timers.ts"
 import type { Config, Input, State, Step, TurnState } from "../internal/machine/types.ts"
 import type { Message } from "../Message.ts"
 
 export type { Command, Config, Event, Input, State, Step } from "../internal/machine/types.ts"
 export { wakeAt }
 
-const callsIn = (messages: ReadonlyArray<Message>): TurnState["calls"] => {
-  const results = new Map(messages.flatMap((message) => (message.role === "tool" ? [[message.id, message]] : [])))
-  let calls: HashMap.HashMap<string, KnownCall> = EMPTY
-  for (const { content } of messages) {
-    for (const call of content) {
-      if (call.type !== "tool-call") continue
-      const known = { call, attempt: 0, position: 0, announcedOnly: NONE, settlement: results.get(call.id) }
-      calls = HashMap.set(calls, call.id, known)
-    }
-  }
-  return calls
-}
-
 const NOTHING_SPENT = { outputTokens: 0 }
 const NO_CHANGES = {}
 
-/** The first step. `resumed` is the normalised history's last turn, which this one continues unless it has a prompt. */
+/** The first step. `resumed` is the history's last turn, which this one continues unless it has a prompt. */
 export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Step => {
   const turn: TurnState = {
     config,
+    clockAt: now,
+    deadlineAt: config.deadlineAt,
     attempt: 0,
     retries: 0,
     remedies: NONE,
@@ -46,14 +34,15 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
     open: EMPTY,
     queued: NONE,
     runningCount: 0,
-    calls: callsIn(resumed),
+    askingCount: 0,
     callCount: 0,
-    reusedIds: EMPTY,
-    batchStart: 1,
+    recorded: recordedIn(resumed),
     heldReads: NONE,
-    wholeReads: EMPTY,
+    lastBases: EMPTY,
+    streak: undefined,
     refusals: 0,
     futileRequests: 0,
+    futileInRow: 0,
     steering: NO_STEERING,
     openPart: undefined,
     hasOutput: false,
@@ -71,7 +60,7 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
 /** One step. `now` is in milliseconds, on any clock that does not go back. */
 export const transition = (state: State, input: Input, now: number): Step => {
   if (input._tag === "Tick" && now < wakeAt(state)) return stay(state)
-  const turn = { ...state.turn }
+  const turn = advance(state, now)
   if ("run" in state) {
     const draft: RunDraft = { now, turn, run: { ...state.run }, events: [], commands: [] }
     return follow(table[state._tag], draft, input, state)

@@ -113,14 +113,23 @@ it.effect("warns of too many tools, sends them all, and repeats the figures in t
   }).pipe(simulated([])),
 )
 
-it.effect("under a used id, runs a call again only if its arguments differ or another call came in between", () =>
+it.effect("under a used id, runs a call again unless it is resent with nothing in between", () =>
   Effect.gen(function* () {
     const started = []
     const tools = [{ name: "work", run: ({ n }) => Effect.sync(() => String(started.push(n))) }]
     const { of } = yield* turn({ tools })
     expect([started, new Set(of("tool-call").map(({ id }) => id)).size]).toEqual([[1, 2, 1], 3])
     expect((yield* runs)[0].results.map(({ id, text }) => id + text)).toEqual(["a1", "a2", "a2", "a3"])
-  }).pipe(simulated([{ steps: [1, 2, 2, 1].flatMap((n) => [call("a", "work", { n }), { type: "await" }]) }])),
+  }).pipe(
+    simulated([
+      {
+        steps: [1, 2, 2, 1].flatMap((n, at) => [
+          { ...call("a", "work", { n }), isResent: at === 2 },
+          { type: "await" },
+        ]),
+      },
+    ]),
+  ),
 )
 
 it.effect("takes whatever an untyped tool returns, and keeps the arguments that it changes", () =>

@@ -38,7 +38,7 @@ export type Served =
 /** A request that has no result. The turn makes these too. */
 export type Unserved =
   | { readonly _tag: "Failed"; readonly message: string; readonly reason?: Workspace.Reason }
-  | { readonly _tag: "Declined"; readonly reason: string }
+  | { readonly _tag: "Declined"; readonly reason: string; readonly isByPerson?: boolean }
   | { readonly _tag: "TimedOut"; readonly afterMs: number }
   | { readonly _tag: "Interrupted" }
 

@@ -13,6 +13,16 @@ export const basisOf = (outcome: Outcome): string | null | undefined => {
   return outcome._tag === "Failed" && outcome.reason?._tag === "NotFound" ? null : undefined
 }
 
+/** The outcome of the whole read that saw `basis`. */
+export const asRead = (path: string, basis: string | null): Outcome => {
+  if (basis === null) return { _tag: "Failed", message: `${path} does not exist.`, reason: { _tag: "NotFound" } }
+  const totalLines = basis.split("\n").length - Number(basis === "" || basis.endsWith("\n"))
+  return {
+    _tag: "Read",
+    result: { content: { type: "text", text: basis }, totalLines, bytes: Buffer.byteLength(basis) },
+  }
+}
+
 /** A write joined to its read. Its arguments hold only the changed lines, so that the history stays small. */
 export const asEdit = (write: BuiltinCall, basis: string | null | undefined): BuiltinCall => {
   if (write.request._tag !== "Write" || basis === undefined) return write

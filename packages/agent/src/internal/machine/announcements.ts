@@ -5,8 +5,10 @@
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
+import type { BuiltinCall } from "../builtins/Call.ts"
 import { safeCallId } from "../history.ts"
 import type { RunDraft } from "./draft.ts"
+import { announcedAccess } from "./order.ts"
 import type { Announcement } from "./types.ts"
 
 export type CallUpdate = Extract<
@@ -14,11 +16,11 @@ export type CallUpdate = Extract<
   { case: "partialToolCall" | "toolCallStarted" | "toolCallCompleted" }
 >
 
-export const UNANNOUNCED: Announcement = { kind: undefined, argsText: "", args: {} }
+export const UNANNOUNCED: Announcement = { kind: undefined, order: 0, at: 0, isStarted: false, argsText: "", args: {} }
 
 /** Keeps what an update says, and gives the service's id of its call. */
 export const announce = (draft: RunDraft, { case: stage, value: update }: CallUpdate): string => {
-  const { run, turn } = draft
+  const { run, now } = draft
   const tool = update.toolCall?.tool
   const call = tool?.case === "mcpToolCall" ? tool.value.args : undefined
   const alias = Option.getOrUndefined(HashMap.get(run.aliases, update.callId))
@@ -30,15 +32,22 @@ export const announce = (draft: RunDraft, { case: stage, value: update }: CallUp
   if (stage !== "toolCallCompleted") run.completed = HashMap.remove(run.completed, id)
   const known = unshelve(draft, id, update.callId)
   const request = Option.getOrUndefined(HashMap.get(run.requested, id))
-  if (stage === "toolCallCompleted" && (request !== undefined || HashMap.has(turn.calls, safeCallId(id)))) {
+  if (stage === "toolCallCompleted" && (request !== undefined || run.past.ids.has(safeCallId(id)))) {
     run.requested = HashMap.set(run.requested, id, "completed")
     return id
   }
-  // Updates may trail their exec. Until its call is completed, only a partial one shows that another is being written.
-  if (stage === "toolCallStarted" && request === "open" && known === UNANNOUNCED) return id
+  if (known === UNANNOUNCED) run.moves += 1
+  // A call's own start may trail its exec. Only a second start, or a partial update, shows that another is coming.
+  if (stage === "toolCallStarted" && request === "open" && known === UNANNOUNCED) {
+    run.requested = HashMap.set(run.requested, id, "started")
+    return id
+  }
   const piece = "argsTextDelta" in update ? update.argsTextDelta : ""
   const announcement = {
     kind: tool?.case ?? known.kind,
+    order: known === UNANNOUNCED ? run.moves : known.order,
+    at: now,
+    isStarted: known.isStarted || stage === "toolCallStarted",
     // Some models send all the text so far, and others the next fragment.
     argsText: piece.startsWith(known.argsText) ? piece : known.argsText + piece,
     args: { ...known.args, ...call?.args },
@@ -50,8 +59,19 @@ export const announce = (draft: RunDraft, { case: stage, value: update }: CallUp
 
 /** What was announced for the call whose exec or query has come. */
 export const takeAnnouncement = (draft: RunDraft, id: string): Announcement => {
-  draft.run.requested = HashMap.set(draft.run.requested, id, "open")
-  return unshelve(draft, id)
+  const { run } = draft
+  const known = unshelve(draft, id)
+  // The write of an edit, like a repeat, belongs to the call that has already started.
+  const isStarted = known === UNANNOUNCED ? Option.contains(HashMap.get(run.requested, id), "started") : known.isStarted
+  run.requested = HashMap.set(run.requested, id, isStarted ? "started" : "open")
+  return known
+}
+
+/** The id under which an exec that has none was announced, if it was: that of the oldest call of its sort. */
+export const announcedFor = ({ run }: RunDraft, builtin: BuiltinCall | undefined): string => {
+  if (builtin === undefined) return ""
+  const fitting = HashMap.toEntries(run.announced).filter(([, known]) => announcedAccess(known) === builtin.access)
+  return fitting.sort(([, a], [, b]) => a.order - b.order)[0]?.[0] ?? ""
 }
 
 /** What was announced under the first of these ids that is known. It is then forgotten. */

@@ -1,13 +1,15 @@
 /** How attempts begin, go on and break. */
 import * as HashMap from "effect/HashMap"
+import * as HashSet from "effect/HashSet"
 import type { AgentError } from "../../AgentError.ts"
 import type { RequestFacts } from "../request/facts.ts"
 import { NEW_BATCH } from "./batches.ts"
+import { startQueued } from "./calls.ts"
 import { closeRun, type Draft, EMPTY, NONE, notify, type RunDraft } from "./draft.ts"
 import { fail, finish } from "./endings.ts"
+import { recall, releaseReads } from "./records.ts"
 import { planAfterEnd, planRetry } from "./recovery.ts"
 import { remedies, successorIn } from "./remedies.ts"
-import { releaseReads } from "./reports.ts"
 import { recordDelivered, sendNext } from "./steering.ts"
 import { HEARTBEAT_MS } from "./timers.ts"
 import type { RetryPlan, State } from "./types.ts"
@@ -29,8 +31,11 @@ export const connect = (draft: Draft, plan: RetryPlan | undefined): State => {
   return { _tag: "Connecting", turn }
 }
 
-export const opened = (draft: Draft, request: RequestFacts): State =>
-  carryOn({
+const NO_POSITIONS = HashSet.empty<number>()
+
+export const opened = (draft: Draft, request: RequestFacts): State => {
+  const past = recall(draft.turn.recorded)
+  return carryOn({
     ...draft,
     run: {
       request,
@@ -47,13 +52,28 @@ export const opened = (draft: Draft, request: RequestFacts): State =>
       requested: EMPTY,
       aliases: EMPTY,
       batch: NEW_BATCH,
+      moves: 0,
+      answeredAt: 0,
+      hasJustRepeated: false,
+      batchNumber: past.batch,
+      changes: past.changes,
+      past,
+      repeated: NO_POSITIONS,
+      calls: EMPTY,
+      latest: EMPTY,
+      ids: EMPTY,
+      reads: EMPTY,
+      unwritten: NONE,
+      lastQuery: undefined,
       injectionId: undefined,
     },
   })
+}
 
 /** The state of a turn whose stream is open, after whatever has become due. */
 export const carryOn = (draft: RunDraft): State => {
   const { turn, run } = draft
+  startQueued(draft)
   const hasOpenCalls = !HashMap.isEmpty(turn.open)
   recordDelivered(draft)
   if (run.drainUntil !== undefined) return { _tag: "Draining", turn, run }
@@ -84,6 +104,7 @@ const retry = (draft: Draft, plan: RetryPlan): State => {
 
 export const retryWhenSettled = (draft: Draft, plan: RetryPlan): State => {
   const { turn, now } = draft
+  startQueued(draft)
   if (!HashMap.isEmpty(turn.open)) return { _tag: "Settling", turn, plan }
   if (turn.verdict !== undefined) return fail(draft, turn.verdict)
   releaseReads(draft, () => true)
@@ -97,7 +118,7 @@ export const retryWhenSettled = (draft: Draft, plan: RetryPlan): State => {
     type: "retry",
     attempt: turn.attempt + 1,
     delayMs,
-    isResume: !HashMap.isEmpty(turn.calls),
+    isResume: turn.recorded !== undefined,
     remedy,
     reason: error.reason._tag,
     message: error.message,

@@ -1,7 +1,6 @@
 /** The vocabulary of calls. A call to a caller's tool, to the workspace and a question to the user are all calls. */
-import type * as HashMap from "effect/HashMap"
 import type { ToolResult } from "../../AgentEvent.ts"
-import type { ResultMemo, ToolCallPart } from "../../Message.ts"
+import type { CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { BuiltinCall, Outcome } from "../builtins/Call.ts"
 
@@ -29,6 +28,8 @@ export type Waiter =
 export interface Settlement extends Omit<ToolResult, "type" | "id" | "name"> {
   /** If true, the call was stopped while it ran, so its effects are unknown. */
   readonly isInterrupted?: boolean
+  /** If true, it was stopped before it began, so it has no result to repeat. */
+  readonly neverStarted?: boolean
   /** Stored as the result's `memo.seen`. */
   readonly seen?: ResultMemo["seen"]
   readonly builtin?: Outcome
@@ -38,54 +39,128 @@ export interface Settlement extends Omit<ToolResult, "type" | "id" | "name"> {
 /** A read that may be the first half of an edit is not reported until that is known. */
 export type Hold = "may-be-edit" | "announced-edit"
 
+/** What a whole read saw: the text, `null` for a missing file, or nothing that an edit could build on. */
+export type Basis = string | null | undefined
+
+/** What a call's memo is made from. */
+export interface Facts {
+  readonly kind: CallMemo["kind"]
+  readonly batch: number
+  /** The service's id in its safe form, or `null` if it gave none. */
+  readonly wireId: string | null
+  /** The names of the arguments that only its announcement carried. */
+  readonly announcedOnly: ReadonlyArray<string>
+  readonly basis: Basis
+}
+
+export type Access = BuiltinCall["access"] | "tool" | "question"
+
+/** Where a call stands among those that the model has asked for, and what it may do to the workspace. */
+export interface Place {
+  readonly order: number
+  readonly access: Access
+}
+
 /** A call that has no result yet. */
 export interface OpenCall {
   readonly call: ToolCallPart
   readonly job: Job
+  readonly facts: Facts
+  /** A digest of its tool and arguments. */
+  readonly shape: string
+  readonly place: Place
   readonly waiters: ReadonlyArray<Waiter>
   readonly phase: "deciding" | "queued" | "running"
   /** When its time limit passes. */
   readonly dueAt: number
   readonly hold: Hold | undefined
+  /** For a read that a write may build on, the key under which that write will look for it. */
+  readonly fileKey: string | undefined
 }
 
-/** What is remembered of every call, to tell a repeat from a new call under the same id. */
-export interface KnownCall {
-  readonly call: ToolCallPart
-  /** The attempt that last asked for it, or 0 if it comes from the history. */
-  readonly attempt: number
-  /** How many calls the turn had made when it was last asked for. */
+/** A call's result, and how many changes the turn had made to files by then. */
+export interface Ended {
+  readonly settlement: Settlement
+  readonly changes: number
+}
+
+/** A call of this Run. */
+export interface KnownCall extends Pick<Facts, "kind" | "batch" | "wireId"> {
+  readonly id: string
+  /** The shapes of the requests that could repeat it. */
+  readonly shapes: ReadonlyArray<string>
+  /** `moves` is the Run's count when the result was given. */
+  readonly ended: (Ended & { readonly moves: number }) | undefined
+}
+
+/** A call from before this Run that has a result to repeat. */
+export interface PastCall extends Pick<KnownCall, "id" | "batch" | "wireId" | "shapes"> {
+  /** Its index among the turn's calls. A host's ids need not be unique. */
   readonly position: number
-  /** The names of the arguments that only its announcement carried. */
-  readonly announcedOnly: ReadonlyArray<string>
-  readonly settlement: Settlement | undefined
+  /** Unknown for a call without a memo. */
+  readonly kind: Facts["kind"] | undefined
+  readonly ended: Ended
+  /** What it saw, if it is an edit or a whole read. */
+  readonly basis: () => Basis
 }
 
-/** A tool and its arguments. `isBare` if those that only an announcement carried are left out. */
-export type Shape = readonly [name: string, args: ToolCallPart["args"], isBare: boolean]
+/** What a Run knows of the turn's calls before it. It does not change during the Run. */
+export interface Past {
+  /** The ids that the history has. */
+  readonly ids: ReadonlySet<string>
+  /** The calls that each of the service's ids names. */
+  readonly byId: ReadonlyMap<string, ReadonlyArray<PastCall>>
+  /** The calls of the last batch, by shape. */
+  readonly lastBatch: ReadonlyMap<string, ReadonlyArray<PastCall>>
+  /** The latest whole read under each id and path. */
+  readonly bases: ReadonlyMap<string, { readonly basis: () => Basis; readonly isUsed: boolean }>
+  /** The number of the last batch, and of the changes to files. */
+  readonly batch: number
+  readonly changes: number
+}
 
-/** The calls under one of the service's ids, so that a turn need not compare each with all before it. */
-export interface ReusedId {
-  /** How many of them have been seen. */
+/** The turn's calls and results as the transcript has them, the latest first. */
+export interface Recorded {
+  readonly entry: ToolCallPart | ToolMessage
+  /** The highest number of a batch so far. */
+  readonly batch: number
+  readonly before: Recorded | undefined
+}
+
+/** Equal calls with equal results, in a row. */
+export interface Streak {
+  readonly shape: string
+  readonly content: Content
+  readonly isError: boolean
   readonly count: number
-  /** The id of the latest call of each shape. */
-  readonly latest: HashMap.HashMap<Shape, string>
 }
 
 /** A read that has been answered, and is not yet in the events or the history. */
 export interface HeldRead {
   readonly call: ToolCallPart
+  readonly facts: Facts
   readonly settlement: Settlement
   readonly hold: Hold
+  /** The streak before it, which goes on if the read turns out to be part of an edit. */
+  readonly streak: Streak | undefined
 }
 
-/** The latest read of a whole file under one of the service's call ids. */
+/** The latest read of a whole file under one of the service's ids. */
 export interface WholeRead {
-  /** The id of our own call. */
-  readonly id: string
-  readonly path: string
-  readonly outcome: Outcome
-  readonly attempt: number
+  /** The id of our own call, if this Run made it. */
+  readonly id: string | undefined
+  readonly basis: Basis
+  readonly order: number | undefined
   /** If true, a write has been joined to it. */
-  readonly isEdit: boolean
+  readonly isUsed: boolean
+  /** The edit of an earlier Run whose old text it was given. */
+  readonly repeats: PastCall | undefined
+}
+
+/** An announced edit whose read was answered `at` this time, and whose write has not come. */
+export interface UnwrittenEdit {
+  readonly fileKey: string
+  readonly wireId: string | null
+  readonly order: number
+  readonly at: number
 }

@@ -1,19 +1,20 @@
 /** The life of a call of any kind: it is decided, waits for its turn, runs at most once, and gets exactly one result. */
 import * as HashMap from "effect/HashMap"
+import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
 import type { ToolProgress } from "../../AgentEvent.ts"
 import type { ToolCallPart } from "../../Message.ts"
 import type { Need } from "../../Workspace.ts"
 import * as builtinAnswer from "../builtins/answer.ts"
-import { isRejection } from "../builtins/Call.ts"
-import { mayBeginEdit } from "../builtins/edits.ts"
+import { basisOf } from "../builtins/edits.ts"
+import { reply, streamToExec } from "./answers.ts"
 import { endBatch } from "./batches.ts"
-import type { Hold, Job, KnownCall, OpenCall, Settlement, Waiter } from "./callTypes.ts"
+import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
-import { streamToExec } from "./execAnswers.ts"
-import { countCall, countFutileRequest, countRefusal } from "./limits.ts"
-import { reply } from "./replies.ts"
-import { isUnannounced, releaseReads, reportCall, reportResult } from "./reports.ts"
+import { countCall, countFutileRequest, countRefusal, countResult, isRefusal, type Note } from "./limits.ts"
+import { accessOf, mustWait, PLACE_KEPT_MS } from "./order.ts"
+import { changesFile, isUnannounced, releaseReads, reportCall, reportResult } from "./records.ts"
+import { isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import * as settlements from "./settlements.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
 import type { Config, Input } from "./types.ts"
@@ -22,51 +23,105 @@ export interface NewCall {
   readonly call: ToolCallPart
   readonly job: Job
   readonly waiter: Waiter
+  readonly wireId: string | null
+  /** The place that it already has, from its announcement or from the read of its edit. */
+  readonly order: number | undefined
   readonly announcedOnly?: ReadonlyArray<string>
   readonly hold?: Hold | undefined
+  /** For a read that a write may build on, the key under which that write will look for it. */
+  readonly fileKey?: string | undefined
+  /** For the write of an edit, what its read saw. */
+  readonly basis?: Basis
   /** If true, it is the write of an edit, and takes the place of that edit's read. */
   readonly replacesRead?: boolean
 }
 
 export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
-  const { call, job, waiter, announcedOnly = NONE, hold, replacesRead = false } = newCall
+  const { call, job, waiter, wireId, announcedOnly = NONE, hold, fileKey, basis, replacesRead = false } = newCall
   const { turn, run, now } = draft
   if (run.drainUntil !== undefined) return refuseCall(draft, waiter, call.name, "The turn had already ended.")
   if (HashMap.isEmpty(turn.open)) run.execHeartbeatAt = now + EXEC_HEARTBEAT_MS
   const isWithinLimit = replacesRead || countCall(draft)
-  if (HashMap.isEmpty(turn.open)) turn.batchStart = turn.callCount
-  const known = { call, attempt: turn.attempt, position: turn.callCount, announcedOnly, settlement: undefined }
-  const open: OpenCall = { call, job, waiters: [waiter], phase: "deciding", dueAt: Infinity, hold }
-  turn.calls = HashMap.set(turn.calls, call.id, known)
-  turn.open = HashMap.set(turn.open, call.id, open)
+  run.moves += 1
+  const order = newCall.order ?? run.moves
+  if (!replacesRead && !joinsBatch(draft, order)) run.batchNumber += 1
+  const facts = { kind: kindOf(job), batch: run.batchNumber, wireId, announcedOnly, basis }
+  const shapes = shapesOf(call, announcedOnly)
+  const open: OpenCall = {
+    call,
+    job,
+    facts,
+    shape: shapes[0],
+    place: { order, access: hold === "announced-edit" ? "write" : accessOf(job) },
+    waiters: [waiter],
+    phase: "deciding",
+    dueAt: Infinity,
+    hold,
+    fileKey,
+  }
+  remember(draft, { id: call.id, kind: facts.kind, wireId, batch: facts.batch, shapes, ended: undefined })
   turn.hasOutput = true
   turn.isMidText = run.isEmpty = false
   if (hold === undefined && !replacesRead) releaseReads(draft, isUnannounced)
-  if (hold === undefined) reportCall(draft, call)
+  if (hold === undefined) reportCall(draft, call, facts)
+  update(draft, open)
   if (!isWithinLimit) giveResult(draft, open, settlements.overLimit(turn.config.limits.callsPerTurn))
   else if (needsDecision(turn.config, open)) draft.commands.push({ _tag: "DecideCall", call, job })
   else admit(draft, open)
 }
 
+/** A call is of the batch before it if the model asked for it without having seen all of that batch's results. */
+const joinsBatch = ({ turn, run, now }: RunDraft, order: number): boolean =>
+  !HashMap.isEmpty(turn.open) ||
+  run.hasJustRepeated ||
+  order <= run.answeredAt ||
+  run.unwritten.some(({ at }) => now < at + PLACE_KEPT_MS)
+
+const waitsForPerson = ({ mayAskPerson }: Config, { phase, job }: OpenCall): boolean =>
+  job._tag === "Question" ? phase === "running" : phase === "deciding" && mayAskPerson
+
+/** Stores a call's new phase, or with `isOver` forgets the call, and keeps the counts of the phases. */
+const update = ({ turn }: Draft, open: OpenCall, isOver = false): void => {
+  const count = (call: OpenCall, by: number): void => {
+    if (call.phase === "running") turn.runningCount += by
+    if (waitsForPerson(turn.config, call)) turn.askingCount += by
+  }
+  const before = Option.getOrUndefined(HashMap.get(turn.open, open.call.id))
+  if (before !== undefined) count(before, -1)
+  if (!isOver) count(open, 1)
+  turn.open = isOver ? HashMap.remove(turn.open, open.call.id) : HashMap.set(turn.open, open.call.id, open)
+}
+
 /** For a request that does not become a call at all. */
 export const refuseCall = (draft: RunDraft, waiter: Waiter, name: string, why: string): void => {
   notify(draft, "refusal", `The call to ${name} was not run. ${why}`)
-  countFutileRequest(draft)
-  reply(draft, waiter, settlements.declined(why))
+  draft.run.moves += 1
+  reply(draft, waiter, settlements.declined(why), countFutileRequest(draft))
+}
+
+const OUT_OF_DATE: Note = {
+  text: "This is the result of the same call made earlier. A file has changed since, so it may be out of date.",
+  ifNoRoom: "fail-search",
+}
+
+/** Notes that the service has asked for a call of an earlier Run, which it may do once. */
+export const markRepeated = ({ run }: RunDraft, { position }: PastCall): void => {
+  run.repeated = HashSet.add(run.repeated, position)
 }
 
 /** A repeat waits for the open call, or gets the remembered result. */
-export const repeatCall = (draft: RunDraft, known: KnownCall, waiter: Waiter): void => {
-  const { turn } = draft
-  const { call, settlement } = known
-  turn.calls = HashMap.set(turn.calls, call.id, { ...known, attempt: turn.attempt, position: turn.callCount })
-  if (settlement === undefined) {
-    turn.open = HashMap.modify(turn.open, call.id, (open) => ({ ...open, waiters: [...open.waiters, waiter] }))
+export const repeatCall = (draft: RunDraft, earlier: KnownCall | PastCall, waiter: Waiter): void => {
+  const { turn, run } = draft
+  if (earlier.ended === undefined) {
+    turn.open = HashMap.modify(turn.open, earlier.id, (open) => ({ ...open, waiters: [...open.waiters, waiter] }))
     return
   }
-  if (known.attempt === turn.attempt) countFutileRequest(draft)
-  if (waiter._tag === "Builtin" && settlement.builtin && isRejection(settlement.builtin)) countRefusal(draft)
-  reply(draft, waiter, settlement)
+  const { settlement, changes } = earlier.ended
+  if (isPast(earlier)) markRepeated(draft, earlier)
+  const warning = isPast(earlier) ? undefined : countFutileRequest(draft)
+  if (waiter._tag === "Builtin" && isRefusal(settlement.builtin)) countRefusal(draft)
+  reply(draft, waiter, settlement, warning ?? (changes < run.changes ? OUT_OF_DATE : undefined))
+  if (isPast(earlier) && earlier.batch === run.batchNumber) [run.hasJustRepeated, run.answeredAt] = [true, run.moves]
   endBatch(draft)
 }
 
@@ -90,7 +145,7 @@ export const decideCall = (
   if (open === undefined) return
   draft.turn.verdict ??= failure
   if (decision._tag === "Allow") admit(draft, granted ? { ...open, job: withGrant(open.job, granted) } : open)
-  else giveResult(draft, open, settlements.declined(decision.reason))
+  else giveResult(draft, open, settlements.declined(decision.reason, decision.isByPerson))
 }
 
 const withGrant = (job: Job, granted: ReadonlyArray<Need>): Job => {
@@ -99,11 +154,27 @@ const withGrant = (job: Job, granted: ReadonlyArray<Need>): Job => {
   return { ...job, builtin: { ...job.builtin, request } }
 }
 
+const hasRoom = ({ turn }: Draft): boolean => turn.runningCount < turn.config.limits.concurrentCalls
+
+/** With a workspace, a call's turn depends on the others, so `startQueued` judges them together. */
 const admit = (draft: Draft, open: OpenCall): void => {
   const { turn } = draft
-  if (turn.runningCount < turn.config.limits.concurrentCalls) return start(draft, open)
-  turn.open = HashMap.set(turn.open, open.call.id, { ...open, phase: "queued" })
+  if (turn.config.workspaceAllows === undefined && turn.queued.length === 0 && hasRoom(draft)) return start(draft, open)
+  update(draft, { ...open, phase: "queued" })
   turn.queued = [...turn.queued, open.call.id]
+}
+
+/** Starts the allowed calls whose turn has come. */
+export const startQueued = (draft: Draft): void => {
+  const { turn } = draft
+  if (turn.queued.length === 0 || !hasRoom(draft)) return
+  const waits = mustWait(draft)
+  turn.queued = turn.queued.filter((id) => {
+    const open = hasRoom(draft) ? openCall(draft, id, "queued") : undefined
+    if (open === undefined || waits(open)) return true
+    start(draft, open)
+    return false
+  })
 }
 
 const start = (draft: Draft, open: OpenCall): void => {
@@ -116,8 +187,7 @@ const start = (draft: Draft, open: OpenCall): void => {
   })
   // A person may take as long as they like over a question.
   const dueAt = job._tag === "Question" ? Infinity : now + turn.config.limits.callMs
-  turn.open = HashMap.set(turn.open, call.id, { ...open, waiters, phase: "running", dueAt })
-  turn.runningCount += 1
+  update(draft, { ...open, waiters, phase: "running", dueAt })
   draft.commands.push({ _tag: "RunCall", call, job })
 }
 
@@ -169,44 +239,47 @@ export const withdrawExec = (draft: RunDraft, execId: number): void => {
   const open = HashMap.toValues(draft.turn.open).find(({ waiters }) => waiters.some(isWithdrawn))
   if (open === undefined) return
   if (open.waiters.every(isWithdrawn)) return stop(draft, open, settlements.interrupted)
-  const waiters = open.waiters.filter((waiter) => !isWithdrawn(waiter))
-  draft.turn.open = HashMap.set(draft.turn.open, open.call.id, { ...open, waiters })
+  update(draft, { ...open, waiters: open.waiters.filter((waiter) => !isWithdrawn(waiter)) })
   for (const waiter of open.waiters.filter(isWithdrawn)) reply(draft, waiter, settlements.interrupted)
 }
 
-const giveResult = (draft: Draft, open: OpenCall, settlement: Settlement): void => {
+const giveResult = (draft: Draft, open: OpenCall, given: Settlement): void => {
   const { turn } = draft
-  const { call, job, hold } = open
-  turn.open = HashMap.remove(turn.open, call.id)
+  const { call, job, facts, hold } = open
+  const { builtin, ...plain } = given
+  const settlement = job._tag === "Builtin" ? given : plain
+  update(draft, open, true)
+  if (open.phase === "queued") turn.queued = turn.queued.filter((id) => id !== call.id)
   turn.isMidText = false
-  turn.calls = HashMap.modify(turn.calls, call.id, (known) => ({ ...known, settlement }))
   // A result is progress, so a history that overflows again may be compacted again.
   if (turn.config.compacts === "repeatedly") turn.remedies = turn.remedies.filter((remedy) => remedy !== "compact")
-  if (job._tag === "Builtin" && settlement.builtin !== undefined) {
-    const { builtin } = job
-    const outcome = settlement.builtin
-    if (isRejection(outcome) && settlement.outcome !== "interrupted") countRefusal(draft)
-    if (builtin.wireId !== undefined && builtin.request._tag === "Read" && mayBeginEdit(builtin)) {
-      const read = { id: call.id, path: builtin.request.path, outcome, attempt: turn.attempt, isEdit: false }
-      turn.wholeReads = HashMap.set(turn.wholeReads, builtin.wireId, read)
-    }
-  }
+  const wasStopped = settlement.outcome === "interrupted"
+  if (job._tag === "Builtin" && isRefusal(builtin) && !wasStopped) countRefusal(draft)
+  const { streak } = turn
+  const warning = wasStopped ? undefined : countResult(draft, open, settlement)
   if (hold === undefined) reportResult(draft, call, settlement)
-  else turn.heldReads = [...turn.heldReads, { call, settlement, hold }]
-  if (hasRun(draft)) {
-    for (const waiter of open.waiters) reply(draft, waiter, settlement)
-    endBatch(draft)
-  }
-  if (open.phase === "queued") turn.queued = turn.queued.filter((id) => id !== call.id)
-  if (open.phase === "running") startNext(draft)
+  else turn.heldReads = [...turn.heldReads, { call, facts, settlement, hold, streak }]
+  if (!hasRun(draft)) return
+  rememberResult(draft, open, settlement)
+  for (const waiter of open.waiters) reply(draft, waiter, settlement, warning)
+  endBatch(draft)
 }
 
-const startNext = (draft: Draft): void => {
-  const { turn } = draft
-  const [id] = turn.queued
-  turn.runningCount -= 1
-  const next = id === undefined ? undefined : openCall(draft, id, "queued")
-  if (next === undefined) return
-  turn.queued = turn.queued.slice(1)
-  start(draft, next)
+const rememberResult = ({ run, now }: RunDraft, open: OpenCall, settlement: Settlement): void => {
+  const { call, facts, fileKey, hold, place } = open
+  const { builtin, neverStarted } = settlement
+  if (changesFile(builtin)) run.changes += 1
+  run.answeredAt = run.moves
+  const ended = { settlement, changes: run.changes, moves: run.moves }
+  run.calls = HashMap.modify(run.calls, call.id, (known) => ({
+    ...known,
+    ended,
+    ...(neverStarted && { shapes: NONE }),
+  }))
+  if (fileKey === undefined || builtin === undefined) return
+  const [basis, { order }] = [basisOf(builtin), place]
+  run.reads = HashMap.set(run.reads, fileKey, { id: call.id, basis, order, isUsed: false, repeats: undefined })
+  // After a read that failed, no write comes.
+  if (hold === "announced-edit" && basis !== undefined)
+    run.unwritten = [...run.unwritten, { fileKey, wireId: facts.wireId, order, at: now }]
 }

@@ -45,7 +45,7 @@ const close = (draft: Draft, ending: Ending, sendsCancel: boolean): State => {
   recordDelivered(draft)
   handBack(draft)
   closeRun(draft, sendsCancel)
-  const timeLeft = turn.config.deadlineAt - now
+  const timeLeft = turn.deadlineAt - now
   // A token that was refused when no attempt could follow is renewed now, or every later turn would begin with it.
   const isRefused = ending._tag === "Failed" && ending.error.reason._tag === "Unauthenticated"
   draft.commands.push({

@@ -4,7 +4,7 @@ import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Query } from "../../Turn.ts"
 import { answer, type RunDraft, notify } from "./draft.ts"
 import { countFutileRequest } from "./limits.ts"
-import { receiveQuestion } from "./questions.ts"
+import { receiveQuestion } from "./requests.ts"
 import type { OpenQuery } from "./types.ts"
 
 type Response = NonNullable<MessageInitShape<typeof AgentV1.InteractionResponseSchema>["result"]>
@@ -15,11 +15,14 @@ const approved = { result: { case: "approved", value: {} } } as const
 
 export const receiveQuery = (draft: RunDraft, { id, query }: AgentV1.InteractionQuery): void => {
   const ask = (response: OpenQuery["response"], kind: Query["kind"], subject?: string): void => {
+    const isSameAsLast = subject !== undefined && subject === draft.run.lastQuery
     if (!draft.turn.config.canApprove || draft.run.drainUntil !== undefined)
-      return decide(draft, { id, response }, false)
-    draft.run.queries = [...draft.run.queries, { id, response }]
+      return decide(draft, { id, response, isSameAsLast }, false)
+    draft.run.lastQuery = subject
+    draft.run.queries = [...draft.run.queries, { id, response, isSameAsLast }]
     draft.commands.push({ _tag: "DecideQuery", id, query: { kind, subject } })
   }
+  if (query.case !== "askQuestionInteractionQuery") draft.run.moves += 1
   switch (query.case) {
     case "webSearchRequestQuery":
       return ask("webSearchRequestResponse", "web-search", query.value.args?.searchTerm)
@@ -57,10 +60,11 @@ export const declineOpenQueries = (draft: RunDraft): void => {
   for (const { id } of draft.run.queries) settleQuery(draft, id, false)
 }
 
-const decide = (draft: RunDraft, { id, response }: OpenQuery, isApproved: boolean): void =>
-  isApproved
-    ? respond(draft, id, { case: response, value: approved })
-    : decline(draft, id, { case: response, value: rejected })
+const decide = (draft: RunDraft, { id, response, isSameAsLast }: OpenQuery, isApproved: boolean): void => {
+  if (!isApproved) return decline(draft, id, { case: response, value: rejected })
+  if (isSameAsLast) countFutileRequest(draft)
+  respond(draft, id, { case: response, value: approved })
+}
 
 const decline = (draft: RunDraft, id: number, result: Response): void => {
   notify(

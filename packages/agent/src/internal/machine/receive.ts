@@ -1,15 +1,14 @@
 /** What each server message does to a turn. Heartbeats, checkpoints and unknown messages are not progress. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Delta, ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
-import * as HashMap from "effect/HashMap"
-import * as Option from "effect/Option"
 import { announce, type CallUpdate } from "./announcements.ts"
 import { countOtherCall, endBatch, receiveCount } from "./batches.ts"
 import { interruptCalls, withdrawExec } from "./calls.ts"
 import { answer, notify, recordOpenPart, type RunDraft } from "./draft.ts"
-import { receiveExec } from "./execs.ts"
 import { declineOpenQueries, receiveQuery } from "./queries.ts"
-import { isUnannounced, releaseReads } from "./reports.ts"
+import { isUnannounced, releaseReads } from "./records.ts"
+import { wireIdOf } from "./repeats.ts"
+import { receiveExec } from "./requests.ts"
 import { receiveInjectionState } from "./steering.ts"
 import { DRAIN_MS } from "./timers.ts"
 import { reportUsage } from "./usage.ts"
@@ -18,6 +17,7 @@ export const receive = (draft: RunDraft, frames: ReadonlyArray<ServerFrame>): vo
   // A run of deltas is joined once, so that the transcript holds one flat string and not thousands of small ones.
   let type: Delta["type"] = "text"
   let texts: Array<string> = []
+  draft.run.hasJustRepeated = false
   for (const frame of frames) {
     if (frame.type === "tokens") {
       draft.turn.estimate += frame.count
@@ -47,6 +47,8 @@ const extendOutput = (draft: RunDraft, type: Delta["type"], text: string): void 
   }
   turn.openPart = { type, text: (turn.openPart?.text ?? "") + text }
   run.progressAt = draft.now
+  run.moves += 1
+  run.hasJustRepeated = false
   if (type === "thinking") return
   turn.hasOutput = turn.isMidText = true
   run.isEmpty = false
@@ -103,8 +105,11 @@ const receiveCallUpdate = (draft: RunDraft, update: CallUpdate): void => {
   const kind = update.value.toolCall?.tool.case
   if (update.case === "toolCallStarted" && kind !== undefined && kind !== "mcpToolCall") countOtherCall(draft, id)
   if (update.case !== "toolCallCompleted") return
-  const read = Option.getOrUndefined(HashMap.get(draft.turn.wholeReads, id))
-  releaseReads(draft, ({ call }) => call.id === read?.id)
+  const { turn, run } = draft
+  const wireId = wireIdOf(id)
+  const read = turn.heldReads.findLast(({ facts }) => facts.wireId === wireId)
+  releaseReads(draft, (held) => held === read)
+  if (run.unwritten.length > 0) run.unwritten = run.unwritten.filter((edit) => edit.wireId !== wireId)
 }
 
 const receiveBlobRequest = (draft: RunDraft, { id, message }: AgentV1.KvServerMessage): void => {

@@ -17,7 +17,8 @@ export const planRetry = (
   request: RequestFacts | undefined,
   now: number,
 ): RetryPlan | undefined => {
-  const { retries, seed, deadlineAt } = turn.config
+  const { deadlineAt } = turn
+  const { retries, seed } = turn.config
   const asked = error.retryAfterMs ?? 0
   if (turn.isMidText || asked > MAX_RETRY_AFTER_MS || (asked > 0 && now + asked >= deadlineAt)) return undefined
   const hasBudget = turn.retries < retries
@@ -33,7 +34,7 @@ export const planRetry = (
 
 /** The plan for another attempt after a Run that ended well, or undefined if the turn is finished. */
 export const planAfterEnd = (turn: TurnState, run: OpenRun, now: number): RetryPlan | undefined => {
-  if (now >= turn.config.deadlineAt) return undefined
+  if (now >= turn.deadlineAt) return undefined
   const remedy = firstUntried(turn, ({ appliesAfterEnd }) => appliesAfterEnd?.(run))
   return remedy && { error: emptyResume(), remedy, delayMs: 0, isFree: true }
 }

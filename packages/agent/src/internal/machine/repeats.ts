@@ -1,79 +1,152 @@
 /**
- * Which calls are repeats. Some models number their calls afresh in each batch, so a known id does not make one. A call
- * is a repeat if its tool and all its arguments are equal too, and the first is still open, or is from an earlier Run,
- * or no other call came in between. Any other call gets an id of its own.
+ * Which requests repeat an earlier call. The service may ask again after a resume, and some models give every call the
+ * same id, so an id alone proves nothing. `isRepeat` is the rule, and the rest finds the calls to put to it.
+ *
+ * All that a Run knows of the Runs before it comes from the recorded calls and results. So the rule is the same in the
+ * process that made a call and in any other.
  */
-import { isDeepStrictEqual } from "node:util"
 import * as HashMap from "effect/HashMap"
+import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import type { JsonObject } from "effect/Schema"
 import * as Struct from "effect/Struct"
+import type { CallMemo, ToolCallPart } from "../../Message.ts"
 import { digest } from "../digest.ts"
 import { safeCallId } from "../history.ts"
-import type { KnownCall, ReusedId, Shape } from "./callTypes.ts"
-import type { Draft } from "./draft.ts"
-import type { TurnState } from "./types.ts"
+import type { Job, KnownCall, Past, PastCall } from "./callTypes.ts"
+import type { RunDraft } from "./draft.ts"
+
+/** How an earlier call of the turn stands to a request that has its tool, its arguments, and its id or none. */
+export type Standing =
+  | {
+      readonly run: "this"
+      readonly hasId: boolean
+      readonly isRunning: boolean
+      /** Whether a call, text, thinking or an announcement came after its result. */
+      readonly hasModelMovedOn: boolean
+    }
+  | {
+      readonly run: "earlier"
+      /** Whether both have the id, and it names no other call. */
+      readonly hasOwnId: boolean
+      readonly wasInLastBatch: boolean
+      readonly wasRepeatedInThisRun: boolean
+    }
+
+export const isRepeat = (call: Standing): boolean =>
+  call.run === "this"
+    ? call.hasId && (call.isRunning || !call.hasModelMovedOn)
+    : !call.wasRepeatedInThisRun && (call.hasOwnId || call.wasInLastBatch)
+
+const withSortedKeys = (_: string, value: unknown): unknown =>
+  Predicate.isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
+
+/** The same for two calls with equal tools and arguments. */
+export const shapeOf = ({ name, args }: { readonly name: string; readonly args: JsonObject }): string =>
+  digest(JSON.stringify([name, args], withSortedKeys))
+
+/** A request without an announcement also fits a call from which the announcement's arguments are left out. */
+export const unannounced = (shape: string): string => `unannounced ${shape}`
+
+/** The shape by which the read of an edit finds that edit, whose arguments are not known until its write. */
+export const editOf = (path: string): string => `edit ${path}`
+
+/** The shapes that a call answers to. The first is its own. */
+export const shapesOf = (
+  { name, args }: ToolCallPart,
+  announcedOnly: ReadonlyArray<string>,
+): readonly [own: string, ...others: Array<string>] => {
+  const own = shapeOf({ name, args })
+  if (announcedOnly.length === 0) return [own]
+  return [own, unannounced(shapeOf({ name, args: Struct.omit(args, announcedOnly) }))]
+}
+
+export const kindOf = ({ _tag }: Job): CallMemo["kind"] =>
+  _tag === "Tool" ? "tool" : _tag === "Builtin" ? "builtin" : "question"
 
 /** A call as the service asks for it. */
 export interface Asked {
-  readonly wireId: string
-  readonly name: string
-  readonly args: JsonObject
-  /** If false, it may lack the arguments that only the first call's announcement carried. */
-  readonly wasAnnounced?: boolean
+  readonly kind: CallMemo["kind"]
+  /** The service's id in its safe form, or `null` if it gave none. */
+  readonly wireId: string | null
+  /** The shapes that it may have, the likeliest first. */
+  readonly shapes: ReadonlyArray<string>
 }
 
-export interface Identity {
-  /** The call that it repeats. */
-  readonly repeated: KnownCall | undefined
-  /** The id that it has if it is a new call. */
-  readonly freshId: string
+export const wireIdOf = (sent: string | undefined): Asked["wireId"] => (sent ? safeCallId(sent) : null)
+
+const keyOf = (kind: Asked["kind"], wireId: Asked["wireId"], shape: string): string => `${kind} ${wireId} ${shape}`
+
+/** The call that a request repeats. */
+export const repeatedBy = (draft: RunDraft, asked: Asked): KnownCall | PastCall | undefined => {
+  for (const shape of asked.shapes) {
+    const found = inThisRun(draft, asked, shape) ?? inEarlierRuns(draft, asked, shape)
+    if (found !== undefined) return found
+  }
+  return undefined
 }
 
-const NOT_REUSED: ReusedId = { count: 1, latest: HashMap.empty() }
-
-const numbered = (wireId: string, count: number): string => safeCallId(count === 1 ? wireId : `${wireId}_${count}`)
-
-export const identify = ({ turn }: Draft, asked: Asked): Identity => {
-  const { wireId, name, args } = asked
-  const find = (id: string): KnownCall | undefined => Option.getOrUndefined(HashMap.get(turn.calls, id))
-  let { count, latest } = Option.getOrElse(HashMap.get(turn.reusedIds, wireId), () => NOT_REUSED)
-  let freshId = numbered(wireId, count)
-  // The last call seen is looked at again, since a read may have become an edit.
-  for (let known = find(freshId); known !== undefined; known = find((freshId = numbered(wireId, ++count))))
-    for (const shape of shapesOf(known)) latest = HashMap.set(latest, shape, freshId)
-  if (count === 1) return { repeated: undefined, freshId }
-  turn.reusedIds = HashMap.set(turn.reusedIds, wireId, { count: count - 1, latest })
-
-  // Only the latest equal call counts. The result of an older one is stale.
-  const [equal] = [false, true]
-    .flatMap((isBare) => Option.toArray(HashMap.get(latest, [name, args, isBare])))
-    .flatMap((id) => find(id) ?? [])
-    .filter((known) => isEqual(known, asked))
-    .sort((a, b) => b.position - a.position)
-  return { repeated: equal && mayRepeat(turn, equal) ? equal : undefined, freshId }
+/** Only the latest equal call can count, since it came after the others. */
+const inThisRun = ({ run }: RunDraft, { kind, wireId }: Asked, shape: string): KnownCall | undefined => {
+  const id = HashMap.get(run.latest, keyOf(kind, wireId, shape))
+  const known = Option.getOrUndefined(Option.flatMap(id, (id) => HashMap.get(run.calls, id)))
+  // A read may have become an edit since.
+  if (known === undefined || !known.shapes.includes(shape)) return undefined
+  const { ended } = known
+  const hasModelMovedOn = ended !== undefined && run.moves > ended.moves
+  return isRepeat({ run: "this", hasId: wireId !== null, isRunning: !ended, hasModelMovedOn }) ? known : undefined
 }
 
-const shapesOf = ({ call: { name, args }, announcedOnly }: KnownCall): ReadonlyArray<Shape> => {
-  const whole: Shape = [name, args, false]
-  return announcedOnly.length === 0 ? [whole] : [whole, [name, Struct.omit(args, announcedOnly), true]]
+const inEarlierRuns = ({ run }: RunDraft, { kind, wireId }: Asked, shape: string): PastCall | undefined => {
+  const { byId, lastBatch, batch } = run.past
+  const named = (wireId === null ? undefined : byId.get(wireId)) ?? []
+  const sole = named.length === 1 && wireId !== null && !HashMap.has(run.ids, wireId) ? named : []
+  return [...sole, ...(lastBatch.get(shape) ?? [])].find(
+    (call) =>
+      (call.kind ?? kind) === kind &&
+      call.shapes.includes(shape) &&
+      (wireId === null || call.wireId === null || call.wireId === wireId || call.id === wireId) &&
+      isRepeat({
+        run: "earlier",
+        hasOwnId: sole.includes(call),
+        wasInLastBatch: call.batch === batch,
+        wasRepeatedInThisRun: HashSet.has(run.repeated, call.position),
+      }),
+  )
 }
 
-const mayRepeat = (turn: TurnState, { settlement, attempt, position }: KnownCall): boolean =>
-  settlement === undefined || attempt < turn.attempt || position === turn.callCount
+export const remember = ({ run }: RunDraft, known: KnownCall): void => {
+  const { id, kind, wireId, shapes } = known
+  run.calls = HashMap.set(run.calls, id, known)
+  for (const shape of shapes) run.latest = HashMap.set(run.latest, keyOf(kind, wireId, shape), id)
+}
 
-const isEqual = ({ call, announcedOnly }: KnownCall, { name, args, wasAnnounced }: Omit<Asked, "wireId">): boolean =>
-  call.name === name &&
-  isDeepStrictEqual(call.args, wasAnnounced ? args : { ...Struct.pick(call.args, announcedOnly), ...args })
+export const numbered = (id: string, count: number): string => (count === 1 ? id : safeCallId(`${id}_${count}`))
 
-/**
- * An id for a request that came without one. `request` tells it from the others of its Run. After a resume, it gets the
- * id of an equal call in the batch that the break cut off. An older call does not count: a model runs a test again.
- */
-export const madeUpId = (turn: TurnState, request: string, asked: Pick<Asked, "name" | "args">): string => {
-  const { config, attempt, batchStart } = turn
-  const [cutOff] = (attempt === 1 ? [] : HashMap.toValues(turn.calls))
-    .filter((known) => known.attempt < attempt && known.position >= batchStart && isEqual(known, asked))
-    .sort((a, b) => a.position - b.position)
-  return cutOff?.call.id ?? `call_${digest(`${config.seed}:${attempt}:${request}`).slice(0, 24)}`
+/** Gives a new call an id that no other call of the turn has. `request` tells it from others that have none. */
+export const takeId = ({ turn, run }: RunDraft, wireId: Asked["wireId"], request: string): string => {
+  const base = wireId ?? `call_${digest(`${turn.config.seed}:${turn.attempt}:${request}`).slice(0, 24)}`
+  let count = Option.getOrElse(HashMap.get(run.ids, base), () => 0)
+  let id = numbered(base, ++count)
+  while (run.past.ids.has(id) || HashMap.has(run.calls, id)) id = numbered(base, ++count)
+  run.ids = HashMap.set(run.ids, base, count)
+  return id
+}
+
+export const isPast = (call: KnownCall | PastCall): call is PastCall => "position" in call
+
+/** The id that this one was made from by a number, if the history does not say otherwise. */
+export const looksRenumbered = (id: string, isTaken: (id: string) => boolean): string | undefined => {
+  const [, base, count] = /^(.+)_([2-9]|[1-9]\d+)$/.exec(id) ?? []
+  return base !== undefined && isTaken(base) && isTaken(numbered(base, Number(count) - 1)) ? base : undefined
+}
+
+export const NO_PAST: Past = {
+  ids: new Set(),
+  byId: new Map(),
+  lastBatch: new Map(),
+  bases: new Map(),
+  batch: 0,
+  changes: 0,
 }

@@ -12,17 +12,32 @@ const stopped = (outcome: NonNullable<Settlement["outcome"]>, text: string, buil
   builtin,
 })
 
-const notRun = (outcome: NonNullable<Settlement["outcome"]>, why: string): Settlement => {
+const notRun = (outcome: NonNullable<Settlement["outcome"]>, why: string, isByPerson = false): Settlement => {
   const reason = `The call was not run. ${why}`
-  return stopped(outcome, reason, { _tag: "Declined", reason })
+  return stopped(outcome, reason, { _tag: "Declined", reason, ...(isByPerson && { isByPerson }) })
 }
 
-export const declined = (reason: string): Settlement => notRun("declined", reason)
+export const declined = (reason: string, isByPerson?: boolean): Settlement => notRun("declined", reason, isByPerson)
 
-export const overLimit = (limit: number): Settlement =>
-  notRun("over-limit", `The turn has reached its limit of ${limit} calls.`)
+export const overLimit = (limit: number): Settlement => ({
+  ...notRun("over-limit", `The turn has reached its limit of ${limit} calls.`),
+  neverStarted: true,
+})
 
-export const neverStarted: Settlement = notRun("interrupted", "It was cancelled before it started.")
+export const neverStarted: Settlement = {
+  ...notRun("interrupted", "It was cancelled before it started."),
+  neverStarted: true,
+}
+
+/** For an announced edit whose write never came. */
+export const editNotMade: Settlement = {
+  content: [{ type: "text", text: "The edit was not made." }],
+  isError: true,
+  neverStarted: true,
+}
+
+/** For a call whose process died before its result was stored. */
+export const lost: Settlement = { content: [{ type: "text", text: INTERRUPTED }], isError: true }
 
 export const interrupted: Settlement = {
   ...stopped("interrupted", INTERRUPTED, { _tag: "Interrupted" }),

@@ -8,7 +8,7 @@ import { user } from "../../Message.ts"
 import { stableUuid } from "../digest.ts"
 import type { SteeringStatus } from "../steeringInbox.ts"
 import { answer, type Draft, NONE, recordOpenPart, type RunDraft } from "./draft.ts"
-import { isUnannounced, releaseReads } from "./reports.ts"
+import { isUnannounced, releaseReads } from "./records.ts"
 import type { SteeringMessage, SteeringState } from "./types.ts"
 
 export const NO_STEERING: SteeringState = { waiting: NONE, delivered: NONE, hasFailed: false }
@@ -56,7 +56,7 @@ export const recordDelivered = (draft: Draft): void => {
   recordOpenPart(draft)
   turn.steering = { ...turn.steering, delivered: NONE }
   for (const message of delivered) {
-    draft.commands.push({ _tag: "Record", message: user(message.text) })
+    draft.commands.push({ _tag: "Record", message: { ...user(message.text), memo: { isSteering: true } } })
     report(draft, message, "delivered")
   }
 }

@@ -53,7 +53,7 @@ const inPlace =
     return { ...state, turn: draft.turn }
   }
 
-const isOverdue = ({ now, turn }: Draft): boolean => now >= turn.config.deadlineAt
+const isOverdue = ({ now, turn }: Draft): boolean => now >= turn.deadlineAt
 
 const received = onRun<InputByTag["Received"]>((draft, { frames }) => {
   const { turn, run, events } = draft

@@ -1,6 +1,8 @@
 /** The turn's clocks. The state says when it next needs a tick, so a delta never has to touch a timer. */
 import * as HashMap from "effect/HashMap"
+import type { Mutable } from "effect/Types"
 import type { RunDraft } from "./draft.ts"
+import { placeLapsesAt } from "./order.ts"
 import type { OpenRun, Outgoing, State, TurnState } from "./types.ts"
 
 export const HEARTBEAT_MS = 5000
@@ -10,10 +12,20 @@ export const DRAIN_MS = 3000
 /** While the model writes a long argument, heartbeats can be all that arrives. */
 const WRITING_CALL_MS = 300_000
 
+const waitsForPerson = (state: State): boolean =>
+  state.turn.askingCount > 0 || ("run" in state && state.run.queries.length > 0)
+
+/** A copy of the turn whose clock shows `now`. Time spent waiting for a person has moved its deadline. */
+export const advance = (state: State, now: number): Mutable<TurnState> => {
+  const turn = { ...state.turn, clockAt: now }
+  if (waitsForPerson(state)) turn.deadlineAt += now - state.turn.clockAt
+  return turn
+}
+
 /** When the state next needs a `Tick`; never, once the turn is closing. */
 export const wakeAt = (state: State): number => {
   const { turn } = state
-  const { deadlineAt } = turn.config
+  const deadlineAt = waitsForPerson(state) ? Infinity : turn.deadlineAt
   switch (state._tag) {
     case "Connecting":
       return deadlineAt
@@ -24,7 +36,13 @@ export const wakeAt = (state: State): number => {
     case "Streaming":
       return Math.min(deadlineAt, state.run.heartbeatAt, idleAt(turn, state.run))
     case "Answering":
-      return Math.min(deadlineAt, state.run.heartbeatAt, execHeartbeatAt(turn, state.run), callsDueAt(turn))
+      return Math.min(
+        deadlineAt,
+        state.run.heartbeatAt,
+        execHeartbeatAt(turn, state.run),
+        callsDueAt(turn),
+        placeLapsesAt(turn, state.run),
+      )
     case "Draining":
       return Math.min(deadlineAt, state.run.heartbeatAt, drainedAt(state.run))
     default:

@@ -15,7 +15,18 @@ import type { Query } from "../../Turn.ts"
 import type { ChangedFile, Need, Permission } from "../../Workspace.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
 import type { SteeringStatus } from "../steeringInbox.ts"
-import type { HeldRead, Job, KnownCall, OpenCall, ReusedId, Settlement, WholeRead } from "./callTypes.ts"
+import type {
+  HeldRead,
+  Job,
+  KnownCall,
+  OpenCall,
+  Past,
+  Recorded,
+  Settlement,
+  Streak,
+  UnwrittenEdit,
+  WholeRead,
+} from "./callTypes.ts"
 
 export interface CallLimits {
   readonly callsPerTurn: number
@@ -37,12 +48,14 @@ export interface Config {
   readonly limits: CallLimits
   readonly idleMs: number
   readonly turnMs: number
-  /** When the turn began, and when its own deadline passes. */
+  /** When the turn began, and when its own deadline passes if it never waits for a person. */
   readonly startedAt: number
   readonly deadlineAt: number
   readonly retries: number
   readonly maxValueDepth: number
   readonly hasPolicy: boolean
+  /** If true, a decision is the caller's, and may take a person's time. */
+  readonly mayAskPerson: boolean
   readonly canApprove: boolean
   readonly canAsk: boolean
   readonly compacts: "never" | "once" | "repeatedly"
@@ -70,6 +83,9 @@ export interface SteeringState {
 /** What lasts across a turn's attempts. */
 export interface TurnState {
   readonly config: Config
+  /** The time of the last input, and the turn's deadline as of then. */
+  readonly clockAt: number
+  readonly deadlineAt: number
   readonly attempt: number
   /** How much of the retry budget is used. */
   readonly retries: number
@@ -83,17 +99,20 @@ export interface TurnState {
   /** The ids of the open calls that wait for their turn to run, and the number that are running. */
   readonly queued: ReadonlyArray<string>
   readonly runningCount: number
-  readonly calls: HashMap.HashMap<string, KnownCall>
+  /** How many open calls wait for a person. */
+  readonly askingCount: number
   readonly callCount: number
-  readonly reusedIds: HashMap.HashMap<string, ReusedId>
-  /** The position of the latest call that began while no other was open. */
-  readonly batchStart: number
+  readonly recorded: Recorded | undefined
   readonly heldReads: ReadonlyArray<HeldRead>
-  readonly wholeReads: HashMap.HashMap<string, WholeRead>
+  /** By path, the last text that was recorded as an edit's basis, and that edit's id. */
+  readonly lastBases: HashMap.HashMap<string, { readonly id: string; readonly text: string }>
+  readonly streak: Streak | undefined
   /** Built-in requests that were refused since the last successful call. */
   readonly refusals: number
   /** Requests that were answered without becoming a call. */
   readonly futileRequests: number
+  /** Those of them since the last call. */
+  readonly futileInRow: number
   readonly steering: SteeringState
   /** Output that is not yet recorded. */
   readonly openPart: Delta | undefined
@@ -114,6 +133,10 @@ export interface TurnState {
 export interface Announcement {
   /** The `ToolCall` variant, once an update has named it. */
   readonly kind: AgentV1.ToolCall["tool"]["case"]
+  /** Its place among the model's moves, and the time of its last update. */
+  readonly order: number
+  readonly at: number
+  readonly isStarted: boolean
   readonly argsText: string
   readonly args: Readonly<Record<string, Uint8Array>>
 }
@@ -140,6 +163,8 @@ export interface OpenQuery {
     | "webFetchRequestResponse"
     | "exaSearchRequestResponse"
     | "exaFetchRequestResponse"
+  /** If true, the query before it had the same subject, so it is no progress even if it is approved. */
+  readonly isSameAsLast: boolean
 }
 
 /** What lasts only while one stream is open. */
@@ -161,11 +186,31 @@ export interface OpenRun {
   readonly announced: HashMap.HashMap<string, Announcement>
   /** The calls that the service completed without an exec. One may still follow. */
   readonly completed: HashMap.HashMap<string, Announcement>
-  /** The ids whose exec has come, and whether the service has completed that call since. */
-  readonly requested: HashMap.HashMap<string, "open" | "completed">
+  /** The ids whose exec has come, and the last stage of that call that the service has reported. */
+  readonly requested: HashMap.HashMap<string, "open" | "started" | "completed">
   /** The `tool_call_id` of each update's `call_id`, where an update gave both. */
   readonly aliases: HashMap.HashMap<string, string>
   readonly batch: Batch
+  /** Counts what the model does: calls, announcements, text and thinking. */
+  readonly moves: number
+  /** That count when the latest result was given. */
+  readonly answeredAt: number
+  /** If true, the frames that are being read have repeated a call of the last batch. */
+  readonly hasJustRepeated: boolean
+  /** The number of the turn's latest batch, and of its changes to files. */
+  readonly batchNumber: number
+  readonly changes: number
+  readonly past: Past
+  /** The positions of the past calls that this Run has repeated. */
+  readonly repeated: HashSet.HashSet<number>
+  /** This Run's calls, the id of the latest under each of the service's ids and each shape, and each id's last number. */
+  readonly calls: HashMap.HashMap<string, KnownCall>
+  readonly latest: HashMap.HashMap<string, string>
+  readonly ids: HashMap.HashMap<string, number>
+  readonly reads: HashMap.HashMap<string, WholeRead>
+  readonly unwritten: ReadonlyArray<UnwrittenEdit>
+  /** What the last search or fetch was for. */
+  readonly lastQuery: string | undefined
   /** The id under which the first waiting steering message was sent. */
   readonly injectionId: string | undefined
 }

@@ -10,6 +10,9 @@ const MAX_LENGTH = 64
 /** The service drops a tool that has the name of one of its own, or confuses the two. */
 const BUILT_IN = /^(?:read|write|edit|delete|ls|grep|glob|shell)$/i
 
+/** Whether a caller's tool of this name could be taken for one that caretwire serves. */
+export const isBuiltinName = (name: string): boolean => BUILT_IN.test(name)
+
 const clean = (name: string): string => name.replace(/[^\w-]/g, "_")
 
 /** The end of a long name says the most, since a server's name comes first. */

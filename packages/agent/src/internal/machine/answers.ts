@@ -1,0 +1,125 @@
+/** Gives a result to a request that waits for it, in the form that the request needs. */
+import { create, toBinary } from "@bufbuild/protobuf"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import { textOf } from "../../Message.ts"
+import * as builtinAnswer from "../builtins/answer.ts"
+import type { Outcome } from "../builtins/Call.ts"
+import type { ExecResult } from "../builtins/ExecResult.ts"
+import { toText } from "../builtins/output.ts"
+import { toolOutcome } from "../toolOutcome.ts"
+import type { ExecRef, Settlement, Waiter } from "./callTypes.ts"
+import { answer, type RunDraft } from "./draft.ts"
+import type { Note } from "./limits.ts"
+
+/** A note goes to the open Run alone, and not into the history. */
+export const reply = (draft: RunDraft, waiter: Waiter, settlement: Settlement, note?: Note): void => {
+  switch (waiter._tag) {
+    case "Tool": {
+      const { content, isError } = settlement
+      const noted = note ? [...content, { type: "text", text: `\n[${note.text}]` } as const] : content
+      return answerToolExec(draft, waiter.exec, toolOutcome({ content: noted, isError }))
+    }
+    case "Builtin":
+      return replyToBuiltin(draft, waiter, settlement.builtin ?? fromHistory(settlement), note)
+    case "Question":
+      return answerQuestion(draft, waiter.queryId, questionResult(settlement))
+    case "AsyncQuestion": {
+      if (draft.run.drainUntil !== undefined) return
+      const schema = AgentV1.AsyncAskQuestionCompletionActionSchema
+      const result = { result: questionResult(settlement) }
+      const fields = { originalToolCallId: waiter.toolCallId, originalArgs: waiter.args, result }
+      const action = {
+        case: "asyncAskQuestionCompletionAction",
+        value: toBinary(schema, create(schema, fields)),
+      } as const
+      return answer(draft, { case: "conversationAction", value: { action } })
+    }
+  }
+}
+
+type BuiltinWaiter = Extract<Waiter, { _tag: "Builtin" }>
+
+const replyToBuiltin = (draft: RunDraft, waiter: BuiltinWaiter, given: Outcome, note: Note | undefined): void => {
+  const { exec, builtin, isLive } = waiter
+  const outcome = note ? withNote(waiter, given, note) : given
+  if (!isLive) return answerExec(draft, exec, builtinAnswer.answer(builtin, outcome))
+  const unsent =
+    given._tag === "Ran" && outcome._tag === "Ran" ? outcome.result.output.slice(given.result.output.length) : []
+  const pieces = unsent.flatMap((piece) => builtinAnswer.progress(builtin, piece))
+  answerExec(draft, exec, [...pieces, ...builtinAnswer.closing(builtin, outcome)])
+}
+
+/** Most successes have no field for a note, and a read's text must stay exact. Only an error can then carry one. */
+const withNote = ({ builtin: { request } }: BuiltinWaiter, outcome: Outcome, { text, ifNoRoom }: Note): Outcome => {
+  const line = `\n[${text}]`
+  const asError = (): Outcome => ({ _tag: "Failed", message: toText(request, outcome) + line })
+  switch (outcome._tag) {
+    case "Ran": {
+      const output = [...outcome.result.output, { stream: "stderr", text: `${line}\n` } as const]
+      return { ...outcome, result: { ...outcome.result, output } }
+    }
+    case "Failed":
+      return { ...outcome, message: outcome.message + line }
+    case "Declined":
+      return { ...outcome, reason: outcome.reason + line }
+    case "Read":
+      return ifNoRoom === "fail" ? { _tag: "Failed", message: text } : outcome
+    case "Listed":
+    case "Globbed":
+    case "Grepped":
+      return ifNoRoom === "drop" ? outcome : asError()
+    default:
+      return ifNoRoom === "fail" ? asError() : outcome
+  }
+}
+
+/** A history without memos keeps a result's text, and not the fields that a built-in tool's answer needs. */
+const fromHistory = ({ content }: Settlement): Outcome => ({
+  _tag: "Failed",
+  message: `This call has already been made, so it was not run again. Its result was: ${textOf({ role: "user", content })}`,
+})
+
+type QuestionResult = { case: "success" | "async"; value: Uint8Array } | { case: "rejected"; value: { reason: string } }
+
+export const answerQuestion = (draft: RunDraft, id: number, result: QuestionResult): void =>
+  answer(draft, {
+    case: "interactionResponse",
+    value: { id, result: { case: "askQuestionInteractionResponse", value: { result: { result } } } },
+  })
+
+const questionResult = ({ answers = [], content }: Settlement): QuestionResult => {
+  if (answers.length === 0) return { case: "rejected", value: { reason: textOf({ role: "user", content }) } }
+  const success = create(AgentV1.AskQuestionSuccessSchema, {
+    answers: answers.map(({ id, selected = [], text = "" }) => ({
+      questionId: id,
+      selectedOptionIds: [...selected],
+      freeformText: text,
+    })),
+  })
+  return { case: "success", value: toBinary(AgentV1.AskQuestionSuccessSchema, success) }
+}
+
+/** Sends the first parts of an answer. */
+export const streamToExec = (draft: RunDraft, { id, execId }: ExecRef, results: ReadonlyArray<ExecResult>): void => {
+  for (const message of results) answer(draft, { case: "execClientMessage", value: { id, execId, message } })
+}
+
+export const answerExec = (draft: RunDraft, exec: ExecRef, results: ReadonlyArray<ExecResult>): void => {
+  streamToExec(draft, exec, results)
+  close(draft, exec.id)
+}
+
+export type McpResult = NonNullable<Extract<ExecResult, { case: "mcpResult" }>["value"]["result"]>
+
+export const answerToolExec = (draft: RunDraft, exec: ExecRef, result: McpResult): void =>
+  answerExec(draft, exec, [{ case: "mcpResult", value: { result } }])
+
+/** For an exec that has no fitting result. The model sees the error and goes on. */
+export const throwExec = (draft: RunDraft, { id }: ExecRef, error: string): void => {
+  answer(draft, { case: "execClientControlMessage", value: { message: { case: "throw", value: { id, error } } } })
+  close(draft, id)
+}
+
+/** Tells the service that nothing more will come. */
+const close = (draft: RunDraft, id: number): void =>
+  answer(draft, { case: "execClientControlMessage", value: { message: { case: "streamClose", value: { id } } } })

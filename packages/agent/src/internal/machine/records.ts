@@ -1,0 +1,241 @@
+/**
+ * Puts calls and their results into the events and the transcript, each with the memo that a later Run needs, and reads
+ * them back for that Run. A call whose facts can be told from the transcript's order, as a host's must be, has no memo.
+ */
+import * as HashMap from "effect/HashMap"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import type { CallMemo, Message, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
+import type { Outcome } from "../builtins/Call.ts"
+import { basisOf } from "../builtins/edits.ts"
+import { fromStored, toStored } from "../builtins/stored.ts"
+import { safeCallId } from "../history.ts"
+import { isBuiltinName } from "../request/toolNames.ts"
+import type { Basis, Facts, HeldRead, Past, PastCall, Recorded, Settlement } from "./callTypes.ts"
+import { type Draft, NONE, recordOpenPart } from "./draft.ts"
+import { editOf, looksRenumbered, NO_PAST, shapesOf } from "./repeats.ts"
+import * as settlements from "./settlements.ts"
+import { reportUsage } from "./usage.ts"
+
+/** Without a memo, calls are of one batch unless a result stands between them. */
+const impliedBatch = (last: Recorded | undefined): number =>
+  last !== undefined && "args" in last.entry ? last.batch : (last?.batch ?? 0) + 1
+
+const append = (before: Recorded | undefined, entry: Recorded["entry"]): Recorded => {
+  const own = "args" in entry ? (entry.memo?.batch ?? impliedBatch(before)) : 0
+  return { before, entry, batch: Math.max(own, before?.batch ?? 0) }
+}
+
+/** The calls and results among these messages. */
+export const recordedIn = (messages: ReadonlyArray<Message>): Recorded | undefined => {
+  let recorded: Recorded | undefined
+  for (const message of messages) {
+    if (message.role === "tool") recorded = append(recorded, message)
+    else for (const part of message.content) if (part.type === "tool-call") recorded = append(recorded, part)
+  }
+  return recorded
+}
+
+export const reportCall = (draft: Draft, call: ToolCallPart, facts: Facts): void => {
+  const { turn } = draft
+  recordOpenPart(draft)
+  if (turn.estimate !== turn.reportedEstimate) reportUsage(draft)
+  draft.events.push(call)
+  const memo = callMemo(draft, call, facts)
+  const part = memo === undefined ? call : { ...call, memo }
+  turn.recorded = append(turn.recorded, part)
+  draft.commands.push({ _tag: "Record", message: { role: "assistant", content: [part] } })
+}
+
+const callMemo = (draft: Draft, call: ToolCallPart, facts: Facts): CallMemo | undefined => {
+  const { turn, run } = draft
+  const { kind, batch, wireId, announcedOnly, basis } = facts
+  const isTaken = (id: string): boolean => run === undefined || run.past.ids.has(id) || HashMap.has(run.calls, id)
+  const isImplied =
+    kind === "tool" &&
+    !isBuiltinName(call.name) &&
+    wireId === call.id &&
+    announcedOnly.length === 0 &&
+    batch === impliedBatch(turn.recorded) &&
+    looksRenumbered(call.id, isTaken) === undefined
+  if (isImplied) return undefined
+  return {
+    kind,
+    batch,
+    ...(wireId !== call.id && { wireId }),
+    ...(announcedOnly.length > 0 && { announcedOnly }),
+    ...(basis !== undefined && { basis: basis === null ? null : spliced(draft, call, basis) }),
+  }
+}
+
+/** A turn may edit a large file many times, so only its first basis is stored whole. */
+const spliced = ({ turn }: Draft, { id, args }: ToolCallPart, text: string): NonNullable<CallMemo["basis"]> => {
+  const path = String(args["path"])
+  const last = Option.getOrUndefined(HashMap.get(turn.lastBases, path))
+  turn.lastBases = HashMap.set(turn.lastBases, path, { id, text })
+  if (last === undefined) return text
+  const [old, most] = [last.text, Math.min(last.text.length, text.length)]
+  let [head, tail] = [0, 0]
+  while (head < most && old.charCodeAt(head) === text.charCodeAt(head)) head++
+  while (head + tail < most && old.charCodeAt(old.length - 1 - tail) === text.charCodeAt(text.length - 1 - tail)) tail++
+  // A slice would keep the whole text alive.
+  return { from: last.id, head, tail, text: structuredClone(text.slice(head, text.length - tail)) }
+}
+
+export const reportResult = (draft: Draft, { id, name }: ToolCallPart, settlement: Settlement): void => {
+  const { turn, events, commands } = draft
+  const { content, isError, outcome, diff, isInterrupted } = settlement
+  recordOpenPart(draft)
+  if (!isError) turn.refusals = 0
+  events.push({ type: "tool-result", id, name, content, isError, ...(outcome && { outcome }), ...(diff && { diff }) })
+  const memo = resultMemo(settlement)
+  const message: ToolMessage = {
+    role: "tool",
+    id,
+    name,
+    content,
+    isError,
+    ...(isInterrupted && { isInterrupted }),
+    ...(memo && { memo }),
+  }
+  turn.recorded = append(turn.recorded, message)
+  commands.push({ _tag: "Record", message })
+}
+
+const resultMemo = ({ neverStarted, builtin, answers, seen, content }: Settlement): ResultMemo | undefined => {
+  if (neverStarted) return { neverStarted }
+  const exact = builtin
+    ? toStored(builtin, content)
+    : answers?.map(({ id, selected = [], text = "" }) => ({ id, selected, text }))
+  return exact === undefined && seen === undefined ? undefined : { ...(exact && { exact }), ...(seen && { seen }) }
+}
+
+/** Reports the held reads to which no write will be joined: as reads, or as failed edits if they were announced so. */
+export const releaseReads = (draft: Draft, isOver: (read: HeldRead) => boolean): void => {
+  const { turn } = draft
+  if (turn.heldReads.length === 0) return
+  const over = turn.heldReads.filter(isOver)
+  turn.heldReads = turn.heldReads.filter((read) => !isOver(read))
+  for (const { call, facts, settlement, hold } of over) {
+    if (hold === "may-be-edit") {
+      reportCall(draft, call, facts)
+      reportResult(draft, call, settlement)
+      continue
+    }
+    const edit = { ...call, name: "edit" }
+    // Its write may yet come alone, after a resume.
+    reportCall(draft, edit, { ...facts, basis: settlement.builtin && basisOf(settlement.builtin) })
+    reportResult(draft, edit, settlement.isError ? { ...settlement, neverStarted: true } : settlements.editNotMade)
+  }
+}
+
+/** When the model moves on, a read that nothing marked as an edit was just a read. */
+export const isUnannounced = ({ hold }: HeldRead): boolean => hold === "may-be-edit"
+
+export const changesFile = (outcome: Outcome | undefined): boolean =>
+  outcome?._tag === "Deleted" || (outcome?._tag === "Written" && outcome.result.diff !== "")
+
+/** The key under which a write finds the read that it builds on. */
+export const fileKey = (wireId: string, path: string): string => `${wireId} ${path}`
+
+const areAnswers = Schema.is(
+  Schema.Array(Schema.Struct({ id: Schema.String, selected: Schema.Array(Schema.String), text: Schema.String })),
+)
+
+const settlementOf = ({ content, isError, memo }: ToolMessage): Settlement => {
+  if (memo?.neverStarted) return settlements.neverStarted
+  if (areAnswers(memo?.exact)) return { content, isError, answers: memo.exact }
+  const builtin = fromStored(memo?.exact, content)
+  return { content, isError, ...(builtin && { builtin }) }
+}
+
+interface Pair {
+  readonly call: ToolCallPart
+  readonly batch: number
+  ended: PastCall["ended"] | undefined
+}
+
+/** A result belongs to the earliest call with its id that has none, in the latest batch with such a call. */
+const pairsIn = (recorded: Recorded): { pairs: Array<Pair>; changes: number } => {
+  const links: Array<Recorded> = []
+  for (let link: Recorded | undefined = recorded; link !== undefined; link = link.before) links.push(link)
+  const pairs: Array<Pair> = []
+  const open = new Map<string, Array<Pair>>()
+  let changes = 0
+  for (const { entry, batch } of links.reverse()) {
+    const id = safeCallId(entry.id)
+    if ("args" in entry) {
+      const pair = { call: { ...entry, id }, batch: entry.memo?.batch ?? batch, ended: undefined }
+      pairs.push(pair)
+      if (open.get(id)?.[0]?.batch !== pair.batch) open.delete(id)
+      push(open, id, pair)
+      continue
+    }
+    const [pair, settlement] = [open.get(id)?.shift(), settlementOf(entry)]
+    if (changesFile(settlement.builtin)) changes++
+    if (pair !== undefined) pair.ended = { settlement, changes }
+  }
+  return { pairs, changes }
+}
+
+const push = <A>(lists: Map<string, Array<A>>, key: string, item: A): void =>
+  void (lists.get(key)?.push(item) ?? lists.set(key, [item]))
+
+/** Only one of a turn's bases is likely to be needed, so each is put together when it is asked for. */
+const basisIn = (pairs: ReadonlyArray<Pair>, position: number): Basis => {
+  const splices = []
+  let basis = pairs[position]?.call.memo?.basis
+  while (typeof basis === "object" && basis !== null) {
+    splices.push(basis)
+    do position--
+    while (position >= 0 && pairs[position]?.call.id !== basis.from)
+    basis = pairs[position]?.call.memo?.basis
+  }
+  if (typeof basis !== "string") return splices.length === 0 ? basis : undefined
+  return splices.reduceRight(
+    (old, { head, tail, text }) => old.slice(0, head) + text + old.slice(old.length - tail),
+    basis,
+  )
+}
+
+const isWholeRead = ({ name, args, memo }: ToolCallPart): boolean =>
+  memo?.kind === "builtin" && name === "read" && !("offset" in args) && !("limit" in args)
+
+/** What a Run knows of the calls that the turn made before it. */
+export const recall = (recorded: Recorded | undefined): Past => {
+  if (recorded === undefined) return NO_PAST
+  const { pairs, changes } = pairsIn(recorded)
+  const ids = new Set<string>()
+  const byId = new Map<string, Array<PastCall>>()
+  const lastBatch = new Map<string, Array<PastCall>>()
+  const bases = new Map<string, { basis: () => Basis; isUsed: boolean }>()
+  pairs.forEach(({ call, batch, ended = { settlement: settlements.lost, changes } }, position) => {
+    const { id, memo, args } = call
+    const wireId =
+      memo === undefined
+        ? (looksRenumbered(id, (id) => ids.has(id)) ?? id)
+        : memo.wireId === undefined
+          ? id
+          : memo.wireId
+    const { builtin, neverStarted = false } = ended.settlement
+    const isEdit = memo?.basis !== undefined
+    const basis = (): Basis => (isEdit ? basisIn(pairs, position) : builtin && basisOf(builtin))
+    const path = String(args["path"])
+    ids.add(id)
+    if (wireId !== null && (isEdit || isWholeRead(call)))
+      bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !neverStarted })
+    if (neverStarted) return
+    const shapes = [...shapesOf(call, memo?.announcedOnly ?? NONE), ...(isEdit ? [editOf(path)] : [])]
+    const past = { position, id, kind: memo?.kind, wireId, batch, shapes, ended, basis }
+    if (wireId !== null) {
+      // A read that was reported before its write came is no other call than that edit.
+      const before = pairs[byId.get(wireId)?.at(-1)?.position ?? -1]?.call
+      if (isEdit && before && isWholeRead(before) && before.args["path"] === path) byId.get(wireId)?.pop()
+      push(byId, wireId, past)
+    }
+    // The service has read the history, so it may also ask under the id that the call has there.
+    if (wireId !== id) push(byId, id, past)
+    if (batch === recorded.batch) for (const shape of shapes) push(lastBatch, shape, past)
+  })
+  return { ids, byId, lastBatch, bases, batch: recorded.batch, changes }
+}

@@ -1,0 +1,245 @@
+/**
+ * Turns the service's execs and questions into calls, or finds that they repeat one. Every exec gets exactly one answer,
+ * because one without an answer would stall the turn for good.
+ */
+import { fromBinary } from "@bufbuild/protobuf"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as HashMap from "effect/HashMap"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import { answer } from "../builtins/answer.ts"
+import type { BuiltinCall } from "../builtins/Call.ts"
+import { decode } from "../builtins/decode.ts"
+import { asEdit, asRead, mayBeginEdit } from "../builtins/edits.ts"
+import { inquiries, lookUp, refusals } from "../builtins/refusals.ts"
+import { announcedFor, takeAnnouncement, UNANNOUNCED } from "./announcements.ts"
+import { answerExec, answerQuestion, answerToolExec, throwExec } from "./answers.ts"
+import { readArguments } from "./arguments.ts"
+import { countToolCall } from "./batches.ts"
+import { beginCall, markRepeated, type NewCall, refuseCall, repeatCall } from "./calls.ts"
+import type { ExecRef, Hold, KnownCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
+import { notify, type RunDraft } from "./draft.ts"
+import { countFutileRequest, countRefusal } from "./limits.ts"
+import { fileKey, isUnannounced, releaseReads } from "./records.ts"
+import { editOf, isPast, repeatedBy, shapeOf, takeId, unannounced, wireIdOf } from "./repeats.ts"
+import type { Announcement, Config } from "./types.ts"
+
+export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): void => {
+  const { id, execId, message } = sent
+  const exec = { id, execId }
+  if (message.case === "mcpArgs") return receiveToolCall(draft, exec, message.value)
+  const { config } = draft.turn
+  const facts = message.case === undefined ? [] : lookUp(inquiries, message, config.context)
+  if (facts.length > 0) return answerExec(draft, exec, facts)
+
+  const builtin = config.workspaceAllows && decode(sent)
+  const announced = takeAnnouncement(draft, callIdOf(message.value) || announcedFor(draft, builtin))
+  if (builtin !== undefined) return receiveWorkspaceCall(draft, exec, builtin, announced)
+
+  const reason = `This built-in tool is not available here. ${adviceFor(config)}`
+  const refusal = message.case === undefined ? [] : lookUp(refusals, message, reason)
+  const kind = message.case?.replace(/Args$/, "") ?? "unknown kind"
+  // A read that succeeded starts the count of refusals afresh, once it is reported.
+  releaseReads(draft, isUnannounced)
+  notify(draft, "refusal", `Declined a built-in request of the service: ${kind}.`)
+  draft.run.moves += 1
+  countRefusal(draft)
+  if (refusal.length > 0) answerExec(draft, exec, refusal)
+  else throwExec(draft, exec, reason)
+}
+
+const callIdOf = (args: unknown): string =>
+  Predicate.hasProperty(args, "toolCallId") && Predicate.isString(args.toolCallId) ? args.toolCallId : ""
+
+/** Models give up when a refusal points to tools that they were not offered. */
+const adviceFor = ({ context: { tools }, workspaceAllows }: Config): string => {
+  if (workspaceAllows !== undefined) return "Use your other tools instead."
+  if (tools.length === 0) return "Answer without tools."
+  return `Use one of these tools instead: ${tools.map(({ name }) => name).join(", ")}.`
+}
+
+const placeOf = (announced: Announcement): number | undefined =>
+  announced === UNANNOUNCED ? undefined : announced.order
+
+const nameOf = ({ id, execId }: ExecRef): string => `${id}:${execId}`
+
+const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.McpArgs): void => {
+  const { turn } = draft
+  const { tools, context, maxValueDepth } = turn.config
+  const wireName = sent.toolName || sent.name
+  const tool = tools.get(wireName)
+  if (sent.smartModeApprovalOnly) {
+    const refusal = { case: "rejected", value: { reason: "There is no such tool." } } as const
+    return answerToolExec(draft, exec, tool === undefined ? refusal : { case: "approved", value: {} })
+  }
+  const announced = takeAnnouncement(draft, sent.toolCallId)
+  if (tool === undefined) {
+    countToolCall(draft)
+    draft.run.moves += 1
+    countFutileRequest(draft)
+    notify(draft, "refusal", `The model called ${wireName}, which is not among its tools.`)
+    const availableTools = context.tools.map(({ name }) => name)
+    return answerToolExec(draft, exec, { case: "toolNotFound", value: { name: wireName, availableTools } })
+  }
+
+  const { name } = tool
+  const waiter = { _tag: "Tool", exec } as const
+  const read = readArguments(sent.args, announced, tool.parameters, maxValueDepth)
+  if (Result.isFailure(read)) {
+    countToolCall(draft)
+    return refuseCall(draft, waiter, name, read.failure)
+  }
+  const args = read.success
+  const [wireId, shape] = [wireIdOf(sent.toolCallId), shapeOf({ name, args })]
+  const shapes = announced === UNANNOUNCED ? [shape, unannounced(shape)] : [shape]
+  const repeated = repeatedBy(draft, { kind: "tool", wireId, shapes })
+  if (repeated === undefined || isPast(repeated)) countToolCall(draft)
+  if (repeated !== undefined) return repeatCall(draft, repeated, waiter)
+  beginCall(draft, {
+    call: { type: "tool-call", id: takeId(draft, wireId, nameOf(exec)), name, args },
+    job: { _tag: "Tool" },
+    waiter,
+    wireId,
+    order: placeOf(announced),
+    announcedOnly: Object.keys(args).filter((key) => !Object.hasOwn(sent.args, key)),
+  })
+}
+
+/** The service makes an edit as a whole read and then a whole write under one id. The two are reported as one call. */
+const receiveWorkspaceCall = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, announced: Announcement): void => {
+  const { request } = sent
+  const wireId = wireIdOf(sent.wireId)
+  const isHalf = request._tag === "Write" || (request._tag === "Read" && mayBeginEdit(sent))
+  const key = wireId !== null && isHalf ? fileKey(wireId, request.path) : undefined
+  if (key !== undefined && request._tag === "Read")
+    return receiveWholeRead(draft, exec, sent, announced, key, request.path)
+  const read = key === undefined ? undefined : readBefore(draft, key)
+  if (key !== undefined && read !== undefined) return receiveEditsWrite(draft, exec, sent, read, key)
+  const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
+  if (repeated !== undefined && canAnswer(repeated, sent)) return repeatCall(draft, repeated, waiterOf(exec, sent))
+  beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: placeOf(announced) })
+}
+
+const waiterOf = (exec: ExecRef, builtin: BuiltinCall): Waiter => ({ _tag: "Builtin", exec, builtin, isLive: false })
+
+const newCall = (exec: ExecRef, builtin: BuiltinCall, id: string): Omit<NewCall, "order"> => ({
+  call: { type: "tool-call", id, name: builtin.name, args: builtin.args },
+  job: { _tag: "Builtin", builtin },
+  waiter: waiterOf(exec, builtin),
+  wireId: wireIdOf(builtin.wireId),
+})
+
+/** A read does no harm, so it is made again if the history has no exact copy of its result. */
+const canAnswer = ({ ended }: KnownCall | PastCall, { access }: BuiltinCall): boolean =>
+  ended === undefined || ended.settlement.builtin !== undefined || access !== "read"
+
+const holdOf = ({ kind }: Announcement): Hold | undefined => {
+  if (kind === undefined) return "may-be-edit"
+  return kind === "editToolCall" ? "announced-edit" : undefined
+}
+
+const receiveWholeRead = (
+  draft: RunDraft,
+  exec: ExecRef,
+  sent: BuiltinCall,
+  announced: Announcement,
+  key: string,
+  path: string,
+): void => {
+  const { run, now } = draft
+  const [wireId, hold, order] = [wireIdOf(sent.wireId), holdOf(announced), placeOf(announced)]
+  const edit = hold && repeatedBy(draft, { kind: "builtin", wireId, shapes: [editOf(path)] })
+  const past = edit && isPast(edit) ? edit : undefined
+  if (past) markRepeated(draft, past)
+  // An edit that failed has asked for a new read.
+  const basis = past?.ended.settlement.builtin?._tag === "Failed" ? undefined : past?.basis()
+  // The file already holds this edit, so the service would make it a second time if it read the file afresh.
+  if (basis !== undefined) {
+    run.reads = HashMap.set(run.reads, key, { id: undefined, basis, order, isUsed: false, repeats: past })
+    if (hold === "announced-edit")
+      run.unwritten = [...run.unwritten, { fileKey: key, wireId, order: announced.order, at: now }]
+    return answerExec(draft, exec, answer(sent, asRead(path, basis)))
+  }
+  const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
+  // An earlier plain read is another tool than an announced edit.
+  if (repeated !== undefined && canAnswer(repeated, sent) && !(hold === "announced-edit" && isPast(repeated))) {
+    if (isPast(repeated))
+      run.reads = HashMap.set(run.reads, key, {
+        id: undefined,
+        basis: repeated.basis(),
+        order,
+        isUsed: false,
+        repeats: undefined,
+      })
+    return repeatCall(draft, repeated, waiterOf(exec, sent))
+  }
+  // An edit of this file under this id that is still without its write will never get one.
+  run.unwritten = run.unwritten.filter((edit) => edit.fileKey !== key)
+  beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order, hold, fileKey: key })
+}
+
+const readBefore = ({ run }: RunDraft, key: string): WholeRead | undefined =>
+  Option.getOrElse(HashMap.get(run.reads, key), () => {
+    const past = run.past.bases.get(key)
+    return past && { id: undefined, basis: past.basis(), order: undefined, isUsed: past.isUsed, repeats: undefined }
+  })
+
+const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, read: WholeRead, key: string): void => {
+  const { turn, run } = draft
+  const [wireId, edit] = [wireIdOf(sent.wireId), asEdit(sent, read.basis)]
+  const shape = shapeOf(edit)
+  const repeated = read.repeats?.shapes.includes(shape)
+    ? read.repeats
+    : repeatedBy(draft, { kind: "builtin", wireId, shapes: read.isUsed ? [shape, shapeOf(sent)] : [shape] })
+  run.reads = HashMap.set(run.reads, key, { ...read, isUsed: true, repeats: undefined })
+  if (repeated !== undefined) repeatCall(draft, repeated, waiterOf(exec, edit))
+  else if (read.isUsed)
+    beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: undefined })
+  else {
+    const held = turn.heldReads.find(({ call }) => call.id === read.id)
+    if (held !== undefined)
+      [turn.heldReads, turn.streak] = [turn.heldReads.filter((other) => other !== held), held.streak]
+    const isKept = held !== undefined || read.repeats !== undefined
+    beginCall(draft, {
+      ...newCall(exec, edit, held?.call.id ?? takeId(draft, wireId, nameOf(exec))),
+      order: isKept ? read.order : undefined,
+      basis: read.basis,
+      replacesRead: held !== undefined,
+    })
+  }
+  run.unwritten = run.unwritten.filter((edit) => edit.fileKey !== key)
+}
+
+const QUESTION = "ask_question"
+
+const parse = Option.liftThrowable((bytes: Uint8Array) => fromBinary(AgentV1.AskQuestionArgsSchema, bytes))
+
+/** Questions are a call too, so that the history holds the answers and a resume does not ask twice. */
+export const receiveQuestion = (
+  draft: RunDraft,
+  queryId: number,
+  { args: encoded = new Uint8Array(), toolCallId }: AgentV1.AskQuestionInteractionQuery,
+): void => {
+  const announced = takeAnnouncement(draft, toolCallId)
+  const sent = Option.getOrUndefined(parse(encoded))
+  let waiter: Waiter = { _tag: "Question", queryId }
+  if (sent === undefined || sent.questions.length === 0)
+    return refuseCall(draft, waiter, QUESTION, "It holds no question.")
+  if (sent.runAsync) {
+    answerQuestion(draft, queryId, { case: "async", value: new Uint8Array() })
+    waiter = { _tag: "AsyncQuestion", toolCallId, args: encoded }
+  }
+  const questions = sent.questions.map(({ id, prompt, options, allowMultiple }) => ({
+    id,
+    prompt,
+    options: options.map(({ id, label }) => ({ id, label })),
+    allowsMultiple: allowMultiple,
+  }))
+  const form = { title: sent.title, questions }
+  const wireId = wireIdOf(toolCallId)
+  const repeated = repeatedBy(draft, { kind: "question", wireId, shapes: [shapeOf({ name: QUESTION, args: form })] })
+  if (repeated !== undefined) return repeatCall(draft, repeated, waiter)
+  const call = { type: "tool-call", id: takeId(draft, wireId, `query ${queryId}`), name: QUESTION, args: form } as const
+  beginCall(draft, { call, job: { _tag: "Question", form }, waiter, wireId, order: placeOf(announced) })
+}
