@@ -4,8 +4,7 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as ChildProcessSpawner from "effect/process/ChildProcessSpawner"
-import { endTree, treeOf } from "./processTree.ts"
-import { KILL_GRACE_MS } from "./shell.ts"
+import { endTree, KILL_GRACE_MS, treeFrom } from "./processTree.ts"
 
 type Spawner = ChildProcessSpawner.ChildProcessSpawner["Service"]
 type Handle = ChildProcessSpawner.ChildProcessHandle
@@ -34,7 +33,7 @@ const closingPipes = (spawn: ReturnType<Spawner["spawn"]>): ReturnType<Spawner["
 
 /** The tree is read before anything is ended, because a process whose parent is gone can no longer be traced. */
 const endCommand = Effect.fnUntraced(function* (handle: Handle) {
-  const tree = treeOf(handle.pid)
+  const tree = treeFrom(({ session }) => session === handle.pid)
   const endGroup = Effect.ignore(handle.kill({ forceKillAfter: KILL_GRACE_MS }))
   yield* Effect.all([endGroup, Effect.promise(() => endTree(handle.pid, tree, KILL_GRACE_MS))], { concurrency: 2 })
 }, Effect.uninterruptible)

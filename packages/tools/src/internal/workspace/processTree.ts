@@ -2,6 +2,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 
+/** The time between SIGTERM and SIGKILL. */
+export const KILL_GRACE_MS = 1_000
 const POLL_MS = 20
 
 export interface Process {
@@ -28,12 +30,12 @@ const describe = (pid: number): Process | undefined => {
   return { pid, parent: Number(parent), group: Number(group), session: Number(session) }
 }
 
-/** The members of the leader's session and their descendants. */
-export const treeOf = (leader: number): Array<Process> => {
+/** The chosen processes and their descendants. */
+export const treeFrom = (isChosen: (process: Process) => boolean): Array<Process> => {
   if (process.platform !== "linux" || !existsSync("/proc/self")) return []
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger)
   const all = pids.flatMap((pid) => describe(pid) ?? [])
-  const tree = new Set(all.filter(({ session }) => session === leader))
+  const tree = new Set(all.filter(isChosen))
   for (const { pid } of tree) for (const other of all) if (other.parent === pid) tree.add(other)
   return [...tree]
 }
@@ -57,8 +59,12 @@ const survivorsOf = async (processes: ReadonlyArray<Process>, waitMs: number): P
   return left
 }
 
-/** The leader's group gets its SIGTERM from the spawner. Its members are watched too, since one may be just leaving it. */
-export const endTree = async (leader: number, tree: ReadonlyArray<Process>, graceMs: number): Promise<void> => {
+/** A leader's group gets its SIGTERM from the spawner. Its members are watched too, since one may be just leaving it. */
+export const endTree = async (
+  leader: number | undefined,
+  tree: ReadonlyArray<Process>,
+  graceMs: number,
+): Promise<void> => {
   signal(
     tree.filter(({ group }) => group !== leader),
     "SIGTERM",

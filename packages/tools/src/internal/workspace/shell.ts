@@ -12,9 +12,8 @@ import { withoutSecrets } from "./environment.ts"
 import { failure, fromPlatform } from "./errors.ts"
 import { Excerpt, joined } from "./Excerpt.ts"
 import { type Folder, locateFolder } from "./Folder.ts"
+import { KILL_GRACE_MS } from "./processTree.ts"
 
-/** The time between SIGTERM and SIGKILL. */
-export const KILL_GRACE_MS = 1_000
 /** How long to wait for the end of the output. A process that escaped may hold the pipes open for ever. */
 const DRAIN_MS = 1_000
 

@@ -1,0 +1,90 @@
+/**
+ * What confines a workspace's commands: bubblewrap on Linux, and Seatbelt on macOS. A workspace uses this machine's
+ * unless you provide a `Sandbox` of your own, such as a container.
+ */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import type { PlatformError } from "effect/PlatformError"
+import type { ChildProcessHandle, ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import type * as Scope from "effect/Scope"
+import { ofThisMachine } from "./internal/sandbox/machine.ts"
+
+/** Whether commands can be confined. `reason` and `advice` are whole sentences for the user. */
+export type Status =
+  | { readonly _tag: "Working"; readonly name: string }
+  | { readonly _tag: "Unavailable"; readonly reason: string; readonly advice: string }
+
+/** A file or a whole folder that a command can neither read nor change. It must not look deleted. */
+export interface Hidden {
+  readonly path: string
+  readonly isFolder: boolean
+}
+
+/** What one command may touch. All paths are absolute. What is not named here is read only. */
+export interface Profile {
+  /** The workspace's folder. Commands with the same one share a loopback and can signal each other. */
+  readonly folder: string
+  /** Folders that can be changed, the workspace's among them. */
+  readonly writable: ReadonlyArray<string>
+  /** Folders that must stay readable wherever they are, such as a repository under `/tmp`. */
+  readonly readable: ReadonlyArray<string>
+  /** Read-only paths inside the writable folders. One that does not exist must not be created. */
+  readonly protected: ReadonlyArray<string>
+  readonly hidden: ReadonlyArray<Hidden>
+  /** A private folder for temporary files and caches, the same for each command. It may not exist yet. */
+  readonly scratch: string
+  readonly network: boolean
+}
+
+/** A command line, to be run as `shell -c line` with no standard input. */
+export interface Command {
+  readonly shell: string
+  readonly line: string
+  readonly cwd: string
+  /** The whole environment, with the secrets already removed. */
+  readonly env: Readonly<Record<string, string | undefined>>
+  readonly profile: Profile
+}
+
+/** A running command. `kill` ends every process that it started, also after the command itself has exited. */
+export type Process = Pick<ChildProcessHandle, "stdout" | "stderr" | "exitStatus" | "kill">
+
+/** What a {@link Sandbox} does. */
+export interface Service {
+  /** Asked before each command, so work it out once. */
+  readonly status: Effect.Effect<Status>
+  /** Starts a command. Its processes must end when the scope closes. */
+  readonly spawn: (command: Command) => Effect.Effect<Process, PlatformError, Scope.Scope>
+}
+
+/** The sandbox as a service. Provide it to `NodeWorkspace.make` or `LocalWorkspace.make` to replace this machine's. */
+export class Sandbox extends Context.Service<Sandbox, Service>()("caretwire/tools/Sandbox") {}
+
+/**
+ * This machine's sandbox. Nothing starts before its first use, and nothing of it outlives this process or keeps it
+ * alive. It counts as working only after a probe has shown that it blocks a write and a read.
+ *
+ * ```ts
+ * import * as NodeServices from "@effect/platform-node/NodeServices"
+ * import * as Sandbox from "caretwire/tools/Sandbox"
+ * import * as Effect from "effect/Effect"
+ *
+ * export const status = Sandbox.make.pipe(
+ *   Effect.flatMap((sandbox) => sandbox.status),
+ *   Effect.provide(NodeServices.layer),
+ * )
+ * ```
+ */
+export const make: Effect.Effect<Service, never, ChildProcessSpawner> = Effect.suspend(() => ofThisMachine([]))
+
+/** {@link make} as the `Sandbox` service. */
+export const layer: Layer.Layer<Sandbox, never, ChildProcessSpawner> = Layer.effect(Sandbox, make)
+
+/** The `Sandbox` that was provided, or else this machine's, whose programs are never taken from inside `folder`. */
+export const forFolder = (folder: string): Effect.Effect<Service, never, ChildProcessSpawner> =>
+  Effect.flatMap(
+    Effect.serviceOption(Sandbox),
+    Option.match({ onSome: Effect.succeed, onNone: () => ofThisMachine([folder]) }),
+  )
