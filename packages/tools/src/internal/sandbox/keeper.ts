@@ -24,7 +24,7 @@ ${quoted(bwrap)} ${NAMESPACES} --die-with-parent --as-pid-1 --info-fd 4 /bin/sh 
 box=$!
 exec 3>&- 4>&-
 tidy() { :; }
-trap 'kill -KILL $box; wait; tidy' EXIT
+trap '[ -z $box ] || kill -KILL $box; wait; tidy' EXIT
 trap exit HUP INT TERM
 `
 
@@ -42,7 +42,7 @@ export const startKeeper = Effect.fnUntraced(function* (
   bwrap: string,
 ): Effect.fn.Return<Keeper, PlatformError> {
   const scope = yield* Scope.make()
-  const close = Scope.close(scope, Exit.void)
+  const closeScope = Scope.close(scope, Exit.void)
   const lines = yield* Queue.unbounded<string, Cause.Done>()
   Queue.offerUnsafe(lines, scriptOf(bwrap))
   const command = ChildProcess.make("/bin/sh", [], {
@@ -64,18 +64,23 @@ export const startKeeper = Effect.fnUntraced(function* (
       )
       return yield* Effect.fail(sandboxError(new Error(complaint.trim().slice(0, 300) || "it made no namespaces")))
     }
-    const reref = yield* handle.unref
-    // An unreferenced process would not be ended with the scope.
-    yield* Scope.addFinalizer(scope, Effect.ignore(reref))
-    return pid
+    return { handle, pid, reref: yield* handle.unref }
   })
-  const pid = yield* Effect.onError(start, () => close)
+  const { handle, pid, reref } = yield* Effect.onError(start, () => closeScope)
   // A number can be used again, so the namespace is compared too.
   const namespace = (): string | undefined => orNothing(() => readlinkSync(`/proc/${pid}/ns/mnt`))
   const first = namespace()
+  const isAlive = (): boolean => first !== undefined && namespace() === first
+  // From the inside out, so that each process is reaped by its parent and none is left to the system.
+  const close = Effect.gen(function* () {
+    yield* reref
+    if (isAlive() && orNothing(() => process.kill(pid, "SIGKILL"))) Queue.offerUnsafe(lines, "wait; box=\n")
+    yield* Queue.end(lines)
+    yield* handle.exitStatus
+  }).pipe(Effect.ignore, Effect.ensuring(closeScope))
   return {
     pid,
-    isAlive: () => first !== undefined && namespace() === first,
+    isAlive,
     onDeath: (script) => void Queue.offerUnsafe(lines, `tidy() { :\n${script}\n}\n`),
     close,
   }
