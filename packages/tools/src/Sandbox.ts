@@ -1,15 +1,12 @@
 /**
- * What confines a workspace's commands: bubblewrap on Linux, and Seatbelt on macOS. A workspace uses this machine's
+ * What confines a workspace's commands. A workspace uses this machine's, `LocalSandbox`,
  * unless you provide a `Sandbox` of your own, such as a container.
  */
 import * as Context from "effect/Context"
-import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
-import * as Option from "effect/Option"
+import type * as Effect from "effect/Effect"
 import type { PlatformError } from "effect/PlatformError"
-import type { ChildProcessHandle, ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import type { ChildProcessHandle } from "effect/process/ChildProcessSpawner"
 import type * as Scope from "effect/Scope"
-import { ofThisMachine } from "./internal/sandbox/machine.ts"
 
 /** Whether commands can be confined. `reason` and `advice` are whole sentences for the user. */
 export type Status =
@@ -61,30 +58,3 @@ export interface Service {
 
 /** The sandbox as a service. Provide it to `NodeWorkspace.make` or `LocalWorkspace.make` to replace this machine's. */
 export class Sandbox extends Context.Service<Sandbox, Service>()("caretwire/tools/Sandbox") {}
-
-/**
- * This machine's sandbox. Nothing starts before its first use, and nothing of it outlives this process or keeps it
- * alive. It counts as working only after a probe has shown that it blocks a write and a read.
- *
- * ```ts
- * import * as NodeServices from "@effect/platform-node/NodeServices"
- * import * as Sandbox from "caretwire/tools/Sandbox"
- * import * as Effect from "effect/Effect"
- *
- * export const status = Sandbox.make.pipe(
- *   Effect.flatMap((sandbox) => sandbox.status),
- *   Effect.provide(NodeServices.layer),
- * )
- * ```
- */
-export const make: Effect.Effect<Service, never, ChildProcessSpawner> = Effect.suspend(() => ofThisMachine([]))
-
-/** {@link make} as the `Sandbox` service. */
-export const layer: Layer.Layer<Sandbox, never, ChildProcessSpawner> = Layer.effect(Sandbox, make)
-
-/** The `Sandbox` that was provided, or else this machine's, whose programs are never taken from inside `folder`. */
-export const forFolder = (folder: string): Effect.Effect<Service, never, ChildProcessSpawner> =>
-  Effect.flatMap(
-    Effect.serviceOption(Sandbox),
-    Option.match({ onSome: Effect.succeed, onNone: () => ofThisMachine([folder]) }),
-  )

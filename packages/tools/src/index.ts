@@ -1,3 +1,4 @@
+export * as LocalSandbox from "./LocalSandbox.ts"
 export * as LocalWorkspace from "./LocalWorkspace.ts"
 export * as Mcp from "./Mcp.ts"
 export * as NodeWorkspace from "./NodeWorkspace.ts"

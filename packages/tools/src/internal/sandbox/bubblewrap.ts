@@ -9,11 +9,12 @@ import * as Effect from "effect/Effect"
 import * as ChildProcess from "effect/process/ChildProcess"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Semaphore from "effect/Semaphore"
+import * as Stream from "effect/Stream"
 import type { Command, Hidden } from "../../Sandbox.ts"
 import { endTree, KILL_GRACE_MS, treeFrom } from "../workspace/processTree.ts"
 import { isWithin, look, namesIn, onHost, orNothing, resolved, sandboxError } from "./host.ts"
 import { type Keeper, startKeeper } from "./keeper.ts"
-import type { Backend } from "./machine.ts"
+import type { Backend } from "./Backend.ts"
 import { CACHE, mountsOf } from "./mounts.ts"
 import { reserve } from "./reservations.ts"
 import { openScratch, scratchVariables } from "./scratch.ts"
@@ -151,7 +152,9 @@ export const bubblewrap = (
     )
     // The command goes first, so that `bwrap` and `nsenter` are there to reap it.
     yield* Effect.addFinalizer(() => end)
-    return { stdout: handle.stdout, stderr: handle.stderr, exitStatus: handle.exitStatus, kill: () => end }
+    const report = Effect.map(Effect.andThen(Effect.ignore(handle.exitStatus), end), () => reserved.release())
+    const stderr = Stream.concat(handle.stderr, Stream.encodeText(Stream.fromIterableEffect(report)))
+    return { stdout: handle.stdout, stderr, exitStatus: handle.exitStatus, kill: () => end }
   })
 
   return { spawn, close: Effect.suspend(() => Effect.forEach([...byFolder.keys()], retire, { discard: true })) }

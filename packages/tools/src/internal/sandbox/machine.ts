@@ -3,9 +3,11 @@ import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync, wr
 import { tmpdir } from "node:os"
 import { delimiter, isAbsolute, join } from "node:path"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Stream from "effect/Stream"
-import type { Service, Status } from "../../Sandbox.ts"
+import { Sandbox, type Service, type Status } from "../../Sandbox.ts"
+import type { Backend } from "./Backend.ts"
 import { bubblewrap } from "./bubblewrap.ts"
 import { isWithin, look, onHost, orNothing, resolved, sandboxError } from "./host.ts"
 import { seatbelt } from "./seatbelt.ts"
@@ -15,12 +17,6 @@ const INSTALL =
   "Install the package bubblewrap, as with `apt install bubblewrap`, `dnf install bubblewrap` or `conda install -c conda-forge bubblewrap`."
 const PERMIT =
   "bubblewrap needs user namespaces. A container must allow them, and Ubuntu 24.04 needs an AppArmor profile for bwrap."
-
-export interface Backend {
-  readonly spawn: Service["spawn"]
-  /** Ends what it keeps running between commands. */
-  readonly close: Effect.Effect<void>
-}
 
 interface Candidate extends Backend {
   readonly _tag: "Candidate"
@@ -123,3 +119,10 @@ export const ofThisMachine = Effect.fnUntraced(function* (
     }),
   }
 })
+
+/** The `Sandbox` that was provided, or else this machine's, whose programs are never taken from inside `folder`. */
+export const sandboxFor = (folder: string): Effect.Effect<Service, never, ChildProcessSpawner> =>
+  Effect.flatMap(
+    Effect.serviceOption(Sandbox),
+    Option.match({ onSome: Effect.succeed, onNone: () => ofThisMachine([folder]) }),
+  )

@@ -48,7 +48,9 @@ export const mountsOf = (layout: Layout): Array<string> => {
   /** The nearest mount above a path decides whether it is there at all. */
   const isSeen = (path: string): boolean => {
     const nearest = ancestorsOf(path).find((folder) => hiddenFolders.has(folder) || writable.includes(folder))
-    return !hiddenFolders.has(nearest ?? "") && (!isReplaced(path) || isBelowAny(restored, path))
+    return (
+      !hiddenFolders.has(nearest ?? "") && (!isReplaced(path) || isBelowAny(restored, path) || nearest !== undefined)
+    )
   }
   const hidden = layout.hidden.filter(({ path }) => isSeen(path))
   const readOnly = layout.protected.filter(isSeen)

@@ -1,22 +1,24 @@
 /**
  * Guards the protected paths on which nothing can be mounted: those that do not exist, and symbolic links.
  *
- * A missing path becomes an empty folder while a command runs, which Git does not see. Each command keeps a lease in
- * it, another empty folder, so `rmdir` removes the placeholder only after the last command of any process.
+ * The few that caretwire and Git act on become an empty folder while a command runs, which Git does not see. Each
+ * command keeps a lease in it, another empty folder, so `rmdir` removes the placeholder only after the last command of
+ * any process. Under the other names a folder would upset the tools that read them, so what a command leaves there is
+ * renamed when it ends. It is not removed, because the user may have made it meanwhile.
  */
 import { mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
-import { look, namesIn, orNothing, resolved } from "./host.ts"
+import { ancestorsOf, look, namesIn, orNothing, resolved } from "./host.ts"
 
-/** Git fails on a placeholder under these names. What a command leaves there is set aside when it ends. */
-const READ_BY_GIT = new Set([".git", "commondir", "config", "config.worktree", "gitdir"])
+const PLACEHOLDERS = new Set([".cursor", ".cursorignore", "hooks"])
 const LEASE = /^\.caretwire-(\d+)-/
 
 export interface Reservations {
-  /** The protected paths that exist, with their links resolved. */
+  /** The protected paths that exist. None is a link. */
   readonly existing: ReadonlyArray<string>
   readonly placeholders: ReadonlyArray<string>
-  readonly release: () => void
+  /** Acts once, and gives a line for each path that it renamed. */
+  readonly release: () => ReadonlyArray<string>
   /** The same as `release`, in `sh`, for when this process has been killed. */
   readonly script: string
 }
@@ -30,6 +32,12 @@ const isPlaceholder = (path: string): boolean => {
   return names.length > 0 && names.every((name) => LEASE.test(name))
 }
 
+/** The outermost link on the way to a path. Nothing is renamed through one, since it may lead anywhere. */
+const linkAbove = (path: string): string | undefined =>
+  resolved(dirname(path)) === dirname(path)
+    ? undefined
+    : ancestorsOf(path).findLast((folder) => look(folder)?.isSymbolicLink())
+
 export const reserve = (paths: ReadonlyArray<string>, id: string): Reservations => {
   const lease = `.caretwire-${process.pid}-${id}`
   const existing: Array<string> = []
@@ -37,38 +45,44 @@ export const reserve = (paths: ReadonlyArray<string>, id: string): Reservations 
   /** With the target of the link that belongs there, if any. */
   const watched = new Map<string, string | undefined>()
 
-  const add = (path: string): void => {
+  for (const path of new Set(paths.map((given) => linkAbove(given) ?? given))) {
     const info = look(path)
-    if (info?.isSymbolicLink()) {
-      watched.set(path, readlinkSync(path))
-      const target = resolved(path)
-      if (target !== undefined) existing.push(target)
-    } else if (info !== undefined && !(info.isDirectory() && isPlaceholder(path))) existing.push(path)
-    else if (READ_BY_GIT.has(basename(path)) || !look(dirname(path))?.isDirectory()) watched.set(path, undefined)
-    // Where this process cannot create it, neither can the command.
+    if (info?.isSymbolicLink()) watched.set(path, readlinkSync(path))
+    else if (info !== undefined && !(info.isDirectory() && isPlaceholder(path))) existing.push(path)
+    else if (!PLACEHOLDERS.has(basename(path)) || !look(dirname(path))?.isDirectory()) watched.set(path, undefined)
     else if (orNothing(() => mkdirSync(join(path, lease), { recursive: true }))) placeholders.push(path)
+    else watched.set(path, undefined)
   }
-  for (const path of new Set(paths)) add(path)
 
   const aside = (path: string): string => `${path}.refused-${id}`
-  const release = (): void => {
-    for (const path of placeholders) {
+  const release = (): Array<string> => {
+    for (const path of placeholders.splice(0)) {
       const over = namesIn(path).filter((name) => name === lease || (LEASE.test(name) && isStale(name)))
       for (const folder of [...over.map((name) => join(path, name)), path]) orNothing(() => rmdirSync(folder))
     }
+    const lines: Array<string> = []
     for (const [path, target] of watched) {
-      if (target !== undefined && orNothing(() => readlinkSync(path)) === target) continue
-      if (look(path) !== undefined) orNothing(() => renameSync(path, aside(path)))
+      const isThere = look(path) !== undefined
+      if (target === undefined ? !isThere : orNothing(() => readlinkSync(path)) === target) continue
+      const planted = linkAbove(path) ?? path
+      if (orNothing(() => (renameSync(planted, aside(planted)), true)))
+        lines.push(`\n[${path} is protected, so no command may make it. It is now ${aside(planted)}.]\n`)
       if (target !== undefined) orNothing(() => symlinkSync(target, path))
     }
+    watched.clear()
+    return lines
   }
+
   const script = [
     ...placeholders.map((path) => `rmdir ${quoted(join(path, lease))} ${quoted(path)}`),
     ...Array.from(watched, ([path, target]) => {
-      const move = `mv ${quoted(path)} ${quoted(aside(path))}`
-      if (target === undefined) return move
-      return `[ "$(readlink ${quoted(path)})" = ${quoted(target)} ] || { ${move}; ln -s -- ${quoted(target)} ${quoted(path)}; }`
+      const [here, parent] = [quoted(path), quoted(dirname(path))]
+      const isDirect = `cd -P ${parent} && [ "$PWD" = ${parent} ]`
+      const move = `mv ${here} ${quoted(aside(path))}`
+      if (target === undefined) return `${isDirect} && [ -e ${here} -o -L ${here} ] && ${move}`
+      const link = quoted(target)
+      return `${isDirect} && [ "$(readlink ${here})" != ${link} ] && { ${move}; ln -s -- ${link} ${here}; }`
     }),
   ].join("\n")
-  return { existing, placeholders, release, script }
+  return { existing, placeholders: [...placeholders], release, script }
 }

@@ -53,6 +53,8 @@ export const scratchVariables = (
 export const prune = async (parent: string, current: string): Promise<void> => {
   const entriesOf = (folder: string): Array<string> => namesIn(folder).map((name) => join(folder, name))
   const isOld = (path: string): boolean => (look(path)?.ctimeMs ?? Infinity) < Date.now() - KEPT_MS
-  const old = [...entriesOf(parent), ...entriesOf(join(current, "tmp"))].filter(isOld)
+  const old = [...entriesOf(parent), ...entriesOf(join(current, "tmp"))].filter(
+    (path) => path !== current && isOld(path),
+  )
   await Promise.allSettled(old.map((path) => rm(path, { recursive: true, force: true })))
 }

@@ -6,7 +6,7 @@ import type { Profile } from "../../Sandbox.ts"
 import { endingWholeTrees } from "../workspace/nodeSpawner.ts"
 import { KILL_GRACE_MS } from "../workspace/processTree.ts"
 import { ancestorsOf, onHost, resolved } from "./host.ts"
-import type { Backend } from "./machine.ts"
+import type { Backend } from "./Backend.ts"
 import { openScratch, scratchVariables } from "./scratch.ts"
 
 const ALWAYS = `(version 1)

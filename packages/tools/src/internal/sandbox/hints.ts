@@ -1,0 +1,51 @@
+/** What to tell the model when the sandbox may be why its command failed. */
+import { basename, relative } from "node:path"
+import type { Profile } from "../../Sandbox.ts"
+import { isWithin } from "./host.ts"
+
+const NETWORK =
+  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|fetch failed|resolve host|name resolution|name or service not known|nodename nor servname|network is unreachable|connection refused|(couldn't|could not|failed to|unable to|cannot) connect|dial tcp|network (error|request)/i
+const WRITE = /EROFS|read-only file system|EBUSY|resource busy|unable to open database file/i
+const READ = /EACCES|EPERM|permission denied|operation not permitted/i
+const SOCKET = /\.sock\b|docker daemon|authentication agent|connect to bus|no new privileges|\bsudo: /i
+/** Git takes a hidden file that it tracks for a changed one, which it cannot add. */
+const GIT_ADD =
+  /unsupported file type|can only add regular files|unable to (index|stat|process)|unstaged changes|cannot hash|local changes/i
+const MAX_NAMED = 5
+
+const names = (profile: Profile, paths: ReadonlyArray<string>): string =>
+  paths
+    .slice(0, MAX_NAMED)
+    .map((path) => (isWithin(profile.folder, path) ? relative(profile.folder, path) : path))
+    .join(", ")
+
+/** A failure inside a pipeline or before a `;` exits with 0, so the system's own words count then too. */
+export const hintFor = (profile: Profile, line: string, output: string, hasFailed: boolean): string | undefined => {
+  const hidden = profile.hidden.map(({ path }) => path)
+  const named = hidden.filter((path) => output.includes(basename(path)))
+  const inProject = hidden.filter((path) => profile.readable.some((folder) => isWithin(folder, path)))
+  const suspects = named.length > 0 ? named : inProject
+  const tripsGit = /\bgit\b/.test(line) && GIT_ADD.test(output) && suspects.length > 0
+  const reveal = "Only the user can reveal a hidden path, with --reveal or the option `reveal`."
+  const hints: Array<string> = []
+
+  if (tripsGit)
+    hints.push(
+      `Git cannot read hidden files (${names(profile, suspects)}), and takes one that it tracks for changed. They are unchanged. Name the files to commit, as in \`git add FILE && git commit\`, instead of -a or -A. ${reveal}`,
+    )
+  else if (named.length > 0 && (READ.test(output) || WRITE.test(output)))
+    hints.push(`Hidden paths can be neither read nor changed: ${names(profile, named)}. ${reveal}`)
+  else if (WRITE.test(output) || (hasFailed && READ.test(output)))
+    hints.push(
+      "It can change only the workspace and $TMPDIR, and not protected paths such as .git/config, Git's hooks and .cursor. A folder that holds a hidden or protected path cannot be moved. More needs the permission `unconfined` (--allow unconfined).",
+    )
+  if (SOCKET.test(output) && hasFailed)
+    hints.push("The machine's socket files and sudo need the permission `unconfined` (--allow unconfined).")
+  if (!profile.network && NETWORK.test(output))
+    hints.push(
+      "It has no network, not even the machine's localhost, without the permission `network` (--allow network).",
+    )
+  if (hints.length === 0 && hasFailed && !profile.network && /\b(curl|wget|ssh|nc|ping|fetch)\b|https?:\/\//.test(line))
+    hints.push("It has no network without the permission `network` (--allow network).")
+  return hints.length === 0 ? undefined : `\n[The command ran in a sandbox. ${hints.join(" ")}]\n`
+}
