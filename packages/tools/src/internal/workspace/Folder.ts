@@ -104,7 +104,7 @@ export const openFolder = Effect.fnUntraced(function* (
   const excludes = Effect.map(settled, (found) => found.excludes)
   const surveys = yield* Cache.make({ capacity: 1, lookup: (current: Rules) => findLinkTargets(disk, current) })
   const linkTargets = Effect.flatMap(rules, (current) => Cache.get(surveys, current))
-  const refresh = Effect.sync(() => void (known = undefined))
+  const refresh = Effect.map(Cache.invalidateAll(surveys), () => void (known = undefined))
   return { root, fs, path, reader, limits, repository, rules, excludes, linkTargets, refresh } satisfies Folder
 })
 
