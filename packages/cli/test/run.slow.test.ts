@@ -17,6 +17,7 @@ it.each([
   [["run", "--sim", "--base-url", "http://127.0.0.1:1", "hi"], /cannot go with/],
   [["run", "--conversation", "c", "-"], /Give a prompt/],
   [["run", "--allow", "write", "hi"], /--allow needs --workspace/],
+  [["run", "--reveal", ".env", "hi"], /--reveal needs --workspace/],
   [["run", "--workspace", "missing", "hi"], /missing/],
   [["run", "--ca", "/dev/null", "hi"], /holds no certificate/],
 ])("refuses %j with exit code 2, before anything is sent", async (args, message) => {
@@ -136,6 +137,14 @@ it("does what --allow covers, refuses the rest, logs both, and keeps the steps' 
     stderr: expect.stringMatching(/\+\\u001b\[2Jnew\n→ bash touch ran\n✗ bash .*approval/),
   })
   expect([readFileSync(join(home, "a.txt"), "utf8"), existsSync(join(home, "ran"))]).toEqual([write.text, false])
+})
+
+it("shows the model only the hidden files that --reveal names", async () => {
+  const steps = [{ type: "grep", id: "g", pattern: "KEY" }, say("{{g}}")]
+  const { run, write } = await user({ replies: [{ steps }] })
+  for (const name of [".env", ".env.test"]) write(name, `KEY of ${name}!`)
+  const { stdout } = await run(["run", "--workspace", ".", "--reveal", ".env.test", "hi"])
+  expect(stdout.match(/KEY of .*!/g)).toEqual(["KEY of .env.test!"])
 })
 
 it("passes the limits on", async () => {

@@ -1,7 +1,8 @@
-import { existsSync, writeFileSync } from "node:fs"
-import { Agent, NodeAgent, Policy } from "@caretwire/agent"
+import { existsSync, readdirSync, writeFileSync } from "node:fs"
+import { Agent, ConversationStore, FileConversationStore, Message, NodeAgent, Policy } from "@caretwire/agent"
+import { FileTokenStore, TokenStore } from "@caretwire/auth"
 import { Simulator } from "@caretwire/simulator"
-import { Effect, Layer, Stream } from "effect"
+import { Effect, Layer, Redacted, Stream } from "effect"
 import { describe, expect, it } from "vitest"
 import { open } from "../../../tools/test/workspace/support.ts"
 import { say } from "./support.ts"
@@ -49,6 +50,37 @@ it("goes on with a notice if AGENTS.md cannot be used", async () => {
   const { workspace } = await open({ "AGENTS.md": Buffer.from("a", "utf16le") })
   const { of } = await play([], { workspace })
   expect(of("notice")).toMatchObject([{ kind: "warning", text: expect.stringMatching(/AGENTS.md is not UTF-8/) }])
+})
+
+it("does not start if it is not known what a .cursorignore hides", async () => {
+  const { workspace } = await open({ ".cursorignore": Buffer.from("café", "latin1") })
+  await expect(play([], { workspace })).rejects.toThrow(/\.cursorignore is not UTF-8/)
+})
+
+it("refuses a hidden file, unless the caller reveals it", async () => {
+  const { workspace } = await open({ ".env": "plum", ".env.test": "pear" }, { reveal: [".env.test"] })
+  const { heard } = await play([{ steps: [".env", ".env.test"].map((path) => ({ type: "read", id: path, path })) }], {
+    workspace,
+  })
+  expect(JSON.stringify(heard[".env"])).toMatch(/is hidden.*--reveal/)
+  expect(JSON.stringify(heard[".env.test"])).toContain("pear")
+})
+
+it("hides a store of conversations and a login that a program keeps in the folder", async () => {
+  const { call, at } = await open({ "app/login.json": '{"title": "caretwire"}' })
+  const stores = Layer.merge(
+    FileConversationStore.layer({ directory: at("chats") }),
+    FileTokenStore.layer({ directory: at("auth") }),
+  )
+  await Effect.gen(function* () {
+    yield* TokenStore.TokenStore.use((store) =>
+      store.update(() => Effect.succeed({ accessToken: Redacted.make("a"), refreshToken: Redacted.make("r") })),
+    )
+    const lease = yield* ConversationStore.ConversationStore.use((store) => store.lease("c", "fail"))
+    yield* lease.append({ at: 0, messages: [Message.user("hi")], blobs: [] })
+  }).pipe(Effect.scoped, Effect.provide(stores), Effect.runPromise)
+  expect([at("chats"), at("auth")].map((folder) => readdirSync(folder).length)).toEqual([1, 1])
+  expect((await call("glob", { glob: "*" })).files).toEqual(["app/login.json"])
 })
 
 describe.each([

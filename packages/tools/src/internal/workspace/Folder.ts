@@ -12,6 +12,7 @@ import {
   adding,
   descend,
   findLinkTargets,
+  findUserPlaces,
   type LinkTargets,
   type Settled,
   settle,
@@ -82,8 +83,7 @@ export const openFolder = Effect.fnUntraced(function* (
   const above = upFrom(path, root).reverse()
   const listFolders = above.slice(above.indexOf(repositories.at(-1)?.root ?? root))
 
-  // The stores' folders come from the configuration under which the workspace was opened.
-  const find = Effect.provideContext(settle(disk, root, repository, options), yield* Effect.context<never>())
+  const find = settle(disk, root, repository, yield* findUserPlaces(disk, root), options)
   let known: Settled | undefined = yield* find
   const settled = Effect.suspend(() => (known ? Effect.succeed(known) : Effect.map(find, (found) => (known = found))))
   let last: { readonly base: Rules; readonly key: string; readonly rules: Rules } | undefined

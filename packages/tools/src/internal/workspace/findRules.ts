@@ -111,23 +111,31 @@ export const withExtra = Effect.fnUntraced(function* (disk: Disk, rules: Rules, 
   } satisfies Rules
 })
 
-export const settle = Effect.fnUntraced(function* (
-  { fs, path }: Disk,
-  root: string,
-  repository: Repository | undefined,
-  options: AccessOptions,
-): Effect.fn.Return<Settled> {
-  // Most of these places lie in the same few folders.
-  const infos = yield* Cache.make({ capacity: 1_000, lookup: fs.lstat })
-  const disk = { path, fs: { ...fs, lstat: (real: string) => Cache.get(infos, real) } }
-  const { join, isAbsolute, sep } = path
+/** For following many paths that lie in the same few folders. */
+const remembering = ({ fs, path }: Disk): Effect.Effect<Disk> =>
+  Effect.map(Cache.make({ capacity: 1_000, lookup: fs.lstat }), (infos) => ({
+    path,
+    fs: { ...fs, lstat: (real) => Cache.get(infos, real) },
+  }))
+
+/** The user's own folders, and the places in them. */
+export interface UserPlaces {
+  readonly home: string
+  readonly config: string
+  readonly stores: ReadonlyArray<Area>
+  readonly credentials: ReadonlyArray<Area>
+  readonly startup: ReadonlyArray<Area>
+}
+
+export const findUserPlaces = Effect.fnUntraced(function* (given: Disk, root: string): Effect.fn.Return<UserPlaces> {
+  const disk = yield* remembering(given)
+  const { join, isAbsolute, relative, resolve, sep } = disk.path
   const { env } = process
-  const top = repository?.root ?? root
   const home = yield* realPathOf(disk, root, homedir())
   const config = env["XDG_CONFIG_HOME"] || join(home, ".config")
   const data = env["XDG_DATA_HOME"] || join(home, ".local/share")
   const below = (folders: ReadonlyArray<string>, names: ReadonlyArray<string>): Array<string> =>
-    [...new Set(folders)].flatMap((folder) => names.map((name) => disk.path.relative(home, join(folder, name))))
+    [...new Set(folders)].flatMap((folder) => names.map((name) => relative(home, join(folder, name))))
   const moved = Names.CREDENTIAL_VARIABLES.flatMap((name) => env[name]?.split(sep === "/" ? ":" : ";") ?? [])
   const credentials = [
     ...Names.HOME_CREDENTIALS,
@@ -139,10 +147,26 @@ export const settle = Effect.fnUntraced(function* (
   const own = yield* Effect.forEach(["config", "data", "cache"] as const, (kind) =>
     Effect.option(PrivateFile.userDirectory(kind)),
   )
+  const stores = [...own.flatMap(Option.toArray).map((folder) => resolve(folder)), ...Names.HOME_STORES]
+  return {
+    home,
+    config,
+    stores: yield* areasAt(disk, home, stores, Names.OWN_DATA),
+    credentials: yield* areasAt(disk, home, credentials, "it is a usual place of credentials"),
+    startup: yield* areasAt(disk, home, Names.HOME_STARTUP, Names.RUNS_LATER),
+  }
+})
 
-  const stores = [...own.flatMap(Option.toArray).map((folder) => path.resolve(folder)), ...Names.HOME_STORES]
-
-  const git = repository && (yield* configuredFor(disk, repository, { home, config }))
+export const settle = Effect.fnUntraced(function* (
+  given: Disk,
+  root: string,
+  repository: Repository | undefined,
+  user: UserPlaces,
+  options: AccessOptions,
+): Effect.fn.Return<Settled> {
+  const disk = yield* remembering(given)
+  const { join, sep } = disk.path
+  const git = repository && (yield* configuredFor(disk, repository, user))
   const gitDirs = repository === undefined ? [] : [...new Set([repository.gitDir, repository.commonDir])]
   const runsLater = [
     ...gitDirs.flatMap((gitDir) => Names.PROTECTED_IN_GIT.map((name) => join(gitDir, name))),
@@ -150,26 +174,22 @@ export const settle = Effect.fnUntraced(function* (
     ...(git?.hooks ?? []),
     ...Names.PROTECTED_NAMES,
   ]
-
   let rules: Rules = {
     root,
-    top,
+    top: repository?.root ?? root,
     separator: sep,
     ignoresCase: yield* ignoresCaseAt(disk, root),
     gitDirs,
-    folders: yield* Effect.forEach(options.folders ?? [], (given) => realPathOf(disk, root, expandHome(given))),
+    folders: yield* Effect.forEach(options.folders ?? [], (folder) => realPathOf(disk, root, expandHome(folder))),
     readable: [],
-    denied: yield* areasAt(disk, home, stores, Names.OWN_DATA),
-    hidden: yield* areasAt(disk, home, credentials, "it is a usual place of credentials"),
+    denied: user.stores,
+    hidden: user.credentials,
     revealed: [],
     protected: [],
     ignoreLists: [],
     harmless: new Set(),
   }
-  const guarded = [
-    ...(yield* areasAt(disk, root, runsLater, Names.RUNS_LATER)),
-    ...(yield* areasAt(disk, home, Names.HOME_STARTUP, Names.RUNS_LATER)),
-  ]
+  const guarded = [...(yield* areasAt(disk, root, runsLater, Names.RUNS_LATER)), ...user.startup]
   const revealed = yield* Effect.forEach(options.reveal ?? [], (glob) => areasOf(disk, rules, root, glob, "revealed"))
   rules = {
     ...rules,
@@ -178,7 +198,7 @@ export const settle = Effect.fnUntraced(function* (
     protected: guarded.filter(({ real }) => !isWithin(rules, real, root)),
   }
   // A hook is often a link to a script in the project, and a key in `~/.ssh` a link into a repository of dotfiles.
-  for (const folder of [...(git?.hooks ?? []), join(root, ".cursor"), join(root, ".husky"), join(home, ".ssh")]) {
+  for (const folder of [...(git?.hooks ?? []), join(root, ".cursor"), join(root, ".husky"), join(user.home, ".ssh")]) {
     const real = yield* realPathOf(disk, root, folder)
     if ((yield* Effect.orElseSucceed(look(disk, real), () => undefined)) === undefined) continue
     rules = yield* withLinkTargets(disk, rules, real, yield* Effect.orElseSucceed(entriesOf(disk, real), () => []))
