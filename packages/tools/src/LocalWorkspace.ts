@@ -13,6 +13,7 @@ import * as Layer from "effect/Layer"
 import type * as Path from "effect/Path"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
+import { following } from "./internal/undo/follow.ts"
 import { apply, preview } from "./internal/workspace/change.ts"
 import { failure } from "./internal/workspace/errors.ts"
 import { openFolder } from "./internal/workspace/Folder.ts"
@@ -56,6 +57,8 @@ export interface Options {
   /** More folders that commands may change. The file tools stay in `root`. */
   readonly folders?: ReadonlyArray<string> | undefined
 
+  /** If false, a turn keeps no state for `Undo`, and reports no `changedFiles`. Default: true. */
+  readonly undo?: boolean | undefined
   readonly limits?: Limits | undefined
 }
 
@@ -105,6 +108,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
       edit: (request) => apply(folder, { ...request, _tag: "Edit" }),
       delete: (request) => apply(folder, { ...request, _tag: "Delete" }),
       shell: (request, onOutput = () => Effect.void) => runCommand(folder, shell, request, onOutput),
+      openTurn: options.undo === false ? undefined : yield* following(folder),
       preview: (change) => preview(folder, change),
     }
   })

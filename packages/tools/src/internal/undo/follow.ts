@@ -1,0 +1,316 @@
+/**
+ * Follows a turn's changes. The state is kept before each change and compared after it, so that what the user saves
+ * between two calls is never taken for the turn's. The record is on disk before the change is made.
+ */
+import { randomUUID } from "node:crypto"
+import { statSync } from "node:fs"
+import type * as Workspace from "@caretwire/agent/Workspace"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Option from "effect/Option"
+import * as Scope from "effect/Scope"
+import { failure } from "../workspace/errors.ts"
+import { type Folder, locate } from "../workspace/Folder.ts"
+import { look, orElse, parentsOf } from "./disk.ts"
+import { changedFiles, FILE, isKept, isSame, kindOf, netChanges, type Step, type Transition, without } from "./steps.ts"
+import { attempt, Store, type StoreError, type TurnRecord } from "./Store.ts"
+import { compare, inspect, type State, survey, versionOf } from "./survey.ts"
+
+const PROMPT_CHARS = 200
+const NAMED_FILES = 10
+const MAX_LOOKS = 5
+
+const stepsOf = (changes: ReadonlyArray<Transition>, cause: Step["cause"]): Array<Step> => {
+  const time = Date.now()
+  return changes.map((change) => ({ ...change, cause, time }))
+}
+
+const pinsOf = ({ steps }: TurnRecord): Set<string> =>
+  new Set(steps.flatMap(({ path, cause }) => (cause === "tool" ? [path] : [])))
+
+/** What has changed since a turn's commands began, less what file tools did meanwhile, in this turn or another. */
+const sinceCommands = async (
+  store: Store,
+  record: TurnRecord,
+  pinned: ReadonlySet<string>,
+): Promise<{ state: State; changes: Array<Transition> } | undefined> => {
+  const { commands } = record
+  const previous = commands && store.state(commands.state)
+  if (commands === undefined || previous === undefined) return undefined
+  const state = await survey(store.folder, store.contents, {
+    previous,
+    pinned: new Set([...previous.pinned, ...pinned]),
+    isSequel: true,
+  })
+  const edits = store
+    .turns()
+    .records.flatMap(({ steps }) => steps.filter(({ cause, time }) => cause === "tool" && time > commands.time))
+    .sort((a, b) => a.time - b.time)
+  const changes = compare(previous, state).flatMap((change) =>
+    without(
+      change,
+      edits.filter(({ path }) => path === change.path),
+    ),
+  )
+  return { state, changes }
+}
+
+/** What is at the paths of an edit now, where that differs from before it. */
+const sinceEdit = async (store: Store, { editing = [] }: TurnRecord): Promise<Array<Transition>> => {
+  const packer = store.contents.packer()
+  const changes: Array<Transition> = []
+  for (const { path, before } of editing) {
+    const after = await inspect(store.folder.root, path, packer, before)
+    if (!isSame(before, after)) changes.push({ path, before, after: after && versionOf(after) })
+  }
+  await packer.flush()
+  return changes
+}
+
+/** Closes a record that was left in the middle of a change. Nobody knows who has changed what since. */
+const closed = async (store: Store, record: TurnRecord): Promise<TurnRecord> => {
+  const edited = await sinceEdit(store, record)
+  const others = (await sinceCommands(store, record, new Set()))?.changes.filter(
+    ({ path }) => !edited.some((edit) => edit.path === path),
+  )
+  const steps = [...record.steps, ...stepsOf([...edited, ...(others ?? [])], "unknown")]
+  return { ...record, steps, commands: undefined, editing: undefined }
+}
+
+const saveEnded = (store: Store, record: TurnRecord): Promise<void> =>
+  netChanges(record.steps).length === 0 ? store.remove(record) : store.save(record)
+
+/** Closes the records of turns whose process died. Hold the lock. */
+export const closeKilled = Effect.fnUntraced(function* (store: Store) {
+  for (const record of yield* attempt(async () => store.turns().records)) {
+    if (record.status === "running" && (yield* Effect.isSuccess(Effect.scoped(store.hold(record.name)))))
+      yield* attempt(async () => saveEnded(store, { ...(await closed(store, record)), status: "killed" }))
+  }
+})
+
+class Follower {
+  record: TurnRecord
+  readonly problems = new Set<string>()
+  readonly #store: Effect.Effect<Store, StoreError>
+  readonly #scope: Scope.Scope
+  #commands = 0
+  #hasBegun = false
+
+  constructor(
+    store: Effect.Effect<Store, StoreError>,
+    scope: Scope.Scope,
+    { id, conversation, prompt }: Workspace.TurnIdentity,
+  ) {
+    this.#store = store
+    this.#scope = scope
+    this.record = {
+      name: randomUUID(),
+      id,
+      conversation,
+      prompt: prompt?.slice(0, PROMPT_CHARS),
+      startedAt: Date.now(),
+      order: 0,
+      status: "running",
+      steps: [],
+    }
+  }
+
+  /** Nothing is stored until the first change. */
+  #locked<A, E>(use: (store: Store) => Effect.Effect<A, E>): Effect.Effect<A, E | StoreError> {
+    const begin = Effect.fnUntraced(
+      { self: this },
+      function* (this: Follower, store: Store) {
+        if (this.#hasBegun) return
+        yield* closeKilled(store)
+        yield* Scope.provide(store.hold(this.record.name), this.#scope)
+        yield* Scope.addFinalizer(
+          this.#scope,
+          Effect.andThen(Effect.ignore(store.exclusively(attempt(() => this.#end(store)))), store.pruneOthers),
+        )
+        this.#hasBegun = true
+      },
+      Effect.uninterruptible,
+    )
+    return Effect.flatMap(this.#store, (store) => store.exclusively(Effect.andThen(begin(store), () => use(store))))
+  }
+
+  async #end(store: Store): Promise<void> {
+    await saveEnded(store, { ...(await closed(store, this.record)), status: "ended" })
+    await store.prune()
+  }
+
+  #save(store: Store, changes: Partial<TurnRecord>, steps: ReadonlyArray<Step> = []): Promise<void> {
+    const order = (store.turns().records.at(-1)?.order ?? 0) + 1
+    this.record = { ...this.record, ...changes, order, steps: [...this.record.steps, ...steps] }
+    return store.save(this.record)
+  }
+
+  /** The change has been made by now, so a failure is only reported. */
+  #afterwards(effect: Effect.Effect<void, StoreError>): Effect.Effect<void> {
+    const note = ({ message }: StoreError): unknown =>
+      this.problems.add(`Some changes of this turn could not be recorded for undo, and may not be listed. ${message}`)
+    return Effect.catch(effect, (error) => Effect.sync(() => void note(error)))
+  }
+
+  /** Notes what the running commands have done, and keeps the state from which to go on. */
+  async #catchUp(store: Store, goesOn: boolean, more: ReadonlyArray<string> = [], signal?: AbortSignal): Promise<void> {
+    const pinned = new Set([...pinsOf(this.record), ...more])
+    const time = Date.now()
+    const since = await sinceCommands(store, this.record, pinned)
+    if (since === undefined && this.record.commands !== undefined)
+      this.problems.add("The state from before a command was lost, so its changes cannot be listed or undone.")
+    const state =
+      since?.state ??
+      (await survey(store.folder, store.contents, { previous: store.latest(), pinned, isSequel: false, signal }))
+    const commands = { state: await store.keep(state), time }
+    // With no command running, this is left over from a look that failed.
+    await this.#save(
+      store,
+      { commands: goesOn ? commands : undefined },
+      stepsOf(since?.changes ?? [], this.#commands > 0 ? "command" : "unknown"),
+    )
+  }
+
+  command<A>(run: Effect.Effect<A, Workspace.WorkspaceError>): Effect.Effect<A, Workspace.WorkspaceError | StoreError> {
+    const start = this.#locked((store) =>
+      attempt(async (signal) => {
+        // Commands that run side by side share one state.
+        if (this.#commands === 0) await this.#catchUp(store, true, [], signal)
+        signal.throwIfAborted()
+        this.#commands++
+        hasStarted = true
+      }),
+    )
+    const end = this.#locked((store) => attempt(() => this.#catchUp(store, this.#commands > 1).finally(leave)))
+    let hasStarted = false
+    const leave = (): void => {
+      if (hasStarted) this.#commands--
+      hasStarted = false
+    }
+    return Effect.ensuring(
+      Effect.andThen(start, run),
+      Effect.suspend(() => (hasStarted ? Effect.map(this.#afterwards(end), leave) : Effect.void)),
+    )
+  }
+
+  /** Looks again after the record is written, since a save in that time would be taken for part of the edit. */
+  async #beforeEdit(store: Store, path: string): Promise<void> {
+    const { root } = store.folder
+    const paths = [...parentsOf(path).filter((parent) => look(root, parent) === undefined), path]
+    if (this.record.commands !== undefined) await this.#catchUp(store, this.#commands > 0, paths)
+    const packer = store.contents.packer()
+    let known = this.record.steps.findLast((step) => step.path === path)?.after
+    for (let looks = 0; looks < MAX_LOOKS; looks++) {
+      const now = await inspect(root, path, packer, known)
+      if (looks > 0 && isSame(known, now)) return
+      known = now && versionOf(now)
+      await packer.flush()
+      await this.#save(store, {
+        editing: paths.map((each) => ({ path: each, before: each === path ? known : undefined })),
+      })
+    }
+  }
+
+  edit<A>(
+    path: string,
+    run: Effect.Effect<A, Workspace.WorkspaceError>,
+  ): Effect.Effect<A, Workspace.WorkspaceError | StoreError> {
+    const after = async (store: Store, exit: Exit.Exit<A, unknown>): Promise<void> => {
+      // A refused edit has changed no file, so any difference is somebody else's.
+      const isRefused = Exit.isFailure(exit) && Cause.hasFails(exit.cause)
+      const changes = (await sinceEdit(store, this.record)).filter((change) => !isRefused || change.path !== path)
+      await this.#save(store, { editing: undefined }, stepsOf(changes, "tool"))
+      if (this.record.commands !== undefined) await this.#catchUp(store, this.#commands > 0)
+    }
+    return this.#locked((store) =>
+      Effect.uninterruptibleMask((restore) =>
+        Effect.andThen(
+          attempt(() => this.#beforeEdit(store, path)),
+          Effect.onExit(restore(run), (exit) => this.#afterwards(attempt(() => after(store, exit)))),
+        ),
+      ),
+    )
+  }
+}
+
+const refuse = ({ message, cause }: StoreError): Workspace.WorkspaceError =>
+  failure(
+    "SystemFailure",
+    `Nothing was done, because the state for undo could not be kept. ${message.replace(/\.?$/, ".")} The user can go on without undo, with --no-undo or the workspace's option undo: false.`,
+    cause,
+  )
+
+const unkeptWarning = (steps: ReadonlyArray<Step>): Array<string> => {
+  const paths = netChanges(steps).flatMap(({ path, before, after }) =>
+    isKept(before) && (isKept(after) || kindOf(after) !== FILE) ? [] : [JSON.stringify(path)],
+  )
+  const more = paths.length > NAMED_FILES ? ` and ${paths.length - NAMED_FILES} more` : ""
+  return paths.length === 0
+    ? []
+    : [`Undo cannot take back ${paths.slice(0, NAMED_FILES).join(", ")}${more}: too large to keep, or not readable.`]
+}
+
+/** A `FileSystem` of the caller's own may hold its files somewhere else, such as in memory. */
+const isOnDisk = ({ fs, root }: Folder): Effect.Effect<boolean> =>
+  Effect.match(fs.stat(root), {
+    onFailure: () => false,
+    onSuccess: ({ dev, ino }) => {
+      const own = orElse(() => statSync(root, { bigint: true }), undefined)
+      return own?.dev === BigInt(dev) && Option.exists(ino, (number) => BigInt(number) === own.ino)
+    },
+  })
+
+/** The `openTurn` of a folder on this machine's disk. */
+export const following = Effect.fnUntraced(function* (folder: Folder): Effect.fn.Return<Workspace.Service["openTurn"]> {
+  if (!(yield* isOnDisk(folder))) return undefined
+  const store = yield* Effect.exit(Store.of(folder))
+  return Effect.fnUntraced(function* (identity, workspace) {
+    const follower = new Follower(store, yield* Effect.scope, identity)
+    const orRefuse = <A>(
+      effect: Effect.Effect<A, Workspace.WorkspaceError | StoreError>,
+    ): Effect.Effect<A, Workspace.WorkspaceError> =>
+      Effect.catchTag(effect, "StoreError", (error) => {
+        const refusal = refuse(error)
+        follower.problems.add(
+          refusal.message.replace("Nothing was done", "A change was refused").replace("The user can", "You can"),
+        )
+        return Effect.fail(refusal)
+      })
+    const edit = <A>(
+      path: string,
+      lastLink: "follow" | "keep",
+      run: Effect.Effect<A, Workspace.WorkspaceError>,
+    ): Effect.Effect<A, Workspace.WorkspaceError> =>
+      Effect.flatMap(locate(folder, path, lastLink), ({ relative }) =>
+        relative === "" ? run : orRefuse(follower.edit(relative, run)),
+      )
+    return {
+      workspace: {
+        ...workspace,
+        write: (request) =>
+          edit(
+            request.path,
+            "follow",
+            Effect.suspend(() => workspace.write(request)),
+          ),
+        edit: (request) =>
+          edit(
+            request.path,
+            "follow",
+            Effect.suspend(() => workspace.edit(request)),
+          ),
+        delete: (request) =>
+          edit(
+            request.path,
+            "keep",
+            Effect.suspend(() => workspace.delete(request)),
+          ),
+        shell: (request, onOutput) =>
+          orRefuse(Effect.suspend(() => follower.command(Effect.suspend(() => workspace.shell(request, onOutput))))),
+      },
+      changedFiles: Effect.sync(() => changedFiles(follower.record.steps)),
+      warnings: Effect.sync(() => [...follower.problems, ...unkeptWarning(follower.record.steps)]),
+    }
+  })
+})
