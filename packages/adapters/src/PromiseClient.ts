@@ -26,7 +26,15 @@ import * as Sources from "./internal/promise/Sources.ts"
 
 export { AgentError } from "@caretwire/agent/AgentError"
 export { ToolError } from "./internal/promise/options.ts"
-export type { Decision, GenerateOptions, Settings, Steering, Tool, TurnOptions } from "./internal/promise/options.ts"
+export type {
+  Decision,
+  GenerateOptions,
+  PermissionRules,
+  Settings,
+  Steering,
+  Tool,
+  TurnOptions,
+} from "./internal/promise/options.ts"
 export type { AgentEvent, Finish, Message }
 
 /** Settings of {@link createClient}. What they leave open is read from the environment. */

@@ -51,6 +51,8 @@ export const Reason = Schema.TaggedUnion({
   OutsideFolder: {},
   /** The path is kept from the model, as `.env`, a private key and what `.cursorignore` lists are. */
   Hidden: {},
+  /** A permission rule forbids it, or it changes a protected path without approval. */
+  Denied: {},
   /** A file that says what to hide, such as `.cursorignore`, cannot be read. */
   UnreadableRules: {},
   /** The path names a folder or a special file. */

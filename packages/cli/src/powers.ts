@@ -9,23 +9,19 @@ import type * as Scope from "effect/Scope"
 import type { Invocation } from "./Command.ts"
 import { misuse } from "./failures.ts"
 import { readText } from "./files.ts"
+import { checkPermissionFlags, givenPermissions } from "./permissions.ts"
 
 const MCP_START_TIMEOUT_MS = 30_000
-const PERMISSIONS: ReadonlyArray<Workspace.Permission> = ["write", "shell", "network", "unconfined"]
 
 const workspaceOf = Effect.fnUntraced(function* (
   args: Invocation,
 ): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
   const root = args.text("workspace")
-  if (root === undefined) {
-    const stray = (["allow", "reveal"] as const).find((flag) => args.has(flag))
-    return stray === undefined ? undefined : yield* misuse(`--${stray} needs --workspace DIR.`)
-  }
+  yield* checkPermissionFlags(args)
+  if (root === undefined) return args.has("reveal") ? yield* misuse("--reveal needs --workspace DIR.") : undefined
   const NodeWorkspace = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
-  const allow = PERMISSIONS.filter((permission) => args.texts("allow").includes(permission))
-  return yield* Effect.mapError(NodeWorkspace.make({ root, allow, reveal: args.texts("reveal") }), (error) =>
-    misuse(error.message, error),
-  )
+  const options = { root, allow: givenPermissions(args), deny: args.texts("deny"), reveal: args.texts("reveal") }
+  return yield* Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
 })
 
 const mcpTools = Effect.fnUntraced(function* (

@@ -1,3 +1,4 @@
+import * as Permissions from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
 import { expect, it } from "vitest"
 import { readLine } from "../src/chat/slash.ts"
@@ -36,12 +37,61 @@ it.each([
   expect(readAnswer({ id: "q", prompt: "", options, allowsMultiple }, line)).toEqual({ id: "q", ...wanted })
 })
 
-it("asks again at an empty answer, keeps always to its kind of call, and declines once input has ended", async () => {
-  const answers = ["", "a", "n"]
-  const policy = makeConsent(() => Effect.sync(() => answers.shift())).policy(() => {})
-  const decide = async (access, needsApproval = true) =>
-    (await Effect.runPromise(policy({ id: "1", name: "x", args: {}, access, needsApproval })))._tag
-  const decisions = [await decide("read", false), await decide("write"), await decide("write")]
-  expect([decisions, answers]).toEqual([["Allow", "Allow", "Allow"], ["n"]])
-  expect([await decide("shell"), await decide("shell")]).toEqual(["Decline", "Decline"])
+/** A person who gives these answers, and then ends the input. */
+const person = (answers, permissions) => {
+  const shown = []
+  const ask = (about, prompt) =>
+    Effect.sync(() => (shown.push([...about.map(({ text }) => text), prompt].join("\n")), answers.shift()))
+  const policy = makeConsent(ask).policy(() => {}, permissions)
+  const decide = (call) =>
+    Effect.runPromise(policy({ id: "1", name: "x", args: {}, needs: [], needsApproval: true, ...call }))
+  return { shown, decide }
+}
+const bash = (command, more) => ({ access: "shell", args: { command }, needs: ["shell"], ...more })
+
+it("takes only its keys for an answer, and declines once input has ended", async () => {
+  const { decide, shown } = person(["", "ok", "yes please", "not now", "Y", "no, use pnpm", "w"])
+  expect([await decide(bash("ls")), shown.length]).toEqual([{ _tag: "Allow" }, 5])
+  expect(await decide(bash("ls"))).toMatchObject({ reason: expect.stringMatching(/said: use pnpm$/), isByPerson: true })
+  expect(await decide(bash("ls"))).toEqual({ _tag: "Allow", grant: ["network"] })
+  expect(await decide(bash("ls"))).toEqual({ _tag: "Decline", reason: "The user declined it." })
+})
+
+it("keeps always to a command's prefix", async () => {
+  const { decide, shown } = person(["a"])
+  const tags = []
+  for (const command of ["npm test", "npm test -- a.ts", "npm publish", "npm test; rm x"])
+    tags.push((await decide(bash(command)))._tag)
+  expect(tags).toEqual(["Allow", "Allow", "Decline", "Decline"])
+  expect(shown[0]).toContain("Shell(npm test)")
+})
+
+it("lets always cover every change but one to a protected path", async () => {
+  const { decide, shown } = person(["a", "a", "n"])
+  const change = { access: "write", needs: ["write"] }
+  expect([(await decide(change))._tag, (await decide(change))._tag]).toEqual(["Allow", "Allow"])
+  const guarded = await decide({ ...change, needs: ["write", "protected"], caution: "It is protected." })
+  expect([guarded._tag, shown.length]).toEqual(["Decline", 3])
+  expect(shown[1]).toMatch(/It is protected\.\n\[y\]es, \[n\]o, or/)
+})
+
+it("says that a command would not be confined, even if a rule allows it", async () => {
+  const { decide, shown } = person(["y"], await Effect.runPromise(Permissions.make({ allow: ["Shell(ls)"] })))
+  expect([await decide(bash("ls")), shown]).toEqual([{ _tag: "Allow" }, []])
+  expect(await decide(bash("ls", { needs: ["shell", "unconfined"] }))).toEqual({ _tag: "Allow", grant: ["unconfined"] })
+  expect(shown[0]).toContain("would not be confined")
+})
+
+it("asks about each MCP tool that is neither read-only nor allowed by a rule", async () => {
+  const { decide, shown } = person(["a"], await Effect.runPromise(Permissions.make({ allow: ["Mcp(db:ruled)"] })))
+  const tags = []
+  for (const [tool, hints] of [
+    ["list", { readOnlyHint: true }],
+    ["ruled", {}],
+    ["add", {}],
+    ["add", {}],
+    ["drop", {}],
+  ])
+    tags.push((await decide({ access: "tool", needsApproval: false, mcp: { server: "db", tool, hints } }))._tag)
+  expect([tags, shown.length]).toEqual([["Allow", "Allow", "Allow", "Allow", "Decline"], 2])
 })

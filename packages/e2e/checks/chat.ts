@@ -50,6 +50,8 @@ const replies = Object.entries({
     { type: "error", code: "unavailable" },
   ],
   hostile: [say("a\u001B]0;owned\u0007b\u001B[2Jc")],
+  thrice: [shell("echo one 1"), WAIT, shell("echo one 2"), WAIT, shell("echo two"), say("Asked twice.")],
+  ruled: [shell("touch by-rule"), say("Touched.")],
   once: [shell("touch ran"), say("Ran it.")],
 }).map(([when, steps]) => ({ when, steps }))
 
@@ -78,8 +80,10 @@ await step("an edit shows its diff once, waits for a yes, and the context's use 
 
 await step("a command hides nothing, and a reason declines it", async () => {
   send("wipe it")
-  await see(/\$ rm sum\.js # \\u001b\]0;hidden\\u0007\n.*decline:$/)
-  send("keep my file")
+  await see(/\$ rm sum\.js # \\u001b\]0;hidden\\u0007\n.*"always" allows Shell\(rm sum\.js\)\n.*decline:$/)
+  send("ok")
+  await see(/Answer with one of these letters\.\n.*decline:$/)
+  send("n keep my file")
   await seeThenPrompt(/Told: .*keep my file/)
   assert.ok(existsSync(join(project, "sum.js")))
 })
@@ -100,11 +104,20 @@ await step("always covers a call that is already waiting", async () => {
   assert.equal(read("a.txt") + read("b.txt"), "A\nB\n")
 })
 
+await step("always covers the commands that begin in the same way, and no others", async () => {
+  send("thrice")
+  await see(/"always" allows Shell\(echo one\)\n.*decline:$/)
+  send("a")
+  await see(/one 2[^]*\$ echo two\n.*\n.*decline:$/)
+  send("n")
+  await seeThenPrompt(/Asked twice\./)
+})
+
 await step("output is live, goes above a half-typed line, and that line steers the turn", async () => {
   const long = `use ${"very ".repeat(20)}few words`
   send("live")
   await see(QUESTION)
-  send("always")
+  send("y")
   await see(/│ first/)
   type(long)
   await see(/few words$/)
@@ -117,7 +130,9 @@ await step("output is live, goes above a half-typed line, and that line steers t
 
 await step("a question waits for a half-typed line, and takes a number", async () => {
   send("draft")
-  await see(/→ bash until \[ -e three/)
+  await see(QUESTION)
+  send("y")
+  await see(/decline: y$/)
   type("1")
   await see(/> 1$/)
   open("three")
@@ -193,4 +208,31 @@ await step("run asks too", async () => {
   send("yes")
   await see(/Ran it\.[^]*status 0\nshell\$$/)
   assert.ok(existsSync(join(project, "ran")))
+})
+
+await step("a yes trusts a project's rules until they change, and /exit at a question leaves", async () => {
+  const allow = (...rules: Array<string>): void =>
+    writeFileSync(join(project, ".cursor/cli.json"), JSON.stringify({ permissions: { allow: rules } }))
+  mkdirSync(join(project, ".cursor"), { recursive: true })
+  allow("Shell(touch)")
+  send("clear; ~/cw chat")
+  await see(/without asking:\n +Shell\(touch\)\nTrust it\? .*:$/)
+  send("y")
+  await seeThenPrompt(/\[n\]o: y/)
+  send("ruled")
+  await seeThenPrompt(/Touched\./)
+  assert.ok(existsSync(join(project, "by-rule")))
+  press("C-d")
+  await see(/shell\$$/)
+
+  allow("Shell(touch)", "Shell(rm)")
+  send("clear; ~/cw chat; echo left $?")
+  await see(/Shell\(rm\)\nIt has changed since you trusted it.*:$/)
+  send("n")
+  await seeThenPrompt(/do not\s+count/)
+  send("halt")
+  await see(QUESTION)
+  send("/exit")
+  await see(/left 0\nshell\$$/)
+  assert.ok(!existsSync(join(project, "halted")))
 })

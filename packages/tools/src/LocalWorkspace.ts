@@ -5,7 +5,7 @@
  * The file tools never leave the folder. The shell is not confined: a command reaches whatever the spawner lets it.
  */
 import { release } from "node:os"
-import { Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
+import { type Change, Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
@@ -13,10 +13,12 @@ import * as Layer from "effect/Layer"
 import type * as Path from "effect/Path"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
+import { assess, check } from "./internal/permissions/assess.ts"
+import { openDenials } from "./internal/permissions/denials.ts"
 import { following } from "./internal/undo/follow.ts"
 import { apply, preview } from "./internal/workspace/change.ts"
 import { failure } from "./internal/workspace/errors.ts"
-import { openFolder } from "./internal/workspace/Folder.ts"
+import { type Folder, openFolder } from "./internal/workspace/Folder.ts"
 import { resolveLimits } from "./internal/workspace/limits.ts"
 import { list } from "./internal/workspace/list.ts"
 import { rules } from "./internal/workspace/read.ts"
@@ -45,6 +47,8 @@ export interface Options {
   readonly root: string
   /** What a turn may do without asking. Default: nothing but reading. */
   readonly allow?: ReadonlyArray<Permission> | undefined
+  /** Rules such as `Read(*.sql)` or `Shell(git push)`. They add to the denials of the project's and the user's files. */
+  readonly deny?: ReadonlyArray<string> | undefined
   /** The program that runs commands. Default: `/bin/bash`, or else `/bin/sh`, and on Windows `cmd.exe`. */
   readonly shell?: string | undefined
   /** The environment of commands. Default: this process's. Either way, caretwire's own variables are removed. */
@@ -87,10 +91,17 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
         "InvalidRequest",
         `The workspace's allow must be an array, of ${Permission.literals.join(", ")} only.`,
       )
-    const folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}), options)
+    const extra = Effect.suspend(() => Effect.map(denials, (found) => found.extra))
+    const folder: Folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}), {
+      ...options,
+      extra,
+    })
+    const denials = yield* openDenials(folder, folder.root, options.deny ?? [])
     yield* clearUpKilledWrites(folder)
     const program = options.shell ?? (yield* defaultShell(folder))
     const shell = { program, env: options.env ?? process.env, spawner: yield* ChildProcessSpawner }
+    const guard = { folder, allow, denials, whyUnconfined: Effect.undefined }
+    const change = (request: Change) => Effect.andThen(check(guard, request), apply(folder, request))
     return {
       environment: {
         folder: folder.root,
@@ -104,12 +115,14 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
       list: (request) => list(folder, request),
       glob: (request) => glob(folder, request),
       grep: (request) => grep(folder, request),
-      write: (request) => apply(folder, { ...request, _tag: "Write" }),
-      edit: (request) => apply(folder, { ...request, _tag: "Edit" }),
-      delete: (request) => apply(folder, { ...request, _tag: "Delete" }),
-      shell: (request, onOutput = () => Effect.void) => runCommand(folder, shell, request, onOutput),
+      write: (request) => change({ ...request, _tag: "Write" }),
+      edit: (request) => change({ ...request, _tag: "Edit" }),
+      delete: (request) => change({ ...request, _tag: "Delete" }),
+      shell: (request, onOutput = () => Effect.void) =>
+        Effect.andThen(check(guard, { ...request, _tag: "Shell" }), runCommand(folder, shell, request, onOutput)),
+      assess: (action) => assess(guard, action),
+      preview: (request) => preview(folder, request),
       openTurn: options.undo === false ? undefined : yield* following(folder),
-      preview: (change) => preview(folder, change),
     }
   })
 

@@ -44,9 +44,9 @@ export class Chat {
   }
 
   #prompt(prompt: string): Step {
-    const { steering, consent } = this.#input
+    const { steering, consent, permissions } = this.#input
     return Effect.flatMap(display(this.#screen, { logsCalls: this.#options.workspace !== undefined }), (shown) => {
-      const policy = consent?.policy((id) => shown.markShown(id))
+      const policy = consent?.policy((id) => shown.markShown(id), permissions) ?? this.#options.policy
       const events = Agent.stream({ ...this.#options, prompt, steering, policy, onQuestion: consent?.onQuestion })
       return Stream.runForEachArray(events, shown.show)
     })

@@ -1,13 +1,15 @@
 /** Where a chat's lines come from: a person at a terminal, or a script. */
 import { createInterface } from "node:readline"
 import * as Steering from "@caretwire/agent/Steering"
+import type { Permissions } from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as FiberSet from "effect/FiberSet"
 import type * as Scope from "effect/Scope"
+import { interrupt } from "../interrupts.ts"
 import { aside, preview } from "../output/describe.ts"
 import type { Screen } from "../output/Screen.ts"
-import { type Consent, makeConsent } from "../terminal/consent.ts"
+import { type Ask, type Consent, makeConsent } from "../terminal/consent.ts"
 import { editor } from "../terminal/Editor.ts"
 import { loadHistory, remember } from "./history.ts"
 import { readLine } from "./slash.ts"
@@ -17,6 +19,8 @@ export interface Input {
   readonly next: Effect.Effect<string | undefined>
   readonly steering?: Steering.Steering
   readonly consent?: Consent
+  /** The rules that answer before a person is asked. */
+  readonly permissions?: Permissions | undefined
 }
 
 /** Each line is a turn of its own, since a script's lines are all there before the first turn begins. */
@@ -54,5 +58,15 @@ export const fromTerminal = Effect.fnUntraced(function* (
     const echo = (line: string): void => screen.lines(line.trim() === "" ? [] : [aside(`> ${preview(line)}`)])
     return Effect.tap(Fiber.join(typed), (line) => Effect.sync(() => echo(line)))
   })
-  return { next, steering, consent: makeConsent((about, prompt) => keys.ask(about, prompt)) }
+  /** A command is no answer. `/exit` stops the turn and leaves, and any other waits for the turn's end. */
+  const ask: Ask = (about, prompt) =>
+    Effect.flatMap(keys.ask(about, prompt), (line) => {
+      const { _tag } = readLine(line ?? "")
+      if (line === undefined || _tag === "Prompt") return Effect.succeed(line)
+      if (_tag === "Mistake") return ask([aside("That is neither an answer nor a command.")], prompt)
+      ahead.push(fork(Effect.succeed(line)))
+      if (_tag === "Command") return ask([aside(`${preview(line)} will run once this turn has ended.`)], prompt)
+      return Effect.andThen(Effect.sync(interrupt), Effect.never)
+    })
+  return { next, steering, consent: makeConsent(ask) }
 })

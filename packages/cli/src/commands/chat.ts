@@ -8,6 +8,7 @@ import { errorLine, exitCodeOf } from "../failures.ts"
 import { checkInputIsUnread } from "../files.ts"
 import { onInterrupt } from "../interrupts.ts"
 import { Screen } from "../output/Screen.ts"
+import { byRules, offerTrust, permissionsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
 import { withServices } from "../services.ts"
 import { terminalOutput } from "../terminal/Editor.ts"
@@ -34,7 +35,22 @@ export const chat: Command = withServices(
     const [screen, terminal] = [new Screen(), terminalOutput()]
     screen.tell(`Conversation ${conversation}. Ctrl-C stops a turn, Ctrl-D or /exit leaves, and /help says more.`)
     const input = yield* terminal === undefined ? fromScript : fromTerminal(screen, terminal)
-    const session = new Chat(screen, input, { ...powers, conversation, model: options.defaults?.model })
+    const workspace = powers.workspace || undefined
+    if (workspace && input.consent) {
+      const asking = offerTrust(workspace, input.consent.confirm)
+      yield* stoppable(
+        Effect.catch(asking, (error) => Effect.sync(() => screen.tell(errorLine(error)))),
+        screen,
+      )
+    }
+    const permissions = yield* permissionsOf(args, workspace)
+    const turn = {
+      ...powers,
+      ...byRules(permissions, powers, options.defaults),
+      conversation,
+      model: options.defaults?.model,
+    }
+    const session = new Chat(screen, { ...input, permissions }, turn)
 
     let exitCode = 0
     while (true) {

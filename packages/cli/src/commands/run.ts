@@ -1,6 +1,7 @@
 import * as Agent from "@caretwire/agent/Agent"
 import type { AgentEvent } from "@caretwire/agent/AgentEvent"
 import type * as Turn from "@caretwire/agent/Turn"
+import type { Permissions } from "@caretwire/tools/Permissions"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -13,6 +14,7 @@ import { type Display, display } from "../output/Display.ts"
 import { printEvents } from "../output/jsonLines.ts"
 import { printJson, warn } from "../output/print.ts"
 import { Screen } from "../output/Screen.ts"
+import { byRules, permissionsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
 import { readSchema } from "../schemaFile.ts"
 import { type Services, settingsOf, withServices } from "../services.ts"
@@ -43,7 +45,11 @@ const promptOf = Effect.fnUntraced(function* (words: ReadonlyArray<string>): Eff
 })
 
 /** The keyboard is taken only while a question is open, so that standard input is otherwise never read. */
-const askingFor = Effect.fnUntraced(function* (screen: Screen, shown: Display): Effect.fn.Return<Turn.Options> {
+const askingFor = Effect.fnUntraced(function* (
+  screen: Screen,
+  shown: Display,
+  permissions: Permissions | undefined,
+): Effect.fn.Return<Turn.Options> {
   const { editor, terminalOutput } = yield* Effect.promise(() => import("../terminal/Editor.ts"))
   const { makeConsent } = yield* Effect.promise(() => import("../terminal/consent.ts"))
   const terminal = terminalOutput()
@@ -51,7 +57,7 @@ const askingFor = Effect.fnUntraced(function* (screen: Screen, shown: Display): 
   const { policy, onQuestion } = makeConsent((about, prompt) =>
     Effect.scoped(Effect.flatMap(editor(screen, terminal), (keys) => keys.ask(about, prompt))),
   )
-  return { policy: policy((id) => shown.markShown(id)), onQuestion }
+  return { policy: policy((id) => shown.markShown(id), permissions), onQuestion }
 })
 
 export const run: Command = withServices(
@@ -67,12 +73,21 @@ export const run: Command = withServices(
     const structure = file === undefined ? undefined : yield* readSchema(file)
 
     const powers = yield* powersOf(args, options)
+    const permissions = yield* permissionsOf(args, powers.workspace || undefined)
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
     const [screen, logsCalls] = [new Screen(), args.has("workspace")]
     const value = yield* Effect.gen(function* () {
       const shown = args.has("json") ? undefined : yield* display(screen, { logsCalls, hidesText: file !== undefined })
-      const asking = shown !== undefined && args.has("workspace") ? yield* askingFor(screen, shown) : {}
-      const turn = { ...powers, ...asking, prompt, images, conversation }
+      const mayAsk = shown !== undefined && (args.has("workspace") || args.has("mcp-config"))
+      const asking = mayAsk ? yield* askingFor(screen, shown, permissions) : {}
+      const turn = {
+        ...powers,
+        ...byRules(permissions, powers, options.defaults),
+        ...asking,
+        prompt,
+        images,
+        conversation,
+      }
       const show = shown?.show ?? printEvents
       if (structure === undefined) return yield* Stream.runForEachArray(agent.stream(turn), show)
       const finish = yield* Agent.generate({ ...turn, ...structure, onEvent: (event: AgentEvent) => show([event]) })

@@ -14,3 +14,5 @@ export const escapeControls = (json: string): string =>
 
 /** Spells out what `clean` would remove. Text that a person must judge, such as a command, may hide nothing. */
 export const reveal = (text: string): string => escapeControls(text.replaceAll("\r\n", "\n"))
+
+export const revealLine = (text: string): string => reveal(text).replaceAll("\n", "\\n")

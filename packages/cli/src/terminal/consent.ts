@@ -1,18 +1,20 @@
 /** Puts approvals and the model's questions to the person at the terminal, one at a time. */
 import * as Policy from "@caretwire/agent/Policy"
 import type * as Question from "@caretwire/agent/Question"
+import * as Permissions from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
-import { clean, cleanLine, reveal } from "../output/clean.ts"
-import { diffLines } from "../output/describe.ts"
+import { clean, cleanLine, reveal, revealLine } from "../output/clean.ts"
+import { aside, diffLines } from "../output/describe.ts"
 import type { Piece } from "../output/Screen.ts"
 
 /** Shows some lines and a prompt. It gives the answer, or nothing once input has ended. */
 export type Ask = (about: ReadonlyArray<Piece>, prompt: string) => Effect.Effect<string | undefined>
 
 export interface Consent {
-  /** `onShown` is told of each call whose diff the person has seen. */
-  readonly policy: (onShown: (callId: string) => void) => Policy.Policy
+  /** `onShown` is told of each call whose diff the person has seen. What `permissions` decide is not asked. */
+  readonly policy: (onShown: (callId: string) => void, permissions?: Permissions.Permissions) => Policy.Policy
+  readonly confirm: (lines: ReadonlyArray<string>, question: string) => Effect.Effect<boolean>
   readonly onQuestion: Question.Handler
 }
 
@@ -20,25 +22,42 @@ export interface Consent {
 const CATCH_UP = "30 millis"
 
 const heading = (text: string): Piece => ({ text, style: "bold" })
-const word = (value: unknown): string => reveal(String(value)).replaceAll("\n", "\\n")
+const word = (value: unknown): string => revealLine(String(value))
 
 /** Nothing is cut short, since a person can only approve what they have seen. */
-const describe = ({ name, args, access, diff }: Policy.Call): Array<Piece> => {
+const describe = (call: Policy.Call): Array<Piece> => {
+  const { name, args, access, diff, mcp, caution = "" } = call
+  const warnings = [
+    isUnconfined(call) ? "It would not be confined: it could do whatever you can." : "",
+    mcp?.hints.destructiveHint ? "Its server says that it is destructive." : "",
+    caution,
+  ].flatMap((text): Array<Piece> => (text === "" ? [] : [{ text: word(text), style: "red" }]))
   if (access === "shell") {
     const lines = reveal(String(args["command"])).split("\n")
     return [
       heading(`Run this command${args["cwd"] === undefined ? "" : ` in ${word(args["cwd"])}`}?`),
       ...lines.map((line, index): Piece => ({ text: `  ${index === 0 ? "$" : " "} ${line}`, style: "yellow" })),
+      ...warnings,
     ]
   }
   const question =
-    access === "write" ? `${name === "delete" ? "Delete" : "Change"} ${word(args["path"])}?` : `Call ${word(name)}?`
-  return [heading(question), ...(diff ? diffLines(diff) : [{ text: `  ${word(JSON.stringify(args))}` }])]
+    access === "write"
+      ? `${name === "delete" ? "Delete" : "Change"} ${word(args["path"])}?`
+      : `Call ${word(name)}${mcp ? ` of the MCP server ${word(mcp.server)}` : ""}?`
+  return [heading(question), ...(diff ? diffLines(diff) : [{ text: `  ${word(JSON.stringify(args))}` }]), ...warnings]
 }
 
-/** What "always" covers. */
-const kindOf = ({ access, name }: Policy.Call): string =>
-  access === "shell" ? "all commands" : access === "write" ? "all file changes" : `all ${word(name)} calls`
+/** An MCP server can do anything, so only a tool that says it merely reads runs unasked. */
+const withMcpDoubt = (call: Policy.Call): Policy.Call =>
+  call.mcp && call.mcp.hints.readOnlyHint !== true ? { ...call, needsApproval: true } : call
+
+const isUnconfined = ({ needs }: Policy.Call): boolean => needs.includes("unconfined")
+
+/** The question has said so if the command is not confined. */
+const yes = (call: Policy.Call): Policy.Decision => (isUnconfined(call) ? Policy.allowWith("unconfined") : Policy.allow)
+
+const YES = /^y(es)?$/i
+const NO = /^no?(?:[\s,.:;!]+(.*))?$/is
 
 /** Numbers choose options. Anything else is an answer in the person's own words. */
 export const readAnswer = ({ id, options, allowsMultiple }: Question.Question, line: string): Question.Answer => {
@@ -50,21 +69,52 @@ export const readAnswer = ({ id, options, allowsMultiple }: Question.Question, l
 }
 
 export const makeConsent = (ask: Ask): Consent => {
-  const always = new Set<string>()
+  const always: Array<string> = []
+  let allowsChanges = false
   const turns = Semaphore.makeUnsafe(1)
-  const inTurn = <A>(asking: Effect.Effect<A>): Effect.Effect<A> => turns.withPermit(Effect.delay(asking, CATCH_UP))
+  const inTurn = <A, E>(asking: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+    turns.withPermit(Effect.delay(asking, CATCH_UP))
+
+  /** "Always" never covers a protected path. */
+  const isSettled = Effect.fnUntraced(function* (call: Policy.Call) {
+    if (call.access === "write") return allowsChanges && !call.needs.includes("protected")
+    const rules = yield* Effect.orDie(Permissions.make({ allow: always }))
+    return (yield* rules.policy()({ ...call, needsApproval: true }))._tag === "Allow"
+  })
 
   const decide = Effect.fnUntraced(function* (call: Policy.Call, onShown: (callId: string) => void) {
     // The answer to an earlier question may have covered this call while it waited.
-    if (always.has(kindOf(call))) return Policy.allow
+    if (yield* isSettled(call)) return yes(call)
     if (call.diff) onShown(call.id)
-    for (let about = describe(call); ; about = []) {
-      const line =
-        (yield* ask(about, `[y]es, [n]o, [a]lways (${kindOf(call)}), or a reason to decline: `))?.trim() ?? "n"
-      if (/^a(lways)?$/i.test(line)) always.add(kindOf(call))
-      if (/^(y|yes|a|always)$/i.test(line)) return Policy.allow
-      if (/^no?$/i.test(line)) return Policy.decline()
-      if (line !== "") return Policy.decline(`The user declined it, and said: ${line}`)
+    const rules = yield* Permissions.suggest(call)
+    const isChange = call.access === "write" && !call.needs.includes("protected")
+    const offersNetwork = call.access === "shell" && !isUnconfined(call)
+    const choices = [
+      "[y]es",
+      ...(offersNetwork ? ["yes with net[w]ork"] : []),
+      "[n]o",
+      ...(isChange ? ["[a]lways (all file changes)"] : rules.length > 0 ? ["[a]lways"] : []),
+    ]
+    const scope = rules.length > 0 ? [aside(`"always" allows ${word(rules.join(", "))}`)] : []
+    for (let about = [...describe(call), ...scope]; ; about = [aside("Answer with one of these letters.")]) {
+      const line = (yield* ask(about, `${choices.join(", ")}, or n and a reason to decline: `))?.trim()
+      if (line === undefined) return Policy.decline()
+      if (YES.test(line)) return yes(call)
+      if (offersNetwork && /^w$/i.test(line)) return Policy.allowWith("network")
+      if (/^a(lways)?$/i.test(line) && (isChange || rules.length > 0)) {
+        allowsChanges ||= isChange
+        always.push(...rules)
+        return yes(call)
+      }
+      const [isNo, reason] = NO.exec(line) ?? []
+      if (isNo) return Policy.declineByPerson(reason ? `The user declined it, and said: ${reason}` : undefined)
+    }
+  })
+
+  const confirm = Effect.fnUntraced(function* (lines: ReadonlyArray<string>, question: string) {
+    for (let about = lines.map((text): Piece => ({ text })); ; about = []) {
+      const line = (yield* ask(about, `${question} [y]es, [n]o: `))?.trim() ?? "n"
+      if (YES.test(line) || NO.test(line)) return YES.test(line)
     }
   })
 
@@ -86,8 +136,15 @@ export const makeConsent = (ask: Ask): Consent => {
   })
 
   return {
-    policy: (onShown) => (call) =>
-      call.needsApproval && !always.has(kindOf(call)) ? inTurn(decide(call, onShown)) : Effect.succeed(Policy.allow),
+    policy: (onShown, permissions) => {
+      const person: Policy.Policy = Effect.fnUntraced(function* (call) {
+        if (!call.needsApproval && !isUnconfined(call)) return Policy.allow
+        return (yield* isSettled(call)) ? yes(call) : yield* inTurn(decide(call, onShown))
+      })
+      const policy = permissions?.policy(person) ?? person
+      return (call) => policy(withMcpDoubt(call))
+    },
+    confirm,
     onQuestion: (form) => inTurn(answer(form)),
   }
 }

@@ -21,6 +21,7 @@ const turn = [
   "conversation",
   "workspace",
   "allow",
+  "deny",
   "reveal",
   "mcp-config",
   "allow-web",
@@ -45,6 +46,11 @@ export const commands: Readonly<Record<string, Command>> = {
     summary: "Hold a conversation; Ctrl-C stops a turn, and Ctrl-D leaves",
     flags: [...turn, "sim", "scenario", ...connection],
     load: async () => (await import("../commands/chat.ts")).chat,
+  },
+  trust: {
+    summary: "Let the allow rules of this project, or of --workspace, count until they change",
+    flags: ["workspace", "show", "revoke", "json"],
+    load: async () => (await import("../commands/trust.ts")).trust,
   },
   models: {
     summary: "List the account's models",

@@ -29,9 +29,14 @@ export const flags = {
   conversation: { takes: "NAME", help: "Continue or begin this stored conversation" },
   workspace: { takes: "DIR", help: "Let the model read and search this folder" },
   allow: {
-    takes: ["write", "shell", "network", "unconfined"],
+    takes: "RULE",
     isRepeatable: true,
-    help: "Let it change files, or run any command as you, without asking",
+    help: "Allow without asking: write, shell, network, unconfined, or a rule such as Shell(git)",
+  },
+  deny: {
+    takes: "RULE",
+    isRepeatable: true,
+    help: "Never allow this, such as Shell(rm), Read(*.sql) or Write(docs/**)",
   },
   reveal: { takes: "PATH", isRepeatable: true, help: "Let the model see this hidden path or glob, such as .env.test" },
   "mcp-config": { takes: "FILE", help: "Offer the tools of these MCP servers" },
@@ -49,6 +54,8 @@ export const flags = {
   record: { takes: "FILE", help: "Save the turn for a bug report, without secrets or content" },
   "record-content": { help: "Keep prompts, answers and tool data in the recording" },
 
+  show: { help: "Only show what the files grant, and whether they are trusted" },
+  revoke: { help: "Take the trust back" },
   refresh: { help: "Ask the service even if the cached list is fresh" },
   "no-browser": { help: "Print the link without opening it" },
   name: { takes: "NAME", help: "Import under this name" },

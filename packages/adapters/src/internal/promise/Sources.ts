@@ -11,6 +11,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as RcRef from "effect/RcRef"
 import type * as Scope from "effect/Scope"
+import { toSettings } from "./callbacks.ts"
 import type { Settings } from "./options.ts"
 
 type Opening<A> = Effect.Effect<A, AgentError, Scope.Scope>
@@ -39,6 +40,22 @@ const openMcp = Effect.fnUntraced(function* (
   return yield* connect(typeof mcp === "string" ? yield* readConfig(mcp, { workspaceFolder }) : mcp, network)
 })
 
+/** Saved rules are read for each turn, so that one that is no longer trusted stops counting. */
+const withRules = Effect.fnUntraced(function* (
+  turn: Turn.Options,
+  given: Settings["permissions"],
+  defaults: Settings,
+): Effect.fn.Return<Turn.Options, AgentError> {
+  if (!given) return turn
+  if (typeof given !== "object")
+    return yield* invalidInput('permissions must be an object such as { allow: ["Shell(git)"] }.')
+  const { load, make } = yield* Effect.promise(() => import("@caretwire/tools/Permissions"))
+  const { saved, ...lists } = given
+  const rules = yield* (saved === true ? load : make)({ ...lists, workspace: turn.workspace || undefined })
+  const { policy, approve } = toSettings(defaults)
+  return { ...turn, policy: rules.policy(turn.policy ?? policy), approve: rules.approve(turn.approve ?? approve) }
+})
+
 /** The defaults are opened by the first turn that uses them, and are then shared. A failure is tried again. */
 export const layer = (defaults: Settings, network: Mcp.Options): Layer.Layer<Sources> =>
   Layer.effect(
@@ -52,7 +69,8 @@ export const layer = (defaults: Settings, network: Mcp.Options): Layer.Layer<Sou
         const more = yield* own.mcp === undefined
           ? RcRef.get(servers)
           : openMcp({ mcp: own.mcp, workspace: own.workspace ?? defaults.workspace }, network)
-        return { ...turn, workspace, tools: [...(turn.tools ?? []), ...more] }
+        const opened = { ...turn, workspace, tools: [...(turn.tools ?? []), ...more] }
+        return yield* withRules(opened, own.permissions ?? defaults.permissions, defaults)
       })
     }),
   )

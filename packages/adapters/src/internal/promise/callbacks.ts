@@ -24,7 +24,7 @@ const refuse = (message: string): never => {
 }
 
 /** The agent's options, and the client's own. */
-export const SETTINGS: Names<Settings> = { ...TurnTable.defaults, mcp: true, onToolError: true }
+export const SETTINGS: Names<Settings> = { ...TurnTable.defaults, mcp: true, permissions: true, onToolError: true }
 export const TURN: Names<TurnOptions> = { ...TurnTable.turn, ...SETTINGS, signal: true }
 
 /** Throws at an unknown option. The agent checks the values, but cannot see behind a function that is wrapped here. */
@@ -81,11 +81,14 @@ const toTool = (tool: Tool, onToolError: Settings["onToolError"]): AgentTool.Too
   }
 }
 
-/** Only `true` allows, so that a policy that forgets to return, or returns the person's "no", declines. */
-const toDecision = (decision: Decision | undefined): Policy.Decision =>
-  decision === true ? Policy.allow : Policy.decline(decision ? decision.decline : undefined)
+/** Only `true` and a grant allow, so that a policy that forgets to return, or returns the person's "no", declines. */
+const toDecision = (decision: Decision | undefined): Policy.Decision => {
+  if (!Predicate.isObject(decision)) return decision === true ? Policy.allow : Policy.decline()
+  if ("decline" in decision) return (decision.isByPerson ? Policy.declineByPerson : Policy.decline)(decision.decline)
+  return Array.isArray(decision.grant) ? Policy.allowWith(...decision.grant) : Policy.decline()
+}
 
-/** Without the workspace and the MCP servers, which must be opened first. */
+/** Without the workspace, the MCP servers and the permission rules, which must be opened first. */
 export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
   const {
     approve,
@@ -94,6 +97,7 @@ export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
     onQuestion,
     workspace: _workspace,
     mcp: _mcp,
+    permissions: _permissions,
     onToolError: _onToolError,
     ...plain
   } = settings

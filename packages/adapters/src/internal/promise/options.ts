@@ -7,6 +7,7 @@ import type * as Question from "@caretwire/agent/Question"
 import type { Status } from "@caretwire/agent/Steering"
 import type { Definition } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
+import type { Permission } from "@caretwire/agent/Workspace"
 import type * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
 import type * as Mcp from "@caretwire/tools/Mcp"
 import type * as Schema from "effect/Schema"
@@ -24,8 +25,22 @@ export interface Tool extends Definition {
   run(args: Schema.JsonObject, call: { readonly id: string; readonly signal: AbortSignal }): unknown
 }
 
-/** `true` lets a call run. `false` declines it, and `{ decline }` also gives the model a reason. */
-export type Decision = boolean | { readonly decline: string }
+/**
+ * `true` lets a call run, and `{ grant }` also gives it permissions such as `network`. `false` declines it, and
+ * `{ decline }` also gives the model a reason. A person's no does not count towards `BuiltinRefused`.
+ */
+export type Decision =
+  | boolean
+  | { readonly grant: ReadonlyArray<Permission> }
+  | { readonly decline: string; readonly isByPerson?: boolean | undefined }
+
+/** Rules such as `Shell(npm test)`. `Read` and `Write` denials go in the workspace's `deny`. */
+export interface PermissionRules {
+  readonly allow?: ReadonlyArray<string> | undefined
+  readonly deny?: ReadonlyArray<string> | undefined
+  /** If true, the rules of the user's own file count too, and those of the project's files that the user has trusted. */
+  readonly saved?: boolean | undefined
+}
 
 /** Settings that a client has defaults for, and that each turn can replace. */
 export interface Settings
@@ -43,6 +58,8 @@ export interface Settings
   readonly workspace?: LocalWorkspace.Options | false | undefined
   /** The path of an MCP config file, or the servers by name. `false` overrides a default. */
   readonly mcp?: string | Mcp.Servers | false | undefined
+  /** Rules that are applied before `policy` and `approve`. `false` overrides a default. */
+  readonly permissions?: PermissionRules | false | undefined
   /** Sees each call before it runs, and may wait for a person. Default: a call runs unless it needs approval. */
   readonly policy?:
     | ((call: Policy.Call, options: { readonly signal: AbortSignal }) => Decision | Promise<Decision>)

@@ -47,4 +47,4 @@ export type Outcome = Served | Unserved
 /** Whether the call was not allowed, as opposed to tried in vain. */
 export const isRejection = (outcome: Outcome): boolean =>
   outcome._tag === "Declined" ||
-  (outcome._tag === "Failed" && (outcome.reason?._tag === "OutsideFolder" || outcome.reason?._tag === "Hidden"))
+  (outcome._tag === "Failed" && ["OutsideFolder", "Hidden", "Denied"].includes(outcome.reason?._tag ?? ""))
