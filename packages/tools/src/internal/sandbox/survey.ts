@@ -9,7 +9,7 @@ import type * as FileSystem from "effect/FileSystem"
 import * as PathFilter from "effect/PathFilter"
 import type { Hidden } from "../../Sandbox.ts"
 import { type Area, fold, judge, type Rules } from "../workspace/access.ts"
-import { entering } from "../workspace/findRules.ts"
+import { entering, isTelling } from "../workspace/findRules.ts"
 import type { Disk } from "../workspace/links.ts"
 import { PROTECTED_IN_GIT, PROTECTED_NAMES, secretIn } from "../workspace/names.ts"
 import { makePace } from "../workspace/pace.ts"
@@ -159,12 +159,7 @@ export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Finding
       const isSettled = Date.now() - stamp > (stamp % 1000 === 0 ? COARSE_TICK_MS : TICK_MS)
       const listed = orNothing(() => readdirSync(child.real, { withFileTypes: true }))
       const entries = listed ?? []
-      const telling = entries
-        .filter((entry) => {
-          const name = fold(entry.name)
-          return entry.isSymbolicLink() || name === ".cursorignore" || secretIn(name, entry.isDirectory()) !== undefined
-        })
-        .map((entry) => ({ name: entry.name, type: typeOf(entry) }))
+      const telling = entries.map((entry) => ({ name: entry.name, type: typeOf(entry) })).filter(isTelling)
       const rules = telling.length === 0 ? outer : yield* entering(disk, outer, child.real, telling)
       const sorted = sortEntries(rules, globs, child, entries)
       const before = new Map(child.known?.children.map((old) => [`${old.kind}:${old.real}`, old]))

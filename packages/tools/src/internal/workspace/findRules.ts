@@ -295,6 +295,13 @@ const withLinkTargets = Effect.fnUntraced(function* (
   return adding(rules, { hidden, protected: guarded })
 })
 
+/** Whether an entry can change what `entering` gives. A caller that remembers a folder need keep no others. */
+export const isTelling = ({ name, type }: FileSystem.DirectoryEntry): boolean => {
+  const folded = fold(name)
+  if (type === "SymbolicLink" || folded === IGNORE_FILE) return true
+  return (Names.secretIn(folded, type === "Directory") ?? Names.telltaleOf(folded)) !== undefined
+}
+
 /**
  * The rules for a folder's entries, from the rules for the folder. It adds the folder's `.cursorignore`, what its links
  * lead to, and which of its entries are not what their names say. It reads nothing in a folder that has none of these.
@@ -310,20 +317,20 @@ export const entering = Effect.fnUntraced(function* (
   let rules = isNew ? yield* withIgnoreList(disk, outer, real) : outer
   const harmless: Array<string> = []
   const hidden: Array<Area> = []
-  const denied: Array<Area> = []
+
   for (const { name, type } of entries) {
     const folded = fold(name)
     const isSecret = Names.secretIn(folded, type === "Directory") !== undefined
-    const telltale = type === "File" && Names.TELLTALES.find((one) => one.name.test(folded) && !Names.isExample(folded))
+    const telltale = type === "File" && Names.telltaleOf(folded)
     if (!isSecret && !telltale) continue
     const entry = disk.path.join(real, name)
     if (isSecret && (yield* isHarmless(disk, entry))) harmless.push(entry)
     if (telltale && telltale.start.test(yield* startOf(disk, entry)))
-      (telltale.isOwn ? denied : hidden).push({ real: entry, reason: telltale.reason })
+      hidden.push({ real: entry, reason: telltale.reason })
   }
   if (harmless.length > 0) rules = { ...rules, harmless: new Set([...rules.harmless, ...harmless]) }
   rules = adding(rules, { hidden, protected: [] })
-  if (denied.length > 0) rules = { ...rules, denied: [...rules.denied, ...denied] }
+
   return yield* withLinkTargets(disk, rules, real, entries)
 })
 

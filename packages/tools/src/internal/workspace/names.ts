@@ -24,39 +24,37 @@ export interface Telltale {
   readonly name: RegExp
   readonly start: RegExp
   readonly reason: string
-  /** Whether it is one of caretwire's stores, which a program may keep in any folder. */
-  readonly isOwn: boolean
 }
 
 export const RUNS_LATER = "it can run code or grant permissions later"
 export const OWN_DATA = "caretwire keeps its own data there"
 
-export const TELLTALES: ReadonlyArray<Telltale> = [
+const TELLTALES: ReadonlyArray<Telltale> = [
   {
     name: /^[^.]*(key|rsa|dsa|ed25519|deploy|ssh|identity)[^.]*(\.txt)?$|\.(asc|priv|private|crt|cer)$/,
     start: /^-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----\r?$|^AGE-SECRET-KEY-1/m,
     reason: "it holds a private key",
-    isOwn: false,
   },
   {
     name: /^(?=.*\.json$).*(key|account|credential|secret|adminsdk|-[0-9a-f]{12}\.)/,
     start: /"private_key"\s*:\s*"-----BEGIN /,
     reason: "it holds a private key",
-    isOwn: false,
   },
+  // A program may keep caretwire's stores in any folder.
   {
     name: /-[0-9a-f]{24}\.log(\.|$)/,
     start: /^\{"format":"caretwire-conversation-log"/,
     reason: OWN_DATA,
-    isOwn: true,
   },
   {
     name: /^login\.json(\.|$)/,
     start: /^(?=.*"version":\s*\d)(?=.*"accessToken").*"refreshToken"/s,
     reason: OWN_DATA,
-    isOwn: true,
   },
 ]
+
+export const telltaleOf = (name: string): Telltale | undefined =>
+  TELLTALES.find((one) => one.name.test(name) && !isExample(name))
 
 /** What runs code or grants permissions later, at any depth of a project. A folder counts with all that is in it. */
 export const PROTECTED_NAMES = words(`
