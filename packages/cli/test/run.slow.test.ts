@@ -151,7 +151,18 @@ it("passes the limits on", async () => {
   const shell = (command) => [{ type: "shell", command }, { type: "await" }]
   const { run } = await user({ replies: [{ steps: [...shell("sleep 60"), ...shell("true")] }] })
   const limits = ["--max-calls", "1", "--call-timeout", "50ms"]
-  const { code, stdout } = await run(["run", "--json", "--workspace", ".", "--allow", "shell", ...limits, "hi"])
+  const { code, stdout } = await run([
+    "run",
+    "--json",
+    "--workspace",
+    ".",
+    "--allow",
+    "shell",
+    "--allow",
+    "unconfined",
+    ...limits,
+    "hi",
+  ])
   const ends = lines(stdout).flatMap((event) => event.outcome ?? event.reason ?? [])
   expect([code, ends]).toEqual([4, ["timed-out", "over-limit", "CallLimit"]])
 })

@@ -1,8 +1,8 @@
 /**
  * A workspace in one folder, on Effect's `FileSystem`, `Path` and `ChildProcessSpawner`. Provide your own to serve
- * files from memory or to run commands in a sandbox. `NodeWorkspace` is the same with Node's already provided.
+ * files from memory. `NodeWorkspace` is the same with Node's already provided.
  *
- * The file tools never leave the folder. The shell is not confined: a command reaches whatever the spawner lets it.
+ * The file tools never leave the folder. Commands run in the `Sandbox` that you provide, or else in this machine's.
  */
 import { release } from "node:os"
 import { type Change, Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
@@ -16,6 +16,8 @@ import * as Schema from "effect/Schema"
 import { assess, check } from "./internal/permissions/assess.ts"
 import { openDenials } from "./internal/permissions/denials.ts"
 import { following } from "./internal/undo/follow.ts"
+import { sandboxFor } from "./internal/sandbox/machine.ts"
+import { profileSource } from "./internal/sandbox/profile.ts"
 import { apply, preview } from "./internal/workspace/change.ts"
 import { failure } from "./internal/workspace/errors.ts"
 import { type Folder, openFolder } from "./internal/workspace/Folder.ts"
@@ -25,7 +27,7 @@ import { rules } from "./internal/workspace/read.ts"
 import { clearUpKilledWrites } from "./internal/workspace/PendingWrite.ts"
 import { readAndNote } from "./internal/workspace/seen.ts"
 import { glob, grep } from "./internal/workspace/search.ts"
-import { defaultShell, runCommand } from "./internal/workspace/shell.ts"
+import { defaultShell, runCommand, UnconfinedSpawner } from "./internal/workspace/shell.ts"
 
 /** Bounds on time and memory. */
 export interface Limits {
@@ -51,8 +53,10 @@ export interface Options {
   readonly deny?: ReadonlyArray<string> | undefined
   /** The program that runs commands. Default: `/bin/bash`, or else `/bin/sh`, and on Windows `cmd.exe`. */
   readonly shell?: string | undefined
-  /** The environment of commands. Default: this process's. Either way, caretwire's own variables are removed. */
+  /** The environment of commands. Default: this process's. Either way, what looks like a secret is removed. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined
+  /** The names of variables that commands get although they look like secrets, such as `NPM_TOKEN`. */
+  readonly passEnv?: ReadonlyArray<string> | undefined
   /**
    * Hidden paths that the model may see, such as `.env.test`. Each is a path or a glob, relative to the folder, absolute
    * or starting with `~/`. A folder is revealed with all that is in it.
@@ -99,8 +103,23 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
     const denials = yield* openDenials(folder, folder.root, options.deny ?? [])
     yield* clearUpKilledWrites(folder)
     const program = options.shell ?? (yield* defaultShell(folder))
-    const shell = { program, env: options.env ?? process.env, spawner: yield* ChildProcessSpawner }
-    const guard = { folder, allow, denials, whyUnconfined: Effect.undefined }
+    const passEnv = options.passEnv ?? []
+    if (!Array.isArray(passEnv) || !passEnv.every((name) => typeof name === "string" && /^[^\s=*,]+$/.test(name)))
+      return yield* failure("InvalidRequest", "A variable is passed by its name alone, such as NPM_TOKEN.")
+    const sandbox = yield* sandboxFor(folder.root)
+    const shell = {
+      program,
+      env: options.env ?? process.env,
+      passEnv,
+      allow,
+      spawner: (yield* UnconfinedSpawner)(yield* ChildProcessSpawner),
+      sandbox,
+      profileFor: yield* profileSource(folder),
+    }
+    const whyUnconfined = Effect.map(sandbox.status, (status) =>
+      status._tag === "Working" ? undefined : `${status.reason} ${status.advice}`,
+    )
+    const guard = { folder, allow, denials, whyUnconfined }
     const change = (request: Change) => Effect.andThen(check(guard, request), apply(folder, request))
     return {
       environment: {

@@ -1,7 +1,7 @@
 /**
  * A workspace in a folder on this machine, ready to use. It is `LocalWorkspace` on Node's files and processes.
  *
- * It has no sandbox: a command can do whatever the user who runs this process can.
+ * Commands run in the `Sandbox` that you provide, or else in this machine's.
  */
 import { type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
 import * as NodeChildProcessSpawner from "@effect/platform-node/NodeChildProcessSpawner"
@@ -9,10 +9,10 @@ import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import { BulkReader } from "./internal/workspace/BulkReader.ts"
 import { nodeReader } from "./internal/workspace/nodeReader.ts"
 import { endingWholeTrees } from "./internal/workspace/nodeSpawner.ts"
+import { UnconfinedSpawner } from "./internal/workspace/shell.ts"
 import * as LocalWorkspace from "./LocalWorkspace.ts"
 
 const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(NodeFileSystem.layer, NodePath.layer))
@@ -33,7 +33,7 @@ const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(N
  */
 export const make = (options: LocalWorkspace.Options): Effect.Effect<Service, WorkspaceError> =>
   LocalWorkspace.make(options).pipe(
-    Effect.updateService(ChildProcessSpawner, endingWholeTrees),
+    Effect.provideService(UnconfinedSpawner, endingWholeTrees),
     Effect.provideService(BulkReader, nodeReader),
     Effect.provide(platform, { local: true }),
   )

@@ -7,7 +7,7 @@ import { describe, expect, it } from "vitest"
 import { open } from "../../../tools/test/workspace/support.ts"
 import { say } from "./support.ts"
 
-const EVERYTHING = { allow: ["write", "shell"] }
+const EVERYTHING = { allow: ["write", "shell", "unconfined"] }
 const WAIT = { type: "await" }
 const edit = (id, oldText, newText, more = {}) => ({ type: "edit", id, path: "f", oldText, newText, ...more })
 

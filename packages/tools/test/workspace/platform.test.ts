@@ -54,7 +54,7 @@ it.effect("runs on the caller's own file system and spawner", () =>
         () => Effect.sync(() => log.push("released")),
       ),
     )
-    const workspace = yield* LocalWorkspace.make({ root: "/w", shell: "sh" }).pipe(
+    const workspace = yield* LocalWorkspace.make({ root: "/w", shell: "sh", allow: ["unconfined"] }).pipe(
       Effect.provideService(FileSystem.FileSystem, inMemory(files)),
       Effect.provideService(ChildProcessSpawner.ChildProcessSpawner, sandbox),
       Effect.provide(Path.layer),

@@ -3,7 +3,10 @@ import { readFileSync } from "node:fs"
 import { promisify } from "node:util"
 import { Deferred, Effect, Fiber } from "effect"
 import { expect, it, onTestFinished, vi } from "vitest"
-import { open } from "./support.ts"
+import * as support from "./support.ts"
+
+/** These commands run outside the sandbox, which has tests of its own. */
+const open = (files?, options?) => support.open(files, { allow: ["unconfined"], ...options })
 
 const textOf = ({ output }, stream?) =>
   output.map((piece) => (!stream || piece.stream === stream ? piece.text : "")).join("")
@@ -101,7 +104,7 @@ onLinux("lets the program exit although a daemon holds the command's pipes", asy
     import * as NodeWorkspace from "caretwire/tools/NodeWorkspace"
     import * as Effect from "effect/Effect"
     const command = "setsid sh -c 'echo $$ >pid; exec sleep 100' & until [ -s pid ]; do sleep 0.02; done; echo started"
-    const run = Effect.flatMap(NodeWorkspace.make({ root: process.argv[1] }), (workspace) => workspace.shell({ command }))
+    const run = Effect.flatMap(NodeWorkspace.make({ root: process.argv[1], allow: ["unconfined"] }), (workspace) => workspace.shell({ command }))
     console.log((await Effect.runPromise(run)).output[0].text)`
   const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", program, root], {
     timeout: 30_000,

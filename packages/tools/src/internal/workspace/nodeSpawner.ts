@@ -3,7 +3,9 @@ import { ChildProcess } from "node:child_process"
 import { subscribe, unsubscribe } from "node:diagnostics_channel"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import * as Command from "effect/process/ChildProcess"
 import * as ChildProcessSpawner from "effect/process/ChildProcessSpawner"
+import type * as Scope from "effect/Scope"
 import { endTree, KILL_GRACE_MS, treeFrom } from "./processTree.ts"
 
 type Spawner = ChildProcessSpawner.ChildProcessSpawner["Service"]
@@ -38,10 +40,26 @@ const endCommand = Effect.fnUntraced(function* (handle: Handle) {
   yield* Effect.all([endGroup, Effect.promise(() => endTree(handle.pid, tree, KILL_GRACE_MS))], { concurrency: 2 })
 }, Effect.uninterruptible)
 
+/** Waits for its input to end, which happens when this process dies. Then it ends the group, and on Linux the session. */
+const WATCHDOG = `read -r _; leader=$1; kill -KILL -$leader
+for stat in /proc/[0-9]*/stat; do
+  read -r line <"$stat" && set -- \${line##*) } && [ "$4" = "$leader" ] && kill -KILL "\${line%% *}"
+done`
+
+/** The watchdog is ended with the scope. Without `sh` there is none, and the command still runs. */
+const watch = (spawner: Spawner, { pid }: Handle): Effect.Effect<void, never, Scope.Scope> => {
+  const options = { env: {}, cwd: "/", stdin: "pipe", stdout: "ignore", stderr: "ignore" } as const
+  const watchdog = Command.make("/bin/sh", ["-c", WATCHDOG, "sh", String(pid)], options)
+  return Effect.ignore(
+    Effect.acquireRelease(spawner.spawn(watchdog), (handle) => Effect.ignore(handle.kill({ killSignal: "SIGKILL" }))),
+  )
+}
+
 export const endingWholeTrees = (spawner: Spawner): Spawner =>
   ChildProcessSpawner.make(
     Effect.fnUntraced(function* (command) {
       const handle = yield* closingPipes(spawner.spawn(command))
+      if (process.platform !== "win32") yield* watch(spawner, handle)
       const end = yield* Effect.cached(endCommand(handle))
       yield* Effect.addFinalizer(() => end)
       return ChildProcessSpawner.makeHandle({ ...handle, kill: () => end })
