@@ -55,21 +55,19 @@ export const mountsOf = (layout: Layout): Array<string> => {
   const hidden = layout.hidden.filter(({ path }) => isSeen(path))
   const readOnly = layout.protected.filter(isSeen)
   const reserved = placeholders.filter(isSeen)
+  const outermost = writable.filter((path) => !isSeen(path) || !ancestorsOf(path).some((up) => writable.includes(up)))
 
   // A mount point cannot be renamed or removed, even after another mount has covered it. So a guarded path cannot be
   // moved with a parent, and yet `git mv` and hard links meet no border between file systems.
   const guarded = [...hidden.map(({ path }) => path), ...readOnly, ...reserved]
   const pins = [...new Set(guarded.flatMap(ancestorsOf))]
-    .filter((path) => isBelowAny(writable, path) && !writable.includes(path))
+    .filter((path) => isBelowAny(writable, path) && !outermost.includes(path))
     .sort((a, b) => b.length - a.length)
-  const outermost = writable.filter((path) => !isSeen(path) || !ancestorsOf(path).some((up) => writable.includes(up)))
   const openForWriting = (path: string): Mount => {
     const bound = bind("--bind", path).args
     const inside = pins.filter((pin) => isWithin(path, pin)).flatMap((pin) => ["--tmpfs", pin])
-    return {
-      path,
-      args: [...(inside.length > 0 && isSeen(path) ? [] : bound), ...inside, ...(inside.length > 0 ? bound : [])],
-    }
+    // The pins need the folder to be there already.
+    return { path, args: [...(inside.length > 0 && !isSeen(path) ? bound : []), ...inside, ...bound] }
   }
 
   // An empty folder would make Git take its files for deleted. One that cannot be entered does not.
