@@ -1,11 +1,11 @@
-// The agent mends a failing test in a scratch copy of ./cart, with real files and a real shell. It needs no account:
-// a simulator on loopback plays the model from a script.
+// The agent mends a failing test in a scratch copy of ./cart, with real files and a real shell in a sandbox. It needs
+// no account: a simulator on loopback plays the model from a script.
 import { fileURLToPath } from "node:url"
-import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
+import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Agent, type AgentEvent, NodeAgent } from "caretwire/agent"
 import { LoopbackServer } from "caretwire/simulator"
-import { NodeWorkspace } from "caretwire/tools"
+import { LocalSandbox, NodeWorkspace } from "caretwire/tools"
 import { Console, Effect, FileSystem, Stream } from "effect"
 import { scenario } from "./cart-scenario.ts"
 
@@ -17,7 +17,9 @@ const show = (event: AgentEvent.AgentEvent) => {
     return print(event.name, String(event.args.command ?? event.args.pattern ?? event.args.path))
   if (event.type === "tool-progress") return print("", event.text)
   if (event.type === "tool-result" && event.diff) return print("", event.diff)
-  return event.type === "finish" ? print("answer", event.text) : Effect.void
+  if (event.type !== "finish") return Effect.void
+  const changed = event.changedFiles?.map(({ path }) => path).join("\n") || "nothing"
+  return Effect.andThen(print("answer", event.text), print("changed", changed))
 }
 
 const program = Effect.gen(function* () {
@@ -27,7 +29,14 @@ const program = Effect.gen(function* () {
   yield* fs.copy(fileURLToPath(new URL("../cart", import.meta.url)), root)
   const { url } = yield* LoopbackServer.make(scenario)
 
-  const workspace = yield* NodeWorkspace.make({ root, allow: ["write", "shell"] })
+  // Only because the script's commands are fixed may they run without a sandbox. Do not do this with a real model.
+  const status = yield* (yield* LocalSandbox.make).status
+  const isConfined = status._tag === "Working"
+  yield* print("sandbox", isConfined ? status.name : `${status.reason}\nThe demo's fixed commands run unconfined.`)
+  const workspace = yield* NodeWorkspace.make({
+    root,
+    allow: isConfined ? ["write", "shell"] : ["write", "shell", "unconfined"],
+  })
   yield* Agent.stream({ prompt: "The test fails. Find the bug and mend it.", workspace }).pipe(
     Stream.runForEach(show),
     Effect.provide(NodeAgent.layer({ baseUrl: url, accessToken: "simulated", httpVersion: "http2", proxy: false })),
@@ -39,4 +48,4 @@ const program = Effect.gen(function* () {
   yield* print("checked", "node test.js exits with 0")
 })
 
-NodeRuntime.runMain(program.pipe(Effect.scoped, Effect.provide(NodeFileSystem.layer)))
+NodeRuntime.runMain(program.pipe(Effect.scoped, Effect.provide(NodeServices.layer)))

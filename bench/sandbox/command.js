@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import { makeRepository, timeStatus } from "../repository/make.js"
 
 /** It prints nothing only if the hidden file is covered. */
-const COMMAND = "[ -r .env -a -f .env ] && echo readable; :"
+const COMMAND = 'read -r line <.env; [ "$line" != KEY=private ] || echo readable'
 const BARE = "--unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp".split(" ")
 
 const timed = (work) => async () => {

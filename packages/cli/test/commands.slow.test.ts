@@ -85,6 +85,12 @@ it.each([
   expect(report.steps.filter((step) => step.outcome === "failed" && !step.remedy)).toEqual([])
 })
 
+it.runIf(process.platform === "linux")("doctor says how to install a missing sandbox, and does not fail", async () => {
+  const { run } = await user()
+  const { code, stdout } = await run(["doctor"], { env: { PATH: "/nowhere" } })
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/warning +sandbox[^]*apt install bubblewrap/)])
+})
+
 it("lists, shows, exports, deletes and imports a conversation, which then goes on", async () => {
   const { run, home, write } = await user()
   const name = "../a trip"

@@ -17,6 +17,8 @@ export type Status =
 export interface Hidden {
   readonly path: string
   readonly isFolder: boolean
+  /** Whether it is safe to show a file with only a `#` comment instead, for programs that load `.env` if it exists. */
+  readonly hasStandIn?: boolean | undefined
 }
 
 /** What one command may touch. All paths are absolute. What is not named here is read only. */

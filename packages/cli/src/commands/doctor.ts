@@ -1,6 +1,8 @@
 import { Models } from "@caretwire/agent/Models"
 import { Credentials } from "@caretwire/auth/Credentials"
+import * as LocalSandbox from "@caretwire/tools/LocalSandbox"
 import * as Diagnosis from "@caretwire/transport/Diagnosis"
+import * as NodeServices from "@effect/platform-node/NodeServices"
 import * as Effect from "effect/Effect"
 import type { Command } from "../Command.ts"
 import { exitCodeOf, type Failure } from "../failures.ts"
@@ -51,6 +53,21 @@ const models = Models.use((service) => service.list({ refresh: true })).pipe(
   Effect.catch((error) => failed(error.reason._tag === "Unauthenticated" ? "credentials" : "models", error)),
 )
 
+/** Only commands need it, so its absence is a warning. */
+const sandbox = Effect.flatMap(LocalSandbox.make, ({ status }) => status).pipe(
+  Effect.map((status): Step =>
+    status._tag === "Working"
+      ? { name: "sandbox", outcome: "passed", detail: `${status.name} blocks a write and a read` }
+      : {
+          name: "sandbox",
+          outcome: "warning",
+          detail: "none, so commands need --allow unconfined",
+          remedy: `${status.reason} ${status.advice}`,
+        },
+  ),
+  Effect.provide(NodeServices.layer),
+)
+
 export const doctor: Command = withServices(
   Effect.fnUntraced(function* (args, options) {
     const steps: Array<Step> = (yield* Diagnosis.run(options)).flatMap(({ url, steps }) =>
@@ -59,6 +76,7 @@ export const doctor: Command = withServices(
     const firstFailure = (): Step | undefined => steps.find((step) => step.outcome === "failed")
     if (firstFailure() === undefined) steps.push(yield* credentials)
     if (firstFailure() === undefined) steps.push(yield* models)
+    steps.push(yield* sandbox)
     const failure = firstFailure()
     if (args.has("json")) yield* printJson({ steps, failed: failure?.name ?? null })
     else {

@@ -92,6 +92,16 @@ describe.runIf(hasTools)("in bubblewrap", () => {
     expect(git("ls-tree", "-r", "--name-only", "HEAD")).toBe(".cursorignore\n.env\na\ndata/a\nsrc/b.key\n")
   })
 
+  it("shows a comment in the place of a .env that Git ignores, and never of one that it tracks", async () => {
+    const { open, commit, git } = stage({ ".gitignore": ".env", ".env": "A=quince" })
+    commit()
+    const { sh } = await open()
+    expect(await sh("cat .env")).toMatch(/^# The real file is hidden.*\n$/)
+    git("add", "-f", ".env")
+    expect(await sh("cat .env; git commit -qam Spoil")).toMatch(/Permission denied/)
+    expect(git("show", ":.env")).toBe("A=quince")
+  })
+
   it("lets no command plant or replace what runs later, and leaves no placeholder", async () => {
     const { open, commit, git, at, root, saved } = stage({ "a.txt": "", "sub/.cursor/rules": "kept" })
     commit()

@@ -22,8 +22,11 @@ const names = (profile: Profile, paths: ReadonlyArray<string>): string =>
 /** A failure inside a pipeline or before a `;` exits with 0, so the system's own words count then too. */
 export const hintFor = (profile: Profile, line: string, output: string, hasFailed: boolean): string | undefined => {
   const hidden = profile.hidden.map(({ path }) => path)
+  const standIns = profile.hidden.flatMap(({ path, hasStandIn }) => (hasStandIn ? [path] : []))
   const named = hidden.filter((path) => output.includes(basename(path)))
-  const inProject = hidden.filter((path) => profile.readable.some((folder) => isWithin(folder, path)))
+  const inProject = hidden.filter(
+    (path) => !standIns.includes(path) && profile.readable.some((folder) => isWithin(folder, path)),
+  )
   const suspects = named.length > 0 ? named : inProject
   const tripsGit = /\bgit\b/.test(line) && GIT_ADD.test(output) && suspects.length > 0
   const reveal = "Only the user can reveal a hidden path, with --reveal or the option `reveal`."
@@ -38,6 +41,10 @@ export const hintFor = (profile: Profile, line: string, output: string, hasFaile
   else if (WRITE.test(output) || (hasFailed && READ.test(output)))
     hints.push(
       "It can change only the workspace and $TMPDIR, and not protected paths such as .git/config, Git's hooks and .cursor. A folder that holds a hidden or protected path cannot be moved. More needs the permission `unconfined` (--allow unconfined).",
+    )
+  if (hasFailed && /environment variable|\.env\b|is not (set|defined in env)/i.test(output))
+    hints.push(
+      "It gets nothing from hidden files such as .env, and no variable that looks like a secret. Only the user can change that, with --reveal or --pass-env.",
     )
   if (SOCKET.test(output) && hasFailed)
     hints.push("The machine's socket files and sudo need the permission `unconfined` (--allow unconfined).")

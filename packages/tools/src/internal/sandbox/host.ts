@@ -2,8 +2,8 @@
  * The real disk, which is what the kernel confines, whatever `FileSystem` a workspace has. The calls are synchronous
  * because each command makes dozens, and the thread pool costs several times as much as they do.
  */
-import { lstatSync, readdirSync, realpathSync, type Stats } from "node:fs"
-import { dirname } from "node:path"
+import { accessSync, constants, lstatSync, readdirSync, realpathSync, type Stats } from "node:fs"
+import { delimiter, dirname, isAbsolute, join } from "node:path"
 import * as Effect from "effect/Effect"
 import * as PlatformError from "effect/PlatformError"
 
@@ -34,3 +34,15 @@ export const sandboxError = (cause: unknown): PlatformError.PlatformError =>
 
 export const onHost = <A>(call: () => A): Effect.Effect<A, PlatformError.PlatformError> =>
   Effect.try({ try: call, catch: sandboxError })
+
+/** `npm run` and virtual environments put folders on the PATH in which a command could leave a false program. */
+export const findProgram = (
+  name: string,
+  distrusted: ReadonlyArray<string>,
+  ...more: Array<string>
+): string | undefined =>
+  [...(process.env.PATH ?? "").split(delimiter), ...more]
+    .filter((folder) => isAbsolute(folder) && !folder.includes("/node_modules/"))
+    .filter((folder) => !distrusted.some((writable) => isWithin(writable, resolved(folder) ?? folder)))
+    .flatMap((folder) => resolved(join(folder, name)) ?? [])
+    .find((file) => orNothing(() => (accessSync(file, constants.X_OK), true)))

@@ -1,7 +1,7 @@
 /** Chooses this machine's sandbox, and proves that it works. */
-import { accessSync, constants, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { delimiter, isAbsolute, join } from "node:path"
+import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
@@ -9,7 +9,7 @@ import * as Stream from "effect/Stream"
 import { Sandbox, type Service, type Status } from "../../Sandbox.ts"
 import type { Backend } from "./Backend.ts"
 import { bubblewrap } from "./bubblewrap.ts"
-import { isWithin, look, onHost, orNothing, resolved, sandboxError } from "./host.ts"
+import { findProgram, look, onHost, orNothing, sandboxError } from "./host.ts"
 import { seatbelt } from "./seatbelt.ts"
 
 const PROBE_MS = 15_000
@@ -26,14 +26,6 @@ interface Candidate extends Backend {
 type Unavailable = Extract<Status, { _tag: "Unavailable" }>
 
 const unavailable = (reason: string, advice: string): Unavailable => ({ _tag: "Unavailable", reason, advice })
-
-/** `npm run` and virtual environments put folders on the PATH in which a command could leave a false sandbox. */
-const findProgram = (name: string, distrusted: ReadonlyArray<string>, ...more: Array<string>): string | undefined =>
-  [...(process.env.PATH ?? "").split(delimiter), ...more]
-    .filter((folder) => isAbsolute(folder) && !folder.includes("/node_modules/"))
-    .filter((folder) => !distrusted.some((writable) => isWithin(writable, resolved(folder) ?? folder)))
-    .flatMap((folder) => resolved(join(folder, name)) ?? [])
-    .find((file) => orNothing(() => (accessSync(file, constants.X_OK), true)))
 
 const choose = (
   spawner: ChildProcessSpawner["Service"],

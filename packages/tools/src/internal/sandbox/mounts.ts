@@ -71,9 +71,10 @@ export const mountsOf = (layout: Layout): Array<string> => {
   }
 
   // An empty folder would make Git take its files for deleted. One that cannot be entered does not.
-  const mask = ({ path, isFolder }: Hidden): Mount => {
+  const mask = ({ path, isFolder, hasStandIn }: Hidden): Mount => {
     const mode = writable.some((inner) => isWithin(path, inner)) ? "0111" : "0000"
-    return isFolder ? { path, args: ["--perms", mode, "--tmpfs", path] } : bind("--ro-bind", path, "/dev/null")
+    const cover = hasStandIn ? scratch.standIn : scratch.unreadable
+    return isFolder ? { path, args: ["--perms", mode, "--tmpfs", path] } : bind("--ro-bind", path, cover)
   }
 
   // Parents come first. At one path, the later mount wins.

@@ -11,6 +11,7 @@ import { failure } from "../workspace/errors.ts"
 import type { Folder } from "../workspace/Folder.ts"
 import { isWithin, orNothing } from "./host.ts"
 import { prune } from "./scratch.ts"
+import { makeStandIns } from "./standIns.ts"
 import { makeSurvey, writableOf } from "./survey.ts"
 
 export type ProfileSource = (network: boolean) => Effect.Effect<Profile, WorkspaceError>
@@ -19,6 +20,7 @@ export type ProfileSource = (network: boolean) => Effect.Effect<Profile, Workspa
 export const profileSource = Effect.fnUntraced(function* (folder: Folder): Effect.fn.Return<ProfileSource> {
   const { root, repository } = folder
   const survey = makeSurvey(folder)
+  const withStandIns = makeStandIns(repository)
   const lock = yield* Semaphore.make(1)
   const stores = yield* Effect.result(
     Effect.forEach(["cache", "config", "data"] as const, (kind) => PrivateFile.userDirectory(kind)),
@@ -44,7 +46,7 @@ export const profileSource = Effect.fnUntraced(function* (folder: Folder): Effec
       writable,
       readable: [rules.top, ...rules.readable],
       protected: [...new Set([...found.protected, ...dotGit])],
-      hidden: found.hidden,
+      hidden: yield* withStandIns(found.hidden),
       scratch,
       network,
     }

@@ -2,7 +2,7 @@
 import { mkdirSync, utimesSync, writeFileSync } from "node:fs"
 import { rm } from "node:fs/promises"
 import { join } from "node:path"
-import { look, namesIn } from "./host.ts"
+import { look, namesIn, orNothing } from "./host.ts"
 
 const KEPT_MS = 7 * 24 * 3_600_000
 
@@ -25,16 +25,30 @@ export interface Scratch {
   readonly cache: string
   /** What a command sees in the place of a protected path that does not exist. */
   readonly placeholder: string
+  /** What covers a hidden file. It is a regular file, because pytest fails on a device that is listed as one. */
+  readonly unreadable: string
+  readonly standIn: string
 }
 
+const STAND_IN =
+  "# The real file is hidden from commands. Only the user can show it, with --reveal or the option reveal.\n"
+
 export const openScratch = (folder: string): Scratch => {
-  const scratch = { tmp: join(folder, "tmp"), cache: join(folder, "cache"), placeholder: join(folder, "placeholder") }
-  for (const part of Object.values(scratch)) mkdirSync(part, { recursive: true, mode: 0o700 })
+  const part = (name: string): string => {
+    mkdirSync(join(folder, name), { recursive: true, mode: 0o700 })
+    return join(folder, name)
+  }
+  const file = (name: string, text: string, mode: number): string => {
+    // Another process may be making it too.
+    if (look(join(folder, name)) === undefined)
+      orNothing(() => writeFileSync(join(folder, name), text, { mode, flag: "wx" }))
+    return join(folder, name)
+  }
+  const folders = { tmp: part("tmp"), cache: part("cache"), placeholder: part("placeholder") }
   // Otherwise `git clean` and `git stash -u` try to remove a placeholder, and fail.
-  const ignoreFile = join(scratch.placeholder, ".gitignore")
-  if (look(ignoreFile) === undefined) writeFileSync(ignoreFile, "*\n")
+  file("placeholder/.gitignore", "*\n", 0o444)
   utimesSync(folder, new Date(), new Date())
-  return scratch
+  return { ...folders, unreadable: file("unreadable", "", 0), standIn: file("stand-in", STAND_IN, 0o444) }
 }
 
 /** The variables that send tools to the private place, as the command sees it. */
