@@ -1,4 +1,14 @@
-import { chmodSync, existsSync, linkSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs"
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
 import * as NodeWorkspace from "@caretwire/tools/NodeWorkspace"
@@ -46,6 +56,31 @@ describe("write", () => {
       Effect.runPromise,
     )
     expect([error.reason._tag, saved("f"), readdirSync(root)]).toEqual(["SystemFailure", "old", ["f"]])
+  })
+
+  it("merges what an editor saves while the new content is being written", async () => {
+    const { root, saved, at } = await open({ f: "a\nb\nc\n" })
+    const saves = ["a\nb\nmine\n"]
+    const save = Effect.sync(() => saves.length > 0 && writeFileSync(at("f"), saves.pop()))
+    await LocalWorkspace.make({ root }).pipe(
+      Effect.flatMap((workspace) => workspace.write({ path: "f", content: "A\nb\nc\n", basis: "a\nb\nc\n" })),
+      Effect.updateService(FileSystem.FileSystem, (fs) => ({
+        ...fs,
+        open: (path, options) => Effect.andThen(path.endsWith(".tmp") ? save : Effect.void, fs.open(path, options)),
+      })),
+      Effect.provide(NodeServices.layer),
+      Effect.runPromise,
+    )
+    expect([saves, saved("f"), readdirSync(root)]).toEqual([[], "A\nb\nmine\n", ["f"]])
+  })
+
+  it("neither changes nor deletes a read-only file, whoever runs it", async () => {
+    const { refusal, saved, at } = await open({ f: "old" })
+    chmodSync(at("f"), 0o444)
+    const request = { path: "f", content: "new", edits: [{ oldText: "old", newText: "new" }] }
+    for (const method of ["write", "edit", "delete"])
+      expect(await refusal(method, request)).toBe("PermissionDenied: f is read-only.")
+    expect(saved("f")).toBe("old")
   })
 
   it("refuses a folder, and a path below a file", async () => {
