@@ -22,7 +22,7 @@ const converse = async (files, settings = {}) => {
   const talk = { ...folder, history: [], events: [], save: (text) => writeFileSync(folder.at("f"), text) }
   /** The results of the calls: "ok", or the error's text. */
   talk.turn = async (calls, options = {}) => {
-    const steps = [...calls.flatMap((call) => [call, { type: "await" }]), say("done")]
+    const steps = [...calls.flatMap((batch) => [batch, { type: "await" }].flat()), say("done")]
     const events = await Agent.stream({
       prompt: "hi",
       workspace: folder.workspace,
@@ -68,6 +68,17 @@ describe("after the user has changed a file that the model read", () => {
     const { turn, saved } = await changed()
     expect(await turn([edit("line 30;", "thirty;", form), write(REWRITE)])).toEqual(["ok", REFUSED])
     expect(saved("f")).toBe(MINE.replace("line 30;", "thirty;"))
+  })
+
+  it("a read that was asked for together with the rewrite comes too late", async () => {
+    const { turn, saved } = await changed()
+    expect([await turn([[read(), write(REWRITE)]]), saved("f")]).toEqual([["ok", REFUSED], MINE])
+  })
+
+  it("the same write succeeds after a new read, though every call has one id", async () => {
+    const { turn } = await changed()
+    const calls = [write(REWRITE), read(), write(REWRITE)].map((call) => ({ ...call, id: "call_0" }))
+    expect(await turn(calls)).toEqual([REFUSED, "ok", "ok"])
   })
 
   it("an edit that matches nothing shows the model nothing", async () => {

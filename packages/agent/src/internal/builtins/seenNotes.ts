@@ -13,12 +13,17 @@ const idOf = (lines: Lines): string => digest(lines.join(" ")).slice(0, 12)
  * What the latest note on a file says. A history that was cut may lack a note that it builds on. The result then equals
  * no version of the file, so a write needs a new read.
  */
-export const recall = (notes: ReadonlyArray<SeenNote>, path: string): Lines | undefined => {
+export const recall = (
+  notes: ReadonlyArray<SeenNote>,
+  path: string,
+  isPassedOver?: (note: SeenNote) => boolean,
+): Lines | undefined => {
   const latestFirst = notes.filter((note) => note.path === path).sort((a, b) => b.order - a.order)
-  if (latestFirst.length === 0) return undefined
+  const latest = latestFirst.find((note) => !isPassedOver?.(note))
+  if (latest === undefined) return undefined
   const chain: Array<SeenNote> = []
-  let wanted = latestFirst[0]?.id
-  for (const note of latestFirst) {
+  let wanted: string | undefined = latest.id
+  for (const note of latestFirst.slice(latestFirst.indexOf(latest))) {
     if (note.id !== wanted) continue
     chain.push(note)
     wanted = note.base?.id

@@ -23,6 +23,7 @@ import { EventBuffer } from "./EventBuffer.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { KnownSecrets } from "./KnownSecrets.ts"
 import { runCall } from "./runCall.ts"
+import { SeenFiles } from "./SeenFiles.ts"
 import { Senders } from "./Senders.ts"
 
 export interface Resources extends Held {
@@ -39,6 +40,7 @@ export class Driver implements DriverHandle {
   readonly clock: Clock.Clock
   readonly buffer = new EventBuffer()
   readonly secrets = new KnownSecrets()
+  readonly seenFiles: SeenFiles = new SeenFiles(this)
   readonly ended = Deferred.makeUnsafe<void>()
   state: TurnMachine.State
 

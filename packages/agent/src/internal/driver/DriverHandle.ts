@@ -7,12 +7,14 @@ import type { Input, State } from "../machine/types.ts"
 import type { TurnContext } from "../TurnContext.ts"
 import type { EventBuffer } from "./EventBuffer.ts"
 import type { KnownSecrets } from "./KnownSecrets.ts"
+import type { SeenFiles } from "./SeenFiles.ts"
 
 /** The driver, as the code that carries out its commands sees it. */
 export interface DriverHandle extends TurnContext {
   readonly state: State
   readonly buffer: EventBuffer
   readonly secrets: KnownSecrets
+  readonly seenFiles: SeenFiles
   readonly clock: Clock.Clock
   readonly context: Context.Context<never>
   dispatch(input: Input): void

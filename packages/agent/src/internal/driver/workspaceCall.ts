@@ -1,32 +1,25 @@
 /** What a turn adds to a request for its workspace: what the model has seen, and the care of its own credentials. */
+import { isUtf8 } from "node:buffer"
 import * as Secrets from "@caretwire/protocol/shared/Secrets"
 import * as Effect from "effect/Effect"
-import type { SeenNote } from "../../Message.ts"
 import type * as Workspace from "../../Workspace.ts"
 import type { Outcome, Request } from "../builtins/Call.ts"
 import { toOutput } from "../builtins/output.ts"
 import { perform, preview } from "../builtins/perform.ts"
-import { noteOf, recall } from "../builtins/seenNotes.ts"
 import type { Settlement } from "../machine/callTypes.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { mapStrings } from "./KnownSecrets.ts"
-
-/** From the whole transcript: a summary takes away what the model reads, but not what it has read. */
-const recordedNotes = ({ journal }: DriverHandle): Array<SeenNote> =>
-  journal.transcript.flatMap((message) => {
-    // An edit that ended at its own read has shown the model nothing.
-    const wasShown = message.role === "tool" && (message.name === "read" || !message.isError)
-    return (wasShown && message.memo?.seen) || []
-  })
-
-/** Of reads that are answered and not yet recorded. The read inside an edit goes to the service, not to the model. */
-const pendingNotes = ({ state }: DriverHandle): Array<SeenNote> =>
-  state.turn.heldReads.flatMap(({ hold, settlement }) => (hold === "may-be-edit" && settlement.seen) || [])
 
 const newTexts = (request: Request): Array<string> => {
   if (request._tag === "Edit") return request.edits.map(({ newText }) => newText)
   return request._tag === "Write" && typeof request.content === "string" ? [request.content] : []
 }
+
+/** Text may come as bytes. */
+const asText = (request: Request): Request =>
+  request._tag === "Write" && typeof request.content !== "string" && isUtf8(request.content)
+    ? { ...request, content: Buffer.from(request.content).toString() }
+    : request
 
 const standInsOf = (texts: ReadonlyArray<string>): Array<string> => texts.flatMap(Secrets.findStandIns)
 
@@ -34,11 +27,12 @@ const standInsOf = (texts: ReadonlyArray<string>): Array<string> => texts.flatMa
 const withSecrets = Effect.fnUntraced(function* (
   { secrets }: DriverHandle,
   workspace: Workspace.Service,
-  request: Request,
+  given: Request,
 ): Effect.fn.Return<Request | string> {
-  if (request._tag !== "Write" && request._tag !== "Edit") return request
+  const request = asText(given)
+  if (request._tag !== "Write" && request._tag !== "Edit") return given
   const oldTexts = request._tag === "Edit" ? request.edits.map(({ oldText }) => oldText) : [request.basis ?? ""]
-  if (standInsOf([...oldTexts, ...newTexts(request)]).length === 0) return request
+  if (standInsOf([...oldTexts, ...newTexts(request)]).length === 0) return given
   const read = yield* perform(workspace, { _tag: "Read", path: request.path }, () => Effect.void)
   const file = read._tag === "Read" && read.result.content.type === "text" ? read.result.content.text : ""
   const restored = { ...mapStrings(request, (text) => secrets.restore(text, file)), path: request.path }
@@ -57,18 +51,14 @@ export const serve = Effect.fnUntraced(function* (
   const { secrets } = driver
   const onOutput = ({ stream, text }: Workspace.ShellOutput): Effect.Effect<void> =>
     Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text: secrets.conceal(text) }))
-  let noteAtEnd: (() => SeenNote) | undefined
-  const seen: Workspace.Seen = {
-    get: (path) => recall([...recordedNotes(driver), ...pendingNotes(driver)], path),
-    set: (path, lines) => void (noteAtEnd = () => noteOf(path, lines, recordedNotes(driver), pendingNotes(driver))),
-  }
+  const { seen, note } = driver.seenFiles.forCall(id, request._tag === "Read")
   const ready = yield* withSecrets(driver, workspace, request)
   const outcome: Outcome =
     typeof ready === "string"
       ? { _tag: "Failed", message: ready, reason: { _tag: "InvalidRequest" } }
       : yield* perform(workspace, withSeen(ready, seen), onOutput)
   const builtin = secrets.conceal(outcome)
-  return { ...toOutput(request, builtin), builtin, ...(noteAtEnd && { seen: noteAtEnd() }) }
+  return { ...toOutput(request, builtin), builtin, seen: note() }
 })
 
 const withSeen = (request: Request, seen: Workspace.Seen): Request =>
