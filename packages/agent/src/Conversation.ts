@@ -17,6 +17,8 @@ export const WireState = Schema.Struct({
   checkpoint: Schema.optionalKey(Schema.Uint8Array),
   /** A digest of the system prompt and model that the checkpoint was made with. */
   binding: Schema.String,
+  /** The ids of the stored calls that have not started. If the process dies, these are known to have had no effect. */
+  waiting: Schema.optionalKey(Schema.Array(Schema.String)),
 })
 export type WireState = typeof WireState.Type
 

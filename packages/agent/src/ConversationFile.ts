@@ -8,6 +8,7 @@ import * as Stream from "effect/Stream"
 import type { AgentError } from "./AgentError.ts"
 import { ConversationStore } from "./ConversationStore.ts"
 import { invalidInput } from "./internal/errors.ts"
+import { resultsOfWaiting } from "./internal/history.ts"
 import { readDocument, writeDocument } from "./internal/store/document.ts"
 
 /**
@@ -30,7 +31,7 @@ export const exportStream = (name: string): Stream.Stream<string, AgentError, Co
       (conversation) =>
         conversation === undefined
           ? Stream.fail(invalidInput(`There is no conversation ${JSON.stringify(name)}.`))
-          : writeDocument(name, conversation.messages),
+          : writeDocument(name, conversation.messages.concat(resultsOfWaiting(conversation))),
     ),
   )
 

@@ -2,7 +2,12 @@ import { expect, it } from "vitest"
 import { encodeExchanges, exchangesOf } from "../src/internal/request/exchanges.ts"
 import { assistant, user } from "../src/Message.ts"
 
-const options = { parts: ["text", "tool-call"], maxValueDepth: 100, renames: new Map() }
+const options = {
+  parts: ["text", "tool-call"],
+  maxValueDepth: 100,
+  replayedBytes: Infinity,
+  naming: { renames: new Map(), context: { tools: [] } },
+}
 const call = () => ({ role: "assistant", content: [{ type: "tool-call", id: "c", name: "t", args: {} }] })
 const result = () => ({ role: "tool", id: "c", name: "t", content: [], isError: false })
 

@@ -1,5 +1,6 @@
 /** A turn's working copy of its conversation: transcript, checkpoint and blobs, and what of them is not saved yet. */
 import { randomUUID } from "node:crypto"
+import { isDeepStrictEqual } from "node:util"
 import { fromBinary, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Clock from "effect/Clock"
@@ -11,7 +12,7 @@ import type { Entry, WireState } from "../Conversation.ts"
 import type { Lease } from "../ConversationStore.ts"
 import type { Message, UserMessage } from "../Message.ts"
 import { hex } from "./digest.ts"
-import { fingerprint, merge } from "./history.ts"
+import { fingerprint, merge, resultsOfWaiting } from "./history.ts"
 
 type Checkpoint = AgentV1.ConversationStateStructure
 
@@ -63,6 +64,7 @@ export class Journal {
     this.#storedBlobs = stored?.blobs
     this.transcript = [...(stored?.messages ?? history ?? [])]
     this.#unsaved.from = this.transcript.length
+    if (stored !== undefined) this.transcript.push(...resultsOfWaiting(stored))
     const bytes = stored?.wire?.checkpoint
     this.checkpoint = bytes && Option.getOrUndefined(parseCheckpoint(bytes))
     this.hadBadCheckpoint = bytes !== undefined && this.checkpoint === undefined
@@ -101,6 +103,13 @@ export class Journal {
   markWorked(): void {
     this.#wire &&= { ...this.#wire, hasWorked: true }
     this.#hasOutput = this.#unsaved.hasWire = true
+  }
+
+  /** Notes which of the recorded calls have not started. */
+  keepWaiting(waiting: ReadonlyArray<string>): void {
+    if (this.#wire === undefined || isDeepStrictEqual(this.#wire.waiting ?? [], waiting)) return
+    this.#wire = { ...this.#wire, waiting }
+    this.#unsaved.hasWire = true
   }
 
   record(message: Message): void {
@@ -193,8 +202,17 @@ export class Journal {
 
   #wireEntry(): Pick<Entry, "wire"> {
     if (this.#wire === undefined) return {}
-    const { conversationId, account, binding, hasWorked } = this.#wire
+    const { conversationId, account, binding, hasWorked, waiting = [] } = this.#wire
     const checkpoint = this.checkpoint && toBinary(AgentV1.ConversationStateStructureSchema, this.checkpoint)
-    return { wire: { conversationId, account, binding, hasWorked, ...(checkpoint && { checkpoint }) } }
+    return {
+      wire: {
+        conversationId,
+        account,
+        binding,
+        hasWorked,
+        ...(checkpoint && { checkpoint }),
+        ...(waiting.length > 0 && { waiting }),
+      },
+    }
   }
 }

@@ -1,4 +1,5 @@
 /** Makes any transcript fit to be sent: safe call ids, and each call followed by exactly one result. */
+import type { Conversation } from "../Conversation.ts"
 import {
   type AssistantMessage,
   type Content,
@@ -19,6 +20,8 @@ export const safeCallId = (id: string): string =>
     : `${id.slice(0, MAX_ID_LENGTH - ID_HASH_LENGTH - 1).replace(/[^\w-]/g, "_")}_${digest(id).slice(0, ID_HASH_LENGTH)}`
 
 export const INTERRUPTED = "The call was interrupted before it finished. It may or may not have taken effect."
+
+export const NEVER_STARTED = "The call was not run. It was cancelled before it started."
 
 /** The result of a call that never finished. */
 const interrupted = ({ id, name }: Pick<ToolCallPart, "id" | "name">): ToolMessage => ({
@@ -121,6 +124,26 @@ const isPrompt = (message: Message): boolean =>
 /** The turn in progress, from its prompt on. Neither a steering message nor a summary begins a turn. */
 export const lastTurn = (transcript: ReadonlyArray<Message>): ReadonlyArray<Message> =>
   transcript.slice(Math.max(0, transcript.findLastIndex(isPrompt)))
+
+/** The results of the calls that were still waiting to start when their process died. */
+export const resultsOfWaiting = ({ messages, wire }: Pick<Conversation, "messages" | "wire">): Array<ToolMessage> => {
+  if (wire?.waiting === undefined) return []
+  const turn = lastTurn(messages)
+  const waiting = new Set(wire.waiting)
+  for (const message of turn) if (message.role === "tool") waiting.delete(message.id)
+  const calls = turn.flatMap((message) => (message.role === "assistant" ? message.content : []))
+  return calls
+    .filter((part) => part.type === "tool-call")
+    .filter(({ id }) => waiting.has(id))
+    .map(({ id, name }) => ({
+      role: "tool",
+      id,
+      name,
+      content: [{ type: "text", text: NEVER_STARTED }],
+      isError: true,
+      memo: { neverStarted: true },
+    }))
+}
 
 /**
  * The same for two histories that the model would read alike. Hosts trim text, regroup parts and drop reasoning, so none

@@ -29,7 +29,7 @@ export interface Deadlines {
   readonly write?: Duration.Input | undefined
   /** Time without progress. It stops while we owe the service an answer or the consumer is slow. Default: 2 minutes. */
   readonly idle?: Duration.Input | undefined
-  /** The whole turn, with its retries, its tools and any wait for the conversation. Default: 1 hour. */
+  /** The whole turn, with its retries, its tools and any wait for the conversation. It stops while a person is asked. Default: 1 hour. */
   readonly turn?: Duration.Input | undefined
   /** One save to the conversation's store. Default: 30 seconds. */
   readonly store?: Duration.Input | undefined
@@ -52,6 +52,8 @@ export interface Query {
 export interface Limits {
   /** A call past this many is not run, and the turn fails as `CallLimit`. Default: no limit. */
   readonly callsPerTurn?: number | undefined
+  /** After this many equal calls with equal results in a row, the turn fails as `CallLimit`. Default: 25. */
+  readonly equalCalls?: number | undefined
   /** Calls past this many wait until a running one ends. Default: no limit. */
   readonly concurrentCalls?: number | undefined
   /** A call that runs longer is stopped, and the model is told. Waiting does not count. Default: no limit. */
@@ -199,6 +201,7 @@ export const defaults = {
     [],
     group({
       callsPerTurn: row(bound(0), Infinity),
+      equalCalls: row(bound(2), 25),
       concurrentCalls: row(bound(1), Infinity),
       callTimeout: row(duration, Infinity),
       resultBytes: row(bound(1)),

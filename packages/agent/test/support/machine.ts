@@ -73,6 +73,8 @@ export const lostConnection = fromTransport(
 /** A turn with an open stream, stepped by hand. `events` and `commands` hold those of the last input. */
 export class Play {
   now = 0
+  /** All that the turn has added to its transcript. */
+  recorded = []
 
   constructor({ request = {}, parameters = undefined, results = [], limits = {}, ...config } = {}) {
     this.request = { ...facts, ...request }
@@ -81,7 +83,14 @@ export class Play {
       isDefaultModel: false,
       tools: byEveryName([{ name: "lookup", parameters }], new Map()),
       workspaceAllows: undefined,
-      limits: { callsPerTurn: Infinity, concurrentCalls: Infinity, callMs: Infinity, resultBytes: Infinity, ...limits },
+      limits: {
+        callsPerTurn: Infinity,
+        equalCalls: 25,
+        concurrentCalls: Infinity,
+        callMs: Infinity,
+        resultBytes: Infinity,
+        ...limits,
+      },
       context: create(AgentV1.RequestContextSchema, { tools: [{ name: "lookup" }] }),
       idleMs: 1000,
       turnMs: 600_000,
@@ -91,6 +100,7 @@ export class Play {
       maxValueDepth: 100,
       canApprove: false,
       hasPolicy: false,
+      mayAskPerson: false,
       canAsk: false,
       compacts: "never",
       reportsBatches: false,
@@ -104,7 +114,9 @@ export class Play {
   input(_tag, fields = {}) {
     const before = Object.freeze(this.state)
     for (const part of [before.turn, before.run]) Object.freeze(part)
-    return Object.assign(this, TurnMachine.transition(before, { _tag, ...fields }, this.now))
+    Object.assign(this, TurnMachine.transition(before, { _tag, ...fields }, this.now))
+    this.recorded.push(...this.of("Record").map(({ message }) => message))
+    return this
   }
 
   receive(...frames) {

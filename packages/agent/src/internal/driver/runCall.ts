@@ -3,10 +3,12 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Schema from "effect/Schema"
+import type { AgentError } from "../../AgentError.ts"
 import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
 import { describe } from "../errors.ts"
+import { waitingIds } from "../machine/calls.ts"
 import type { Job, Settlement } from "../machine/callTypes.ts"
 import { hasBadImage } from "../plan.ts"
 import * as telemetry from "../telemetry.ts"
@@ -20,15 +22,22 @@ const failure = (text: string): Settlement => ({ content: [{ type: "text", text 
 /** What a tool throws may hold secrets, so the model gets none of it. */
 const DEFECT = failure("The tool failed unexpectedly.")
 
+const save = (driver: DriverHandle): Effect.Effect<void, AgentError> =>
+  Effect.suspend(() => {
+    if (driver.plan.options.conversation !== undefined) driver.journal.keepWaiting(waitingIds(driver.state.turn))
+    return driver.journal.save()
+  })
+
 /** The call is saved before it runs, so that not even a crash can hide it from the model. */
 export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<void> =>
-  Effect.matchEffect(driver.journal.save(), {
+  Effect.matchEffect(save(driver), {
     onFailure: (error) => Effect.sync(() => driver.dispatch({ _tag: "SaveFailed", error })),
     onSuccess: () =>
       Effect.flatMap(traced(driver, call, job), (settlement) => {
         driver.dispatch({ _tag: "CallSettled", id: call.id, settlement })
+        // A call that ends at once finds the driver still busy, and its result is recorded only after this fiber yields.
         // What fails to be saved here is saved, or reported, at the end of the turn.
-        return Effect.ignore(driver.journal.save())
+        return Effect.andThen(Effect.yieldNow, Effect.ignore(save(driver)))
       }),
   })
 

@@ -17,7 +17,7 @@ import { changesFile, isUnannounced, releaseReads, reportCall, reportResult } fr
 import { isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import * as settlements from "./settlements.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
-import type { Config, Input } from "./types.ts"
+import type { Config, Input, TurnState } from "./types.ts"
 
 export interface NewCall {
   readonly call: ToolCallPart
@@ -91,6 +91,12 @@ const update = ({ turn }: Draft, open: OpenCall, isOver = false): void => {
   if (!isOver) count(open, 1)
   turn.open = isOver ? HashMap.remove(turn.open, open.call.id) : HashMap.set(turn.open, open.call.id, open)
 }
+
+/** The open calls that have not started. */
+export const waitingIds = ({ open, runningCount }: TurnState): ReadonlyArray<string> =>
+  HashMap.size(open) === runningCount
+    ? NONE
+    : HashMap.toValues(open).flatMap(({ call, phase }) => (phase === "running" ? [] : [call.id]))
 
 /** For a request that does not become a call at all. */
 export const refuseCall = (draft: RunDraft, waiter: Waiter, name: string, why: string): void => {

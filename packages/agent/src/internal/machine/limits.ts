@@ -50,8 +50,8 @@ export const countResult = (
   { shape }: OpenCall,
   { content, isError }: Settlement,
 ): Note | undefined => {
-  const { streak } = turn
-  const equalCalls = 25
+  const { streak, config } = turn
+  const { equalCalls } = config.limits
   const isSame = streak?.shape === shape && streak.isError === isError && isDeepStrictEqual(streak.content, content)
   const count = isSame ? streak.count + 1 : 1
   turn.streak = { shape, content, isError, count }
@@ -64,8 +64,7 @@ export const countResult = (
  * count of their own, so that a few of them take nothing from a small limit.
  */
 export const countFutileRequest = ({ turn }: Draft): Note | undefined => {
-  const { callsPerTurn } = turn.config.limits
-  const equalCalls = 25
+  const { callsPerTurn, equalCalls } = turn.config.limits
   if (++turn.futileRequests > Math.max(callsPerTurn, MAX_REFUSALS)) turn.verdict ??= callLimit(callsPerTurn)
   const inRow = Math.max(equalCalls, MAX_REFUSALS)
   if (++turn.futileInRow >= inRow) turn.verdict ??= futileLoop(inRow)

@@ -1,7 +1,7 @@
 /** The results that caretwire gives in a call's place, and the bound on the size of any result. */
 import type { Content } from "../../Message.ts"
 import type { Outcome } from "../builtins/Call.ts"
-import { INTERRUPTED } from "../history.ts"
+import { INTERRUPTED, NEVER_STARTED } from "../history.ts"
 import { shorten } from "../shorten.ts"
 import type { Settlement } from "./callTypes.ts"
 
@@ -25,7 +25,7 @@ export const overLimit = (limit: number): Settlement => ({
 })
 
 export const neverStarted: Settlement = {
-  ...notRun("interrupted", "It was cancelled before it started."),
+  ...stopped("interrupted", NEVER_STARTED, { _tag: "Declined", reason: NEVER_STARTED }),
   neverStarted: true,
 }
 

@@ -30,6 +30,7 @@ import type {
 
 export interface CallLimits {
   readonly callsPerTurn: number
+  readonly equalCalls: number
   readonly concurrentCalls: number
   readonly callMs: number
   readonly resultBytes: number

@@ -7,7 +7,7 @@ import { isBlank, normalise, type Normalised, safeCallId } from "../history.ts"
 import type { Blobs } from "./blobs.ts"
 import { cutResults } from "./cutResults.ts"
 import { historyEntries, type RootEntries } from "./rootMessages.ts"
-import { wireName } from "./toolNames.ts"
+import { type Naming, replayedName } from "./toolNames.ts"
 import { turnIds, type TurnsOptions } from "./turns.ts"
 
 /** An exchange in wire form. */
@@ -71,7 +71,7 @@ export const exchangesOf = (history: ReadonlyArray<Message>, isStored: boolean):
 }
 
 export interface EncodeOptions extends TurnsOptions {
-  readonly renames: ReadonlyMap<string, string>
+  readonly naming: Naming
   readonly replayedBytes: number
 }
 
@@ -83,7 +83,7 @@ export const encodeExchanges = (exchanges: ReadonlyArray<Exchange>, options: Enc
   return exchanges.map((exchange) => {
     const offset = length
     length += exchange.messages.length
-    const calls = exchange.calls.map(({ id, name }) => ({ id: uniqueId(id), name: wireName(options.renames, name) }))
+    const calls = exchange.calls.map((call) => ({ id: uniqueId(call.id), name: replayedName(options.naming, call) }))
     const labels = calls.reduce((text, { id, name }) => `${text}${id} ${name},`, "")
     const { cache } = exchange
     if (cache?.style === style && cache.offset === offset && cache.labels === labels) return cache.encoded

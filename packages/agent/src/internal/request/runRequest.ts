@@ -45,7 +45,7 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
   const { model, changes, offer, runId, maxValueDepth, replayedBytes } = input
   const { history, prompt = changes.asksToContinue && user("Continue.") } = takePrompt(input.exchanges)
   const parts = partsFor(model, changes)
-  const encoded = encodeExchanges(history, { parts, maxValueDepth, replayedBytes, renames: offer.renames })
+  const encoded = encodeExchanges(history, { parts, maxValueDepth, replayedBytes, naming: offer })
   const hasHistory = encoded.some(({ root }) => root.ids.length > 0)
   const ownBlobs: Blobs = new Map()
   const root = leadingEntries(input.system, hasHistory ? offer.context.rules.map((rule) => rule.content) : [], ownBlobs)

@@ -1,4 +1,5 @@
 /** The names under which tools are advertised. Events and the stored history keep the caller's own. */
+import type { ToolCallPart } from "../../Message.ts"
 import { digest } from "../digest.ts"
 
 /** The `provider_identifier` of every tool. The model sees a name as `mcp_caretwire_<name>`. */
@@ -18,6 +19,12 @@ const clean = (name: string): string => name.replace(/[^\w-]/g, "_")
 /** The end of a long name says the most, since a server's name comes first. */
 const withHash = (name: string): string => `t${digest(name).slice(0, 8)}_${clean(name).slice(10 - MAX_LENGTH)}`
 
+/** The caller's tools as they are advertised. */
+export interface Naming {
+  readonly renames: ReadonlyMap<string, string>
+  readonly context: { readonly tools: ReadonlyArray<{ readonly name: string }> }
+}
+
 /** The advertised name of each tool that cannot go by its own. */
 export const renamesFor = (names: ReadonlyArray<string>): ReadonlyMap<string, string> => {
   const taken = new Set(names)
@@ -32,9 +39,19 @@ export const renamesFor = (names: ReadonlyArray<string>): ReadonlyMap<string, st
   return renames
 }
 
-/** The name of a replayed call, whose tool may no longer be on offer. */
+/** The name of a caller's tool, which may no longer be on offer. */
 export const wireName = (renames: ReadonlyMap<string, string>, name: string): string =>
   renames.get(name) ?? (SAFE.test(name) ? name : withHash(name))
+
+/** The name of a replayed call. One that the workspace or the user served never takes that of a caller's tool. */
+export const replayedName = (
+  { renames, context }: Naming,
+  { name, memo }: Pick<ToolCallPart, "name" | "memo">,
+): string => {
+  if (memo === undefined) return wireName(renames, name)
+  if (memo.kind === "tool") return wireName(renames.has(name) ? renames : renamesFor([name]), name)
+  return SAFE.test(name) && !context.tools.some((tool) => tool.name === name) ? name : withHash(name)
+}
 
 /** The tools by their own names, their advertised ones, and the long forms that a model may echo. */
 export const byEveryName = <T extends { readonly name: string }>(

@@ -1,0 +1,387 @@
+import { fromBinary } from "@bufbuild/protobuf"
+import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import { describe, expect, it } from "@effect/vitest"
+import { Schema } from "effect"
+import { toOutput } from "../src/internal/builtins/output.ts"
+import { lastTurn, normalise } from "../src/internal/history.ts"
+import { Message, user } from "../src/Message.ts"
+import { wakeAt } from "../src/shared/TurnMachine.ts"
+import { Play, server } from "./support/machine.ts"
+
+const Stored = Schema.fromJsonString(Schema.toCodecJson(Schema.Array(Message)))
+const throughStore = (messages) => Schema.decodeSync(Stored)(Schema.encodeSync(Stored)(messages))
+const EVERYTHING = { workspaceAllows: ["write", "shell"] }
+
+const readText = (bytes) => fromBinary(AgentV1.ReadSuccessSchema, bytes).output.value
+
+let execs = 0
+const exec = (name, value) => server.exec(++execs, name, value)
+const tool = (id, n = 0) => server.call(++execs, id, { n })
+const read = (toolCallId, path = "f") => exec("readArgs", { path, toolCallId })
+const write = (toolCallId, fileText) => exec("writeArgs", { path: "f", fileText, toolCallId })
+const shell = (toolCallId, command = "test") => exec("shellArgs", { command, toolCallId })
+const remove = (toolCallId) => exec("deleteArgs", { path: "g", toolCallId })
+const update = (stage) => (callId, kind) =>
+  server.update(stage, {
+    callId,
+    toolCall: { tool: { case: kind, value: kind === "mcpToolCall" ? {} : new Uint8Array() } },
+  })
+const [started, completed] = [update("toolCallStarted"), update("toolCallCompleted")]
+
+const running = (play) => play.of("RunCall").map(({ call }) => call.id)
+const sentText = (play) =>
+  JSON.stringify(play.sent, (_, value) => {
+    if (typeof value === "bigint") return String(value)
+    return value instanceof Uint8Array ? Buffer.from(value).toString() : value
+  })
+
+/** A machine with a workspace of one file, which carries out every call that starts. */
+class World {
+  file = "one\ntwo\n"
+  ran = []
+  heard = ""
+  earlier = []
+
+  constructor(resume = undefined, config = {}) {
+    Object.assign(this, { how: resume, config: { ...EVERYTHING, ...config } })
+    this.play = new Play(this.config)
+  }
+
+  outcomeOf(request) {
+    const [totalLines, bytes] = [2, 8]
+    if (request._tag === "Read")
+      return { _tag: "Read", result: { content: { type: "text", text: this.file }, totalLines, bytes } }
+    if (request._tag === "Grep") return { _tag: "Grepped", folder: "/", result: { files: [], isTruncated: false } }
+    if (request._tag === "Shell") {
+      const output = [{ stream: "stdout", text: this.file }]
+      return { _tag: "Ran", result: { output, exit: { _tag: "Exited", code: 0 }, durationMs: this.ran.length } }
+    }
+    Object.assign(this, { file: request.content, basis: request.basis })
+    return { _tag: "Written", result: { diff: "a change", totalLines, bytes } }
+  }
+
+  /** Gives how many calls ran. */
+  ask(...frames) {
+    const { play, ran } = this
+    const before = ran.length
+    const todo = play.receive(...frames).of("RunCall")
+    this.heard = sentText(play)
+    for (const { call, job } of todo) {
+      ran.push(call.name)
+      const builtin = job.builtin && this.outcomeOf(job.builtin.request)
+      play.settle(
+        call.id,
+        this.result ?? `result ${ran.length}`,
+        builtin && { ...toOutput(job.builtin.request, builtin), builtin },
+      )
+      this.heard += sentText(play)
+      todo.push(...play.of("RunCall"))
+    }
+    return ran.length - before
+  }
+
+  /** As the service does: the new text is made from whatever the read gave. */
+  edit(id, from, to, isAnnounced = true) {
+    this.ask(...(isAnnounced ? [started(id, "editToolCall")] : []), read(id))
+    const seen = this.play.sent.find(({ value }) => value.message?.case === "readResult").value.message.value.result
+      .value
+
+    return this.ask(write(id, readText(seen).replace(from, to)))
+  }
+
+  resume() {
+    if (this.how === "in the same process") return (this.play.break().reconnect(), this)
+    this.earlier = throughStore([...this.earlier, ...this.play.input("Cancel").recorded])
+    this.play = new Play({ ...this.config, results: this.earlier })
+    return this
+  }
+}
+
+describe("within one Run", () => {
+  it.each([
+    ["nothing", [], 0],
+    ["a heartbeat", [server.update("heartbeat")], 0],
+    ["the call's completion", [completed("a", "mcpToolCall")], 0],
+    ["text", [server.text("Again.")], 1],
+    ["thinking", [server.thinking("Again.")], 1],
+    ["a new announcement", [started("a", "mcpToolCall")], 1],
+    ["another call", [tool("b")], 1],
+  ])("an equal call after %s runs as the rule says", (_, between, runs) => {
+    const world = new World()
+    world.ask(tool("a"))
+    world.ask(...between)
+    expect(world.ask(tool("a"))).toBe(runs)
+  })
+
+  it("a running call is repeated whatever came between, unless it has no id", () => {
+    expect(running(new Play().receive(tool("a"), server.text("x"), tool("b", 1), tool("a")))).toEqual(["a", "b"])
+    expect(running(new Play().receive(tool(""), tool("")))).toHaveLength(2)
+  })
+})
+
+describe.each(["in the same process", "in another process"])("after a resume %s", (how) => {
+  const after = (...batches) => {
+    const world = new World(how)
+    for (const frames of batches) world.ask(...frames)
+    return world.resume()
+  }
+
+  it("a call with an id of its own is repeated once in each Run, however old it is", () => {
+    const world = after([tool("a")], [tool("b")])
+    expect([world.ask(tool("a")), world.heard.includes("result 1")]).toEqual([0, true])
+    expect([world.resume().ask(tool("a")), world.ask(tool("a"))]).toEqual([0, 1])
+  })
+
+  it.each([
+    ["shared", "call_0"],
+    ["missing", ""],
+  ])("only the last batch is repeated under a %s id", (_, id) => {
+    const world = after([tool(id, 1)], [tool(id, 2), tool(id, 3)])
+    expect([3, 2, 1, 2].map((n) => world.ask(tool(id, n)))).toEqual([0, 0, 1, 1])
+  })
+
+  it("equal calls without ids are matched one to one", () => {
+    const world = after([tool(""), tool("")])
+    expect([1, 2, 3].map(() => [world.ask(tool("")), /result \d/.exec(world.heard)[0]])).toEqual([
+      [0, "result 1"],
+      [0, "result 2"],
+      [1, "result 3"],
+    ])
+  })
+
+  it("a batch that a break cut in two stays one", () => {
+    const world = after([tool("", 1)])
+    expect(world.ask(tool("", 1), tool("", 2))).toBe(1)
+    expect(world.resume().ask(tool("", 1), tool("", 2))).toBe(0)
+  })
+
+  it("calls that were announced together are one batch, though the first ended before the second came", () => {
+    const world = after(
+      [started("a", "mcpToolCall"), tool("a", 1)],
+      [started("a", "mcpToolCall"), started("b", "mcpToolCall"), tool("a", 2)],
+      [tool("b")],
+    )
+    expect(world.ask(tool("a", 2))).toBe(0)
+  })
+
+  it("a call is known under the id that the history gave it", () => {
+    expect(after([tool("a", 1)], [tool("a", 2)], [tool("b")]).ask(tool("a_2", 2))).toBe(0)
+  })
+
+  it("a command's repeat gets the very answer that it got", () => {
+    const world = new World(how)
+    const withoutIds = () => world.heard.replace(/^\[\]|"id":\d+|exec-\d+/g, "")
+    world.ask(shell("a"))
+    const first = withoutIds()
+    expect([world.resume().ask(shell("a")), withoutIds()]).toEqual([0, first])
+  })
+
+  it("a repeat is said to be out of date after a file has changed, but a read's text stays exact", () => {
+    const grep = () => exec("grepArgs", { pattern: "x", toolCallId: "g" })
+    const world = after([tool("t")], [shell("s")], [grep()], [read("r")], [write("w", "new")], [tool("u")])
+    const notes = [tool("t"), shell("s"), grep(), tool("u"), read("r")].map((frame) => [
+      world.ask(frame),
+      world.heard.includes("out of date"),
+    ])
+    expect(notes).toEqual([true, true, true, false, false].map((isNoted) => [0, isNoted]))
+    expect(world.heard).toContain("one\\ntwo\\n")
+  })
+
+  it.each([true, false])("a finished edit is made once (announced: %s)", (isAnnounced) => {
+    const world = new World(how)
+    for (const [id, word] of [
+      ["a", "one"],
+      ["b", "two"],
+    ])
+      world.edit(id, word, `${word}!`, isAnnounced)
+    world.resume()
+    expect([world.edit("b", "two", "two!", isAnnounced), world.edit("a", "one", "one!", isAnnounced)]).toEqual([0, 0])
+    expect(world.file).toBe("one!\ntwo!\n")
+  })
+
+  it("a different edit under the same id has the old text as its basis, and the next one reads afresh", () => {
+    const world = new World(how)
+    world.edit("call_0", "one", "ONE")
+    expect([world.resume().edit("call_0", "two", "TWO"), world.basis]).toEqual([1, "one\ntwo\n"])
+    world.file = "ONE\nTWO\n"
+    expect([world.edit("call_0", "TWO", "2"), world.basis]).toEqual([1, "ONE\nTWO\n"])
+  })
+
+  it("a read that is announced as one sees an earlier edit under its id", () => {
+    const world = new World(how)
+    world.edit("call_0", "one", "ONE")
+    expect([world.resume().ask(started("call_0", "readToolCall"), read("call_0")), world.heard]).toEqual([
+      1,
+      expect.stringContaining("ONE"),
+    ])
+  })
+
+  it("a write whose read came before the break builds on that read", () => {
+    const world = after([started("a", "editToolCall"), read("a")])
+    expect([world.ask(write("a", "1\ntwo\n")), world.basis]).toEqual([1, "one\ntwo\n"])
+  })
+
+  it("a call that was stopped before it started is run, and one that had started is not", () => {
+    const world = new World(how, { limits: { concurrentCalls: 1 } })
+    const [first, second] = [tool("a"), tool("b")]
+    world.play.receive(first, second).receive(server.abort(execs), server.abort(execs - 1))
+    expect([world.resume().ask(tool("a")), world.ask(tool("b"))]).toEqual([0, 1])
+  })
+})
+
+describe("what is stored", () => {
+  it("has no memo for an ordinary call", () => {
+    const world = new World()
+    for (const frames of [[tool("a"), tool("b")], [tool("c")]]) world.ask(...frames)
+    expect(JSON.stringify(world.play.recorded)).not.toContain("memo")
+  })
+
+  it("holds a file once, however often it is edited", () => {
+    const world = new World("in another process")
+    world.file = Array.from({ length: 5000 }, (_, n) => `line${n};\n`).join("")
+    for (let n = 0; n < 20; n++) world.edit(`e${n}`, `line${n * 200};`, "changed")
+    const [file, stored] = [world.file, JSON.stringify(world.resume().earlier)]
+    expect(stored.length).toBeLessThan(1.5 * file.length)
+    expect([world.edit("e13", "line2600;", "changed"), world.file]).toEqual([0, file])
+  })
+
+  it("serves a host's history, which has none", () => {
+    const world = new World()
+    for (const n of [1, 2, 3]) world.ask(tool("call_0", n))
+    const results = JSON.parse(
+      JSON.stringify(normalise(world.play.recorded).messages, (key, value) => (key === "memo" ? undefined : value)),
+    )
+    world.play = new Play({ results })
+    expect([3, 2].map((n) => world.ask(tool("call_0", n)))).toEqual([0, 1])
+  })
+
+  it("keeps a turn whole across steering and a summary", () => {
+    const turn = [
+      user("Go"),
+      { ...user("Left"), memo: { isSteering: true } },
+      { ...user("So far"), summary: { keeps: 0 } },
+    ]
+    expect(lastTurn([user("Before"), ...turn])).toEqual(turn)
+  })
+})
+
+describe("the calls of a batch", () => {
+  const wasRead = { builtin: new World().outcomeOf({ _tag: "Read" }) }
+  const editThenShell = () =>
+    new Play(EVERYTHING).receive(started("e", "editToolCall"), shell("s")).receive(read("e")).settle("e", "", wasRead)
+
+  it("take effect in order, with reads together and commands together", () => {
+    const play = new Play(EVERYTHING).receive(
+      read("r1"),
+      read("r2"),
+      shell("s1"),
+      shell("s2"),
+      remove("d"),
+      read("r3"),
+      tool("t"),
+    )
+    expect([running(play), ...["r2", "r1", "s1", "s2", "d"].map((id) => running(play.settle(id)))]).toEqual([
+      ["r1", "r2"],
+      [],
+      ["s1", "s2"],
+      [],
+      ["d"],
+      ["r3", "t"],
+    ])
+  })
+
+  it("keep their order when their approvals do not", () => {
+    const play = new Play({ ...EVERYTHING, hasPolicy: true }).receive(remove("d"), shell("s"))
+    const allow = (id) => running(play.input("CallDecided", { id, decision: { _tag: "Allow" } }))
+    expect([allow("s"), allow("d"), running(play.settle("d"))]).toEqual([[], ["d"], ["s"]])
+  })
+
+  it("wait for an edit from its announcement to its write", () => {
+    const play = editThenShell()
+    expect([running(play), running(play.receive(write("e", "x"))), running(play.settle("e"))]).toEqual([
+      [],
+      ["e"],
+      ["s"],
+    ])
+  })
+
+  it("go on when the write will not come", () => {
+    expect(running(editThenShell().receive(completed("e", "editToolCall")))).toEqual(["s"])
+    expect(running(editThenShell().break())).toEqual(["s"])
+    for (const play of [editThenShell(), new Play(EVERYTHING).receive(started("e", "editToolCall"), shell("s"))]) {
+      while (running(play).length === 0 && play.now < 60_000) play.wake()
+      expect(play.now).toBe(5000)
+    }
+  })
+})
+
+describe("a model in a loop", () => {
+  const untilStopped = (world, act) => {
+    const warned = []
+    for (let n = 1; n <= 60; n++) {
+      act(n)
+      if (world.heard.includes("times in a row")) warned.push(n)
+      if (world.play.ending.error)
+        return { stoppedAt: n, firstWarning: warned[0], reason: world.play.ending.error.reason._tag }
+    }
+    return "never stopped"
+  }
+
+  it.each([
+    ["tool", (world, n) => world.ask(tool(`c${n}`))],
+    ["command", (world, n) => world.ask(shell(`c${n}`))],
+    ["read", (world, n) => world.ask(read(`c${n}`))],
+    ["edit", (world, n) => ((world.file = "one\n"), world.edit(`c${n}`, "one", "two"))],
+  ])("on one %s is warned, and stopped at 25", (_, act) => {
+    const world = Object.assign(new World(), { result: "same" })
+    expect(untilStopped(world, (n) => act(world, n))).toEqual({ firstWarning: 20, stoppedAt: 25, reason: "CallLimit" })
+  })
+
+  it.each([
+    ["a repeat", () => tool("a"), 26],
+    ["an unknown tool", (n) => server.call(n, `c${n}`, {}, { toolName: "nothing" }), 25],
+    ["a query", (n) => server.query(n, "webSearchRequestQuery"), 25],
+  ])("on %s is stopped", (_, frame, stoppedAt) => {
+    const world = new World()
+    expect(untilStopped(world, (n) => world.ask(frame(n)))).toMatchObject({ stoppedAt, reason: "CallLimit" })
+  })
+
+  it("is not one whose results change, or who has a higher limit", () => {
+    const patient = Object.assign(new World(undefined, { limits: { equalCalls: Infinity } }), { result: "same" })
+    for (const world of [new World(), patient])
+      expect(untilStopped(world, (n) => world.ask(tool(`c${n}`)))).toBe("never stopped")
+  })
+})
+
+describe("a person", () => {
+  const DEADLINE = { turnMs: 900, deadlineAt: 900, hasPolicy: true, canApprove: true }
+
+  it.each([
+    ["a call", tool("a"), "CallDecided", { id: "a", decision: { _tag: "Allow" } }],
+    ["a query", server.query(1, "webSearchRequestQuery"), "QueryDecided", { id: 1, isApproved: true }],
+  ])("may take longer over %s than the turn's deadline, which then goes on", (_, frame, tag, decision) => {
+    const play = new Play({ ...DEADLINE, mayAskPerson: true })
+    play.now = 100
+    play.receive(frame)
+    while (play.now < 20_000) play.wake()
+    const decidedAt = play.now
+    expect(wakeAt(play.input(tag, decision).state)).toBe(decidedAt + 800)
+    expect(play.wake().ending.error.reason).toEqual({ _tag: "Timeout", deadline: "turn" })
+  })
+
+  it("is not waited for when only the workspace decides", () => {
+    expect(new Play(DEADLINE).receive(tool("a")).wake().ending.error.reason._tag).toBe("Timeout")
+  })
+
+  it.each([
+    [true, undefined],
+    [false, "BuiltinRefused"],
+  ])("who declines 14 calls does not end the turn (by a person: %s)", (isByPerson, reason) => {
+    const play = new Play({ ...EVERYTHING, hasPolicy: true })
+    for (let n = 0; n < 14; n++)
+      play
+        .receive(shell(`s${n}`, `rm ${n}`))
+        .input("CallDecided", { id: `s${n}`, decision: { _tag: "Decline", reason: "No.", isByPerson } })
+    expect(play.ending.error?.reason._tag).toBe(reason)
+  })
+})
