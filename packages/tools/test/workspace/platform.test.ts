@@ -15,6 +15,7 @@ const inMemory = (files) => {
           mode: 0o644,
           uid: Option.none(),
           gid: Option.none(),
+          dev: 0n,
           nlink: Option.none(),
           ino: Option.none(),
           mtime: Option.none(),
