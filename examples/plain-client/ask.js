@@ -8,6 +8,8 @@ import { ConnectError, createClient } from "@connectrpc/connect"
 import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node"
 import { AgentService } from "caretwire/protocol/AgentV1"
 
+const MODEL_OUTPUT = ["textDelta", "thinkingDelta", "partialToolCall", "toolCallStarted"]
+
 const one = (kind, value) => ({ case: kind, value })
 
 const advertise = ({ name, description, parameters }) => ({
@@ -33,7 +35,9 @@ export const ask = async ({ baseUrl, token, model, prompt, tools = [], signal, o
   const outbox = new PassThrough({ objectMode: true })
   const send = (kind, value) => outbox.write({ message: one(kind, value) })
   const blobs = new Map()
-  let lastCall
+  // A call that comes again while it runs, or right after its result, is a repeat.
+  const running = new Map()
+  const justEnded = new Map()
   let hasEnded = false
 
   const serve = async ({ case: kind, value }) => {
@@ -43,12 +47,20 @@ export const ask = async ({ baseUrl, token, model, prompt, tools = [], signal, o
       })
     if (kind !== "mcpArgs") return undefined
     const key = JSON.stringify([value.toolCallId, value.toolName, value.args])
-    if (lastCall?.key !== key) lastCall = { key, result: runTool(tools, value) }
-    return one("mcpResult", { result: await lastCall.result })
+    const repeated = value.toolCallId && (running.get(key) ?? justEnded.get(key))
+    if (repeated) return one("mcpResult", { result: await repeated })
+    justEnded.clear()
+    const pending = runTool(tools, value)
+    running.set(key, pending)
+    const result = await pending
+    running.delete(key)
+    justEnded.set(key, result)
+    return one("mcpResult", { result })
   }
 
   const handlers = {
     interactionUpdate: ({ message: { case: kind, value } }) => {
+      if (MODEL_OUTPUT.includes(kind) && !value.isServerNotice) justEnded.clear()
       if (kind === "textDelta" && !value.isServerNotice) onText(value.text)
       if (kind === "thinkingDelta") onThinking?.(value.text)
       if (kind === "turnEnded") hasEnded = true

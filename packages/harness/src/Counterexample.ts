@@ -13,7 +13,8 @@ import type { Target } from "./Target.ts"
 
 const Saved = Schema.Struct({
   format: Schema.Literal("caretwire-counterexample"),
-  version: Schema.Literal(1),
+  /** Version 2 has more kinds of move. */
+  version: Schema.Literals([1, 2]),
   property: Schema.String,
   /** A program's command line is not saved, so replaying a file never runs what its author chose. */
   target: Schema.Literals(["memory", "http2", "http1", "command", "module"]),
@@ -27,7 +28,7 @@ export type Saved = typeof Saved.Type
 export const toText = (violation: Violation, target: Target["kind"]): string => {
   const saved: Saved = {
     format: "caretwire-counterexample",
-    version: 1,
+    version: 2,
     property: violation.property,
     target,
     case: violation.case,

@@ -4,12 +4,14 @@
  */
 import type { Case } from "./Case.ts"
 import type { Feature } from "./Glue.ts"
+import * as changes from "./internal/judges/changes.ts"
 import * as endings from "./internal/judges/endings.ts"
 import * as events from "./internal/judges/events.ts"
 import * as history from "./internal/judges/history.ts"
 import * as machine from "./internal/judges/machine.ts"
 import * as powers from "./internal/judges/powers.ts"
 import * as recovery from "./internal/judges/recovery.ts"
+import * as repeats from "./internal/judges/repeats.ts"
 import * as requests from "./internal/judges/requests.ts"
 import * as twins from "./internal/judges/twins.ts"
 import type { Trace } from "./Trace.ts"
@@ -89,22 +91,53 @@ export const all: ReadonlyArray<Property> = [
     visibility: "outside",
     needs: ["tools"],
     advice:
-      "Remember each call's result for the turn, and send that when the same call comes again. It is the same call if its id, tool and arguments are equal, and it is still running, is from an earlier Run, or was the last call. Never run a tool for a tool_call_started update.",
+      "Remember each call's result for the turn, and send that when the same call comes again. Within a Run, it is the same call if its id, tool and arguments are equal, and it is still running or nothing of the model's came after its result. After a resume, each earlier call may come once more. Never run a tool for a tool_call_started update.",
     evidence:
       "The service announces a call as well as sending it, and is reported to send a batch of calls again after a resume. Tools have side effects.",
-    ...requests.toolOnce,
+    ...repeats.toolOnce,
   },
   {
     id: "reused-id",
-    statement: "A call id that comes again with other arguments, or after another call, is a new call",
+    statement: "A call id that comes again with other arguments, or after more from the model, is a new call",
     basis: "assumed",
     visibility: "outside",
     needs: ["tools"],
     advice:
-      "Send a remembered result only if the tool and all its arguments are equal, and the call is still running, is from an earlier Run, or was the last call. Otherwise run the tool.",
+      "Run the tool again if its arguments differ, or if another call, text, thinking or a new announcement came after the result. After a resume, an id that several calls share marks a repeat only for the last batch.",
     evidence:
       "Some models number their calls afresh in each batch. A remembered result would tell the model that a call ran when it did not.",
-    ...requests.reusedIdRuns,
+    ...repeats.reusedIdRuns,
+  },
+  {
+    id: "missing-id",
+    statement: "A call with no id is a new call, unless a break cut off its batch",
+    basis: "assumed",
+    visibility: "outside",
+    needs: ["tools"],
+    advice:
+      "Run every call that has no id. The one exception is after a resume: each call of the last batch before the break may come once more.",
+    evidence: "Some requests carry no call id, and a model that runs its test again needs the new result.",
+    ...repeats.missingIdRuns,
+  },
+  {
+    id: "remembered-result",
+    statement: "A repeat gets the remembered result, and is told if a file has changed since",
+    basis: "assumed",
+    visibility: "in-process",
+    advice:
+      "Store each result exactly. Add a note to a repeat's result if a file changed after it, but never to a read's text.",
+    evidence:
+      "A model takes a test's result for the state of the files, and the service builds an edit on a read's text.",
+    ...repeats.repeatsRemember,
+  },
+  {
+    id: "loop-ends",
+    statement: "A turn fails after 25 equal calls with equal results in a row, and not before",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Count equal calls with equal results. Warn the model first, and then end the turn with a typed error.",
+    evidence: "Nothing else stops a model that loops, and each call is paid for.",
+    ...repeats.loopsEnd,
   },
   {
     id: "right-result",
@@ -251,7 +284,36 @@ export const all: ReadonlyArray<Property> = [
       "Give the workspace the text that an edit was made from, answer only when the change is made, and remember that answer.",
     evidence:
       "The service edits by reading a whole file and writing it back, so two edits of one file can overwrite each other.",
-    ...powers.writesOnce,
+    ...changes.writesOnce,
+  },
+  {
+    id: "save-kept",
+    statement: "No write discards a change that the model has not seen",
+    basis: "assumed",
+    visibility: "in-process",
+    advice:
+      "Merge what changed between an edit's read and its write. Refuse a write that would discard what changed since the model last read or wrote the file, and allow it after a new read.",
+    evidence: "The service writes whole files, while the user's editor saves the same ones.",
+    ...changes.savesKept,
+  },
+  {
+    id: "batch-order",
+    statement: "The calls of a batch take effect in the order asked for",
+    basis: "assumed",
+    visibility: "in-process",
+    advice:
+      "Start a change to a file only after the calls before it have ended, and hold the calls after it until it has.",
+    evidence: "A model may ask for an edit and for the test of that edit in one batch.",
+    ...changes.inOrder,
+  },
+  {
+    id: "person-time",
+    statement: "The turn's deadline stops while a call waits for a person",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Do not count the time for which a policy or a question is open.",
+    evidence: "A person who takes long over an approval should not lose the turn by it.",
+    ...powers.waitsForPeople,
   },
   {
     id: "steering-once",
@@ -265,12 +327,13 @@ export const all: ReadonlyArray<Property> = [
   },
   {
     id: "warm-cold",
-    statement: "A warm resume and a cold one give the model the same history",
+    statement: "A warm resume and a cold one give the same history, results and files",
     basis: "assumed",
     visibility: "in-process",
-    advice: "Build each request from the stored transcript, and treat what is in memory as a cache.",
+    advice:
+      "Store all that tells a repeat from a new call, build each request from the store, and treat what is in memory as a cache.",
     evidence: "A restart or another replica must be able to continue any conversation.",
-    ...twins.sameHistory,
+    ...twins.sameWarmAndCold,
   },
   {
     id: "apart",

@@ -21,10 +21,15 @@ export interface SeenEvent {
   readonly name?: string | undefined
 }
 
-/** Something that happened to a call: a policy decided it, it started, or it changed the workspace. */
+/**
+ * Something that happened to a call: a policy decided it, it started or ended, or it changed the workspace. Or to a line of
+ * a file: the user saved it, or a write discarded it.
+ */
 export interface LedgerEntry {
-  readonly type: "allowed" | "declined" | "started" | "changed"
+  readonly type: "allowed" | "declined" | "started" | "ended" | "changed" | "saved" | "discarded"
   readonly tag: string
+  /** The tag of the write that discarded the line. */
+  readonly by?: string | undefined
 }
 
 /** A message that the caller sent into the turn. It has no status if the caller was never told one. */

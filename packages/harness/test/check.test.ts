@@ -186,12 +186,28 @@ it.effect.each(
   Effect.map(Effect.flip(Target.command(["client", ...words])), (error) => expect(error.reason._tag).toBe("BadTarget")),
 )
 
+const fixture = (version) => readFileSync(new URL(`fixtures/counterexample-v${version}.json`, import.meta.url), "utf8")
+
+it.live("replays a counterexample of format version 2", () =>
+  Effect.gen(function* () {
+    const saved = yield* Counterexample.fromText(fixture(2), "fixture")
+    const [, , client] = variants.find(([name]) => name.includes("after the model's read"))
+    const [violation] = yield* Check.once(Target.memory(client), saved.case)
+    expect(violation.property).toBe(saved.property)
+    expect(JSON.parse(Counterexample.toText(violation, "memory"))).toEqual(saved)
+  }),
+)
+
+it.live("refuses a counterexample of a newer format", () =>
+  Effect.map(
+    Effect.flip(Counterexample.fromText(fixture(2).replace('"version": 2', '"version": 3'), "new.json")),
+    (error) => expect(error.message).toMatch(/new\.json.*version/s),
+  ),
+)
+
 it.live("replays a counterexample of format version 1", () =>
   Effect.gen(function* () {
-    const saved = yield* Counterexample.fromText(
-      readFileSync(new URL("fixtures/counterexample-v1.json", import.meta.url), "utf8"),
-      "fixture",
-    )
+    const saved = yield* Counterexample.fromText(fixture(1), "fixture")
     const [violation] = yield* Check.once(Target.memory(variants[0][2]), saved.case)
     expect(violation.property).toBe(saved.property)
     expect(Counterexample.chart(violation)).toMatch(/prompt.*\n.*<- query.*field 9\n.*<- error/)

@@ -10,8 +10,9 @@ import * as Policy from "@caretwire/agent/Policy"
 import * as Steps from "@caretwire/agent/Steps"
 import * as Tool from "@caretwire/agent/Tool"
 import { AgentClientMessageSchema, AgentServerMessageSchema } from "@caretwire/protocol/AgentV1"
+import * as Value from "@caretwire/protocol/Value"
 import { Transport } from "@caretwire/transport/Transport"
-import { Effect, Fiber, Layer, Redacted, Scope, Stream } from "effect"
+import { Effect, Fiber, Layer, Redacted, Scope, Stream, Struct } from "effect"
 import { Target } from "../src/index.ts"
 
 const over = (service, change) => Layer.provide(Target.caretwire, Layer.effect(service, service.useSync(change)))
@@ -61,8 +62,46 @@ const withOptions = (change) => withStream((agent, options) => agent.stream({ ..
 /** `wrap` is called for each turn, with the tool's function. */
 const withTool = (wrap) => withOptions(({ tools: [tool] }) => ({ tools: [{ ...tool, run: wrap(tool.run) }] }))
 
-const withWrite = (wrap) =>
-  withOptions(({ workspace }) => ({ workspace: workspace && { ...workspace, write: wrap(workspace.write) } }))
+const withWrite = (wrap) => withWorkspace(({ write }) => ({ write: wrap(write) }))
+
+/** Changes what a later process finds of each message and each of its parts. */
+const withMemos = (change) =>
+  over(ConversationStore, (store) => {
+    const changed = (item) => (item.memo ? { ...item, memo: change(item.memo) } : item)
+    return {
+      ...store,
+      lease: (name, whenBusy) =>
+        Effect.map(store.lease(name, whenBusy), (lease) => {
+          const messages = lease.conversation.messages.map((message) =>
+            changed({ ...message, content: message.content.map(changed) }),
+          )
+          return { ...lease, conversation: { ...lease.conversation, messages } }
+        }),
+    }
+  })
+
+const withWorkspace = (change) =>
+  withOptions(({ workspace }) => ({ workspace: workspace && { ...workspace, ...change(workspace) } }))
+
+/** Remembers each result for good. */
+const rememberingBy = (keyOf) =>
+  withTool((run) => {
+    const results = new Map()
+    return (args) =>
+      results.get(keyOf(args)) ??
+      Effect.tap(run(args), (result) => Effect.sync(() => results.set(keyOf(args), Effect.succeed(result))))
+  })
+
+const remembering = rememberingBy(JSON.stringify)
+
+/** `change` gives the parts of a tool's result to send. */
+const withResults = (change) =>
+  withSent((message) => {
+    const { case: kind, value } = inner(message)
+    if (kind === "mcpResult" && value.result.case === "success")
+      value.result.value.content = change(value.result.value.content)
+    return [message]
+  })
 
 const withStored = (keep) =>
   over(ConversationStore, (store) => ({
@@ -87,7 +126,13 @@ const text = { type: "text", size: "short" }
 const thinking = { type: "thinking" }
 const next = { type: "turn", conversation: "a" }
 const unknownExec = { type: "exec", field: 99 }
-const edit = { type: "builtin", tool: "edit", ms: 1 }
+const builtin = (tool) => ({ type: "builtin", tool, ms: 1 })
+const edit = builtin("edit")
+const wait = { type: "await" }
+const again = { type: "again", back: 0 }
+const ids = (kind) => ({ type: "ids", kind })
+const save = (after) => ({ type: "save", after, count: 1 })
+const handover = (how) => ({ type: "handover", how })
 const cancel = { type: "cancel", after: "ms", count: 10 }
 const steer = { type: "steer", after: "ms", count: 10, outcome: "delivered" }
 const call = (more) => ({ type: "call", id: "safe", ms: 0, fails: false, ...more })
@@ -144,22 +189,60 @@ export const variants = [
   [
     "takes a call with fewer arguments for a repeat",
     "reused-id",
-    withEach("mcpArgs", () => {
-      const first = new Map()
-      return (call) => first.set(call.toolCallId, (call.args = first.get(call.toolCallId) ?? call.args))
-    }),
+    rememberingBy(({ tag }) => tag),
     [{ type: "reuse", how: "fewer-arguments" }],
   ],
   [
     "takes an equal call for a repeat, whatever came in between",
     "reused-id",
-    withTool((run) => {
-      const results = new Map()
-      return (args) =>
-        results.get(JSON.stringify(args)) ??
-        Effect.tap(run(args), (result) => Effect.sync(() => results.set(JSON.stringify(args), Effect.succeed(result))))
-    }),
+    remembering,
     [{ type: "reuse", how: "after-another" }],
+  ],
+  ["takes a call that the model makes again for a repeat", "reused-id", remembering, [call(), again]],
+  ["takes an equal call with no id for a repeat", "missing-id", remembering, [ids("missing"), call(), again]],
+  [
+    "runs a call with no id again after a resume",
+    "tool-once",
+    withEach(
+      "mcpArgs",
+      () => (call) => ((call.toolCallId ||= `made-up-${++clients}`), (call.args.serial = Value.encode(clients))),
+    ),
+    [ids("missing"), call(), wait, fault("reset")],
+  ],
+  [
+    "forgets in a new process which id the service gave a call",
+    "tool-once",
+    withMemos(({ wireId, ...memo }) => (wireId === undefined ? memo : { ...memo, wireId: "another" })),
+    [handover("failed"), ids("shared"), call(), call({ ms: 1 }), wait, fault("reset")],
+  ],
+  [
+    "forgets in a new process what an edit was made from",
+    "warm-cold",
+    withMemos((memo) => Struct.omit(memo, ["basis", "exact"])),
+    [handover("killed"), edit, wait, fault("reset")],
+  ],
+  [
+    "does not say that a repeat's result is older than an edit",
+    "remembered-result",
+    withResults((parts) => parts.slice(0, 1)),
+    [call(), wait, { type: "delay", ms: 1 }, edit, wait, fault("reset")],
+  ],
+  [
+    "lets a model loop",
+    "loop-ends",
+    withTool((run) => {
+      let serial = 0
+      return (args) => Effect.as(run(args), `Round ${serial++}`)
+    }),
+    [{ type: "loop", count: 30 }],
+  ],
+  [
+    "counts the wait for a person against the deadline",
+    "person-time",
+    withStream((agent, options) =>
+      Stream.interruptWhen(agent.stream(options), Effect.delay(Effect.fail(new Error("Late")), options.deadlines.turn)),
+    ),
+    [{ type: "timeout", ms: 100 }, { ...guard("allows"), ms: 1000 }, call()],
   ],
   [
     "gives up when the stream breaks after thinking",
@@ -366,10 +449,42 @@ export const variants = [
     [guard("none"), edit],
   ],
   [
-    "lets two edits of one file overwrite each other",
-    "write-once",
+    "overwrites what the user saved between an edit's read and its write",
+    "save-kept",
     withWrite((write) => (request) => write({ ...request, basis: undefined })),
-    [edit, edit],
+    [save("read"), edit],
+  ],
+  [
+    "overwrites what the user saved after the model's read",
+    "save-kept",
+    withWrite((write) => (request) => write({ ...request, seen: undefined })),
+    [save("read"), builtin("view"), wait, builtin("rewrite")],
+  ],
+  [
+    "forgets between turns what the model has read",
+    "save-kept",
+    withMemos((memo) => Struct.omit(memo, ["seen"])),
+    [builtin("view"), next, save("start"), builtin("rewrite")],
+  ],
+  [
+    "refuses a rewrite even after a new read",
+    "save-kept",
+    withWorkspace(({ read }) => ({ read: (request) => read({ ...request, seen: undefined }) })),
+    [edit, next, save("start"), builtin("view"), wait, builtin("rewrite")],
+  ],
+  [
+    "starts a command before the deletion ahead of it has ended",
+    "batch-order",
+    withWorkspace((workspace) => ({
+      delete: (request) =>
+        Effect.as(Effect.forkDetach(workspace.delete(request)), { diff: "", bytes: 1 }).pipe(
+          Effect.tap(Effect.sleep(1)),
+        ),
+    })),
+    [
+      { ...builtin("delete"), ms: 20 },
+      { ...builtin("shell"), ms: 100 },
+    ],
   ],
   [
     "makes each write twice",

@@ -1,5 +1,4 @@
 /** The caller's side of one turn in process: it reads the events, runs the tool, and steers or cancels when told to. */
-import type * as Agent from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import * as Message from "@caretwire/agent/Message"
 import * as Steering from "@caretwire/agent/Steering"
@@ -11,11 +10,15 @@ import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Mutable } from "effect/Types"
 import type { SeenEvent, SteeringTrace, TurnPlan } from "../Trace.ts"
-import { find, type MoveOf } from "./moves.ts"
+import { type Process, withHandovers } from "./handover.ts"
+import { find, handoverIn, type MoveOf } from "./moves.ts"
 import { idleMs, type Pace } from "./pace.ts"
 import { SYSTEM, TOOL_SECRET } from "./plan.ts"
 import { powersOf } from "./powers.ts"
 import { definition, Work } from "./work.ts"
+
+/** Steps take no time on the virtual clock, so no deadline would end a client that asks for them for ever. */
+const MAX_STEPS_PER_MOVE = 40
 
 const callIds = (events: ReadonlyArray<Steps.Event>): string =>
   events.flatMap((event) => (event.type === "tool-call" ? [event.id] : [])).join()
@@ -25,7 +28,6 @@ export class Caller {
   readonly work = new Work()
   readonly unstableSteps: Array<string> = []
   readonly steered: Array<Mutable<SteeringTrace>> = []
-  readonly files: ReadonlyMap<string, string>
 
   readonly #plan: TurnPlan
   readonly #pace: Pace
@@ -33,12 +35,10 @@ export class Caller {
   readonly #steering = Steering.make()
   readonly #watchers = new Set<() => void>()
 
-  constructor(plan: TurnPlan, pace: Pace) {
+  constructor(plan: TurnPlan, pace: Pace, files: Map<string, string>) {
     this.#plan = plan
     this.#pace = pace
-    const { powers, files } = powersOf(plan, this.work, pace.scale)
-    this.#powers = powers
-    this.files = files
+    this.#powers = powersOf(plan, this.work, files, pace.scale)
   }
 
   #sleep(millis: number): Effect.Effect<void> {
@@ -103,7 +103,7 @@ export class Caller {
     return Effect.map(this.work.run(args), ({ text, isError }) => Tool.output(text, isError))
   }
 
-  runTurn(agent: Agent.Service): Effect.Effect<void, AgentError> {
+  runTurn(process: Process): Effect.Effect<void, AgentError> {
     const { prompt, conversation, moves } = this.#plan
     const run = (args: Schema.JsonObject): Effect.Effect<Tool.Output> =>
       Effect.tap(this.#work(args), ({ isError }) =>
@@ -111,8 +111,11 @@ export class Caller {
       )
     const tools = [{ ...definition, run, needsApproval: find(moves, "guard")?.needsApproval }]
     const steering = find(moves, "steer") && this.#steering
-    const events = agent.stream({ ...this.#settings, ...this.#powers, prompt, conversation, tools, steering })
-    const read = Stream.runForEach(events, (event) => this.#see(event))
+    const options = { ...this.#settings, ...this.#powers, prompt, conversation, tools, steering }
+    const see = (event: SeenEvent): Effect.Effect<void> => this.#see(event)
+    const handover = handoverIn(moves)
+    if (handover !== undefined) return withHandovers(handover, process, options, see)
+    const read = Effect.flatMap(process.agent, (agent) => Stream.runForEach(agent.stream(options), see))
     return steering ? Effect.raceFirst(read, Effect.andThen(this.#steer, Effect.never)) : read
   }
 
@@ -124,7 +127,7 @@ export class Caller {
   ): Effect.Effect<ReadonlyArray<Message.Message>, AgentError> {
     return Effect.gen({ self: this }, function* () {
       const messages = [...history, Message.user(this.#plan.prompt)]
-      while (true) {
+      for (let count = 0; count <= this.#plan.moves.length * MAX_STEPS_PER_MOVE; count++) {
         const step = (yield* steps).stream({ ...this.#settings, messages: [...messages], tools: [definition] })
         const events: Array<Steps.Event> = []
         yield* Stream.runForEach(step, (event) => {
@@ -148,6 +151,7 @@ export class Caller {
         )
         messages.push(...results)
       }
+      return yield* Effect.die(new Error("The steps never ended."))
     })
   }
 }

@@ -31,7 +31,9 @@ export class Coverage {
         runs.flatMap((run) => run.played),
       )
       // These moves are played as steps with other names.
-      const compound = plan.moves.map(({ type }) => type).filter((type) => type === "reuse" || type === "builtin")
+      const compound = plan.moves
+        .map(({ type }) => type)
+        .filter((type) => ["reuse", "again", "loop", "builtin"].includes(type))
       if (runs.some((run) => run.hasEndedTurn)) count(this.#messages, compound)
       const met = plan.moves.filter(isFault).slice(0, runs.length)
       count(

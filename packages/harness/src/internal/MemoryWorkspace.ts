@@ -1,71 +1,126 @@
 /** A workspace in memory, whose calls are named by their tags and written down in the turn's ledger. */
+import { reconcile } from "@caretwire/agent/shared/Merge"
+import * as Seen from "@caretwire/agent/shared/Seen"
 import * as Workspace from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
-import { tagIn } from "./tags.ts"
-import { resultOf, type Work } from "./work.ts"
+import type { TurnPlan } from "../Trace.ts"
+import type { MoveOf } from "./moves.ts"
+import { markOf, NEW, NOTES, withLine } from "./notes.ts"
+import { tagIn, tagOf, tagsIn, turnOf } from "./tags.ts"
+import type { Work } from "./work.ts"
 
-/** Every edit adds its tag to this one file, above its last line, so that edits in parallel can undo each other. */
-export const NOTES = "notes.txt"
-export const LAST_LINE = "END"
-/** The service reads a file before it creates it. That read has this prefix, and is not a call of its own. */
-export const NEW = "new-"
+const failure = (_tag: "NotFound" | "InvalidRequest" | "Conflict", message: string): Workspace.WorkspaceError =>
+  new Workspace.WorkspaceError({ reason: { _tag }, message })
 
-const missing = new Workspace.WorkspaceError({ reason: { _tag: "NotFound" }, message: "There is no such file." })
-const unused = Effect.fail(
-  new Workspace.WorkspaceError({ reason: { _tag: "InvalidRequest" }, message: "No move asks for this." }),
-)
+const missing = Effect.fail(failure("NotFound", "There is no such file."))
+const unused = Effect.fail(failure("InvalidRequest", "No move asks for this."))
+const conflict = Effect.fail(failure("Conflict", "The file has changed. Read it again."))
 
-export const withLine = (text: string, tag: string): string => text.replace(LAST_LINE, `${tag}\n${LAST_LINE}`)
-
-const readResult = (text: string): Workspace.ReadResult => ({
-  content: { type: "text", text },
+const sizeOf = (text: string): { totalLines: number; bytes: number } => ({
   totalLines: text.split("\n").length,
   bytes: text.length,
 })
 
-export class MemoryWorkspace {
-  readonly files = new Map([[NOTES, LAST_LINE]])
+const readResult = (text: string): Workspace.ReadResult => ({ content: { type: "text", text }, ...sizeOf(text) })
 
+/** The tags that `text` has more often than `other`. */
+const beyond = (text: string, other: string): Array<string> => {
+  const rest = tagsIn(other)
+  return tagsIn(text).filter((tag) => !rest.includes(tag) || rest.splice(rest.indexOf(tag), 1).length === 0)
+}
+
+type Outcome<A> = Effect.Effect<A, Workspace.WorkspaceError>
+
+export class MemoryWorkspace {
+  readonly #files: Map<string, string>
+  readonly #plan: TurnPlan
   readonly #work: Work
   readonly #msOf: (tag: string) => number
+  readonly #uses = { start: 0, read: 0, write: 0 }
 
-  constructor(work: Work, msOf: (tag: string) => number) {
+  /** `files` lasts from turn to turn. */
+  constructor(files: Map<string, string>, plan: TurnPlan, work: Work, msOf: (tag: string) => number) {
+    this.#files = files
+    this.#plan = plan
     this.#work = work
     this.#msOf = msOf
+    this.#letUserSave("start")
   }
 
-  #call<A>(subject: string, finish: (tag: string) => A): Effect.Effect<A, Workspace.WorkspaceError> {
+  #letUserSave(after: MoveOf<"save">["after"]): void {
+    const count = ++this.#uses[after]
+    for (const [index, move] of this.#plan.moves.entries()) {
+      if (move.type !== "save" || move.after !== after || (after !== "start" && move.count !== count)) continue
+      const tag = tagOf(turnOf(this.#plan.prompt), index)
+      this.#files.set(NOTES, withLine(this.#files.get(NOTES) ?? "", markOf(index), tag))
+      this.#work.ledger.push({ type: "saved", tag })
+    }
+  }
+
+  #call<A>(subject: string, finish: (result: string, tag: string) => Outcome<A>): Outcome<A> {
     const tag = tagIn(subject)
-    return tag === undefined ? unused : this.#work.perform(tag, this.#msOf(tag), () => finish(tag))
+    if (tag === undefined) return unused
+    return Effect.flatten(this.#work.perform(tag, this.#msOf(tag), (result) => finish(result, tag)))
   }
 
-  #change<A>(subject: string, apply: (tag: string) => A): Effect.Effect<A, Workspace.WorkspaceError> {
-    return this.#call(subject, (tag) => {
+  #change<A>(subject: string, finish: (result: string) => A): Outcome<A> {
+    return this.#call(subject, (result, tag) => {
       this.#work.ledger.push({ type: "changed", tag })
-      return apply(tag)
+      return Effect.succeed(finish(result))
     })
   }
 
-  #read({ path }: Workspace.ReadRequest): Effect.Effect<Workspace.ReadResult, Workspace.WorkspaceError> {
+  #read({ path, seen }: Workspace.ReadRequest): Outcome<Workspace.ReadResult> {
     return Effect.suspend(() => {
-      const text = this.files.get(path)
+      const text = this.#files.get(path)
+      if (text !== undefined || path.startsWith(NEW))
+        seen?.set(path, Seen.afterRead(seen.get(path), Seen.viewOf(text ?? null)))
+      if (path === NOTES) this.#letUserSave("read")
       if (text !== undefined) return Effect.succeed(readResult(text))
-      return path.startsWith(NEW) ? Effect.fail(missing) : this.#call(path, (tag) => readResult(resultOf(tag)))
+      return path.startsWith(NEW) ? missing : this.#call(path, (result) => Effect.succeed(readResult(result)))
     })
   }
 
-  #write({
-    path,
-    content,
-    basis,
-  }: Workspace.WriteRequest): Effect.Effect<Workspace.WriteResult, Workspace.WorkspaceError> {
-    return this.#change(String(content), (tag) => {
-      const present = this.files.get(path)
-      // As a real workspace does, it merges a change that was made from an older text.
-      const text = present !== undefined && typeof basis === "string" ? withLine(present, tag) : String(content)
-      this.files.set(path, text)
-      const { totalLines, bytes } = readResult(String(content))
-      return { totalLines, bytes, diff: `+${tag}` }
+  #put(
+    { path, seen, basis }: Omit<Workspace.WriteRequest, "content">,
+    tag: string,
+    text: string,
+  ): Workspace.WriteResult {
+    const { ledger } = this.#work
+    const present = this.#files.get(path) ?? null
+    const known = seen?.get(path) ?? (typeof basis === "string" ? Seen.viewOf(basis) : undefined)
+    seen?.set(path, Seen.afterWrite(known, Seen.viewOf(present), Seen.viewOf(text)))
+    for (const lost of beyond(present ?? "", text)) ledger.push({ type: "discarded", tag: lost, by: tag })
+    if (tagsIn(text).includes(tag)) ledger.push({ type: "changed", tag })
+    this.#files.set(path, text)
+    if (path === NOTES) this.#letUserSave("write")
+    return { ...sizeOf(text), diff: `+${tag}`, text }
+  }
+
+  /** What is merged and what conflicts is decided by the rules that the workspace on disk uses. */
+  #write(request: Workspace.WriteRequest): Outcome<Workspace.WriteResult> {
+    return Effect.suspend(() => {
+      const { path, basis, seen } = request
+      const content = String(request.content)
+      // A write that changes nothing has no line of its own to be named by.
+      if (content === basis && content === this.#files.get(path))
+        return Effect.succeed({ ...sizeOf(content), diff: "" })
+      const [added = content] = beyond(content, basis ?? this.#files.get(path) ?? "")
+      return this.#call(added, (_, tag) => {
+        const present = this.#files.get(path) ?? null
+        const text = reconcile(request, present)
+        if (typeof text !== "string" || Seen.discarded(seen?.get(path), Seen.viewOf(present), Seen.viewOf(text)))
+          return conflict
+        return Effect.succeed({ ...this.#put(request, tag, text), ...(text === content && { text: undefined }) })
+      })
+    })
+  }
+
+  #edit({ path, edits, seen }: Workspace.EditRequest): Outcome<Workspace.WriteResult> {
+    return this.#call(JSON.stringify(edits), (_, tag) => {
+      const before = this.#files.get(path) ?? ""
+      const text = edits.reduce((whole, { oldText, newText }) => whole.replace(oldText, newText), before)
+      return Effect.succeed(this.#put({ path, seen }, tag, text))
     })
   }
 
@@ -76,14 +131,14 @@ export class MemoryWorkspace {
       rules: Effect.succeed([]),
       read: (request) => this.#read(request),
       list: () => unused,
-      glob: ({ glob }) => this.#call(glob, (tag) => ({ files: [resultOf(tag)], isTruncated: false })),
+      glob: ({ glob }) => this.#call(glob, (result) => Effect.succeed({ files: [result], isTruncated: false })),
       grep: () => unused,
       write: (request) => this.#write(request),
-      edit: () => unused,
-      delete: ({ path }) => this.#change(path, (tag) => ({ diff: `-${tag}`, bytes: 1 })),
+      edit: (request) => this.#edit(request),
+      delete: ({ path }) => this.#change(path, () => ({ diff: `-${path}`, bytes: 1 })),
       shell: ({ command }, onOutput = () => Effect.void) =>
         Effect.flatMap(
-          this.#change(command, (tag) => ({ stream: "stdout", text: resultOf(tag) }) as const),
+          this.#change(command, (text) => ({ stream: "stdout", text }) as const),
           (piece) => Effect.as(onOutput(piece), { output: [piece], exit: { _tag: "Exited", code: 0 }, durationMs: 1 }),
         ),
     }

@@ -28,6 +28,9 @@ const fullDisk = (): AgentError =>
   })
 
 export class Saboteur {
+  /** While this is set, the process counts as dead, and can save nothing. */
+  isKilled = false
+
   readonly #pace: Pace
   #connect: MoveOf<"connect"> | undefined
   #breakdown: MoveOf<"breakdown"> | undefined
@@ -41,6 +44,7 @@ export class Saboteur {
     this.#connect = find(moves, "connect")
     this.#breakdown = find(moves, "breakdown")
     this.#uses = 0
+    this.isKilled = false
   }
 
   #isDue(kind: MoveOf<"breakdown">["kind"]): boolean {
@@ -73,7 +77,7 @@ export class Saboteur {
   /** It is used once for each save. */
   store(real: ConversationStore.Service): ConversationStore.Service {
     const use = Effect.suspend(() =>
-      this.#isDue("store-fails") ? Effect.fail(fullDisk()) : this.#dieIfDue("store-dies"),
+      this.isKilled || this.#isDue("store-fails") ? Effect.fail(fullDisk()) : this.#dieIfDue("store-dies"),
     )
     return {
       ...real,

@@ -19,8 +19,19 @@ const delay: Make = (dice) => ({ type: "delay", ms: millis(dice) })
 
 const builtin: Make = (dice) => ({
   type: "builtin",
-  tool: dice.pick(["read", "glob", "edit", "edit", "edit", "write", "delete", "shell"]),
+  tool: dice.pick(["read", "glob", "edit", "edit", "edit", "write", "delete", "shell", "shell", "view", "rewrite"]),
   ms: millis(dice),
+})
+const again: Make = (dice) => ({ type: "again", back: dice.pick([0, 0, 1, 1, 2]) })
+const ids: Make = (dice) => ({
+  type: "ids",
+  kind: dice.pick(["shared", "shared", "alternating", "missing", "missing", "mixed"]),
+})
+const handover: Make = (dice) => ({ type: "handover", how: dice.pick(["failed", "stopped", "killed"]) })
+const save: Make = (dice) => ({
+  type: "save",
+  after: dice.pick(["start", "read", "read", "read", "write"]),
+  count: dice.pick([1, 1, 2, 2, 3]),
 })
 const question: Make = (dice) => ({ type: "question", ms: millis(dice), isAsync: dice.chance(30) })
 const steer: Make = (dice) => ({
@@ -49,6 +60,8 @@ const serviceMoves: readonly [Make, ...Array<Make>] = [
   query,
   delay,
   delay,
+  again,
+  () => ({ type: "await" }),
   (dice) => ({ type: "reuse", how: dice.pick(["fewer-arguments", "after-another"]) }),
   (dice) => ({ type: "notice", size: dice.chance(15) ? "huge" : "short" }),
   (dice) => ({ type: "exec", field: dice.pick([2, 3, 5, 7, 8, 14, 17, 20, 27, 36, 41, 44, 45, 52, 99, 99]) }),
@@ -114,6 +127,9 @@ const settings: ReadonlyArray<readonly [number, Make]> = [
   [30, (dice) => ({ type: "approve", ms: millis(dice) })],
   [10, (dice) => ({ type: "timeout", ms: 1 + millis(dice) })],
   [15, (dice) => ({ type: "retries", count: dice.below(2) })],
+  [20, ids],
+  [15, save],
+  [15, handover],
   [20, () => ({ type: "restart" })],
   [15, (dice) => ({ type: "steps", repeats: dice.chance(40) })],
 ]
@@ -123,10 +139,48 @@ const turn = (dice: Dice): Array<Move> => {
   const powers = dice.times(dice.pick([0, 0, 0, 1, 2, 3]), () => (dice.chance(80) ? builtin : question)(dice))
   for (const added of [...powers, ...dice.times(dice.pick([0, 0, 0, 1, 1, 2]), () => fault(dice))])
     moves.splice(dice.below(moves.length + 1), 0, added)
+  if (dice.chance(2)) moves.splice(dice.below(moves.length + 1), 0, { type: "loop", count: dice.pick([24, 30]) })
   // Models think first, so that is where many breaks fall.
   if (dice.chance(25)) moves.unshift({ type: "thinking" }, ...dice.times(dice.chance(25) ? 1 : 0, () => fault(dice)))
   return [...settings.flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : [])), ...moves]
 }
+
+const onNotes: Make = (dice) => ({
+  type: "builtin",
+  tool: dice.pick(["edit", "edit", "edit", "view", "view", "rewrite", "rewrite"]),
+  ms: dice.pick([0, 1, 100]),
+})
+
+/** Work on files that is broken off and resumed, with little else in the way. Most faults with repeats need all of that. */
+const workingTurn = (dice: Dice): Array<Move> => {
+  const wait = (): Move => ({ type: dice.pick(["await", "await", "await", "thinking"]) })
+  const moves = dice
+    .times(2 + dice.below(5), () => dice.pick([call, call, builtin, onNotes, onNotes, onNotes, again, again])(dice))
+    .flatMap((move) => (dice.chance(50) ? [move, wait()] : [move]))
+  for (let count = dice.pick([0, 1, 1, 2]); count > 0; count--) {
+    const kind = dice.pick(["reset", "drop", "unavailable"])
+    const before = dice.pick([[], [delay(dice)], [wait()], [wait()]])
+    moves.splice(1 + dice.below(moves.length), 0, ...before, { type: "fault", kind })
+  }
+  const chosen = (
+    [
+      [65, ids],
+      [55, handover],
+      [60, save],
+      [25, save],
+      ...settings.map(([percent, make]) => [percent / 4, make] as const),
+    ] as const
+  ).flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : []))
+  return [...chosen, ...moves, text(dice)]
+}
+
+/** A deadline that only the wait for a person overruns is rare by chance. */
+const slowApproval = (dice: Dice): Array<Move> => [
+  { type: "timeout", ms: 1000 },
+  { type: "guard", policy: dice.pick(["allows", "declines"]), ms: dice.pick([1000, 7000]), needsApproval: true },
+  ...dice.times(1 + dice.below(3), () => ({ ...dice.pick([call, builtin])(dice), ms: dice.pick([0, 1, 20]) })),
+  text(dice),
+]
 
 /** Chance alone puts these two together in few cases, and a short check would then miss a tool that runs twice. */
 const repeatedCall = (dice: Dice): Array<Move> =>
@@ -134,10 +188,11 @@ const repeatedCall = (dice: Dice): Array<Move> =>
 
 export const generateMoves = (seed: number): Array<Move> => {
   const dice = new Dice(seed)
+  const nextTurn = dice.chance(2) ? slowApproval : dice.chance(30) ? workingTurn : turn
   const later = dice.times(dice.pick([0, 0, 1, 1, 2]), (): Array<Move> => [
     { type: "turn", conversation: dice.pick(["a", "a", "b"]) },
-    ...turn(dice),
+    ...nextTurn(dice),
   ])
-  const first = turn(dice)
+  const first = nextTurn(dice)
   return [...(dice.chance(15) ? repeatedCall(dice) : []), ...first, ...later.flat()]
 }

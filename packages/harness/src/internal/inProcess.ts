@@ -20,7 +20,9 @@ import * as References from "effect/References"
 import * as Scope from "effect/Scope"
 import type { Trace, TurnPlan, TurnTrace } from "../Trace.ts"
 import { Caller } from "./Caller.ts"
+import type { Process } from "./handover.ts"
 import { find } from "./moves.ts"
+import { BLANK_NOTES, NOTES } from "./notes.ts"
 import { runsOf, secretsOf, stillOpen } from "./observe.ts"
 import { hangMs, type Pace, VIRTUAL } from "./pace.ts"
 import { API_KEY, type Plan, TOKEN } from "./plan.ts"
@@ -89,10 +91,20 @@ export const playInProcess = Effect.fnUntraced(function* (
     return step
   }
 
+  const processOf = ({ conversation, prompt }: TurnPlan): Process => ({
+    agent: Effect.sync(() => Context.get(client.context, Agent)),
+    kill: Effect.sync(() => (saboteur.isKilled = true)),
+    replace: Effect.map(Effect.uninterruptible(restart), () => void (saboteur.isKilled = false)),
+    hasStoredPrompt: Effect.map(Effect.orDie(store.read(conversation)), (found) =>
+      JSON.stringify(found?.messages ?? []).includes(prompt),
+    ),
+  })
+
+  const files = new Map([[NOTES, BLANK_NOTES]])
   const histories = new Map<string, ReadonlyArray<Message>>()
   const converse = (caller: Caller, turn: TurnPlan): Effect.Effect<unknown, unknown> => {
     const prepare = find(turn.moves, "restart") ? restart : Effect.void
-    if (stepwise === undefined) return Effect.flatMap(prepare, () => caller.runTurn(Context.get(client.context, Agent)))
+    if (stepwise === undefined) return Effect.flatMap(prepare, () => caller.runTurn(processOf(turn)))
     const steps = Effect.map(Effect.uninterruptible(prepare), () => Context.get(client.context, Steps))
     return Effect.map(caller.runSteps(steps, histories.get(turn.conversation) ?? [], stepwise.repeats), (history) =>
       histories.set(turn.conversation, history),
@@ -101,7 +113,7 @@ export const playInProcess = Effect.fnUntraced(function* (
 
   const turns: Array<Omit<TurnTrace, "runs">> = []
   for (const turn of plan.turns) {
-    const caller = new Caller(turn, pace)
+    const caller = new Caller(turn, pace, files)
     saboteur.beginTurn(turn.moves)
     const fiber = yield* Effect.forkDetach(
       Effect.raceFirst(
@@ -123,13 +135,13 @@ export const playInProcess = Effect.fnUntraced(function* (
       ...(yield* stillOpen("running tools", () => caller.work.running)),
       ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers, renewalMs) : []),
     ]
-    const { events, work, unstableSteps, files, steered } = caller
+    const { events, work, unstableSteps, steered } = caller
     turns.push({
       plan: turn,
       events,
       toolRuns: work.started,
       ledger: work.ledger,
-      files,
+      files: new Map(files),
       steering: steered,
       unstableSteps,
       ending,

@@ -14,12 +14,21 @@ export const ServiceMove = Schema.Union([
   move("text", { size: Size }),
   move("thinking", {}),
   move("notice", { size: Size }),
-  /** The tool takes `ms`, and then succeeds or fails. A `repeated` id asks for the last call again. */
+  /** The tool takes `ms`, and then succeeds or fails. A `repeated` id resends the last request, unannounced. */
   move("call", { id: Schema.Literals(["safe", "unsafe", "repeated"]), ms: Millis, fails: Schema.Boolean }),
   /** A call's id comes again for a new call: with one argument fewer, or unchanged after another call. */
   move("reuse", { how: Schema.Literals(["fewer-arguments", "after-another"]) }),
-  /** A call to the workspace, which takes `ms`. Every edit is of the same file. */
-  move("builtin", { tool: Schema.Literals(["read", "glob", "edit", "write", "delete", "shell"]), ms: Millis }),
+  /** After the open calls have ended, the model makes an earlier call again, with its id. 0 is the last call. */
+  move("again", { back: between(0, 5) }),
+  /** The model makes `count` equal calls, one after another, and each gives the same result. */
+  move("loop", { count: between(1, 30) }),
+  /** A call to the workspace, which takes `ms`. `view` reads, `edit` adds to and `rewrite` replaces one shared file. */
+  move("builtin", {
+    tool: Schema.Literals(["read", "glob", "edit", "write", "delete", "shell", "view", "rewrite"]),
+    ms: Millis,
+  }),
+  /** Ends a batch of calls. */
+  move("await", {}),
   /** The user answers after `ms`. */
   move("question", { ms: Millis, isAsync: Schema.Boolean }),
   move("withdraw", {}),
@@ -71,6 +80,12 @@ export const SettingMove = Schema.Union([
     ms: between(0, 2000),
     hasLongIds: Schema.Boolean,
   }),
+  /** The turn's calls all have one id, take turns with two, have none, or have a mix of their own, a shared one and none. */
+  move("ids", { kind: Schema.Literals(["shared", "alternating", "missing", "mixed"]) }),
+  /** The user adds a line to the shared file: at the turn's start, or just after its `count`th read or write. */
+  move("save", { after: Schema.Literals(["start", "read", "write"]), count: between(1, 5) }),
+  /** At each break the turn fails, or its process is stopped or killed. A new process resumes it from the store. */
+  move("handover", { how: Schema.Literals(["failed", "stopped", "killed"]) }),
   /** The first connection takes `ms`, and then perhaps is refused. */
   move("connect", { ms: Millis, isRefused: Schema.Boolean }),
   move("cancel", { after: Schema.Literals(["events", "ms"]), count: Millis }),
@@ -139,6 +154,7 @@ export const isTrouble = (move: Move): boolean =>
   isFault(move) ||
   isHurried(move) ||
   move.type === "breakdown" ||
+  move.type === "loop" ||
   (move.type === "limit" && move.kind === "two-calls") ||
   (move.type === "connect" && move.isRefused)
 
@@ -155,6 +171,13 @@ export const isInterfering = (move: Move): boolean =>
 /** Whether the service goes quiet for good, so that the client needs a short idle timeout to get past it. */
 export const isStall = (move: Move): boolean =>
   (move.type === "fault" && move.kind === "stall") || (move.type === "cut" && move.how === "silence")
+
+/** Steering belongs to one process, and a slow reader hears of a break too late. Such turns are not handed over. */
+export const handoverIn = (moves: ReadonlyArray<Move>): MoveOf<"handover"> | undefined =>
+  find(moves, "steer") || find(moves, "slow-reader") ? undefined : find(moves, "handover")
+
+/** Whether a call may come under an id that does not tell it from another. */
+export const blursIds = ({ type }: Move): boolean => type === "reuse" || type === "again" || type === "ids"
 
 export const isTokenExpiry = (move: Move): boolean => move.type === "fault" && move.kind === "expire-token"
 

@@ -18,7 +18,7 @@ export const VIRTUAL: Pace = { scale: 1, shortIdleMs: 10_000, idleMs: 30_000, ha
 export const REAL: Pace = { scale: 1 / 50, shortIdleMs: 500, idleMs: 30_000, hangMs: 60_000, graceMs: 5000 }
 export const OUTSIDE: Pace = { ...REAL, idleMs: 5000, hangMs: 20_000 }
 
-const ANNOUNCING = ["call", "reuse", "builtin", "question", "captured"]
+const ANNOUNCING = ["call", "reuse", "loop", "builtin", "question", "captured"]
 
 /**
  * A client may wait minutes for a call that has been announced, which only the virtual clock can sit out. So in real time,

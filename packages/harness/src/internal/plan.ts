@@ -2,7 +2,7 @@
 import type { Reply, Scenario, Step } from "@caretwire/simulator/Scenario"
 import type { Case } from "../Case.ts"
 import type { TurnPlan } from "../Trace.ts"
-import { byTurn, type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
+import { blursIds, byTurn, type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
 import { scriptOf } from "./script.ts"
 import { promptOf } from "./tags.ts"
 
@@ -39,6 +39,8 @@ const faultSteps: Record<Extract<Fault, { type: "fault" }>["kind"], ReadonlyArra
   "broken-frame": [{ type: "frame", base64: base64(0x0a, 0x7f, 0x01) }, { type: "stall" }],
   "http-503": [],
 }
+
+const isResend = (move: Move): boolean => move.type === "call" && move.id === "repeated"
 
 const isStep = (item: Step | Fault): item is Step => !isFault(item)
 
@@ -83,8 +85,12 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
   const turns = byTurn(moves).map(({ conversation, moves: own }, index): TurnPlan => {
     const prompt = promptOf(index)
     const script = scriptOf(own, index, scale)
+    // If every step opens a Run, and each Run begins with old calls that count as new, the turn can never end.
+    const wouldLoop =
+      find(moves, "steps") && find(own, "restart") && own.some((move) => blursIds(move) || isResend(move))
+    const repeatsCalls = index % 2 === 0 && !wouldLoop
     // Later turns come first, for a client that quotes earlier prompts in its new one.
-    replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls: index % 2 === 0, ...styleOf(own, scale) }))
+    replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls, ...styleOf(own, scale) }))
     const all = (type: "text" | "thinking"): string =>
       script.map((item) => (item.type === type ? item.text : "")).join("")
     return { conversation, prompt, moves: own, text: all("text"), thinking: all("thinking") }

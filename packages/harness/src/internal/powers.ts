@@ -4,17 +4,25 @@ import type * as Question from "@caretwire/agent/Question"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
 import type { TurnPlan } from "../Trace.ts"
-import { MemoryWorkspace, NEW } from "./MemoryWorkspace.ts"
+import { MemoryWorkspace } from "./MemoryWorkspace.ts"
 import { find, type MoveOf } from "./moves.ts"
-import { moveOf, tagIn } from "./tags.ts"
-import { resultOf, type Work } from "./work.ts"
+import { NEW } from "./notes.ts"
+import { moveOf, tagIn, tagsIn } from "./tags.ts"
+import type { Work } from "./work.ts"
+
+const newTextIn = (json: string): string => json.match(/"newText":"[^"]*"/g)?.join() ?? ""
 
 const policyOf = ({ policy, ms }: MoveOf<"guard">, work: Work, scale: number): Policy.Policy | undefined => {
   if (policy === "none") return undefined
   let asked = 0
   return ({ args, access }) => {
     const subject = JSON.stringify(args)
-    const tag = tagIn(subject)
+    // An edit's arguments also hold the lines around its own, once as old text and once as new.
+    const tags = tagsIn(subject)
+    const isOwn = (one: string): boolean =>
+      tagsIn(newTextIn(subject)).filter((other) => other === one).length * 2 >
+      tags.filter((other) => other === one).length
+    const tag = tags.find(isOwn) ?? tagIn(subject)
     // The read that begins an edit or a write is let through, so that the write itself is put to the test.
     if (tag === undefined || (access === "read" && subject.includes(NEW))) return Effect.succeed(Policy.allow)
     const isAllowed = policy === "allows" || (policy === "alternates" && asked++ % 2 === 0)
@@ -33,27 +41,20 @@ const limitsOf = ({ kind }: MoveOf<"limit">, scale: number): Turn.Limits =>
     "one-second": { callTimeout: 1000 * scale },
   })[kind]
 
-export const powersOf = (
-  plan: TurnPlan,
-  work: Work,
-  scale: number,
-): { readonly powers: Turn.Powers; readonly files: ReadonlyMap<string, string> } => {
+export const powersOf = (plan: TurnPlan, work: Work, files: Map<string, string>, scale: number): Turn.Powers => {
   const { moves } = plan
   const msOf = (tag: string): number => {
     const move = moveOf(plan, tag)
     return move !== undefined && "ms" in move ? move.ms * scale : 0
   }
   const [guard, limit] = [find(moves, "guard"), find(moves, "limit")]
-  const workspace = new MemoryWorkspace(work, msOf)
+  const workspace = new MemoryWorkspace(files, plan, work, msOf)
   const onQuestion: Question.Handler = ({ questions }) =>
-    Effect.forEach(questions, ({ id }) => work.perform(id, msOf(id), () => ({ id, text: resultOf(id) })))
+    Effect.forEach(questions, ({ id }) => work.perform(id, msOf(id), (text) => ({ id, text })))
   return {
-    files: workspace.files,
-    powers: {
-      workspace: find(moves, "builtin") && workspace.service(guard?.needsApproval ? [] : ["write", "shell"]),
-      policy: guard && policyOf(guard, work, scale),
-      onQuestion: find(moves, "question") && onQuestion,
-      limits: limit && limitsOf(limit, scale),
-    },
+    workspace: find(moves, "builtin") && workspace.service(guard?.needsApproval ? [] : ["write", "shell"]),
+    policy: guard && policyOf(guard, work, scale),
+    onQuestion: find(moves, "question") && onQuestion,
+    limits: limit && limitsOf(limit, scale),
   }
 }

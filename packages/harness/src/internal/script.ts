@@ -1,27 +1,37 @@
 /** Turns the moves of one turn into the simulator's steps. */
 import type { Step } from "@caretwire/simulator/Scenario"
-import { LAST_LINE, NEW, NOTES, withLine } from "./MemoryWorkspace.ts"
 import { type Fault, find, isFault, type Move, type MoveOf } from "./moves.ts"
+import { BLANK_NOTES, markOf, NEW, NOTES, withLine } from "./notes.ts"
 import { tagOf } from "./tags.ts"
 import { TOOL } from "./work.ts"
 
 const padding = { short: "", unicode: "é😀\u2028", long: "x".repeat(300), huge: "x".repeat(1_100_000) }
 
-const MODEL_OUTPUT = ["text", "thinking", "call", "reuse", "builtin", "question", "end-turn"]
+const MODEL_OUTPUT = ["text", "thinking", "call", "reuse", "again", "loop", "builtin", "question", "end-turn"]
+
+type CallStep = Extract<Step, { type: "call" | "read" | "glob" | "edit" | "write" | "delete" | "shell" }>
 
 const reuse = (tag: string, { how }: MoveOf<"reuse">): Array<Step> => {
-  const call = (id: string, more?: { dryRun: true }): Array<Step> => [
-    { type: "call", id, name: TOOL, args: { tag: id, ms: 0, fails: false, ...more } },
+  const call = (wireId: string, id: string, more?: { dryRun: true }): Array<Step> => [
+    { type: "call", id, wireId, name: TOOL, args: { tag: wireId, ms: 0, fails: false, ...more } },
     { type: "await" },
   ]
   return how === "fewer-arguments"
-    ? [...call(tag, { dryRun: true }), ...call(tag)]
-    : [...call(tag), ...call(`${tag}2`), ...call(tag)]
+    ? [...call(tag, tag, { dryRun: true }), ...call(tag, `${tag}-again`)]
+    : [...call(tag, tag), ...call(`${tag}2`, `${tag}2`), ...call(tag, `${tag}-again`)]
 }
 
+const loop = (tag: string, { count }: MoveOf<"loop">): Array<Step> =>
+  Array.from({ length: count }, (_, round): Array<Step> => [
+    { type: "await" },
+    { type: "call", id: `${tag}-loop${round}`, name: TOOL, args: { tag, ms: 0, fails: false, isSteady: true } },
+    { type: "await" },
+  ]).flat()
+
 /** Each is sent even if the client hides the tool, as the service has been seen to do. */
-const builtin = (tag: string, { tool }: MoveOf<"builtin">): Step => {
+const builtin = (tag: string, index: number, { tool }: MoveOf<"builtin">): CallStep => {
   const call = { id: tag, isForced: true }
+  const mark = markOf(index)
   switch (tool) {
     case "read":
     case "delete":
@@ -29,7 +39,13 @@ const builtin = (tag: string, { tool }: MoveOf<"builtin">): Step => {
     case "glob":
       return { ...call, type: tool, pattern: `${tag}*` }
     case "edit":
-      return { ...call, type: tool, path: NOTES, oldText: LAST_LINE, newText: withLine(LAST_LINE, tag) }
+      return { ...call, type: tool, path: NOTES, oldText: mark, newText: withLine(mark, mark, tag) }
+    case "view":
+      return { ...call, type: "read", path: NOTES }
+    case "rewrite": {
+      const text = withLine(BLANK_NOTES, mark, tag)
+      return { ...call, type: "write", path: NOTES, text, ...(index % 4 === 3 && { form: "direct" }) }
+    }
     case "write":
       return { ...call, type: tool, path: `${NEW}${tag}.txt`, text: tag }
     case "shell":
@@ -37,10 +53,32 @@ const builtin = (tag: string, { tool }: MoveOf<"builtin">): Step => {
   }
 }
 
+const WIRE_IDS: Record<MoveOf<"ids">["kind"], ReadonlyArray<string | undefined>> = {
+  shared: ["call_0"],
+  alternating: ["call_0", "call_1"],
+  missing: [""],
+  mixed: [undefined, "call_0", "", "call_0"],
+}
+
+/** Without an id, a built-in tool takes its `pi_*` form, whose announcement still has one. */
+const withId = <S extends CallStep>(step: S, index: number, ids: MoveOf<"ids"> | undefined): S => {
+  const wireId = ids && WIRE_IDS[ids.kind][index % WIRE_IDS[ids.kind].length]
+  if (wireId === undefined) return step
+  const isPi = wireId === "" && step.type !== "call" && step.type !== "delete"
+  return isPi ? { ...step, wireId: step.id, form: "pi" } : { ...step, wireId }
+}
+
+/** The same request under a name of its own, so that a resumed Run can tell how far the turn has come. */
+const madeAgain = <S extends CallStep>(step: S, index: number): S => ({
+  ...step,
+  id: `${step.id}-${index}`,
+  wireId: step.wireId ?? step.id,
+})
+
 const WORKSPACE_EXECS = [2, 3, 5, 7, 8, 14, 45, 52]
 const QUESTION_QUERY = 3
 
-/** A bare request that the turn would serve becomes a call with no id, which a resumed Run cannot know to be done. */
+/** A bare request that the turn would serve has no tag, and a resumed Run cannot know it to be done. */
 const isServed = (move: Move, moves: ReadonlyArray<Move>): boolean =>
   move.type === "exec"
     ? WORKSPACE_EXECS.includes(move.field) && find(moves, "builtin") !== undefined
@@ -48,7 +86,10 @@ const isServed = (move: Move, moves: ReadonlyArray<Move>): boolean =>
 
 export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: number): Array<Step | Fault> => {
   let lastCall: Extract<Step, { type: "call" }> | undefined
-  let hasEnded = false
+  let [hasEnded, hasSpoken] = [false, false]
+  const calls: Array<CallStep> = []
+  const ids = find(moves, "ids")
+  const remember = (step: CallStep): Array<Step> => (calls.push(step), [step])
   // A resumed Run plays on from the last call with a result, so it would say again what was said during a question.
   const mayTalkOn = !moves.some(isFault) || !moves.some(({ type }) => type === "text" || type === "thinking")
   return moves.flatMap((move, index): Array<Step | Fault> => {
@@ -57,7 +98,8 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
     if (hasEnded && MODEL_OUTPUT.includes(move.type)) return []
     if (isServed(move, moves)) return []
     // After another call, the last call's id would stand for a new one.
-    if (["reuse", "builtin", "question"].includes(move.type)) lastCall = undefined
+    if (["reuse", "again", "loop", "builtin", "question"].includes(move.type)) lastCall = undefined
+    hasSpoken ||= move.type === "text" || move.type === "thinking"
     switch (move.type) {
       case "text":
       case "notice":
@@ -67,13 +109,26 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
       case "call": {
         const id = move.id === "unsafe" ? `${tag}|\n${"y".repeat(70)}` : tag
         const args = { tag, ms: Math.ceil(move.ms * scale), fails: move.fails }
-        if (move.id !== "repeated" || lastCall === undefined) lastCall = { type: "call", id, name: TOOL, args }
-        return [{ ...lastCall }]
+        // A request without an id cannot be told from a new call, so it is never resent.
+        if (move.id === "repeated" && lastCall !== undefined && lastCall.wireId !== "") {
+          if (hasSpoken) lastCall = madeAgain(lastCall, index)
+          hasSpoken = false
+          return [{ ...lastCall, isResent: true }]
+        }
+        hasSpoken = false
+        lastCall = withId({ type: "call", id, name: TOOL, args }, index, ids)
+        return remember(lastCall)
       }
+      case "again": {
+        const step = calls.at(-1 - (move.back % calls.length))
+        return step === undefined ? [] : [{ type: "await" }, madeAgain(step, index)]
+      }
+      case "loop":
+        return loop(tag, move)
       case "reuse":
         return reuse(tag, move)
       case "builtin":
-        return [builtin(tag, move)]
+        return remember(withId(builtin(tag, index, move), index, ids))
       case "question":
         return [
           { type: "question", id: tag, questions: [{ id: tag, prompt: "Which?" }], isAsync: move.isAsync && mayTalkOn },
@@ -87,6 +142,7 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
       case "end-turn":
         hasEnded = true
         return [move]
+      case "await":
       case "exec":
       case "query":
       case "blob":

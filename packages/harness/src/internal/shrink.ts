@@ -22,6 +22,10 @@ const simplerMoves = (move: Move): Array<Move | false> => {
     case "steer":
     case "cancel":
       return [move.count > 1 && { ...move, count: move.count >> 1 }]
+    case "again":
+      return [move.back > 0 && { ...move, back: move.back - 1 }]
+    case "save":
+      return [move.count > 1 && { ...move, count: move.count - 1 }]
     case "steps":
       return [move.repeats && { ...move, repeats: false }]
     case "end-turn":

@@ -4,6 +4,8 @@ import type { Move } from "./moves.ts"
 
 export const promptOf = (turnIndex: number): string => `Prompt t${turnIndex}p.`
 
+export const turnOf = (prompt: string): number => Number(/\d+/.exec(prompt)?.[0])
+
 export const tagOf = (turnIndex: number, moveIndex: number): string => `t${turnIndex}m${moveIndex}x`
 
 /** A move with two calls adds a 2 for the second. */

@@ -13,11 +13,19 @@ export const definition = {
 }
 
 const readArgs = Schema.decodeUnknownOption(
-  Schema.Struct({ tag: Schema.String, ms: Schema.Number, fails: Schema.Boolean }),
+  Schema.Struct({
+    tag: Schema.String,
+    ms: Schema.Number,
+    fails: Schema.Boolean,
+    isSteady: Schema.optionalKey(Schema.Boolean),
+  }),
 )
 
 /** A later run says so, which tells its result from a remembered one. */
 export const resultOf = (tag: string, run = 1): string => `Result ${tag}.${run === 1 ? "" : ` Run ${run}.`}`
+
+/** The part of an answer that names one run of a tool. */
+export const executionIn = (text: string): string | undefined => /Result \w+\.( Run \d+\.)?/.exec(text)?.[0]
 
 /** Runs the calls of one turn, and writes them down. */
 export class Work {
@@ -30,13 +38,18 @@ export class Work {
   }
 
   /** A call that is interrupted takes a moment to tidy up, so a client that does not wait for it leaves it running. */
-  perform<A>(tag: string, ms: number, finish: () => A): Effect.Effect<A> {
+  perform<A>(tag: string, ms: number, finish: (result: string) => A): Effect.Effect<A> {
     return Effect.acquireUseRelease(
       Effect.sync(() => {
         this.ledger.push({ type: "started", tag })
         this.running++
+        return resultOf(tag, this.started.filter((other) => other === tag).length)
       }),
-      () => Effect.map(ms === 0 ? Effect.void : Effect.onInterrupt(Effect.sleep(ms), () => Effect.sleep(1)), finish),
+      (result) =>
+        Effect.map(ms === 0 ? Effect.void : Effect.onInterrupt(Effect.sleep(ms), () => Effect.sleep(1)), () => {
+          this.ledger.push({ type: "ended", tag })
+          return finish(result)
+        }),
       () => Effect.sync(() => this.running--),
     )
   }
@@ -46,9 +59,8 @@ export class Work {
       const read = readArgs(args)
       if (Option.isNone(read))
         return Effect.succeed({ text: `These are not the call's arguments: ${JSON.stringify(args)}`, isError: true })
-      const { tag, ms, fails } = read.value
-      const text = resultOf(tag, this.started.filter((other) => other === tag).length + 1)
-      return this.perform(tag, ms, () => ({ text, isError: fails }))
+      const { tag, ms, fails, isSteady } = read.value
+      return this.perform(tag, ms, (result) => ({ text: isSteady ? resultOf(tag) : result, isError: fails }))
     })
   }
 }

@@ -57,7 +57,7 @@ export const hasPlayed = ({ runs }: TurnTrace, ...steps: Array<string>): boolean
 
 /** A client may give up on a model after 12 refusals, and a resumed Run asks for each again. */
 export const mayBeRefusedTooOften = ({ plan }: TurnTrace): boolean =>
-  plan.moves.filter(({ type }) => type === "exec" || type === "builtin").length > 6
+  plan.moves.filter(({ type }) => type === "exec" || type === "builtin" || type === "again").length > 6
 
 /** A token that expired in an earlier turn may still be the client's, and is then one more fault of this one. */
 export const mayHoldDeadToken = (earlier: ReadonlyArray<TurnTrace>): boolean =>

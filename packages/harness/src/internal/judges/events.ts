@@ -1,5 +1,5 @@
 /** What the caller must be told. */
-import { isHurried, isTrouble } from "../moves.ts"
+import { handoverIn, isHurried, isTrouble } from "../moves.ts"
 import { TOOL } from "../work.ts"
 import { brief, eachTurn, has, textOf } from "./Judge.ts"
 
@@ -33,7 +33,9 @@ export const eventsIntact = eachTurn({
     if (ending !== "finish") return undefined
     const count = (wanted: string): number => events.filter(({ type }) => type === wanted).length
     const [calls, results, whole] = [count("tool-call"), count("tool-result"), events.at(-1)?.text]
-    if (whole !== undefined && whole !== textOf(turn)) return `the finish has the text ${brief(whole)}`
+    // A finish has only the text of its own process.
+    const isWhole = handoverIn(plan.moves) ? textOf(turn).endsWith(whole ?? "") : whole === textOf(turn)
+    if (whole !== undefined && !isWhole) return `the finish has the text ${brief(whole)}`
     // The small contract does not report calls.
     if (!supports && calls < toolRuns.length) return `${toolRuns.length} tools ran, and ${calls} calls were reported`
     if (!isStepwise && results !== calls) return `${calls} calls were reported, and ${results} results`

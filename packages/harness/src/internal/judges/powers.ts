@@ -1,16 +1,24 @@
-/** What must hold for approvals, changes to the workspace, and steering. */
+/** What must hold for approvals, waits for a person, and steering. */
 import type { RunLog } from "@caretwire/simulator/RunLog"
 import type { SteeringTrace, TurnTrace } from "../../Trace.ts"
-import { find, isFault, isStoreBreakdown } from "../moves.ts"
-import { moveOf, tagsIn } from "../tags.ts"
+import { find, isFault, isStoreBreakdown, isTrouble, type Move } from "../moves.ts"
+import { moveOf } from "../tags.ts"
 import { historyOf } from "./history.ts"
-import { brief, eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
+import {
+  brief,
+  eachTurn,
+  eachTurnWhere,
+  type Finding,
+  mayBeRefusedTooOften,
+  mayHoldDeadToken,
+  outcome,
+} from "./Judge.ts"
 
 /** Questions are not calls that a policy sees, and without a policy, reading needs no permission. */
 const isGuarded = ({ plan }: TurnTrace, tag: string): boolean => {
   const [guard, move] = [find(plan.moves, "guard"), moveOf(plan, tag)]
   if (guard === undefined || move?.type === "question") return false
-  const isRead = move?.type === "builtin" && (move.tool === "read" || move.tool === "glob")
+  const isRead = move?.type === "builtin" && ["read", "glob", "view"].includes(move.tool)
   return guard.policy !== "none" || (guard.needsApproval && !isRead)
 }
 
@@ -31,28 +39,30 @@ export const onlyApprovedRuns = eachTurnWhere(
   },
 )
 
-const CHANGES = ["edit", "write", "delete", "shell"]
+/** How long the turn's moves take, apart from the waits for a person. */
+const busyMs = ({ plan: { moves }, runs }: TurnTrace): number => {
+  const requests = runs.reduce((sum, { calls }) => sum + calls.length, moves.length)
+  const isOnce = ({ type }: Move): boolean => type === "delay" || type === "connect"
+  const isWaiting = ({ type }: Move): boolean => type === "guard" || type === "question" || type === "timeout"
+  return moves.reduce(
+    (sum, move) => sum + ("ms" in move && !isWaiting(move) ? move.ms * (isOnce(move) ? 1 : requests) : 0),
+    0,
+  )
+}
 
-const changesOf = ({ ledger = [] }: TurnTrace): Array<string> =>
-  ledger.flatMap(({ type, tag }) => (type === "changed" ? [tag] : []))
-
-export const writesOnce = eachTurn({
-  isExercised: (turn) => changesOf(turn).length > 0,
-  judge: (turn) => {
-    const changes = changesOf(turn)
-    const twice = changes.find((tag, index) => changes.indexOf(tag) < index)
-    if (twice !== undefined) return `the change ${twice} was made twice`
-    const told = turn.runs
-      .flatMap((run) => run.builtins)
-      .filter(({ tool, isError }) => CHANGES.includes(tool) && !isError)
-    const unmade = told.find(({ id }) => !changes.includes(id))
-    if (unmade !== undefined)
-      return `the model was told that the ${unmade.tool} ${unmade.id} succeeded, but it was never made`
-    const kept = tagsIn([...(turn.files?.values() ?? [])].join())
-    const undone = told.find(({ id, tool }) => (tool === "edit" || tool === "write") && !kept.includes(id))
-    return undone && `the ${undone.tool} ${undone.id} succeeded, and another one overwrote it`
+export const waitsForPeople = eachTurnWhere(
+  (turn, { isStepwise, isDeterministic }, earlier) => {
+    const { moves } = turn.plan
+    const [timeout, ...others] = moves.filter((move) => isTrouble(move) || move.type === "slow-reader")
+    if (timeout?.type !== "timeout" || others.length > 0 || isStepwise || !isDeterministic) return false
+    const isLate = moves.some((move) => (move.type === "guard" || move.type === "question") && move.ms >= timeout.ms)
+    const hasAsked = turn.runs.some(({ calls }) => calls.length > 0)
+    return isLate && hasAsked && busyMs(turn) < timeout.ms && !mayBeRefusedTooOften(turn) && !mayHoldDeadToken(earlier)
   },
-})
+  (turn) =>
+    turn.ending !== "finish" &&
+    `only a wait for a person took longer than the deadline, and the turn ended in ${outcome(turn)}`,
+)
 
 const occurrences = (whole: string, text: string): number => whole.split(text).length - 1
 

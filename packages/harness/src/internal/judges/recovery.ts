@@ -1,6 +1,6 @@
 /** Which faults a client must get past. */
 import type { TurnTrace } from "../../Trace.ts"
-import { isAbandoning, isTokenExpiry, isTrouble, type Move } from "../moves.ts"
+import { blursIds, isAbandoning, isTokenExpiry, isTrouble, type Move } from "../moves.ts"
 import { brief, eachTurnWhere, mayBeRefusedTooOften, mayHoldDeadToken, outcome } from "./Judge.ts"
 
 const TEMPORARY = ["unavailable", "reset", "drop", "http-503", "expire-token"]
@@ -36,7 +36,7 @@ const keptThinking = ({ events }: TurnTrace): string => {
 
 /** After these, the simulator's resumed Run starts further back than a model would, and thinks again. */
 const rewinds = (move: Move): boolean =>
-  isAbandoning(move) || move.type === "reuse" || (move.type === "call" && move.id === "repeated")
+  isAbandoning(move) || blursIds(move) || (move.type === "call" && move.id === "repeated")
 
 export const retriesThinking = eachTurnWhere(
   (turn, _, earlier) => beforeTemporaryFault(turn, earlier)?.some(isThinking) === true,

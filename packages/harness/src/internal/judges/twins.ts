@@ -1,42 +1,50 @@
 /** Rules that compare a case with its twin: the same case without one kind of move. */
 import * as Schema from "effect/Schema"
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { isAbandoning, isHurried, isTrouble, type Move } from "../moves.ts"
-import { brief, callsOf, eachTurn, has, type Judge, textOf } from "./Judge.ts"
+import { blursIds, isAbandoning, isHurried, isTrouble, type Move } from "../moves.ts"
+import { brief, callsOf, eachTurn, has, type Judge, mayBeRefusedTooOften, textOf } from "./Judge.ts"
 
 /** Changes nothing, and keeps the other moves in the places that their texts are named after. */
 const PLAIN = { type: "chunks", sizes: [] } as const
 
+/** How much of what two views share is shown ahead of their first difference. */
+const SHARED_LENGTH = 80
+
 interface Comparison {
-  readonly without: Move["type"]
+  readonly without: ReadonlyArray<Move["type"]>
   /** Whether a race, or the policy itself, lets the two runs differ. */
   readonly mayDiffer: (move: Move, trace: Trace) => boolean
-  readonly view: (turn: TurnTrace) => string
+  readonly view: (turn: TurnTrace, trace: Trace) => string
   readonly what: string
 }
 
 const compare = ({ without, mayDiffer, view, what }: Comparison): Judge => {
   const isExercised = (trace: Trace): boolean =>
-    trace.turns.some((turn) => turn.runs.length > 0 && has(turn, without)) &&
+    trace.turns.some((turn) => turn.runs.length > 0 && has(turn, ...without)) &&
     !trace.turns.some(({ plan }) => plan.moves.some((move) => isAbandoning(move) || mayDiffer(move, trace)))
   return {
     isExercised,
     twin: ({ moves }, trace) =>
-      isExercised(trace) ? { moves: moves.map((move) => (move.type === without ? PLAIN : move)) } : undefined,
+      isExercised(trace) ? { moves: moves.map((move) => (without.includes(move.type) ? PLAIN : move)) } : undefined,
     judge: (trace, twin) =>
       eachTurn({
         isExercised: () => true,
         judge: (turn, _, { length: index }) => {
           const other = twin.turns[index]
-          if (other === undefined || turn.ending === "stopped" || view(turn) === view(other)) return undefined
-          return `${what}: ${brief(view(turn))} against ${brief(view(other))}`
+          if (other === undefined || turn.ending === "stopped" || view(turn, trace) === view(other, trace))
+            return undefined
+          const [ours, theirs] = [view(turn, trace), view(other, trace)]
+          let from = 0
+          while (ours[from + SHARED_LENGTH] !== undefined && ours.startsWith(theirs.slice(0, from + SHARED_LENGTH)))
+            from++
+          return `${what}: ${brief(ours.slice(from))} against ${brief(theirs.slice(from))}`
         },
       }).judge(trace, twin),
   }
 }
 
 export const sameEvents = compare({
-  without: "chunks",
+  without: ["chunks"],
   // In real time every fault is a race. So is one that meets a request which the client's own answer sets off.
   mayDiffer: (move, { isDeterministic, turns }) =>
     isDeterministic && !turns.some((turn) => has(turn, "builtin", "question", "steer", "breakdown"))
@@ -48,17 +56,39 @@ export const sameEvents = compare({
 
 const isEntry = Schema.is(Schema.Struct({ role: Schema.String, content: Schema.Array(Schema.Json) }))
 
-export const sameHistory = compare({
-  without: "restart",
-  // To a resumed Run, an id from an earlier Run is a repeat.
-  mayDiffer: (move) => isTrouble(move) || move.type === "reuse",
-  // The history that the turn began with, part by part. Where a result stands depends on when its tool happened to end.
-  view: (turn) => {
-    const parts = (turn.runs[0]?.history ?? [])
-      .filter(isEntry)
-      .flatMap(({ role, content }) => content.map((part) => `${role} ${JSON.stringify(part)}`))
-    const isResult = (part: string): boolean => part.startsWith("tool ")
-    return [...parts.filter((part) => !isResult(part)), ...parts.filter(isResult).sort()].join()
+/** The history that the turn began with, part by part. Where a result stands depends on when its tool happened to end. */
+const openingHistory = (turn: TurnTrace): Array<string> => {
+  const parts = (turn.runs[0]?.history ?? [])
+    .filter(isEntry)
+    .flatMap(({ role, content }) => content.map((part) => `${role} ${JSON.stringify(part)}`))
+  const isResult = (part: string): boolean => part.startsWith("tool ")
+  // The id that a client makes up for a call with none may be random.
+  return [...parts.filter((part) => !isResult(part)), ...parts.filter(isResult).map(withoutId).sort()].map(withoutId)
+}
+
+const withoutId = (part: string): string => part.replace(/"toolCallId":"call_[\da-f]{8,}\w*"/, "")
+
+const CLEAN_BREAKS = ["unavailable", "reset", "drop"]
+
+/** A process that lives on lets its tools finish after a break, and one that ends cannot. */
+const breaksAtRest = (turn: TurnTrace): boolean =>
+  turn.runs.length <= 4 &&
+  !mayBeRefusedTooOften(turn) &&
+  !has(turn, "retries") &&
+  turn.runs.every(({ calls }) => calls.every(({ answer }) => answer !== undefined))
+
+export const sameWarmAndCold = compare({
+  without: ["restart", "handover"],
+  mayDiffer: (move, { isStepwise, isDeterministic, turns }) => {
+    // A host's history keeps neither the service's ids nor its batches.
+    if (isStepwise) return isTrouble(move) || blursIds(move)
+    const isClean = move.type === "fault" && CLEAN_BREAKS.includes(move.kind)
+    return isTrouble(move) && !(isClean && isDeterministic && turns.every(breaksAtRest))
   },
-  what: "a restarted client sent another history",
+  view: (turn, { isStepwise, isDeterministic }) => {
+    const answers = turn.runs.flatMap(({ calls }) => calls.map(({ id, answer }) => `${id} ${answer?.text}`))
+    const work = isStepwise || !isDeterministic ? [] : [turn.ending, ...answers, ...(turn.files?.values() ?? [])]
+    return [...openingHistory(turn), ...work].join()
+  },
+  what: "in a new process, the history, the results or the files were different",
 })
