@@ -31,6 +31,7 @@ export default defineConfig({
     isolate: false,
     // A test that forgets its URL must not reach for the real service.
     env: { CURSOR_BASE_URL: "http://127.0.0.1:9" },
+    globalSetup: ["scripts/scratch-data.js"],
     server: { deps: { external: [/\/dist\//] } },
     projects: [
       { extends: true, test: { name: "quick", include: ["packages/*/test/**/*.test.ts"], exclude: [SLOW] } },
