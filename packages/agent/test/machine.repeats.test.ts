@@ -207,6 +207,17 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect([world.edit("call_0", "TWO", "2"), world.basis]).toEqual([1, "ONE\nTWO\n"])
   })
 
+  it("two edits of one file under one id in one batch each build on their read, and are each made once", () => {
+    const world = new World(how)
+    const both = () => [
+      world.ask(started("x", "editToolCall"), read("x"), started("x", "editToolCall"), read("x")),
+      world.ask(write("x", "1\ntwo\n"), write("x", "one\n2\n")),
+    ]
+    expect([both(), world.basis]).toEqual([[1, 2], "one\ntwo\n"])
+    world.resume()
+    expect(both()).toEqual([0, 0])
+  })
+
   it("a read that is announced as one sees an earlier edit under its id", () => {
     const world = new World(how)
     world.edit("call_0", "one", "ONE")

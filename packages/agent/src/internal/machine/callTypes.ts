@@ -145,12 +145,17 @@ export interface HeldRead {
   readonly streak: Streak | undefined
 }
 
-/** The latest read of a whole file under one of the service's ids. */
+/** A read of a whole file that has been answered, and that a write may build on. */
 export interface WholeRead {
   /** The id of our own call, if this Run made it. */
   readonly id: string | undefined
   readonly basis: Basis
+  readonly wireId: string | null
+  readonly hold: Hold | undefined
   readonly order: number | undefined
+  /** The batch in which it was answered, and the time. */
+  readonly batch: number
+  readonly at: number
   /** If true, a write has been joined to it. */
   readonly isUsed: boolean
   /** The edit of an earlier Run whose old text it was given. */

@@ -11,6 +11,7 @@ import { reply, streamToExec } from "./answers.ts"
 import { endBatch } from "./batches.ts"
 import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
+import { keepRead } from "./edits.ts"
 import { countCall, countFutileRequest, countRefusal, countResult, isRefusal, type Note } from "./limits.ts"
 import { accessOf, mustWait, PLACE_KEPT_MS } from "./order.ts"
 import { changesFile, isUnannounced, releaseReads, reportCall, reportResult } from "./records.ts"
@@ -111,8 +112,9 @@ const OUT_OF_DATE: Note = {
 }
 
 /** Notes that the service has asked for a call of an earlier Run, which it may do once. */
-export const markRepeated = ({ run }: RunDraft, { position }: PastCall): void => {
+export const markRepeated = ({ run }: RunDraft, { position, batch }: PastCall): void => {
   run.repeated = HashSet.add(run.repeated, position)
+  if (batch === run.batchNumber) [run.hasJustRepeated, run.answeredAt] = [true, run.moves]
 }
 
 /** A repeat waits for the open call, or gets the remembered result. */
@@ -127,7 +129,6 @@ export const repeatCall = (draft: RunDraft, earlier: KnownCall | PastCall, waite
   const warning = isPast(earlier) ? undefined : countFutileRequest(draft)
   if (waiter._tag === "Builtin" && isRefusal(settlement.builtin)) countRefusal(draft)
   reply(draft, waiter, settlement, warning ?? (changes < run.changes ? OUT_OF_DATE : undefined))
-  if (isPast(earlier) && earlier.batch === run.batchNumber) [run.hasJustRepeated, run.answeredAt] = [true, run.moves]
   endBatch(draft)
 }
 
@@ -271,7 +272,8 @@ const giveResult = (draft: Draft, open: OpenCall, given: Settlement): void => {
   endBatch(draft)
 }
 
-const rememberResult = ({ run, now }: RunDraft, open: OpenCall, settlement: Settlement): void => {
+const rememberResult = (draft: RunDraft, open: OpenCall, settlement: Settlement): void => {
+  const { run } = draft
   const { call, facts, fileKey, hold, place } = open
   const { builtin, neverStarted } = settlement
   if (changesFile(builtin)) run.changes += 1
@@ -283,9 +285,7 @@ const rememberResult = ({ run, now }: RunDraft, open: OpenCall, settlement: Sett
     ...(neverStarted && { shapes: NONE }),
   }))
   if (fileKey === undefined || builtin === undefined) return
-  const [basis, { order }] = [basisOf(builtin), place]
-  run.reads = HashMap.set(run.reads, fileKey, { id: call.id, basis, order, isUsed: false, repeats: undefined })
-  // After a read that failed, no write comes.
-  if (hold === "announced-edit" && basis !== undefined)
-    run.unwritten = [...run.unwritten, { fileKey, wireId: facts.wireId, order, at: now }]
+  const read = { wireId: facts.wireId, hold, basis: basisOf(builtin), order: place.order, repeats: undefined }
+  // Each request that waited for it may be the start of an edit of its own.
+  open.waiters.forEach((_, index) => keepRead(draft, fileKey, { ...read, id: index === 0 ? call.id : undefined }))
 }

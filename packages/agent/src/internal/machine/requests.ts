@@ -4,14 +4,13 @@
  */
 import { fromBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import { answer } from "../builtins/answer.ts"
 import type { BuiltinCall } from "../builtins/Call.ts"
 import { decode } from "../builtins/decode.ts"
-import { asEdit, asRead, mayBeginEdit } from "../builtins/edits.ts"
+import { asEdit, asRead, basisOf, mayBeginEdit } from "../builtins/edits.ts"
 import { inquiries, lookUp, refusals } from "../builtins/refusals.ts"
 import { announcedFor, takeAnnouncement, UNANNOUNCED } from "./announcements.ts"
 import { answerExec, answerQuestion, answerToolExec, throwExec } from "./answers.ts"
@@ -20,6 +19,7 @@ import { countToolCall } from "./batches.ts"
 import { beginCall, markRepeated, type NewCall, refuseCall, repeatCall } from "./calls.ts"
 import type { ExecRef, Hold, KnownCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
+import { keepRead, readFor, useRead } from "./edits.ts"
 import { countFutileRequest, countRefusal } from "./limits.ts"
 import { fileKey, isUnannounced, releaseReads } from "./records.ts"
 import { editOf, isPast, repeatedBy, shapeOf, takeId, unannounced, wireIdOf } from "./repeats.ts"
@@ -114,7 +114,7 @@ const receiveWorkspaceCall = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall,
   const key = wireId !== null && isHalf ? fileKey(wireId, request.path) : undefined
   if (key !== undefined && request._tag === "Read")
     return receiveWholeRead(draft, exec, sent, announced, key, request.path)
-  const read = key === undefined ? undefined : readBefore(draft, key)
+  const read = key === undefined ? undefined : readFor(draft, key, sent)
   if (key !== undefined && read !== undefined) return receiveEditsWrite(draft, exec, sent, read, key)
   const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
   if (repeated !== undefined && canAnswer(repeated, sent)) return repeatCall(draft, repeated, waiterOf(exec, sent))
@@ -147,8 +147,8 @@ const receiveWholeRead = (
   key: string,
   path: string,
 ): void => {
-  const { run, now } = draft
   const [wireId, hold, order] = [wireIdOf(sent.wireId), holdOf(announced), placeOf(announced)]
+  const read = { id: undefined, wireId, hold, order }
   const edit = hold && repeatedBy(draft, { kind: "builtin", wireId, shapes: [editOf(path)] })
   const past = edit && isPast(edit) ? edit : undefined
   if (past) markRepeated(draft, past)
@@ -156,59 +156,43 @@ const receiveWholeRead = (
   const basis = past?.ended.settlement.builtin?._tag === "Failed" ? undefined : past?.basis()
   // The file already holds this edit, so the service would make it a second time if it read the file afresh.
   if (basis !== undefined) {
-    run.reads = HashMap.set(run.reads, key, { id: undefined, basis, order, isUsed: false, repeats: past })
-    if (hold === "announced-edit")
-      run.unwritten = [...run.unwritten, { fileKey: key, wireId, order: announced.order, at: now }]
+    keepRead(draft, key, { ...read, basis, repeats: past })
     return answerExec(draft, exec, answer(sent, asRead(path, basis)))
   }
   const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
   // An earlier plain read is another tool than an announced edit.
-  if (repeated !== undefined && canAnswer(repeated, sent) && !(hold === "announced-edit" && isPast(repeated))) {
-    if (isPast(repeated))
-      run.reads = HashMap.set(run.reads, key, {
-        id: undefined,
-        basis: repeated.basis(),
-        order,
-        isUsed: false,
-        repeats: undefined,
-      })
-    return repeatCall(draft, repeated, waiterOf(exec, sent))
-  }
-  // An edit of this file under this id that is still without its write will never get one.
-  run.unwritten = run.unwritten.filter((edit) => edit.fileKey !== key)
-  beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order, hold, fileKey: key })
+  if (repeated === undefined || !canAnswer(repeated, sent) || (hold === "announced-edit" && isPast(repeated)))
+    return beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order, hold, fileKey: key })
+  const outcome = repeated.ended?.settlement.builtin
+  if (outcome !== undefined) keepRead(draft, key, { ...read, basis: basisOf(outcome), repeats: undefined })
+  repeatCall(draft, repeated, waiterOf(exec, sent))
 }
 
-const readBefore = ({ run }: RunDraft, key: string): WholeRead | undefined =>
-  Option.getOrElse(HashMap.get(run.reads, key), () => {
-    const past = run.past.bases.get(key)
-    return past && { id: undefined, basis: past.basis(), order: undefined, isUsed: past.isUsed, repeats: undefined }
-  })
-
 const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, read: WholeRead, key: string): void => {
-  const { turn, run } = draft
+  const { turn } = draft
   const [wireId, edit] = [wireIdOf(sent.wireId), asEdit(sent, read.basis)]
   const shape = shapeOf(edit)
   const repeated = read.repeats?.shapes.includes(shape)
     ? read.repeats
     : repeatedBy(draft, { kind: "builtin", wireId, shapes: read.isUsed ? [shape, shapeOf(sent)] : [shape] })
-  run.reads = HashMap.set(run.reads, key, { ...read, isUsed: true, repeats: undefined })
+  const held = turn.heldReads.find(({ call }) => call.id === read.id)
   if (repeated !== undefined) repeatCall(draft, repeated, waiterOf(exec, edit))
   else if (read.isUsed)
     beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: undefined })
   else {
-    const held = turn.heldReads.find(({ call }) => call.id === read.id)
-    if (held !== undefined)
-      [turn.heldReads, turn.streak] = [turn.heldReads.filter((other) => other !== held), held.streak]
-    const isKept = held !== undefined || read.repeats !== undefined
+    if (held !== undefined) {
+      turn.heldReads = turn.heldReads.filter((other) => other !== held)
+      turn.streak = held.streak
+    }
     beginCall(draft, {
       ...newCall(exec, edit, held?.call.id ?? takeId(draft, wireId, nameOf(exec))),
-      order: isKept ? read.order : undefined,
+      // A read that was reported as one has given up its place.
+      order: held !== undefined || read.id === undefined ? read.order : undefined,
       basis: read.basis,
       replacesRead: held !== undefined,
     })
   }
-  run.unwritten = run.unwritten.filter((edit) => edit.fileKey !== key)
+  useRead(draft, key, read)
 }
 
 const QUESTION = "ask_question"

@@ -208,7 +208,8 @@ export interface OpenRun {
   readonly calls: HashMap.HashMap<string, KnownCall>
   readonly latest: HashMap.HashMap<string, string>
   readonly ids: HashMap.HashMap<string, number>
-  readonly reads: HashMap.HashMap<string, WholeRead>
+  /** By id and path, oldest first. */
+  readonly reads: HashMap.HashMap<string, ReadonlyArray<WholeRead>>
   readonly unwritten: ReadonlyArray<UnwrittenEdit>
   /** What the last search or fetch was for. */
   readonly lastQuery: string | undefined

@@ -1,0 +1,56 @@
+/**
+ * Which read a write builds on. An edit's read and write share an id and a path, but so may two edits of one batch. So
+ * the reads that have been answered wait in line, and each write takes one.
+ */
+import * as HashMap from "effect/HashMap"
+import * as Option from "effect/Option"
+import type { BuiltinCall } from "../builtins/Call.ts"
+import { asEdit } from "../builtins/edits.ts"
+import type { WholeRead } from "./callTypes.ts"
+import { NONE, type RunDraft } from "./draft.ts"
+import { PLACE_KEPT_MS } from "./order.ts"
+import { shapeOf } from "./repeats.ts"
+
+const lineOf = ({ run }: RunDraft, key: string): ReadonlyArray<WholeRead> =>
+  Option.getOrElse(HashMap.get(run.reads, key), () => NONE)
+
+/** Puts an answered read in line. It replaces those whose write is no longer to be expected. */
+export const keepRead = (draft: RunDraft, key: string, given: Omit<WholeRead, "isUsed" | "batch" | "at">): void => {
+  const { run, now } = draft
+  const read = { ...given, isUsed: false, batch: run.batchNumber, at: now }
+  const awaited = lineOf(draft, key).filter(
+    ({ isUsed, hold, basis, batch, at }) =>
+      !isUsed && hold !== undefined && basis !== undefined && batch === read.batch && now < at + PLACE_KEPT_MS,
+  )
+  run.reads = HashMap.set(run.reads, key, [...awaited, read])
+  // After a read that failed, no write comes.
+  if (read.hold === "announced-edit" && read.basis !== undefined && read.order !== undefined)
+    run.unwritten = [...run.unwritten, { fileKey: key, wireId: read.wireId, order: read.order, at: now }]
+}
+
+/** The read whose earlier edit the write repeats, or else the first in line, or else one from before this Run. */
+export const readFor = (draft: RunDraft, key: string, write: BuiltinCall): WholeRead | undefined => {
+  const line = lineOf(draft, key)
+  const read = line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ?? line[0]
+  const past = read === undefined ? draft.run.past.bases.get(key) : undefined
+  return past === undefined ? read : { ...FROM_THE_PAST, basis: past.basis(), isUsed: past.isUsed }
+}
+
+const FROM_THE_PAST = {
+  id: undefined,
+  wireId: null,
+  hold: undefined,
+  order: undefined,
+  repeats: undefined,
+  batch: 0,
+  at: 0,
+}
+
+/** Takes a read out of line. The last one stays, by which its write is known if it comes again. */
+export const useRead = (draft: RunDraft, key: string, read: WholeRead): void => {
+  const { run } = draft
+  const rest = lineOf(draft, key).filter((other) => other !== read)
+  run.reads = HashMap.set(run.reads, key, rest.length > 0 ? rest : [{ ...read, isUsed: true, repeats: undefined }])
+  const isAwaited = (order: number): boolean => rest.some((other) => other.order === order)
+  run.unwritten = run.unwritten.filter(({ fileKey, order }) => fileKey !== key || isAwaited(order))
+}
