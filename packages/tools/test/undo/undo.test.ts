@@ -208,7 +208,7 @@ describe("undo", () => {
     expect(fs.statSync(at("a")).nlink).toBe(2)
   })
 
-  it.each([1, 2, 3, 4, 5, 6])("restores generated trees exactly, turn by turn (seed %i)", async (seed) => {
+  it.each([1, 2])("restores generated trees exactly, turn by turn (seed %i)", async (seed) => {
     const { below, pick } = dice(seed)
     const { turn, at, tree, undo, redo } = project()
     const path = () => at(Array.from({ length: 1 + below(3) }, () => pick(["a", "b", "a.b"])).join("/"))

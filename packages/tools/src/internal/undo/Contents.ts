@@ -3,8 +3,9 @@
  * `NAME.git` for an object in a private Git directory, which holds hard links to a repository's packs. Those cost no
  * room, and outlast `git gc` and the repository itself.
  */
-import { execFile } from "node:child_process"
+import { spawn } from "node:child_process"
 import { createHash, randomBytes } from "node:crypto"
+import { once } from "node:events"
 import * as fs from "node:fs"
 import { open, rm } from "node:fs/promises"
 import { devNull } from "node:os"
@@ -89,7 +90,7 @@ export class Contents {
   }
 
   /** Git sees only the private directory, and so no setting, hook or filter of the repository's or the user's. */
-  #catFile(name: string, format: string, ids: ReadonlyArray<string>): Promise<Buffer> {
+  async #catFile(name: string, format: string, ids: ReadonlyArray<string>): Promise<Buffer> {
     // Under `npm run` the PATH leads into the project, where a command may have put a `git` of its own.
     const folders = (process.env["PATH"] ?? "")
       .split(delimiter)
@@ -100,20 +101,24 @@ export class Contents {
       )
     const cwd = join(this.#directory, name)
     const env = { PATH: folders.join(delimiter), GIT_DIR: cwd, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull }
-    const options = {
-      cwd,
-      env,
-      encoding: "buffer",
-      maxBuffer: Infinity,
-      timeout: GIT_TIMEOUT_MS,
-      windowsHide: true,
-    } as const
-    return new Promise((resolve, reject) => {
-      const { stdin } = execFile("git", ["cat-file", format, "--buffer"], options, (error, output) =>
-        error ? reject(error) : resolve(output),
-      )
-      stdin?.on("error", () => {}).end(`${ids.join("\n")}\n`)
-    })
+    // From a file, Git reads on while this thread is busy.
+    const input = join(cwd, "wanted")
+    fs.writeFileSync(input, `${ids.join("\n")}\n`, { mode: 0o600 })
+    const fd = fs.openSync(input, "r")
+    try {
+      const child = spawn("git", ["cat-file", format, "--buffer"], {
+        cwd,
+        env,
+        stdio: [fd, "pipe", "ignore"],
+        timeout: GIT_TIMEOUT_MS,
+        windowsHide: true,
+      })
+      const [output] = await Promise.all([child.stdout?.toArray(), once(child, "close")])
+      return Buffer.concat(output ?? [])
+    } finally {
+      fs.closeSync(fd)
+      fs.rmSync(input, { force: true })
+    }
   }
 
   /**
@@ -136,7 +141,7 @@ export class Contents {
       fs.writeFileSync(join(directory, "HEAD"), "ref: refs/heads/none\n", { mode: 0o600 })
       for (const { name } of packs) fs.linkSync(join(objects, "pack", name), join(directory, "objects/pack", name))
       const lines = await this.#catFile(at, "--batch-check=%(objectsize)", ids)
-      return { at, sizes: lines.toString("latin1").split("\n", ids.length).map(Number) }
+      return { at, sizes: lines.toString("latin1").split("\n").slice(0, -1).map(Number) }
     } catch {
       await rm(directory, { recursive: true, force: true })
       return { at, sizes: [] }
@@ -189,11 +194,10 @@ export class Contents {
     return bytes
   }
 
-  /** Removes whatever holds none of these versions. */
-  async sweep(needed: ReadonlyArray<Iterable<Version>>): Promise<void> {
+  /** Removes whatever holds none of these places. */
+  async sweep(needed: ReadonlyArray<string>): Promise<void> {
     const unused = new Set(fs.readdirSync(this.#directory))
-    let last = ""
-    for (const versions of needed) for (const { at } of versions) if (at !== last) unused.delete(holderOf((last = at)))
+    for (const at of needed) unused.delete(holderOf(at))
     for (const name of unused) await rm(join(this.#directory, name), { recursive: true, force: true })
   }
 }

@@ -23,8 +23,8 @@ import * as Semaphore from "effect/Semaphore"
 import type { Folder } from "../workspace/Folder.ts"
 import { Contents } from "./Contents.ts"
 import { messageOf, orElse } from "./disk.ts"
+import { decode, EMPTY, encode, placesIn, type State } from "./State.ts"
 import { Step, Version } from "./steps.ts"
-import { EMPTY, type Entry, type State } from "./survey.ts"
 
 const VERSION = 1
 const DAY_MS = 86_400_000
@@ -81,48 +81,6 @@ export const TurnRecord = Schema.Struct({
 export interface TurnRecord extends Schema.Schema.Type<typeof TurnRecord> {}
 
 const decodeRecord = Schema.decodeOption(Schema.fromJsonString(TurnRecord))
-
-/** A state is a line of JSON and then its numbers, as doubles, because that reads several times faster than JSON alone. */
-const COLUMNS = 7
-
-const encodeState = ({ entries, skipped, pinned }: State): Array<string | Uint8Array> => {
-  const numbers = new DataView(new ArrayBuffer(entries.size * COLUMNS * 8))
-  const texts: Array<string> = []
-  let offset = -8
-  const put = (value: number): void => numbers.setFloat64((offset += 8), value, true)
-  for (const [path, entry] of entries) {
-    texts.push(path, entry.id, entry.at)
-    for (const value of [entry.mode, entry.size, entry.ino, entry.uid, entry.gid, entry.mtimeMs, entry.ctimeMs])
-      put(value)
-  }
-  return [`${JSON.stringify([texts, [...skipped], [...pinned]])}\n`, new Uint8Array(numbers.buffer)]
-}
-
-const decodeState = (bytes: Buffer): State => {
-  const start = bytes.indexOf("\n") + 1
-  const [texts, skipped, pinned]: [Array<string>, Array<string>, Array<string>] = JSON.parse(
-    bytes.toString("utf8", 0, start),
-  )
-  const numbers = new DataView(bytes.buffer, bytes.byteOffset + start, bytes.length - start)
-  const entries = new Map<string, Entry>()
-  let offset = -8
-  const take = (): number => numbers.getFloat64((offset += 8), true)
-  for (let index = 0; index < texts.length; index += 3) {
-    const [path, id, at] = [texts[index] ?? "", texts[index + 1] ?? "", texts[index + 2] ?? ""]
-    entries.set(path, {
-      mode: take(),
-      id,
-      at,
-      size: take(),
-      ino: take(),
-      uid: take(),
-      gid: take(),
-      mtimeMs: take(),
-      ctimeMs: take(),
-    })
-  }
-  return { entries, skipped: new Set(skipped), pinned: new Set(pinned) }
-}
 
 const versionsIn = ({ steps, editing = [] }: TurnRecord): Array<Version> =>
   [...steps.flatMap(({ before, after }) => [before, after]), ...editing.map(({ before }) => before)].filter(
@@ -236,7 +194,7 @@ export class Store {
   /** Nothing, if the state is lost or damaged. */
   state(name: string): State | undefined {
     if (this.#cached?.name === name) return this.#cached.state
-    const state = orElse(() => decodeState(fs.readFileSync(join(this.#directory, "states", name))), undefined)
+    const state = orElse(() => decode(fs.readFileSync(join(this.#directory, "states", name))), undefined)
     if (state !== undefined) this.#cached = { name, state }
     return state
   }
@@ -251,7 +209,7 @@ export class Store {
     const latest = readHead(this.#directory)?.state
     if (this.#cached?.state === state && this.#cached.name === latest) return latest
     const name = randomUUID()
-    await writeFile(join(this.#directory, "states", name), encodeState(state), { mode: 0o600 })
+    await writeFile(join(this.#directory, "states", name), encode(state), { mode: 0o600 })
     await this.#writeHead(name)
     this.#cached = { name, state }
     const needed = new Set([name, ...this.turns().records.map(({ commands }) => commands?.state)])
@@ -266,17 +224,17 @@ export class Store {
     fs.utimesSync(this.#directory, now / 1000, now / 1000)
     const { records, damaged } = this.turns()
     const counted = new Set<string>()
-    const needed: Array<Iterable<Version>> = []
+    const needed: Array<Array<string>> = []
     let bytes = 0
     for (const [age, record] of records.toReversed().entries()) {
       const versions = versionsIn(record)
       bytes += Contents.bytesOf(versions, counted)
       const isOld = age >= KEPT.turns || now - record.startedAt > KEPT.ms || bytes > KEPT.bytes
       if (isOld && age > 0 && record.status !== "running") await this.remove(record)
-      else needed.push(versions)
+      else needed.push(versions.map(({ at }) => at))
     }
     if (damaged.length === 0 && records.every(({ commands }) => commands === undefined))
-      await this.contents.sweep([...needed, this.latest().entries.values()])
+      await this.contents.sweep([...needed.flat(), ...placesIn(this.latest())])
   }
 
   /** Once a day, removes the stores of other folders that have not been used for long. It needs no lock. */

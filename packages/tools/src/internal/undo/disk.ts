@@ -59,6 +59,23 @@ const NO_THROW = { throwIfNoEntry: false }
 
 export const lstat = (root: string, path: string): fs.Stats | undefined => fs.lstatSync(onDisk(root, path), NO_THROW)
 
+/** A quick `lstat` for the names of one folder. It gives `null` if the system refuses. */
+export const lookerIn = (
+  root: string,
+  folder: string,
+  names: ReadonlyArray<string>,
+): ((name: string) => fs.Stats | undefined | null) => {
+  const prefix = `${root}/${folder}`
+  const isPlain = !ESCAPED.test(prefix + names.join())
+  return (name) => {
+    try {
+      return fs.lstatSync(isPlain ? prefix + name : bytesOf(prefix + name), NO_THROW)
+    } catch {
+      return null
+    }
+  }
+}
+
 /** Nothing is below a link, wherever the link leads. */
 export const look = (root: string, path: string): fs.Stats | undefined =>
   parentsOf(path).every((parent) => lstat(root, parent)?.isDirectory()) ? lstat(root, path) : undefined

@@ -13,9 +13,10 @@ import * as Scope from "effect/Scope"
 import { failure } from "../workspace/errors.ts"
 import { type Folder, locate } from "../workspace/Folder.ts"
 import { look, orElse, parentsOf } from "./disk.ts"
+import { compare, type State, versionOf } from "./State.ts"
 import { changedFiles, FILE, isKept, isSame, kindOf, netChanges, type Step, type Transition, without } from "./steps.ts"
 import { attempt, Store, type StoreError, type TurnRecord } from "./Store.ts"
-import { compare, inspect, type State, survey, versionOf } from "./survey.ts"
+import { inspect, survey } from "./survey.ts"
 
 const PROMPT_CHARS = 200
 const NAMED_FILES = 10
@@ -33,14 +34,14 @@ const pinsOf = ({ steps }: TurnRecord): Set<string> =>
 const sinceCommands = async (
   store: Store,
   record: TurnRecord,
-  pinned: ReadonlySet<string>,
+  pins: ReadonlySet<string>,
 ): Promise<{ state: State; changes: Array<Transition> } | undefined> => {
   const { commands } = record
   const previous = commands && store.state(commands.state)
   if (commands === undefined || previous === undefined) return undefined
   const state = await survey(store.folder, store.contents, {
     previous,
-    pinned: new Set([...previous.pinned, ...pinned]),
+    pins,
     isSequel: true,
   })
   const edits = store
@@ -155,14 +156,14 @@ class Follower {
 
   /** Notes what the running commands have done, and keeps the state from which to go on. */
   async #catchUp(store: Store, goesOn: boolean, more: ReadonlyArray<string> = [], signal?: AbortSignal): Promise<void> {
-    const pinned = new Set([...pinsOf(this.record), ...more])
+    const pins = new Set([...pinsOf(this.record), ...more])
     const time = Date.now()
-    const since = await sinceCommands(store, this.record, pinned)
+    const since = await sinceCommands(store, this.record, pins)
     if (since === undefined && this.record.commands !== undefined)
       this.problems.add("The state from before a command was lost, so its changes cannot be listed or undone.")
     const state =
       since?.state ??
-      (await survey(store.folder, store.contents, { previous: store.latest(), pinned, isSequel: false, signal }))
+      (await survey(store.folder, store.contents, { previous: store.latest(), pins, isSequel: false, signal }))
     const commands = { state: await store.keep(state), time }
     // With no command running, this is left over from a look that failed.
     await this.#save(

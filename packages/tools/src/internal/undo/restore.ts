@@ -4,7 +4,7 @@ import * as fs from "node:fs"
 import type { Contents } from "./Contents.ts"
 import { breathe, bytesOf, codeOf, look, lstat, messageOf, onDisk, orElse, parentsOf, SAFELY } from "./disk.ts"
 import { FILE, isKept, isSame, kindOf, LINK, type Transition, type Version } from "./steps.ts"
-import { isAsBefore } from "./survey.ts"
+import { isAsBefore } from "./State.ts"
 
 const BATCH_BYTES = 32 * 2 ** 20
 const PERMISSIONS = 0o7777
