@@ -12,8 +12,10 @@ import type { Catalog } from "@caretwire/agent/Catalog"
 import type { Message } from "@caretwire/agent/Message"
 import { Models } from "@caretwire/agent/Models"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
+import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import type { Names } from "@caretwire/agent/shared/Nearest"
 import type * as Turn from "@caretwire/agent/Turn"
+import type * as Undo from "@caretwire/tools/Undo"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
@@ -68,7 +70,18 @@ export interface FullClient extends Client {
     conversation: string,
     options?: Turn.CompactionOptions & { readonly signal?: AbortSignal | undefined },
   ) => Promise<Compacted | undefined>
+  /** Takes back the latest turn that changed a folder, or the named one. Each call goes one turn further back. */
+  readonly undo: (options?: InFolder<Undo.UndoOptions>) => Promise<Undo.Result>
+  /** Reverses the latest `undo`. */
+  readonly redo: (options?: InFolder<Undo.Options>) => Promise<Undo.Result>
+  /** What a turn changed, as a unified diff. */
+  readonly diff: (options?: InFolder<Undo.Options>) => Promise<string>
+  /** The turns that changed a folder, the latest first. */
+  readonly changes: (options?: { readonly root?: string | undefined }) => Promise<ReadonlyArray<Undo.Turn>>
 }
+
+/** Without `root`, the folder is that of the client's default workspace. */
+export type InFolder<O> = Omit<O, "root"> & { readonly root?: string | undefined }
 
 /**
  * A handle that sends messages into a running turn.
@@ -118,6 +131,16 @@ export const createClient = (options: Options = {}): FullClient => {
     const turn = toTurn(given, defaults)
     return Sources.Sources.use((add) => add(turn, given))
   }
+  /** The `UndoError` is the rejection's cause. */
+  const inFolder = async <O extends { readonly root?: string | undefined }, A>(
+    given: O,
+    pick: (module: typeof Undo) => (options: O & { readonly root: string }) => Effect.Effect<A, Undo.UndoError>,
+  ): Promise<A> => {
+    const root = given.root ?? (defaults.workspace || undefined)?.root
+    if (root === undefined) throw invalidInput("Give root, or create the client with a default workspace.")
+    const action = pick(await import("@caretwire/tools/Undo"))
+    return bridge.run(Effect.mapError(action({ ...given, root }), (error) => invalidInput(error.message, error)))
+  }
   const close = (): Promise<void> => bridge.close()
   return {
     stream: (turn) => {
@@ -145,6 +168,10 @@ export const createClient = (options: Options = {}): FullClient => {
       const { compact } = await import("@caretwire/agent/Compaction")
       return bridge.run(compact(conversation, settings), signal)
     },
+    undo: (given = {}) => inFolder(given, ({ undo }) => undo),
+    redo: (given = {}) => inFolder(given, ({ redo }) => redo),
+    diff: (given = {}) => inFolder(given, ({ diff }) => diff),
+    changes: (given = {}) => inFolder(given, ({ list }) => list),
     models: ({ refresh, signal } = {}) => {
       const catalog = Models.use((models) => models.list({ refresh }))
       return bridge.run(catalog, signal)

@@ -2,6 +2,7 @@
  * Takes back what a turn changed in a folder, or shows it. A workspace keeps the state that this needs, outside the
  * folder, so any process can undo any turn. It needs no Git repository, and changes nothing in one.
  */
+import { type Names, unknownOption } from "@caretwire/agent/shared/Nearest"
 import type { ChangedFile } from "@caretwire/agent/Workspace"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
@@ -107,14 +108,21 @@ const turnOf = ({ id, conversation, prompt, startedAt, status, steps, undoOrder 
   uncertainFiles: changedFiles(steps.filter(isUncertain)),
 })
 
+const OPTIONS: Names<Options> = { root: true, turn: true }
+
 const platform = Layer.merge(NodeFileSystem.layer, NodePath.layer)
 
 /** Gives the folder's turns, the latest first, under the store's lock. A folder that has no store is not given one. */
 const withTurns = <A>(
-  root: string,
+  options: Pick<Options, "root">,
+  known: object,
   use: (records: ReadonlyArray<TurnRecord>, store: Store) => Effect.Effect<A, UndoError | StoreError>,
 ): Effect.Effect<A, UndoError> =>
   Effect.gen(function* () {
+    // A misspelt `turn` must not take back another turn.
+    const mistake = unknownOption(options, known)
+    if (mistake !== undefined) return yield* failure("InvalidInput", mistake)
+    const { root } = options
     if (typeof root !== "string")
       return yield* failure("InvalidInput", "root must be the path of the workspace's folder.")
     const store = yield* Store.of(yield* openFolder(root, yield* resolveLimits({})))
@@ -200,12 +208,12 @@ const whenIdle = (records: ReadonlyArray<TurnRecord>): Effect.Effect<void, UndoE
     : Effect.void
 
 /** The turns that changed a folder and are still kept, the latest first. */
-export const list = ({ root }: Pick<Options, "root">): Effect.Effect<ReadonlyArray<Turn>, UndoError> =>
-  withTurns(root, (records) => Effect.succeed(records.map(turnOf)))
+export const list = (options: Pick<Options, "root">): Effect.Effect<ReadonlyArray<Turn>, UndoError> =>
+  withTurns(options, { root: true }, (records) => Effect.succeed(records.map(turnOf)))
 
 /** What a turn changed, as a unified diff. By default it is the turn that {@link undo} would take back. */
 export const diff = (options: Options): Effect.Effect<string, UndoError> =>
-  withTurns(options.root, (records, store) =>
+  withTurns(options, OPTIONS, (records, store) =>
     Effect.flatMap(pick(records, options, "show", nextToUndo(records)), ({ steps }) =>
       attempt(() => show(store, steps)),
     ),
@@ -224,7 +232,8 @@ export const diff = (options: Options): Effect.Effect<string, UndoError> =>
  */
 export const undo = (options: UndoOptions): Effect.Effect<Result, UndoError> =>
   withTurns(
-    options.root,
+    options,
+    { ...OPTIONS, uncertain: true },
     Effect.fnUntraced(function* (records, store) {
       const { uncertain } = options
       if (uncertain !== undefined && uncertain !== "restore" && uncertain !== "keep")
@@ -267,7 +276,8 @@ export const undo = (options: UndoOptions): Effect.Effect<Result, UndoError> =>
 /** Reverses the latest {@link undo}, under the same rules. */
 export const redo = (options: Options): Effect.Effect<Result, UndoError> =>
   withTurns(
-    options.root,
+    options,
+    OPTIONS,
     Effect.fnUntraced(function* (records, store) {
       // A killed turn that waits for its confirmation is partly undone, and was the last to be touched.
       const rank = ({ undoOrder, steps }: TurnRecord): number =>

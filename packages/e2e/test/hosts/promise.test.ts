@@ -209,6 +209,27 @@ it("keeps any other exception from the model, and logs it to standard error", as
   expect(logged.mock.calls.join()).toContain("hunter2")
 })
 
+it("lists a turn's changed files, shows them and takes them back", async () => {
+  const root = mkdtempSync(join(tmpdir(), "caretwire-promise-"))
+  onTestFinished(() => rmSync(root, { recursive: true }))
+  writeFileSync(join(root, "a.txt"), "old\n")
+  const { client } = await start(
+    { type: "edit", id: "e", path: "a.txt", oldText: "old", newText: "new" },
+    say("{{e}}"),
+    say("\n{}"),
+  )
+  const workspace = { root, allow: ["write"] } as const
+  const changedFiles = [{ path: "a.txt", change: "modified" }]
+  expect(await client.run({ prompt: "go", workspace })).toMatchObject({ changedFiles })
+  expect(await client.changes({ root })).toMatchObject([{ prompt: "go", status: "ended", changedFiles }])
+  expect(await client.diff({ root })).toContain("-old\n+new\n")
+  await expect(client.undo({ root, trun: "x" })).rejects.toThrow("trun is not an option")
+  expect((await client.undo({ root })).restored).toEqual(changedFiles)
+  expect(readFileSync(join(root, "a.txt"), "utf8")).toBe("old\n")
+  await expect(client.undo({ root })).rejects.toMatchObject({ cause: { reason: { _tag: "NoTurn" } } })
+  expect(await client.generate({ prompt: "go", schema: {}, workspace })).toMatchObject({ changedFiles })
+})
+
 it("edits a workspace once the policy has seen the diff", async () => {
   const root = mkdtempSync(join(tmpdir(), "caretwire-promise-"))
   onTestFinished(() => rmSync(root, { recursive: true }))

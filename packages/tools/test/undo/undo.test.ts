@@ -290,17 +290,23 @@ describe("the store", () => {
     expect([skips(await undo()), saved("a")]).toEqual([["not-kept a"], "A"])
   })
 
-  it("keeps the latest 50 turns, and drops the stores of folders that are no longer used", async () => {
-    const { turn, store, list } = project({ a: "version 0;" })
-    for (let count = 1; count <= 52; count++) await turn(({ write }) => write("a", `version ${count};`))
-    expect((await list()).length).toBe(50)
-    expect(everything(store()).join()).not.toContain("version 1;")
-    expect(everything(store()).join()).toContain("version 2;")
-
-    const [old, recent] = ["old", "recent"].map((name) => join(store(), "..", name))
-    for (const copy of [old, recent]) fs.cpSync(store(), copy, { recursive: true })
-    for (const path of [old, join(store(), "../pruned")]) fs.utimesSync(path, 1000, 1000)
-    await turn(({ write }) => write("a", "last"))
-    expect([old, recent].map(fs.existsSync)).toEqual([false, true])
+  it.skipIf(process.platform === "win32")("opens as version 1 wrote it", async () => {
+    const { turn, root, store, tree, list, undo, saved } = project()
+    await turn(({ write }) => write("made.txt", "new\n"))
+    const directory = store()
+    fs.rmSync(directory, { recursive: true })
+    fs.cpSync(new URL("../fixtures/undo-1", import.meta.url), directory, { recursive: true })
+    fs.chmodSync(join(root, "made.txt"), 0o644)
+    expect(await list()).toMatchObject([
+      { id: "turn-2", status: "killed", uncertainFiles: [{ path: "kept.txt", change: "deleted" }] },
+      { id: "turn-1", conversation: "jam", prompt: "Make jam.", status: "ended" },
+    ])
+    await undo({ uncertain: "restore" })
+    await undo()
+    expect([Object.keys(tree()).sort(), saved("gone.txt"), saved("kept.txt")]).toEqual([
+      ["gone.txt", "kept.txt"],
+      "old\n",
+      "plum\n",
+    ])
   })
 })

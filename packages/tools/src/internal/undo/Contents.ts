@@ -99,6 +99,7 @@ export class Contents {
           isAbsolute(folder) &&
           !`${orElse(() => fs.realpathSync(folder), folder)}${sep}`.startsWith(this.#project + sep),
       )
+    if (folders.length === 0) throw new Error("No folder of the PATH is outside the project.")
     const cwd = join(this.#directory, name)
     const env = { PATH: folders.join(delimiter), GIT_DIR: cwd, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: devNull }
     // From a file, Git reads on while this thread is busy.
