@@ -4,6 +4,7 @@ import type { AuthError } from "@caretwire/auth/AuthError"
 import type { HarnessError } from "@caretwire/harness/HarnessError"
 import { TransportError } from "@caretwire/transport/TransportError"
 import type * as Effect from "effect/Effect"
+import { withBase64 } from "./output/jsonLines.ts"
 import { printJson, warn } from "./output/print.ts"
 
 export type Failure = AgentError | AuthError | TransportError | HarnessError
@@ -84,6 +85,11 @@ export const report = (error: Failure, isJson: boolean): Effect.Effect<void> => 
       requestId,
       retryAfterMs,
       usage: partial?.usage,
+      // If the save failed, this is the only copy.
+      partial: partial && {
+        text: partial.text,
+        messages: partial.messages.map((said) => ({ ...said, content: said.content.map(withBase64) })),
+      },
     })
   return warn(errorLine(error))
 }

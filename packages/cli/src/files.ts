@@ -9,6 +9,7 @@ import * as NodeStream from "@effect/platform-node/NodeStream"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { messageOf, misuse } from "./failures.ts"
+import { warn } from "./output/print.ts"
 
 const MIB = 1024 * 1024
 /** An image or a prompt must fit in one frame. */
@@ -57,6 +58,29 @@ export const readText = (path: string, limitMib: number = MAX_INPUT_MIB): Effect
     }),
   )
 
+const SILENCE_SECONDS = 3
+
+/** Succeeds at the first byte, at the end, or at an error that the read will report. */
+const inputBegins = Effect.callback<void>((resume) => {
+  const stop = (): void => void process.stdin.off("readable", begin).off("end", begin).off("error", begin)
+  const begin = (): void => (stop(), resume(Effect.void))
+  process.stdin.on("readable", begin).on("end", begin).on("error", begin)
+  return Effect.sync(stop)
+})
+
+/** What a pipe or a file on standard input holds. Many programs leave a pipe open that they never write to. */
+export const readRedirectedInput: Effect.Effect<string, AgentError> = Effect.gen(function* () {
+  // Not `fstatSync`: after one on a pipe, Node's loader stops resolving the links in `node_modules`.
+  if (process.stdin.isTTY || process.stdin.readableEnded) return ""
+  if ((yield* Effect.timeoutOption(inputBegins, `${SILENCE_SECONDS} seconds`))._tag === "Some")
+    return process.stdin.readableEnded ? "" : yield* readText("-")
+  process.stdin.destroy()
+  yield* warn(
+    `Standard input was silent for ${SILENCE_SECONDS} seconds, so it is not read. Add - to wait for it, or redirect it from /dev/null to skip this wait.`,
+  )
+  return ""
+})
+
 const mediaTypes = new Map([
   [".png", "image/png"],
   [".jpg", "image/jpeg"],
@@ -73,6 +97,20 @@ export const readImage = (path: string): Effect.Effect<ImagePart, AgentError> =>
     data.length === 0 ? Effect.fail(misuse(`${path} is empty.`)) : Effect.succeed({ type: "image", mediaType, data }),
   )
 }
+
+/** Refuses a path whose file has something to lose. Ask before the work, so that a refusal costs none. */
+export const checkIsFree = (path: string, isForced: boolean): Effect.Effect<void, AgentError> =>
+  Effect.flatMap(
+    // What cannot be looked at cannot be written either, and the write says why.
+    Effect.orElseSucceed(
+      PrivateFile.ifPresent(() => stat(path)),
+      () => undefined,
+    ),
+    (found) =>
+      !isForced && found?.isFile() && found.size > 0
+        ? Effect.fail(misuse(`${path} exists already. Choose another file, or add --force to replace it.`))
+        : Effect.void,
+  )
 
 /** Replaces a file whole, and keeps it private. A pipe or a device is written to, not replaced. */
 export const writeText = (path: string, text: string | AsyncIterable<string>): Effect.Effect<void, AgentError> =>

@@ -46,7 +46,6 @@ export const powersOf = Effect.fnUntraced(function* (
   return {
     workspace: yield* workspaceOf(args),
     tools: yield* mcpTools(args, options),
-    compaction: args.has("compact"),
     limits: {
       callsPerTurn: args.number("max-calls"),
       concurrentCalls: args.number("max-concurrent-calls"),

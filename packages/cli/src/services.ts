@@ -24,6 +24,11 @@ export const settingsOf = (args: Invocation): Turn.Settings => ({
   approve: args.has("allow-web") ? () => Effect.succeed(true) : undefined,
 })
 
+export const compactionOf = (args: Invocation, isDefault: boolean): Effect.Effect<boolean, AgentError> =>
+  args.has("compact") && args.has("no-compact")
+    ? Effect.fail(misuse("--compact cannot go with --no-compact."))
+    : Effect.succeed(args.has("compact") || (isDefault && !args.has("no-compact")))
+
 const postgres = (url: string): Effect.Effect<NodeAgent.Options["stores"], AgentError> =>
   Effect.tryPromise({
     try: async () => (await import("@caretwire/postgres/PostgresStores")).layer({ url }),

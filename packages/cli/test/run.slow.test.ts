@@ -117,10 +117,9 @@ it("stops the turn at Ctrl-C in a chat, and goes on with what was said", async (
   expect(JSON.stringify(runs()[1].history)).toMatch(/Tell a story.*Once upon/)
 })
 
-it("joins standard input to a prompt that has a - beside it, and otherwise never reads it", async () => {
+it("joins standard input to a prompt that has a - beside it, and takes one inside it for a word", async () => {
   const { run, start, runs } = await user()
   await run(["run", "Review this", "-"], { input: "the code" })
-  // Its input stays open, so a read would never end.
   await start(["run", "5", "-", "3"]).ended
   expect(runs().map(({ prompt }) => prompt)).toEqual(["Review this\n\nthe code", "5 - 3"])
 })

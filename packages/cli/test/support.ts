@@ -28,7 +28,7 @@ export const user = async (scenario) => {
     await service.close()
     rmSync(home, { recursive: true, force: true, maxRetries: 3 })
   })
-  const start = (args, { env, isTerminal, stdout = "pipe" } = {}) => {
+  const start = (args, { env, isTerminal, stdout = "pipe", keepsInput } = {}) => {
     const child = spawn(
       process.execPath,
       [...(isTerminal ? ["--import", fixture("terminal.mjs")] : []), BIN, ...args],
@@ -38,6 +38,8 @@ export const user = async (scenario) => {
         env: { PATH: process.env.PATH, HOME: home, CURSOR_BASE_URL: service.url, CURSOR_ACCESS_TOKEN: TOKEN, ...env },
       },
     )
+    // `run` would wait a while for a pipe that is left open.
+    if (args[0] === "run" && !keepsInput) child.stdin.end()
     onTestFinished(() => void child.kill("SIGKILL"))
     const output = { stdout: "", stderr: "" }
     for (const name of ["stdout", "stderr"])
@@ -45,7 +47,7 @@ export const user = async (scenario) => {
     return { child, output, ended: once(child, "close").then(([code]) => ({ ...output, code })) }
   }
   const run = (args, options) => {
-    const { child, ended } = start(args, options)
+    const { child, ended } = start(args, { ...options, keepsInput: true })
     child.stdin.end(options?.input)
     return ended
   }

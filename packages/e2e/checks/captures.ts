@@ -1,12 +1,10 @@
 /** The schemas against the field tables, and the built client against the captures. The argument is the folder of both. */
 import assert from "node:assert/strict"
-import { execFile } from "node:child_process"
 import { createHash } from "node:crypto"
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
-import { promisify } from "node:util"
 import { type DescMessage, fromBinary, type MessageInitShape } from "@bufbuild/protobuf"
 import { isReflectMessage, reflect, type ReflectMessage } from "@bufbuild/protobuf/reflect"
 import * as AiServerV1 from "@caretwire/protocol/shared/AiServerV1"
@@ -14,6 +12,7 @@ import { Agent, Message, NodeAgent, Steps } from "caretwire/agent"
 import { AgentV1 } from "caretwire/protocol"
 import { Effect, Stream } from "effect"
 import { type PlayedRun, withService } from "./capturedService.ts"
+import { execute } from "./execute.ts"
 
 const read = (path: string): string => readFileSync(join(process.argv[2] ?? "", path), "utf8")
 const readTable = (path: string): Array<Array<string>> =>
@@ -207,13 +206,9 @@ await withService(playParallelRun, async (url) => {
   const server = { command: process.execPath, args: [resolve("packages/cli/test/fixtures/mcp.mjs")] }
   writeFileSync(join(home, "mcp.json"), JSON.stringify({ mcpServers: { server } }))
   const flags = ["--json", "--retries", "0", "--base-url", url, "--mcp-config", join(home, "mcp.json")]
-  const { stdout } = await promisify(execFile)(
-    process.execPath,
-    [resolve("dist/cli/src/bin.js"), "run", ...flags, "go"],
-    {
-      env: { HOME: home, CURSOR_ACCESS_TOKEN: "simulated" },
-    },
-  )
+  const { stdout } = await execute(process.execPath, [resolve("dist/cli/src/bin.js"), "run", ...flags, "go"], {
+    env: { HOME: home, CURSOR_ACCESS_TOKEN: "simulated" },
+  })
   const events: Array<{ type: string; text?: string }> = stdout
     .trimEnd()
     .split("\n")

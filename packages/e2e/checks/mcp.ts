@@ -1,10 +1,10 @@
 /** One turn of the built command line with the reference MCP servers, which are installed in the folder given. */
 import assert from "node:assert/strict"
-import { execFile, spawn } from "node:child_process"
+import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
-import { promisify } from "node:util"
+import { execute } from "./execute.ts"
 
 const folder = resolve(process.argv[2])
 const program = (name: string): string => join(folder, "node_modules/.bin", `mcp-server-${name}`)
@@ -58,7 +58,7 @@ const cases: Array<[tool: string, args: object, wanted: RegExp, isError?: true]>
 const steps = cases.flatMap(([name, args], index) => [{ type: "call", id: `c${index}`, name, args }, { type: "await" }])
 const scenario = save("scenario.json", { replies: [{ steps: [...steps, { type: "text", text: "Done." }] }] })
 
-const { stdout } = await promisify(execFile)(
+const { stdout } = await execute(
   process.execPath,
   [resolve("dist/cli/src/bin.js"), "run", "--sim", "--scenario", scenario, "--json", "--mcp-config", config, "Go"],
   {

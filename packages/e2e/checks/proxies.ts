@@ -1,14 +1,14 @@
 /** The built command line through a real tinyproxy, and through a real nginx over both HTTP versions. */
 import assert from "node:assert/strict"
-import { execFile, spawn } from "node:child_process"
+import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { type AddressInfo, connect, createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
-import { promisify } from "node:util"
 import * as LoopbackServer from "caretwire/simulator/LoopbackServer"
+import { execute } from "./execute.ts"
 
 const BIN = resolve("dist/cli/src/bin.js")
 const [CERT, KEY] = ["crt", "key"].map((type) => resolve(`packages/transport/test/fixtures/loopback.${type}`))
@@ -72,7 +72,7 @@ const stopProxy = await serve(proxyPort, "tinyproxy", "-d", "-c", save("tinyprox
 const tunnels = (): number => readFileSync(join(home, "proxy.log"), "utf8").match(/: CONNECT /g)?.length ?? 0
 
 const caretwire = (url: string, variables: Record<string, string>, ...args: ReadonlyArray<string>) =>
-  promisify(execFile)(process.execPath, [BIN, ...args, "--base-url", url, "--ca", CERT], {
+  execute(process.execPath, [BIN, ...args, "--base-url", url, "--ca", CERT], {
     env: { PATH: process.env.PATH, HOME: home, ...variables },
   })
 const tool = { command: process.execPath, args: [resolve("packages/cli/test/fixtures/mcp.mjs")], env: { NAME: "me" } }

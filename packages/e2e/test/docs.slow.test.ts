@@ -52,11 +52,14 @@ const within = (folder) => {
 }
 
 /** Gives the standard output, or rejects with both outputs. */
-const run = (folder, program, ...args) =>
-  promisify(execFile)(program, args, within(folder)).then(
+const run = (folder, program, ...args) => {
+  const running = promisify(execFile)(program, args, within(folder))
+  running.child.stdin.end()
+  return running.then(
     ({ stdout }) => stdout,
     ({ message, stdout }) => Promise.reject(new Error(`${message}\n${stdout}`)),
   )
+}
 
 let compiled
 beforeAll(async () => {

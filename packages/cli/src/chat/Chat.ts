@@ -31,6 +31,10 @@ export class Chat {
     ;[this.#screen, this.#input, this.#options] = [screen, input, options]
   }
 
+  get conversation(): string {
+    return this.#options.conversation
+  }
+
   take(line: Exclude<Line, { _tag: "Exit" }>): Step {
     if (line._tag === "Prompt") return this.#prompt(line.text)
     // A script's lines are its data, and one that merely looks like a command is sent.

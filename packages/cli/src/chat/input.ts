@@ -37,6 +37,7 @@ export const fromScript: Effect.Effect<Input, never, Scope.Scope> = Effect.gen(f
 export const fromTerminal = Effect.fnUntraced(function* (
   screen: Screen,
   output: NodeJS.WriteStream,
+  conversation: () => string,
 ): Effect.fn.Return<Input, never, Scope.Scope> {
   const steering = Steering.make()
   const fork = yield* FiberSet.makeRuntime<never, string, never>()
@@ -44,8 +45,8 @@ export const fromTerminal = Effect.fnUntraced(function* (
   const ahead: Array<Fiber.Fiber<string>> = []
   const offer = Effect.fnUntraced(function* (line: string) {
     const status = readLine(line)._tag === "Prompt" ? yield* steering.send(line.trim()) : "undelivered"
-    yield* remember(line)
-    return status === "delivered" ? "" : line
+    // One that waits is kept when its turn comes, which may be in another conversation.
+    return status === "delivered" ? yield* Effect.as(remember(conversation(), line), "") : line
   })
   const keys = yield* editor(screen, output, {
     history: yield* loadHistory,
@@ -53,10 +54,15 @@ export const fromTerminal = Effect.fnUntraced(function* (
   })
   const next = Effect.suspend(() => {
     const typed = ahead.shift()
-    if (typed === undefined) return Effect.tap(keys.read, (line) => remember(line ?? ""))
+    if (typed === undefined) return Effect.tap(keys.read, (line) => remember(conversation(), line ?? ""))
     // It was typed some way up the screen, so it is shown again where its answer begins.
     const echo = (line: string): void => screen.lines(line.trim() === "" ? [] : [aside(`> ${preview(line)}`)])
-    return Effect.tap(Fiber.join(typed), (line) => Effect.sync(() => echo(line)))
+    return Effect.tap(Fiber.join(typed), (line) =>
+      Effect.andThen(
+        Effect.sync(() => echo(line)),
+        remember(conversation(), line),
+      ),
+    )
   })
   /** A command is no answer. `/exit` stops the turn and leaves, and any other waits for the turn's end. */
   const ask: Ask = (about, prompt) =>

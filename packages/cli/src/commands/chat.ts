@@ -10,7 +10,7 @@ import { onInterrupt } from "../interrupts.ts"
 import { Screen } from "../output/Screen.ts"
 import { byRules, offerTrust, permissionsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
-import { withServices } from "../services.ts"
+import { compactionOf, withServices } from "../services.ts"
 import { terminalOutput } from "../terminal/Editor.ts"
 
 /** Ctrl-C stops the step alone, and not the chat. */
@@ -29,12 +29,15 @@ const stoppable = <R>(step: Effect.Effect<void, never, R>, screen: Screen): Effe
 
 export const chat: Command = withServices(
   Effect.fnUntraced(function* (args, options) {
+    const compaction = yield* compactionOf(args, true)
     const powers = yield* powersOf(args, options)
     yield* checkInputIsUnread
     const conversation = args.text("conversation") ?? newName()
     const [screen, terminal] = [new Screen(), terminalOutput()]
     screen.tell(`Conversation ${conversation}. Ctrl-C stops a turn, Ctrl-D or /exit leaves, and /help says more.`)
-    const input = yield* terminal === undefined ? fromScript : fromTerminal(screen, terminal)
+    const input = yield* terminal === undefined
+      ? fromScript
+      : fromTerminal(screen, terminal, () => session.conversation)
     const workspace = powers.workspace || undefined
     if (workspace && input.consent) {
       const asking = offerTrust(workspace, input.consent.confirm)
@@ -48,9 +51,10 @@ export const chat: Command = withServices(
       ...powers,
       ...byRules(permissions, powers, options.defaults),
       conversation,
+      compaction,
       model: options.defaults?.model,
     }
-    const session = new Chat(screen, { ...input, permissions }, turn)
+    const session: Chat = new Chat(screen, { ...input, permissions }, turn)
 
     let exitCode = 0
     while (true) {

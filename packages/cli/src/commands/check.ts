@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
-import { readText, writeText } from "../files.ts"
+import { checkIsFree, readText, writeText } from "../files.ts"
 import { showProgress } from "../output/checkProgress.ts"
 import { describeViolation, rateOf, stderrOf, toJunit, toText } from "../output/checkReport.ts"
 import { print, printJson } from "../output/print.ts"
@@ -70,6 +70,15 @@ const readKnownFailures = (file: string | undefined): Effect.Effect<Array<string
     )
   })
 
+/** A job that runs again replaces its own report, as with any test runner. */
+const checkReportIsFree = (file: string, isForced: boolean): Effect.Effect<void, Failure> =>
+  Effect.catch(checkIsFree(file, isForced), (refusal) =>
+    Effect.flatMap(
+      Effect.orElseSucceed(readText(file), () => ""),
+      (text) => (/<testsuites? name="caretwire/.test(text) ? Effect.void : Effect.fail(refusal)),
+    ),
+  )
+
 export const check: Command = Effect.fnUntraced(function* (args) {
   if (args.has("list")) return yield* list(args)
   const target = yield* targetOf(args.choice("transport") ?? "memory", args, args.operands)
@@ -86,6 +95,8 @@ export const check: Command = Effect.fnUntraced(function* (args) {
     shrinkTimeout: args.number("shrink-timeout"),
     knownFailures: yield* readKnownFailures(args.text("known-failures")),
   }
+  const junit = args.text("junit")
+  if (junit !== undefined) yield* checkReportIsFree(junit, args.has("force"))
   const report = yield* Effect.scoped(
     Effect.flatMap(showProgress(runs), (progress) => Check.run(target, { ...options, ...progress })),
   )
@@ -113,7 +124,6 @@ export const check: Command = Effect.fnUntraced(function* (args) {
   yield* args.has("json")
     ? printJson({ ...report, runsPerSecond: rateOf(report), results })
     : print(toText(report, replays))
-  const junit = args.text("junit")
   if (junit !== undefined) yield* writeText(junit, toJunit(report))
   return report.isPassed ? 0 : COUNTEREXAMPLE
 })

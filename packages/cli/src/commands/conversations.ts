@@ -1,11 +1,12 @@
 import * as ConversationFile from "@caretwire/agent/ConversationFile"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
-import type { Message } from "@caretwire/agent/Message"
+import { type Message, textOf } from "@caretwire/agent/Message"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import { forget } from "../chat/history.ts"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
-import { readChunks, writeText } from "../files.ts"
+import { checkIsFree, readChunks, writeText } from "../files.ts"
 import { print, printJson, writeJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
@@ -46,10 +47,13 @@ const show = (name: string): Action =>
           }),
   )
 
-const exportTo = (name: string, file = "-"): Action => {
+const exportTo = (name: string, file = "-", isForced = false): Action => {
   const chunks = ConversationFile.exportStream(name)
   if (file === "-") return Stream.runForEach(chunks, writeJson)
-  return Effect.flatMap(Stream.toAsyncIterableEffect(chunks), (text) => writeText(file, text))
+  return checkIsFree(file, isForced).pipe(
+    Effect.andThen(Stream.toAsyncIterableEffect(chunks)),
+    Effect.flatMap((text) => writeText(file, text)),
+  )
 }
 
 const importFrom = (args: Invocation, file: string): Action =>
@@ -59,18 +63,20 @@ const importFrom = (args: Invocation, file: string): Action =>
   )
 
 const remove = (args: Invocation, name: string): Action =>
-  Effect.flatMap(
-    ConversationStore.use((store) => store.remove(name)),
-    (wasThere) => {
-      if (!wasThere) return notFound(name)
-      return args.has("json") ? printJson({ deleted: name }) : print(`Deleted ${name}.`)
-    },
-  )
+  Effect.gen(function* () {
+    const store = yield* ConversationStore
+    // A damaged conversation can be deleted too.
+    const messages = (yield* Effect.orElseSucceed(store.read(name), () => undefined))?.messages ?? []
+    const wasThere = yield* store.remove(name)
+    const hadLines = yield* forget(name, messages.filter(({ role }) => role === "user").map(textOf))
+    if (!wasThere && !hadLines) return yield* notFound(name)
+    return yield* args.has("json") ? printJson({ deleted: name }) : print(`Deleted ${name}.`)
+  })
 
 export const conversations: Command = withServices((args) => {
   const [action = "list", subject, file] = args.operands
   if (action === "list" && subject === undefined) return list(args)
-  if (action === "export" && subject !== undefined) return exportTo(subject, file)
+  if (action === "export" && subject !== undefined) return exportTo(subject, file, args.has("force"))
   if (subject !== undefined && file === undefined) {
     if (action === "show") return args.has("json") ? exportTo(subject) : show(subject)
     if (action === "import") return importFrom(args, subject)

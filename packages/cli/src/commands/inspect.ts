@@ -3,7 +3,7 @@ import * as Recording from "@caretwire/harness/Recording"
 import * as Effect from "effect/Effect"
 import type { Command } from "../Command.ts"
 import { misuse } from "../failures.ts"
-import { MAX_DOCUMENT_MIB, readText, writeText } from "../files.ts"
+import { checkIsFree, MAX_DOCUMENT_MIB, readText, writeText } from "../files.ts"
 import { print, printJson, warn } from "../output/print.ts"
 import { table } from "../output/table.ts"
 
@@ -29,6 +29,7 @@ export const inspect: Command = Effect.fnUntraced(function* ({ operands: [file =
   if (target !== undefined) {
     if (resolve(target) === resolve(file))
       return yield* misuse("--to-scenario names the recording itself. Choose another file.")
+    yield* checkIsFree(target, has("force"))
     yield* writeText(target, `${JSON.stringify(Recording.toEditableScenario(recording), undefined, 2)}\n`)
     yield* warn(`Wrote ${target}. Play it with: caretwire run --sim --scenario ${target} PROMPT`)
     if (!recording.hasContent)

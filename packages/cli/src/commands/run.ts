@@ -9,7 +9,7 @@ import * as Layer from "effect/Layer"
 import * as Stream from "effect/Stream"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
-import { readImage, readText, writeText } from "../files.ts"
+import { checkIsFree, readImage, readRedirectedInput, readText, writeText } from "../files.ts"
 import { type Display, display } from "../output/Display.ts"
 import { printEvents } from "../output/jsonLines.ts"
 import { printJson, warn } from "../output/print.ts"
@@ -17,7 +17,7 @@ import { Screen } from "../output/Screen.ts"
 import { byRules, permissionsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
 import { readSchema } from "../schemaFile.ts"
-import { type Services, settingsOf, withServices } from "../services.ts"
+import { compactionOf, type Services, settingsOf, withServices } from "../services.ts"
 
 /** An agent whose turns are written to `file` when the scope closes, however they end. */
 const recordingAgent = Effect.fnUntraced(function* (
@@ -28,6 +28,7 @@ const recordingAgent = Effect.fnUntraced(function* (
   const secrets = [process.env["CURSOR_API_KEY"]?.trim() ?? ""]
   const recorder = Recording.recorder(yield* Transport, { keepsContent: args.has("record-content"), secrets })
   const save = Effect.suspend(() => writeText(file, Recording.toText(recorder.recording())))
+  yield* checkIsFree(file, args.has("force"))
   // A path that cannot be written should not cost a turn.
   yield* save
   yield* Effect.addFinalizer(() => Effect.catch(save, ({ message }) => warn(message)))
@@ -35,12 +36,16 @@ const recordingAgent = Effect.fnUntraced(function* (
   return Context.get(yield* Layer.build(layer), Agent.Agent)
 })
 
-/** A `-` before or after the prompt stands for standard input. One inside it is a word, as in `5 - 3`. */
-const promptOf = Effect.fnUntraced(function* (words: ReadonlyArray<string>): Effect.fn.Return<string, Failure> {
-  const isFirst = words[0] === "-"
-  if (!isFirst && words.at(-1) !== "-") return words.join(" ")
-  const input = yield* readText("-")
-  const parts = isFirst ? [input, words.slice(1).join(" ")] : [words.slice(0, -1).join(" "), input]
+/**
+ * A `-` before or after the prompt stands for standard input. One inside it is a word, as in `5 - 3`. Without one, a pipe
+ * or a file follows the prompt, unless a flag reads it.
+ */
+const promptOf = Effect.fnUntraced(function* (args: Invocation): Effect.fn.Return<string, Failure> {
+  const words = args.operands
+  const [isFirst, isLast] = [words[0] === "-", words.at(-1) === "-"]
+  const isTaken = (["image", "schema", "mcp-config"] as const).some((flag) => args.texts(flag).includes("-"))
+  const input = isFirst || isLast ? yield* readText("-") : isTaken ? "" : yield* readRedirectedInput
+  const parts = isFirst ? [input, words.slice(1).join(" ")] : [words.slice(0, isLast ? -1 : undefined).join(" "), input]
   return parts.filter((part) => part.trim() !== "").join("\n\n")
 })
 
@@ -62,7 +67,7 @@ const askingFor = Effect.fnUntraced(function* (
 
 export const run: Command = withServices(
   Effect.fnUntraced(function* (args, options) {
-    const prompt = yield* promptOf(args.operands)
+    const prompt = yield* promptOf(args)
     const images = yield* Effect.forEach(args.texts("image"), readImage)
     const [conversation, record] = [args.text("conversation"), args.text("record")]
     if (prompt.trim() === "" && images.length === 0 && (conversation === undefined || args.operands.includes("-")))
@@ -72,6 +77,7 @@ export const run: Command = withServices(
     const file = args.text("schema")
     const structure = file === undefined ? undefined : yield* readSchema(file)
 
+    const compaction = yield* compactionOf(args, args.has("workspace"))
     const powers = yield* powersOf(args, options)
     const permissions = yield* permissionsOf(args, powers.workspace || undefined)
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
@@ -86,11 +92,23 @@ export const run: Command = withServices(
         ...asking,
         prompt,
         images,
+        compaction,
         conversation,
       }
       const show = shown?.show ?? printEvents
       if (structure === undefined) return yield* Stream.runForEachArray(agent.stream(turn), show)
-      const finish = yield* Agent.generate({ ...turn, ...structure, onEvent: (event: AgentEvent) => show([event]) })
+      const finish = yield* Agent.generate({
+        ...turn,
+        ...structure,
+        onEvent: (event: AgentEvent) => show([event]),
+      }).pipe(
+        // The text is hidden on the way, so an answer that could not be saved would be lost.
+        Effect.tapError(({ reason, partial }) =>
+          shown && reason._tag === "StoreUnavailable" && partial?.text
+            ? warn(`Not saved: ${partial.text}`)
+            : Effect.void,
+        ),
+      )
       yield* show([finish])
       return finish.value
     }).pipe(Effect.provideService(Agent.Agent, agent), Effect.scoped)

@@ -26,6 +26,7 @@ const turn = [
   "mcp-config",
   "allow-web",
   "compact",
+  "no-compact",
   "max-calls",
   "max-concurrent-calls",
   "call-timeout",
@@ -37,9 +38,9 @@ const turn = [
 
 export const commands: Readonly<Record<string, Command>> = {
   run: {
-    summary: "Run one turn; - reads standard input, as the prompt or joined to it",
+    summary: "Run one turn; a pipe or a file on standard input joins the prompt",
     operands: ["PROMPT", 0, Infinity],
-    flags: ["json", ...turn, "image", "schema", "record", "record-content", "sim", "scenario", ...connection],
+    flags: ["json", ...turn, "image", "schema", "record", "record-content", "force", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/run.ts")).run,
   },
   chat: {
@@ -117,6 +118,7 @@ export const commands: Readonly<Record<string, Command>> = {
       "known-failures",
       "json",
       "junit",
+      "force",
       "save-to",
       "module",
       "supports",
@@ -133,7 +135,7 @@ export const commands: Readonly<Record<string, Command>> = {
   inspect: {
     summary: "Decode a recording, and list how it differs from the schema and the simulator",
     operands: ["FILE", 1, 1],
-    flags: ["json", "to-scenario"],
+    flags: ["json", "to-scenario", "force"],
     load: async () => (await import("../commands/inspect.ts")).inspect,
   },
 }

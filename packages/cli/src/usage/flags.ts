@@ -41,7 +41,8 @@ export const flags = {
   reveal: { takes: "PATH", isRepeatable: true, help: "Let the model see this hidden path or glob, such as .env.test" },
   "mcp-config": { takes: "FILE", help: "Offer the tools of these MCP servers" },
   "allow-web": { help: "Approve the service's own web searches and fetches" },
-  compact: { help: "Summarise old history when it no longer fits" },
+  compact: { help: "Summarise old history when it no longer fits (default in chat, and with --workspace)" },
+  "no-compact": { help: "Fail when the history no longer fits, instead of summarising it" },
   "max-calls": { takes: "N", help: "Fail a turn that makes more calls than this" },
   "max-concurrent-calls": { takes: "N", help: "Run at most this many calls at once" },
   "call-timeout": { takes: "TIME", help: "Stop a call that runs longer" },
@@ -59,7 +60,7 @@ export const flags = {
   refresh: { help: "Ask the service even if the cached list is fresh" },
   "no-browser": { help: "Print the link without opening it" },
   name: { takes: "NAME", help: "Import under this name" },
-  force: { help: "Let an import replace a stored conversation" },
+  force: { help: "Replace a file, or a stored conversation, that exists already" },
   port: { takes: "N", help: "The port on 127.0.0.1 (default: a free one)" },
   "api-key": { takes: "KEY", help: "The key that clients must send (default: a new one, printed)" },
   "model-alias": {
