@@ -1,11 +1,12 @@
-/** What version 1 of each format wrote must stay readable. Never edit these fixtures: a new version gets its own. */
-import { cpSync, readFileSync } from "node:fs"
+/** What each version of a format wrote must stay readable. Never edit these fixtures: a new version gets its own. */
+import { cpSync, readdirSync, readFileSync } from "node:fs"
 import { ConversationFile, ConversationStore, Message, Models } from "@caretwire/agent"
 import { Credentials } from "@caretwire/auth"
 import { Simulator } from "@caretwire/simulator"
-import { expect, it } from "@effect/vitest"
+import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { TestClock } from "effect/testing"
+import * as v2 from "./fixtures/v2/content.ts"
 import {
   databaseUrl,
   entry,
@@ -103,3 +104,48 @@ it.effect("the model cache is found and read", () =>
     })
   }).pipe(Effect.provide(Layer.merge(Credentials.layerToken("fixture-access"), Simulator.layer()))),
 )
+
+it.live("a log of version 1 is left alone by a read, and gets version 2 with its first save", () =>
+  Effect.gen(function* () {
+    const folder = yield* copy
+    const { store } = yield* openFiles(folder)
+    const log = `${folder}/${readdirSync(folder).find((name) => name.endsWith(".log"))}`
+    const version = () => JSON.parse(readFileSync(log, "utf8").split("\n")[0]).version
+    yield* store.read(NAME)
+    expect(version()).toBe(1)
+    yield* save(store, NAME, entry("more"))
+    expect([version(), (yield* texts((yield* openFiles(folder)).store, NAME)).length]).toEqual([2, messages.length + 1])
+  }),
+)
+
+describe("version 2 opens with its memos", () => {
+  const FOLDER = new URL("fixtures/v2/", import.meta.url)
+  const file = (name: string) => readFileSync(new URL(name, FOLDER), "utf8")
+  const expectWhole = ({ store }) =>
+    Effect.map(store.read("edits"), ({ messages, wire }) => expect({ messages, wire }).toEqual({ ...v2 }))
+
+  it.live("from a log", () =>
+    scratchFolder.pipe(
+      Effect.tap((folder) => Effect.sync(() => cpSync(FOLDER, folder, { recursive: true }))),
+      Effect.flatMap(openFiles),
+      Effect.flatMap(expectWhole),
+    ),
+  )
+
+  it.live.skipIf(databaseUrl === "")("from PostgreSQL", () =>
+    Effect.gen(function* () {
+      const { sql, url } = yield* scratchSchema
+      for (const statement of file("postgres.sql").trim().split(";\n")) yield* sql.unsafe(statement)
+      yield* expectWhole(yield* openPostgres(url))
+    }),
+  )
+
+  it.effect("from an export, which says that the last call never started", () =>
+    Effect.gen(function* () {
+      yield* ConversationFile.importText(file("export.json"))
+      const { messages } = yield* ConversationStore.ConversationStore.use((store) => store.read("edits"))
+      expect(messages).toEqual([...v2.messages, expect.objectContaining({ memo: { neverStarted: true } })])
+      expect(yield* ConversationFile.exportText("edits")).toBe(file("export.json"))
+    }).pipe(Effect.provide(ConversationStore.layerMemory())),
+  )
+})
