@@ -96,6 +96,10 @@ export type UserMessage = typeof UserMessage.Type
 export const AssistantMessage = Schema.Struct({
   role: Schema.Literal("assistant"),
   content: Schema.Array(Schema.Union([TextPart, ThinkingPart, ToolCallPart])),
+  /** Earlier calls that the service asked for again as part of a later batch. It is never sent. */
+  memo: Schema.optionalKey(
+    Schema.Struct({ repeated: Schema.Array(Schema.Struct({ id: Schema.String, batch: Schema.Int })) }),
+  ),
 })
 export type AssistantMessage = typeof AssistantMessage.Type
 

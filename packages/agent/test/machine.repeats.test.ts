@@ -3,7 +3,7 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { describe, expect, it } from "@effect/vitest"
 import { Schema } from "effect"
 import { toOutput } from "../src/internal/builtins/output.ts"
-import { lastTurn, normalise } from "../src/internal/history.ts"
+import { lastTurn, merge, normalise } from "../src/internal/history.ts"
 import { Message, user } from "../src/Message.ts"
 import { wakeAt } from "../src/shared/TurnMachine.ts"
 import { Play, server } from "./support/machine.ts"
@@ -91,7 +91,7 @@ class World {
 
   resume() {
     if (this.how === "in the same process") return (this.play.break().reconnect(), this)
-    this.earlier = throughStore([...this.earlier, ...this.play.input("Cancel").recorded])
+    this.earlier = throughStore(merge([...this.earlier, ...this.play.input("Cancel").recorded]))
     this.play = new Play({ ...this.config, results: this.earlier })
     return this
   }
@@ -153,6 +153,12 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     const world = after([tool("", 1)])
     expect(world.ask(tool("", 1), tool("", 2))).toBe(1)
     expect(world.resume().ask(tool("", 1), tool("", 2))).toBe(0)
+  })
+
+  it("a call that was repeated beside a new one is still of the last batch at the next break", () => {
+    const world = after([tool("x", 1)], [tool("x", 2)])
+    expect(world.ask(tool("x", 1), tool("x", 2))).toBe(1)
+    expect(world.resume().ask(tool("x", 1), tool("x", 2))).toBe(0)
   })
 
   it("calls that were announced together are one batch, though the first ended before the second came", () => {

@@ -1,4 +1,5 @@
 /** Makes any transcript fit to be sent: safe call ids, and each call followed by exactly one result. */
+import type { Mutable } from "effect/Types"
 import type { Conversation } from "../Conversation.ts"
 import {
   type AssistantMessage,
@@ -49,15 +50,16 @@ export const joinTexts = (parts: ReadonlyArray<Part>, joined: Array<Part> = []):
 /** Joins assistant messages that follow each other. */
 export const merge = (messages: ReadonlyArray<Message>): Array<Message> => {
   const merged: Array<Message> = []
-  let open: Array<Part> | undefined
+  let open: (Mutable<AssistantMessage> & { content: Array<Part> }) | undefined
   for (const message of messages) {
     if (message.role !== "assistant") {
       open = undefined
       merged.push(message)
       continue
     }
-    if (open === undefined) merged.push({ role: "assistant", content: (open = []) })
-    joinTexts(message.content, open)
+    if (open === undefined) merged.push((open = { role: "assistant", content: [] }))
+    joinTexts(message.content, open.content)
+    if (message.memo) open.memo = { repeated: [...(open.memo?.repeated ?? []), ...message.memo.repeated] }
   }
   return merged
 }

@@ -37,6 +37,7 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
     askingCount: 0,
     callCount: 0,
     recorded: recordedIn(resumed),
+    rejoined: resumed.flatMap((message) => (message.role === "assistant" && message.memo?.repeated) || NONE),
     heldReads: NONE,
     lastBases: EMPTY,
     streak: undefined,

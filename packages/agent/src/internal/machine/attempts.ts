@@ -34,7 +34,7 @@ export const connect = (draft: Draft, plan: RetryPlan | undefined): State => {
 const NO_POSITIONS = HashSet.empty<number>()
 
 export const opened = (draft: Draft, request: RequestFacts): State => {
-  const past = recall(draft.turn.recorded)
+  const past = recall(draft.turn)
   return carryOn({
     ...draft,
     run: {

@@ -1,6 +1,6 @@
 /** The vocabulary of calls. A call to a caller's tool, to the workspace and a question to the user are all calls. */
 import type { ToolResult } from "../../AgentEvent.ts"
-import type { CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
+import type { AssistantMessage, CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { BuiltinCall, Outcome } from "../builtins/Call.ts"
 
@@ -126,6 +126,9 @@ export interface Recorded {
   readonly batch: number
   readonly before: Recorded | undefined
 }
+
+/** A past call that was repeated as part of a later batch. */
+export type Rejoined = NonNullable<AssistantMessage["memo"]>["repeated"][number]
 
 /** Equal calls with equal results, in a row. */
 export interface Streak {

@@ -14,8 +14,8 @@ import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
 import { countCall, countFutileRequest, countRefusal, countResult, isRefusal, type Note } from "./limits.ts"
 import { accessOf, mustWait, PLACE_KEPT_MS } from "./order.ts"
-import { changesFile, isUnannounced, releaseReads, reportCall, reportResult } from "./records.ts"
-import { isPast, kindOf, remember, shapesOf } from "./repeats.ts"
+import { changesFile, isUnannounced, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
+import { hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import * as settlements from "./settlements.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
 import type { Config, Input, TurnState } from "./types.ts"
@@ -112,9 +112,14 @@ const OUT_OF_DATE: Note = {
 }
 
 /** Notes that the service has asked for a call of an earlier Run, which it may do once. */
-export const markRepeated = ({ run }: RunDraft, { position, batch }: PastCall): void => {
-  run.repeated = HashSet.add(run.repeated, position)
-  if (batch === run.batchNumber) [run.hasJustRepeated, run.answeredAt] = [true, run.moves]
+export const markRepeated = (draft: RunDraft, past: PastCall): void => {
+  const { run } = draft
+  if (HashSet.has(run.repeated, past.position)) return
+  run.repeated = HashSet.add(run.repeated, past.position)
+  if (past.batch !== run.past.batch) return
+  if (past.batch !== run.batchNumber && !hasOwnId(draft, past)) reportRejoined(draft, past.id, run.batchNumber)
+  run.hasJustRepeated = true
+  run.answeredAt = run.moves
 }
 
 /** A repeat waits for the open call, or gets the remembered result. */

@@ -15,6 +15,7 @@ import type { Basis, Facts, HeldRead, Past, PastCall, Recorded, Settlement } fro
 import { type Draft, NONE, recordOpenPart } from "./draft.ts"
 import { editOf, looksRenumbered, NO_PAST, shapesOf } from "./repeats.ts"
 import * as settlements from "./settlements.ts"
+import type { TurnState } from "./types.ts"
 import { reportUsage } from "./usage.ts"
 
 /** Without a memo, calls are of one batch unless a result stands between them. */
@@ -110,6 +111,13 @@ const resultMemo = ({ neverStarted, builtin, answers, seen, content }: Settlemen
   return exact === undefined && seen === undefined ? undefined : { ...(exact && { exact }), ...(seen && { seen }) }
 }
 
+/** Notes that a past call is of this batch now, so that another break does not lose it. */
+export const reportRejoined = ({ turn, commands }: Draft, id: string, batch: number): void => {
+  const repeated = [{ id, batch }]
+  turn.rejoined = [...turn.rejoined, ...repeated]
+  commands.push({ _tag: "Record", message: { role: "assistant", content: [], memo: { repeated } } })
+}
+
 /** Reports the held reads to which no write will be joined: as reads, or as failed edits if they were announced so. */
 export const releaseReads = (draft: Draft, isOver: (read: HeldRead) => boolean): void => {
   const { turn } = draft
@@ -202,15 +210,17 @@ const isWholeRead = ({ name, args, memo }: ToolCallPart): boolean =>
   memo?.kind === "builtin" && name === "read" && !("offset" in args) && !("limit" in args)
 
 /** What a Run knows of the calls that the turn made before it. */
-export const recall = (recorded: Recorded | undefined): Past => {
+export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rejoined">): Past => {
   if (recorded === undefined) return NO_PAST
   const { pairs, changes } = pairsIn(recorded)
+  const laterBatches = new Map(rejoined.map(({ id, batch }) => [id, batch]))
   const ids = new Set<string>()
   const byId = new Map<string, Array<PastCall>>()
   const lastBatch = new Map<string, Array<PastCall>>()
   const bases = new Map<string, { basis: () => Basis; isUsed: boolean }>()
-  pairs.forEach(({ call, batch, ended = { settlement: settlements.lost, changes } }, position) => {
+  pairs.forEach(({ call, batch: first, ended = { settlement: settlements.lost, changes } }, position) => {
     const { id, memo, args } = call
+    const batch = laterBatches.get(id) ?? first
     const wireId =
       memo === undefined
         ? (looksRenumbered(id, (id) => ids.has(id)) ?? id)

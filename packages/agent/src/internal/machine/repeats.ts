@@ -98,10 +98,18 @@ const inThisRun = ({ run }: RunDraft, { kind, wireId }: Asked, shape: string): K
   return isRepeat({ run: "this", hasId: wireId !== null, isRunning: !ended, hasModelMovedOn }) ? known : undefined
 }
 
-const inEarlierRuns = ({ run }: RunDraft, { kind, wireId }: Asked, shape: string): PastCall | undefined => {
-  const { byId, lastBatch, batch } = run.past
-  const named = (wireId === null ? undefined : byId.get(wireId)) ?? []
-  const sole = named.length === 1 && wireId !== null && !HashMap.has(run.ids, wireId) ? named : []
+/** The past call that this id names, if it names no other call. */
+const soleUnder = ({ run }: RunDraft, wireId: Asked["wireId"]): ReadonlyArray<PastCall> => {
+  const named = wireId === null || HashMap.has(run.ids, wireId) ? undefined : run.past.byId.get(wireId)
+  return named?.length === 1 ? named : []
+}
+
+export const hasOwnId = (draft: RunDraft, call: PastCall): boolean => soleUnder(draft, call.wireId).includes(call)
+
+const inEarlierRuns = (draft: RunDraft, { kind, wireId }: Asked, shape: string): PastCall | undefined => {
+  const { run } = draft
+  const { lastBatch, batch } = run.past
+  const sole = soleUnder(draft, wireId)
   return [...sole, ...(lastBatch.get(shape) ?? [])].find(
     (call) =>
       (call.kind ?? kind) === kind &&

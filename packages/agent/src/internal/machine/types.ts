@@ -22,6 +22,7 @@ import type {
   OpenCall,
   Past,
   Recorded,
+  Rejoined,
   Settlement,
   Streak,
   UnwrittenEdit,
@@ -104,6 +105,7 @@ export interface TurnState {
   readonly askingCount: number
   readonly callCount: number
   readonly recorded: Recorded | undefined
+  readonly rejoined: ReadonlyArray<Rejoined>
   readonly heldReads: ReadonlyArray<HeldRead>
   /** By path, the last text that was recorded as an edit's basis, and that edit's id. */
   readonly lastBases: HashMap.HashMap<string, { readonly id: string; readonly text: string }>

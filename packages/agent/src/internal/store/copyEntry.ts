@@ -27,6 +27,7 @@ const copyMessage = (message: Message): Message =>
   message.role === "assistant"
     ? {
         ...message,
+        ...copyMemo(message),
         content: message.content.map((part) =>
           part.type === "tool-call" ? { ...part, args: copyObject(part.args), ...copyMemo(part) } : { ...part },
         ),
