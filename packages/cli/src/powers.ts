@@ -20,7 +20,13 @@ const workspaceOf = Effect.fnUntraced(function* (
   yield* checkPermissionFlags(args)
   if (root === undefined) return args.has("reveal") ? yield* misuse("--reveal needs --workspace DIR.") : undefined
   const NodeWorkspace = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
-  const options = { root, allow: givenPermissions(args), deny: args.texts("deny"), reveal: args.texts("reveal") }
+  const options = {
+    root,
+    allow: givenPermissions(args),
+    deny: args.texts("deny"),
+    reveal: args.texts("reveal"),
+    undo: !args.has("no-undo"),
+  }
   return yield* Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
 })
 

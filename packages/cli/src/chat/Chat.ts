@@ -43,6 +43,8 @@ export class Chat {
         ? this.#prompt(line.text)
         : Effect.sync(() => this.#screen.tell(line.message))
     if (line.name === "model") return this.#model(line.argument)
+    if (line.name === "undo" || line.name === "redo" || line.name === "diff")
+      return this.#undo(line.name, line.argument)
     if (line.name === "compact") return this.#compact(line.argument)
     return Effect.sync(() => (line.name === "new" ? this.#begin() : this.#screen.tell(help())))
   }
@@ -81,6 +83,16 @@ export class Chat {
       const report = yield* Compaction.compact(conversation, { model, instructions: instructions || undefined })
       this.#screen.lines([report === undefined ? aside("There is nothing to compact yet.") : compactionLine(report)])
     })
+  }
+
+  #undo(name: "undo" | "redo" | "diff", turn: string): Step {
+    const { workspace } = this.#options
+    if (!workspace) return Effect.sync(() => this.#screen.tell(`/${name} needs a chat with --workspace DIR.`))
+    const options = { root: workspace.environment.folder, turn: turn || undefined }
+    return Effect.flatMap(
+      Effect.promise(() => import("./undo.ts")),
+      ({ undoInChat }) => undoInChat(name, options, this.#screen, this.#input),
+    )
   }
 
   #begin(): void {

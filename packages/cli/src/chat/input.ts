@@ -19,6 +19,7 @@ export interface Input {
   readonly next: Effect.Effect<string | undefined>
   readonly steering?: Steering.Steering
   readonly consent?: Consent
+  readonly ask?: Ask
   /** The rules that answer before a person is asked. */
   readonly permissions?: Permissions | undefined
 }
@@ -74,5 +75,5 @@ export const fromTerminal = Effect.fnUntraced(function* (
       if (_tag === "Command") return ask([aside(`${preview(line)} will run once this turn has ended.`)], prompt)
       return Effect.andThen(Effect.sync(interrupt), Effect.never)
     })
-  return { next, steering, consent: makeConsent(ask) }
+  return { next, steering, ask, consent: makeConsent(ask) }
 })

@@ -6,6 +6,9 @@ const commands = {
   help: ["", "Show this"],
   model: ["[ID]", "Change the model, or list the models"],
   compact: ["[WHAT TO KEEP]", "Summarise the conversation so far, to free the context"],
+  diff: ["[TURN]", "Show what the latest turn changed in the workspace"],
+  undo: ["[TURN]", "Take those changes back; repeat it to go further back"],
+  redo: ["[TURN]", "Reverse the latest /undo"],
   new: ["", "Begin another conversation"],
   exit: ["", "Leave"],
 } as const

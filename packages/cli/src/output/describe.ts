@@ -4,6 +4,7 @@ import { cleanLine, reveal } from "./clean.ts"
 import type { Piece, Style } from "./Screen.ts"
 
 const PREVIEW_LENGTH = 100
+const NAMED_FILES = 10
 const SHOWN_DIFF_LINES = 80
 
 /** The arguments that say what a built-in call is about. */
@@ -56,6 +57,11 @@ export const alertLines = (event: AgentEvent): Array<Piece> => {
   switch (event.type) {
     case "notice":
       return [aside(`${event.kind}: ${event.text}`)]
+    case "finish": {
+      const paths = (event.changedFiles ?? []).map(({ path }) => path)
+      const more = paths.length > NAMED_FILES ? ` and ${paths.length - NAMED_FILES} more` : ""
+      return paths.length === 0 ? [] : [aside(`changed: ${paths.slice(0, NAMED_FILES).join(", ")}${more}`)]
+    }
     case "retry":
       return [aside(`attempt ${event.attempt}${event.remedy ? ` (${event.remedy})` : ""}, after: ${event.message}`)]
     case "model":

@@ -23,6 +23,7 @@ const turn = [
   "allow",
   "deny",
   "reveal",
+  "no-undo",
   "mcp-config",
   "allow-web",
   "compact",
@@ -52,6 +53,12 @@ export const commands: Readonly<Record<string, Command>> = {
     summary: "Let the allow rules of this project, or of --workspace, count until they change",
     flags: ["workspace", "show", "revoke", "json"],
     load: async () => (await import("../commands/trust.ts")).trust,
+  },
+  undo: {
+    summary: "Take back the latest turn that changed a folder, or the named one",
+    operands: ["[TURN]", 0, 1],
+    flags: ["workspace", "list", "diff", "redo", "yes", "keep", "json", ...connection],
+    load: async () => (await import("../commands/undo.ts")).undo,
   },
   models: {
     summary: "List the account's models",

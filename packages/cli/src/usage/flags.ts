@@ -27,7 +27,7 @@ export const flags = {
   context: { takes: "SIZE", help: "The context window, such as 1m; a large one switches max mode on" },
   system: { takes: "TEXT", help: "Instructions for the model" },
   conversation: { takes: "NAME", help: "Continue or begin this stored conversation" },
-  workspace: { takes: "DIR", help: "Let the model read and search this folder" },
+  workspace: { takes: "DIR", help: "The folder that the model may read and search" },
   allow: {
     takes: "RULE",
     isRepeatable: true,
@@ -39,6 +39,7 @@ export const flags = {
     help: "Never allow this, such as Shell(rm), Read(*.sql) or Write(docs/**)",
   },
   reveal: { takes: "PATH", isRepeatable: true, help: "Let the model see this hidden path or glob, such as .env.test" },
+  "no-undo": { help: "Keep no state from which to undo the turn" },
   "mcp-config": { takes: "FILE", help: "Offer the tools of these MCP servers" },
   "allow-web": { help: "Approve the service's own web searches and fetches" },
   compact: { help: "Summarise old history when it no longer fits (default in chat, and with --workspace)" },
@@ -61,6 +62,10 @@ export const flags = {
   "no-browser": { help: "Print the link without opening it" },
   name: { takes: "NAME", help: "Import under this name" },
   force: { help: "Replace a file, or a stored conversation, that exists already" },
+  diff: { help: "Show what the turn changed, and change nothing" },
+  redo: { help: "Reverse the latest undo" },
+  yes: { help: "Also take back what changed after a turn was killed" },
+  keep: { help: "Keep what changed after a turn was killed" },
   port: { takes: "N", help: "The port on 127.0.0.1 (default: a free one)" },
   "api-key": { takes: "KEY", help: "The key that clients must send (default: a new one, printed)" },
   "model-alias": {
@@ -76,7 +81,7 @@ export const flags = {
   runs: { takes: "N", help: "How many scenarios (default 1000 in memory, else 50)" },
   seed: { takes: "N", help: "The seed of the first scenario (default: random)" },
   only: { takes: "IDS", isRepeatable: true, help: "Check only these properties, separated by commas" },
-  list: { help: "List the properties" },
+  list: { help: "List the properties to check, or the turns to undo" },
   transport: {
     takes: ["memory", "http2", "http1"],
     help: "Check caretwire in memory (default) or on loopback sockets",
