@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process"
 import { randomInt } from "node:crypto"
 import { once } from "node:events"
-import { chmodSync, existsSync, readdirSync, readlinkSync, symlinkSync } from "node:fs"
+import { chmodSync, chownSync, existsSync, readdirSync, readlinkSync, symlinkSync } from "node:fs"
 import { createServer } from "node:net"
 import { Deferred, Effect, Fiber } from "effect"
 import { describe, expect, it, onTestFinished, vi } from "vitest"
@@ -171,6 +171,14 @@ describe.runIf(hasTools)("in bubblewrap", () => {
     expect(await sh("getent hosts localhost; cat /etc/resolv.conf >/dev/null", { granted: ["network"] })).toMatch(
       /^\S+ +localhost.*\n$/,
     )
+  })
+
+  it.runIf(process.getuid?.() === 0)("works for root beside another user's private socket", async () => {
+    const { open, at } = stage({ "../theirs/data": "" })
+    await listen(at("../theirs/socket"))
+    chownSync(at("../theirs"), 65534, 65534)
+    chmodSync(at("../theirs"), 0o700)
+    expect(await (await open()).sh("echo ran")).toBe("ran\n")
   })
 
   it("shares a loopback and process numbers between commands, but not their environments", async () => {

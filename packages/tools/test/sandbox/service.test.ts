@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from "node:fs"
+import { chmodSync, existsSync, renameSync, utimesSync } from "node:fs"
 import { Sandbox } from "@caretwire/tools/Sandbox"
 import { Effect, Stream } from "effect"
 import { expect, it, vi } from "vitest"
@@ -46,6 +46,22 @@ onUnix("gives the caller's own sandbox the judge's verdicts, and an environment 
       .sort(),
   ).toEqual([".env", "a/b.key", "private"].map(at))
   expect(profile.protected).toEqual(expect.arrayContaining([at(".cursorignore"), at(".cursor")]))
+})
+
+onUnix("finds a new hidden file at once, also in a folder that was replaced and after a flood of changes", async () => {
+  const { open, at, lay } = stage({ "a/b/c/open": "", "busy/1": "", "busy/2": "", "quiet/open": "" })
+  const { asked, provide } = spy()
+  const { run } = await open({}, provide)
+  const hiddenNow = async () => (await run("work"), asked.at(-1).profile.hidden.map(({ path }) => path))
+  await hiddenNow()
+  lay({ "a/b/.env": "" })
+  expect(await hiddenNow()).toContain(at("a/b/.env"))
+  renameSync(at("a"), at("../moved"))
+  lay({ "a/b/c/id_rsa": "" })
+  expect(await hiddenNow()).toContain(at("a/b/c/id_rsa"))
+  for (let change = 0; change < 17_000; change++) utimesSync(at(`busy/${1 + (change % 2)}`), change, change)
+  lay({ "quiet/.env": "" })
+  expect(await hiddenNow()).toContain(at("quiet/.env"))
 })
 
 onUnix("starts no sandbox, and makes no private place, for a workspace that is only read", async () => {

@@ -12,10 +12,10 @@ import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
 import type { Command, Hidden } from "../../Sandbox.ts"
 import { endTree, KILL_GRACE_MS, treeFrom } from "../workspace/processTree.ts"
-import { isWithin, look, namesIn, onHost, orNothing, resolved, sandboxError } from "./host.ts"
+import { ancestorsOf, isWithin, look, namesIn, onHost, orNothing, resolved, sandboxError } from "./host.ts"
 import { type Keeper, startKeeper } from "./keeper.ts"
 import type { Backend } from "./Backend.ts"
-import { CACHE, mountsOf } from "./mounts.ts"
+import { CACHE, mountsOf, TEMPORARY } from "./mounts.ts"
 import { reserve } from "./reservations.ts"
 import { openScratch, scratchVariables } from "./scratch.ts"
 
@@ -56,6 +56,18 @@ const essentials = ({ env, shell, profile }: Command): Array<string> => {
   return [...roots, ...settings, ...names, shell].flatMap((path) =>
     path !== undefined && /^\/(tmp|var\/tmp|run)\/./.test(path) && look(path) !== undefined ? [path] : [],
   )
+}
+
+/** In the sandbox, root cannot enter another user's private folder, not even to mount something in it. */
+const reachability = (): ((path: string) => boolean) => {
+  if (process.getuid?.() !== 0) return () => true
+  const known = new Map<string, boolean>()
+  const canEnter = (folder: string): boolean => {
+    const { uid = 0, gid, mode = 0 } = look(folder) ?? {}
+    return uid === 0 || (mode & (gid === 0 ? 0o010 : 0o001)) !== 0
+  }
+  return (path) =>
+    ancestorsOf(path).every((folder) => known.get(folder) ?? known.set(folder, canEnter(folder)).get(folder))
 }
 
 /** Ends the processes that see `mark`, however they have detached themselves. */
@@ -122,12 +134,16 @@ export const bubblewrap = (
     keeper.onDeath([...commands.set(id, reserved.script).values()].join("\n"))
 
     const writable = profile.writable.filter((path) => look(path) !== undefined)
+    const canReach = reachability()
     const mounts = mountsOf({
       writable,
       readable: [...profile.readable, ...essentials(command)],
-      protected: reserved.existing.filter((path) => writable.some((folder) => isWithin(folder, path))),
+      protected: reserved.existing.filter(
+        (path) => canReach(path) && writable.some((folder) => isWithin(folder, path)),
+      ),
       placeholders: reserved.placeholders,
-      hidden: [...profile.hidden, ...hostSockets(process.env)],
+      hidden: [...profile.hidden, ...hostSockets(process.env)].filter(({ path }) => canReach(path)),
+      temporary: TEMPORARY.filter((path) => look(path)?.isDirectory()),
       scratch,
       mark,
     })

@@ -4,7 +4,7 @@ import { ancestorsOf, isWithin } from "./host.ts"
 import type { Scratch } from "./scratch.ts"
 
 /** They hold other programs' files and sockets, so a command gets its own. */
-const TEMPORARY = ["/tmp", "/var/tmp"]
+export const TEMPORARY = ["/tmp", "/var/tmp"]
 const RUNTIME = "/run"
 const DEVICES = "/dev"
 export const CACHE = "/run/caretwire/cache"
@@ -16,6 +16,8 @@ export interface Layout {
   readonly protected: ReadonlyArray<string>
   readonly placeholders: ReadonlyArray<string>
   readonly hidden: ReadonlyArray<Hidden>
+  /** Those of {@link TEMPORARY} that this machine has. */
+  readonly temporary: ReadonlyArray<string>
   readonly scratch: Scratch
   /** A folder that only this command's processes have, by which they are found. */
   readonly mark: string
@@ -83,7 +85,7 @@ export const mountsOf = (layout: Layout): Array<string> => {
     { path: DEVICES, args: ["--dev", DEVICES] },
     { path: RUNTIME, args: ["--tmpfs", RUNTIME, "--dir", layout.mark] },
     bind("--bind", CACHE, scratch.cache),
-    ...TEMPORARY.map((path) => bind("--bind", path, scratch.tmp)),
+    ...layout.temporary.map((path) => bind("--bind", path, scratch.tmp)),
     ...restored.filter((path) => !writable.includes(path)).map((path) => bind("--ro-bind-try", path)),
     ...outermost.map(openForWriting),
     ...readOnly.map((path) => bind("--ro-bind", path)),

@@ -6,7 +6,7 @@
  * any process. Under the other names a folder would upset the tools that read them, so what a command leaves there is
  * renamed when it ends. It is not removed, because the user may have made it meanwhile.
  */
-import { mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from "node:fs"
+import { mkdirSync, readdirSync, readlinkSync, renameSync, rmdirSync, type Stats, symlinkSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { ancestorsOf, look, namesIn, orNothing, resolved } from "./host.ts"
 
@@ -32,11 +32,26 @@ const isPlaceholder = (path: string): boolean => {
   return names.length > 0 && names.every((name) => LEASE.test(name))
 }
 
-/** The outermost link on the way to a path. Nothing is renamed through one, since it may lead anywhere. */
-const linkAbove = (path: string): string | undefined =>
-  resolved(dirname(path)) === dirname(path)
-    ? undefined
-    : ancestorsOf(path).findLast((folder) => look(folder)?.isSymbolicLink())
+/** The disk at one moment. Most paths are missing and share a few folders, so each folder is asked about once. */
+const glance = () => {
+  const folders = new Map<string, { readonly link: string | undefined; readonly names: Set<string> | undefined }>()
+  const above = (path: string) => {
+    const parent = dirname(path)
+    const known = folders.get(parent)
+    if (known !== undefined) return known
+    const link =
+      resolved(parent) === parent ? undefined : ancestorsOf(path).findLast((up) => look(up)?.isSymbolicLink())
+    const found = { link, names: orNothing(() => new Set(readdirSync(parent).map((name) => name.toLowerCase()))) }
+    folders.set(parent, found)
+    return found
+  }
+  return {
+    /** The outermost link on the way to a path. Nothing is renamed through one, since it may lead anywhere. */
+    linkAbove: (path: string): string | undefined => above(path).link,
+    at: (path: string): Stats | undefined =>
+      above(path).names?.has(basename(path).toLowerCase()) === false ? undefined : look(path),
+  }
+}
 
 export const reserve = (paths: ReadonlyArray<string>, id: string): Reservations => {
   const lease = `.caretwire-${process.pid}-${id}`
@@ -45,8 +60,9 @@ export const reserve = (paths: ReadonlyArray<string>, id: string): Reservations 
   /** With the target of the link that belongs there, if any. */
   const watched = new Map<string, string | undefined>()
 
-  for (const path of new Set(paths.map((given) => linkAbove(given) ?? given))) {
-    const info = look(path)
+  const before = glance()
+  for (const path of new Set(paths.map((given) => before.linkAbove(given) ?? given))) {
+    const info = before.at(path)
     if (info?.isSymbolicLink()) watched.set(path, readlinkSync(path))
     else if (info !== undefined && !(info.isDirectory() && isPlaceholder(path))) existing.push(path)
     else if (!PLACEHOLDERS.has(basename(path)) || !look(dirname(path))?.isDirectory()) watched.set(path, undefined)
@@ -60,11 +76,12 @@ export const reserve = (paths: ReadonlyArray<string>, id: string): Reservations 
       const over = namesIn(path).filter((name) => name === lease || (LEASE.test(name) && isStale(name)))
       for (const folder of [...over.map((name) => join(path, name)), path]) orNothing(() => rmdirSync(folder))
     }
+    const after = glance()
     const lines: Array<string> = []
     for (const [path, target] of watched) {
-      const isThere = look(path) !== undefined
+      const isThere = after.at(path) !== undefined
       if (target === undefined ? !isThere : orNothing(() => readlinkSync(path)) === target) continue
-      const planted = linkAbove(path) ?? path
+      const planted = after.linkAbove(path) ?? path
       if (orNothing(() => (renameSync(planted, aside(planted)), true)))
         lines.push(`\n[${path} is protected, so no command may make it. It is now ${aside(planted)}.]\n`)
       if (target !== undefined) orNothing(() => symlinkSync(target, path))

@@ -1,8 +1,8 @@
 /**
  * Finds the hidden and protected paths that exist now. It runs before every command, so it remembers each folder, and
- * reads one again only if its time of change differs.
+ * reads one again only if it has changed.
  */
-import { type Dirent, readdirSync } from "node:fs"
+import { type Dirent, existsSync, readdirSync } from "node:fs"
 import type { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
@@ -14,6 +14,7 @@ import type { Disk } from "../workspace/links.ts"
 import { PROTECTED_IN_GIT, PROTECTED_NAMES, secretIn } from "../workspace/names.ts"
 import { makePace } from "../workspace/pace.ts"
 import { isWithin, look, orNothing, resolved } from "./host.ts"
+import { type Watch, Watches } from "./watches.ts"
 
 /** A second change within one tick of the file system's clock leaves the time as it is. */
 const TICK_MS = 25
@@ -41,6 +42,12 @@ interface Child {
   readonly real: string
   readonly kind: Kind
   known?: Listing | undefined
+  parent?: Child
+  watch?: Watch | undefined
+  /** Whether a watch vouches for `known`. */
+  isQuiet?: boolean
+  /** Whether that holds for all below it too, and nothing was found there. Such a tree is passed over. */
+  isBlank?: boolean
 }
 
 interface Listing extends Findings {
@@ -54,6 +61,10 @@ interface Listing extends Findings {
   readonly children: ReadonlyArray<Child>
   /** Whether it is to be covered as a whole. */
   readonly isAllHidden: boolean
+}
+
+const stir = (child: Child | undefined): void => {
+  for (let at = child; at?.isBlank; at = at.parent) at.isBlank = false
 }
 
 const isSameList = <A>(a: ReadonlyArray<A>, b: ReadonlyArray<A>, key: (item: A) => unknown): boolean =>
@@ -130,8 +141,10 @@ const isWithinWritable = (rules: Rules, path: string): boolean =>
 /** Gives the function that surveys one workspace. It must not run twice at once. */
 export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Findings, WorkspaceError>) => {
   const starts = new Map<string, Child>()
+  const watches = new Watches()
 
   return Effect.fnUntraced(function* (base) {
+    yield* Effect.promise(() => watches.catchUp())
     const found: Findings = { hidden: [], protected: [] }
     const globs = globsOf(base)
     const hiding = new Set([base.hidden])
@@ -143,6 +156,8 @@ export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Finding
     const enter = (real: string, kind: Kind, rules: Rules): void => {
       const child = starts.get(`${kind}:${real}`) ?? { real, kind }
       starts.set(`${kind}:${real}`, child)
+      // No watch tells that a folder above it was replaced.
+      child.isQuiet = child.isBlank = false
       stack.push([child, rules])
     }
     const start = (real: string, kind: Kind): void => {
@@ -150,19 +165,25 @@ export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Finding
       walked.push(real)
     }
 
-    const read = Effect.fnUntraced(function* (child: Child, outer: Rules, stamp: number, inode: number) {
-      const isCurrent = child.known?.stamp === stamp && child.known.inode === inode
-      if (isCurrent && child.known !== undefined && isSame(child.known.outer, outer)) {
-        const rules = yield* entering(disk, outer, child.real, child.known.telling)
-        if (isSame(child.known.rules, rules)) return child.known
+    const read = Effect.fnUntraced(function* (
+      child: Child,
+      old: Listing | undefined,
+      outer: Rules,
+      stamp: number,
+      inode: number,
+    ) {
+      if (old?.stamp === stamp && isSame(old.outer, outer)) {
+        const rules = old.telling.length === 0 ? outer : yield* entering(disk, outer, child.real, old.telling)
+        if (isSame(old.rules, rules)) return old
       }
       const isSettled = Date.now() - stamp > (stamp % 1000 === 0 ? COARSE_TICK_MS : TICK_MS)
-      const listed = orNothing(() => readdirSync(child.real, { withFileTypes: true }))
+      // The dot makes it fail for a folder that can be listed but not entered.
+      const listed = orNothing(() => readdirSync(`${child.real}/.`, { withFileTypes: true }))
       const entries = listed ?? []
       const telling = entries.map((entry) => ({ name: entry.name, type: typeOf(entry) })).filter(isTelling)
       const rules = telling.length === 0 ? outer : yield* entering(disk, outer, child.real, telling)
       const sorted = sortEntries(rules, globs, child, entries)
-      const before = new Map(child.known?.children.map((old) => [`${old.kind}:${old.real}`, old]))
+      const before = new Map(old?.children.map((below) => [`${below.kind}:${below.real}`, below]))
       const children = sorted.children.map((fresh) => before.get(`${fresh.kind}:${fresh.real}`) ?? fresh)
       // A folder that cannot be listed may hold anything, and a command could give itself the right to list it.
       const isAllHidden =
@@ -171,24 +192,39 @@ export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Finding
       return { ...sorted, children, stamp: isSettled ? stamp : NaN, inode, telling, outer, rules, isAllHidden }
     })
 
+    const refreshed = Effect.fnUntraced(function* (child: Child, outer: Rules) {
+      const seen = look(child.real)
+      if (!seen?.isDirectory()) return undefined
+      // What is known of the folders below belongs to the one that was here before.
+      if (child.known?.inode !== seen.ino) child.known = undefined
+      if (child.watch !== undefined) watches.close(child.watch)
+      child.watch = watches.set(child.real, seen.dev, () => ((child.isQuiet = false), stir(child)))
+      child.isQuiet = child.watch !== undefined
+      // Asked again, since it may have changed before the watch was set.
+      const stamp = (child.watch === undefined ? seen : look(child.real))?.ctimeMs ?? NaN
+      child.known = yield* read(child, child.known, outer, stamp, seen.ino)
+      return child.known
+    })
+
     const walk = Effect.gen(function* () {
       for (let next = stack.pop(); next !== undefined; next = stack.pop()) {
-        if (isDue()) yield* Effect.yieldNow
         const [child, outer] = next
-        const info = look(child.real)
-        if (!info?.isDirectory()) continue
-        let { known } = child
-        const isUnchanged = known?.stamp === info.ctimeMs && known.inode === info.ino && known.telling.length === 0
-        if (known === undefined || !isUnchanged || !isSame(known.outer, outer))
-          child.known = known = yield* read(child, outer, info.ctimeMs, info.ino)
+        const isQuiet = child.isQuiet && child.known?.telling.length === 0 && isSame(child.known.outer, outer)
+        if (isQuiet && child.isBlank) continue
+        if (!isQuiet && isDue()) yield* Effect.yieldNow
+        const known = isQuiet ? child.known : yield* refreshed(child, outer)
+        child.isBlank = true
+        const isEmpty = known?.hidden.length === 0 && known.protected.length + known.telling.length === 0
+        if (!child.isQuiet || !isEmpty || known.isAllHidden) stir(child)
+        if (known === undefined) continue
         if (known.isAllHidden && child.real !== base.root) found.hidden.push({ path: child.real, isFolder: true })
         else for (const hidden of known.hidden) found.hidden.push(hidden)
         for (const path of known.protected) found.protected.push(path)
         hiding.add(known.rules.hidden)
         protecting.add(known.rules.protected)
-        for (const below of known.children) stack.push([below, known.rules])
+        for (const below of known.children) stack.push([Object.assign(below, { parent: child }), known.rules])
       }
-    })
+    }).pipe(Effect.onError(() => Effect.sync(() => (watches.closeAll(), starts.clear()))))
 
     for (const real of [base.top, ...base.folders]) start(real, "open")
     for (const real of base.gitDirs.toSorted()) start(real, "git")
@@ -200,7 +236,7 @@ export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Finding
       [...new Set([...lists].flat())].filter(({ glob }) => glob === undefined)
     const everywhere = { ...base, hidden: placesIn(hiding) }
     for (const { real } of [...placesIn(new Set([base.denied])), ...everywhere.hidden]) {
-      const info = look(real)
+      const info = existsSync(real) ? look(real) : undefined
       // A place is also listed by the path to which its links lead.
       if (info === undefined || resolved(real) !== real) continue
       const isFolder = info.isDirectory()
