@@ -70,3 +70,11 @@ it.each([
 ])("says why server %# does not start", async (server, message, options) => {
   await expect(using(server, async () => {}, options)).rejects.toThrow(message)
 })
+
+it("keeps a renamed tool's server and hints, and a destructive tool needs approval", async () => {
+  const tools = await Effect.runPromise(Effect.scoped(Mcp.connect({ a: local(), b: local("destructive") })))
+  expect(tools).toMatchObject([
+    { name: "a_echo", needsApproval: false, mcp: { server: "a", tool: "echo", hints: {} } },
+    { name: "b_echo", needsApproval: true, mcp: { server: "b", tool: "echo", hints: { destructiveHint: true } } },
+  ])
+})

@@ -304,3 +304,22 @@ it("compacts a history past the ceiling, and a stored conversation on demand", a
   expect(types).toContain("compaction")
   expect(await client.compact("c")).toMatchObject({ type: "compaction", summary: expect.stringContaining("Noted.") })
 })
+
+it("applies permission rules before the policy, and takes a grant from it", async () => {
+  const root = mkdtempSync(join(tmpdir(), "caretwire-promise-"))
+  onTestFinished(() => rmSync(root, { recursive: true, force: true }))
+  const commands = ["echo ruled", "printf granted", "ls", "echo a; rm x"]
+  const { service, client } = await start(
+    ...commands.map((command, id) => ({ type: "shell", id: `${id}`, command }) as const),
+  )
+  await client.run({
+    prompt: "go",
+    workspace: { root, allow: ["unconfined"] },
+    permissions: { allow: ["Shell(echo)"], deny: ["Shell(rm)"] },
+    policy: ({ id, needsApproval }) => (id === "1" || id === "3" ? { grant: ["network"] } : !needsApproval),
+  })
+  const heard = service.runs()[0]?.builtins.toSorted((a, b) => a.id.localeCompare(b.id))
+  expect(heard?.map(({ text }) => text)).toEqual(
+    ["ruled", "granted", "declined", "Shell(rm)"].map((text) => expect.stringContaining(text)),
+  )
+})
