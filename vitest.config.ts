@@ -30,7 +30,8 @@ export default defineConfig({
     // Loading Effect again for each file would take longer than the tests do.
     isolate: false,
     // A test that forgets its URL must not reach for the real service.
-    env: { CURSOR_BASE_URL: "http://127.0.0.1:9" },
+    // Nor may the developer's own permission rules decide its calls.
+    env: { CURSOR_CONFIG_DIR: join(root, "dist", "no-config"), CURSOR_BASE_URL: "http://127.0.0.1:9" },
     globalSetup: ["scripts/scratch-data.js"],
     server: { deps: { external: [/\/dist\//] } },
     projects: [

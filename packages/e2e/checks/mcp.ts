@@ -52,6 +52,8 @@ const cases: Array<[tool: string, args: object, wanted: RegExp, isError?: true]>
   ]),
   ["stdio_get-env", {}, /^(?![^]*CURSOR_)[^]*"SHELF": "cellar"/],
   ["write_file", { path: note, content: "plüm jam" }, /wrote/],
+  // The server says that this tool is destructive too, and no rule allows it.
+  ["edit_file", { path: note, edits: [{ oldText: "jam", newText: "pie" }] }, /approval/, true],
   ["read_text_file", { path: note }, /^plüm jam$/],
   ["read_text_file", { path: join(folder, "missing.txt") }, /ENOENT/, true],
 ]
@@ -60,7 +62,19 @@ const scenario = save("scenario.json", { replies: [{ steps: [...steps, { type: "
 
 const { stdout } = await execute(
   process.execPath,
-  [resolve("dist/cli/src/bin.js"), "run", "--sim", "--scenario", scenario, "--json", "--mcp-config", config, "Go"],
+  [
+    resolve("dist/cli/src/bin.js"),
+    "run",
+    "--sim",
+    "--scenario",
+    scenario,
+    "--json",
+    "--mcp-config",
+    config,
+    "--allow",
+    "Mcp(files:write_file)",
+    "Go",
+  ],
   {
     env: { PATH: process.env["PATH"], HOME: join(folder, "home"), PANTRY: "cellar", CURSOR_API_KEY: "never-passed-on" },
   },

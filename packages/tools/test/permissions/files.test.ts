@@ -101,6 +101,7 @@ describe("a workspace", () => {
     ['{"deny": []}', /deny: this key is not read/],
     ['{"permissions": {"deny": ["Shell(rm)"], "deny": []}}', /"deny" twice/],
     [Buffer.from("\uFEFF{}", "utf16le"), /UTF-16/],
+    [Buffer.from(saying({ deny: ["Read(café)"] }), "latin1"), /not UTF-8/],
   ])("does not open with the file %s, and an open one then does nothing", async (text, message) => {
     const { run, root, at, call, refusal } = await project({ a: "" }, { allow: ["write", "shell"] })
     save(at(FILE), text)

@@ -75,7 +75,10 @@ export const readText = Effect.fnUntraced(function* (
   const { type, size } = yield* Effect.mapError(disk.fs.stat(file), (error) => unreadable("is a broken link", error))
   if (type !== "File") return yield* unreadable("is not a regular file")
   if (size > MAX_BYTES) return yield* unreadable(`has more than ${MAX_BYTES} bytes`)
-  return yield* Effect.mapError(disk.fs.readFileString(file), failed)
+  const text = yield* Effect.mapError(disk.fs.readFileString(file), failed)
+  return text.includes("\uFFFD")
+    ? yield* unreadable("is not UTF-8 text. If it is UTF-16 or Latin-1, save it again")
+    : text
 })
 
 export interface Lists {
