@@ -142,6 +142,9 @@ export const bubblewrap = (
         (path) => canReach(path) && writable.some((folder) => isWithin(folder, path)),
       ),
       placeholders: reserved.placeholders,
+      links: profile.protected.filter(
+        (path) => look(path)?.isSymbolicLink() && resolved(dirname(path)) === dirname(path) && canReach(path),
+      ),
       hidden: [...profile.hidden, ...hostSockets(process.env)].filter(({ path }) => canReach(path)),
       temporary: TEMPORARY.filter((path) => look(path)?.isDirectory()),
       scratch,

@@ -15,6 +15,8 @@ export interface Layout {
   readonly readable: ReadonlyArray<string>
   readonly protected: ReadonlyArray<string>
   readonly placeholders: ReadonlyArray<string>
+  /** Protected links. Nothing can be mounted on them, but their folders are kept in place. */
+  readonly links: ReadonlyArray<string>
   readonly hidden: ReadonlyArray<Hidden>
   /** Those of {@link TEMPORARY} that this machine has. */
   readonly temporary: ReadonlyArray<string>
@@ -61,7 +63,7 @@ export const mountsOf = (layout: Layout): Array<string> => {
 
   // A mount point cannot be renamed or removed, even after another mount has covered it. So a guarded path cannot be
   // moved with a parent, and yet `git mv` and hard links meet no border between file systems.
-  const guarded = [...hidden.map(({ path }) => path), ...readOnly, ...reserved]
+  const guarded = [...hidden.map(({ path }) => path), ...readOnly, ...reserved, ...layout.links.filter(isSeen)]
   const pins = [...new Set(guarded.flatMap(ancestorsOf))]
     .filter((path) => isBelowAny(writable, path) && !outermost.includes(path))
     .sort((a, b) => b.length - a.length)

@@ -283,13 +283,17 @@ const withLinkTargets = Effect.fnUntraced(function* (
     if (type !== "SymbolicLink") continue
     const link = disk.path.join(real, name)
     if (judge(rules, link, false).access === "writable" && judge(rules, link, true).access === "writable") continue
-    const { real: target, obstacle } = yield* follow(disk, real, name)
+    const { real: target, links, obstacle } = yield* follow(disk, real, name)
     const info = yield* Effect.orElseSucceed(look(disk, target), () => undefined)
     if (obstacle !== undefined || isWithin(rules, target, rules.root)) continue
     if (info !== undefined && info.type !== "File" && info.type !== "Directory") continue
     const { access, command, reason } = judge(rules, link, info?.type === "Directory")
     const area = { real: target, reason: `the link ${name} leads to it, and ${reason}` }
-    if (command === "nothing" && !Names.isExample(fold(target))) hidden.push(area)
+    if (command === "nothing" && !Names.isExample(fold(target))) {
+      hidden.push(area)
+      // Removing a link on the way would lay the target bare.
+      guarded.push(...links.map((step) => ({ real: step, reason: `the hidden link ${name} leads through it` })))
+    }
     if (access === "protected" && command === "read") guarded.push(area)
   }
   return adding(rules, { hidden, protected: guarded })
