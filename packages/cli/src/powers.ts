@@ -18,13 +18,18 @@ const workspaceOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
   const root = args.text("workspace")
   yield* checkPermissionFlags(args)
-  if (root === undefined) return args.has("reveal") ? yield* misuse("--reveal needs --workspace DIR.") : undefined
+  if (root === undefined) {
+    const stray = (["reveal", "pass-env", "add-folder"] as const).find((flag) => args.has(flag))
+    return stray === undefined ? undefined : yield* misuse(`--${stray} needs --workspace DIR.`)
+  }
   const NodeWorkspace = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
   const options = {
     root,
     allow: givenPermissions(args),
     deny: args.texts("deny"),
     reveal: args.texts("reveal"),
+    passEnv: args.texts("pass-env"),
+    folders: args.texts("add-folder"),
     undo: !args.has("no-undo"),
   }
   return yield* Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))

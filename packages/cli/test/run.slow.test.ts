@@ -146,6 +146,14 @@ it("shows the model only the hidden files that --reveal names", async () => {
   expect(stdout.match(/KEY of .*!/g)).toEqual(["KEY of .env.test!"])
 })
 
+it("gives a command only the secrets that --pass-env names", async () => {
+  const steps = [{ type: "shell", id: "s", command: 'echo "[$A_TOKEN|$B_TOKEN]"' }, say("{{s}}")]
+  const { run } = await user({ replies: [{ steps }] })
+  const flags = ["--workspace", ".", "--allow", "shell", "--allow", "unconfined", "--pass-env", "A_TOKEN"]
+  const { stdout } = await run(["run", ...flags, "hi"], { env: { A_TOKEN: "plum", B_TOKEN: "quince" } })
+  expect(stdout).toContain("[plum|]")
+})
+
 it("passes the limits on", async () => {
   const shell = (command) => [{ type: "shell", command }, { type: "await" }]
   const { run } = await user({ replies: [{ steps: [...shell("sleep 60"), ...shell("true")] }] })

@@ -23,6 +23,8 @@ const turn = [
   "allow",
   "deny",
   "reveal",
+  "pass-env",
+  "add-folder",
   "no-undo",
   "mcp-config",
   "allow-web",

@@ -39,6 +39,12 @@ export const flags = {
     help: "Never allow this, such as Shell(rm), Read(*.sql) or Write(docs/**)",
   },
   reveal: { takes: "PATH", isRepeatable: true, help: "Let the model see this hidden path or glob, such as .env.test" },
+  "pass-env": {
+    takes: "NAME",
+    isRepeatable: true,
+    help: "Give commands this variable although it looks like a secret",
+  },
+  "add-folder": { takes: "DIR", isRepeatable: true, help: "Let commands change this folder too, such as ~/.cargo" },
   "no-undo": { help: "Keep no state from which to undo the turn" },
   "mcp-config": { takes: "FILE", help: "Offer the tools of these MCP servers" },
   "allow-web": { help: "Approve the service's own web searches and fetches" },

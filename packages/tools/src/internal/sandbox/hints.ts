@@ -34,13 +34,13 @@ export const hintFor = (profile: Profile, line: string, output: string, hasFaile
 
   if (tripsGit)
     hints.push(
-      `Git cannot read hidden files (${names(profile, suspects)}), and takes one that it tracks for changed. They are unchanged. Name the files to commit, as in \`git add FILE && git commit\`, instead of -a or -A. ${reveal}`,
+      `Git cannot read hidden files (${names(profile, suspects)}), and takes one that it tracks for changed. They are unchanged. Name the files to commit, as in \`git add FILE && git commit\`, instead of -a or -A. A rebase or a stash needs them revealed. ${reveal}`,
     )
   else if (named.length > 0 && (READ.test(output) || WRITE.test(output)))
     hints.push(`Hidden paths can be neither read nor changed: ${names(profile, named)}. ${reveal}`)
   else if (WRITE.test(output) || (hasFailed && READ.test(output)))
     hints.push(
-      "It can change only the workspace and $TMPDIR, and not protected paths such as .git/config, Git's hooks and .cursor. A folder that holds a hidden or protected path cannot be moved. More needs the permission `unconfined` (--allow unconfined).",
+      "It can change only the workspace and $TMPDIR, and not protected paths such as .git/config, Git's hooks and .cursor. A folder that holds a hidden or protected path cannot be moved. More needs the permission `unconfined` (--allow unconfined), or for one more folder --add-folder.",
     )
   if (hasFailed && /environment variable|\.env\b|is not (set|defined in env)/i.test(output))
     hints.push(
