@@ -103,8 +103,7 @@ export class MemoryWorkspace {
       const { path, basis, seen } = request
       const content = String(request.content)
       // A write that changes nothing has no line of its own to be named by.
-      if (content === basis && content === this.#files.get(path))
-        return Effect.succeed({ ...sizeOf(content), diff: "" })
+      if (content === basis) return Effect.succeed({ ...sizeOf(content), diff: "" })
       const [added = content] = beyond(content, basis ?? this.#files.get(path) ?? "")
       return this.#call(added, (_, tag) => {
         const present = this.#files.get(path) ?? null

@@ -78,7 +78,10 @@ class Model {
     const isAnnounced = !("isResent" in request.step && request.step.isResent)
     if (between.some((step) => SPEECH.includes(step)) && latest.answer !== undefined) return "new"
     if (isAnnounced) return isAnsweredBefore(latest, request) ? "new" : "either"
-    return calls.at(-1)?.run === request.run && between.every((step) => NOISE.includes(step)) ? "repeat" : "either"
+    const first = calls.at(-1)
+    return first?.run === request.run && first.verdict === "new" && between.every((step) => NOISE.includes(step))
+      ? "repeat"
+      : "either"
   }
 
   #inLaterRun(request: Request, latest: Judged): Judged["verdict"] {
