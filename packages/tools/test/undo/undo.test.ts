@@ -92,6 +92,20 @@ describe("a turn's changes", () => {
     expect(tree()).toEqual(before)
   })
 
+  it.runIf(fs.statSync(import.meta.dirname).birthtimeMs > 0)(
+    "never cost the only copy of a file that was moved out of an ignored folder",
+    async () => {
+      const { turn, at, saved, undo } = project({ ".gitignore": "data/\n", "data/only": "precious", a: "a" })
+      await new Promise((resolve) => setTimeout(resolve, 70))
+      await turn(async ({ command }) => {
+        await command(() => (fs.renameSync(at("data/only"), at("moved")), fs.renameSync(at("a"), at("b"))))
+        await command(() => fs.renameSync(at("moved"), at("again")))
+      })
+      expect(skips(await undo())).toEqual(["not-kept again"])
+      expect([saved("again"), saved("a"), fs.existsSync(at("b"))]).toEqual(["precious", "a", false])
+    },
+  )
+
   it("are none, and nothing is stored, if the turn only reads", async () => {
     const { turn, run, home } = project({ a: "a" })
     const reads = ({ workspace }) => run(Effect.all([workspace.read({ path: "a" }), workspace.grep({ pattern: "a" })]))

@@ -7,6 +7,9 @@ import * as fs from "node:fs"
 import { setImmediate } from "node:timers/promises"
 import * as Predicate from "effect/Predicate"
 
+/** How far the clock of a modern file system may lag. */
+export const TICK_MS = 50
+
 export const codeOf = (error: unknown): string => (Predicate.hasProperty(error, "code") ? String(error.code) : "")
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))

@@ -12,7 +12,8 @@ import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import { failure } from "../workspace/errors.ts"
 import { type Folder, locate } from "../workspace/Folder.ts"
-import { look, orElse, parentsOf } from "./disk.ts"
+import { look, lstat, orElse, parentsOf, TICK_MS } from "./disk.ts"
+import { NOT_KEPT } from "./restore.ts"
 import { compare, type State, versionOf } from "./State.ts"
 import { changedFiles, FILE, isKept, isSame, kindOf, netChanges, type Step, type Transition, without } from "./steps.ts"
 import { attempt, Store, type StoreError, type TurnRecord } from "./Store.ts"
@@ -29,6 +30,27 @@ const stepsOf = (changes: ReadonlyArray<Transition>, cause: Step["cause"]): Arra
 
 const pinsOf = ({ steps }: TurnRecord): Set<string> =>
   new Set(steps.flatMap(({ path, cause }) => (cause === "tool" ? [path] : [])))
+
+/**
+ * A file that is older than the turn and was not in its state has been moved from a place that undo does not cover, such
+ * as an ignored folder. Undo could not put it back there, so it counts as not kept, and is never removed.
+ */
+const sparingArrivals = (
+  root: string,
+  { steps, startedAt }: TurnRecord,
+  changes: Array<Transition>,
+): Array<Transition> => {
+  const covered = new Set(changes.map(({ before }) => before?.ino))
+  for (const { after } of steps) if (!isKept(after)) covered.delete(after?.ino)
+  return changes.map((change) => {
+    const { path, after } = change
+    if (after === undefined || kindOf(after) !== FILE || covered.has(after.ino)) return change
+    const stats = orElse(() => lstat(root, path), undefined)
+    const isArrival =
+      stats?.ino === after.ino && stats.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < startedAt - TICK_MS
+    return isArrival ? { ...change, after: { ...after, at: "" } } : change
+  })
+}
 
 /** What has changed since a turn's commands began, less what file tools did meanwhile, in this turn or another. */
 const sinceCommands = async (
@@ -54,7 +76,7 @@ const sinceCommands = async (
       edits.filter(({ path }) => path === change.path),
     ),
   )
-  return { state, changes }
+  return { state, changes: sparingArrivals(store.folder.root, record, changes) }
 }
 
 /** What is at the paths of an edit now, where that differs from before it. */
@@ -249,7 +271,7 @@ const unkeptWarning = (steps: ReadonlyArray<Step>): Array<string> => {
   const more = paths.length > NAMED_FILES ? ` and ${paths.length - NAMED_FILES} more` : ""
   return paths.length === 0
     ? []
-    : [`Undo cannot take back ${paths.slice(0, NAMED_FILES).join(", ")}${more}: too large to keep, or not readable.`]
+    : [`Undo cannot take back ${paths.slice(0, NAMED_FILES).join(", ")}${more}, because ${NOT_KEPT.message}.`]
 }
 
 /** A `FileSystem` of the caller's own may hold its files somewhere else, such as in memory. */

@@ -17,7 +17,10 @@ export interface Obstacle {
 
 export const CHANGED: Obstacle = { reason: "changed", message: "it was changed later" }
 const NOT_EMPTY: Obstacle = { reason: "not-empty", message: "it is a folder with other files in it" }
-const NOT_KEPT: Obstacle = { reason: "not-kept", message: "it was too large to keep, or not readable" }
+export const NOT_KEPT: Obstacle = {
+  reason: "not-kept",
+  message: "it is too large, cannot be read, or was moved from a place that undo does not cover",
+}
 const LOST: Obstacle = {
   reason: "not-kept",
   message: "its copy in the store is lost or damaged, or needs Git to be read",

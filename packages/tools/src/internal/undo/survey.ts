@@ -9,7 +9,7 @@ import { type Folder, rulesAt } from "../workspace/Folder.ts"
 import { makePace } from "../workspace/pace.ts"
 import { repositoriesAround } from "../workspace/repository.ts"
 import { type Contents, idOf, MAX_FILE_BYTES, type Packer, readFile } from "./Contents.ts"
-import { breathe, look, lookerIn, nameOf, namesIn, onDisk, orElse } from "./disk.ts"
+import { breathe, look, lookerIn, nameOf, namesIn, onDisk, orElse, TICK_MS } from "./disk.ts"
 import { type Entry, entryIn, isAsBefore, isUnknown, Listing, pathsToCompare, type State } from "./State.ts"
 import { FILE, FOLDER, KIND_BITS, kindOf, LINK, type Version } from "./steps.ts"
 import { type Ignored, MIN_BORROWED, NOTHING_IGNORED, WorkTree } from "./WorkTree.ts"
@@ -21,7 +21,7 @@ const MAX_COPIED_BYTES = 2 * 2 ** 30
 type Draft = { -readonly [Key in keyof Entry]: Entry[Key] }
 
 /** A second write within one tick of the file system's clock leaves the times as they are. */
-const isFresh = (ctimeMs: number, now: number): boolean => ctimeMs > now - (ctimeMs % 1000 === 0 ? 2000 : 50)
+const isFresh = (ctimeMs: number, now: number): boolean => ctimeMs > now - (ctimeMs % 1000 === 0 ? 2000 : TICK_MS)
 
 const draftOf = ({ mode, size, ino, uid, gid, mtimeMs, ctimeMs }: fs.Stats, now: number): Draft => ({
   mode,
