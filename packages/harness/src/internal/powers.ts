@@ -6,23 +6,17 @@ import * as Effect from "effect/Effect"
 import type { TurnPlan } from "../Trace.ts"
 import { MemoryWorkspace } from "./MemoryWorkspace.ts"
 import { find, type MoveOf } from "./moves.ts"
-import { NEW } from "./notes.ts"
-import { moveOf, tagIn, tagsIn } from "./tags.ts"
+import { NEW, NOTES } from "./notes.ts"
+import { moveOf, tagIn } from "./tags.ts"
 import type { Work } from "./work.ts"
-
-const newTextIn = (json: string): string => json.match(/"newText":"[^"]*"/g)?.join() ?? ""
 
 const policyOf = ({ policy, ms }: MoveOf<"guard">, work: Work, scale: number): Policy.Policy | undefined => {
   if (policy === "none") return undefined
   let asked = 0
   return ({ args, access }) => {
     const subject = JSON.stringify(args)
-    // An edit's arguments also hold the lines around its own, once as old text and once as new.
-    const tags = tagsIn(subject)
-    const isOwn = (one: string): boolean =>
-      tagsIn(newTextIn(subject)).filter((other) => other === one).length * 2 >
-      tags.filter((other) => other === one).length
-    const tag = tags.find(isOwn) ?? tagIn(subject)
+    // The arguments of a change to the shared file hold other calls' lines too, so its approvals go by the file.
+    const tag = access !== "read" && subject.includes(NOTES) ? NOTES : tagIn(subject)
     // The read that begins an edit or a write is let through, so that the write itself is put to the test.
     if (tag === undefined || (access === "read" && subject.includes(NEW))) return Effect.succeed(Policy.allow)
     const isAllowed = policy === "allows" || (policy === "alternates" && asked++ % 2 === 0)

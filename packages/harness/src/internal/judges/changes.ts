@@ -36,6 +36,9 @@ const toolOf = ({ plan }: TurnTrace, tag: string): string | undefined => {
   return move?.type === "builtin" ? move.tool : undefined
 }
 
+export const changesNotes = (turn: TurnTrace, tag: string): boolean =>
+  ["edit", "rewrite"].includes(toolOf(turn, tag) ?? "")
+
 const onNotes = (turn: TurnTrace, trace: Trace): Array<Judged> =>
   requestsOf(turn, trace).filter(({ step }) => "path" in step && step.path === NOTES)
 
@@ -53,10 +56,7 @@ const wasUnseen = (discard: LedgerEntry, turn: TurnTrace, turns: ReadonlyArray<T
     ({ entry }) => entry.tag === discard.tag && ["saved", "changed"].includes(entry.type),
   )
   const written = before.findLastIndex(
-    (one) =>
-      own.includes(one.turn) &&
-      one.entry.type === "changed" &&
-      ["edit", "rewrite"].includes(toolOf(one.turn, one.entry.tag) ?? ""),
+    (one) => own.includes(one.turn) && one.entry.type === "changed" && changesNotes(one.turn, one.entry.tag),
   )
   const requests = own.flatMap((one) => onNotes(one, trace))
   // A read whose answer was lost may still be in the history, and a failing store may have lost one that was answered.

@@ -2,7 +2,9 @@
 import type { RunLog } from "@caretwire/simulator/RunLog"
 import type { SteeringTrace, TurnTrace } from "../../Trace.ts"
 import { find, isFault, isStoreBreakdown, isTrouble, type Move } from "../moves.ts"
+import { NOTES } from "../notes.ts"
 import { moveOf } from "../tags.ts"
+import { changesNotes } from "./changes.ts"
 import { historyOf } from "./history.ts"
 import {
   brief,
@@ -29,11 +31,12 @@ export const onlyApprovedRuns = eachTurnWhere(
   (turn) => {
     const approvals = new Map<string, number>()
     for (const { type, tag } of turn.ledger ?? []) {
-      const left = approvals.get(tag) ?? 0
-      if (type === "allowed") approvals.set(tag, left + 1)
+      const subject = changesNotes(turn, tag) ? NOTES : tag
+      const left = approvals.get(subject) ?? 0
+      if (type === "allowed") approvals.set(subject, left + 1)
       if (type !== "started" || !isGuarded(turn, tag)) continue
       if (left === 0) return `the call ${tag} was started without an approval`
-      approvals.set(tag, left - 1)
+      approvals.set(subject, left - 1)
     }
     return undefined
   },

@@ -1,6 +1,6 @@
 /** A repeat gets the remembered result, and any other call is run. */
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { handoverIn, isInterfering, isTrouble } from "../moves.ts"
+import { handoverIn, isInterfering, isStoreBreakdown, isTrouble } from "../moves.ts"
 import { moveOf } from "../tags.ts"
 import { executionIn, resultOf } from "../work.ts"
 import { brief, callsOf, eachTurn, eachTurnWhere, type Judge, mayBeRefusedTooOften, outcome } from "./Judge.ts"
@@ -30,8 +30,9 @@ export const toolOnce = eachTurn({
     const others = turn.toolRuns.filter((one) => !writes.some(({ tag }) => tag === one))
     const tag = doneTooOften(others, turn, trace)
     if (tag !== undefined) return `the tool ran twice for the call ${tag}`
-    // A call is saved only before it runs, so a kill may leave no trace of one that was reported.
-    if (handoverIn(turn.plan.moves)?.how === "killed") return undefined
+    // A call is saved only before it runs, so a kill or a failing store may leave no trace of one that was reported.
+    const handover = handoverIn(turn.plan.moves)
+    if (handover?.how === "killed" || (handover && turn.plan.moves.some(isStoreBreakdown))) return undefined
     const id = callsOf(turn).find((one, index, ids) => ids.indexOf(one) < index)
     return id !== undefined && `the call ${brief(id)} was reported twice`
   },
