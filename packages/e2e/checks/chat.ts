@@ -73,7 +73,7 @@ await step("an edit shows its diff once, waits for a yes, and the context's use 
   await see(/Looking\.\n[^]*Change .*sum\.js\?\n[^]*-export .* a - b\n +\+export .* a \+ b\n.*decline:$/)
   assert.match(read("sum.js"), /a - b/)
   send("y")
-  await seeThenPrompt(/\nMended\.\n.*context \d+ of 200000 \(\d+%\)/)
+  await seeThenPrompt(/\nMended\.\nchanged: sum\.js\n.*context \d+ of 200000 \(\d+%\)/)
   assert.match(read("sum.js"), /a \+ b/)
   assert.equal(screen().match(/\+export/g)?.length, 1)
 })
