@@ -224,6 +224,14 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect(both()).toEqual([0, 0])
   })
 
+  it("a write that overtakes another under its id builds on its own read", () => {
+    const world = new World(how)
+    world.edit("x", "one", "ONE")
+    world.resume().ask(read("x"), read("x"))
+    expect([world.ask(write("x", "ONE\n2\n")), world.basis]).toEqual([1, "ONE\ntwo\n"])
+    expect([world.ask(write("x", "one\ntwo\nthree\n")), world.basis]).toEqual([1, "one\ntwo\n"])
+  })
+
   it("a read that is announced as one sees an earlier edit under its id", () => {
     const world = new World(how)
     world.edit("call_0", "one", "ONE")

@@ -59,6 +59,7 @@ export const powersOf = Effect.fnUntraced(function* (
     tools: yield* mcpTools(args, options),
     limits: {
       callsPerTurn: args.number("max-calls"),
+      equalCalls: args.number("max-equal-calls"),
       concurrentCalls: args.number("max-concurrent-calls"),
       callTimeout: args.number("call-timeout"),
       resultBytes: args.number("max-result-bytes"),

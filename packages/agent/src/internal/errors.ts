@@ -52,7 +52,7 @@ export const callLimit = (limit: number): AgentError =>
 const inLoop = (limit: number, what: string): AgentError =>
   new AgentError({
     reason: { _tag: "CallLimit", limit },
-    message: `The model is in a loop, and reached the limit of ${limit} ${what} in a row. Continue the conversation with a hint, or raise limits.equalCalls.`,
+    message: `The model is in a loop, and reached the limit of ${limit} ${what} in a row. Continue the conversation with a hint, or raise limits.equalCalls (--max-equal-calls on the command line).`,
     code: "resource_exhausted",
     isRetryable: false,
   })

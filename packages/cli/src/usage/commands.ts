@@ -31,6 +31,7 @@ const turn = [
   "compact",
   "no-compact",
   "max-calls",
+  "max-equal-calls",
   "max-concurrent-calls",
   "call-timeout",
   "max-result-bytes",

@@ -51,6 +51,7 @@ export const flags = {
   compact: { help: "Summarise old history when it no longer fits (default in chat, and with --workspace)" },
   "no-compact": { help: "Fail when the history no longer fits, instead of summarising it" },
   "max-calls": { takes: "N", help: "Fail a turn that makes more calls than this" },
+  "max-equal-calls": { takes: "N", help: "Stop after this many equal calls and results in a row (default 25)" },
   "max-concurrent-calls": { takes: "N", help: "Run at most this many calls at once" },
   "call-timeout": { takes: "TIME", help: "Stop a call that runs longer" },
   "max-result-bytes": { takes: "N", help: "Leave out the middle of a longer result" },

@@ -22,7 +22,7 @@ import { decideCall, decideQuery } from "./decide.ts"
 import { EventBuffer } from "./EventBuffer.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { KnownSecrets } from "./KnownSecrets.ts"
-import { runCall } from "./runCall.ts"
+import { runCall, saveSoon } from "./runCall.ts"
 import { SeenFiles } from "./SeenFiles.ts"
 import { Senders } from "./Senders.ts"
 
@@ -130,6 +130,8 @@ export class Driver implements DriverHandle {
         return this.journal.keepCheckpoint(command.checkpoint)
       case "Record":
         return this.journal.record(command.message)
+      case "Save":
+        return void this.fork(saveSoon(this))
       case "DecideCall":
         return this.#forkCall(command.call.id, decideCall(this, command.call, command.job))
       case "RunCall":

@@ -28,6 +28,13 @@ const save = (driver: DriverHandle): Effect.Effect<void, AgentError> =>
     return driver.journal.save()
   })
 
+/**
+ * Saves once the driver has finished its step, whose records may still be to come. What fails to be saved here is saved,
+ * or reported, at the end of the turn.
+ */
+export const saveSoon = (driver: DriverHandle): Effect.Effect<void> =>
+  Effect.andThen(Effect.yieldNow, Effect.ignore(save(driver)))
+
 /** The call is saved before it runs, so that not even a crash can hide it from the model. */
 export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<void> =>
   Effect.matchEffect(save(driver), {
@@ -35,9 +42,7 @@ export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Eff
     onSuccess: () =>
       Effect.flatMap(traced(driver, call, job), (settlement) => {
         driver.dispatch({ _tag: "CallSettled", id: call.id, settlement })
-        // A call that ends at once finds the driver still busy, and its result is recorded only after this fiber yields.
-        // What fails to be saved here is saved, or reported, at the end of the turn.
-        return Effect.andThen(Effect.yieldNow, Effect.ignore(save(driver)))
+        return saveSoon(driver)
       }),
   })
 

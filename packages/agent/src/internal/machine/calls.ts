@@ -35,6 +35,8 @@ export interface NewCall {
   readonly basis?: Basis
   /** If true, it is the write of an edit, and takes the place of that edit's read. */
   readonly replacesRead?: boolean
+  /** For the write of an edit, the batch in which its read was answered. */
+  readonly readInBatch?: number | undefined
 }
 
 export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
@@ -45,7 +47,7 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   const isWithinLimit = replacesRead || countCall(draft)
   run.moves += 1
   const order = newCall.order ?? run.moves
-  if (!replacesRead && !joinsBatch(draft, order)) run.batchNumber += 1
+  if (!replacesRead && newCall.readInBatch !== run.batchNumber && !joinsBatch(draft, order)) run.batchNumber += 1
   const facts = { kind: kindOf(job), batch: run.batchNumber, wireId, announcedOnly, basis }
   const shapes = shapesOf(call, announcedOnly)
   const open: OpenCall = {
@@ -290,7 +292,13 @@ const rememberResult = (draft: RunDraft, open: OpenCall, settlement: Settlement)
     ...(neverStarted && { shapes: NONE }),
   }))
   if (fileKey === undefined || builtin === undefined) return
-  const read = { wireId: facts.wireId, hold, basis: basisOf(builtin), order: place.order, repeats: undefined }
-  // Each request that waited for it may be the start of an edit of its own.
-  open.waiters.forEach((_, index) => keepRead(draft, fileKey, { ...read, id: index === 0 ? call.id : undefined }))
+  const read = { wireId: facts.wireId, hold, basis: basisOf(builtin), repeats: undefined }
+  // Each request that waited for it may be the start of an edit of its own, in a place just behind the one before.
+  open.waiters.forEach((_, index) =>
+    keepRead(draft, fileKey, {
+      ...read,
+      id: index === 0 ? call.id : undefined,
+      order: place.order + index / open.waiters.length,
+    }),
+  )
 }

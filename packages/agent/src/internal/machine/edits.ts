@@ -6,7 +6,7 @@ import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import type { BuiltinCall } from "../builtins/Call.ts"
 import { asEdit } from "../builtins/edits.ts"
-import type { WholeRead } from "./callTypes.ts"
+import type { Basis, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
 import { PLACE_KEPT_MS } from "./order.ts"
 import { shapeOf } from "./repeats.ts"
@@ -28,10 +28,28 @@ export const keepRead = (draft: RunDraft, key: string, given: Omit<WholeRead, "i
     run.unwritten = [...run.unwritten, { fileKey: key, wireId: read.wireId, order: read.order, at: now }]
 }
 
-/** The read whose earlier edit the write repeats, or else the first in line, or else one from before this Run. */
+/** How many lines one of the two texts has and the other lacks. */
+const distance = (basis: Basis, content: string): number => {
+  if (basis === undefined) return Infinity
+  const counts = new Map<string, number>()
+  for (const line of (basis ?? "").split("\n")) counts.set(line, (counts.get(line) ?? 0) + 1)
+  for (const line of content.split("\n")) counts.set(line, (counts.get(line) ?? 0) - 1)
+  return [...counts.values()].reduce((sum, count) => sum + Math.abs(count), 0)
+}
+
+/** Writes need not come in the order of their reads. With the wrong read, a write would undo what the two differ in. */
+const nearest = (line: ReadonlyArray<WholeRead>, { request }: BuiltinCall): WholeRead | undefined => {
+  if (line.length < 2 || request._tag !== "Write" || typeof request.content !== "string") return line[0]
+  const { content } = request
+  const distances = line.map(({ basis }) => distance(basis, content))
+  return line[distances.indexOf(Math.min(...distances))]
+}
+
+/** The read whose earlier edit the write repeats, or else the nearest in line, or else one from before this Run. */
 export const readFor = (draft: RunDraft, key: string, write: BuiltinCall): WholeRead | undefined => {
   const line = lineOf(draft, key)
-  const read = line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ?? line[0]
+  const read =
+    line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ?? nearest(line, write)
   const past = read === undefined ? draft.run.past.bases.get(key) : undefined
   return past === undefined ? read : { ...FROM_THE_PAST, basis: past.basis(), isUsed: past.isUsed }
 }
@@ -42,7 +60,7 @@ const FROM_THE_PAST = {
   hold: undefined,
   order: undefined,
   repeats: undefined,
-  batch: 0,
+  batch: -1,
   at: 0,
 }
 

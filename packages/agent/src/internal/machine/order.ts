@@ -53,9 +53,12 @@ export const mustWait = ({ turn, run, now }: Draft): ((call: OpenCall) => boolea
     tool: Infinity,
     question: Infinity,
   }
+  // A call that has started cannot be overtaken, even by one that was asked for before it.
+  const open = HashMap.toValues(turn.open).map(({ place, phase }) =>
+    phase === "running" ? { ...place, order: -1 } : place,
+  )
   const kept = run === undefined ? [] : keptPlaces(run).filter(({ until }) => now < until)
-  for (const { access, order } of [...HashMap.toValues(turn.open).map(({ place }) => place), ...kept])
-    first[access] = Math.min(first[access], order)
+  for (const { access, order } of [...open, ...kept]) first[access] = Math.min(first[access], order)
   return ({ place }) => WAITS_FOR[place.access].some((access) => first[access] < place.order)
 }
 

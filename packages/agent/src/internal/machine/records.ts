@@ -115,7 +115,7 @@ const resultMemo = ({ neverStarted, builtin, answers, seen, content }: Settlemen
 export const reportRejoined = ({ turn, commands }: Draft, id: string, batch: number): void => {
   const repeated = [{ id, batch }]
   turn.rejoined = [...turn.rejoined, ...repeated]
-  commands.push({ _tag: "Record", message: { role: "assistant", content: [], memo: { repeated } } })
+  commands.push({ _tag: "Record", message: { role: "assistant", content: [], memo: { repeated } } }, { _tag: "Save" })
 }
 
 /** Reports the held reads to which no write will be joined: as reads, or as failed edits if they were announced so. */

@@ -190,6 +190,7 @@ const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, re
       order: held !== undefined || read.id === undefined ? read.order : undefined,
       basis: read.basis,
       replacesRead: held !== undefined,
+      readInBatch: read.batch,
     })
   }
   useRead(draft, key, read)

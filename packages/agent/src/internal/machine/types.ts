@@ -324,6 +324,8 @@ export type Command =
   | { readonly _tag: "KeepCheckpoint"; readonly checkpoint: AgentV1.ConversationStateStructure }
   /** Adds to the transcript. */
   | { readonly _tag: "Record"; readonly message: Message }
+  /** Saves the transcript now, since no call may follow that would. */
+  | { readonly _tag: "Save" }
   /** Asks the policy. */
   | { readonly _tag: "DecideCall"; readonly call: ToolCallPart; readonly job: Job }
   | { readonly _tag: "RunCall"; readonly call: ToolCallPart; readonly job: Job }
