@@ -232,6 +232,15 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect([world.ask(write("x", "one\ntwo\nthree\n")), world.basis]).toEqual([1, "one\ntwo\n"])
   })
 
+  it("an edit keeps its basis beside a write that had no read, and when it shares a plain read", () => {
+    const [one, other] = [new World(how), new World(how)]
+    one.ask(started("x", "editToolCall"), read("x"))
+    one.ask(write("x", "new"), write("x", "one\n2\n"))
+    other.ask(started("x", "readToolCall"), read("x"), read("x"), read("x"))
+    for (const text of ["1\ntwo\n", "one\n2\n"]) other.ask(write("x", text))
+    expect([one.basis, other.basis]).toEqual(["one\ntwo\n", "one\ntwo\n"])
+  })
+
   it("a read that is announced as one sees an earlier edit under its id", () => {
     const world = new World(how)
     world.edit("call_0", "one", "ONE")

@@ -292,12 +292,13 @@ const rememberResult = (draft: RunDraft, open: OpenCall, settlement: Settlement)
     ...(neverStarted && { shapes: NONE }),
   }))
   if (fileKey === undefined || builtin === undefined) return
-  const read = { wireId: facts.wireId, hold, basis: basisOf(builtin), repeats: undefined }
+  const read = { wireId: facts.wireId, basis: basisOf(builtin), repeats: undefined }
   // Each request that waited for it may be the start of an edit of its own, in a place just behind the one before.
   open.waiters.forEach((_, index) =>
     keepRead(draft, fileKey, {
       ...read,
       id: index === 0 ? call.id : undefined,
+      hold: index === 0 ? hold : (hold ?? "may-be-edit"),
       order: place.order + index / open.waiters.length,
     }),
   )

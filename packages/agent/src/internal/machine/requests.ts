@@ -4,6 +4,7 @@
  */
 import { fromBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
@@ -176,8 +177,10 @@ const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, re
     ? read.repeats
     : repeatedBy(draft, { kind: "builtin", wireId, shapes: read.isUsed ? [shape, shapeOf(sent)] : [shape] })
   const held = turn.heldReads.find(({ call }) => call.id === read.id)
+  // While the write that took the read is still open, either of the two may be the one that was made from it.
+  const isRewrite = read.isUsed && HashMap.isEmpty(turn.open)
   if (repeated !== undefined) repeatCall(draft, repeated, waiterOf(exec, edit))
-  else if (read.isUsed)
+  else if (isRewrite)
     beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: undefined })
   else {
     if (held !== undefined) {
@@ -187,7 +190,7 @@ const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, re
     beginCall(draft, {
       ...newCall(exec, edit, held?.call.id ?? takeId(draft, wireId, nameOf(exec))),
       // A read that was reported as one has given up its place.
-      order: held !== undefined || read.id === undefined ? read.order : undefined,
+      order: held !== undefined || (read.id === undefined && !read.isUsed) ? read.order : undefined,
       basis: read.basis,
       replacesRead: held !== undefined,
       readInBatch: read.batch,
