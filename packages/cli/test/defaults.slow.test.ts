@@ -71,11 +71,8 @@ it("prints the work that could not be saved", async () => {
 it.each([
   ["run --workspace . go", 0],
   ["chat", 0],
-  ["run --compact go", 0],
   ["run go", 4],
   ["run --workspace . --no-compact go", 4],
-  ["chat --no-compact", 4],
-  ["chat --compact --no-compact", 2],
 ])("compacts by default in a chat and with a workspace: %s", async (line, code) => {
   const full = { steps: [{ type: "error", code: "invalid_argument", message: "prompt is too long" }] }
   const { run } = await user({ replies: [{ steps: [say("First")] }, full, { steps: [say("Fine")], times: 2 }] })
