@@ -5,6 +5,7 @@
  * The file tools never leave the folder. Commands run in the `Sandbox` that you provide, or else in this machine's.
  */
 import { release } from "node:os"
+import { type Names, unknownOption } from "@caretwire/agent/shared/Nearest"
 import { type Change, Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -70,6 +71,19 @@ export interface Options {
   readonly limits?: Limits | undefined
 }
 
+const OPTIONS: Names<Options> = {
+  root: true,
+  allow: true,
+  deny: true,
+  shell: true,
+  env: true,
+  passEnv: true,
+  reveal: true,
+  folders: true,
+  undo: true,
+  limits: true,
+}
+
 /** The services that a workspace runs on. */
 export type Platform = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
 
@@ -89,6 +103,8 @@ export type Platform = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
  */
 export const make = (options: Options): Effect.Effect<Service, WorkspaceError, Platform> =>
   Effect.gen(function* () {
+    const problem = unknownOption(options, OPTIONS, "workspace.")
+    if (problem !== undefined) return yield* failure("InvalidRequest", problem)
     const allow = options.allow ?? []
     if (!Array.isArray(allow) || !allow.every(Schema.is(Permission)))
       return yield* failure(

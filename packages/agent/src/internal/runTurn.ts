@@ -121,20 +121,18 @@ const configOf = (
   seed: number,
 ): TurnMachine.Config => {
   const { options, model, tools } = plan
-  const { limits, deadlines, retries, maxValueDepth } = options
+  const { deadlines } = options
   return {
+    ...options,
     model,
     isDefaultModel: !options.model,
     tools,
     context: plan.offer.context,
     workspaceAllows: plan.workspace?.allow,
-    limits: { ...limits, callMs: limits.callTimeout, resultBytes: limits.resultBytes ?? Infinity },
     idleMs: deadlines.idle,
     turnMs: deadlines.turn,
     startedAt,
     deadlineAt: startedAt + deadlines.turn,
-    retries,
-    maxValueDepth,
     hasPolicy: options.policy !== undefined || plan.workspace?.assess !== undefined,
     mayAskPerson: options.policy !== undefined,
     canApprove: options.approve !== undefined,

@@ -87,7 +87,7 @@ export class Play {
         callsPerTurn: Infinity,
         equalCalls: 25,
         concurrentCalls: Infinity,
-        callMs: Infinity,
+        callTimeout: Infinity,
         resultBytes: Infinity,
         ...limits,
       },

@@ -57,6 +57,15 @@ describe("a bad option is refused before anything is sent", () => {
   ])("in %s", ([, effect, advice]) =>
     Effect.map(Effect.flip(effect), (error) => expect(error).toMatchObject(refusal(advice))).pipe(simulated([ok])),
   )
+  it.each([
+    [{ alow: ["write"] }, "workspace.allow?"],
+    [{ limits: { readByte: 1 } }, "workspace.limits.readBytes?"],
+  ])("in a workspace: %j", async (options, advice) => {
+    const client = createClient({ baseUrl: "http://127.0.0.1:9", accessToken: "none", modelCache: false })
+    await expect(client.run({ prompt: "hi", workspace: { root: ".", ...options } })).rejects.toMatchObject(
+      refusal(advice),
+    )
+  })
   it.effect("in the Layer in memory", () =>
     Effect.map(turn(), ({ error }) => expect(error).toMatchObject(refusal("defaults?"))).pipe(
       simulated([ok], { defualts: {} }),

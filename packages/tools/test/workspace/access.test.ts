@@ -29,7 +29,8 @@ const lay = async (files, { folder = ".", home = "../home", disk = (fs) => fs, .
     Effect.provide(NodeServices.layer),
     Effect.runPromise,
   )
-  const workspace = await Effect.runPromise(NodeWorkspace.make({ root: at(folder), ...options }))
+  const { extra: _, ...own } = options
+  const workspace = await Effect.runPromise(NodeWorkspace.make({ root: at(folder), ...own }))
   return {
     at,
     workspace,

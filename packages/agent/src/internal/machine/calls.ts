@@ -200,7 +200,7 @@ const start = (draft: Draft, open: OpenCall): void => {
     return { ...waiter, isLive: true }
   })
   // A person may take as long as they like over a question.
-  const dueAt = job._tag === "Question" ? Infinity : now + turn.config.limits.callMs
+  const dueAt = job._tag === "Question" ? Infinity : now + turn.config.limits.callTimeout
   update(draft, { ...open, waiters, phase: "running", dueAt })
   draft.commands.push({ _tag: "RunCall", call, job })
 }
@@ -219,7 +219,7 @@ export const progressCall = (draft: Draft, { id, kind, text }: Pick<ToolProgress
 export const settleCall = (draft: Draft, id: string, settlement: Settlement): void => {
   const open = openCall(draft, id, "running")
   if (open === undefined) return
-  const { resultBytes } = draft.turn.config.limits
+  const { resultBytes = Infinity } = draft.turn.config.limits
   const content = settlements.bounded(settlement.content, resultBytes)
   // The service gets a built-in tool's answer whole. Only the history's copy is cut.
   if (content !== settlement.content && open.job._tag === "Tool") {
@@ -237,7 +237,7 @@ const stop = (draft: Draft, open: OpenCall, ifRunning: Settlement): void => {
 export const stopOverdueCalls = (draft: Draft): void => {
   const { open, config } = draft.turn
   for (const call of HashMap.values(open))
-    if (draft.now >= call.dueAt) stop(draft, call, settlements.timedOut(config.limits.callMs))
+    if (draft.now >= call.dueAt) stop(draft, call, settlements.timedOut(config.limits.callTimeout))
 }
 
 /** Stops every open call, and reports every held read. */

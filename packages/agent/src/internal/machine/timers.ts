@@ -61,7 +61,9 @@ export const idleAt = (turn: TurnState, run: OpenRun): number =>
 export const drainedAt = (run: OpenRun): number => (run.isPaused ? Infinity : (run.drainUntil ?? Infinity))
 
 const callsDueAt = ({ config, open }: TurnState): number =>
-  config.limits.callMs === Infinity ? Infinity : HashMap.reduce(open, Infinity, (at, { dueAt }) => Math.min(at, dueAt))
+  config.limits.callTimeout === Infinity
+    ? Infinity
+    : HashMap.reduce(open, Infinity, (at, { dueAt }) => Math.min(at, dueAt))
 
 const execHeartbeatAt = (turn: TurnState, run: OpenRun): number =>
   HashMap.isEmpty(turn.open) ? Infinity : run.execHeartbeatAt

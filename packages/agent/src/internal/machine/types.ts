@@ -12,6 +12,7 @@ import type { Message, ToolCallPart } from "../../Message.ts"
 import type { Decision } from "../../Policy.ts"
 import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
+import type { Resolved } from "../../shared/TurnOptions.ts"
 import type { ChangedFile, Need, Permission } from "../../Workspace.ts"
 import type { RequestChanges, RequestFacts } from "../request/facts.ts"
 import type { SteeringStatus } from "../steeringInbox.ts"
@@ -29,16 +30,10 @@ import type {
   WholeRead,
 } from "./callTypes.ts"
 
-export interface CallLimits {
-  readonly callsPerTurn: number
-  readonly equalCalls: number
-  readonly concurrentCalls: number
-  readonly callMs: number
-  readonly resultBytes: number
-}
+type Acting = "workspace" | "policy" | "approve" | "compact" | "onQuestion" | "steering"
 
-/** What stays the same for a whole turn. */
-export interface Config {
+/** What stays the same for a whole turn: its options, but for those that act, and what follows from them. */
+export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   readonly model: string
   /** If true, the caller named no model. */
   readonly isDefaultModel: boolean
@@ -47,14 +42,11 @@ export interface Config {
   readonly context: AgentV1.RequestContext
   /** What the workspace allows without asking, or undefined if there is no workspace. */
   readonly workspaceAllows: ReadonlyArray<Permission> | undefined
-  readonly limits: CallLimits
   readonly idleMs: number
   readonly turnMs: number
   /** When the turn began, and when its own deadline passes if it never waits for a person. */
   readonly startedAt: number
   readonly deadlineAt: number
-  readonly retries: number
-  readonly maxValueDepth: number
   readonly hasPolicy: boolean
   /** If true, a decision is the caller's, and may take a person's time. */
   readonly mayAskPerson: boolean

@@ -1,3 +1,4 @@
+import { unknownOption } from "@caretwire/agent/shared/Nearest"
 import type { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -25,6 +26,8 @@ export const resolveLimits = (given: { readonly [Name in keyof Given]?: Given[Na
     searchTime: millis(given.searchTime ?? "30 seconds"),
     commandTime: millis(given.commandTime ?? "10 minutes"),
   }
+  const problem = unknownOption(given, limits, "workspace.limits.")
+  if (problem !== undefined) return Effect.fail(failure("InvalidRequest", problem))
   const [wrong] = Object.entries(limits).find(([, value]) => !(value > 0)) ?? []
   return wrong === undefined
     ? Effect.succeed(limits)
