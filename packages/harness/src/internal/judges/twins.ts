@@ -19,14 +19,16 @@ interface Comparison {
 }
 
 const compare = ({ without, mayDiffer, view, what }: Comparison): Judge => {
-  const isExercised = (trace: Trace): boolean =>
-    trace.turns.some((turn) => turn.runs.length > 0 && has(turn, ...without)) &&
+  const isSteady = (trace: Trace): boolean =>
     !trace.turns.some(({ plan }) => plan.moves.some((move) => isAbandoning(move) || mayDiffer(move, trace)))
+  const isExercised = (trace: Trace): boolean =>
+    trace.turns.some((turn) => turn.runs.length > 0 && has(turn, ...without)) && isSteady(trace)
   return {
     isExercised,
     twin: ({ moves }, trace) =>
       isExercised(trace) ? { moves: moves.map((move) => (without.includes(move.type) ? PLAIN : move)) } : undefined,
     judge: (trace, twin) =>
+      isSteady(twin) &&
       eachTurn({
         isExercised: () => true,
         judge: (turn, _, { length: index }) => {
