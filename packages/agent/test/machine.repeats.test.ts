@@ -339,6 +339,17 @@ describe("the calls of a batch", () => {
     ])
   })
 
+  it("keep their places when they are announced under one id", () => {
+    const play = new Play(EVERYTHING).receive(
+      started("x", "editToolCall"),
+      started("x", "shellToolCall"),
+      read("x"),
+      shell("x"),
+    )
+    const steps = [running(play), running(play.settle("x", "", wasRead)), running(play.receive(write("x", "new")))]
+    expect([...steps, running(play.settle("x"))]).toEqual([["x"], [], ["x"], ["x_2"]])
+  })
+
   it("go on when the write will not come", () => {
     expect(running(editThenShell().receive(completed("e", "editToolCall")))).toEqual(["s"])
     expect(running(editThenShell().break())).toEqual(["s"])

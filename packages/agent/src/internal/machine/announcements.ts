@@ -30,6 +30,7 @@ export const announce = (draft: RunDraft, { case: stage, value: update }: CallUp
     run.aliases = HashMap.set(run.aliases, update.callId, id)
   // A call that has been completed lends nothing to the next one under its id.
   if (stage !== "toolCallCompleted") run.completed = HashMap.remove(run.completed, id)
+  if (tool?.case !== undefined) bringForward(draft, id, [tool.case])
   const known = unshelve(draft, id, update.callId)
   const request = Option.getOrUndefined(HashMap.get(run.requested, id))
   if (stage === "toolCallCompleted" && (request !== undefined || run.past.ids.has(safeCallId(id)))) {
@@ -57,9 +58,29 @@ export const announce = (draft: RunDraft, { case: stage, value: update }: CallUp
   return id
 }
 
-/** What was announced for the call whose exec or query has come. */
-export const takeAnnouncement = (draft: RunDraft, id: string): Announcement => {
+export type Kind = NonNullable<Announcement["kind"]>
+
+/**
+ * Calls of different kinds may be announced under one id at once. This puts the oldest of these kinds under the id
+ * itself, and any other aside under the id and its kind.
+ */
+const bringForward = ({ run }: RunDraft, id: string, kinds: ReadonlyArray<Kind>): void => {
+  if (HashMap.isEmpty(run.announced)) return
+  const front = Option.getOrUndefined(HashMap.get(run.announced, id))
+  const [aside] = kinds
+    .flatMap((kind) => Option.toArray(HashMap.get(run.announced, `${id} ${kind}`)))
+    .sort((a, b) => a.order - b.order)
+  if (front?.kind !== undefined) {
+    if (kinds.includes(front.kind) && front.order < (aside?.order ?? Infinity)) return
+    run.announced = HashMap.set(HashMap.remove(run.announced, id), `${id} ${front.kind}`, front)
+  }
+  if (aside !== undefined) run.announced = HashMap.set(HashMap.remove(run.announced, `${id} ${aside.kind}`), id, aside)
+}
+
+/** What was announced for the call whose exec or query has come. `kinds` are those that it can have, if that is known. */
+export const takeAnnouncement = (draft: RunDraft, id: string, kinds?: ReadonlyArray<Kind>): Announcement => {
   const { run } = draft
+  if (kinds !== undefined) bringForward(draft, id, kinds)
   const known = unshelve(draft, id)
   // The write of an edit, like a repeat, belongs to the call that has already started.
   const isStarted = known === UNANNOUNCED ? Option.contains(HashMap.get(run.requested, id), "started") : known.isStarted

@@ -13,7 +13,7 @@ import type { BuiltinCall } from "../builtins/Call.ts"
 import { decode } from "../builtins/decode.ts"
 import { asEdit, asRead, basisOf, mayBeginEdit } from "../builtins/edits.ts"
 import { inquiries, lookUp, refusals } from "../builtins/refusals.ts"
-import { announcedFor, takeAnnouncement, UNANNOUNCED } from "./announcements.ts"
+import { announcedFor, type Kind, takeAnnouncement, UNANNOUNCED } from "./announcements.ts"
 import { answerExec, answerQuestion, answerToolExec, throwExec } from "./answers.ts"
 import { readArguments } from "./arguments.ts"
 import { countToolCall } from "./batches.ts"
@@ -35,7 +35,11 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   if (facts.length > 0) return answerExec(draft, exec, facts)
 
   const builtin = config.workspaceAllows && decode(sent)
-  const announced = takeAnnouncement(draft, callIdOf(message.value) || announcedFor(draft, builtin))
+  const announced = takeAnnouncement(
+    draft,
+    callIdOf(message.value) || announcedFor(draft, builtin),
+    builtin && kindsOf(draft, builtin),
+  )
   if (builtin !== undefined) return receiveWorkspaceCall(draft, exec, builtin, announced)
 
   const reason = `This built-in tool is not available here. ${adviceFor(config)}`
@@ -48,6 +52,24 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   countRefusal(draft)
   if (refusal.length > 0) answerExec(draft, exec, refusal)
   else throwExec(draft, exec, reason)
+}
+
+/** How a call with an id may have been announced. The write of an edit must leave the next edit's announcement alone. */
+const kindsOf = ({ run }: RunDraft, { name, wireId }: BuiltinCall): ReadonlyArray<Kind> | undefined => {
+  if (wireId === undefined) return undefined
+  if (name === "write" && run.unwritten.some((edit) => edit.wireId === wireIdOf(wireId))) return []
+  return KINDS[name]
+}
+
+const KINDS: Record<BuiltinCall["name"], ReadonlyArray<Kind>> = {
+  read: ["readToolCall", "editToolCall"],
+  ls: ["lsToolCall"],
+  grep: ["grepToolCall", "globToolCall"],
+  glob: ["globToolCall", "grepToolCall"],
+  edit: ["editToolCall"],
+  write: ["editToolCall"],
+  delete: ["deleteToolCall"],
+  bash: ["shellToolCall"],
 }
 
 const callIdOf = (args: unknown): string =>
@@ -74,7 +96,7 @@ const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.McpArgs):
     const refusal = { case: "rejected", value: { reason: "There is no such tool." } } as const
     return answerToolExec(draft, exec, tool === undefined ? refusal : { case: "approved", value: {} })
   }
-  const announced = takeAnnouncement(draft, sent.toolCallId)
+  const announced = takeAnnouncement(draft, sent.toolCallId, ["mcpToolCall"])
   if (tool === undefined) {
     countToolCall(draft)
     draft.run.moves += 1
@@ -162,7 +184,9 @@ const receiveWholeRead = (
   }
   const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
   // An earlier plain read is another tool than an announced edit.
-  if (repeated === undefined || !canAnswer(repeated, sent) || (hold === "announced-edit" && isPast(repeated)))
+  const isOfEdit = (call: KnownCall | PastCall): boolean =>
+    Option.exists(HashMap.get(draft.turn.open, call.id), (open) => open.hold === "announced-edit")
+  if (repeated === undefined || !canAnswer(repeated, sent) || (hold === "announced-edit" && !isOfEdit(repeated)))
     return beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order, hold, fileKey: key })
   const outcome = repeated.ended?.settlement.builtin
   if (outcome !== undefined) keepRead(draft, key, { ...read, basis: basisOf(outcome), repeats: undefined })
