@@ -4,7 +4,7 @@ import { isAbandoning, isInterfering, isStoreBreakdown, isTrouble } from "../mov
 import { NOTES } from "../notes.ts"
 import { moveOf, tagsIn } from "../tags.ts"
 import { eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
-import { type Judged, requestsOf } from "./repeatModel.ts"
+import { isInLaterBatch, type Judged, requestsOf } from "./repeatModel.ts"
 import { doneTooOften, timesIn } from "./repeats.ts"
 
 const FILE_CHANGES = ["edit", "write", "delete"]
@@ -44,6 +44,10 @@ const onNotes = (turn: TurnTrace, trace: Trace): Array<Judged> =>
 
 const isView = (request: Judged): boolean => request.step.type === "read" && hasSucceeded(request)
 
+/** A model has not yet seen a read that it asks for in the same batch. */
+const followsView = (request: Judged, turn: TurnTrace, trace: Trace): boolean =>
+  onNotes(turn, trace).some((view) => isView(view) && view.run <= request.run && isInLaterBatch(turn, view, request))
+
 /** Whether the model knew the file from before the line was added, and surely not from after. `turns` end in the rewrite's. */
 const wasUnseen = (discard: LedgerEntry, turn: TurnTrace, turns: ReadonlyArray<TurnTrace>, trace: Trace): boolean => {
   const own = turns.filter(({ plan }) => plan.conversation === turn.plan.conversation)
@@ -64,11 +68,11 @@ const wasUnseen = (discard: LedgerEntry, turn: TurnTrace, turns: ReadonlyArray<T
     requests.some(({ answer, tag }) => answer === undefined && tag !== discard.by) ||
     own.some(({ plan }) => plan.moves.some(isStoreBreakdown))
   const isShown = requests.some((request) => isView(request) && request.answer?.text.includes(discard.tag))
-  const earlier = requests.slice(
-    0,
-    requests.findIndex(({ tag }) => tag === discard.by),
-  )
-  return !isUnclear && !isShown && written < added && (written !== -1 || earlier.some(isView))
+  const rewrite = onNotes(turn, trace).find(({ tag }) => tag === discard.by)
+  const hasViewed =
+    own.some((one) => one !== turn && onNotes(one, trace).some(isView)) ||
+    (rewrite !== undefined && followsView(rewrite, turn, trace))
+  return !isUnclear && !isShown && written < added && (written !== -1 || hasViewed)
 }
 
 /** Whether each call must get its tool's own result, and only the model changes the file. */
@@ -82,7 +86,7 @@ const isUndisturbed = ({ plan, runs }: TurnTrace, { isStepwise }: Trace): boolea
 
 const refusedAfterView = (turn: TurnTrace, trace: Trace): Finding => {
   const refused = onNotes(turn, trace).find(
-    ({ step, answer }, index, all) => step.type === "write" && answer?.isError && all.slice(0, index).some(isView),
+    (request) => request.step.type === "write" && request.answer?.isError && followsView(request, turn, trace),
   )
   return refused && `the rewrite ${refused.id} was refused, although the model had seen all of the file`
 }

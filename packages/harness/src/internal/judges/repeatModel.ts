@@ -34,6 +34,11 @@ const isAnsweredBefore = ({ answer }: Request, later: Request): boolean =>
 
 const pathOf = ({ step }: Request): string | undefined => ("path" in step ? step.path : undefined)
 
+/** Whether the service waited for the first call's result before it asked for the second. */
+export const isInLaterBatch = ({ runs }: TurnTrace, first: Judged, second: Judged): boolean =>
+  second.run > first.run ||
+  (runs[first.run]?.played ?? []).slice(first.place, second.place).some((step) => WAITS.includes(step))
+
 class Model {
   readonly judged: Array<Judged> = []
 
@@ -104,11 +109,7 @@ class Model {
   #wasInLastBatch(call: Judged, run: number): boolean | undefined {
     if (this.#isStepwise) return undefined
     const later = this.judged.slice(this.judged.indexOf(call) + 1).filter((other) => other.run < run)
-    const beginsBatch = (other: Judged): boolean =>
-      other.run > call.run ||
-      this.#played(call.run)
-        .slice(call.place, other.place)
-        .some((step) => WAITS.includes(step))
+    const beginsBatch = (other: Judged): boolean => isInLaterBatch(this.#turn, call, other)
     if (later.some((other) => other.answer !== undefined && other.verdict === "new" && beginsBatch(other))) return false
     const rest = this.#turn.runs.slice(call.run, run).flatMap(({ played }) => played)
     const isLast =
