@@ -3,7 +3,6 @@ import { execFileSync, fork } from "node:child_process"
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { pathToFileURL } from "node:url"
 
 const ROOT = new URL("..", import.meta.url)
 /** A smoke run divides each size by this. */
@@ -45,9 +44,9 @@ class Children {
   }
 }
 
-const timeCommand = ({ command, prints, checkout = ROOT }) => {
+const timeCommand = ({ command, prints }) => {
   const start = performance.now()
-  const output = execFileSync(process.execPath, command, { cwd: checkout, encoding: "utf8" })
+  const output = execFileSync(process.execPath, command, { cwd: ROOT, encoding: "utf8" })
   const time = performance.now() - start
   if (!output.includes(prints)) throw new Error(`node ${command.join(" ")} did not print "${prints}".`)
   return time
@@ -66,10 +65,7 @@ export const measure = async (workload, { isSmoke, profiles }) => {
       else {
         const size = isSmoke ? Math.ceil(side.size / SMOKE_DIVISOR) : side.size
         const target = { ...links[side.link ?? "near"], directory: join(scratch, String(sides.length)) }
-        // A checkout's own worker has the client that fits its API.
-        const worker =
-          side.client && side.checkout ? pathToFileURL(join(side.checkout, "bench/worker.js")) : "worker.js"
-        const { ask } = await children.start(worker, JSON.stringify({ ...side, size, target, isSmoke }))
+        const { ask } = await children.start("worker.js", JSON.stringify({ ...side, size, target, isSmoke }))
         sides.push({ name, stride, samples: [], take: () => ask("sample"), ask })
       }
     }

@@ -1,11 +1,4 @@
 /** The sides and the targets that the client's suites share. */
-import { resolve } from "node:path"
-
-/** A built checkout of an earlier commit, to compare with. */
-export const BEFORE = process.env.CARETWIRE_BEFORE && resolve(process.env.CARETWIRE_BEFORE)
-
-/** Two builds of the same code measure up to this far apart. */
-const NOISE = 1.1
 
 /** `link` is `near` for loopback in clear, and `far` for TLS at a round trip of 50 ms. */
 export const everyClient = (task, size, { link = "near", stride = 1 } = {}) => ({
@@ -32,13 +25,3 @@ export const under = (side, atLeast) => ({
 })
 
 export const asInformation = (target) => ({ ...target, isAsserted: false })
-
-/** Adds the earlier checkout as a side, if one is named. */
-export const withBefore = (workload) =>
-  BEFORE
-    ? {
-        ...workload,
-        sides: { ...workload.sides, before: { ...workload.sides.caretwire, checkout: BEFORE } },
-        targets: [...workload.targets, over("before", NOISE)],
-      }
-    : workload

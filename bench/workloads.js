@@ -8,8 +8,8 @@
  *   sample. The side has a process of its own, and gains `target` (`url`, `ca` and a scratch `directory`) and `isSmoke`;
  * - `{ command, prints }`: the time of a Node command.
  *
- * A slow side has a `stride`, and takes part in one round out of so many. A side with a `checkout` runs that folder's
- * build. A workload with `skippedBecause` is reported, but not run.
+ * A slow side has a `stride`, and takes part in one round out of so many.
+ * A workload with `skippedBecause` is reported, but not run.
  */
 import { readdirSync } from "node:fs"
 

@@ -1,20 +1,16 @@
 /** The servers that are measured. Each listens in this process, and gives its base URL. */
 import { once } from "node:events"
 import { createServer } from "node:http"
-import { createRequire } from "node:module"
-import { resolve } from "node:path"
 import { json } from "node:stream/consumers"
-import { pathToFileURL } from "node:url"
 import { connect } from "../clients/floor.js"
 import { TOKEN } from "../clients/request.js"
 
 export const KEY = "bench"
 
-/** A checkout's server, on that checkout's own modules. */
-const from = async (manifest, { url }) => {
-  const load = (name) => import(pathToFileURL(createRequire(manifest).resolve(name)).href)
+/** Its modules are loaded late, so that the floor's process has none of them. */
+const gateway = async ({ url }) => {
   const [{ NodeAgent }, { make }, { Effect, Layer, Redacted, Scope }] = await Promise.all(
-    ["caretwire/agent", "caretwire/openai", "effect"].map(load),
+    ["caretwire/agent", "caretwire/gateway/NodeGateway", "effect"].map((name) => import(name)),
   )
   // A retry would hide a fault in a figure.
   const agent = NodeAgent.layer({
@@ -33,9 +29,7 @@ const from = async (manifest, { url }) => {
 }
 
 export const servers = {
-  gateway: (target) => from(import.meta.url, target),
-
-  before: (target) => from(resolve(process.env.CARETWIRE_BEFORE, "package.json"), target),
+  gateway,
 
   /** The floor client behind `node:http`, with no checks, errors or backpressure. It writes once for each read. */
   floor: async (target) => {

@@ -1,6 +1,5 @@
 /** The CPU of a command that prints a burst of stamped deltas to a pipe. Each sample is a new process. */
 import { spawnSync } from "node:child_process"
-import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { TOKEN } from "../clients/request.js"
 import { ask } from "../tasks.js"
@@ -8,10 +7,10 @@ import { word } from "../text.js"
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url))
 
-export default ({ name, size, since, checkout = pathOf("../.."), target: { url, directory } }) => {
+export default ({ name, size, since, target: { url, directory } }) => {
   const command =
     name === "caretwire"
-      ? [join(checkout, "dist/cli/src/bin.js"), "run", "--retries", "0", "--base-url", url]
+      ? [pathOf("../../dist/cli/src/bin.js"), "run", "--retries", "0", "--base-url", url]
       : [pathOf("print.js"), name, url]
   const args = ["--import", import.meta.resolve("./reportCpu.js"), ...command, ask("stampedBurst", size)]
   const env = { XDG_DATA_HOME: directory, XDG_CACHE_HOME: directory, CURSOR_ACCESS_TOKEN: TOKEN }

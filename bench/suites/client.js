@@ -1,5 +1,5 @@
 /** The client's costs, one at a time. */
-import { asInformation, everyClient, over, program, under, withBefore } from "../sides.js"
+import { asInformation, everyClient, over, program, under } from "../sides.js"
 
 const MiB = 2 ** 20
 const TENTH = Math.round(3.2 * MiB)
@@ -104,4 +104,4 @@ export const workloads = [
     sides: { caretwire: program("caretwire", 1, "process") },
     targets: [],
   },
-].map(withBefore)
+]

@@ -1,19 +1,6 @@
-/**
- * What the gateway costs: the server's CPU for streamed deltas, and its heap over many tool loops.
- *
- * `CARETWIRE_BEFORE` may name a built checkout of commit 62c3944, whose hand-written server then runs as one more side.
- */
-
-const before = process.env.CARETWIRE_BEFORE
+/** What the gateway costs: the server's CPU for streamed deltas, and its heap over many tool loops. */
 
 const side = (name, size, more) => ({ module: import.meta.resolve(`../gateway/${name}.js`), size, ...more })
-
-const ratio = (over, under, atMost) => ({
-  label: `${over} ÷ ${under}`,
-  atMost,
-  isAsserted: true,
-  of: (m) => m[over] / m[under],
-})
 
 const deltas = (reply, size, title) => {
   const through = (server, protocol = "chat") => side("deltas", size, { reply, server, protocol })
@@ -28,9 +15,8 @@ const deltas = (reply, size, title) => {
       floor: through("floor"),
       responses: through("gateway", "responses"),
       messages: through("gateway", "messages"),
-      ...(before && { before: through("before") }),
     },
-    targets: before ? [ratio("caretwire", "before", 1)] : [],
+    targets: [],
   }
 }
 

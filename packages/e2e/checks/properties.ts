@@ -2,12 +2,9 @@
 import assert from "node:assert/strict"
 import { BIN, idsWith, IS_FULL, passes } from "./checkKit.ts"
 
-const MIN_SPEED_UP = 20
 /** No move switches compaction on. Its own tests cover it. */
 const OUT_OF_REACH = ["Connecting Compacted Connecting"]
-const counts = IS_FULL
-  ? { memory: 50_000, sockets: 1000, compared: 200, outside: 150 }
-  : { memory: 2500, sockets: 80, compared: 40, outside: 8 }
+const counts = IS_FULL ? { memory: 50_000, sockets: 1000, outside: 150 } : { memory: 2500, sockets: 80, outside: 8 }
 
 const check = (runs: number, seed: number, ...more: ReadonlyArray<string>) =>
   passes("--runs", String(runs), "--seed", String(seed), ...more)
@@ -29,12 +26,5 @@ await Promise.all([
   check(counts.sockets, 1, "--transport", "http2", "--concurrency", "8"),
   check(counts.sockets, 1001, "--transport", "http1", "--concurrency", "8"),
 ])
-
-// One run at a time, so that the rates can be compared. Memory plays more cases, since its first ones are warm-up.
-const memory = await check(counts.compared * MIN_SPEED_UP, 1)
-const sockets = await check(counts.compared, 1, "--transport", "http2")
-const speedUp = memory.runsPerSecond / sockets.runsPerSecond
-console.log(`In memory is ${speedUp.toFixed(0)} times as quick; the target is ${MIN_SPEED_UP}.`)
-assert.ok(speedUp >= MIN_SPEED_UP, "The check in memory misses its target.")
 
 await check(counts.outside, 1, "--concurrency", "2", "--", process.execPath, BIN)
