@@ -23,7 +23,6 @@ catalog:
   jsonc-parser: 3.3.1
   open: 11.0.4
   openai: 7.79.0
-  proper-lockfile: 4.1.2
   re2js: 2.10.0
   unbash: 6.0.6
   yaml: ^2.8.0

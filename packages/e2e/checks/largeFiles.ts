@@ -40,7 +40,7 @@ const digestOf = async (file: string): Promise<string> => {
   return hash.digest("hex")
 }
 
-// Caretwire 0.1 never compacted, so its logs can have any amount of replaced history.
+// A log that was never rewritten can have any amount of replaced history.
 await replaceHistory([Message.user("x".repeat(MIB))])
 const log = join(directory, fs.readdirSync(directory).join())
 const appendEntry = (text: string, times: number): void => {

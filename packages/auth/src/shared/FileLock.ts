@@ -1,9 +1,9 @@
 /**
  * A lock on a file, across processes, with no signal or exit handler.
  *
- * The lock is the empty directory `FILE.lock`, whose time its holder renews every second. That much is the protocol of
- * proper-lockfile, which caretwire 0.1 uses. A holder also names itself in `FILE.lock.holder`, so that a lock that is
- * not renewed, during a sleep or a blocked event loop, can be told from one whose holder has died.
+ * The lock is the empty directory `FILE.lock`, whose time its holder renews every second. A holder also names itself in
+ * `FILE.lock.holder`, so that a lock that is not renewed, during a sleep or a blocked event loop, can be told from one
+ * whose holder has died. proper-lockfile cannot tell those apart, and hooks the process's exit.
  *
  * Taking, renewing and releasing are each one synchronous step. A tool can block the event loop at any `await`, and the
  * lock may be another's by the time that the rest of a step would run.
@@ -29,11 +29,10 @@ const POLL = "25 millis"
  * When a lock is taken over: after how long without a renewal, and how long it is then watched for one. The watch gives
  * a holder that has just woken up the time to renew.
  */
-const PATIENCE: Record<Liveness | "unnamed", { readonly silentMs: number; readonly watchMs: number }> = {
+const PATIENCE: Record<Liveness, { readonly silentMs: number; readonly watchMs: number }> = {
   running: { silentMs: Infinity, watchMs: 0 },
   likely: { silentMs: 10 * 60_000, watchMs: 2 * RENEW_MS },
   unknown: { silentMs: STALE_MS, watchMs: 2 * RENEW_MS },
-  unnamed: { silentMs: STALE_MS, watchMs: 0 },
   ended: { silentMs: -Infinity, watchMs: 0 },
 }
 
@@ -131,13 +130,13 @@ class HeldLock implements Lock {
   }
 }
 
-const holderOf = async (directory: string, stats: fs.Stats): Promise<keyof typeof PATIENCE> => {
+const holderOf = async (directory: string, stats: fs.Stats): Promise<Liveness> => {
   const holder = Option.getOrUndefined(Schema.decodeOption(Holder)(readHolder(directory)))
-  if (holder === undefined) return "unnamed"
+  if (holder === undefined) return "unknown"
   const liveness = await livenessOf(holder)
   // A name can outlast its lock, so its death says nothing about a directory that somebody else has made since.
   const isCurrent = holder.directory !== "" && holder.directory === identityOf(stats)
-  return liveness === "ended" && !isCurrent ? "unnamed" : liveness
+  return liveness === "ended" && !isCurrent ? "unknown" : liveness
 }
 
 /** Two processes could each remove what the other has just made, so a takeover has a short lock of its own. */
@@ -174,7 +173,7 @@ const tryLock = async (path: string): Promise<HeldLock | undefined> => {
   if (Date.now() - found.mtimeMs <= silentMs) return undefined
   if (watchMs > 0) await sleep(watchMs)
   const lock = await orMissing(patiently(() => alone(path, () => takeOver(directory, found, name))))
-  if (lock !== undefined) await sweep(path, { from: found.birthtimeMs, to: found.mtimeMs + RENEW_MS }).catch(() => {})
+  if (lock !== undefined) await sweep(path).catch(() => {})
   return lock
 }
 

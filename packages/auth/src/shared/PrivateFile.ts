@@ -42,7 +42,6 @@ export const userDirectory = (kind: "config" | "data" | "cache"): Effect.Effect<
 }
 
 const TEMPORARY = /^(.*)\.caretwire-[0-9a-f]{16}\.tmp$/s
-const NUMBERED = /^(.*)\.\d{1,10}$/s
 const temporaryFor = (path: string): string => `${path}.caretwire-${randomBytes(8).toString("hex")}.tmp`
 
 /** A symbolic link stays, and the file that it leads to is replaced. */
@@ -92,24 +91,11 @@ export const replace = async (path: string, content: Content, confirm?: () => Pr
 export const write = (path: string, content: Content): Effect.Effect<void, FileError> =>
   attempt(() => replace(path, content))
 
-/**
- * Deletes the temporary files of writes that were killed, which would keep secrets for good. Hold the lock first.
- *
- * Caretwire 0.1 ends their names in a number, as people do with backups. Such a file is taken for a temporary one only
- * if it was made and last written while a holder that has since died had the lock.
- */
-export const sweep = async (path: string, deadHolder?: { from: number; to: number }): Promise<void> => {
+/** Deletes the temporary files of writes that were killed, which would keep secrets for good. Hold the lock first. */
+export const sweep = async (path: string): Promise<void> => {
   const target = await targetOf(path)
-  const isLeftover = async (file: string): Promise<boolean> => {
-    if (TEMPORARY.exec(file)?.[1] === basename(target)) return true
-    if (deadHolder === undefined || NUMBERED.exec(file)?.[1] !== basename(target)) return false
-    const { birthtimeMs, mtimeMs } = await fs.stat(join(dirname(target), file))
-    return [birthtimeMs, mtimeMs].every((time) => time > 0 && time >= deadHolder.from && time <= deadHolder.to)
-  }
-  const files = await fs.readdir(dirname(target))
-  await Promise.allSettled(
-    files.map(async (file) => (await isLeftover(file)) && fs.unlink(join(dirname(target), file))),
-  )
+  const leftovers = (await fs.readdir(dirname(target))).filter((file) => TEMPORARY.exec(file)?.[1] === basename(target))
+  await Promise.allSettled(leftovers.map((file) => fs.unlink(join(dirname(target), file))))
 }
 
 /** Deletes the file with its temporary files, and says whether it was there. Hold the lock first. */

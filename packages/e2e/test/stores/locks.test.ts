@@ -145,12 +145,13 @@ it.live("a holder that cannot be looked up is watched, and loses its lock only i
   }),
 )
 
-it.live("exactly one of many takes over a dead holder's lock", () =>
+it.live.runIf(process.platform === "linux")("exactly one of many takes over a dead holder's lock", () =>
   Effect.gen(function* () {
-    const { folder, path } = yield* setUp
+    const { store, folder, path } = yield* setUp
     const clients = yield* Effect.replicateEffect(openFiles(folder), 12)
+    const dead = { ...(yield* ownName(store, path)), startedAt: "1" }
     for (let round = 0; round < 40; round++) {
-      leaveLock(path, 60_000)
+      leaveLock(path, 60_000, dead)
       const tries = clients.map(({ store }, index) => Effect.delay(reasonOf(store.lease("a", "fail")), index % 3))
       const reasons = yield* Effect.scoped(Effect.all(tries, { concurrency: "unbounded" }))
       expect(reasons.filter((reason) => reason !== "ConversationBusy")).toEqual(["no failure"])
@@ -180,12 +181,22 @@ it.live("logging out removes the tokens that a killed save left behind, and no b
       fs.writeFileSync(join(folder, file), "SECRET")
       fs.utimesSync(join(folder, file), new Date(), new Date(Date.now() - 3_600_000))
     }
-    leaveLock(join(folder, "login.json"), -1000)
-    // Caretwire 0.1 was killed while it wrote this one.
-    fs.writeFileSync(join(folder, "login.json.2718281828"), "SECRET")
-    yield* advanceClock(60_000)
     yield* (yield* openFiles(folder)).login.remove
     expect(fs.readdirSync(folder).sort()).toEqual(backups)
+  }),
+)
+
+it.live("a lock with no holder's name and a half-written file with a numbered name do no harm", () =>
+  Effect.gen(function* () {
+    const { store, login, folder, path } = yield* setUp
+    for (const file of [path, join(folder, "login.json")]) {
+      leaveLock(file, 60_000)
+      fs.writeFileSync(`${file}.2718281828`, "{")
+    }
+    const logIn = login.update(() => Effect.succeed(tokens("new")))
+    yield* Effect.all([save(store, "a", entry("two")), logIn], { concurrency: 2 })
+    expect([yield* texts(store, "a"), reveal(yield* login.read)?.[0]]).toEqual([["one", "two"], "new"])
+    expect((yield* store.list).map(({ name }) => name)).toEqual(["a"])
   }),
 )
 

@@ -1,4 +1,4 @@
-/** The file stores among real processes: others of this release, one with the last release's lock, and a host. */
+/** The file stores among real processes: other holders and writers, and a host. */
 import { execFile, spawn } from "node:child_process"
 import { once } from "node:events"
 import * as fs from "node:fs"
@@ -7,7 +7,7 @@ import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Schedule } from "effect"
+import { Effect } from "effect"
 import { entry, openFiles, reasonOf, reveal, save, scratchFolder, texts } from "./support.ts"
 
 const ROOT = fileURLToPath(new URL("../../../..", import.meta.url))
@@ -32,7 +32,6 @@ const setUp = Effect.gen(function* () {
   const { store } = yield* openFiles(folder)
   yield* save(store, "a", entry("one"))
   const path = join(folder, fs.readdirSync(folder).join())
-  const lockTime = () => fs.statSync(`${path}.lock`).mtimeMs
   return {
     store,
     folder,
@@ -40,10 +39,6 @@ const setUp = Effect.gen(function* () {
     tryLease: reasonOf(Effect.scoped(store.lease("a", "fail"))),
     /** As if nobody had renewed the lock for a minute. */
     age: Effect.sync(() => fs.utimesSync(`${path}.lock`, new Date(), new Date(Date.now() - 60_000))),
-    renewal: Effect.suspend(() => {
-      const before = lockTime()
-      return Effect.repeat(Effect.sync(lockTime), { schedule: Schedule.spaced(50), while: (time) => time === before })
-    }),
   }
 })
 
@@ -99,41 +94,14 @@ describe.concurrent("processes", () => {
     }),
   )
 
-  it.live("the last release is kept out while this one holds the lock, and the other way round", () =>
+  it.live("a blocked holder whose lock another has taken writes nothing, and leaves that lock alone", () =>
     Effect.gen(function* () {
-      const { store, path, age, renewal, tryLease } = yield* setUp
-      const old = yield* start("oldLock.mjs", path)
-      yield* Effect.scoped(
-        Effect.gen(function* () {
-          yield* store.lease("a", "fail")
-          expect(yield* old.ask("lock")).toBe("ELOCKED")
-          yield* Effect.andThen(age, renewal)
-          expect(yield* old.ask("lock")).toBe("ELOCKED")
-        }),
-      )
-      expect([yield* old.ask("lock"), yield* tryLease]).toEqual(["done", "ConversationBusy"])
-      yield* renewal
-      expect([yield* old.ask("unlock"), yield* tryLease]).toEqual(["done", "no failure"])
-    }),
-  )
-
-  it.live("each release takes over from a killed holder of the other", () =>
-    Effect.gen(function* () {
-      const { folder, path, age, tryLease } = yield* setUp
-      const [holder, old] = [yield* start("holder.mjs", folder), yield* start("oldLock.mjs", path)]
-      yield* Effect.all([holder.next, holder.kill("SIGKILL"), age])
-      expect([yield* old.ask("lock"), yield* tryLease]).toEqual(["done", "ConversationBusy"])
-      yield* Effect.andThen(old.kill("SIGKILL"), age)
-      expect(yield* tryLease).toBe("no failure")
-    }),
-  )
-
-  it.live("a blocked holder whose lock the last release has taken writes nothing, and leaves that lock alone", () =>
-    Effect.gen(function* () {
-      const { store, folder, path, age } = yield* setUp
-      const [holder, old] = [yield* start("holder.mjs", folder), yield* start("oldLock.mjs", path)]
-      yield* Effect.andThen(holder.next, age)
-      expect([yield* old.ask("lock"), yield* holder.ask("go")]).toEqual(["done", "StoreUnavailable"])
+      const { store, folder, path } = yield* setUp
+      const holder = yield* start("holder.mjs", folder)
+      yield* holder.next
+      fs.rmdirSync(`${path}.lock`)
+      yield* store.lease("a", "fail")
+      expect(yield* holder.ask("go")).toBe("StoreUnavailable")
       yield* holder.ended
       expect([yield* texts(store, "a"), fs.existsSync(`${path}.lock`)]).toEqual([["one"], true])
     }),
