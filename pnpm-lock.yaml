@@ -234,9 +234,6 @@ catalogs:
     openai:
       specifier: 7.79.0
       version: 7.79.0
-    proper-lockfile:
-      specifier: 4.1.2
-      version: 4.1.2
     re2js:
       specifier: 2.10.0
       version: 2.10.0
@@ -342,9 +339,6 @@ importers:
       '@caretwire/auth':
         specifier: workspace:^
         version: link:../auth
-      '@caretwire/gateway':
-        specifier: workspace:^
-        version: link:../gateway
       '@caretwire/tools':
         specifier: workspace:^
         version: link:../tools
@@ -520,9 +514,6 @@ importers:
       openai:
         specifier: 'catalog:'
         version: 7.79.0(@aws-sdk/credential-provider-node@3.972.82)(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.14.1)(ws@8.23.4)(zod@4.6.7)
-      proper-lockfile:
-        specifier: 'catalog:'
-        version: 4.1.2
       yaml:
         specifier: 'catalog:'
         version: 2.9.1

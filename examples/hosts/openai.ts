@@ -1,6 +1,6 @@
 // OpenAI's client against the server behind `caretwire serve`, here embedded and on the simulator. Node 22 or later.
 import { NodeAgent } from "caretwire/agent"
-import * as OpenAiServer from "caretwire/openai"
+import { NodeGateway } from "caretwire/gateway"
 import { Simulator } from "caretwire/simulator"
 import { Effect, Layer, Redacted } from "effect"
 import OpenAI from "openai"
@@ -25,7 +25,7 @@ const ask = (baseURL: string, apiKey: string): Promise<string | null> =>
     })
     .finalContent()
 
-const program = Effect.flatMap(OpenAiServer.make(), ({ url, apiKey }) =>
+const program = Effect.flatMap(NodeGateway.make(), ({ url, apiKey }) =>
   Effect.promise(() => ask(url, Redacted.value(apiKey))),
 )
 

@@ -14,6 +14,8 @@ export { AgentError } from "@caretwire/agent/AgentError"
 export interface CursorProvider extends ProviderV4, AsyncDisposable {
   (modelId: string, settings?: Omit<Turn.Settings, "model">): LanguageModelV4
   languageModel(modelId: string, settings?: Omit<Turn.Settings, "model">): LanguageModelV4
+  /** The account's models, with their context size, image support and max mode where the service gives them. */
+  models(): Promise<Catalog>
   /** Cancels running and parked turns and closes the connections. A program also exits without it. */
   close(): Promise<void>
 }
@@ -22,14 +24,10 @@ export interface CursorProvider extends ProviderV4, AsyncDisposable {
 export interface CursorProviderV3 extends ProviderV3, AsyncDisposable {
   (modelId: string, settings?: Omit<Turn.Settings, "model">): LanguageModelV3
   languageModel(modelId: string, settings?: Omit<Turn.Settings, "model">): LanguageModelV3
-  /** Cancels running and parked turns and closes the connections. A program also exits without it. */
-  close(): Promise<void>
-}
-
-/** What the SDK's models have no fields for. */
-export interface ModelList {
   /** The account's models, with their context size, image support and max mode where the service gives them. */
   models(): Promise<Catalog>
+  /** Cancels running and parked turns and closes the connections. A program also exits without it. */
+  close(): Promise<void>
 }
 
 /**
@@ -44,8 +42,7 @@ export interface ModelList {
  * console.log(text)
  * ```
  */
-export const createCursor = (options: NodeAgent.Options = {}): CursorProvider & ModelList => makeProvider("v4", options)
+export const createCursor = (options: NodeAgent.Options = {}): CursorProvider => makeProvider("v4", options)
 
 /** Makes the provider for `ai` 6. It takes the same options as {@link createCursor}. */
-export const createCursorV3 = (options: NodeAgent.Options = {}): CursorProviderV3 & ModelList =>
-  makeProvider("v3", options)
+export const createCursorV3 = (options: NodeAgent.Options = {}): CursorProviderV3 => makeProvider("v3", options)

@@ -48,21 +48,8 @@ export interface Options extends Omit<NodeAgent.Options, "defaults" | "parkTimeo
 export interface Client extends AsyncDisposable {
   /** The turn's events. It starts when it is first read, and leaving the loop cancels it. */
   readonly stream: (turn: string | TurnOptions) => AsyncIterableIterator<AgentEvent>
-  /** Runs the turn to its end. */
-  readonly run: (turn: string | TurnOptions) => Promise<Finish>
-  /** The account's models, and whether the list is live, cached or bundled. */
-  readonly models: (options?: {
-    readonly refresh?: boolean | undefined
-    readonly signal?: AbortSignal | undefined
-  }) => Promise<Catalog>
-  /** Cancels running turns, stops MCP servers and closes the connections. Without MCP, a program also exits without it. */
-  readonly close: () => Promise<void>
-}
-
-/** What {@link createClient} gives. A test double need only be a {@link Client}. */
-export interface FullClient extends Client {
   /** Runs the turn to its end. `answer` is the last answer alone. */
-  readonly run: (turn: string | TurnOptions) => Promise<Agent.Result>
+  readonly run: (turn: string | TurnOptions) => Promise<Finish>
   /** Runs a turn whose last answer must fit a schema. If no repair helps, it rejects with the reason `InvalidOutput`. */
   readonly generate: <Value = unknown>(turn: GenerateOptions<Value>) => Promise<Agent.Generated<Value>>
   /** Summarises all but the latest messages of a stored conversation. It gives nothing if there were too few. */
@@ -78,6 +65,13 @@ export interface FullClient extends Client {
   readonly diff: (options?: InFolder<Undo.Options>) => Promise<string>
   /** The turns that changed a folder, the latest first. */
   readonly changes: (options?: { readonly root?: string | undefined }) => Promise<ReadonlyArray<Undo.Turn>>
+  /** The account's models, and whether the list is live, cached or bundled. */
+  readonly models: (options?: {
+    readonly refresh?: boolean | undefined
+    readonly signal?: AbortSignal | undefined
+  }) => Promise<Catalog>
+  /** Cancels running turns, stops MCP servers and closes the connections. Without MCP, a program also exits without it. */
+  readonly close: () => Promise<void>
 }
 
 /** Without `root`, the folder is that of the client's default workspace. */
@@ -112,7 +106,7 @@ const optionsOf = (turn: string | TurnOptions): TurnOptions => (typeof turn === 
  * console.log(answer)
  * ```
  */
-export const createClient = (options: Options = {}): FullClient => {
+export const createClient = (options: Options = {}): Client => {
   const { defaults = {}, proxy, ca } = options
   const bridge = new Bridge(
     Layer.mergeAll(

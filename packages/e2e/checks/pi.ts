@@ -17,7 +17,6 @@ const ADAPTERS = {
   promise: "PromiseClient",
   "ai-sdk": "AiSdk",
   pi: "Pi",
-  openai: "OpenAiServer",
 }
 
 const tarball = resolve(process.argv[2] ?? assert.fail("Give the tarball's path."))

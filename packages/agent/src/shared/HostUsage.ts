@@ -11,8 +11,7 @@ export interface InputTokens {
 }
 
 /** The service's cache counts cover every model call of a turn, so the context gets them in proportion. */
-export const inputTokens = ({ usage, promptTokens }: Pick<Finish, "usage" | "promptTokens">): InputTokens => {
-  const total = promptTokens ?? usage.contextTokens ?? usage.inputTokens ?? 0
+export const inputTokens = ({ usage, promptTokens: total }: Pick<Finish, "usage" | "promptTokens">): InputTokens => {
   const share = usage.inputTokens ? Math.min(1, total / usage.inputTokens) : 1
   const cacheRead = Math.min(total, Math.round((usage.cacheReadTokens ?? 0) * share))
   const cacheWrite = Math.min(total - cacheRead, Math.round((usage.cacheWriteTokens ?? 0) * share))

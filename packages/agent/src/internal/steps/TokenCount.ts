@@ -43,7 +43,7 @@ export class TokenCount {
   }
 
   /** `leastOutput` stands in for the service's count, which never comes for a turn that is cancelled. */
-  endStep(leastOutput = 0): Required<Pick<Finish, "usage" | "promptTokens">> {
+  endStep(leastOutput = 0): Pick<Finish, "usage" | "promptTokens"> {
     const outputTokens = Math.max(leastOutput, this.#usage.outputTokens - this.#reportedOutput)
     this.#reportedOutput += outputTokens
     const promptTokens = Math.max(1, this.#usage.contextTokens ?? 0, Math.round(this.#requested + this.correction))

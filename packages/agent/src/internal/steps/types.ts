@@ -50,9 +50,9 @@ export interface Finish {
   readonly usage: Usage
   /**
    * The size of the context, cached tokens included: the figure from which a host decides when to compact. It is an
-   * estimate until the service reports one. `layer` always sets it, and never to 0.
+   * estimate until the service reports one. It is never 0.
    */
-  readonly promptTokens?: number
+  readonly promptTokens: number
   /** The sequence in `stop` that ended the answer, if one did. */
   readonly stopSequence?: string
   /** The model that Auto chose, if the service named it during this step. */
