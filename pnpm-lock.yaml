@@ -334,30 +334,42 @@ importers:
   packages/adapters:
     dependencies:
       '@caretwire/agent':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
       '@caretwire/tools':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../tools
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
     devDependencies:
       '@ai-sdk/provider':
         specifier: 'catalog:'
         version: 4.0.40
+      '@caretwire/simulator':
+        specifier: workspace:*
+        version: link:../simulator
       '@earendil-works/pi-ai':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(undici@8.14.1)(ws@8.23.4)(zod@4.6.7)
       '@earendil-works/pi-coding-agent':
         specifier: 'catalog:'
         version: 1.10.0(@smithy/signature-v4@5.7.6)(google-auth-library@10.9.1)(ws@8.23.4)(zod@4.6.7)
+      ai:
+        specifier: 'catalog:'
+        version: 7.1.5(zod@4.6.7)
+      ai-6:
+        specifier: 'catalog:'
+        version: ai@6.0.347(zod@4.6.7)
       effect:
         specifier: 'catalog:'
         version: 4.2.1
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
 
   packages/agent:
     dependencies:
@@ -365,13 +377,13 @@ importers:
         specifier: 'catalog:'
         version: 2.17.0
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
       jsonc-parser:
         specifier: 'catalog:'
@@ -384,10 +396,10 @@ importers:
   packages/auth:
     dependencies:
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
     devDependencies:
       effect:
@@ -397,34 +409,34 @@ importers:
   packages/cli:
     dependencies:
       '@caretwire/adapters':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../adapters
       '@caretwire/agent':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
       '@caretwire/gateway':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../gateway
       '@caretwire/harness':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../harness
       '@caretwire/postgres':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../postgres
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/simulator':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../simulator
       '@caretwire/tools':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../tools
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
       '@effect/platform-node':
         specifier: 'catalog:'
@@ -449,34 +461,34 @@ importers:
         specifier: 'catalog:'
         version: 2.17.0
       '@caretwire/adapters':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../adapters
       '@caretwire/agent':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
       '@caretwire/gateway':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../gateway
       '@caretwire/harness':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../harness
       '@caretwire/postgres':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../postgres
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/simulator':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../simulator
       '@caretwire/tools':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../tools
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
       '@connectrpc/connect':
         specifier: 'catalog:'
@@ -506,7 +518,7 @@ importers:
         specifier: 'catalog:'
         version: ai@6.0.347(zod@4.6.7)
       caretwire:
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../..
       effect:
         specifier: 'catalog:'
@@ -524,21 +536,24 @@ importers:
   packages/gateway:
     dependencies:
       '@caretwire/agent':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
       '@effect/platform-node':
         specifier: 'catalog:'
         version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
     devDependencies:
+      '@caretwire/simulator':
+        specifier: workspace:*
+        version: link:../simulator
       effect:
         specifier: 'catalog:'
         version: 4.2.1
@@ -549,19 +564,19 @@ importers:
         specifier: 'catalog:'
         version: 2.17.0
       '@caretwire/agent':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/simulator':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../simulator
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
     devDependencies:
       effect:
@@ -571,10 +586,10 @@ importers:
   packages/postgres:
     dependencies:
       '@caretwire/agent':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
     devDependencies:
       '@effect/sql-pg':
@@ -600,10 +615,10 @@ importers:
         specifier: 'catalog:'
         version: 2.17.0
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
     devDependencies:
       '@connectrpc/connect':
@@ -619,16 +634,16 @@ importers:
   packages/tools:
     dependencies:
       '@caretwire/agent':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../auth
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
       '@caretwire/transport':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../transport
       '@effect/platform-node':
         specifier: 'catalog:'
@@ -653,7 +668,7 @@ importers:
         specifier: 'catalog:'
         version: 2.17.0
       '@caretwire/protocol':
-        specifier: workspace:^
+        specifier: workspace:*
         version: link:../protocol
     devDependencies:
       '@connectrpc/connect':

@@ -1,29 +1,9 @@
-import { dirname, join, relative, resolve, sep } from "node:path"
-import type { Plugin } from "vite"
 import { defineConfig } from "vitest/config"
 import "./scripts/group-by.js"
+import { projects } from "./vitest.workspace.ts"
 
-const root = import.meta.dirname
-
-/** Sends a test's imports of source files to the same files in dist/, so that tests run what ships. */
-const shipped: Plugin = {
-  name: "shipped",
-  enforce: "pre",
-  resolveId(specifier, importer = root) {
-    const path = specifier.startsWith(".") ? relative(root, resolve(dirname(importer), specifier)) : specifier
-    const [, name, module = "index"] =
-      /^@caretwire\/(\w+)(?:\/(.+))?$/.exec(path) ??
-      /^packages\/(\w+)\/src\/(.+)\.ts$/.exec(path.replaceAll(sep, "/")) ??
-      []
-    return name && join(root, "dist", name, "src", `${module}.js`)
-  },
-}
-
-const SLOW = "packages/*/test/**/*.slow.test.ts"
-
-/** `npm test` runs the quick tests. `.ci/run` adds the slow ones. */
 export default defineConfig({
-  plugins: [shipped],
+  root: import.meta.dirname,
   test: {
     testTimeout: 60_000,
     hookTimeout: 60_000,
@@ -34,9 +14,6 @@ export default defineConfig({
     env: { CURSOR_CONFIG_DIR: join(root, "dist", "no-config"), CURSOR_BASE_URL: "http://127.0.0.1:9" },
     globalSetup: ["scripts/scratch-data.js"],
     server: { deps: { external: [/\/dist\//] } },
-    projects: [
-      { extends: true, test: { name: "quick", include: ["packages/*/test/**/*.test.ts"], exclude: [SLOW] } },
-      { extends: true, test: { name: "slow", include: [SLOW] } },
-    ],
+    projects,
   },
 })

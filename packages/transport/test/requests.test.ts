@@ -1,12 +1,10 @@
 /** What the transport sends, and what it declines to send. */
-import { readFileSync } from "node:fs"
 import { text } from "node:stream/consumers"
+import { VERSION } from "@caretwire/protocol/shared/version"
 import { ConfigProvider, Effect, Redacted } from "effect"
 import { expect, test } from "vitest"
 import { NodeTransport, Transport } from "../src/index.ts"
 import { SECRET, certificate, oneCall, oneTurn, sayOk, serveHttp2, turn } from "./support.ts"
-
-const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"))
 
 const recording = async () => {
   const seen = []
@@ -32,7 +30,7 @@ test("a two-way call goes to the Run URL with these headers and no others", asyn
       "connect-protocol-version": "1",
       "content-type": "application/connect+proto",
       te: "trailers",
-      "user-agent": `caretwire/${version}`,
+      "user-agent": `caretwire/${VERSION}`,
       "x-cursor-client-type": "cli",
       "x-cursor-client-version": expect.stringMatching(/^cli-\d{4}\.\d\d\.\d\d-[0-9a-f]{7}$/),
       "x-ghost-mode": "true",

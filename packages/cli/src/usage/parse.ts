@@ -1,12 +1,12 @@
 /** Reads the command line. */
 import { suggestion } from "@caretwire/agent/shared/Nearest"
 import { parseArgs } from "node:util"
+import { VERSION } from "@caretwire/protocol/shared/version"
 import type { ChoiceOf, Invocation } from "../Command.ts"
 import { type Command, commands } from "./commands.ts"
 import { type Flag, type FlagName, flags } from "./flags.ts"
 import { helpFor, overview } from "./help.ts"
 
-export const VERSION = "0.1.0"
 const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 }
 
 export type Parsed =

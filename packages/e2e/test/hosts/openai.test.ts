@@ -5,7 +5,7 @@ import type { Step } from "@caretwire/simulator/Scenario"
 import { Redacted } from "effect"
 import { expect, it, onTestFinished } from "vitest"
 import { serve } from "./serve.ts"
-import { LOOKUP, say, simulate } from "./support.ts"
+import { LOOKUP, say, simulate } from "../../../adapters/test/support.ts"
 
 const CHAT = { model: "composer-2", messages: [{ role: "user", content: "go" }] }
 

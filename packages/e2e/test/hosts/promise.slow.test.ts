@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { createClient } from "@caretwire/adapters/PromiseClient"
 import { expect, it, onTestFinished } from "vitest"
-import { say, simulate } from "./support.ts"
+import { say, simulate } from "../../../adapters/test/support.ts"
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url))
 

@@ -3,7 +3,7 @@ import type * as Steps from "@caretwire/agent/Steps"
 import type { Reply } from "@caretwire/simulator/Scenario"
 import { describe, expect, it, onTestFinished } from "vitest"
 import type { Entry, Open, Said } from "./drivers/Driver.ts"
-import { call, isOldNode, PNG, say, simulate } from "./support.ts"
+import { call, isOldNode, PNG, say, simulate } from "../../../adapters/test/support.ts"
 
 const hosts: ReadonlyArray<{ name: string; load: () => Promise<{ open: Open }>; isPlain: boolean }> = [
   { name: "effect/ai streamText", load: () => import("./drivers/effectAi.ts"), isPlain: false },

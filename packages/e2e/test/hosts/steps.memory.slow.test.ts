@@ -3,7 +3,7 @@ import { execFile } from "node:child_process"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { expect, it } from "vitest"
-import { call, say, simulate } from "./support.ts"
+import { call, say, simulate } from "../../../adapters/test/support.ts"
 
 const HOST = `
   import { Message, NodeAgent, Steps } from "caretwire"

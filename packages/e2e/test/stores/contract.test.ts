@@ -5,19 +5,17 @@ import { Simulator } from "@caretwire/simulator"
 import { describe, expect, it } from "@effect/vitest"
 import { Deferred, Effect, Exit, Fiber, Layer, Redacted, Scope } from "effect"
 import {
-  databaseUrl,
   entry,
   open,
   openFiles,
-  openPostgres,
   reasonOf,
   reveal,
   save,
   scratchFolder,
-  scratchSchema,
   texts,
   tokens,
-} from "./support.ts"
+} from "../../../agent/test/support/stores.ts"
+import { databaseUrl, openPostgres, scratchSchema } from "../../../postgres/test/support.ts"
 
 const kinds = {
   memory: Effect.map(open(Layer.merge(ConversationStore.layerMemory(), TokenStore.layerMemory())), (one) => [one, one]),

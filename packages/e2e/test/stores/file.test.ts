@@ -6,7 +6,16 @@ import { Login, TokenStore } from "@caretwire/auth"
 import { LoopbackServer } from "@caretwire/simulator"
 import { expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect } from "effect"
-import { entry, openFiles, reasonOf, reveal, save, scratchFolder, texts, tokens } from "./support.ts"
+import {
+  entry,
+  openFiles,
+  reasonOf,
+  reveal,
+  save,
+  scratchFolder,
+  texts,
+  tokens,
+} from "../../../agent/test/support/stores.ts"
 
 /** A store that holds the conversation "a" with two entries. */
 const setUp = Effect.gen(function* () {

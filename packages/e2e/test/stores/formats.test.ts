@@ -7,17 +7,8 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { TestClock } from "effect/testing"
 import * as v2 from "./fixtures/v2/content.ts"
-import {
-  databaseUrl,
-  entry,
-  openFiles,
-  openPostgres,
-  reveal,
-  save,
-  scratchFolder,
-  scratchSchema,
-  texts,
-} from "./support.ts"
+import { entry, openFiles, reveal, save, scratchFolder, texts } from "../../../agent/test/support/stores.ts"
+import { databaseUrl, openPostgres, scratchSchema } from "../../../postgres/test/support.ts"
 
 const FIXTURES = new URL("fixtures/v1/", import.meta.url)
 const NAME = "trip/Zürich"

@@ -17,7 +17,7 @@ import {
   systemError,
   texts,
   tokens,
-} from "./support.ts"
+} from "../../../agent/test/support/stores.ts"
 
 /** Two clients of a folder that holds the conversation "a". */
 const setUp = Effect.gen(function* () {

@@ -1,7 +1,7 @@
 import { ConversationStore } from "@caretwire/agent"
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { entry, save, texts } from "./support.ts"
+import { entry, save, texts } from "../../../agent/test/support/stores.ts"
 
 const make = (options: ConversationStore.MemoryOptions) =>
   Effect.provide(ConversationStore.ConversationStore, ConversationStore.layerMemory(options))

@@ -5,7 +5,7 @@ import { Simulator } from "@caretwire/simulator"
 import { Transport } from "@caretwire/transport"
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
-import { reasonOf } from "./support.ts"
+import { reasonOf } from "../../../agent/test/support/stores.ts"
 
 const simulated = (scenario = {}, options = {}) =>
   Layer.provideMerge(NodeAgent.layerMemory(options), Simulator.layer(scenario))

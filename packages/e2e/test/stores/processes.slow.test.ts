@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { entry, openFiles, reasonOf, reveal, save, scratchFolder, texts } from "./support.ts"
+import { entry, openFiles, reasonOf, reveal, save, scratchFolder, texts } from "../../../agent/test/support/stores.ts"
 
 const ROOT = fileURLToPath(new URL("../../../..", import.meta.url))
 const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url))

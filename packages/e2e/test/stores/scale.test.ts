@@ -7,19 +7,17 @@ import { TokenStore } from "@caretwire/auth"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer, Logger, Random } from "effect"
 import {
-  databaseUrl,
   entry,
   open,
   openFiles,
-  openPostgres,
   patch,
   reasonOf,
   save,
   scratchFolder,
-  scratchSchema,
   systemError,
   texts,
-} from "./support.ts"
+} from "../../../agent/test/support/stores.ts"
+import { databaseUrl, openPostgres, scratchSchema } from "../../../postgres/test/support.ts"
 
 const KIB = 1024
 

@@ -1,5 +1,6 @@
 /** Checks a call and the transport's options, and merges them, before anything is sent. */
 import { MAX_FRAME_BYTES } from "@caretwire/protocol/Envelope"
+import { VERSION } from "@caretwire/protocol/shared/version"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -13,7 +14,7 @@ import { Redactor } from "./Redactor.ts"
 import { isLoopback, parseBaseUrl } from "./url.ts"
 import type { Versions } from "./Versions.ts"
 
-const USER_AGENT = "caretwire/0.1.0"
+const USER_AGENT = `caretwire/${VERSION}`
 const MAX_ERROR_BYTES = 8 * 1024
 const DEADLINES = { connect: 10_000, write: 30_000, idle: Infinity, call: 30_000 }
 

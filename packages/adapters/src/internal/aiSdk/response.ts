@@ -69,7 +69,10 @@ export const toStreamResult = async (
         (error: unknown) => {
           if (signal?.aborted) throw error
           controller.enqueue({ type: "error", error: asApiCallError(error) })
-          controller.enqueue({ type: "finish", ...toEnding("error", { usage: { outputTokens: 0 }, notices: [] }) })
+          controller.enqueue({
+            type: "finish",
+            ...toEnding("error", { promptTokens: 0, usage: { outputTokens: 0 }, notices: [] }),
+          })
           controller.close()
         },
       ),

@@ -40,7 +40,7 @@ export class Reply implements Events {
       api: model.api,
       provider: model.provider,
       model: model.id,
-      usage: toUsage({ usage: { outputTokens: 0 } }),
+      usage: toUsage({ promptTokens: 0, usage: { outputTokens: 0 } }),
       stopReason: "pending",
       timestamp: Date.now(),
     }

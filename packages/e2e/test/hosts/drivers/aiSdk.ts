@@ -1,6 +1,6 @@
 import { AgentError, createCursor } from "@caretwire/adapters/AiSdk"
 import { generateText, jsonSchema, type ModelMessage, streamText } from "ai"
-import { LOOKUP } from "../support.ts"
+import { LOOKUP } from "../../../../adapters/test/support.ts"
 import type { Entry, Open } from "./Driver.ts"
 
 const lookup = { description: LOOKUP.description, inputSchema: jsonSchema(LOOKUP.parameters) }

@@ -1,7 +1,7 @@
 import { Predicate } from "effect"
 import OpenAI from "openai"
 import { serve } from "../serve.ts"
-import { LOOKUP } from "../support.ts"
+import { LOOKUP } from "../../../../adapters/test/support.ts"
 import type { Entry, Open } from "./Driver.ts"
 
 const toMessage = (entry: Entry): OpenAI.ChatCompletionMessageParam => {

@@ -1,6 +1,6 @@
 import { createExtension, type Host } from "@caretwire/adapters/Pi"
 import * as Pi from "@earendil-works/pi-ai"
-import { LOOKUP } from "../support.ts"
+import { LOOKUP } from "../../../../adapters/test/support.ts"
 import type { Entry, Open } from "./Driver.ts"
 
 type Config = Parameters<Host["registerProvider"]>[1]

@@ -1,4 +1,5 @@
 /** Opens one connection to a server, in the first dialect that the server accepts. */
+import { VERSION } from "@caretwire/protocol/shared/version"
 import { Client, ProtocolError, SdkHttpError, type Transport } from "@modelcontextprotocol/client"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -8,7 +9,7 @@ import { endSession, openHttp } from "./http.ts"
 import type { Options, Server } from "./Server.ts"
 import { openStdio } from "./stdio.ts"
 
-const CLIENT = { name: "caretwire", version: "0.1.0" }
+const CLIENT = { name: "caretwire", version: VERSION }
 const MAX_MESSAGE_BYTES = 32 * 1024 * 1024
 
 /** Our own deadlines bound every request, so the client's is set as high as a timer goes. */

@@ -2,7 +2,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Exit, Fiber, Scheduler, Scope, Stream } from "effect"
 import { TestClock } from "effect/testing"
-import { eventStream } from "../../../gateway/src/internal/eventStream.ts"
+import { eventStream } from "../src/internal/eventStream.ts"
 
 const writer = {
   begin: () => "<",

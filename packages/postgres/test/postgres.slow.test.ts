@@ -5,18 +5,8 @@ import { PostgresStores } from "@caretwire/postgres"
 import * as PgClient from "@effect/sql-pg/PgClient"
 import { describe, expect, it } from "@effect/vitest"
 import { Context, Effect, Exit, Layer, Redacted, Scope, Tracer } from "effect"
-import {
-  databaseUrl,
-  entry,
-  open,
-  openPostgres,
-  reasonOf,
-  reveal,
-  save,
-  scratchSchema,
-  texts,
-  tokens,
-} from "./support.ts"
+import { entry, open, reasonOf, reveal, save, texts, tokens } from "../../agent/test/support/stores.ts"
+import { databaseUrl, openPostgres, scratchSchema } from "./support.ts"
 
 /** A loopback relay whose `link` can be cut, or can lose the next answer that ends an insert. */
 const relay = Effect.fnUntraced(function* (url: string) {

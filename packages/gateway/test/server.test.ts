@@ -9,7 +9,7 @@ import { Cause, Effect, Layer, Logger, ManagedRuntime, Queue, Redacted, Stream }
 import { HttpRouter, HttpServer, HttpServerResponse } from "effect/http"
 import { TestClock } from "effect/testing"
 import { expect, it, onTestFinished } from "vitest"
-import { routes } from "../../../gateway/src/internal/routes.ts"
+import { routes } from "../src/internal/routes.ts"
 import { protocols, user } from "./protocols.ts"
 import { always, call, eventsOf, KEY, MODEL, say, start } from "./support.ts"
 

@@ -1,33 +1,15 @@
-import { randomBytes } from "node:crypto"
 import { mkdtempSync, rmSync } from "node:fs"
 import { syncBuiltinESMExports } from "node:module"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { type Conversation, ConversationStore, FileConversationStore, Message } from "@caretwire/agent"
 import { FileTokenStore, TokenStore } from "@caretwire/auth"
-import { PostgresStores } from "@caretwire/postgres"
-import * as PgClient from "@effect/sql-pg/PgClient"
 import { Context, Effect, Layer, Redacted } from "effect"
-
-export const databaseUrl = process.env["CARETWIRE_TEST_DATABASE_URL"] ?? ""
 
 export const scratchFolder = Effect.acquireRelease(
   Effect.sync(() => mkdtempSync(join(tmpdir(), "caretwire-"))),
   (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true })),
 )
-
-/** An empty schema, the URL that leads to it, and a client for looking behind the stores. */
-export const scratchSchema = Effect.gen(function* () {
-  const schema = `test_${randomBytes(6).toString("hex")}`
-  const url = new URL(databaseUrl)
-  url.searchParams.set("options", `-c search_path=${schema}`)
-  const sql = Context.get(yield* Layer.build(PgClient.layer({ url: Redacted.make(url.href) })), PgClient.PgClient)
-  yield* Effect.acquireRelease(sql`CREATE SCHEMA ${sql(schema)}`, () =>
-    Effect.orDie(sql`DROP SCHEMA ${sql(schema)} CASCADE`),
-  )
-  url.searchParams.set("application_name", schema)
-  return { url: url.href, sql, schema }
-})
 
 export const open = <E, R>(layer: Layer.Layer<ConversationStore.ConversationStore | TokenStore.TokenStore, E, R>) =>
   Effect.map(Layer.build(Layer.fresh(layer)), (context) => ({
@@ -37,9 +19,6 @@ export const open = <E, R>(layer: Layer.Layer<ConversationStore.ConversationStor
 
 export const openFiles = (directory: string) =>
   open(Layer.merge(FileConversationStore.layer({ directory }), FileTokenStore.layer({ directory })))
-
-export const openPostgres = (url: string, settings: PostgresStores.Settings = {}) =>
-  open(PostgresStores.layer({ url, ...settings }))
 
 /** Replaces a function of a built-in module, for the code under test too, until the scope closes. */
 export const patch = (module: object, name: string, wrap) =>
