@@ -119,11 +119,6 @@ export const stream = <const O extends NoExcessProperties<Options, O>>(
 ): Stream.Stream<AgentEvent, AgentError, Requirements<O>> =>
   Stream.unwrap(Agent.use((agent) => Effect.map(withoutRequirements(options), agent.stream)))
 
-/** A {@link Finish} that has its last answer. */
-export interface Result extends Finish {
-  readonly answer: string
-}
-
 /**
  * Runs a turn to its end.
  *
@@ -136,11 +131,8 @@ export interface Result extends Finish {
  */
 export const run = <const O extends NoExcessProperties<Options, O>>(
   options: O,
-): Effect.Effect<Result, AgentError, Requirements<O>> =>
-  Effect.map(
-    Agent.use((agent) => Effect.flatMap(withoutRequirements(options), agent.run)),
-    (finish) => ({ ...finish, answer: finish.answer ?? finish.text }),
-  )
+): Effect.Effect<Finish, AgentError, Requirements<O>> =>
+  Agent.use((agent) => Effect.flatMap(withoutRequirements(options), agent.run))
 
 /** The options of {@link generate}. */
 export interface GenerateOptions extends Options {
@@ -154,7 +146,7 @@ export interface GenerateOptions extends Options {
 }
 
 /** A decoded answer. The text, messages and usage include those of the repairs. */
-export interface Generated<A> extends Result {
+export interface Generated<A> extends Finish {
   readonly value: A
 }
 

@@ -137,8 +137,8 @@ export const Finish = Schema.Struct({
   type: Schema.Literal("finish"),
   /** All the text of the turn. */
   text: Schema.String,
-  /** The last answer alone: the text after the last call. Only a test double of `Agent` may leave it out. */
-  answer: Schema.optionalKey(Schema.String),
+  /** The last answer alone: the text after the last call. */
+  answer: Schema.String,
   /** What the turn added to the history: the prompt, the model's output and the tool results. */
   messages: Schema.Array(Message),
   usage: Usage,
