@@ -241,6 +241,14 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect([one.basis, other.basis]).toEqual(["one\ntwo\n", "one\ntwo\n"])
   })
 
+  it("an edit that failed is made afresh, and then only once", () => {
+    const world = after([read("x")])
+    world.play
+      .receive(write("x", "one!\ntwo\n"))
+      .settle("x_2", "", { isError: true, builtin: { _tag: "Failed", message: "" } })
+    expect([1, 2].map(() => world.resume().edit("x", "one", "one!"))).toEqual([1, 0])
+  })
+
   it("a read that is announced as one sees an earlier edit under its id", () => {
     const world = new World(how)
     world.edit("call_0", "one", "ONE")

@@ -273,6 +273,8 @@ const giveResult = (draft: Draft, open: OpenCall, given: Settlement): void => {
   const warning = wasStopped ? undefined : countResult(draft, open, settlement)
   if (hold === undefined) reportResult(draft, call, settlement)
   else turn.heldReads = [...turn.heldReads, { call, facts, settlement, hold, streak }]
+  // No running call saves a result that the machine gives itself. An ending saves the whole turn.
+  if (settlement.outcome !== undefined && (hasRun(draft) || !wasStopped)) draft.commands.push({ _tag: "Save" })
   if (!hasRun(draft)) return
   rememberResult(draft, open, settlement)
   for (const waiter of open.waiters) reply(draft, waiter, settlement, warning)

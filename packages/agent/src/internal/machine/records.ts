@@ -229,12 +229,14 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
           : memo.wireId
     const { builtin, neverStarted = false } = ended.settlement
     const isEdit = memo?.basis !== undefined
+    // An edit that failed has asked for a new read, so it is made afresh.
+    const isVoid = neverStarted || (isEdit && builtin?._tag === "Failed")
     const basis = (): Basis => (isEdit ? basisIn(pairs, position) : builtin && basisOf(builtin))
     const path = String(args["path"])
     ids.add(id)
     if (wireId !== null && (isEdit || isWholeRead(call)))
-      bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !neverStarted })
-    if (neverStarted) return
+      bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !isVoid })
+    if (isVoid) return
     const shapes = [...shapesOf(call, memo?.announcedOnly ?? NONE), ...(isEdit ? [editOf(path)] : [])]
     const past = { position, id, kind: memo?.kind, wireId, batch, shapes, ended, basis }
     if (wireId !== null) {

@@ -175,8 +175,7 @@ const receiveWholeRead = (
   const edit = hold && repeatedBy(draft, { kind: "builtin", wireId, shapes: [editOf(path)] })
   const past = edit && isPast(edit) ? edit : undefined
   if (past) markRepeated(draft, past)
-  // An edit that failed has asked for a new read.
-  const basis = past?.ended.settlement.builtin?._tag === "Failed" ? undefined : past?.basis()
+  const basis = past?.basis()
   // The file already holds this edit, so the service would make it a second time if it read the file afresh.
   if (basis !== undefined) {
     keepRead(draft, key, { ...read, basis, repeats: past })
