@@ -7,8 +7,8 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "./AgentError.ts"
 import { ConversationStore } from "./ConversationStore.ts"
-import { invalidInput } from "./internal/errors.ts"
-import { resultsOfWaiting } from "./internal/history.ts"
+import { invalidInput } from "./internal/errors/own.ts"
+import { resultsOfWaiting } from "./internal/history/repair.ts"
 import { readDocument, writeDocument } from "./internal/store/document.ts"
 
 /**

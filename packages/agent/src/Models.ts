@@ -11,7 +11,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { AgentError } from "./AgentError.ts"
 import { bundled, type Catalog } from "./Catalog.ts"
-import { fromAuth } from "./internal/classify.ts"
+import { fromAuth } from "./internal/errors/classify.ts"
 import { discover } from "./internal/models/discover.ts"
 import { ModelCache } from "./internal/models/ModelCache.ts"
 

@@ -1,6 +1,6 @@
 /** Sends text into a running turn, to correct it without cancelling it. Images cannot be sent this way. */
 import * as Effect from "effect/Effect"
-import { inbox, type Inbox, type SteeringStatus } from "./internal/steeringInbox.ts"
+import { inbox, type Inbox, type SteeringStatus } from "./internal/machine/steeringInbox.ts"
 
 /** `delivered` means that the model has the message and the history holds it. Otherwise neither does. */
 export type Status = SteeringStatus

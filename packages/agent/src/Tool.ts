@@ -8,9 +8,9 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Tracer from "effect/Tracer"
-import { type Output, Reporter } from "./internal/toolOutput.ts"
+import { type Output, Reporter } from "./internal/callerTools/toolOutput.ts"
 
-export { type Output, output } from "./internal/toolOutput.ts"
+export { type Output, output } from "./internal/callerTools/toolOutput.ts"
 
 /** A tool as the model sees it. */
 export interface Definition {
@@ -73,7 +73,7 @@ export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
 ): Effect.Effect<ReadonlyArray<Tool>, never, AiTool.HandlersFor<Tools> | AiTool.HandlerServices<Tools[keyof Tools]>> =>
   Effect.gen(function* () {
     // Loaded here, so that programs without a Toolkit do not pay for `effect/ai` at start-up.
-    const { define, handle, needsApproval } = yield* Effect.promise(() => import("./internal/toolkit.ts"))
+    const { define, handle, needsApproval } = yield* Effect.promise(() => import("./internal/callerTools/toolkit.ts"))
     const handlers = yield* toolkit
     type Services = AiTool.HandlerServices<Tools[keyof Tools]>
     const services = yield* Effect.context<Services>()

@@ -1,7 +1,7 @@
 import * as Code from "@caretwire/protocol/Code"
 import { TransportError } from "@caretwire/transport/TransportError"
 import { describe, expect, it } from "@effect/vitest"
-import { fromTransport } from "../src/internal/classify.ts"
+import { fromTransport } from "../src/internal/errors/classify.ts"
 import { facts, serviceError } from "./support/machine.ts"
 
 const exhausted = (more) => ({ code: "resource_exhausted", ...more })

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { fingerprint, normalise } from "../src/internal/history.ts"
+import { fingerprint, normalise } from "../src/internal/history/repair.ts"
 import { finder } from "../src/internal/request/blobs.ts"
 import { historyEntries } from "../src/internal/request/rootMessages.ts"
 import { assistant, textOf, user } from "../src/Message.ts"

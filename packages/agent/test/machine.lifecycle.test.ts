@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { amend } from "../src/internal/errors.ts"
+import { amend } from "../src/internal/errors/own.ts"
 import { usageOf } from "../src/internal/machine/usage.ts"
 import { facts, lostConnection, Play, server, serviceError } from "./support/machine.ts"
 

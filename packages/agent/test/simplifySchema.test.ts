@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { simplifySchema, usesCombinators } from "../src/internal/simplifySchema.ts"
+import { simplifySchema, usesCombinators } from "../src/internal/callerTools/simplifySchema.ts"
 
 const text = { type: "string" }
 

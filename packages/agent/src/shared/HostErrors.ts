@@ -1,7 +1,7 @@
 /** What adapters and the gateway refuse, and what every host is told about a failure. */
 import * as Effect from "effect/Effect"
 import { AgentError } from "../AgentError.ts"
-import { invalidInput } from "../internal/errors.ts"
+import { invalidInput } from "../internal/errors/own.ts"
 
 export { invalidInput }
 

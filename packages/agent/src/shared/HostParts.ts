@@ -1,6 +1,6 @@
 /** The pieces of a transcript, from the forms in which hosts hold them. What cannot be carried is refused, never dropped. */
 import * as Schema from "effect/Schema"
-import { invalidInput } from "../internal/errors.ts"
+import { invalidInput } from "../internal/errors/own.ts"
 import type { Content, TextPart, ToolCallPart } from "../Message.ts"
 
 export const text = (value: string): TextPart => ({ type: "text", text: value })

@@ -3,7 +3,7 @@ import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { invalidInput } from "../internal/errors.ts"
+import { invalidInput } from "../internal/errors/own.ts"
 import { unknownOption } from "./Nearest.ts"
 
 /** What an option may be. `words` ends the sentence "It must be". */

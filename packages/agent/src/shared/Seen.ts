@@ -3,7 +3,7 @@
  *
  * A view is the file as the model knows it, with a short hash in the place of each line. It does no I/O.
  */
-import { digest } from "../internal/digest.ts"
+import { digest } from "../internal/text/digest.ts"
 import { listDiff } from "./LineDiff.ts"
 
 export type View = ReadonlyArray<string>

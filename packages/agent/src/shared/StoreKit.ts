@@ -7,7 +7,7 @@ import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { AgentError } from "../AgentError.ts"
 import { Entry } from "../Conversation.ts"
-import { invalidInput } from "../internal/errors.ts"
+import { invalidInput } from "../internal/errors/own.ts"
 import { copyEntry } from "../internal/store/copyEntry.ts"
 import type { EntrySum, Save } from "./EntrySum.ts"
 

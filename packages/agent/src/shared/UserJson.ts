@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import * as SchemaIssue from "effect/SchemaIssue"
 import type { ParseError } from "jsonc-parser"
 import type { AgentError } from "../AgentError.ts"
-import { invalidInput } from "../internal/errors.ts"
+import { invalidInput } from "../internal/errors/own.ts"
 
 type Path = ReadonlyArray<string | number>
 

@@ -3,8 +3,8 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as ServerFrame from "@caretwire/protocol/shared/ServerFrame"
 import * as Value from "@caretwire/protocol/Value"
 import { TransportError } from "@caretwire/transport/TransportError"
-import { fromTransport } from "../../src/internal/classify.ts"
-import { byEveryName } from "../../src/internal/request/toolNames.ts"
+import { fromTransport } from "../../src/internal/errors/classify.ts"
+import { byEveryName } from "../../src/internal/callerTools/toolNames.ts"
 import * as TurnMachine from "../../src/shared/TurnMachine.ts"
 
 export const facts = {

@@ -3,7 +3,7 @@ import { fromBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type * as Schema from "effect/Schema"
 import type { Order } from "../../Workspace.ts"
-import { digest } from "../digest.ts"
+import { digest } from "../text/digest.ts"
 import type { ArgsByKind, BuiltinCall, Exec, Request, ServedKind } from "./Call.ts"
 
 /** What the service means by a `timeout` of 0. */

@@ -4,7 +4,7 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import type { AgentError } from "../../AgentError.ts"
 import type * as Workspace from "../../Workspace.ts"
-import { invalidInput } from "../errors.ts"
+import { invalidInput } from "../errors/own.ts"
 
 const TOOLS = {
   read: ["read", "ls", "grep", "glob"],

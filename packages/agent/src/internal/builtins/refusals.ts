@@ -1,6 +1,6 @@
 /** The answers of a client that runs none of the service's own tools. An exec that is in neither table gets a throw. */
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import { PROVIDER } from "../request/toolNames.ts"
+import { PROVIDER } from "../callerTools/toolNames.ts"
 import type { ArgsByKind } from "./Call.ts"
 import { type ExecResult, failed, rejected, variant } from "./ExecResult.ts"
 

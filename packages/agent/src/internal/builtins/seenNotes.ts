@@ -1,6 +1,6 @@
 /** How the history keeps what the model has seen of each file, so that every process comes to the same answer. */
 import type { SeenNote } from "../../Message.ts"
-import { digest } from "../digest.ts"
+import { digest } from "../text/digest.ts"
 
 type Lines = ReadonlyArray<string>
 

@@ -6,13 +6,13 @@ import type { Compacted } from "../../AgentEvent.ts"
 import { type Message, textOf, user, type UserMessage } from "../../Message.ts"
 import { inherit, selectionOf } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
-import { amend, describe } from "../errors.ts"
-import { startOfLastTurn } from "../history.ts"
+import { amend, describe } from "../errors/own.ts"
+import { startOfLastTurn } from "../history/repair.ts"
 import { cutResults } from "../request/cutResults.ts"
-import { shorten } from "../shorten.ts"
-import type { TurnContext } from "../TurnContext.ts"
+import { shorten } from "../text/shorten.ts"
+import type { TurnContext } from "../turn/TurnContext.ts"
 import { summarise, type Summariser } from "./summarise.ts"
-import { isSummary, modelView, type Size, sizeOf, split } from "./view.ts"
+import { isSummary, modelView, type Size, sizeOf, split } from "../history/view.ts"
 
 /** The latest messages stay word for word, up to this share of the history and of the ceiling. */
 const RECENT_SHARE = 1 / 4

@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import { AgentError } from "../../AgentError.ts"
 import type { Finish, Usage } from "../../AgentEvent.ts"
 import type { Message } from "../../Message.ts"
-import { normalise } from "../history.ts"
-import { shorten, sizeAsJson } from "../shorten.ts"
+import { normalise } from "../history/repair.ts"
+import { shorten, sizeAsJson } from "../text/shorten.ts"
 
 /** About 50,000 tokens, which every listed model takes. */
 const MAX_PIECE_BYTES = 200_000

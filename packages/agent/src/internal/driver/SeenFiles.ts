@@ -3,7 +3,7 @@ import * as HashMap from "effect/HashMap"
 import type { SeenNote } from "../../Message.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { noteOf, recall } from "../builtins/seenNotes.ts"
-import type { Journal } from "../Journal.ts"
+import type { Journal } from "../history/Journal.ts"
 import type { State } from "../machine/types.ts"
 
 interface Turn {

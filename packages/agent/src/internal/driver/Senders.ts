@@ -1,5 +1,5 @@
 /** Connects a `Steering` handle to a turn, and remembers who waits for each message's fate. */
-import type { Inbox, SteeringStatus } from "../steeringInbox.ts"
+import type { Inbox, SteeringStatus } from "../machine/steeringInbox.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 
 export class Senders {

@@ -2,7 +2,7 @@
 import * as HashMap from "effect/HashMap"
 import * as HashSet from "effect/HashSet"
 import type { AgentError } from "../../AgentError.ts"
-import type { RequestFacts } from "../request/facts.ts"
+import type { RequestFacts } from "../errors/facts.ts"
 import { NEW_BATCH } from "./batches.ts"
 import { startQueued } from "./calls.ts"
 import { closeRun, type Draft, EMPTY, NONE, notify, type RunDraft } from "./draft.ts"

@@ -1,7 +1,7 @@
 /** The counts that end a turn whose model would otherwise never stop. Each sets a verdict, and open calls finish first. */
 import { isDeepStrictEqual } from "node:util"
 import { isRejection, type Outcome } from "../builtins/Call.ts"
-import { builtinRefused, callLimit, futileLoop, loop } from "../errors.ts"
+import { builtinRefused, callLimit, futileLoop, loop } from "../errors/own.ts"
 import type { OpenCall, Settlement } from "./callTypes.ts"
 import type { Draft } from "./draft.ts"
 

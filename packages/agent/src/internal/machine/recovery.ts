@@ -1,7 +1,7 @@
 /** Whether a failed attempt is followed by another, and after how long. */
 import type { AgentError } from "../../AgentError.ts"
-import { emptyResume } from "../errors.ts"
-import type { RequestFacts } from "../request/facts.ts"
+import { emptyResume } from "../errors/own.ts"
+import type { RequestFacts } from "../errors/facts.ts"
 import { firstUntried, remedies } from "./remedies.ts"
 import type { OpenRun, RetryPlan, TurnState } from "./types.ts"
 

@@ -3,7 +3,7 @@ import * as Struct from "effect/Struct"
 import type { AgentError } from "../../AgentError.ts"
 import type { Remedy } from "../../AgentEvent.ts"
 import { mayRefuseResume } from "../models/families.ts"
-import type { RequestChanges, RequestFacts } from "../request/facts.ts"
+import type { RequestChanges, RequestFacts } from "../errors/facts.ts"
 import type { OpenRun, TurnState } from "./types.ts"
 
 interface Rule {

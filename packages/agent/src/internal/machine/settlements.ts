@@ -1,8 +1,8 @@
 /** The results that caretwire gives in a call's place, and the bound on the size of any result. */
 import type { Content } from "../../Message.ts"
 import type { Outcome } from "../builtins/Call.ts"
-import { INTERRUPTED, NEVER_STARTED } from "../history.ts"
-import { shorten } from "../shorten.ts"
+import { INTERRUPTED, NEVER_STARTED } from "../history/repair.ts"
+import { shorten } from "../text/shorten.ts"
 import type { Settlement } from "./callTypes.ts"
 
 const stopped = (outcome: NonNullable<Settlement["outcome"]>, text: string, builtin: Outcome): Settlement => ({

@@ -3,7 +3,7 @@
  * is drawn from those, and the property tests hold the rules to them. An input without a rule is stale, and is ignored.
  */
 import * as HashMap from "effect/HashMap"
-import { idleTimeout, incomplete } from "../errors.ts"
+import { idleTimeout, incomplete } from "../errors/own.ts"
 import { broke, carryOn, connect, drained, opened, retryWhenSettled } from "./attempts.ts"
 import { statusOf } from "./batches.ts"
 import { decideCall, progressCall, settleCall, stopOverdueCalls } from "./calls.ts"

@@ -14,8 +14,8 @@ import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
 import type { Resolved } from "../../shared/TurnOptions.ts"
 import type { ChangedFile, Need, Permission } from "../../Workspace.ts"
-import type { RequestChanges, RequestFacts } from "../request/facts.ts"
-import type { SteeringStatus } from "../steeringInbox.ts"
+import type { RequestChanges, RequestFacts } from "../errors/facts.ts"
+import type { SteeringStatus } from "./steeringInbox.ts"
 import type {
   HeldRead,
   Job,

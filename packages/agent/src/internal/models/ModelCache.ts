@@ -6,7 +6,7 @@ import type { Endpoint } from "@caretwire/transport/Transport"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { digest } from "../digest.ts"
+import { digest } from "../text/digest.ts"
 import { toModels } from "./ids.ts"
 import type { Catalog, Row } from "./types.ts"
 

@@ -8,7 +8,7 @@ import * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import * as Result from "effect/Result"
 import { AgentError } from "../../AgentError.ts"
-import { fromTransport } from "../classify.ts"
+import { fromTransport } from "../errors/classify.ts"
 import { readAvailable, readUsable, withDetails } from "./rows.ts"
 import type { Catalog, Row } from "./types.ts"
 

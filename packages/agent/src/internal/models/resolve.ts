@@ -4,7 +4,7 @@ import * as Result from "effect/Result"
 import type { AgentError } from "../../AgentError.ts"
 import * as Catalog from "../../Catalog.ts"
 import type { Models } from "../../Models.ts"
-import { invalidInput } from "../errors.ts"
+import { invalidInput } from "../errors/own.ts"
 import { chooseModel, type ModelChoice } from "./choice.ts"
 import { DEFAULT_MODEL, isThirdParty } from "./families.ts"
 

@@ -1,5 +1,5 @@
 /** The service holds only the ids of a request's blobs, and asks for the bytes of those that it lacks. */
-import { digest } from "../digest.ts"
+import { digest } from "../text/digest.ts"
 
 /** Bytes, or a way to make them again where keeping them would cost too much memory. */
 export type Blob = Uint8Array | (() => Uint8Array)

@@ -1,6 +1,6 @@
 /** Bounds what a request replays of each result. The stored history keeps them whole, so a repeat can get its own exactly. */
 import { type Message, textOf } from "../../Message.ts"
-import { shorten } from "../shorten.ts"
+import { shorten } from "../text/shorten.ts"
 
 const ADVICE =
   "To see them, make the call again, or ask for a part: a range of lines, a narrower search or filtered output."

@@ -7,9 +7,9 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Definition } from "../../Tool.ts"
 import type { Permission } from "../../Workspace.ts"
 import { alwaysApplied, toolNames, type WorkspaceContext } from "../builtins/offer.ts"
-import { describe, invalidInput } from "../errors.ts"
-import { simplifySchema, usesCombinators } from "../simplifySchema.ts"
-import { PROVIDER, renamesFor, wireName } from "./toolNames.ts"
+import { describe, invalidInput } from "../errors/own.ts"
+import { simplifySchema, usesCombinators } from "../callerTools/simplifySchema.ts"
+import { PROVIDER, renamesFor, wireName } from "../callerTools/toolNames.ts"
 
 /** One probe of the service found runs refused at about these sizes. */
 const MAX_TOOLS = 330

@@ -1,6 +1,6 @@
 /** The history as the JSON messages that the model reads. */
 import { type Content, type ImagePart, type Message, textOf } from "../../Message.ts"
-import { joinTexts } from "../history.ts"
+import { joinTexts } from "../history/repair.ts"
 import { type Blobs, put } from "./blobs.ts"
 
 /** The service expects a system entry even when the caller has no instructions. */

@@ -3,10 +3,10 @@ import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
 import { type AssistantMessage, type Message, textOf, type ToolCallPart, type ToolMessage } from "../../Message.ts"
-import { stableUuid } from "../digest.ts"
-import { toolOutcome } from "../toolOutcome.ts"
+import { stableUuid } from "../text/digest.ts"
+import { toolOutcome } from "../callerTools/toolOutcome.ts"
 import { type Blobs, put } from "./blobs.ts"
-import { PROVIDER } from "./toolNames.ts"
+import { PROVIDER } from "../callerTools/toolNames.ts"
 
 type Step = NonNullable<MessageInitShape<typeof AgentV1.ConversationStepSchema>["message"]>
 type Part = AssistantMessage["content"][number]

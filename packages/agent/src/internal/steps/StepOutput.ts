@@ -1,6 +1,6 @@
 /** Makes one step's events from those of its turn: it holds back calls, cuts at a stop sequence, and adds the `Finish`. */
 import type { Notice, ToolCall } from "../../AgentEvent.ts"
-import { jsonIn } from "../jsonAnswer.ts"
+import { jsonIn } from "../text/jsonAnswer.ts"
 import type { Event as TurnEvent } from "../machine/types.ts"
 import type { CallBatch } from "./CallBatch.ts"
 import { forcedCall } from "./instructions.ts"

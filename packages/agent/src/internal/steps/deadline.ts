@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { AgentError } from "../../AgentError.ts"
 import { monotonicMillis } from "../driver/Alarm.ts"
-import { turnTimeout } from "../errors.ts"
+import { turnTimeout } from "../errors/own.ts"
 
 type InTime = <A, E>(wait: Effect.Effect<A, E>) => Effect.Effect<A, E | AgentError>
 

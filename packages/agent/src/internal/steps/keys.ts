@@ -1,8 +1,8 @@
 /** A request reduced to the digests by which `matchStep` recognises it. They hold none of its text. */
 import { type AssistantMessage, type Message, textOf, type ToolMessage } from "../../Message.ts"
 import { selectionOf } from "../../shared/TurnOptions.ts"
-import { digest } from "../digest.ts"
-import { fingerprint, merge, normalise, safeCallId } from "../history.ts"
+import { digest } from "../text/digest.ts"
+import { fingerprint, merge, normalise, safeCallId } from "../history/repair.ts"
 import type { Request } from "./types.ts"
 
 export interface Keys {

@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import type { Names } from "../../shared/Nearest.ts"
 import * as Table from "../../shared/OptionTable.ts"
 import * as TurnOptions from "../../shared/TurnOptions.ts"
-import { invalidInput } from "../errors.ts"
+import { invalidInput } from "../errors/own.ts"
 import { askForJson, joinSystem, offeredTools } from "./instructions.ts"
 import type { JsonFormat, Options, Request } from "./types.ts"
 

@@ -10,7 +10,7 @@ import type { AgentError } from "../../AgentError.ts"
 import { assistant, Message, user } from "../../Message.ts"
 import { bytesOf } from "../../shared/EntrySum.ts"
 import * as UserJson from "../../shared/UserJson.ts"
-import { invalidInput } from "../errors.ts"
+import { invalidInput } from "../errors/own.ts"
 import { DocumentSplitter, type Piece, placeAfter } from "./DocumentSplitter.ts"
 
 const FORMAT = "caretwire-conversation"

@@ -9,7 +9,7 @@ import * as Schema from "effect/Schema"
 import type { Entry } from "../../Conversation.ts"
 import type { EntrySum } from "../../shared/EntrySum.ts"
 import { decodeEntry } from "../../shared/StoreKit.ts"
-import { digest } from "../digest.ts"
+import { digest } from "../text/digest.ts"
 
 const FORMAT = "caretwire-conversation-log"
 /** Version 2 added the memos of messages. An entry of version 1 is one of version 2 too. */

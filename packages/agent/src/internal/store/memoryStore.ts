@@ -4,7 +4,7 @@ import { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
 import { checkName, leaseLost, LeaseQueue, unstorable } from "../../shared/StoreKit.ts"
-import { digest } from "../digest.ts"
+import { digest } from "../text/digest.ts"
 
 interface Limits {
   readonly maxConversations?: number | undefined

@@ -1,6 +1,6 @@
 /** What the model reads of a transcript that holds summaries, and where a history can be cut for a new one. */
 import type { Message } from "../../Message.ts"
-import { sizeAsJson } from "../shorten.ts"
+import { sizeAsJson } from "../text/shorten.ts"
 
 export const isSummary = (message: Message): boolean => message.role === "user" && message.summary !== undefined
 

@@ -1,7 +1,7 @@
 /** Puts a verdict on a service error into words: what happened, what the server said, and what to do next. */
 import * as ServiceStatus from "@caretwire/protocol/ServiceStatus"
-import type { Reason } from "../AgentError.ts"
-import type { RequestFacts } from "./request/facts.ts"
+import type { Reason } from "../../AgentError.ts"
+import type { RequestFacts } from "./facts.ts"
 
 /** What a turn knows when it fails. A call outside a turn knows none of it. */
 export interface Circumstances {

@@ -1,6 +1,6 @@
 /** Makes any transcript fit to be sent: safe call ids, and each call followed by exactly one result. */
 import type { Mutable } from "effect/Types"
-import type { Conversation } from "../Conversation.ts"
+import type { Conversation } from "../../Conversation.ts"
 import {
   type AssistantMessage,
   type Content,
@@ -8,8 +8,8 @@ import {
   textOf,
   type ToolCallPart,
   type ToolMessage,
-} from "../Message.ts"
-import { digest } from "./digest.ts"
+} from "../../Message.ts"
+import { digest } from "../text/digest.ts"
 
 const MAX_ID_LENGTH = 64
 const ID_HASH_LENGTH = 16

@@ -1,5 +1,5 @@
 /** Finds the JSON in an answer. */
-import { parseJson } from "../shared/HostParts.ts"
+import { parseJson } from "../../shared/HostParts.ts"
 
 /** JSON in the middle of a sentence is an example, not the answer, so it must begin a line or end a sentence. */
 const between = (answer: string, open: string, close: string): string => {

@@ -5,8 +5,8 @@
 import type { AuthError } from "@caretwire/auth/AuthError"
 import * as ServiceStatus from "@caretwire/protocol/ServiceStatus"
 import { TransportError } from "@caretwire/transport/TransportError"
-import { AgentError, type Reason } from "../AgentError.ts"
-import { amend } from "./errors.ts"
+import { AgentError, type Reason } from "../../AgentError.ts"
+import { amend } from "./own.ts"
 import { type Circumstances, explain, type Verdict } from "./explain.ts"
 
 const byKind: ReadonlyArray<readonly [RegExp, Verdict]> = [

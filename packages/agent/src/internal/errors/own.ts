@@ -1,5 +1,5 @@
 /** The errors that the agent raises by itself. Foreign ones are translated in `classify.ts`. */
-import { AgentError } from "../AgentError.ts"
+import { AgentError } from "../../AgentError.ts"
 
 type Fields = ConstructorParameters<typeof AgentError>[0]
 

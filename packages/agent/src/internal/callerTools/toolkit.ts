@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import type { Content } from "../Message.ts"
+import type { Content } from "../../Message.ts"
 import { asText, type Output, output, Reporter } from "./toolOutput.ts"
 
 type Result = Pick<AiTool.HandlerResult<AiTool.Any>, "encodedResult" | "isFailure" | "preliminary" | "modelOutput">

@@ -1,6 +1,6 @@
 /** The names under which tools are advertised. Events and the stored history keep the caller's own. */
 import type { ToolCallPart } from "../../Message.ts"
-import { digest } from "../digest.ts"
+import { digest } from "../text/digest.ts"
 
 /** The `provider_identifier` of every tool. The model sees a name as `mcp_caretwire_<name>`. */
 export const PROVIDER = "caretwire"

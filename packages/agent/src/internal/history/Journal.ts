@@ -7,12 +7,12 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Semaphore from "effect/Semaphore"
-import type { AgentError } from "../AgentError.ts"
-import type { Entry, WireState } from "../Conversation.ts"
-import type { Lease } from "../ConversationStore.ts"
-import type { Message, UserMessage } from "../Message.ts"
-import { hex } from "./digest.ts"
-import { fingerprint, merge, resultsOfWaiting } from "./history.ts"
+import type { AgentError } from "../../AgentError.ts"
+import type { Entry, WireState } from "../../Conversation.ts"
+import type { Lease } from "../../ConversationStore.ts"
+import type { Message, UserMessage } from "../../Message.ts"
+import { hex } from "../text/digest.ts"
+import { fingerprint, merge, resultsOfWaiting } from "./repair.ts"
 
 type Checkpoint = AgentV1.ConversationStateStructure
 

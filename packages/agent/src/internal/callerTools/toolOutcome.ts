@@ -1,6 +1,6 @@
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
-import { textOf, type ToolMessage } from "../Message.ts"
+import { textOf, type ToolMessage } from "../../Message.ts"
 
 type Item = MessageInitShape<typeof AgentV1.McpToolResultContentItemSchema>
 

@@ -1,12 +1,12 @@
 import type * as Effect from "effect/Effect"
-import type { AgentError } from "../AgentError.ts"
-import type { Finish } from "../AgentEvent.ts"
-import type { Resolved } from "../shared/TurnOptions.ts"
-import type * as Turn from "../Turn.ts"
-import { modelView } from "./compaction/view.ts"
-import type { Journal } from "./Journal.ts"
+import type { AgentError } from "../../AgentError.ts"
+import type { Finish } from "../../AgentEvent.ts"
+import type { Resolved } from "../../shared/TurnOptions.ts"
+import type * as Turn from "../../Turn.ts"
+import { modelView } from "../history/view.ts"
+import type { Journal } from "../history/Journal.ts"
 import type { Plan, Services } from "./plan.ts"
-import { type Exchange, exchangesOf } from "./request/exchanges.ts"
+import { type Exchange, exchangesOf } from "../history/exchanges.ts"
 
 /** What the parts of a running turn share. */
 export interface TurnContext {

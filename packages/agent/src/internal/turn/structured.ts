@@ -1,13 +1,13 @@
 /** Asks for an answer that a Schema decodes, and has the model repair one that it does not. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { AgentError } from "../AgentError.ts"
-import type { Finish, Usage } from "../AgentEvent.ts"
-import type { Message } from "../Message.ts"
-import type * as Turn from "../Turn.ts"
-import type { ChangedFile } from "../Workspace.ts"
-import { amend, describe, invalidInput } from "./errors.ts"
-import { jsonIn } from "./jsonAnswer.ts"
+import { AgentError } from "../../AgentError.ts"
+import type { Finish, Usage } from "../../AgentEvent.ts"
+import type { Message } from "../../Message.ts"
+import type * as Turn from "../../Turn.ts"
+import type { ChangedFile } from "../../Workspace.ts"
+import { amend, describe, invalidInput } from "../errors/own.ts"
+import { jsonIn } from "../text/jsonAnswer.ts"
 
 const DEFAULT_REPAIRS = 2
 

@@ -1,7 +1,7 @@
 /** What a tool gives back, at its end and on the way. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type { Content } from "../Message.ts"
+import type { Content } from "../../Message.ts"
 
 /** A result in full: text and images, and whether it is a failure. */
 export interface Output {

@@ -7,8 +7,8 @@ import * as Exit from "effect/Exit"
 import * as Metric from "effect/Metric"
 import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
-import type { AgentError } from "../AgentError.ts"
-import type { Usage } from "../AgentEvent.ts"
+import type { AgentError } from "../../AgentError.ts"
+import type { Usage } from "../../AgentEvent.ts"
 
 const provider = { "gen_ai.provider.name": "cursor" }
 
