@@ -31,7 +31,12 @@ const schemas = new Map<string, DescMessage>()
 for (const value of [...Object.values(AgentV1), ...Object.values(AiServerV1)])
   if ("kind" in value && value.kind === "message") schemas.set(value.name, value)
 const ourName = (name: string): string => name.replace(/^RequestedModel_(\w+)bytes$/, "$1").replaceAll("_", "")
-const rows = readTable("protocol/fields.tsv").filter(([message = ""]) => !/^(Value|Struct|ListValue)$/.test(message))
+// Attached files go in the prompt's text, and the service's wishes for a sandbox are not followed.
+const UNUSED = /Selected|SandboxPolicy|ShellPermissionDenied/
+const rows = [
+  ...readTable("protocol/fields.tsv").filter(([message = ""]) => !/^(Value|Struct|ListValue)$/.test(message)),
+  ...readTable("protocol/extras-fields.tsv").filter((row) => !UNUSED.test(row.join())),
+]
 for (const [message = "", number, name, , label, oneof] of rows) {
   const schema = schemas.get(ourName(message)) ?? assert.fail(`${message} is missing.`)
   if (!number) continue

@@ -6,6 +6,8 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { LsDirectoryTreeNode } from "./builtin_files_pb.ts";
+import { file_agent_v1_builtin_files } from "./builtin_files_pb.ts";
 import type { McpInstructions, McpToolDefinition } from "./mcp_pb.ts";
 import { file_agent_v1_mcp } from "./mcp_pb.ts";
 import type { Message, UnknownEnum } from "@bufbuild/protobuf";
@@ -14,7 +16,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file agent/v1/context.proto.
  */
 export const file_agent_v1_context: GenFile = /*@__PURE__*/
-  fileDesc("ChZhZ2VudC92MS9jb250ZXh0LnByb3RvEghhZ2VudC52MSK6AQoUUmVxdWVzdENvbnRleHRSZXN1bHQSMgoHc3VjY2VzcxgBIAEoCzIfLmFnZW50LnYxLlJlcXVlc3RDb250ZXh0U3VjY2Vzc0gAEi4KBWVycm9yGAIgASgLMh0uYWdlbnQudjEuUmVxdWVzdENvbnRleHRFcnJvckgAEjQKCHJlamVjdGVkGAMgASgLMiAuYWdlbnQudjEuUmVxdWVzdENvbnRleHRSZWplY3RlZEgAQggKBnJlc3VsdCKsAgoSUmVxdWVzdENvbnRleHRBcmdzEh0KEG5vdGVzX3Nlc3Npb25faWQYAiABKAlIAIgBARIZCgx3b3Jrc3BhY2VfaWQYAyABKAlIAYgBARImChlyZWFkX29ubHlfcGlubmVkX3RyZWVfc2hhGAQgASgJSAKIAQESKAobcmVhZF9vbmx5X3BsdWdpbl9jYWNoZV9yb290GAUgASgJSAOIAQESFwoKdXNlX2NhY2hlZBgHIAEoCEgEiAEBQhMKEV9ub3Rlc19zZXNzaW9uX2lkQg8KDV93b3Jrc3BhY2VfaWRCHAoaX3JlYWRfb25seV9waW5uZWRfdHJlZV9zaGFCHgocX3JlYWRfb25seV9wbHVnaW5fY2FjaGVfcm9vdEINCgtfdXNlX2NhY2hlZCKKAQoVUmVxdWVzdENvbnRleHRTdWNjZXNzEjEKD3JlcXVlc3RfY29udGV4dBgBIAEoCzIYLmFnZW50LnYxLlJlcXVlc3RDb250ZXh0EiMKFnNlcnZlZF9mcm9tX2Rpc2tfY2FjaGUYAiABKAhIAIgBAUIZChdfc2VydmVkX2Zyb21fZGlza19jYWNoZSIkChNSZXF1ZXN0Q29udGV4dEVycm9yEg0KBWVycm9yGAEgASgJIigKFlJlcXVlc3RDb250ZXh0UmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIucHCg5SZXF1ZXN0Q29udGV4dBIjCgVydWxlcxgCIAMoCzIULmFnZW50LnYxLkN1cnNvclJ1bGUSKAoDZW52GAQgASgLMhsuYWdlbnQudjEuUmVxdWVzdENvbnRleHRFbnYSFwoPcmVwb3NpdG9yeV9pbmZvGAYgAygMEioKBXRvb2xzGAcgAygLMhsuYWdlbnQudjEuTWNwVG9vbERlZmluaXRpb24SJwoaY29udmVyc2F0aW9uX25vdGVzX2xpc3RpbmcYCCABKAlIAIgBARIhChRzaGFyZWRfbm90ZXNfbGlzdGluZxgJIAEoCUgBiAEBEhEKCWdpdF9yZXBvcxgLIAMoDBIXCg9wcm9qZWN0X2xheW91dHMYDSADKAwSMwoQbWNwX2luc3RydWN0aW9ucxgOIAMoCzIZLmFnZW50LnYxLk1jcEluc3RydWN0aW9ucxIeChFkZWJ1Z19tb2RlX2NvbmZpZxgPIAEoDEgCiAEBEhcKCmNsb3VkX3J1bGUYECABKAlIA4gBARIfChJ3ZWJfc2VhcmNoX2VuYWJsZWQYESABKAhIBIgBARIaCg1za2lsbF9vcHRpb25zGBIgASgMSAWIAQESLgohcmVwb3NpdG9yeV9pbmZvX3Nob3VsZF9xdWVyeV9wcm9kGBMgASgISAaIAQESQQoNZmlsZV9jb250ZW50cxgUIAMoCzIqLmFnZW50LnYxLlJlcXVlc3RDb250ZXh0LkZpbGVDb250ZW50c0VudHJ5EiAKE3VzZXJfaW50ZW50X3N1bW1hcnkYFSABKAlIB4gBARIYChBjdXN0b21fc3ViYWdlbnRzGBYgAygMEiQKF21jcF9maWxlX3N5c3RlbV9vcHRpb25zGBcgASgMSAiIAQESHgoRd2ViX2ZldGNoX2VuYWJsZWQYGCABKAhICYgBARozChFGaWxlQ29udGVudHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQh0KG19jb252ZXJzYXRpb25fbm90ZXNfbGlzdGluZ0IXChVfc2hhcmVkX25vdGVzX2xpc3RpbmdCFAoSX2RlYnVnX21vZGVfY29uZmlnQg0KC19jbG91ZF9ydWxlQhUKE193ZWJfc2VhcmNoX2VuYWJsZWRCEAoOX3NraWxsX29wdGlvbnNCJAoiX3JlcG9zaXRvcnlfaW5mb19zaG91bGRfcXVlcnlfcHJvZEIWChRfdXNlcl9pbnRlbnRfc3VtbWFyeUIaChhfbWNwX2ZpbGVfc3lzdGVtX29wdGlvbnNCFAoSX3dlYl9mZXRjaF9lbmFibGVkIsgBCgpDdXJzb3JSdWxlEhEKCWZ1bGxfcGF0aBgBIAEoCRIPCgdjb250ZW50GAIgASgJEiYKBHR5cGUYAyABKAsyGC5hZ2VudC52MS5DdXJzb3JSdWxlVHlwZRIOCgZzb3VyY2UYBCABKAUSHgoRZ2l0X3JlbW90ZV9vcmlnaW4YBSABKAlIAIgBARIYCgtwYXJzZV9lcnJvchgGIAEoCUgBiAEBQhQKEl9naXRfcmVtb3RlX29yaWdpbkIOCgxfcGFyc2VfZXJyb3IimwIKEVJlcXVlc3RDb250ZXh0RW52EhIKCm9zX3ZlcnNpb24YASABKAkSFwoPd29ya3NwYWNlX3BhdGhzGAIgAygJEg0KBXNoZWxsGAMgASgJEhcKD3NhbmRib3hfZW5hYmxlZBgFIAEoCBIYChB0ZXJtaW5hbHNfZm9sZGVyGAcgASgJEiEKGWFnZW50X3NoYXJlZF9ub3Rlc19mb2xkZXIYCCABKAkSJwofYWdlbnRfY29udmVyc2F0aW9uX25vdGVzX2ZvbGRlchgJIAEoCRIRCgl0aW1lX3pvbmUYCiABKAkSFgoOcHJvamVjdF9mb2xkZXIYCyABKAkSIAoYYWdlbnRfdHJhbnNjcmlwdHNfZm9sZGVyGAwgASgJIpgBCg5DdXJzb3JSdWxlVHlwZRIwCgZnbG9iYWwYASABKAsyHi5hZ2VudC52MS5DdXJzb3JSdWxlVHlwZUdsb2JhbEgAEhYKDGZpbGVfZ2xvYmJlZBgCIAEoDEgAEhcKDWFnZW50X2ZldGNoZWQYAyABKAxIABIbChFtYW51YWxseV9hdHRhY2hlZBgEIAEoDEgAQgYKBHR5cGUiFgoUQ3Vyc29yUnVsZVR5cGVHbG9iYWwqcAoQQ3Vyc29yUnVsZVNvdXJjZRIiCh5DVVJTT1JfUlVMRV9TT1VSQ0VfVU5TUEVDSUZJRUQQABIbChdDVVJTT1JfUlVMRV9TT1VSQ0VfVEVBTRABEhsKF0NVUlNPUl9SVUxFX1NPVVJDRV9VU0VSEAJiBnByb3RvMw", [file_agent_v1_mcp]);
+  fileDesc("ChZhZ2VudC92MS9jb250ZXh0LnByb3RvEghhZ2VudC52MSK6AQoUUmVxdWVzdENvbnRleHRSZXN1bHQSMgoHc3VjY2VzcxgBIAEoCzIfLmFnZW50LnYxLlJlcXVlc3RDb250ZXh0U3VjY2Vzc0gAEi4KBWVycm9yGAIgASgLMh0uYWdlbnQudjEuUmVxdWVzdENvbnRleHRFcnJvckgAEjQKCHJlamVjdGVkGAMgASgLMiAuYWdlbnQudjEuUmVxdWVzdENvbnRleHRSZWplY3RlZEgAQggKBnJlc3VsdCKsAgoSUmVxdWVzdENvbnRleHRBcmdzEh0KEG5vdGVzX3Nlc3Npb25faWQYAiABKAlIAIgBARIZCgx3b3Jrc3BhY2VfaWQYAyABKAlIAYgBARImChlyZWFkX29ubHlfcGlubmVkX3RyZWVfc2hhGAQgASgJSAKIAQESKAobcmVhZF9vbmx5X3BsdWdpbl9jYWNoZV9yb290GAUgASgJSAOIAQESFwoKdXNlX2NhY2hlZBgHIAEoCEgEiAEBQhMKEV9ub3Rlc19zZXNzaW9uX2lkQg8KDV93b3Jrc3BhY2VfaWRCHAoaX3JlYWRfb25seV9waW5uZWRfdHJlZV9zaGFCHgocX3JlYWRfb25seV9wbHVnaW5fY2FjaGVfcm9vdEINCgtfdXNlX2NhY2hlZCKKAQoVUmVxdWVzdENvbnRleHRTdWNjZXNzEjEKD3JlcXVlc3RfY29udGV4dBgBIAEoCzIYLmFnZW50LnYxLlJlcXVlc3RDb250ZXh0EiMKFnNlcnZlZF9mcm9tX2Rpc2tfY2FjaGUYAiABKAhIAIgBAUIZChdfc2VydmVkX2Zyb21fZGlza19jYWNoZSIkChNSZXF1ZXN0Q29udGV4dEVycm9yEg0KBWVycm9yGAEgASgJIigKFlJlcXVlc3RDb250ZXh0UmVqZWN0ZWQSDgoGcmVhc29uGAEgASgJIrkLCg5SZXF1ZXN0Q29udGV4dBIjCgVydWxlcxgCIAMoCzIULmFnZW50LnYxLkN1cnNvclJ1bGUSKAoDZW52GAQgASgLMhsuYWdlbnQudjEuUmVxdWVzdENvbnRleHRFbnYSFwoPcmVwb3NpdG9yeV9pbmZvGAYgAygMEioKBXRvb2xzGAcgAygLMhsuYWdlbnQudjEuTWNwVG9vbERlZmluaXRpb24SJwoaY29udmVyc2F0aW9uX25vdGVzX2xpc3RpbmcYCCABKAlIAIgBARIhChRzaGFyZWRfbm90ZXNfbGlzdGluZxgJIAEoCUgBiAEBEigKCWdpdF9yZXBvcxgLIAMoCzIVLmFnZW50LnYxLkdpdFJlcG9JbmZvEjYKD3Byb2plY3RfbGF5b3V0cxgNIAMoCzIdLmFnZW50LnYxLkxzRGlyZWN0b3J5VHJlZU5vZGUSMwoQbWNwX2luc3RydWN0aW9ucxgOIAMoCzIZLmFnZW50LnYxLk1jcEluc3RydWN0aW9ucxIeChFkZWJ1Z19tb2RlX2NvbmZpZxgPIAEoDEgCiAEBEhcKCmNsb3VkX3J1bGUYECABKAlIA4gBARIfChJ3ZWJfc2VhcmNoX2VuYWJsZWQYESABKAhIBIgBARIaCg1za2lsbF9vcHRpb25zGBIgASgMSAWIAQESLgohcmVwb3NpdG9yeV9pbmZvX3Nob3VsZF9xdWVyeV9wcm9kGBMgASgISAaIAQESQQoNZmlsZV9jb250ZW50cxgUIAMoCzIqLmFnZW50LnYxLlJlcXVlc3RDb250ZXh0LkZpbGVDb250ZW50c0VudHJ5EiAKE3VzZXJfaW50ZW50X3N1bW1hcnkYFSABKAlIB4gBARIyChBjdXN0b21fc3ViYWdlbnRzGBYgAygLMhguYWdlbnQudjEuQ3VzdG9tU3ViYWdlbnQSJAoXbWNwX2ZpbGVfc3lzdGVtX29wdGlvbnMYFyABKAxICIgBARIeChF3ZWJfZmV0Y2hfZW5hYmxlZBgYIAEoCEgJiAEBEioKDGFnZW50X3NraWxscxgdIAMoCzIULmFnZW50LnYxLkFnZW50U2tpbGwSIwoWZ2l0X3JlcG9faW5mb19jb21wbGV0ZRghIAEoCEgKiAEBEiAKE3J1bGVzX2luZm9fY29tcGxldGUYJyABKAhIC4gBARIrCh5jdXN0b21fc3ViYWdlbnRzX2luZm9fY29tcGxldGUYKiABKAhIDIgBARInChphZ2VudF9za2lsbHNfaW5mb19jb21wbGV0ZRgrIAEoCEgNiAEBEiUKGGdpdF9zdGF0dXNfaW5mb19jb21wbGV0ZRgtIAEoCEgOiAEBGjMKEUZpbGVDb250ZW50c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCHQobX2NvbnZlcnNhdGlvbl9ub3Rlc19saXN0aW5nQhcKFV9zaGFyZWRfbm90ZXNfbGlzdGluZ0IUChJfZGVidWdfbW9kZV9jb25maWdCDQoLX2Nsb3VkX3J1bGVCFQoTX3dlYl9zZWFyY2hfZW5hYmxlZEIQCg5fc2tpbGxfb3B0aW9uc0IkCiJfcmVwb3NpdG9yeV9pbmZvX3Nob3VsZF9xdWVyeV9wcm9kQhYKFF91c2VyX2ludGVudF9zdW1tYXJ5QhoKGF9tY3BfZmlsZV9zeXN0ZW1fb3B0aW9uc0IUChJfd2ViX2ZldGNoX2VuYWJsZWRCGQoXX2dpdF9yZXBvX2luZm9fY29tcGxldGVCFgoUX3J1bGVzX2luZm9fY29tcGxldGVCIQofX2N1c3RvbV9zdWJhZ2VudHNfaW5mb19jb21wbGV0ZUIdChtfYWdlbnRfc2tpbGxzX2luZm9fY29tcGxldGVCGwoZX2dpdF9zdGF0dXNfaW5mb19jb21wbGV0ZSLIAQoKQ3Vyc29yUnVsZRIRCglmdWxsX3BhdGgYASABKAkSDwoHY29udGVudBgCIAEoCRImCgR0eXBlGAMgASgLMhguYWdlbnQudjEuQ3Vyc29yUnVsZVR5cGUSDgoGc291cmNlGAQgASgFEh4KEWdpdF9yZW1vdGVfb3JpZ2luGAUgASgJSACIAQESGAoLcGFyc2VfZXJyb3IYBiABKAlIAYgBAUIUChJfZ2l0X3JlbW90ZV9vcmlnaW5CDgoMX3BhcnNlX2Vycm9yItECChFSZXF1ZXN0Q29udGV4dEVudhISCgpvc192ZXJzaW9uGAEgASgJEhcKD3dvcmtzcGFjZV9wYXRocxgCIAMoCRINCgVzaGVsbBgDIAEoCRIXCg9zYW5kYm94X2VuYWJsZWQYBSABKAgSGAoQdGVybWluYWxzX2ZvbGRlchgHIAEoCRIhChlhZ2VudF9zaGFyZWRfbm90ZXNfZm9sZGVyGAggASgJEicKH2FnZW50X2NvbnZlcnNhdGlvbl9ub3Rlc19mb2xkZXIYCSABKAkSEQoJdGltZV96b25lGAogASgJEhYKDnByb2plY3RfZm9sZGVyGAsgASgJEiAKGGFnZW50X3RyYW5zY3JpcHRzX2ZvbGRlchgMIAEoCRIeChFzYW5kYm94X3N1cHBvcnRlZBgOIAEoCEgAiAEBQhQKEl9zYW5kYm94X3N1cHBvcnRlZCKLAgoOQ3Vyc29yUnVsZVR5cGUSMAoGZ2xvYmFsGAEgASgLMh4uYWdlbnQudjEuQ3Vyc29yUnVsZVR5cGVHbG9iYWxIABI5CgxmaWxlX2dsb2JiZWQYAiABKAsyIS5hZ2VudC52MS5DdXJzb3JSdWxlVHlwZUZpbGVHbG9ic0gAEj0KDWFnZW50X2ZldGNoZWQYAyABKAsyJC5hZ2VudC52MS5DdXJzb3JSdWxlVHlwZUFnZW50RmV0Y2hlZEgAEkUKEW1hbnVhbGx5X2F0dGFjaGVkGAQgASgLMiguYWdlbnQudjEuQ3Vyc29yUnVsZVR5cGVNYW51YWxseUF0dGFjaGVkSABCBgoEdHlwZSIWChRDdXJzb3JSdWxlVHlwZUdsb2JhbCJoCgtHaXRSZXBvSW5mbxIMCgRwYXRoGAEgASgJEg4KBnN0YXR1cxgCIAEoCRITCgticmFuY2hfbmFtZRgDIAEoCRIXCgpyZW1vdGVfdXJsGAQgASgJSACIAQFCDQoLX3JlbW90ZV91cmwitQEKDkN1c3RvbVN1YmFnZW50EhEKCWZ1bGxfcGF0aBgBIAEoCRIMCgRuYW1lGAIgASgJEhMKC2Rlc2NyaXB0aW9uGAMgASgJEg0KBXRvb2xzGAQgAygJEg0KBW1vZGVsGAUgASgJEg4KBnByb21wdBgGIAEoCRI/Cg9wZXJtaXNzaW9uX21vZGUYByABKA4yJi5hZ2VudC52MS5DdXN0b21TdWJhZ2VudFBlcm1pc3Npb25Nb2RlIkUKCkFnZW50U2tpbGwSEQoJZnVsbF9wYXRoGAEgASgJEg8KB2NvbnRlbnQYAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkiKAoXQ3Vyc29yUnVsZVR5cGVGaWxlR2xvYnMSDQoFZ2xvYnMYASADKAkiMQoaQ3Vyc29yUnVsZVR5cGVBZ2VudEZldGNoZWQSEwoLZGVzY3JpcHRpb24YASABKAkiIAoeQ3Vyc29yUnVsZVR5cGVNYW51YWxseUF0dGFjaGVkKnAKEEN1cnNvclJ1bGVTb3VyY2USIgoeQ1VSU09SX1JVTEVfU09VUkNFX1VOU1BFQ0lGSUVEEAASGwoXQ1VSU09SX1JVTEVfU09VUkNFX1RFQU0QARIbChdDVVJTT1JfUlVMRV9TT1VSQ0VfVVNFUhACKtoBChxDdXN0b21TdWJhZ2VudFBlcm1pc3Npb25Nb2RlEi8KK0NVU1RPTV9TVUJBR0VOVF9QRVJNSVNTSU9OX01PREVfVU5TUEVDSUZJRUQQABIrCidDVVNUT01fU1VCQUdFTlRfUEVSTUlTU0lPTl9NT0RFX0RFRkFVTFQQARIsCihDVVNUT01fU1VCQUdFTlRfUEVSTUlTU0lPTl9NT0RFX1JFQURPTkxZEAISLgoqQ1VTVE9NX1NVQkFHRU5UX1BFUk1JU1NJT05fTU9ERV9BR0VOVF9PTkxZEANiBnByb3RvMw", [file_agent_v1_builtin_files, file_agent_v1_mcp]);
 
 /**
  * @generated from message agent.v1.RequestContextResult
@@ -181,18 +183,14 @@ export type RequestContext = Message<"agent.v1.RequestContext"> & {
   sharedNotesListing?: string | undefined;
 
   /**
-   * Opaque.
-   *
-   * @generated from field: repeated bytes git_repos = 11;
+   * @generated from field: repeated agent.v1.GitRepoInfo git_repos = 11;
    */
-  gitRepos: Uint8Array[];
+  gitRepos: GitRepoInfo[];
 
   /**
-   * Opaque.
-   *
-   * @generated from field: repeated bytes project_layouts = 13;
+   * @generated from field: repeated agent.v1.LsDirectoryTreeNode project_layouts = 13;
    */
-  projectLayouts: Uint8Array[];
+  projectLayouts: LsDirectoryTreeNode[];
 
   /**
    * @generated from field: repeated agent.v1.McpInstructions mcp_instructions = 14;
@@ -239,11 +237,9 @@ export type RequestContext = Message<"agent.v1.RequestContext"> & {
   userIntentSummary?: string | undefined;
 
   /**
-   * Opaque.
-   *
-   * @generated from field: repeated bytes custom_subagents = 22;
+   * @generated from field: repeated agent.v1.CustomSubagent custom_subagents = 22;
    */
-  customSubagents: Uint8Array[];
+  customSubagents: CustomSubagent[];
 
   /**
    * Opaque.
@@ -256,6 +252,36 @@ export type RequestContext = Message<"agent.v1.RequestContext"> & {
    * @generated from field: optional bool web_fetch_enabled = 24;
    */
   webFetchEnabled?: boolean | undefined;
+
+  /**
+   * @generated from field: repeated agent.v1.AgentSkill agent_skills = 29;
+   */
+  agentSkills: AgentSkill[];
+
+  /**
+   * @generated from field: optional bool git_repo_info_complete = 33;
+   */
+  gitRepoInfoComplete?: boolean | undefined;
+
+  /**
+   * @generated from field: optional bool rules_info_complete = 39;
+   */
+  rulesInfoComplete?: boolean | undefined;
+
+  /**
+   * @generated from field: optional bool custom_subagents_info_complete = 42;
+   */
+  customSubagentsInfoComplete?: boolean | undefined;
+
+  /**
+   * @generated from field: optional bool agent_skills_info_complete = 43;
+   */
+  agentSkillsInfoComplete?: boolean | undefined;
+
+  /**
+   * @generated from field: optional bool git_status_info_complete = 45;
+   */
+  gitStatusInfoComplete?: boolean | undefined;
 };
 
 /**
@@ -364,6 +390,11 @@ export type RequestContextEnv = Message<"agent.v1.RequestContextEnv"> & {
    * @generated from field: string agent_transcripts_folder = 12;
    */
   agentTranscriptsFolder: string;
+
+  /**
+   * @generated from field: optional bool sandbox_supported = 14;
+   */
+  sandboxSupported?: boolean | undefined;
 };
 
 /**
@@ -388,27 +419,21 @@ export type CursorRuleType = Message<"agent.v1.CursorRuleType"> & {
     case: "global";
   } | {
     /**
-     * Opaque.
-     *
-     * @generated from field: bytes file_globbed = 2;
+     * @generated from field: agent.v1.CursorRuleTypeFileGlobs file_globbed = 2;
      */
-    value: Uint8Array;
+    value: CursorRuleTypeFileGlobs;
     case: "fileGlobbed";
   } | {
     /**
-     * Opaque.
-     *
-     * @generated from field: bytes agent_fetched = 3;
+     * @generated from field: agent.v1.CursorRuleTypeAgentFetched agent_fetched = 3;
      */
-    value: Uint8Array;
+    value: CursorRuleTypeAgentFetched;
     case: "agentFetched";
   } | {
     /**
-     * Opaque.
-     *
-     * @generated from field: bytes manually_attached = 4;
+     * @generated from field: agent.v1.CursorRuleTypeManuallyAttached manually_attached = 4;
      */
-    value: Uint8Array;
+    value: CursorRuleTypeManuallyAttached;
     case: "manuallyAttached";
   } | { case: undefined; value?: undefined };
 };
@@ -432,6 +457,159 @@ export type CursorRuleTypeGlobal = Message<"agent.v1.CursorRuleTypeGlobal"> & {
  */
 export const CursorRuleTypeGlobalSchema: GenMessage<CursorRuleTypeGlobal> = /*@__PURE__*/
   messageDesc(file_agent_v1_context, 9);
+
+/**
+ * @generated from message agent.v1.GitRepoInfo
+ */
+export type GitRepoInfo = Message<"agent.v1.GitRepoInfo"> & {
+  /**
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: string status = 2;
+   */
+  status: string;
+
+  /**
+   * @generated from field: string branch_name = 3;
+   */
+  branchName: string;
+
+  /**
+   * @generated from field: optional string remote_url = 4;
+   */
+  remoteUrl?: string | undefined;
+};
+
+/**
+ * Describes the message agent.v1.GitRepoInfo.
+ * Use `create(GitRepoInfoSchema)` to create a new message.
+ */
+export const GitRepoInfoSchema: GenMessage<GitRepoInfo> = /*@__PURE__*/
+  messageDesc(file_agent_v1_context, 10);
+
+/**
+ * @generated from message agent.v1.CustomSubagent
+ */
+export type CustomSubagent = Message<"agent.v1.CustomSubagent"> & {
+  /**
+   * @generated from field: string full_path = 1;
+   */
+  fullPath: string;
+
+  /**
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string description = 3;
+   */
+  description: string;
+
+  /**
+   * @generated from field: repeated string tools = 4;
+   */
+  tools: string[];
+
+  /**
+   * @generated from field: string model = 5;
+   */
+  model: string;
+
+  /**
+   * @generated from field: string prompt = 6;
+   */
+  prompt: string;
+
+  /**
+   * @generated from field: agent.v1.CustomSubagentPermissionMode permission_mode = 7;
+   */
+  permissionMode: CustomSubagentPermissionMode;
+};
+
+/**
+ * Describes the message agent.v1.CustomSubagent.
+ * Use `create(CustomSubagentSchema)` to create a new message.
+ */
+export const CustomSubagentSchema: GenMessage<CustomSubagent> = /*@__PURE__*/
+  messageDesc(file_agent_v1_context, 11);
+
+/**
+ * @generated from message agent.v1.AgentSkill
+ */
+export type AgentSkill = Message<"agent.v1.AgentSkill"> & {
+  /**
+   * @generated from field: string full_path = 1;
+   */
+  fullPath: string;
+
+  /**
+   * @generated from field: string content = 2;
+   */
+  content: string;
+
+  /**
+   * @generated from field: string description = 3;
+   */
+  description: string;
+};
+
+/**
+ * Describes the message agent.v1.AgentSkill.
+ * Use `create(AgentSkillSchema)` to create a new message.
+ */
+export const AgentSkillSchema: GenMessage<AgentSkill> = /*@__PURE__*/
+  messageDesc(file_agent_v1_context, 12);
+
+/**
+ * @generated from message agent.v1.CursorRuleTypeFileGlobs
+ */
+export type CursorRuleTypeFileGlobs = Message<"agent.v1.CursorRuleTypeFileGlobs"> & {
+  /**
+   * @generated from field: repeated string globs = 1;
+   */
+  globs: string[];
+};
+
+/**
+ * Describes the message agent.v1.CursorRuleTypeFileGlobs.
+ * Use `create(CursorRuleTypeFileGlobsSchema)` to create a new message.
+ */
+export const CursorRuleTypeFileGlobsSchema: GenMessage<CursorRuleTypeFileGlobs> = /*@__PURE__*/
+  messageDesc(file_agent_v1_context, 13);
+
+/**
+ * @generated from message agent.v1.CursorRuleTypeAgentFetched
+ */
+export type CursorRuleTypeAgentFetched = Message<"agent.v1.CursorRuleTypeAgentFetched"> & {
+  /**
+   * @generated from field: string description = 1;
+   */
+  description: string;
+};
+
+/**
+ * Describes the message agent.v1.CursorRuleTypeAgentFetched.
+ * Use `create(CursorRuleTypeAgentFetchedSchema)` to create a new message.
+ */
+export const CursorRuleTypeAgentFetchedSchema: GenMessage<CursorRuleTypeAgentFetched> = /*@__PURE__*/
+  messageDesc(file_agent_v1_context, 14);
+
+/**
+ * @generated from message agent.v1.CursorRuleTypeManuallyAttached
+ */
+export type CursorRuleTypeManuallyAttached = Message<"agent.v1.CursorRuleTypeManuallyAttached"> & {
+};
+
+/**
+ * Describes the message agent.v1.CursorRuleTypeManuallyAttached.
+ * Use `create(CursorRuleTypeManuallyAttachedSchema)` to create a new message.
+ */
+export const CursorRuleTypeManuallyAttachedSchema: GenMessage<CursorRuleTypeManuallyAttached> = /*@__PURE__*/
+  messageDesc(file_agent_v1_context, 15);
 
 /**
  * @generated from enum agent.v1.CursorRuleSource
@@ -463,4 +641,40 @@ export type CursorRuleSource = (typeof CursorRuleSource)[keyof typeof CursorRule
  */
 export const CursorRuleSourceSchema: GenEnum<CursorRuleSource> = /*@__PURE__*/
   enumDesc(file_agent_v1_context, 0);
+
+/**
+ * @generated from enum agent.v1.CustomSubagentPermissionMode
+ */
+export const CustomSubagentPermissionMode = {
+  /**
+   * @generated from enum value: CUSTOM_SUBAGENT_PERMISSION_MODE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED: 0,
+
+  /**
+   * @generated from enum value: CUSTOM_SUBAGENT_PERMISSION_MODE_DEFAULT = 1;
+   */
+  DEFAULT: 1,
+
+  /**
+   * @generated from enum value: CUSTOM_SUBAGENT_PERMISSION_MODE_READONLY = 2;
+   */
+  READONLY: 2,
+
+  /**
+   * @generated from enum value: CUSTOM_SUBAGENT_PERMISSION_MODE_AGENT_ONLY = 3;
+   */
+  AGENT_ONLY: 3,
+} as const;
+
+/**
+ * @generated from enum agent.v1.CustomSubagentPermissionMode
+ */
+export type CustomSubagentPermissionMode = (typeof CustomSubagentPermissionMode)[keyof typeof CustomSubagentPermissionMode] | UnknownEnum;
+
+/**
+ * Describes the enum agent.v1.CustomSubagentPermissionMode.
+ */
+export const CustomSubagentPermissionModeSchema: GenEnum<CustomSubagentPermissionMode> = /*@__PURE__*/
+  enumDesc(file_agent_v1_context, 1);
 
