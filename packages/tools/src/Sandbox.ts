@@ -17,8 +17,12 @@ export type Status =
 export interface Hidden {
   readonly path: string
   readonly isFolder: boolean
-  /** Whether it is safe to show a file with only a `#` comment instead, for programs that load `.env` if it exists. */
-  readonly hasStandIn?: boolean | undefined
+  /** Text that is safe to show instead, for programs that fail on a file that they cannot open. */
+  readonly standIn?: string | undefined
+  /** Whether Git tracks the file. It should then look unchanged, or Git can neither rebase nor commit all changes. */
+  readonly isTracked?: boolean | undefined
+  /** Git cannot run without this file. A sandbox that cannot show the stand-in must leave it readable. */
+  readonly isNeeded?: boolean | undefined
 }
 
 /** What one command may touch. All paths are absolute. What is not named here is read only. */

@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process"
 import { randomInt } from "node:crypto"
 import { once } from "node:events"
-import { chmodSync, chownSync, existsSync, readdirSync, readlinkSync, symlinkSync } from "node:fs"
+import { chmodSync, chownSync, existsSync, readdirSync, readlinkSync, symlinkSync, utimesSync } from "node:fs"
 import { createServer } from "node:net"
 import { Deferred, Effect, Fiber } from "effect"
 import { describe, expect, it, onTestFinished, vi } from "vitest"
@@ -77,7 +77,7 @@ describe.runIf(hasTools)("in bubblewrap", () => {
   })
 
   it("never lets Git take a hidden file for deleted, and says how to commit beside one", async () => {
-    const { open, commit, git } = stage({
+    const { open, commit, git, lay } = stage({
       ".env": "1",
       ".cursorignore": "data/",
       "data/a": "1",
@@ -85,11 +85,29 @@ describe.runIf(hasTools)("in bubblewrap", () => {
       "src/b.key": "",
     })
     commit()
+    lay({ ".env": "the user's own change" })
     const { sh } = await open()
     expect(await sh("git status --porcelain 2>/dev/null")).not.toMatch(/^.?D|\?\?/m)
     expect(await sh("echo 2 >src/a; git commit -qam Two")).toMatch(/Name the files to commit/)
     await sh("git mv src/a a && git add a && git commit -qm Two")
     expect(git("ls-tree", "-r", "--name-only", "HEAD")).toBe(".cursorignore\n.env\na\ndata/a\nsrc/b.key\n")
+  })
+
+  it("lets Git add, commit, stash and rebase beside hidden files that it tracks", async () => {
+    const hidden = { ".env.test": "A=quince", "certs/site.key": "quince", "data/list": "quince" }
+    const { open, commit, git, at, saved } = stage({ ...hidden, ".cursorignore": "data/", a: "1\n" })
+    chmodSync(at("certs/site.key"), 0o755)
+    // Git reads a file again that is as new as its index.
+    for (const path of Object.keys(hidden)) utimesSync(at(path), 1e9 + 0.5, 1e9 + 0.5)
+    commit()
+    const { sh, run } = await open()
+    const work = `git checkout -qb side && echo 2 >a && git commit -qam Two && git checkout -q main && echo >b &&
+      git add -A && git commit -qm Three && git checkout -q side && echo 3 >a && git stash -q && git rebase -q main`
+    const result = await run(work)
+    expect(result.exit.code, textOf(result)).toBe(0)
+    expect(await sh("cat .env.test certs/site.key data/list")).not.toContain("quince")
+    expect([git("diff", "--name-only", "HEAD~2"), git("status", "--porcelain")]).toEqual(["a\nb\n", ""])
+    for (const [path, text] of Object.entries(hidden)) expect(saved(path)).toBe(text)
   })
 
   it("shows a comment in the place of a .env that Git ignores, and never of one that it tracks", async () => {
@@ -100,6 +118,54 @@ describe.runIf(hasTools)("in bubblewrap", () => {
     git("add", "-f", ".env")
     expect(await sh("cat .env; git commit -qam Spoil")).toMatch(/Permission denied/)
     expect(git("show", ":.env")).toBe("A=quince")
+  })
+
+  it("keeps the logins in Git's and npm's settings from the model, and leaves commands the rest", async () => {
+    const npmrc = "@jam:registry=https://example.com/\n//example.com/:_authToken=quince\n"
+    const { open, commit, git, lay, at } = stage({ ".gitignore": "/.npmrc", "a/.npmrc": "_authToken=${TOKEN}\n" })
+    commit()
+    lay({ ".npmrc": npmrc, "b/.npmrc": npmrc, "../job.config": "[http]\nextraheader = AUTHORIZATION: basic quince" })
+    git("remote", "add", "origin", "https://ann:quince@example.com/a.git")
+    git("config", "include.path", at("../job.config"))
+    git("config", "--global", "url.https://ann:quince@example.org/.insteadOf", "work:")
+    git("init", "-q", "nested")
+    git("-C", "nested", "remote", "add", "origin", "https://quince0123456789abcdef@example.com/b.git")
+    git("worktree", "add", "-q", "../tree")
+
+    const { sh, workspace } = await open()
+    const files = [".git/config", "nested/.git/config", ".npmrc", "b/.npmrc"]
+    for (const path of files)
+      await expect(Effect.runPromise(workspace.read({ path }))).rejects.toThrow(/token.*--reveal/)
+    const output = await sh(`git config -l; git -C nested remote -v; cat ${files.join(" ")} a/.npmrc`)
+    expect(output).toMatch(/url=https:..example.com.a.git[^]*example.com.b.git[^]*@jam:registry[^]*\{TOKEN\}/)
+    expect(output).not.toContain("quince")
+
+    const tree = await open({ root: at("../tree") })
+    await expect(Effect.runPromise(tree.workspace.read({ path: at(".git/config") }))).rejects.toThrow(/is hidden/)
+    expect(await tree.sh("echo >>a/.npmrc; git commit -qam Two && git remote get-url origin")).toBe(
+      "https://example.com/a.git\n",
+    )
+    expect(await (await open({ reveal: [".git/config"] })).sh("git remote get-url origin")).toContain("ann:quince@")
+    expect(await (await open({ deny: ["Read(.npmrc)"] })).sh("cat .npmrc")).not.toContain("@jam")
+  })
+
+  it("runs commands beside thousands of hidden files", async () => {
+    const many = (name) => Object.fromEntries(Array.from({ length: 3_000 }, (_, n) => [name(n), "quince"]))
+    const crowds = { ...many((n) => `dumps/${n}.sql`), ...many((n) => `years/${n % 300}/${n}.sql`) }
+    const { open } = stage({
+      ...crowds,
+      ".cursorignore": "*.sql",
+      "dumps/notes": "",
+      "src/a": "plum",
+      "src/b.sql": "quince",
+    })
+    const { sh } = await open({ undo: false })
+    expect(await sh("cat dumps/1.sql years/1/1.sql src/* 2>/dev/null; true")).toBe("plum")
+  })
+
+  it("says so when a command misses a package because .cursorignore lists node_modules", async () => {
+    const { open } = stage({ ".cursorignore": "node_modules/", "node_modules/jam/index.js": "" })
+    expect(await (await open()).sh("node -r jam -e 0")).toMatch(/installed in node_modules.*--reveal/)
   })
 
   it("lets no command plant or replace what runs later, and leaves no placeholder", async () => {

@@ -146,6 +146,7 @@ export const bubblewrap = (
         (path) => look(path)?.isSymbolicLink() && resolved(dirname(path)) === dirname(path) && canReach(path),
       ),
       hidden: [...profile.hidden, ...hostSockets(process.env)].filter(({ path }) => canReach(path)),
+      coverOf: scratch.coverOf,
       temporary: TEMPORARY.filter((path) => look(path)?.isDirectory()),
       scratch,
       mark,
@@ -161,6 +162,13 @@ export const bubblewrap = (
       ["--", command.shell, "-c", command.line],
     ].flat()
     const env = scratchVariables(command.env, { tmp: "/tmp", cache: CACHE })
+    // A cover has its file's size and time, but another inode.
+    if (profile.hidden.some(({ isTracked }) => isTracked)) {
+      const count = Number(env.GIT_CONFIG_COUNT ?? 0)
+      env[`GIT_CONFIG_KEY_${count}`] = "core.checkStat"
+      env[`GIT_CONFIG_VALUE_${count}`] = "minimal"
+      env.GIT_CONFIG_COUNT = String(count + 1)
+    }
     // Root has no powers here, and `tar` would fail on giving files to their first owners.
     if (process.getuid?.() === 0) env.TAR_OPTIONS ??= "--no-same-owner"
 

@@ -11,6 +11,10 @@ const SOCKET = /\.sock\b|docker daemon|authentication agent|connect to bus|no ne
 /** Git takes a hidden file that it tracks for a changed one, which it cannot add. */
 const GIT_ADD =
   /unsupported file type|can only add regular files|unable to (index|stat|process)|unstaged changes|cannot hash|local changes/i
+const LOGIN = /could not read (Username|Password)|authentication (failed|required)|E401|ENEEDAUTH|401 Unauthorized/i
+/** Many a `.cursorignore` lists these, and a program then says only that a package is missing. */
+const PACKAGES = /\/(node_modules|\.?venv|vendor)$/
+const MISSING = /not found|cannot find|could not (find|resolve)|no module named/i
 const MAX_NAMED = 5
 
 const names = (profile: Profile, paths: ReadonlyArray<string>): string =>
@@ -22,7 +26,7 @@ const names = (profile: Profile, paths: ReadonlyArray<string>): string =>
 /** A failure inside a pipeline or before a `;` exits with 0, so the system's own words count then too. */
 export const hintFor = (profile: Profile, line: string, output: string, hasFailed: boolean): string | undefined => {
   const hidden = profile.hidden.map(({ path }) => path)
-  const standIns = profile.hidden.flatMap(({ path, hasStandIn }) => (hasStandIn ? [path] : []))
+  const standIns = profile.hidden.flatMap(({ path, standIn }) => (standIn === undefined ? [] : [path]))
   const named = hidden.filter((path) => output.includes(basename(path)))
   const inProject = hidden.filter(
     (path) => !standIns.includes(path) && profile.readable.some((folder) => isWithin(folder, path)),
@@ -34,7 +38,7 @@ export const hintFor = (profile: Profile, line: string, output: string, hasFaile
 
   if (tripsGit)
     hints.push(
-      `Git cannot read hidden files (${names(profile, suspects)}), and takes one that it tracks for changed. They are unchanged. Name the files to commit, as in \`git add FILE && git commit\`, instead of -a or -A. A rebase or a stash needs them revealed. ${reveal}`,
+      `Git cannot read hidden files (${names(profile, suspects)}), so it cannot add one, and may take one that it tracks for changed. Name the files to commit, as in \`git add FILE && git commit\`, instead of -a or -A. A rebase or a stash needs them revealed. ${reveal}`,
     )
   else if (named.length > 0 && (READ.test(output) || WRITE.test(output)))
     hints.push(`Hidden paths can be neither read nor changed: ${names(profile, named)}. ${reveal}`)
@@ -46,6 +50,11 @@ export const hintFor = (profile: Profile, line: string, output: string, hasFaile
     hints.push(
       "It gets nothing from hidden files such as .env, and no variable that looks like a secret. Only the user can change that, with --reveal or --pass-env.",
     )
+  const packages = inProject.filter((path) => PACKAGES.test(path))
+  if (hasFailed && packages.length > 0 && MISSING.test(output))
+    hints.push(`It cannot use what is installed in ${names(profile, packages)}, which is hidden. ${reveal}`)
+  if (hasFailed && LOGIN.test(output))
+    hints.push(`It gets no login, not even one in .git/config or an .npmrc, since those are hidden. ${reveal}`)
   if (SOCKET.test(output) && hasFailed)
     hints.push("The machine's socket files and sudo need the permission `unconfined` (--allow unconfined).")
   if (!profile.network && NETWORK.test(output))

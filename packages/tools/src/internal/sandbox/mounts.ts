@@ -18,6 +18,8 @@ export interface Layout {
   /** Protected links. Nothing can be mounted on them, but their folders are kept in place. */
   readonly links: ReadonlyArray<string>
   readonly hidden: ReadonlyArray<Hidden>
+  /** The file to mount on a hidden one. */
+  readonly coverOf: (hidden: Hidden) => string
   /** Those of {@link TEMPORARY} that this machine has. */
   readonly temporary: ReadonlyArray<string>
   readonly scratch: Scratch
@@ -75,10 +77,10 @@ export const mountsOf = (layout: Layout): Array<string> => {
   }
 
   // An empty folder would make Git take its files for deleted. One that cannot be entered does not.
-  const mask = ({ path, isFolder, hasStandIn }: Hidden): Mount => {
+  const mask = (one: Hidden): Mount => {
+    const { path, isFolder } = one
     const mode = writable.some((inner) => isWithin(path, inner)) ? "0111" : "0000"
-    const cover = hasStandIn ? scratch.standIn : scratch.unreadable
-    return isFolder ? { path, args: ["--perms", mode, "--tmpfs", path] } : bind("--ro-bind", path, cover)
+    return isFolder ? { path, args: ["--perms", mode, "--tmpfs", path] } : bind("--ro-bind", path, layout.coverOf(one))
   }
 
   // Parents come first. At one path, the later mount wins.

@@ -9,6 +9,7 @@ import * as Semaphore from "effect/Semaphore"
 import type { Profile } from "../../Sandbox.ts"
 import { failure } from "../workspace/errors.ts"
 import type { Folder } from "../workspace/Folder.ts"
+import { withCrowdsCovered } from "./crowds.ts"
 import { isWithin, orNothing } from "./host.ts"
 import { prune } from "./scratch.ts"
 import { makeStandIns } from "./standIns.ts"
@@ -20,7 +21,7 @@ export type ProfileSource = (network: boolean) => Effect.Effect<Profile, Workspa
 export const profileSource = Effect.fnUntraced(function* (folder: Folder): Effect.fn.Return<ProfileSource> {
   const { root, repository } = folder
   const survey = makeSurvey(folder)
-  const withStandIns = makeStandIns(repository)
+  const withStandIns = makeStandIns(folder)
   const lock = yield* Semaphore.make(1)
   const stores = yield* Effect.result(
     Effect.forEach(["cache", "config", "data"] as const, (kind) => PrivateFile.userDirectory(kind)),
@@ -46,7 +47,7 @@ export const profileSource = Effect.fnUntraced(function* (folder: Folder): Effec
       writable,
       readable: [rules.top, ...rules.readable],
       protected: [...new Set([...found.protected, ...dotGit])],
-      hidden: yield* withStandIns(found.hidden),
+      hidden: withCrowdsCovered(yield* withStandIns(found.hidden, found.logins), [rules.top, ...writable]),
       scratch,
       network,
     }

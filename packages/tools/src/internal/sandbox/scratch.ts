@@ -1,7 +1,18 @@
 /** The private place for a workspace's temporary files and caches. */
-import { mkdirSync, utimesSync, writeFileSync } from "node:fs"
+import { createHash } from "node:crypto"
+import {
+  closeSync,
+  ftruncateSync,
+  futimesSync,
+  mkdirSync,
+  openSync,
+  type Stats,
+  utimesSync,
+  writeFileSync,
+} from "node:fs"
 import { rm } from "node:fs/promises"
 import { join } from "node:path"
+import type { Hidden } from "../../Sandbox.ts"
 import { look, namesIn, orNothing } from "./host.ts"
 
 const KEPT_MS = 7 * 24 * 3_600_000
@@ -26,12 +37,8 @@ export interface Scratch {
   /** What a command sees in the place of a protected path that does not exist. */
   readonly placeholder: string
   /** What covers a hidden file. It is a regular file, because pytest fails on a device that is listed as one. */
-  readonly unreadable: string
-  readonly standIn: string
+  readonly coverOf: (hidden: Hidden) => string
 }
-
-const STAND_IN =
-  "# The real file is hidden from commands. Only the user can show it, with --reveal or the option reveal.\n"
 
 export const openScratch = (folder: string): Scratch => {
   const part = (name: string): string => {
@@ -48,7 +55,28 @@ export const openScratch = (folder: string): Scratch => {
   // Otherwise `git clean` and `git stash -u` try to remove a placeholder, and fail.
   file("placeholder/.gitignore", "*\n", 0o444)
   utimesSync(folder, new Date(), new Date())
-  return { ...folders, unreadable: file("unreadable", "", 0), standIn: file("stand-in", STAND_IN, 0o444) }
+  const unreadable = file("unreadable", "", 0)
+  // Git does not open a file whose size, time and mode are those in its index.
+  const twinOf = ({ size, mtimeMs, mode }: Stats): string => {
+    const seconds = Math.floor(mtimeMs / 1000)
+    const twin = join(folder, `twin-${size}-${seconds}-${mode & 0o100}`)
+    if (look(twin)?.mtimeMs === seconds * 1000) return twin
+    const descriptor = openSync(twin, "wx", mode & 0o100)
+    try {
+      ftruncateSync(descriptor, size)
+      futimesSync(descriptor, seconds, seconds)
+    } finally {
+      closeSync(descriptor)
+    }
+    return twin
+  }
+  const coverOf = ({ path, standIn, isTracked }: Hidden): string => {
+    if (standIn !== undefined)
+      return file(`stand-in-${createHash("sha256").update(standIn).digest("hex").slice(0, 24)}`, standIn, 0o444)
+    const real = isTracked ? look(path) : undefined
+    return (real && orNothing(() => twinOf(real))) ?? unreadable
+  }
+  return { ...folders, coverOf }
 }
 
 /** The variables that send tools to the private place, as the command sees it. */

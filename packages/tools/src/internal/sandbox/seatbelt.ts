@@ -27,7 +27,7 @@ export const seatbeltArguments = (profile: Profile, own: ReadonlyArray<string>):
   const parameters: Array<string> = []
   const rule = (head: string, filter: string, paths: ReadonlyArray<string>): Array<string> =>
     paths.map((path) => `(${head} (${filter} (param "P${parameters.push(path) - 1}")))`)
-  const hidden = profile.hidden.map(({ path }) => path)
+  const hidden = profile.hidden.flatMap(({ path, isNeeded }) => (isNeeded ? [] : [path]))
   const parents = new Set([...hidden, ...profile.protected].flatMap(ancestorsOf))
   const text = [
     ALWAYS,

@@ -1,47 +1,52 @@
 /**
- * Vite, python-dotenv and their like fail on a `.env` that they cannot open. So a command finds a comment in its place,
- * but only where Git ignores the file and does not track it, since the comment must never be committed.
+ * What a command finds in the place of a hidden file that programs need. Vite, python-dotenv and their like fail on a
+ * `.env` that they cannot open, so it reads as a comment. Settings that hold a login read as they are without it. A
+ * stand-in must never be committed, so a file of the project gets one only if Git ignores it and does not track it.
  */
-import { execFile } from "node:child_process"
-import { basename, join } from "node:path"
+import { basename } from "node:path"
+import type { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import type { Hidden } from "../../Sandbox.ts"
-import type { Repository } from "../workspace/repository.ts"
-import { ancestorsOf, findProgram, isWithin, look } from "./host.ts"
+import { judge } from "../workspace/access.ts"
+import { type Folder, rulesAt } from "../workspace/Folder.ts"
+import { textIfAny } from "../workspace/links.ts"
+import { HOLDS_LOGIN, PACKAGE_SETTINGS, withoutLogins } from "../workspace/logins.ts"
+import { ignoredIn, trackedIn } from "./askGit.ts"
 
-const GIT_MS = 5_000
+const COMMENT =
+  "# The real file is hidden from commands. Only the user can show it, with --reveal or the option reveal.\n"
 
-/** None if Git is missing or fails. */
-const ignoredOf = (root: string, paths: ReadonlyArray<string>): Effect.Effect<ReadonlySet<string>> =>
-  Effect.callback((resume, signal) => {
-    const git = findProgram("git", [root])
-    if (git === undefined) return resume(Effect.succeed(new Set()))
-    const args = ["-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"]
-    const { HOME, XDG_CONFIG_HOME } = process.env
-    const options = { cwd: root, env: { HOME, XDG_CONFIG_HOME }, timeout: GIT_MS, signal }
-    const child = execFile(git, args, options, (error, names) =>
-      resume(Effect.succeed(new Set(error ? [] : names.split("\0")))),
-    )
-    child.stdin?.on("error", () => {}).end(paths.join("\0"))
-  })
+/** Nothing if the file is also hidden for another reason. */
+const restOf = Effect.fnUntraced(function* (folder: Folder, path: string) {
+  const rules = yield* rulesAt(folder, path)
+  const hidden = rules.hidden.filter(({ reason }) => reason !== HOLDS_LOGIN)
+  const text =
+    judge({ ...rules, hidden }, path, false).command === "nothing" ? undefined : yield* textIfAny(folder, path)
+  return text === undefined ? undefined : `${withoutLogins(text)}\n${COMMENT}`
+})
 
-/** Gives the function that marks such files. It asks Git again only if they, the index or a `.gitignore` have changed. */
+/** Gives the function that adds the stand-ins, and marks what Git tracks. `logins` are the files that are hidden because they hold one. */
 export const makeStandIns = (
-  repository: Repository | undefined,
-): ((hidden: ReadonlyArray<Hidden>) => Effect.Effect<ReadonlyArray<Hidden>>) => {
-  let known: { readonly key: string; readonly ignored: ReadonlySet<string> } | undefined
-  return Effect.fnUntraced(function* (hidden) {
-    if (repository === undefined) return hidden
-    const { root, gitDir } = repository
-    const foldersAbove = (path: string): Array<string> => ancestorsOf(path).filter((folder) => isWithin(root, folder))
-    const paths = hidden
-      .flatMap(({ path, isFolder }) => (!isFolder && basename(path).startsWith(".env") ? [path] : []))
-      .filter((path) => foldersAbove(path).find((folder) => look(join(folder, ".git"))) === root)
-    if (paths.length === 0) return hidden
-    const sources = [join(gitDir, "index"), ...paths.flatMap(foldersAbove).map((folder) => join(folder, ".gitignore"))]
-    const key = JSON.stringify([paths, sources.map((source) => look(source)?.ctimeMs)])
-    if (known?.key !== key) known = { key, ignored: yield* ignoredOf(root, paths) }
-    const { ignored } = known
-    return hidden.map((one) => (ignored.has(one.path) ? { ...one, hasStandIn: true } : one))
+  folder: Folder,
+): ((hidden: ReadonlyArray<Hidden>, logins: ReadonlySet<string>) => Effect.Effect<Array<Hidden>, WorkspaceError>) => {
+  const [ignoredAmong, trackedAmong] = [ignoredIn(folder.repository), trackedIn(folder.repository)]
+  return Effect.fnUntraced(function* (hidden, logins) {
+    const isOfGit = (path: string): boolean => logins.has(path) && !PACKAGE_SETTINGS.test(basename(path).toLowerCase())
+    const ignored = yield* ignoredAmong(
+      hidden.flatMap(({ path, isFolder }) =>
+        !isFolder && !isOfGit(path) && (logins.has(path) || basename(path).startsWith(".env")) ? [path] : [],
+      ),
+    )
+    const tracked = yield* trackedAmong(
+      hidden.flatMap(({ path, isFolder }) => (isFolder || isOfGit(path) || ignored.has(path) ? [] : [path])),
+    )
+    const all: Array<Hidden> = []
+    for (const one of hidden) {
+      const isNeeded = isOfGit(one.path)
+      const mayHaveOne = isNeeded || ignored.has(one.path)
+      const standIn = mayHaveOne ? (logins.has(one.path) ? yield* restOf(folder, one.path) : COMMENT) : undefined
+      all.push(standIn === undefined ? { ...one, isTracked: tracked.has(one.path) } : { ...one, standIn, isNeeded })
+    }
+    return all
   })
 }

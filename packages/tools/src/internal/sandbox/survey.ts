@@ -11,6 +11,7 @@ import type { Hidden } from "../../Sandbox.ts"
 import { type Area, fold, judge, type Rules } from "../workspace/access.ts"
 import { entering, isTelling } from "../workspace/findRules.ts"
 import type { Disk } from "../workspace/links.ts"
+import { HOLDS_LOGIN } from "../workspace/logins.ts"
 import { PROTECTED_IN_GIT, PROTECTED_NAMES, secretIn } from "../workspace/names.ts"
 import { makePace } from "../workspace/pace.ts"
 import { isWithin, look, orNothing, resolved } from "./host.ts"
@@ -33,6 +34,11 @@ export interface Findings {
   readonly hidden: Array<Hidden>
   /** Some do not exist. */
   readonly protected: Array<string>
+}
+
+export interface Survey extends Findings {
+  /** The files that hold a login among other settings. */
+  readonly logins: ReadonlySet<string>
 }
 
 /** How the judge treats a folder as a whole. A hidden one is entered only if something in it may be revealed. */
@@ -139,7 +145,7 @@ const isWithinWritable = (rules: Rules, path: string): boolean =>
   writableOf(rules).some((folder) => isWithin(folder, path))
 
 /** Gives the function that surveys one workspace. It must not run twice at once. */
-export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Findings, WorkspaceError>) => {
+export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Survey, WorkspaceError>) => {
   const starts = new Map<string, Child>()
   const watches = new Watches()
 
@@ -246,6 +252,7 @@ export const makeSurvey = (disk: Disk): ((rules: Rules) => Effect.Effect<Finding
     }
     yield* walk
     for (const { real } of placesIn(protecting)) if (isWithinWritable(base, real)) found.protected.push(real)
-    return { ...found, hidden: [...new Map(found.hidden.map((hidden) => [hidden.path, hidden])).values()] }
+    const logins = new Set(everywhere.hidden.flatMap(({ real, reason }) => (reason === HOLDS_LOGIN ? [real] : [])))
+    return { ...found, logins, hidden: [...new Map(found.hidden.map((hidden) => [hidden.path, hidden])).values()] }
   })
 }

@@ -12,6 +12,7 @@ import * as Stream from "effect/Stream"
 import { type Area, fold, type IgnoreList, isWithin, judge, type Rules } from "./access.ts"
 import { failure } from "./errors.ts"
 import { type Disk, follow, look, realPathOf, textIfAny, upFrom } from "./links.ts"
+import { HOLDS_LOGIN, holdsLogin } from "./logins.ts"
 import * as Names from "./names.ts"
 import { configuredFor, type Repository } from "./repository.ts"
 import { decode } from "./text.ts"
@@ -174,6 +175,9 @@ export const settle = Effect.fnUntraced(function* (
     ...(git?.hooks ?? []),
     ...Names.PROTECTED_NAMES,
   ]
+  const logins = yield* Effect.filter(git?.files ?? [], (file) =>
+    Effect.map(textIfAny(disk, file), (text = "") => holdsLogin(text)),
+  )
   let rules: Rules = {
     root,
     top: repository?.root ?? root,
@@ -183,7 +187,7 @@ export const settle = Effect.fnUntraced(function* (
     folders: yield* Effect.forEach(options.folders ?? [], (folder) => realPathOf(disk, root, expandHome(folder))),
     readable: [],
     denied: user.stores,
-    hidden: user.credentials,
+    hidden: [...user.credentials, ...(yield* areasAt(disk, root, logins, HOLDS_LOGIN))],
     revealed: [],
     protected: [],
     ignoreLists: [],

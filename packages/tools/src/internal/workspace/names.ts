@@ -1,4 +1,5 @@
 /** The names and places that are hidden or protected on every machine. Names are compared in lower case. */
+import { GIT_SETTINGS, HOLDS_LOGIN, holdsLogin, isGitConfig, PACKAGE_SETTINGS } from "./logins.ts"
 
 const words = (text: string): ReadonlyArray<string> => text.trim().split(/\s+/)
 
@@ -22,7 +23,7 @@ export const secretIn = (name: string, isFolder: boolean): string | undefined =>
 /** A file that its first bytes show to be a secret. Only one whose name suggests it is opened. */
 export interface Telltale {
   readonly name: RegExp
-  readonly start: RegExp
+  readonly start: Pick<RegExp, "test">
   readonly reason: string
 }
 
@@ -40,6 +41,8 @@ const TELLTALES: ReadonlyArray<Telltale> = [
     start: /"private_key"\s*:\s*"-----BEGIN /,
     reason: "it holds a private key",
   },
+  { name: PACKAGE_SETTINGS, start: { test: holdsLogin }, reason: HOLDS_LOGIN },
+  { name: GIT_SETTINGS, start: { test: (text) => isGitConfig(text) && holdsLogin(text) }, reason: HOLDS_LOGIN },
   // A program may keep caretwire's stores in any folder.
   {
     name: /-[0-9a-f]{24}\.log(\.|$)/,
