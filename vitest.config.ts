@@ -11,7 +11,7 @@ export default defineConfig({
     isolate: false,
     // A test that forgets its URL must not reach for the real service.
     // Nor may the developer's own permission rules decide its calls.
-    env: { CURSOR_CONFIG_DIR: join(root, "dist", "no-config"), CURSOR_BASE_URL: "http://127.0.0.1:9" },
+    env: { CURSOR_CONFIG_DIR: `${import.meta.dirname}/dist/no-config`, CURSOR_BASE_URL: "http://127.0.0.1:9" },
     globalSetup: ["scripts/scratch-data.js"],
     server: { deps: { external: [/\/dist\//] } },
     projects,
