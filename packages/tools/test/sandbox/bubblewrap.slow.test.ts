@@ -95,7 +95,7 @@ describe.runIf(hasTools)("in bubblewrap", () => {
 
   it("lets Git add, commit, stash and rebase beside hidden files that it tracks", async () => {
     const hidden = { ".env.test": "A=quince", "certs/site.key": "quince", "data/list": "quince" }
-    const { open, commit, git, at, saved } = stage({ ...hidden, ".cursorignore": "data/", a: "1\n" })
+    const { open, commit, git, at, saved } = stage({ ...hidden, ".cursorignore": "list", a: "1\n" })
     chmodSync(at("certs/site.key"), 0o755)
     // Git reads a file again that is as new as its index.
     for (const path of Object.keys(hidden)) utimesSync(at(path), 1e9 + 0.5, 1e9 + 0.5)

@@ -48,6 +48,35 @@ onUnix("gives the caller's own sandbox the judge's verdicts, and an environment 
   expect(profile.protected).toEqual(expect.arrayContaining([at(".cursorignore"), at(".cursor")]))
 })
 
+onUnix("hides settings and start-up files only if they hold a secret", async () => {
+  const secret = {
+    ".envrc": "use nix\r\nexport AWS_SECRET_ACCESS_KEY='quince'\r\n",
+    "prod.env": "\uFEFFDATABASE_URL=postgres://app:quince@db/app",
+    ".cursor/mcp.json": '{"mcpServers":{"a":{"env":{"GITHUB_TOKEN":"quince"}}}}',
+    ".npmrc": "; //example.com/:_authToken = quince\r\n",
+    ".yarnrc.yml": 'npmScopes:\n  jam:\n    npmAuthToken: "quince"\n',
+    "../home/.zshrc": "export EDITOR=vi\nexport OPENAI_API_KEY=quince\n",
+  }
+  const open = {
+    "a/.envrc": 'export API_TOKEN="$(pass show jam)"\nexport PORT=3000\n',
+    "a/example.env": "API_TOKEN=fill-me-in",
+    "a/.mcp.json": '{"mcpServers":{"a":{"headers":{"Authorization":"Bearer ${TOKEN}"}}}}',
+    "a/.npmrc": "always-auth=true\n//example.com/:_authToken=${NPM_TOKEN}\nregistry=https://example.com:8443/@jam\n",
+    "a/config": "password = any\n",
+    "../home/.bashrc": "HISTSIZE=1000\nalias ll='ls -l'\n",
+  }
+  const place = stage({ ...secret, ...open })
+  const { asked, provide } = spy()
+  const { run, workspace } = await place.open({}, provide)
+  await run("work")
+  const hidden = asked.at(-1).profile.hidden.map(({ path }) => path)
+  expect(Object.keys({ ...secret, ...open }).filter((path) => hidden.includes(place.at(path)))).toEqual(
+    Object.keys(secret),
+  )
+  const found = await Effect.runPromise(workspace.grep({ pattern: "quince|PORT" }))
+  expect(JSON.stringify(found).match(/quince|PORT=/g)).toEqual(["PORT="])
+})
+
 onUnix("finds a new hidden file at once, also in a folder that was replaced and after a flood of changes", async () => {
   const { open, at, lay } = stage({ "a/b/c/open": "", "busy/1": "", "busy/2": "", "quiet/open": "" })
   const { asked, provide } = spy()

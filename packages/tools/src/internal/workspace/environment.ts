@@ -57,6 +57,15 @@ const hasSecretName = (name: string, value: string): boolean => {
 const isSecret = (name: string, value: string): boolean =>
   hasSecretName(name, value) || looksRandom(value) || SECRET_VALUES.some((pattern) => pattern.test(value))
 
+/** `NAME=value` in a script, or `"NAME": "value"` in JSON. A value with `$` is taken from elsewhere. */
+const ASSIGNMENT = /(?:^|[\s"])([\w-]{1,128})(?:=["']?|" ?: ?")([^\n"']*)/g
+
+/** Whether a file's text gives a variable a value that looks like a secret. */
+export const setsSecret = (text: string): boolean =>
+  [...text.matchAll(ASSIGNMENT)].some(
+    ([, name = "", value = ""]) => !/[$`]/.test(value) && isSecret(name, value.trim()),
+  )
+
 /** `passed` names the variables that stay as they are. One that `variables` lacks is taken from this process. */
 export const commandEnvironment = (variables: Variables, passed: ReadonlyArray<string>): Record<string, string> => {
   const entriesOf = (from: Variables): Array<[string, string]> =>

@@ -10,6 +10,7 @@ import * as IgnoreFile from "effect/IgnoreFile"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
 import { type Area, fold, type IgnoreList, isWithin, judge, type Rules } from "./access.ts"
+import { setsSecret } from "./environment.ts"
 import { failure } from "./errors.ts"
 import { type Disk, follow, look, realPathOf, textIfAny, upFrom } from "./links.ts"
 import { HOLDS_LOGIN, holdsLogin } from "./logins.ts"
@@ -149,11 +150,19 @@ export const findUserPlaces = Effect.fnUntraced(function* (given: Disk, root: st
     Effect.option(PrivateFile.userDirectory(kind)),
   )
   const stores = [...own.flatMap(Option.toArray).map((folder) => resolve(folder)), ...Names.HOME_STORES]
+  const scripts = yield* Effect.filter(
+    Names.HOME_SCRIPTS,
+    (name) => Effect.map(textIfAny(disk, join(home, name)), (text = "") => setsSecret(text)),
+    { concurrency: "unbounded" },
+  )
   return {
     home,
     config,
     stores: yield* areasAt(disk, home, stores, Names.OWN_DATA),
-    credentials: yield* areasAt(disk, home, credentials, "it is a usual place of credentials"),
+    credentials: [
+      ...(yield* areasAt(disk, home, credentials, "it is a usual place of credentials")),
+      ...(yield* areasAt(disk, home, scripts, Names.SETS_SECRET)),
+    ],
     startup: yield* areasAt(disk, home, Names.HOME_STARTUP, Names.RUNS_LATER),
   }
 })

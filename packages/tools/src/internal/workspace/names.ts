@@ -1,4 +1,5 @@
 /** The names and places that are hidden or protected on every machine. Names are compared in lower case. */
+import { setsSecret } from "./environment.ts"
 import { GIT_SETTINGS, HOLDS_LOGIN, holdsLogin, isGitConfig, PACKAGE_SETTINGS } from "./logins.ts"
 
 const words = (text: string): ReadonlyArray<string> => text.trim().split(/\s+/)
@@ -28,6 +29,7 @@ export interface Telltale {
 }
 
 export const RUNS_LATER = "it can run code or grant permissions later"
+export const SETS_SECRET = "it sets a variable that looks like a secret"
 export const OWN_DATA = "caretwire keeps its own data there"
 
 const TELLTALES: ReadonlyArray<Telltale> = [
@@ -43,6 +45,11 @@ const TELLTALES: ReadonlyArray<Telltale> = [
   },
   { name: PACKAGE_SETTINGS, start: { test: holdsLogin }, reason: HOLDS_LOGIN },
   { name: GIT_SETTINGS, start: { test: (text) => isGitConfig(text) && holdsLogin(text) }, reason: HOLDS_LOGIN },
+  {
+    name: /^(\.envrc(\.local|\.private)?|\.dev\.vars|\.flaskenv|\.?mcp\.json|(?!example|sample|template).+\.env)$/,
+    start: { test: setsSecret },
+    reason: SETS_SECRET,
+  },
   // A program may keep caretwire's stores in any folder.
   {
     name: /-[0-9a-f]{24}\.log(\.|$)/,
@@ -103,6 +110,9 @@ export const HOME_CREDENTIALS = [
     (name) => `AppData/Roaming/${name}`,
   ),
 ]
+
+/** Below the home folder. They are hidden if they set a secret, which commands are not to get. */
+export const HOME_SCRIPTS = words(".profile .bashrc .bash_profile .bash_aliases .zshrc .zshenv .zprofile")
 
 /** Below `~/.config` and `$XDG_CONFIG_HOME`. */
 export const CONFIG_CREDENTIALS = words(`
