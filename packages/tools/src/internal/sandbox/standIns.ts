@@ -13,6 +13,7 @@ import { textIfAny } from "../workspace/links.ts"
 import { HOLDS_LOGIN, PACKAGE_SETTINGS, withoutLogins } from "../workspace/logins.ts"
 import { ignoredIn, trackedIn } from "./askGit.ts"
 
+const VARIABLES = /^\.env|\.env$|^\.flaskenv$|^\.dev\.vars$/
 const COMMENT =
   "# The real file is hidden from commands. Only the user can show it, with --reveal or the option reveal.\n"
 
@@ -34,7 +35,7 @@ export const makeStandIns = (
     const isOfGit = (path: string): boolean => logins.has(path) && !PACKAGE_SETTINGS.test(basename(path).toLowerCase())
     const ignored = yield* ignoredAmong(
       hidden.flatMap(({ path, isFolder }) =>
-        !isFolder && !isOfGit(path) && (logins.has(path) || basename(path).startsWith(".env")) ? [path] : [],
+        !isFolder && !isOfGit(path) && (logins.has(path) || VARIABLES.test(basename(path))) ? [path] : [],
       ),
     )
     const tracked = yield* trackedAmong(
