@@ -270,6 +270,8 @@ export interface ShellResult {
     | { readonly _tag: "Signaled"; readonly signal: string }
     | { readonly _tag: "TimedOut"; readonly afterMs: number }
   readonly durationMs: number
+  /** If true, a file is known to have changed while it ran. A repeat of an earlier call is then said to be out of date. */
+  readonly hasChangedFiles?: boolean
 }
 
 /** Any request to a workspace. */

@@ -54,7 +54,8 @@ class World {
     if (request._tag === "Grep") return { _tag: "Grepped", folder: "/", result: { files: [], isTruncated: false } }
     if (request._tag === "Shell") {
       const output = [{ stream: "stdout", text: this.file }]
-      return { _tag: "Ran", result: { output, exit: { _tag: "Exited", code: 0 }, durationMs: this.ran.length } }
+      const result = { output, exit: { _tag: "Exited", code: 0 }, durationMs: this.ran.length }
+      return { _tag: "Ran", result: { ...result, hasChangedFiles: request.command === "make" } }
     }
     Object.assign(this, { file: request.content, basis: request.basis })
     return { _tag: "Written", result: { diff: "a change", totalLines, bytes } }
@@ -98,6 +99,19 @@ class World {
 }
 
 describe("within one Run", () => {
+  it.each(["editToolCall", "shellToolCall", "readToolCall"])(
+    "the completion of another %s under its id leaves an edit whole",
+    (kind) => {
+      const world = new World()
+      world.edit("x", "one", "ONE")
+      world.ask(started("x", "editToolCall"), read("x"))
+      world.ask(completed("x", kind), write("x", "ONE\nTWO\n"), started("x", "editToolCall"), read("x"))
+      world.ask(completed("x", kind), write("x", "new\n"))
+      const results = world.play.recorded.filter(({ role }) => role === "tool")
+      expect(results.map(({ name, isError }) => [name, isError])).toEqual([1, 2, 3].map(() => ["edit", false]))
+    },
+  )
+
   it.each([
     ["nothing", [], 0],
     ["a heartbeat", [server.update("heartbeat")], 0],
@@ -241,12 +255,37 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect([one.basis, other.basis]).toEqual(["one\ntwo\n", "one\ntwo\n"])
   })
 
-  it("an edit that failed is made afresh, and then only once", () => {
-    const world = after([read("x")])
+  const afterFailedEdit = () => {
+    const world = new World(how)
+    world.ask(started("x", "editToolCall"), read("x"))
     world.play
       .receive(write("x", "one!\ntwo\n"))
-      .settle("x_2", "", { isError: true, builtin: { _tag: "Failed", message: "" } })
-    expect([1, 2].map(() => world.resume().edit("x", "one", "one!"))).toEqual([1, 0])
+      .settle("x", "", { isError: true, builtin: { _tag: "Failed", message: "Read it again." } })
+    return world.resume()
+  }
+
+  it("an edit that failed is repeated as failed, and the edit made in its place is made only once", () => {
+    const world = afterFailedEdit()
+    expect([world.edit("x", "one", "one!"), world.heard]).toEqual([0, expect.stringContaining("Read it again.")])
+    expect([world.edit("x", "one", "one!"), world.resume().edit("x", "one", "one!")]).toEqual([1, 0])
+  })
+
+  it.each([
+    ["in the same Run", (world) => world],
+    ["after another break", (world) => world.resume()],
+  ])("an edit that failed is made after a new read, %s", (_, then) => {
+    const world = afterFailedEdit()
+    world.ask(started("r", "readToolCall"), read("r"))
+    expect([then(world).edit("x", "one", "one!"), world.file]).toEqual([1, "one!\ntwo\n"])
+  })
+
+  it.each([
+    ["make", true],
+    ["look", false],
+  ])("a repeat is out of date after a command only if that changed a file: %s", (command, isNoted) => {
+    const world = after([tool("t")], [shell("s", command)])
+    expect([world.ask(tool("t")), world.heard.includes("out of date")]).toEqual([0, isNoted])
+    expect([world.ask(shell("s", command)), world.heard.includes("out of date")]).toEqual([0, false])
   })
 
   it("a read that is announced as one sees an earlier edit under its id", () => {

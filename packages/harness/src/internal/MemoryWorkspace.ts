@@ -138,7 +138,13 @@ export class MemoryWorkspace {
       shell: ({ command }, onOutput = () => Effect.void) =>
         Effect.flatMap(
           this.#change(command, (text) => ({ stream: "stdout", text }) as const),
-          (piece) => Effect.as(onOutput(piece), { output: [piece], exit: { _tag: "Exited", code: 0 }, durationMs: 1 }),
+          (piece) =>
+            Effect.as(onOutput(piece), {
+              output: [piece],
+              exit: { _tag: "Exited", code: 0 },
+              durationMs: 1,
+              hasChangedFiles: true,
+            }),
         ),
     }
   }

@@ -6,6 +6,14 @@ import { dice } from "../workspace/support.ts"
 import { project, skips, treeOf } from "./support.ts"
 
 describe("a turn's changes", () => {
+  it("are noted in the result of the command that made them", async () => {
+    const { turn, lay } = project({ "a.txt": "a" })
+    await turn(async ({ command }) => {
+      expect(await command(() => (lay({ "a.txt": "longer" }), {}))).toEqual({ hasChangedFiles: true })
+      expect(await command(() => ({}))).toEqual({})
+    })
+  })
+
   it("are listed, taken back and made again, whether by edits or by commands", async () => {
     const { turn, at, lay, tree, undo, redo } = project({
       "a.txt": "a\r\n",

@@ -1,5 +1,6 @@
 /** Which of a conversation's reads and writes the model knew of when it asked for a call. */
 import * as HashMap from "effect/HashMap"
+import * as Option from "effect/Option"
 import type { SeenNote } from "../../Message.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { noteOf, recall } from "../builtins/seenNotes.ts"
@@ -19,8 +20,8 @@ export interface CallSight {
 
 export class SeenFiles {
   readonly #driver: Turn
-  /** For each read of this turn, the calls that the model had asked for before it could have the result. */
-  #reads: Map<SeenNote, ReadonlySet<string>> | undefined
+  /** For each read of this turn, its id and the calls that the model had asked for before it could have the result. */
+  #reads: Map<SeenNote, { readonly id: string; readonly underWay: ReadonlySet<string> }> | undefined
 
   constructor(driver: Turn) {
     this.#driver = driver
@@ -48,16 +49,20 @@ export class SeenFiles {
   }
 
   forCall(id: string, isRead: boolean): CallSight {
+    const ownRead = Option.getOrUndefined(HashMap.get(this.#driver.state.turn.open, id))?.ownRead
     let shown: readonly [path: string, lines: ReadonlyArray<string>] | undefined
     const get: Workspace.Seen["get"] = (path) => {
-      const isTooLate = (note: SeenNote): boolean => !isRead && this.#reads?.get(note)?.has(id) === true
+      const isTooLate = (note: SeenNote): boolean => {
+        const read = isRead ? undefined : this.#reads?.get(note)
+        return read !== undefined && (read.id === ownRead || read.underWay.has(id))
+      }
       return recall([...this.#recorded(), ...this.#pending()], path, isTooLate)
     }
     return {
       seen: { get, set: (...file) => void (shown = file) },
       note: () => {
         const note = shown && noteOf(...shown, this.#recorded(), this.#pending())
-        if (note && isRead) (this.#reads ??= new Map()).set(note, this.#underWay())
+        if (note && isRead) (this.#reads ??= new Map()).set(note, { id, underWay: this.#underWay() })
         return note
       },
     }

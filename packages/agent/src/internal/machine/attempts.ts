@@ -64,6 +64,7 @@ export const opened = (draft: Draft, request: RequestFacts): State => {
       ids: EMPTY,
       reads: EMPTY,
       unwritten: NONE,
+      written: EMPTY,
       lastQuery: undefined,
       injectionId: undefined,
     },

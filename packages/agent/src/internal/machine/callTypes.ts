@@ -76,6 +76,8 @@ export interface OpenCall {
   readonly hold: Hold | undefined
   /** For a read that a write may build on, the key under which that write will look for it. */
   readonly fileKey: string | undefined
+  /** For the write of an edit, the id of its read, which has shown the model nothing. */
+  readonly ownRead: string | undefined
 }
 
 /** A call's result, and how many changes the turn had made to files by then. */
@@ -114,6 +116,8 @@ export interface Past {
   readonly lastBatch: ReadonlyMap<string, ReadonlyArray<PastCall>>
   /** The latest whole read under each id and path. */
   readonly bases: ReadonlyMap<string, { readonly basis: () => Basis; readonly isUsed: boolean }>
+  /** By path, the positions of the edits that failed. */
+  readonly failedEdits: ReadonlyMap<string, ReadonlyArray<number>>
   /** The number of the last batch, and of the changes to files. */
   readonly batch: number
   readonly changes: number

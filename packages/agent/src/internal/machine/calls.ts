@@ -15,7 +15,7 @@ import { keepRead } from "./edits.ts"
 import { countCall, countFutileRequest, countRefusal, countResult, isRefusal, type Note } from "./limits.ts"
 import { accessOf, mustWait, PLACE_KEPT_MS } from "./order.ts"
 import { changesFile, isUnannounced, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
-import { hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
+import { forgetFailedEdits, hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import * as settlements from "./settlements.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
 import type { Config, Input, TurnState } from "./types.ts"
@@ -37,6 +37,7 @@ export interface NewCall {
   readonly replacesRead?: boolean
   /** For the write of an edit, the batch in which its read was answered. */
   readonly readInBatch?: number | undefined
+  readonly ownRead?: OpenCall["ownRead"]
 }
 
 export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
@@ -61,7 +62,9 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
     dueAt: Infinity,
     hold,
     fileKey,
+    ownRead: newCall.ownRead,
   }
+  if (job._tag === "Builtin" && hold !== "announced-edit") forgetFailedEdits(draft, call)
   remember(draft, { id: call.id, kind: facts.kind, wireId, batch: facts.batch, shapes, ended: undefined })
   turn.hasOutput = true
   turn.isMidText = run.isEmpty = false

@@ -9,7 +9,9 @@ import { asEdit } from "../builtins/edits.ts"
 import type { Basis, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
 import { PLACE_KEPT_MS } from "./order.ts"
+import { releaseReads } from "./records.ts"
 import { shapeOf } from "./repeats.ts"
+import type { Announcement } from "./types.ts"
 
 const lineOf = ({ run }: RunDraft, key: string): ReadonlyArray<WholeRead> =>
   Option.getOrElse(HashMap.get(run.reads, key), () => NONE)
@@ -71,4 +73,23 @@ export const useRead = (draft: RunDraft, key: string, read: WholeRead): void => 
   run.reads = HashMap.set(run.reads, key, rest.length > 0 ? rest : [{ ...read, isUsed: true, repeats: undefined }])
   const isAwaited = (order: number): boolean => rest.some((other) => other.order === order)
   run.unwritten = run.unwritten.filter(({ fileKey, order }) => fileKey !== key || isAwaited(order))
+}
+
+/** Notes that a completion is due for an edit that has come to its write. */
+export const countWrite = ({ run }: RunDraft, wireId: string, by = 1): void => {
+  const count = Option.getOrElse(HashMap.get(run.written, wireId), () => 0) + by
+  run.written = count > 0 ? HashMap.set(run.written, wireId, count) : HashMap.remove(run.written, wireId)
+}
+
+/** A call that is completed after its read will have no write. Under a shared id, the completion may be another call's. */
+export const receiveCompletion = (draft: RunDraft, wireId: string | null, kind: Announcement["kind"]): void => {
+  const { turn, run } = draft
+  const mayBeEdit = kind === undefined || kind === "editToolCall"
+  if (wireId === null || !(mayBeEdit || kind === "readToolCall")) return
+  if (mayBeEdit && HashMap.has(run.written, wireId)) return countWrite(draft, wireId, -1)
+  const read = turn.heldReads.findLast(
+    ({ facts, hold }) => facts.wireId === wireId && (mayBeEdit || hold === "may-be-edit"),
+  )
+  releaseReads(draft, (held) => held === read)
+  if (mayBeEdit && run.unwritten.length > 0) run.unwritten = run.unwritten.filter((edit) => edit.wireId !== wireId)
 }

@@ -4,7 +4,8 @@ import type { Delta, ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
 import { announce, type CallUpdate } from "./announcements.ts"
 import { countOtherCall, endBatch, receiveCount } from "./batches.ts"
 import { interruptCalls, withdrawExec } from "./calls.ts"
-import { answer, notify, recordOpenPart, type RunDraft } from "./draft.ts"
+import { answer, EMPTY, notify, recordOpenPart, type RunDraft } from "./draft.ts"
+import { receiveCompletion } from "./edits.ts"
 import { declineOpenQueries, receiveQuery } from "./queries.ts"
 import { isUnannounced, releaseReads } from "./records.ts"
 import { wireIdOf } from "./repeats.ts"
@@ -49,6 +50,7 @@ const extendOutput = (draft: RunDraft, type: Delta["type"], text: string): void 
   run.progressAt = draft.now
   run.moves += 1
   run.hasJustRepeated = false
+  run.written = EMPTY
   if (type === "thinking") return
   turn.hasOutput = turn.isMidText = true
   run.isEmpty = false
@@ -104,12 +106,7 @@ const receiveCallUpdate = (draft: RunDraft, update: CallUpdate): void => {
   const id = announce(draft, update)
   const kind = update.value.toolCall?.tool.case
   if (update.case === "toolCallStarted" && kind !== undefined && kind !== "mcpToolCall") countOtherCall(draft, id)
-  if (update.case !== "toolCallCompleted") return
-  const { turn, run } = draft
-  const wireId = wireIdOf(id)
-  const read = turn.heldReads.findLast(({ facts }) => facts.wireId === wireId)
-  releaseReads(draft, (held) => held === read)
-  if (run.unwritten.length > 0) run.unwritten = run.unwritten.filter((edit) => edit.wireId !== wireId)
+  if (update.case === "toolCallCompleted") receiveCompletion(draft, wireIdOf(id), kind)
 }
 
 const receiveBlobRequest = (draft: RunDraft, { id, message }: AgentV1.KvServerMessage): void => {

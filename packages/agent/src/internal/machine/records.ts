@@ -141,7 +141,9 @@ export const releaseReads = (draft: Draft, isOver: (read: HeldRead) => boolean):
 export const isUnannounced = ({ hold }: HeldRead): boolean => hold === "may-be-edit"
 
 export const changesFile = (outcome: Outcome | undefined): boolean =>
-  outcome?._tag === "Deleted" || (outcome?._tag === "Written" && outcome.result.diff !== "")
+  outcome?._tag === "Deleted" ||
+  (outcome?._tag === "Written" && outcome.result.diff !== "") ||
+  (outcome?._tag === "Ran" && outcome.result.hasChangedFiles === true)
 
 /** The key under which a write finds the read that it builds on. */
 export const fileKey = (wireId: string, path: string): string => `${wireId} ${path}`
@@ -218,6 +220,12 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
   const byId = new Map<string, Array<PastCall>>()
   const lastBatch = new Map<string, Array<PastCall>>()
   const bases = new Map<string, { basis: () => Basis; isUsed: boolean }>()
+  const failedEdits = new Map<string, Array<number>>()
+  const lastVisits = new Map(
+    pairs.flatMap(({ call, batch, ended }) =>
+      call.memo?.kind === "builtin" && !ended?.settlement.neverStarted ? [[String(call.args["path"]), batch]] : [],
+    ),
+  )
   pairs.forEach(({ call, batch: first, ended = { settlement: settlements.lost, changes } }, position) => {
     const { id, memo, args } = call
     const batch = laterBatches.get(id) ?? first
@@ -229,14 +237,16 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
           : memo.wireId
     const { builtin, neverStarted = false } = ended.settlement
     const isEdit = memo?.basis !== undefined
-    // An edit that failed has asked for a new read, so it is made afresh.
-    const isVoid = neverStarted || (isEdit && builtin?._tag === "Failed")
-    const basis = (): Basis => (isEdit ? basisIn(pairs, position) : builtin && basisOf(builtin))
     const path = String(args["path"])
+    const hasFailed = isEdit && builtin?._tag === "Failed"
+    // Once the model has come back to the file, the failure must not hide the edit that is made in its place.
+    const isVoid = neverStarted || (hasFailed && (lastVisits.get(path) ?? 0) > first)
+    const basis = (): Basis => (isEdit ? basisIn(pairs, position) : builtin && basisOf(builtin))
     ids.add(id)
     if (wireId !== null && (isEdit || isWholeRead(call)))
       bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !isVoid })
     if (isVoid) return
+    if (hasFailed) push(failedEdits, path, position)
     const shapes = [...shapesOf(call, memo?.announcedOnly ?? NONE), ...(isEdit ? [editOf(path)] : [])]
     const past = { position, id, kind: memo?.kind, wireId, batch, shapes, ended, basis }
     if (wireId !== null) {
@@ -249,5 +259,5 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     if (wireId !== id) push(byId, id, past)
     if (batch === recorded.batch) for (const shape of shapes) push(lastBatch, shape, past)
   })
-  return { ids, byId, lastBatch, bases, batch: recorded.batch, changes }
+  return { ids, byId, lastBatch, bases, failedEdits, batch: recorded.batch, changes }
 }

@@ -124,6 +124,13 @@ const inEarlierRuns = (draft: RunDraft, { kind, wireId }: Asked, shape: string):
   )
 }
 
+/** An edit that failed has asked for a new read. After that read, the same edit is a new call. */
+export const forgetFailedEdits = ({ run }: RunDraft, { name, args }: ToolCallPart): void => {
+  if (name !== "read") return
+  for (const position of run.past.failedEdits.get(String(args["path"])) ?? [])
+    run.repeated = HashSet.add(run.repeated, position)
+}
+
 export const remember = ({ run }: RunDraft, known: KnownCall): void => {
   const { id, kind, wireId, shapes } = known
   run.calls = HashMap.set(run.calls, id, known)
@@ -155,6 +162,7 @@ export const NO_PAST: Past = {
   byId: new Map(),
   lastBatch: new Map(),
   bases: new Map(),
+  failedEdits: new Map(),
   batch: 0,
   changes: 0,
 }

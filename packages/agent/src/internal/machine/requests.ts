@@ -20,7 +20,7 @@ import { countToolCall } from "./batches.ts"
 import { beginCall, markRepeated, type NewCall, refuseCall, repeatCall } from "./calls.ts"
 import type { ExecRef, Hold, KnownCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
-import { keepRead, readFor, useRead } from "./edits.ts"
+import { countWrite, keepRead, readFor, useRead } from "./edits.ts"
 import { countFutileRequest, countRefusal } from "./limits.ts"
 import { fileKey, isUnannounced, releaseReads } from "./records.ts"
 import { editOf, isPast, repeatedBy, shapeOf, takeId, unannounced, wireIdOf } from "./repeats.ts"
@@ -35,10 +35,12 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   if (facts.length > 0) return answerExec(draft, exec, facts)
 
   const builtin = config.workspaceAllows && decode(sent)
+  if (builtin !== undefined && isAwaitedWrite(draft, builtin))
+    return receiveWorkspaceCall(draft, exec, builtin, UNANNOUNCED)
   const announced = takeAnnouncement(
     draft,
     callIdOf(message.value) || announcedFor(draft, builtin),
-    builtin && kindsOf(draft, builtin),
+    builtin?.wireId === undefined ? undefined : KINDS[builtin.name],
   )
   if (builtin !== undefined) return receiveWorkspaceCall(draft, exec, builtin, announced)
 
@@ -54,13 +56,11 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   else throwExec(draft, exec, reason)
 }
 
-/** How a call with an id may have been announced. The write of an edit must leave the next edit's announcement alone. */
-const kindsOf = ({ run }: RunDraft, { name, wireId }: BuiltinCall): ReadonlyArray<Kind> | undefined => {
-  if (wireId === undefined) return undefined
-  if (name === "write" && run.unwritten.some((edit) => edit.wireId === wireIdOf(wireId))) return []
-  return KINDS[name]
-}
+/** The write of an edit must leave the next edit's announcement alone. */
+const isAwaitedWrite = ({ run }: RunDraft, { name, wireId }: BuiltinCall): boolean =>
+  name === "write" && wireId !== undefined && run.unwritten.some((edit) => edit.wireId === wireIdOf(wireId))
 
+/** How a call with an id may have been announced. */
 const KINDS: Record<BuiltinCall["name"], ReadonlyArray<Kind>> = {
   read: ["readToolCall", "editToolCall"],
   ls: ["lsToolCall"],
@@ -133,6 +133,7 @@ const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.McpArgs):
 const receiveWorkspaceCall = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, announced: Announcement): void => {
   const { request } = sent
   const wireId = wireIdOf(sent.wireId)
+  if (wireId !== null && (request._tag === "Write" || request._tag === "Edit")) countWrite(draft, wireId)
   const isHalf = request._tag === "Write" || (request._tag === "Read" && mayBeginEdit(sent))
   const key = wireId !== null && isHalf ? fileKey(wireId, request.path) : undefined
   if (key !== undefined && request._tag === "Read")
@@ -217,6 +218,8 @@ const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, re
       basis: read.basis,
       replacesRead: held !== undefined,
       readInBatch: read.batch,
+      // Another call of the batch may have had it reported as a read. Only text shows that the model went on from it.
+      ownRead: read.hold && read.batch === draft.run.batchNumber && turn.openPart === undefined ? read.id : undefined,
     })
   }
   useRead(draft, key, read)

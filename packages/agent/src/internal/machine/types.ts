@@ -205,6 +205,8 @@ export interface OpenRun {
   /** By id and path, oldest first. */
   readonly reads: HashMap.HashMap<string, ReadonlyArray<WholeRead>>
   readonly unwritten: ReadonlyArray<UnwrittenEdit>
+  /** By id, how many edits have been written and not yet reported as complete. */
+  readonly written: HashMap.HashMap<string, number>
   /** What the last search or fetch was for. */
   readonly lastQuery: string | undefined
   /** The id under which the first waiting steering message was sent. */

@@ -330,7 +330,13 @@ export const following = Effect.fnUntraced(function* (folder: Folder): Effect.fn
             Effect.suspend(() => workspace.delete(request)),
           ),
         shell: (request, onOutput) =>
-          orRefuse(Effect.suspend(() => follower.command(Effect.suspend(() => workspace.shell(request, onOutput))))),
+          Effect.suspend(() => {
+            const before = follower.record.steps.length
+            return Effect.map(
+              orRefuse(follower.command(Effect.suspend(() => workspace.shell(request, onOutput)))),
+              (result) => (follower.record.steps.length > before ? { ...result, hasChangedFiles: true } : result),
+            )
+          }),
       },
       changedFiles: Effect.sync(() => changedFiles(follower.record.steps)),
       warnings: Effect.sync(() => [...follower.problems, ...unkeptWarning(follower.record.steps)]),
