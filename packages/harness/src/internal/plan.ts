@@ -42,6 +42,9 @@ const faultSteps: Record<Extract<Fault, { type: "fault" }>["kind"], ReadonlyArra
 
 const isResend = (move: Move): boolean => move.type === "call" && move.id === "repeated"
 
+const opensRunEachStep = (move: Move): boolean =>
+  move.type === "restart" || (move.type === "end-turn" && move.isImpatient === true)
+
 const isStep = (item: Step | Fault): item is Step => !isFault(item)
 
 /** One reply for each fault, and then one that goes well. */
@@ -87,7 +90,7 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     const script = scriptOf(own, index, scale)
     // If every step opens a Run, and each Run begins with old calls that count as new, the turn can never end.
     const wouldLoop =
-      find(moves, "steps") && find(own, "restart") && own.some((move) => blursIds(move) || isResend(move))
+      find(moves, "steps") && own.some(opensRunEachStep) && own.some((move) => blursIds(move) || isResend(move))
     const repeatsCalls = index % 2 === 0 && !wouldLoop
     // Later turns come first, for a client that quotes earlier prompts in its new one.
     replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls, ...styleOf(own, scale) }))
