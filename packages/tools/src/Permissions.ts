@@ -33,9 +33,9 @@ export interface Permissions {
    * Declines what a rule denies. Every other call goes on to `next`, which is `Policy.standard` by default. If a rule
    * allows the call, it no longer needs approval there. No rule gives `protected`, `network` or `unconfined`.
    */
-  readonly policy: <R = never>(next?: Policy.Policy<R>) => Policy.Policy<R>
+  readonly policy: <R = never>(next?: Policy.Policy<R>) => Policy.Policy<NoInfer<R>>
   /** Decides a fetch that a rule names, and leaves other queries to `next`. It is `undefined` if nothing could be approved. */
-  readonly approve: <R = never>(next?: Approve<R>) => Approve<R> | undefined
+  readonly approve: <R = never>(next?: Approve<R>) => Approve<NoInfer<R>> | undefined
   /** The allow rules that count. */
   readonly allow: ReadonlyArray<string>
   /** The project's files whose allow rules do not count, because the user has not trusted them as they are. */
