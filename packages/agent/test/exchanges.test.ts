@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { encodeExchanges, exchangesOf } from "../src/internal/history/exchanges.ts"
+import { encodeExchanges, exchangesOf } from "../src/internal/request/exchanges.ts"
 import { assistant, user } from "../src/Message.ts"
 
 const options = {

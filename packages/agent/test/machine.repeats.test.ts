@@ -446,13 +446,13 @@ describe("a model in a loop", () => {
 })
 
 describe("a person", () => {
-  const DEADLINE = { turnMs: 900, deadlineAt: 900, hasPolicy: true, canApprove: true }
+  const DEADLINE = { turnMs: 900, deadlineAt: 900, canApprove: true }
 
   it.each([
     ["a call", tool("a"), "CallDecided", { id: "a", decision: { _tag: "Allow" } }],
     ["a query", server.query(1, "webSearchRequestQuery"), "QueryDecided", { id: 1, isApproved: true }],
   ])("may take longer over %s than the turn's deadline, which then goes on", (_, frame, tag, decision) => {
-    const play = new Play({ ...DEADLINE, mayAskPerson: true })
+    const play = new Play({ ...DEADLINE, hasPolicy: true })
     play.now = 100
     play.receive(frame)
     while (play.now < 20_000) play.wake()
@@ -462,7 +462,9 @@ describe("a person", () => {
   })
 
   it("is not waited for when only the workspace decides", () => {
-    expect(new Play(DEADLINE).receive(tool("a")).wake().ending.error.reason._tag).toBe("Timeout")
+    const play = new Play({ ...DEADLINE, ...EVERYTHING, canAssess: true }).receive(shell("s"))
+    expect(play.of("AssessCall")).toHaveLength(1)
+    expect(play.wake().ending.error.reason._tag).toBe("Timeout")
   })
 
   it.each([

@@ -2,7 +2,7 @@ import { create, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { expect, it } from "@effect/vitest"
 import { Redacted } from "effect"
-import { scrubbingDecoder } from "../src/internal/driver/scrubbingDecoder.ts"
+import { scrubbingDecoder } from "../src/internal/driver/KnownSecrets.ts"
 import { encodeArgs } from "./support/machine.ts"
 
 const TOKEN = "a-token-that-is-long-enough"

@@ -10,17 +10,17 @@ import { recordedIn } from "../internal/machine/records.ts"
 import { NO_STEERING } from "../internal/machine/steering.ts"
 import { type InputByTag, type Rules, table } from "../internal/machine/table.ts"
 import { advance, wakeAt } from "../internal/machine/timers.ts"
-import type { Config, Input, State, Step, TurnState } from "../internal/machine/types.ts"
+import type { Config, Input, Reaction, State, TurnState } from "../internal/machine/types.ts"
 import type { Message } from "../Message.ts"
 
-export type { Command, Config, Event, Input, State, Step } from "../internal/machine/types.ts"
+export type { Command, Config, Event, Input, Reaction, State } from "../internal/machine/types.ts"
 export { wakeAt }
 
 const NOTHING_SPENT = { outputTokens: 0 }
 const NO_CHANGES = {}
 
-/** The first step. `resumed` is the history's last turn, which this one continues unless it has a prompt. */
-export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Step => {
+/** How a turn begins. `resumed` is the history's last turn, which this one continues unless it has a prompt. */
+export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Reaction => {
   const turn: TurnState = {
     config,
     clockAt: now,
@@ -58,8 +58,8 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
   return { state: connect(draft, undefined), events: draft.events, commands: draft.commands }
 }
 
-/** One step. `now` is in milliseconds, on any clock that does not go back. */
-export const transition = (state: State, input: Input, now: number): Step => {
+/** `now` is in milliseconds, on any clock that does not go back. */
+export const transition = (state: State, input: Input, now: number): Reaction => {
   if (input._tag === "Tick" && now < wakeAt(state)) return stay(state)
   const turn = advance(state, now)
   if ("run" in state) {
@@ -78,12 +78,12 @@ const follow = <Tag extends keyof InputByTag, D extends Draft, S extends State>(
   draft: D,
   input: InputByTag[Tag] & { readonly _tag: Tag },
   state: S,
-): Step => {
+): Reaction => {
   const rule = rules[input._tag]
   return rule ? { state: rule.apply(draft, input, state), events: draft.events, commands: draft.commands } : stay(state)
 }
 
-const stay = (state: State): Step => ({ state, events: [], commands: [] })
+const stay = (state: State): Reaction => ({ state, events: [], commands: [] })
 
 /** The transition that turns use. Tests wrap it, to watch it or to break it on purpose. */
 export const Transition = Context.Reference<typeof transition>("caretwire/agent/TurnMachine/Transition", {

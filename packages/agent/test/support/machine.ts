@@ -100,7 +100,7 @@ export class Play {
       maxValueDepth: 100,
       canApprove: false,
       hasPolicy: false,
-      mayAskPerson: false,
+      canAssess: false,
       canAsk: false,
       compacts: "never",
       reportsBatches: false,

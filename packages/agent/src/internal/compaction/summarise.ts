@@ -48,7 +48,7 @@ export const summarise = Effect.fnUntraced(function* <R>(
       for (const passage of piece.toReversed()) unread.push(passage)
       continue
     }
-    const { answer = reply.success.text, usage } = reply.success
+    const { answer, usage } = reply.success
     if (answer.trim() === "") return yield* noSummary()
     text = shorten(answer.trim(), Math.floor(pieceBytes / 4))
     inputTokens += usage.inputTokens ?? 0

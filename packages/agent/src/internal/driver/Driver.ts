@@ -5,26 +5,27 @@ import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import type * as Fiber from "effect/Fiber"
+import * as Fiber from "effect/Fiber"
+import * as Scope from "effect/Scope"
 import type { AgentError } from "../../AgentError.ts"
 import type { Usage } from "../../AgentEvent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
+import type { OpenTurn } from "../../Workspace.ts"
 import type { Journal } from "../history/Journal.ts"
-import type { Conclude } from "../machine/types.ts"
+import { merge } from "../history/repair.ts"
+import { inbox, type Inbox, type SteeringStatus } from "../machine/steeringInbox.ts"
+import type { Conclude, Conclusion } from "../machine/types.ts"
+import { inTime } from "../store/inTime.ts"
 import type { Plan, Services } from "../turn/plan.ts"
-import { inbox } from "../machine/steeringInbox.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import type { TurnContext } from "../turn/TurnContext.ts"
 import { Alarm, monotonicMillis } from "./Alarm.ts"
 import { Attempt } from "./Attempt.ts"
-import { conclude, type Held } from "./conclude.ts"
-import { decideCall, decideQuery } from "./decide.ts"
-import { EventBuffer } from "./EventBuffer.ts"
+import { assessCall, assessQuery, decideCall, decideQuery, runCall, saveSoon } from "./calls.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
+import { EventBuffer } from "./EventBuffer.ts"
 import { KnownSecrets } from "./KnownSecrets.ts"
-import { runCall, saveSoon } from "./runCall.ts"
 import { SeenFiles } from "./SeenFiles.ts"
-import { Senders } from "./Senders.ts"
 
 export interface Resources extends Held {
   readonly context: Context.Context<never>
@@ -51,7 +52,7 @@ export class Driver implements DriverHandle {
   readonly #senders: Senders | undefined
   #attempt: Attempt | undefined
   #calls: Map<string, Fiber.Fiber<unknown, AgentError>> | undefined
-  /** Inputs that came during a step. */
+  /** Inputs that came while another was being handled. */
   #pending: Array<TurnMachine.Input> | undefined
   #isBusy = false
   #hasSeenOutput = false
@@ -70,13 +71,13 @@ export class Driver implements DriverHandle {
     this.#senders = steering && new Senders(this, steering[inbox])
   }
 
-  start(first: TurnMachine.Step): void {
+  start(first: TurnMachine.Reaction): void {
     this.#isBusy = true
     this.#apply(first)
     this.#work(this.#pending?.shift())
   }
 
-  /** A command may report back at once. Its input then waits until the current step is complete. */
+  /** A command may report back at once. Its input then waits until the current one has been handled. */
   dispatch(input: TurnMachine.Input): void {
     if (this.#isBusy) (this.#pending ??= []).push(input)
     else this.#work(input)
@@ -101,7 +102,7 @@ export class Driver implements DriverHandle {
     this.buffer.wake()
   }
 
-  #apply({ state, events, commands }: TurnMachine.Step): void {
+  #apply({ state, events, commands }: TurnMachine.Reaction): void {
     this.state = state
     if (!this.#hasSeenOutput && (state.turn.hasOutput || state.turn.openPart !== undefined)) {
       this.#hasSeenOutput = true
@@ -132,12 +133,16 @@ export class Driver implements DriverHandle {
         return this.journal.record(command.message)
       case "Save":
         return void this.fork(saveSoon(this))
+      case "AssessCall":
+        return this.#forkCall(command.call.id, assessCall(this, command))
       case "DecideCall":
-        return this.#forkCall(command.call.id, decideCall(this, command.call, command.job))
+        return this.#forkCall(command.call.id, decideCall(this, command))
       case "RunCall":
         return this.#forkCall(command.call.id, runCall(this, command.call, command.job))
       case "StopCall":
         return this.#calls?.get(command.id)?.interruptUnsafe()
+      case "AssessQuery":
+        return attempt?.own(assessQuery(this, command.id, command.action))
       case "DecideQuery":
         return attempt?.own(decideQuery(this, command.id, command.query))
       case "AnswerSteering":
@@ -191,4 +196,100 @@ export class Driver implements DriverHandle {
   #seconds(): number {
     return (monotonicMillis(this.clock) - this.state.turn.config.startedAt) / 1000
   }
+}
+
+/** Connects a `Steering` handle to a turn, and remembers who waits for each message's fate. */
+class Senders {
+  readonly #inbox: Inbox
+  readonly #waiting = new Map<number, (status: SteeringStatus) => void>()
+
+  constructor(driver: Pick<DriverHandle, "dispatch">, inbox: Inbox) {
+    let count = 0
+    this.#inbox = inbox
+    inbox.receiver = (text, reply) => {
+      this.#waiting.set(++count, reply)
+      driver.dispatch({ _tag: "Steer", message: { id: count, text } })
+    }
+  }
+
+  answer(id: number, status: SteeringStatus): void {
+    const reply = this.#waiting.get(id)
+    this.#waiting.delete(id)
+    reply?.(status)
+  }
+
+  close(): void {
+    this.#inbox.receiver = undefined
+    for (const id of this.#waiting.keys()) this.answer(id, "undelivered")
+  }
+}
+
+const STILL_HELD = "The store did not release the conversation in time. The turn has ended without waiting for it."
+const STILL_RUNNING = "A tool was still running long after it was interrupted. The turn has ended without it."
+
+/** What a turn holds until it ends. */
+export interface Held {
+  /** Holds the conversation and `openTurn`. */
+  readonly leaseScope: Scope.Closeable | undefined
+  readonly openTurn: OpenTurn | undefined
+}
+
+/** Carries out the `Conclude` command. Whatever goes wrong is reported to the machine, which decides what it means. */
+const conclude = (
+  driver: DriverHandle,
+  { hasWorked, waitMs, renewalMs }: Conclude,
+  attempt: Attempt | undefined,
+  fibers: ReadonlySet<Fiber.Fiber<unknown, AgentError>>,
+  { leaseScope, openTurn }: Held,
+): Effect.Effect<void> => {
+  const { journal, services } = driver
+  const token = attempt?.token
+  let saveError: AgentError | undefined
+  let hasRenewedToken = false
+  let changes: Conclusion["changes"]
+  if (hasWorked) journal.markWorked()
+  const save = Effect.catch(journal.save(), (error) => Effect.sync(() => (saveError = error)))
+  const stop = Effect.suspend(() =>
+    fibers.size === 0
+      ? Effect.void
+      : Effect.timeoutOrElse(Fiber.awaitAll([...fibers]), {
+          duration: waitMs,
+          orElse: () => Effect.logWarning(STILL_RUNNING),
+        }),
+  )
+  const renew = Effect.suspend(() =>
+    renewalMs === undefined || token === undefined
+      ? Effect.void
+      : Effect.map(
+          Effect.isSuccess(Effect.timeout(services.credentials.renew(token), renewalMs)),
+          (is) => (hasRenewedToken = is),
+        ),
+  )
+  const collect = openTurn
+    ? Effect.map(Effect.all({ files: openTurn.changedFiles, warnings: openTurn.warnings }), (all) => (changes = all))
+    : Effect.void
+  const release = leaseScope
+    ? inTime(
+        Effect.suspend(() => Scope.close(leaseScope, Exit.void)),
+        driver.plan.options.deadlines.store,
+        () => Effect.logWarning(STILL_HELD),
+      )
+    : Effect.void
+  return Effect.map(
+    Effect.exit(
+      save.pipe(Effect.ensuring(stop), Effect.andThen(collect), Effect.andThen(renew), Effect.ensuring(release)),
+    ),
+    (exit) => {
+      if (Exit.isFailure(exit)) driver.dispatch({ _tag: "Defect", cause: exit.cause })
+      const messages = journal.hasOutput ? merge(journal.added) : []
+      driver.dispatch({
+        _tag: "Concluded",
+        messages,
+        requestId: attempt?.requestId ?? "",
+        saveError,
+        hasRenewedToken,
+        changes,
+      })
+    },
+  )
 }

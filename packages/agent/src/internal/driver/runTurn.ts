@@ -18,17 +18,16 @@ import * as TurnMachine from "../../shared/TurnMachine.ts"
 import type { Resolved } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import type { OpenTurn } from "../../Workspace.ts"
-import { monotonicMillis } from "./Alarm.ts"
-import type { Held } from "./conclude.ts"
-import { Driver } from "./Driver.ts"
 import { amend, invalidInput, turnTimeout } from "../errors/own.ts"
-import { lastTurn } from "../history/repair.ts"
 import { Journal } from "../history/Journal.ts"
-import { makePlan, type Plan, type Services } from "../turn/plan.ts"
+import { lastTurn } from "../history/repair.ts"
 import { inbox } from "../machine/steeringInbox.ts"
 import { appendInTime } from "../store/inTime.ts"
+import { makePlan, type Plan, type Services } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import { currentExchanges, type TurnContext } from "../turn/TurnContext.ts"
+import { monotonicMillis } from "./Alarm.ts"
+import { Driver, type Held } from "./Driver.ts"
 
 /** Only a turn that `reportsBatches` has events beyond the public ones. */
 export function runTurn(
@@ -78,7 +77,7 @@ const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Opt
 
 interface Ready extends Held {
   readonly turn: TurnContext
-  readonly first: TurnMachine.Step
+  readonly first: TurnMachine.Reaction
   readonly notices: ReadonlyArray<Notice>
 }
 
@@ -133,8 +132,8 @@ const configOf = (
     turnMs: deadlines.turn,
     startedAt,
     deadlineAt: startedAt + deadlines.turn,
-    hasPolicy: options.policy !== undefined || plan.workspace?.assess !== undefined,
-    mayAskPerson: options.policy !== undefined,
+    hasPolicy: options.policy !== undefined,
+    canAssess: plan.workspace?.assess !== undefined,
     canApprove: options.approve !== undefined,
     canAsk: options.onQuestion !== undefined,
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",

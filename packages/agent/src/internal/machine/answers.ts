@@ -1,15 +1,23 @@
-/** Gives a result to a request that waits for it, in the form that the request needs. */
+/** Gives a result to each request that waits for it, in the form that the request needs, and has the results that are ours. */
 import { create, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import { textOf } from "../../Message.ts"
+import { type Content, textOf } from "../../Message.ts"
 import * as builtinAnswer from "../builtins/answer.ts"
 import type { Outcome } from "../builtins/Call.ts"
 import type { ExecResult } from "../builtins/ExecResult.ts"
 import { toText } from "../builtins/output.ts"
 import { toolOutcome } from "../callerTools/toolOutcome.ts"
+import { INTERRUPTED, NEVER_STARTED } from "../history/repair.ts"
+import { shorten } from "../text/shorten.ts"
 import type { ExecRef, Settlement, Waiter } from "./callTypes.ts"
 import { answer, type RunDraft } from "./draft.ts"
-import type { Note } from "./limits.ts"
+
+/** What the model is told beside a result. */
+export interface Note {
+  readonly text: string
+  /** What happens to a built-in tool's success that has no room for a note. */
+  readonly ifNoRoom: "drop" | "fail-search" | "fail"
+}
 
 /** A note goes to the open Run alone, and not into the history. */
 export const reply = (draft: RunDraft, waiter: Waiter, settlement: Settlement, note?: Note): void => {
@@ -123,3 +131,44 @@ export const throwExec = (draft: RunDraft, { id }: ExecRef, error: string): void
 /** Tells the service that nothing more will come. */
 const close = (draft: RunDraft, id: number): void =>
   answer(draft, { case: "execClientControlMessage", value: { message: { case: "streamClose", value: { id } } } })
+
+export const failure = (text: string): Settlement => ({ content: [{ type: "text", text }], isError: true })
+
+type Why = NonNullable<Settlement["outcome"]>
+
+const stopped = (outcome: Why, text: string, builtin: Outcome): Settlement => ({ ...failure(text), outcome, builtin })
+
+const notRun = (outcome: Why, why: string, isByPerson = false): Settlement => {
+  const reason = `The call was not run. ${why}`
+  return stopped(outcome, reason, { _tag: "Declined", reason, ...(isByPerson && { isByPerson }) })
+}
+
+/** The results that caretwire gives in a call's place. */
+export const settlements = {
+  declined: (reason: string, isByPerson?: boolean): Settlement => notRun("declined", reason, isByPerson),
+  overLimit: (limit: number): Settlement => ({
+    ...notRun("over-limit", `The turn has reached its limit of ${limit} calls.`),
+    neverStarted: true,
+  }),
+  neverStarted: {
+    ...stopped("interrupted", NEVER_STARTED, { _tag: "Declined", reason: NEVER_STARTED }),
+    neverStarted: true,
+  },
+  /** For an announced edit whose write never came. */
+  editNotMade: { ...failure("The edit was not made."), neverStarted: true },
+  /** For a call whose process died before its result was stored. */
+  lost: failure(INTERRUPTED),
+  interrupted: { ...stopped("interrupted", INTERRUPTED, { _tag: "Interrupted" }), isInterrupted: true },
+  timedOut: (afterMs: number): Settlement => {
+    const text = `The call timed out after ${afterMs} ms and was stopped. It may or may not have taken effect.`
+    return { ...stopped("timed-out", text, { _tag: "TimedOut", afterMs }), isInterrupted: true }
+  },
+}
+
+/** The same content, or a copy whose text takes at most `bytes` in a request. Images do not count. */
+export const bounded = (content: Content, bytes: number): Content => {
+  if (bytes === Infinity) return content
+  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("")
+  const short = shorten(text, bytes)
+  return short === text ? content : [{ type: "text", text: short }, ...content.filter(({ type }) => type === "image")]
+}

@@ -2,6 +2,7 @@
 import type { ToolResult } from "../../AgentEvent.ts"
 import type { AssistantMessage, CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
+import type { Assessment } from "../../Workspace.ts"
 import type { BuiltinCall, Outcome } from "../builtins/Call.ts"
 
 /** The two ids that an exec's answer echoes. */
@@ -70,6 +71,7 @@ export interface OpenCall {
   readonly shape: string
   readonly place: Place
   readonly waiters: ReadonlyArray<Waiter>
+  readonly assessment: Assessment
   readonly phase: "deciding" | "queued" | "running"
   /** When its time limit passes. */
   readonly dueAt: number

@@ -1,4 +1,8 @@
-/** The life of a call of any kind: it is decided, waits for its turn, runs at most once, and gets exactly one result. */
+/**
+ * The life of a call of any kind: it is decided, waits for its turn, runs at most once, and gets exactly one result. The
+ * counts at the end stop a model that would never stop by itself. Each sets a verdict, and open calls finish first.
+ */
+import { isDeepStrictEqual } from "node:util"
 import * as HashMap from "effect/HashMap"
 import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
@@ -6,19 +10,31 @@ import type { ToolProgress } from "../../AgentEvent.ts"
 import type { ToolCallPart } from "../../Message.ts"
 import type { Need } from "../../Workspace.ts"
 import * as builtinAnswer from "../builtins/answer.ts"
+import { isRejection, type Outcome } from "../builtins/Call.ts"
 import { basisOf } from "../builtins/edits.ts"
-import { reply, streamToExec } from "./answers.ts"
-import { endBatch } from "./batches.ts"
+import { builtinRefused, callLimit, futileLoop, loop } from "../errors/own.ts"
+import { bounded, type Note, reply, settlements, streamToExec } from "./answers.ts"
+import * as approvals from "./approvals.ts"
+import { accessOf, endBatch, mustWait, PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
-import { countCall, countFutileRequest, countRefusal, countResult, isRefusal, type Note } from "./limits.ts"
-import { accessOf, mustWait, PLACE_KEPT_MS } from "./order.ts"
-import { changesFile, isUnannounced, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
-import { forgetFailedEdits, hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
-import * as settlements from "./settlements.ts"
+import {
+  changesFile,
+  forgetFailedEdits,
+  hasOwnId,
+  isPast,
+  isUnannounced,
+  kindOf,
+  releaseReads,
+  remember,
+  reportCall,
+  reportRejoined,
+  reportResult,
+  shapesOf,
+} from "./records.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
-import type { Config, Input, TurnState } from "./types.ts"
+import type { CallSay, Config, TurnState } from "./types.ts"
 
 export interface NewCall {
   readonly call: ToolCallPart
@@ -58,6 +74,7 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
     shape: shapes[0],
     place: { order, access: hold === "announced-edit" ? "write" : accessOf(job) },
     waiters: [waiter],
+    assessment: approvals.presumed(turn.config, job),
     phase: "deciding",
     dueAt: Infinity,
     hold,
@@ -71,8 +88,9 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   if (hold === undefined && !replacesRead) releaseReads(draft, isUnannounced)
   if (hold === undefined) reportCall(draft, call, facts)
   update(draft, open)
-  if (!isWithinLimit) giveResult(draft, open, settlements.overLimit(turn.config.limits.callsPerTurn))
-  else if (needsDecision(turn.config, open)) draft.commands.push({ _tag: "DecideCall", call, job })
+  if (!isWithinLimit) return giveResult(draft, open, settlements.overLimit(turn.config.limits.callsPerTurn))
+  const question = approvals.askAboutCall(turn.config, open)
+  if (question !== undefined) draft.commands.push(question)
   else admit(draft, open)
 }
 
@@ -83,8 +101,8 @@ const joinsBatch = ({ turn, run, now }: RunDraft, order: number): boolean =>
   order <= run.answeredAt ||
   run.unwritten.some(({ at }) => now < at + PLACE_KEPT_MS)
 
-const waitsForPerson = ({ mayAskPerson }: Config, { phase, job }: OpenCall): boolean =>
-  job._tag === "Question" ? phase === "running" : phase === "deciding" && mayAskPerson
+const waitsForPerson = ({ hasPolicy }: Config, { phase, job }: OpenCall): boolean =>
+  job._tag === "Question" ? phase === "running" : phase === "deciding" && hasPolicy
 
 /** Stores a call's new phase, or with `isOver` forgets the call, and keeps the counts of the phases. */
 const update = ({ turn }: Draft, open: OpenCall, isOver = false): void => {
@@ -142,31 +160,33 @@ export const repeatCall = (draft: RunDraft, earlier: KnownCall | PastCall, waite
   endBatch(draft)
 }
 
-const needsDecision = ({ hasPolicy, tools, workspaceAllows }: Config, { call, job }: OpenCall): boolean => {
-  if (job._tag === "Question") return false
-  if (hasPolicy) return true
-  if (job._tag === "Tool") return Boolean(tools.get(call.name)?.needsApproval)
-  return job.builtin.access !== "read" && !workspaceAllows?.includes(job.builtin.access)
-}
-
 const openCall = ({ turn }: Draft, id: string, phase: OpenCall["phase"]): OpenCall | undefined => {
   const open = Option.getOrUndefined(HashMap.get(turn.open, id))
   return open?.phase === phase ? open : undefined
 }
 
-export const decideCall = (
-  draft: Draft,
-  { id, decision, granted, failure }: Extract<Input, { _tag: "CallDecided" }>,
-): void => {
-  const open = openCall(draft, id, "deciding")
-  if (open === undefined) return
-  draft.turn.verdict ??= failure
-  if (decision._tag === "Allow") admit(draft, granted ? { ...open, job: withGrant(open.job, granted) } : open)
-  else giveResult(draft, open, settlements.declined(decision.reason, decision.isByPerson))
+export const decideCall = (draft: Draft, say: { readonly id: string } & CallSay): void => {
+  const before = openCall(draft, say.id, "deciding")
+  if (before === undefined) return
+  const open = "assessment" in say && say.assessment ? { ...before, assessment: say.assessment } : before
+  const next =
+    "decision" in say
+      ? approvals.rule(say.decision, open.assessment)
+      : approvals.weigh(draft.turn.config, open, say.toolAsks)
+  switch (next._tag) {
+    case "DecideCall":
+      update(draft, open)
+      return void draft.commands.push(next)
+    case "Allow":
+      return admit(draft, { ...open, job: withGrant(open.job, next.granted) })
+    case "Decline":
+      draft.turn.verdict ??= next.failure
+      return giveResult(draft, open, settlements.declined(next.reason, next.isByPerson))
+  }
 }
 
 const withGrant = (job: Job, granted: ReadonlyArray<Need>): Job => {
-  if (job._tag !== "Builtin") return job
+  if (job._tag !== "Builtin" || granted.length === 0) return job
   const request = { ...job.builtin.request, granted }
   return { ...job, builtin: { ...job.builtin, request } }
 }
@@ -223,7 +243,7 @@ export const settleCall = (draft: Draft, id: string, settlement: Settlement): vo
   const open = openCall(draft, id, "running")
   if (open === undefined) return
   const { resultBytes = Infinity } = draft.turn.config.limits
-  const content = settlements.bounded(settlement.content, resultBytes)
+  const content = bounded(settlement.content, resultBytes)
   // The service gets a built-in tool's answer whole. Only the history's copy is cut.
   if (content !== settlement.content && open.job._tag === "Tool") {
     const advice = "Raise limits.resultBytes to send more."
@@ -307,4 +327,59 @@ const rememberResult = (draft: RunDraft, open: OpenCall, settlement: Settlement)
       order: place.order + index / open.waiters.length,
     }),
   )
+}
+
+const MAX_REFUSALS = 12
+/** The model is warned when this many equal calls are left. */
+const WARNING_AHEAD = 5
+
+/** Counts a refused request for a built-in tool. */
+export const countRefusal = ({ turn }: Draft): void => {
+  if (turn.refusals < MAX_REFUSALS) turn.refusals += 1
+  else turn.verdict ??= builtinRefused(MAX_REFUSALS, turn.config.workspaceAllows !== undefined)
+}
+
+/** A person who says no is there to stop the turn, so that is not counted. */
+const isRefusal = (outcome: Outcome | undefined): boolean =>
+  outcome !== undefined && isRejection(outcome) && !(outcome._tag === "Declined" && outcome.isByPerson)
+
+/** Counts a new call, and says whether it may run. */
+const countCall = ({ turn }: Draft): boolean => {
+  const { callsPerTurn } = turn.config.limits
+  turn.futileInRow = 0
+  if (++turn.callCount <= callsPerTurn) return true
+  turn.verdict ??= callLimit(callsPerTurn)
+  return false
+}
+
+const warning = (count: number, limit: number): Note | undefined => {
+  const first = Math.max(2, limit - WARNING_AHEAD)
+  if (count < first) return undefined
+  return {
+    text: `You have asked for the same thing ${count} times in a row, with the same result. Do something else, or the turn will be stopped at ${limit}.`,
+    ifNoRoom: count === first ? "fail" : "drop",
+  }
+}
+
+/** Counts a call's result towards a loop, and gives the warning that is due. Calls that poll would be exempted here. */
+const countResult = ({ turn }: Draft, { shape }: OpenCall, { content, isError }: Settlement): Note | undefined => {
+  const { streak, config } = turn
+  const { equalCalls } = config.limits
+  const isSame = streak?.shape === shape && streak.isError === isError && isDeepStrictEqual(streak.content, content)
+  const count = isSame ? streak.count + 1 : 1
+  turn.streak = { shape, content, isError, count }
+  if (count >= equalCalls) turn.verdict ??= loop(equalCalls)
+  return warning(count, equalCalls)
+}
+
+/**
+ * Counts a request that is answered without becoming a call, such as a repeat or one for an unknown tool. These have a
+ * count of their own, so that a few of them take nothing from a small limit.
+ */
+export const countFutileRequest = ({ turn }: Draft): Note | undefined => {
+  const { callsPerTurn, equalCalls } = turn.config.limits
+  if (++turn.futileRequests > Math.max(callsPerTurn, MAX_REFUSALS)) turn.verdict ??= callLimit(callsPerTurn)
+  const inRow = Math.max(equalCalls, MAX_REFUSALS)
+  if (++turn.futileInRow >= inRow) turn.verdict ??= futileLoop(inRow)
+  return warning(turn.futileInRow, inRow)
 }

@@ -5,8 +5,7 @@
 import * as HashMap from "effect/HashMap"
 import type { Mutable } from "effect/Types"
 import type { Notice } from "../../AgentEvent.ts"
-import { toolWrittenAsText } from "./textCalls.ts"
-import type { Command, Event, OpenRun, Outgoing, TurnState } from "./types.ts"
+import type { Command, Config, Event, OpenRun, Outgoing, TurnState } from "./types.ts"
 
 /** Effect makes a new one at each call, and an idle turn holds several. */
 export const EMPTY: HashMap.HashMap<string, never> = HashMap.empty()
@@ -52,4 +51,27 @@ export const recordOpenPart = (draft: Draft): void => {
 export const closeRun = (draft: Draft, sendsCancel: boolean): void => {
   draft.commands.push({ _tag: "Close", sendsCancel })
   draft.run = undefined
+}
+
+/** Models sometimes imitate a call in their text, with these markers. It is never run, but the caller should hear of it. */
+const MARKER =
+  /\[TOOL_CALLS?\]|\[tool[ _]call:|<\|?(?:[\w-]{1,20}:)?(?:tool_call|tool_use|function_call|invoke|function=)|<[|｜]tool.call.begin[|｜]>|\bto=functions\./gi
+
+/** How far after its marker a call's name may stand. */
+const REACH = 200
+
+const BUILT_IN = /^(?:read|ls|grep|glob|edit|write|delete|shell|bash)$/i
+
+/** The name of an offered tool that `text` spells out a call to. */
+const toolWrittenAsText = (text: string, { tools, workspaceAllows }: Config): string | undefined => {
+  if (tools.size === 0 && workspaceAllows === undefined) return undefined
+  for (const { 0: marker, index } of text.matchAll(MARKER)) {
+    const start = index + marker.length
+    for (const word of text.slice(start, start + REACH).match(/[\w.-]+/g) ?? []) {
+      const tool = tools.get(word.replace(/^functions\./, ""))
+      if (tool !== undefined) return tool.name
+      if (workspaceAllows !== undefined && BUILT_IN.test(word)) return word
+    }
+  }
+  return undefined
 }

@@ -6,11 +6,10 @@ import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import type { BuiltinCall } from "../builtins/Call.ts"
 import { asEdit } from "../builtins/edits.ts"
+import { PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
-import { PLACE_KEPT_MS } from "./order.ts"
-import { releaseReads } from "./records.ts"
-import { shapeOf } from "./repeats.ts"
+import { releaseReads, shapeOf } from "./records.ts"
 import type { Announcement } from "./types.ts"
 
 const lineOf = ({ run }: RunDraft, key: string): ReadonlyArray<WholeRead> =>

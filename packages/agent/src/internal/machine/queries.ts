@@ -2,10 +2,11 @@
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Query } from "../../Turn.ts"
-import { answer, type RunDraft, notify } from "./draft.ts"
-import { countFutileRequest } from "./limits.ts"
+import { askAboutQuery } from "./approvals.ts"
+import { countFutileRequest } from "./calls.ts"
+import { answer, notify, type RunDraft } from "./draft.ts"
 import { receiveQuestion } from "./requests.ts"
-import type { OpenQuery } from "./types.ts"
+import type { OpenQuery, QuerySay } from "./types.ts"
 
 type Response = NonNullable<MessageInitShape<typeof AgentV1.InteractionResponseSchema>["result"]>
 
@@ -15,12 +16,17 @@ const approved = { result: { case: "approved", value: {} } } as const
 
 export const receiveQuery = (draft: RunDraft, { id, query }: AgentV1.InteractionQuery): void => {
   const ask = (response: OpenQuery["response"], kind: Query["kind"], subject?: string): void => {
-    const isSameAsLast = subject !== undefined && subject === draft.run.lastQuery
-    if (!draft.turn.config.canApprove || draft.run.drainUntil !== undefined)
-      return decide(draft, { id, response, isSameAsLast }, false)
+    const open = {
+      id,
+      response,
+      query: { kind, subject },
+      isSameAsLast: subject !== undefined && subject === draft.run.lastQuery,
+    }
+    const question = askAboutQuery(draft.turn.config, id, open.query)
+    if (question === undefined || draft.run.drainUntil !== undefined) return decide(draft, open, false)
     draft.run.lastQuery = subject
-    draft.run.queries = [...draft.run.queries, { id, response, isSameAsLast }]
-    draft.commands.push({ _tag: "DecideQuery", id, query: { kind, subject } })
+    draft.run.queries = [...draft.run.queries, open]
+    draft.commands.push(question)
   }
   if (query.case !== "askQuestionInteractionQuery") draft.run.moves += 1
   switch (query.case) {
@@ -48,16 +54,17 @@ export const receiveQuery = (draft: RunDraft, { id, query }: AgentV1.Interaction
   }
 }
 
-/** The caller has decided. */
-export const settleQuery = (draft: RunDraft, id: number, isApproved: boolean): void => {
-  const query = draft.run.queries.find((open) => open.id === id)
-  if (query === undefined) return
-  draft.run.queries = draft.run.queries.filter((open) => open !== query)
-  decide(draft, query, isApproved)
+export const settleQuery = (draft: RunDraft, say: { readonly id: number } & QuerySay): void => {
+  const open = draft.run.queries.find(({ id }) => id === say.id)
+  if (open === undefined) return
+  const question = "assessment" in say && askAboutQuery(draft.turn.config, open.id, open.query, say.assessment)
+  if (question) return void draft.commands.push(question)
+  draft.run.queries = draft.run.queries.filter((other) => other !== open)
+  decide(draft, open, "isApproved" in say && say.isApproved)
 }
 
 export const declineOpenQueries = (draft: RunDraft): void => {
-  for (const { id } of draft.run.queries) settleQuery(draft, id, false)
+  for (const { id } of draft.run.queries) settleQuery(draft, { id, isApproved: false })
 }
 
 const decide = (draft: RunDraft, { id, response, isSameAsLast }: OpenQuery, isApproved: boolean): void => {

@@ -13,17 +13,33 @@ import type { BuiltinCall } from "../builtins/Call.ts"
 import { decode } from "../builtins/decode.ts"
 import { asEdit, asRead, basisOf, mayBeginEdit } from "../builtins/edits.ts"
 import { inquiries, lookUp, refusals } from "../builtins/refusals.ts"
-import { announcedFor, type Kind, takeAnnouncement, UNANNOUNCED } from "./announcements.ts"
+import { readArguments } from "../callerTools/arguments.ts"
 import { answerExec, answerQuestion, answerToolExec, throwExec } from "./answers.ts"
-import { readArguments } from "./arguments.ts"
-import { countToolCall } from "./batches.ts"
-import { beginCall, markRepeated, type NewCall, refuseCall, repeatCall } from "./calls.ts"
+import { announcedFor, countToolCall, type Kind, takeAnnouncement, UNANNOUNCED } from "./batches.ts"
+import {
+  beginCall,
+  countFutileRequest,
+  countRefusal,
+  markRepeated,
+  type NewCall,
+  refuseCall,
+  repeatCall,
+} from "./calls.ts"
 import type { ExecRef, Hold, KnownCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
 import { countWrite, keepRead, readFor, useRead } from "./edits.ts"
-import { countFutileRequest, countRefusal } from "./limits.ts"
-import { fileKey, isUnannounced, releaseReads } from "./records.ts"
-import { editOf, isPast, repeatedBy, shapeOf, takeId, unannounced, wireIdOf } from "./repeats.ts"
+import {
+  editOf,
+  fileKey,
+  isPast,
+  isUnannounced,
+  releaseReads,
+  repeatedBy,
+  shapeOf,
+  takeId,
+  unannounced,
+  wireIdOf,
+} from "./records.ts"
 import type { Announcement, Config } from "./types.ts"
 
 export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): void => {

@@ -26,7 +26,7 @@ export type Rules<D, S> = {
   }
 }
 
-type Act<Tag extends keyof InputByTag, D = Draft> = (draft: D, input: InputByTag[Tag]) => void
+type Act<Tag extends keyof InputByTag> = (draft: Draft, input: InputByTag[Tag]) => void
 type Apply<Tag extends keyof InputByTag> = (draft: RunDraft, input: InputByTag[Tag]) => State
 
 /** Does something on the open stream, and goes on. */
@@ -75,9 +75,7 @@ const pressure = onRun<InputByTag["Pressure"]>(({ run, now }, { isPaused }) => {
   if (run.drainUntil !== undefined) run.drainUntil = now + DRAIN_MS
 })
 
-const decided: Act<"CallDecided"> = (draft, input) => decideCall(draft, input)
 const settled: Act<"CallSettled"> = (draft, { id, settlement }) => settleCall(draft, id, settlement)
-const queryDecided: Act<"QueryDecided", RunDraft> = (draft, { id, isApproved }) => settleQuery(draft, id, isApproved)
 const steer: Act<"Steer"> = (draft, { message }) => steering.enqueue(draft, message)
 const tooLateToSteer: Act<"Steer"> = (draft, { message }) => steering.report(draft, message, "undelivered")
 
@@ -146,10 +144,10 @@ export const table: Readonly<Table> = {
     Received: { to: ["Answering", "Streaming", "Draining", "Closing"], apply: received },
     Written: { to: ["Answering"], apply: written },
     Pressure: { to: ["Answering"], apply: pressure },
-    CallDecided: { to: ["Answering", "Streaming", "Closing"], apply: onRun(decided) },
+    CallDecided: { to: ["Answering", "Streaming", "Closing"], apply: onRun(decideCall) },
     CallProgressed: { to: ["Answering"], apply: onRun(progressCall) },
     CallSettled: { to: ["Answering", "Streaming", "Closing"], apply: onRun(settled) },
-    QueryDecided: { to: ["Answering", "Streaming"], apply: onRun(queryDecided) },
+    QueryDecided: { to: ["Answering", "Streaming"], apply: onRun(settleQuery) },
     Steer: { to: ["Answering"], apply: onRun(steer) },
     Closed: { to: ["Settling", "BackingOff", "Closing"], apply: closedEarly },
     Broke: { to: ["Settling", "BackingOff", "Closing"], apply: brokeEarly },
@@ -172,7 +170,7 @@ export const table: Readonly<Table> = {
     ...aborts,
   },
   Settling: {
-    CallDecided: { to: ["Settling", "BackingOff", "Closing"], apply: onBreak(decided) },
+    CallDecided: { to: ["Settling", "BackingOff", "Closing"], apply: onBreak(decideCall) },
     CallProgressed: { to: ["Settling"], apply: inPlace(progressCall) },
     CallSettled: { to: ["Settling", "BackingOff", "Closing"], apply: onBreak(settled) },
     Steer: { to: ["Settling"], apply: inPlace(steer) },

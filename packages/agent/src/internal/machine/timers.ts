@@ -1,8 +1,8 @@
 /** The turn's clocks. The state says when it next needs a tick, so a delta never has to touch a timer. */
 import * as HashMap from "effect/HashMap"
 import type { Mutable } from "effect/Types"
+import { placeLapsesAt } from "./batches.ts"
 import type { RunDraft } from "./draft.ts"
-import { placeLapsesAt } from "./order.ts"
 import type { OpenRun, Outgoing, State, TurnState } from "./types.ts"
 
 export const HEARTBEAT_MS = 5000

@@ -9,11 +9,11 @@ import type * as HashSet from "effect/HashSet"
 import type { AgentError } from "../../AgentError.ts"
 import type { AgentEvent, Compacted, Remedy, ToolProgress, Usage } from "../../AgentEvent.ts"
 import type { Message, ToolCallPart } from "../../Message.ts"
-import type { Decision } from "../../Policy.ts"
+import type * as Policy from "../../Policy.ts"
 import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
 import type { Resolved } from "../../shared/TurnOptions.ts"
-import type { ChangedFile, Need, Permission } from "../../Workspace.ts"
+import type { Action, Assessment, ChangedFile, Permission } from "../../Workspace.ts"
 import type { RequestChanges, RequestFacts } from "../errors/facts.ts"
 import type { SteeringStatus } from "./steeringInbox.ts"
 import type {
@@ -47,9 +47,10 @@ export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   /** When the turn began, and when its own deadline passes if it never waits for a person. */
   readonly startedAt: number
   readonly deadlineAt: number
+  /** If true, a call's decision is the caller's, and may take a person's time. */
   readonly hasPolicy: boolean
-  /** If true, a decision is the caller's, and may take a person's time. */
-  readonly mayAskPerson: boolean
+  /** If true, the workspace has a say on each action. */
+  readonly canAssess: boolean
   readonly canApprove: boolean
   readonly canAsk: boolean
   readonly compacts: "never" | "once" | "repeatedly"
@@ -153,6 +154,7 @@ export interface Batch {
 /** A query that the caller is deciding. */
 export interface OpenQuery {
   readonly id: number
+  readonly query: Query
   readonly response:
     | "webSearchRequestResponse"
     | "webFetchRequestResponse"
@@ -259,6 +261,14 @@ export interface Conclusion {
     | undefined
 }
 
+/** The answer to `AssessCall` or to `DecideCall`. There is no decision if either failed. */
+export type CallSay =
+  | { readonly assessment: Assessment | undefined; readonly toolAsks: boolean }
+  | { readonly decision: Policy.Decision | undefined }
+
+/** The answer to `AssessQuery` or to `DecideQuery`. */
+export type QuerySay = { readonly assessment: Assessment } | { readonly isApproved: boolean }
+
 /** Something that happened. */
 export type Input =
   | { readonly _tag: "Compacted"; readonly report: Compacted }
@@ -268,18 +278,10 @@ export type Input =
   | { readonly _tag: "Written" }
   /** Reading has stopped for a slow consumer, or has started again. */
   | { readonly _tag: "Pressure"; readonly isPaused: boolean }
-  | {
-      readonly _tag: "CallDecided"
-      readonly id: string
-      readonly decision: Decision
-      /** What an allowed request carries to the workspace. */
-      readonly granted?: ReadonlyArray<Need>
-      /** Ends the turn, once its open calls have ended. */
-      readonly failure?: AgentError
-    }
+  | ({ readonly _tag: "CallDecided"; readonly id: string } & CallSay)
   | ({ readonly _tag: "CallProgressed" } & Pick<ToolProgress, "id" | "kind" | "text">)
   | { readonly _tag: "CallSettled"; readonly id: string; readonly settlement: Settlement }
-  | { readonly _tag: "QueryDecided"; readonly id: number; readonly isApproved: boolean }
+  | ({ readonly _tag: "QueryDecided"; readonly id: number } & QuerySay)
   | { readonly _tag: "Steer"; readonly message: SteeringMessage }
   /** The stream ended with a clean end-stream frame. */
   | { readonly _tag: "Closed" }
@@ -305,6 +307,13 @@ export interface Conclude {
   readonly renewalMs: number | undefined
 }
 
+/** Asks the policy, with the diff that the call would make. */
+export interface DecideCall {
+  readonly _tag: "DecideCall"
+  readonly call: Policy.Call
+  readonly job: Job
+}
+
 /** Something for the driver to do. */
 export type Command =
   /** Builds a request from the transcript and opens a stream. */
@@ -320,10 +329,12 @@ export type Command =
   | { readonly _tag: "Record"; readonly message: Message }
   /** Saves the transcript now, since no call may follow that would. */
   | { readonly _tag: "Save" }
-  /** Asks the policy. */
-  | { readonly _tag: "DecideCall"; readonly call: ToolCallPart; readonly job: Job }
+  /** Finds out what the workspace says of `action`, and whether the caller's tool asks for approval. */
+  | { readonly _tag: "AssessCall"; readonly call: ToolCallPart; readonly job: Job; readonly action: Action | undefined }
+  | DecideCall
   | { readonly _tag: "RunCall"; readonly call: ToolCallPart; readonly job: Job }
   | { readonly _tag: "StopCall"; readonly id: string }
+  | { readonly _tag: "AssessQuery"; readonly id: number; readonly action: Action }
   | { readonly _tag: "DecideQuery"; readonly id: number; readonly query: Query }
   | { readonly _tag: "AnswerSteering"; readonly id: number; readonly status: SteeringStatus }
   | Conclude
@@ -335,8 +346,8 @@ export type Command =
 /** `batch` is only for `Steps`. It follows each input that shows the service at work while calls are open. */
 export type Event = AgentEvent | { readonly type: "batch"; readonly status: BatchStatus }
 
-/** The outcome of one input. */
-export interface Step {
+/** What the machine makes of one input. */
+export interface Reaction {
   readonly state: State
   readonly events: ReadonlyArray<Event>
   readonly commands: ReadonlyArray<Command>

@@ -6,7 +6,7 @@ import type * as Turn from "../../Turn.ts"
 import { modelView } from "../history/view.ts"
 import type { Journal } from "../history/Journal.ts"
 import type { Plan, Services } from "./plan.ts"
-import { type Exchange, exchangesOf } from "../history/exchanges.ts"
+import { type Exchange, exchangesOf } from "../request/exchanges.ts"
 
 /** What the parts of a running turn share. */
 export interface TurnContext {

@@ -54,11 +54,7 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
   run: (options: Turn.Options) => Effect.Effect<Finish, AgentError, R>,
   options: Turn.Options,
   { schema, jsonSchema, repairs = DEFAULT_REPAIRS }: Structure<S>,
-): Effect.fn.Return<
-  Finish & { readonly answer: string; readonly value: S["Type"] },
-  AgentError,
-  R | S["DecodingServices"]
-> {
+): Effect.fn.Return<Finish & { readonly value: S["Type"] }, AgentError, R | S["DecodingServices"]> {
   if (!Number.isSafeInteger(repairs) || repairs < 0)
     return yield* invalidInput("repairs must be a whole number from 0.")
   const shown = yield* Effect.try({
@@ -77,7 +73,7 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
         ? error
         : amend(error, { partial: error.partial ? join(before, error.partial) : before }),
     )
-    const { answer = finish.text, requestId } = finish
+    const { answer, requestId } = finish
     sum = join(sum, finish)
     if (finish.changedFiles) changed = { changedFiles: joinChanges(changed.changedFiles ?? [], finish.changedFiles) }
     const decoded = yield* Effect.result(decode(jsonIn(answer)))

@@ -1,4 +1,7 @@
-/** Runs a call: one of the caller's tools, a request to the workspace, or a question. Whatever it does, it gets a result. */
+/**
+ * Carries out the machine's commands about calls and queries: it gathers what a decision needs, asks the caller, and runs
+ * a tool, a request to the workspace or a question. Whatever the caller's code does, the machine gets an answer.
+ */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -7,17 +10,98 @@ import type { AgentError } from "../../AgentError.ts"
 import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
+import type { Query } from "../../Turn.ts"
+import type { Action, Assessment } from "../../Workspace.ts"
+import { type Output, output, Reporter } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
+import { failure } from "../machine/answers.ts"
 import { waitingIds } from "../machine/calls.ts"
 import type { Job, Settlement } from "../machine/callTypes.ts"
+import type { CallSay, Command, DecideCall, QuerySay } from "../machine/types.ts"
 import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
-import { type Output, output, Reporter } from "../callerTools/toolOutput.ts"
-import { asEffect, copyOf, recover } from "./callbacks.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
-import { serve } from "./workspaceCall.ts"
+import { previewCall, serve } from "./workspaceCall.ts"
 
-const failure = (text: string): Settlement => ({ content: [{ type: "text", text }], isError: true })
+/** The copy is made here, where a malformed assessment fails the call and not the machine. */
+const assess = ({ plan }: DriverHandle, action: Action): Effect.Effect<Assessment, unknown> =>
+  Effect.map(
+    Effect.suspend(() => plan.workspace?.assess?.(action) ?? Effect.die("The workspace gave no assessment.")),
+    ({ needs, denial, caution, path }) => ({ needs: denial === undefined ? [...needs] : [], denial, caution, path }),
+  )
+
+const reportOnCall = (
+  driver: DriverHandle,
+  { id, name }: Pick<ToolCallPart, "id" | "name">,
+  ask: Effect.Effect<CallSay, unknown>,
+): Effect.Effect<void> =>
+  ask.pipe(
+    recover((cause) =>
+      Effect.as(
+        Cause.hasInterruptsOnly(cause)
+          ? Effect.void
+          : Effect.logError(`The policy failed on a call to ${name}.`, cause),
+        { decision: undefined },
+      ),
+    ),
+    Effect.map((say) => driver.dispatch({ _tag: "CallDecided", id, ...say })),
+  )
+
+export const assessCall = (
+  driver: DriverHandle,
+  { call, job, action }: Extract<Command, { _tag: "AssessCall" }>,
+): Effect.Effect<void> =>
+  reportOnCall(
+    driver,
+    call,
+    Effect.gen(function* () {
+      const assessment = action && (yield* assess(driver, action))
+      const asks =
+        job._tag === "Tool" && assessment?.denial === undefined && driver.plan.tools.get(call.name)?.needsApproval
+      const answer = typeof asks === "function" ? yield* asEffect(asks(copyOf(call.args), { id: call.id })) : asks
+      return { assessment, toolAsks: Boolean(answer) }
+    }),
+  )
+
+export const decideCall = (driver: DriverHandle, { call, job }: DecideCall): Effect.Effect<void> =>
+  reportOnCall(
+    driver,
+    call,
+    Effect.gen(function* () {
+      const {
+        workspace,
+        options: { policy },
+      } = driver.plan
+      const diff =
+        workspace && job._tag === "Builtin" ? yield* previewCall(driver, workspace, job.builtin.request) : undefined
+      const asked = { ...call, args: copyOf(call.args), ...(diff !== undefined && { diff }) }
+      return { decision: policy && (yield* asEffect(policy(asked))) }
+    }),
+  )
+
+const reportOnQuery = (driver: DriverHandle, id: number, ask: Effect.Effect<QuerySay, unknown>): Effect.Effect<void> =>
+  ask.pipe(
+    recover(() => Effect.succeed({ isApproved: false })),
+    Effect.map((say) => driver.dispatch({ _tag: "QueryDecided", id, ...say })),
+  )
+
+export const assessQuery = (driver: DriverHandle, id: number, action: Action): Effect.Effect<void> =>
+  reportOnQuery(
+    driver,
+    id,
+    Effect.map(assess(driver, action), (assessment) => ({ assessment })),
+  )
+
+export const decideQuery = (driver: DriverHandle, id: number, query: Query): Effect.Effect<void> =>
+  reportOnQuery(
+    driver,
+    id,
+    Effect.gen(function* () {
+      const { approve } = driver.plan.options
+      const answer: unknown = approve && (yield* asEffect(approve(query)))
+      return { isApproved: answer === true }
+    }),
+  )
 
 /** What a tool throws may hold secrets, so the model gets none of it. */
 const DEFECT = failure("The tool failed unexpectedly.")
@@ -29,7 +113,7 @@ const save = (driver: DriverHandle): Effect.Effect<void, AgentError> =>
   })
 
 /**
- * Saves once the driver has finished its step, whose records may still be to come. What fails to be saved here is saved,
+ * Saves once the driver has handled its input, whose records may still be to come. What fails to be saved here is saved,
  * or reported, at the end of the turn.
  */
 export const saveSoon = (driver: DriverHandle): Effect.Effect<void> =>
@@ -101,3 +185,17 @@ const ask = (handler: Question.Handler, form: Question.Form): Effect.Effect<Sett
     if (answers.length === 0) return failure("The user gave no answer. Go on without one.")
     return { content: output(answers).content, isError: false, answers }
   })
+
+/** The transcript holds the arguments too, so a callback that changes its own must not change those. */
+const copyOf = (args: Schema.JsonObject): Schema.JsonObject =>
+  Object.values(args).some((value) => typeof value === "object") ? structuredClone(args) : { ...args }
+
+/** An untyped callback may return a plain value or a Promise. */
+const asEffect = <A>(returned: Effect.Effect<A, unknown>): Effect.Effect<A, unknown> =>
+  Effect.isEffect(returned) ? returned : Effect.promise(async (): Promise<A> => returned)
+
+/** Like `catchCause`, but also for a finalizer that throws after an interruption, which would pass for a defect of ours. */
+const recover =
+  <B>(handle: (cause: Cause.Cause<unknown>) => Effect.Effect<B>) =>
+  <A>(effect: Effect.Effect<A, unknown>): Effect.Effect<A | B> =>
+    Effect.uninterruptibleMask((restore) => Effect.catchCause(restore(effect), handle))

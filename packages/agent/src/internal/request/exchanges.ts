@@ -3,12 +3,12 @@
  * to turn, so an exchange that has not changed is not normalised, encoded or hashed again.
  */
 import type { Message, ToolCallPart } from "../../Message.ts"
-import { isBlank, normalise, type Normalised, safeCallId } from "./repair.ts"
-import type { Blobs } from "../request/blobs.ts"
-import { cutResults } from "../request/cutResults.ts"
-import { historyEntries, type RootEntries } from "../request/rootMessages.ts"
+import { isBlank, normalise, type Normalised, safeCallId } from "../history/repair.ts"
+import type { Blobs } from "./blobs.ts"
+import { cutResults } from "./cutResults.ts"
+import { historyEntries, type RootEntries } from "./rootMessages.ts"
 import { type Naming, replayedName } from "../callerTools/toolNames.ts"
-import { turnIds, type TurnsOptions } from "../request/turns.ts"
+import { turnIds, type TurnsOptions } from "./turns.ts"
 
 /** An exchange in wire form. */
 export interface Encoded {

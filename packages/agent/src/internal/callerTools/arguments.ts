@@ -7,14 +7,13 @@ import * as Value from "@caretwire/protocol/Value"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import type { Json, JsonObject } from "effect/Schema"
-import type { Announcement } from "./types.ts"
 
 type Alternatives = ReadonlyArray<Readonly<Record<PropertyKey, unknown>>>
 
 /** The arguments, or why there are none. The exec's own win over announced ones, which fill its gaps. */
 export const readArguments = (
   sent: Readonly<Record<string, Uint8Array>>,
-  announced: Announcement,
+  announced: { readonly args: typeof sent; readonly argsText: string },
   schema: unknown,
   maxDepth: number,
 ): Result.Result<JsonObject, string> => {

@@ -1,0 +1,81 @@
+/**
+ * What needs approval, and what an answer to it means, for calls and for the service's web queries. The workspace is heard
+ * first, and its denial is final. Then the caller's policy decides a call, and its `approve` a query. The driver only
+ * carries the questions and the answers.
+ */
+import type { AgentError } from "../../AgentError.ts"
+import * as Policy from "../../Policy.ts"
+import type { Query } from "../../Turn.ts"
+import type { Action, Assessment, Need } from "../../Workspace.ts"
+import { noSandbox } from "../errors/own.ts"
+import type { Job, OpenCall } from "./callTypes.ts"
+import type { Command, Config, DecideCall } from "./types.ts"
+
+export type Ruling =
+  /** The request carries `granted` to the workspace. */
+  | { readonly _tag: "Allow"; readonly granted: ReadonlyArray<Need> }
+  /** A `failure` ends the turn, once its open calls have ended. */
+  | (Extract<Policy.Decision, { _tag: "Decline" }> & { readonly failure?: AgentError })
+
+/** What a call needs by the workspace's `allow` alone. Its `assess` may know better. */
+export const presumed = ({ workspaceAllows }: Config, job: Job): Assessment => {
+  if (job._tag !== "Builtin") return { needs: [] }
+  const { access } = job.builtin
+  return { needs: access === "read" || workspaceAllows?.includes(access) ? [] : [access] }
+}
+
+const actionOf = ({ tools }: Config, { call, job }: OpenCall): Action | undefined => {
+  if (job._tag === "Builtin") return job.builtin.request
+  const mcp = tools.get(call.name)?.mcp
+  return mcp && { _tag: "Mcp", server: mcp.server, tool: mcp.tool }
+}
+
+/** The first question about a new call, or undefined if it may run unasked. */
+export const askAboutCall = (config: Config, open: OpenCall): Command | undefined => {
+  const { call, job, assessment } = open
+  if (job._tag === "Question") return undefined
+  const action = config.canAssess ? actionOf(config, open) : undefined
+  const asks = job._tag === "Tool" ? config.tools.get(call.name)?.needsApproval : assessment.needs.length > 0
+  if (config.hasPolicy && !action && typeof asks !== "function")
+    return { _tag: "DecideCall", call: describe(config, open, Boolean(asks)), job }
+  return action || asks ? { _tag: "AssessCall", call, job, action } : undefined
+}
+
+/** The ruling that follows from the call's assessment, or else the question for the policy. */
+export const weigh = (config: Config, open: OpenCall, toolAsks: boolean): Ruling | DecideCall => {
+  const { job, assessment } = open
+  if (assessment.denial !== undefined) return { _tag: "Decline", reason: assessment.denial }
+  const call = describe(config, open, toolAsks)
+  return config.hasPolicy ? { _tag: "DecideCall", call, job } : rule(Policy.standard(call), assessment)
+}
+
+const describe = ({ tools }: Config, { call, job, assessment }: OpenCall, toolAsks: boolean): Policy.Call => {
+  const [{ id, name, args }, { needs, caution, path }] = [call, assessment]
+  const common = { id, name, args, needs: [...needs], ...(caution && { caution }), ...(path && { path }) }
+  if (job._tag === "Builtin")
+    return { ...common, access: job.builtin.access, needsApproval: needs.some((need) => need !== "unconfined") }
+  const mcp = tools.get(name)?.mcp
+  return { ...common, access: "tool", needsApproval: toolAsks, ...(mcp && { mcp }) }
+}
+
+/** An untyped policy may return anything, and only `allow` allows. A command leaves the sandbox only by name. */
+export const rule = (decision: Policy.Decision | undefined, { needs, caution }: Assessment): Ruling => {
+  if (decision?._tag !== "Allow") {
+    if (typeof decision?.reason !== "string") return { _tag: "Decline", reason: "Its approval could not be decided." }
+    return { _tag: "Decline", reason: decision.reason, isByPerson: decision.isByPerson }
+  }
+  const grant = Array.isArray(decision.grant) ? decision.grant : []
+  if (needs.includes("unconfined") && !grant.includes("unconfined"))
+    return { _tag: "Decline", reason: "No sandbox works here.", failure: noSandbox(caution) }
+  // `write` and `shell` are spent by letting the call run.
+  const granted = [...new Set<Need>([...needs, ...grant])].filter((need) => need !== "write" && need !== "shell")
+  return { _tag: "Allow", granted }
+}
+
+/** Who is to be asked next about a query, or undefined if it is declined. Only the caller can approve one. */
+export const askAboutQuery = (config: Config, id: number, query: Query, heard?: Assessment): Command | undefined => {
+  if (!config.canApprove || heard?.denial !== undefined) return undefined
+  return heard === undefined && config.canAssess && query.kind === "web-fetch"
+    ? { _tag: "AssessQuery", id, action: { _tag: "WebFetch", url: query.subject } }
+    : { _tag: "DecideQuery", id, query }
+}
