@@ -64,13 +64,13 @@ describe("clocks", () => {
   })
 
   it("a heartbeat that is held up gets no second one behind it, and does not stop the idle clock", () => {
-    const play = new Play({ idleMs: 12_000, retries: 0 })
+    const play = new Play({ deadlines: { idle: 12_000 }, retries: 0 })
     expect([play.wake().sentKinds, play.wake().sentKinds]).toEqual([["clientHeartbeat"], []])
     expect(play.wake()).toMatchObject({ now: 12_000, ending: { _tag: "Failed" } })
   })
 
   it("the turn's deadline cuts a backoff short and names the last failure", () => {
-    expect(new Play({ deadlineAt: 100, turnMs: 100 }).break().wake().ending.error.message).toMatch(
+    expect(new Play({ deadlines: { turn: 100 } }).break().wake().ending.error.message).toMatch(
       /timed out after 100 ms.*connection was lost/,
     )
   })

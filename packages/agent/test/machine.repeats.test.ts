@@ -446,7 +446,7 @@ describe("a model in a loop", () => {
 })
 
 describe("a person", () => {
-  const DEADLINE = { turnMs: 900, deadlineAt: 900, canApprove: true }
+  const DEADLINE = { deadlines: { turn: 900 }, canApprove: true }
 
   it.each([
     ["a call", tool("a"), "CallDecided", { id: "a", decision: { _tag: "Allow" } }],

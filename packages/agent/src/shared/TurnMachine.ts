@@ -24,7 +24,7 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
   const turn: TurnState = {
     config,
     clockAt: now,
-    deadlineAt: config.deadlineAt,
+    deadlineAt: config.startedAt + config.deadlines.turn,
     attempt: 0,
     retries: 0,
     remedies: NONE,

@@ -76,7 +76,7 @@ export class Play {
   /** All that the turn has added to its transcript. */
   recorded = []
 
-  constructor({ request = {}, parameters = undefined, results = [], limits = {}, ...config } = {}) {
+  constructor({ request = {}, parameters = undefined, results = [], limits = {}, deadlines = {}, ...config } = {}) {
     this.request = { ...facts, ...request }
     const defaults = {
       model: "composer-2.5",
@@ -92,10 +92,8 @@ export class Play {
         ...limits,
       },
       context: create(AgentV1.RequestContextSchema, { tools: [{ name: "lookup" }] }),
-      idleMs: 1000,
-      turnMs: 600_000,
+      deadlines: { idle: 1000, turn: 600_000, ...deadlines },
       startedAt: 0,
-      deadlineAt: 600_000,
       retries: 4,
       maxValueDepth: 100,
       canApprove: false,

@@ -1,8 +1,9 @@
 /** Has the model summarise a history of any length, a piece at a time, each time adding to the summary so far. */
 import * as Effect from "effect/Effect"
-import { AgentError } from "../../AgentError.ts"
+import type { AgentError } from "../../AgentError.ts"
 import type { Finish, Usage } from "../../AgentEvent.ts"
 import type { Message } from "../../Message.ts"
+import { ownError } from "../errors/own.ts"
 import { normalise } from "../history/repair.ts"
 import { shorten, sizeAsJson } from "../text/shorten.ts"
 
@@ -58,12 +59,10 @@ export const summarise = Effect.fnUntraced(function* <R>(
 })
 
 const noSummary = (): AgentError =>
-  new AgentError({
-    reason: { _tag: "Incomplete" },
-    message: "The model gave an empty summary. Try again, or choose another model for compaction.",
-    code: "internal",
-    isRetryable: true,
-  })
+  ownError(
+    { _tag: "Incomplete" },
+    "The model gave an empty summary. Try again, or choose another model for compaction.",
+  )
 
 /** The history as text. A passage is one message with the results of its calls, so that the two are read together. */
 const passagesOf = (history: ReadonlyArray<Message>): Array<string> => {

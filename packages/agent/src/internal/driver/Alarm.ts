@@ -1,16 +1,9 @@
 /** A turn's one timer. It is only ever set earlier: the machine ignores an early tick, and the timer is set again. */
-import * as Clock from "effect/Clock"
-import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
+import { isSystemClock, MAX_TIMER_MS, monotonicMillis } from "../turn/clocks.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
-
-/** Node runs a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1
-
-/** The machine's time, which a change of the system's date does not move. */
-export const monotonicMillis = (clock: Clock.Clock): number => Number(clock.monotonicTimeNanosUnsafe()) / 1e6
 
 export class Alarm {
   readonly #driver: DriverHandle
@@ -29,7 +22,7 @@ export class Alarm {
     const { clock } = this.#driver
     const wait = Math.max(0, Math.ceil(at - monotonicMillis(clock)))
     // On the system's own clock a bare timer does the same as a sleeping fiber, in a tenth of the memory.
-    if (clock === Context.get(Context.empty(), Clock.Clock)) {
+    if (isSystemClock(clock)) {
       this.#timeout = setTimeout(this.#ring, Math.min(wait, MAX_TIMER_MS))
     } else {
       this.#sleeper = this.#driver.fork(Effect.map(clock.sleep(Duration.millis(wait)), this.#ring))

@@ -26,7 +26,7 @@ import { appendInTime } from "../store/inTime.ts"
 import { makePlan, type Plan, type Services } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import { currentExchanges, type TurnContext } from "../turn/TurnContext.ts"
-import { monotonicMillis } from "./Alarm.ts"
+import { monotonicMillis } from "../turn/clocks.ts"
 import { Driver, type Held } from "./Driver.ts"
 
 /** Only a turn that `reportsBatches` has events beyond the public ones. */
@@ -120,7 +120,6 @@ const configOf = (
   seed: number,
 ): TurnMachine.Config => {
   const { options, model, tools } = plan
-  const { deadlines } = options
   return {
     ...options,
     model,
@@ -128,10 +127,7 @@ const configOf = (
     tools,
     context: plan.offer.context,
     workspaceAllows: plan.workspace?.allow,
-    idleMs: deadlines.idle,
-    turnMs: deadlines.turn,
     startedAt,
-    deadlineAt: startedAt + deadlines.turn,
     hasPolicy: options.policy !== undefined,
     canAssess: plan.workspace?.assess !== undefined,
     canApprove: options.approve !== undefined,

@@ -1,14 +1,13 @@
 /** Gives a result to each request that waits for it, in the form that the request needs, and has the results that are ours. */
 import { create, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
-import { type Content, textOf } from "../../Message.ts"
+import { textOf } from "../../Message.ts"
 import * as builtinAnswer from "../builtins/answer.ts"
 import type { Outcome } from "../builtins/Call.ts"
 import type { ExecResult } from "../builtins/ExecResult.ts"
 import { toText } from "../builtins/output.ts"
 import { toolOutcome } from "../callerTools/toolOutcome.ts"
 import { INTERRUPTED, NEVER_STARTED } from "../history/repair.ts"
-import { shorten } from "../text/shorten.ts"
 import type { ExecRef, Settlement, Waiter } from "./callTypes.ts"
 import { answer, type RunDraft } from "./draft.ts"
 
@@ -163,12 +162,4 @@ export const settlements = {
     const text = `The call timed out after ${afterMs} ms and was stopped. It may or may not have taken effect.`
     return { ...stopped("timed-out", text, { _tag: "TimedOut", afterMs }), isInterrupted: true }
   },
-}
-
-/** The same content, or a copy whose text takes at most `bytes` in a request. Images do not count. */
-export const bounded = (content: Content, bytes: number): Content => {
-  if (bytes === Infinity) return content
-  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("")
-  const short = shorten(text, bytes)
-  return short === text ? content : [{ type: "text", text: short }, ...content.filter(({ type }) => type === "image")]
 }

@@ -13,7 +13,8 @@ import * as builtinAnswer from "../builtins/answer.ts"
 import { isRejection, type Outcome } from "../builtins/Call.ts"
 import { basisOf } from "../builtins/edits.ts"
 import { builtinRefused, callLimit, futileLoop, loop } from "../errors/own.ts"
-import { bounded, type Note, reply, settlements, streamToExec } from "./answers.ts"
+import { shortenContent } from "../text/shorten.ts"
+import { type Note, reply, settlements, streamToExec } from "./answers.ts"
 import * as approvals from "./approvals.ts"
 import { accessOf, endBatch, mustWait, PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
@@ -243,7 +244,7 @@ export const settleCall = (draft: Draft, id: string, settlement: Settlement): vo
   const open = openCall(draft, id, "running")
   if (open === undefined) return
   const { resultBytes = Infinity } = draft.turn.config.limits
-  const content = bounded(settlement.content, resultBytes)
+  const content = shortenContent(settlement.content, resultBytes)
   // The service gets a built-in tool's answer whole. Only the history's copy is cut.
   if (content !== settlement.content && open.job._tag === "Tool") {
     const advice = "Raise limits.resultBytes to send more."

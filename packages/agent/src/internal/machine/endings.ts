@@ -27,7 +27,8 @@ export const finish = (draft: Draft): State => {
 export const fail = (draft: Draft, error: AgentError): State =>
   close(draft, { _tag: "Failed", error }, error.reason._tag === "Timeout" || error === draft.turn.verdict)
 
-export const timeOut = (draft: Draft): State => fail(draft, turnTimeout(draft.turn.config.turnMs, draft.turn.lastError))
+export const timeOut = (draft: Draft): State =>
+  fail(draft, turnTimeout(draft.turn.config.deadlines.turn, draft.turn.lastError))
 
 export const cancel = (draft: Draft): State => close(draft, { _tag: "Cancelled" }, true)
 

@@ -51,7 +51,7 @@ export const wakeAt = (state: State): number => {
 }
 
 export const idleMs = ({ config }: TurnState, run: OpenRun): number =>
-  HashMap.isEmpty(run.announced) ? config.idleMs : Math.max(config.idleMs, WRITING_CALL_MS)
+  HashMap.isEmpty(run.announced) ? config.deadlines.idle : Math.max(config.deadlines.idle, WRITING_CALL_MS)
 
 /** Silence is not the service's fault while our answer is still being written, or while we are not reading. */
 export const idleAt = (turn: TurnState, run: OpenRun): number =>

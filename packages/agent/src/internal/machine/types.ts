@@ -42,11 +42,7 @@ export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   readonly context: AgentV1.RequestContext
   /** What the workspace allows without asking, or undefined if there is no workspace. */
   readonly workspaceAllows: ReadonlyArray<Permission> | undefined
-  readonly idleMs: number
-  readonly turnMs: number
-  /** When the turn began, and when its own deadline passes if it never waits for a person. */
   readonly startedAt: number
-  readonly deadlineAt: number
   /** If true, a call's decision is the caller's, and may take a person's time. */
   readonly hasPolicy: boolean
   /** If true, the workspace has a say on each action. */

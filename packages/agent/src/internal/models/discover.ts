@@ -7,7 +7,8 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import * as Result from "effect/Result"
-import { AgentError } from "../../AgentError.ts"
+import type { AgentError } from "../../AgentError.ts"
+import { ownError } from "../errors/own.ts"
 import { fromTransport } from "../errors/classify.ts"
 import { readAvailable, readUsable, withDetails } from "./rows.ts"
 import type { Catalog, Row } from "./types.ts"
@@ -17,8 +18,7 @@ export interface Discovery {
   readonly caveat: string | undefined
 }
 
-const badList = (message: string, cause?: unknown): AgentError =>
-  new AgentError({ reason: { _tag: "Protocol" }, message, code: "internal", isRetryable: false, cause })
+const badList = (message: string, cause?: unknown): AgentError => ownError({ _tag: "Protocol" }, message, { cause })
 
 /** `earlier` supplies the details if the service does not give them this time. */
 export const discover = Effect.fnUntraced(function* (

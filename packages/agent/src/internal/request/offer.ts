@@ -2,8 +2,6 @@
 import { create } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
-import * as Result from "effect/Result"
-import type { AgentError } from "../../AgentError.ts"
 import type { Definition } from "../../Tool.ts"
 import type { Permission } from "../../Workspace.ts"
 import { alwaysApplied, toolNames, type WorkspaceContext } from "../builtins/offer.ts"
@@ -55,21 +53,18 @@ const NOTHING: Offer = {
   schemaWarning: undefined,
 }
 
-export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentError> => {
+/** Throws an `AgentError` at a tool that cannot be offered. */
+export const makeOffer = (options: OfferOptions): Offer => {
   const { system, allowsWeb, allowsQuestions, workspace } = options
-  if (options.tools.length === 0 && !system && !allowsWeb && !allowsQuestions && !workspace)
-    return Result.succeed(NOTHING)
+  if (options.tools.length === 0 && !system && !allowsWeb && !allowsQuestions && !workspace) return NOTHING
   const renames = renamesFor(options.tools.map(({ name }) => name))
   const tools: Array<AgentV1.McpToolDefinition> = []
   const names = new Set<string>()
   const suspects: Array<string> = []
   let bytes = 0
   for (const { name, description = "", parameters = NO_PARAMETERS } of options.tools) {
-    if (name === "" || names.has(name)) {
-      return Result.fail(
-        invalidInput(`Each tool needs a name of its own, but ${JSON.stringify(name)} is empty or taken.`),
-      )
-    }
+    if (name === "" || names.has(name))
+      throw invalidInput(`Each tool needs a name of its own, but ${JSON.stringify(name)} is empty or taken.`)
     names.add(name)
     let inputSchema: Uint8Array
     try {
@@ -78,7 +73,7 @@ export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentErro
         options.maxValueDepth,
       )
     } catch (cause) {
-      return Result.fail(invalidInput(`The schema of the tool ${name} cannot be sent. ${describe(cause)}`, cause))
+      throw invalidInput(`The schema of the tool ${name} cannot be sent. ${describe(cause)}`, cause)
     }
     if (!options.simplifiesSchemas && usesCombinators(parameters)) suspects.push(name)
     bytes += 2 * name.length + Buffer.byteLength(description) + inputSchema.length
@@ -92,7 +87,7 @@ export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentErro
       }),
     )
   }
-  return Result.succeed({
+  return {
     context: create(AgentV1.RequestContextSchema, {
       tools,
       rules: [
@@ -117,5 +112,5 @@ export const makeOffer = (options: OfferOptions): Result.Result<Offer, AgentErro
       suspects.length > 0
         ? `Some models refuse schemas with anyOf, oneOf or allOf, as in ${suspects.join(", ")}; simplifySchemas removes them.`
         : undefined,
-  })
+  }
 }

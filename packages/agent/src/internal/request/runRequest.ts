@@ -7,7 +7,7 @@ import { type ModelChoice, modelFields } from "../models/choice.ts"
 import { takesThinkingSteps } from "../models/families.ts"
 import { type Blob, type Blobs, finder } from "./blobs.ts"
 import { encodeExchanges, type Exchange } from "./exchanges.ts"
-import type { RequestChanges } from "../errors/facts.ts"
+import type { RequestChanges, RequestFacts } from "../errors/facts.ts"
 import type { Offer } from "./offer.ts"
 import { encodeOpening } from "./opening.ts"
 import { leadingEntries } from "./rootMessages.ts"
@@ -34,10 +34,7 @@ export interface RunRequest {
   readonly opening: Uint8Array
   /** Finds a blob that the request refers to, by its id in hex. */
   readonly findBlob: (key: string) => Blob | undefined
-  readonly isResume: boolean
-  readonly hasRichSteps: boolean
-  readonly entries: number
-  readonly bytes: number
+  readonly shape: Pick<RequestFacts, "isResume" | "hasRichSteps" | "entries" | "bytes">
 }
 
 /** Throws a `ProtocolError` if the history holds arguments that are not JSON. */
@@ -63,13 +60,11 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
     clientSupportsRoutedModelUpdate: true,
     ...(runId !== undefined && { runId }),
   })
+  const hasRichSteps = history.some(({ calls }) => calls.length > 0)
   return {
     opening: encodeOpening(request, input.checkpoint, { root: root.ids, turns }),
     findBlob: finder([...encoded.map(({ blobs }) => blobs), ownBlobs]),
-    isResume: prompt === undefined,
-    hasRichSteps: history.some(({ calls }) => calls.length > 0),
-    entries: root.ids.length,
-    bytes: root.bytes,
+    shape: { isResume: prompt === undefined, hasRichSteps, entries: root.ids.length, bytes: root.bytes },
   }
 }
 

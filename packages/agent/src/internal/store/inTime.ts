@@ -1,9 +1,10 @@
 /** A store is the caller's, and may hang in a way that cannot be interrupted. A turn must end all the same. */
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import { AgentError } from "../../AgentError.ts"
+import type { AgentError } from "../../AgentError.ts"
 import type { Entry } from "../../Conversation.ts"
 import type { Lease } from "../../ConversationStore.ts"
+import { ownError } from "../errors/own.ts"
 
 /** Unlike `Effect.timeout`, it does not wait for the late effect to stop. */
 export const inTime = <A, E>(
@@ -32,12 +33,10 @@ export const appendInTime = (lease: Lease, millis: number, entry: Entry): Effect
   const late = (): Effect.Effect<never, AgentError> => {
     stuck.add(lease)
     return Effect.fail(
-      new AgentError({
-        reason: { _tag: "StoreUnavailable" },
-        message: `The conversation's store did not finish a save within ${millis} ms. Check the store, or raise deadlines.store.`,
-        code: "unavailable",
-        isRetryable: true,
-      }),
+      ownError(
+        { _tag: "StoreUnavailable" },
+        `The conversation's store did not finish a save within ${millis} ms. Check the store, or raise deadlines.store.`,
+      ),
     )
   }
   return Effect.suspend(() => (stuck.has(lease) ? late() : inTime(lease.append(entry), millis, late)))

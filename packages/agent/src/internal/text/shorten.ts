@@ -1,3 +1,5 @@
+import type { Content } from "../../Message.ts"
+
 /** The size of a text in a request, where JSON's escapes count. */
 export const sizeAsJson = (text: string): number => Buffer.byteLength(JSON.stringify(text)) - 2
 
@@ -12,4 +14,12 @@ export const shorten = (text: string, bytes: number, advice?: string): string =>
     const short = (text.slice(0, half) + note + text.slice(text.length - half)).toWellFormed()
     if (half === 0 || sizeAsJson(short) <= bytes) return short
   }
+}
+
+/** The same content, or a copy whose text takes at most `bytes` in a request. Images do not count. */
+export const shortenContent = (content: Content, bytes: number, advice?: string): Content => {
+  if (bytes === Infinity) return content
+  const whole = content.map((part) => (part.type === "text" ? part.text : "")).join("")
+  const text = shorten(whole, bytes, advice)
+  return text === whole ? content : [{ type: "text", text }, ...content.filter(({ type }) => type === "image")]
 }

@@ -74,7 +74,7 @@ export const makePlan = Effect.fnUntraced(function* (
     ...(yield* contextOf(workspace)),
     possible: options.policy === undefined ? workspace.allow : (["write", "shell"] as const),
   }
-  const offer = yield* Effect.fromResult(
+  const offer = yield* translating(() =>
     makeOffer({
       system: options.system,
       tools,

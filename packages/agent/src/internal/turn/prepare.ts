@@ -1,10 +1,10 @@
 /** Everything that an attempt does before it connects: the remedy's changes, the token, the model and the request. */
 import type { AccessToken } from "@caretwire/auth/Credentials"
 import * as Effect from "effect/Effect"
-import { AgentError } from "../../AgentError.ts"
+import type { AgentError } from "../../AgentError.ts"
 import { fromAuth } from "../errors/classify.ts"
 import { digest } from "../text/digest.ts"
-import { describe, invalidInput } from "../errors/own.ts"
+import { describe, invalidInput, ownError } from "../errors/own.ts"
 import type { TurnState } from "../machine/types.ts"
 import { describeChoice } from "../models/choice.ts"
 import { isThirdParty } from "../models/families.ts"
@@ -44,7 +44,7 @@ export const prepare = Effect.fnUntraced(function* (
   )
   const id = model.listedId
   const { conversationId, hasWorked } = journal.bind(token.account, digest(JSON.stringify([system ?? "", id])))
-  const { opening, findBlob, ...shape } = yield* Effect.try({
+  const { opening, findBlob, shape } = yield* Effect.try({
     try: () =>
       buildRunRequest({
         exchanges: currentExchanges(context),
@@ -61,10 +61,7 @@ export const prepare = Effect.fnUntraced(function* (
     catch: (cause) => invalidInput(`The history cannot be sent. ${describe(cause)}`, cause),
   })
   const facts: RequestFacts = {
-    isResume: shape.isResume,
-    hasRichSteps: shape.hasRichSteps,
-    entries: shape.entries,
-    bytes: shape.bytes,
+    ...shape,
     model: id,
     modelAsSent: describeChoice(model),
     hasDerivedParameters: model.isDerived,
@@ -82,9 +79,7 @@ export const prepare = Effect.fnUntraced(function* (
 })
 
 const pastCeiling = ({ entries, bytes, model }: RequestFacts, { options: { historyCeiling } }: Plan): AgentError =>
-  new AgentError({
-    reason: { _tag: "ContextOverflow", entries, bytes },
-    message: `The history is too large for ${model}: it has ${entries} entries and ${bytes} bytes, and the limit is ${historyCeiling.entries} entries and ${historyCeiling.bytes} bytes. Switch compaction on, start a new conversation, or raise historyCeiling.`,
-    code: "resource_exhausted",
-    isRetryable: false,
-  })
+  ownError(
+    { _tag: "ContextOverflow", entries, bytes },
+    `The history is too large for ${model}: it has ${entries} entries and ${bytes} bytes, and the limit is ${historyCeiling.entries} entries and ${historyCeiling.bytes} bytes. Switch compaction on, start a new conversation, or raise historyCeiling.`,
+  )

@@ -1,12 +1,12 @@
 /** Asks for an answer that a Schema decodes, and has the model repair one that it does not. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { AgentError } from "../../AgentError.ts"
+import type { AgentError } from "../../AgentError.ts"
 import type { Finish, Usage } from "../../AgentEvent.ts"
 import type { Message } from "../../Message.ts"
 import type * as Turn from "../../Turn.ts"
 import type { ChangedFile } from "../../Workspace.ts"
-import { amend, describe, invalidInput } from "../errors/own.ts"
+import { amend, describe, invalidInput, ownError } from "../errors/own.ts"
 import { jsonIn } from "../text/jsonAnswer.ts"
 
 const DEFAULT_REPAIRS = 2
@@ -81,14 +81,11 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
       return { type: "finish", ...sum, ...changed, answer, requestId, value: decoded.success }
     const problem = decoded.failure.message
     if (left === 0) {
-      return yield* new AgentError({
-        reason: { _tag: "InvalidOutput", text: answer },
-        message: `The model's answer does not match the schema, after ${repairs} requests to repair it. Simplify the schema, or allow more repairs. ${problem}`,
-        code: "failed_precondition",
-        isRetryable: false,
-        requestId,
-        partial: sum,
-      })
+      return yield* ownError(
+        { _tag: "InvalidOutput", text: answer },
+        `The model's answer does not match the schema, after ${repairs} requests to repair it. Simplify the schema, or allow more repairs. ${problem}`,
+        { requestId, partial: sum },
+      )
     }
     const history: ReadonlyArray<Message> | undefined =
       options.conversation === undefined ? [...(options.history ?? []), ...sum.messages] : undefined
