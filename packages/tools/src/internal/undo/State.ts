@@ -4,8 +4,9 @@
  */
 import type { Stats } from "node:fs"
 import { endianness } from "node:os"
+import * as Schema from "effect/Schema"
 import { parentsOf } from "./disk.ts"
-import { isSame, type Transition, type Version } from "./steps.ts"
+import { isSame, type Transition, Version } from "./steps.ts"
 
 /** A version, with the times that tell whether the file still has it. */
 export interface Entry extends Version {
@@ -165,18 +166,25 @@ export const placesIn = ({ listings, pinned }: State): Array<string> => [
   ...Array.from(pinned.values(), (entry) => entry?.at ?? ""),
 ]
 
-type Stored = [
-  listings: Array<[folder: string, stamp: string, rules: string, names: string, texts: string]>,
-  skipped: Array<string>,
-  pinned: Array<[string, Entry | null]>,
-]
+const Text = Schema.String
+const StoredEntry = Schema.Struct({ ...Version.fields, mtimeMs: Schema.Number, ctimeMs: Schema.Number })
+/** The listings, each as its folder, stamp, rules, names and texts. Then what is skipped, and what is pinned. */
+const Stored = Schema.Tuple([
+  Schema.Array(Schema.Tuple([Text, Text, Text, Text, Text])),
+  Schema.Array(Text),
+  Schema.Array(Schema.Tuple([Text, Schema.NullOr(StoredEntry)])),
+])
+const readStored = Schema.decodeSync(Schema.fromJsonString(Stored))
 
 const littleEndian = (bytes: Buffer): Buffer => (endianness() === "LE" ? bytes : bytes.swap64())
 
 /** One line of JSON, and then every listing's numbers as doubles. */
 export const encode = ({ listings, skipped, pinned }: State): Buffer => {
-  const stored: Stored = [
-    Array.from(listings, ([folder, { stamp, rules, names, texts }]) => [folder, stamp, rules, names.join("/"), texts]),
+  const stored: typeof Stored.Type = [
+    Array.from(
+      listings,
+      ([folder, { stamp, rules, names, texts }]) => [folder, stamp, rules, names.join("/"), texts] as const,
+    ),
     [...skipped],
     [...pinned],
   ]
@@ -187,10 +195,10 @@ export const encode = ({ listings, skipped, pinned }: State): Buffer => {
   return Buffer.concat([Buffer.from(`${JSON.stringify(stored)}\n`), littleEndian(Buffer.concat(numbers))])
 }
 
-/** It throws if the bytes are cut short. */
+/** It throws if the bytes are damaged or cut short. */
 export const decode = (bytes: Buffer): State => {
   const start = bytes.indexOf("\n") + 1
-  const [stored, skipped, pinned]: Stored = JSON.parse(bytes.toString("utf8", 0, start))
+  const [stored, skipped, pinned] = readStored(bytes.toString("utf8", 0, start))
   const { buffer } = littleEndian(Buffer.from(new Uint8Array(bytes.subarray(start)).buffer))
   const listings = new Map<string, Listing>()
   let offset = 0
@@ -200,5 +208,7 @@ export const decode = (bytes: Buffer): State => {
     listings.set(folder, new Listing(stamp, rules, names, numbers, texts))
     offset += numbers.byteLength
   }
+  // With a name fewer, the numbers would belong to other files.
+  if (offset !== buffer.byteLength) throw new Error("The state has more numbers than names.")
   return { listings, skipped: new Set(skipped), pinned: new Map(pinned) }
 }
