@@ -162,7 +162,11 @@ for (const [what, fault] of Object.entries(faults))
 
 it.effect("a refused token is renewed once, and a second refusal is not hidden by the cache", () =>
   Effect.gen(function* () {
-    const credentials = Layer.succeed(Credentials.Credentials, { token: token("old"), renew: () => token("new") })
+    const credentials = Layer.succeed(Credentials.Credentials, {
+      token: token("old"),
+      renew: () => token("new"),
+      offlineId: Effect.undefined,
+    })
     expect(brief(yield* list([status(401), listing("a")], { credentials }))).toBe("live a")
     expect((yield* Effect.flip(list([status(401), status(401)], { credentials }))).reason._tag).toBe("Unauthenticated")
     expect((yield* Effect.flip(list([], { credentials: Credentials.layerToken("") }))).reason._tag).toBe(
@@ -180,7 +184,10 @@ it.effect("the cache stands in when the network fails during a renewal", () =>
       isRetryable: true,
     })
     const tokens = [token("first"), Effect.fail(offline)]
-    const credentials = Layer.succeed(Credentials.Credentials, { token: Effect.suspend(() => tokens.shift()) })
+    const credentials = Layer.succeed(Credentials.Credentials, {
+      token: Effect.suspend(() => tokens.shift()),
+      offlineId: Effect.undefined,
+    })
     const models = yield* start([listing("a")], { credentials })
     expect(yield* Effect.andThen(models.list(), models.list())).toMatchObject({ source: "cache", problem: "offline" })
   }),

@@ -37,7 +37,7 @@ export interface Service {
   /** Replaces a token that the service refused, unless someone already has. A fixed token fails as `Refused`. */
   readonly renew: (refused: AccessToken) => Effect.Effect<AccessToken, AuthError>
   /** Names these credentials without the network, so that their cached models are found while no token is to be had. */
-  readonly offlineId?: Effect.Effect<string | undefined> | undefined
+  readonly offlineId: Effect.Effect<string | undefined>
 }
 
 /**
@@ -82,6 +82,7 @@ export const layerToken = (token: string | Secret): Layer.Layer<Credentials> =>
           ? Effect.fail(noCredentials())
           : Effect.succeed(toAccessToken(value, "token", value)),
       renew: () => Effect.fail(refused("The service refused the access token, which cannot be renewed.")),
+      offlineId: Effect.undefined,
     }
   })
 

@@ -88,7 +88,7 @@ it.effect("gives a conversation a new wire id under another account", () => {
     expect((yield* ConversationStore.ConversationStore.use((store) => store.read("c"))).blobs.size).toBe(0)
   }).pipe(
     simulated([{ steps: [{ type: "blob", bytes: 9 }, say("ok")] }, { steps: [say("ok")], isPlain: true }], {
-      credentials: Layer.succeed(Credentials.Credentials, { token }),
+      credentials: Layer.succeed(Credentials.Credentials, { token, offlineId: Effect.undefined }),
     }),
   )
 })

@@ -34,6 +34,7 @@ export const credentials: Layer.Layer<Credentials.Credentials> = Layer.sync(Cred
       return latest?.account === own.account ? latest : own
     }),
     renew: () => Effect.fail(unauthenticated("Refused", "The service refused the token.")),
+    offlineId: Effect.undefined,
   }
 })
 
