@@ -228,6 +228,9 @@ catalogs:
     jsonc-parser:
       specifier: 3.3.1
       version: 3.3.1
+    lru-cache:
+      specifier: 11.6.8
+      version: 11.6.8
     open:
       specifier: 11.0.4
       version: 11.0.4
@@ -263,6 +266,9 @@ importers:
       jsonc-parser:
         specifier: 3.3.1
         version: 3.3.1
+      lru-cache:
+        specifier: 11.6.8
+        version: 11.6.8
       open:
         specifier: 11.0.4
         version: 11.0.4
@@ -388,6 +394,9 @@ importers:
       jsonc-parser:
         specifier: 'catalog:'
         version: 3.3.1
+      lru-cache:
+        specifier: 'catalog:'
+        version: 11.6.8
     devDependencies:
       effect:
         specifier: 'catalog:'
@@ -620,6 +629,9 @@ importers:
       '@caretwire/transport':
         specifier: workspace:*
         version: link:../transport
+      lru-cache:
+        specifier: 'catalog:'
+        version: 11.6.8
     devDependencies:
       '@connectrpc/connect':
         specifier: 'catalog:'
@@ -1977,8 +1989,8 @@ packages:
     resolution: {integrity: sha512-EMLJS934qwt2MLO/a5o+T/89HGbuXZPwmCpHIhHO+DVrm+y5tHlEHgpZzlC2o4yW/rFPHRFO9xSMafzqH4wH5A==}
     engines: {node: '>=18'}
 
-  lru-cache@11.6.6:
-    resolution: {integrity: sha512-Heyr7jU6mBSH7OHibrSrq9YqnGbWmIoYpJgGwhht+5bKBRHK1yPNf/OFk+1MnWTewID1IoALBqctcte5zvu/Kw==}
+  lru-cache@11.6.8:
+    resolution: {integrity: sha512-i5hM0ZXY5JtjWdztpdosleuUR+K6aeGoSVFH/Z7lDjIqUnnBtE/2HtDUvlunLvWM1o/iGRUmjzV6mN1iDgtCyA==}
     engines: {node: 20 || >=22}
 
   magic-string@1.5.3:
@@ -3477,7 +3489,7 @@ snapshots:
 
   hosted-git-info@9.0.3:
     dependencies:
-      lru-cache: 11.6.6
+      lru-cache: 11.6.8
 
   http-proxy-agent@9.1.0:
     dependencies:
@@ -3601,7 +3613,7 @@ snapshots:
 
   lovely-mermaid@0.3.3: {}
 
-  lru-cache@11.6.6: {}
+  lru-cache@11.6.8: {}
 
   magic-string@1.5.3:
     dependencies:

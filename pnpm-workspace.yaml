@@ -21,6 +21,7 @@ catalog:
   ai-6: npm:ai@6.0.347
   effect: 4.2.1
   jsonc-parser: 3.3.1
+  lru-cache: 11.6.8
   open: 11.0.4
   openai: 7.79.0
   re2js: 2.10.0

@@ -117,7 +117,7 @@ export const layer = ({ directory, cacheBytes }: Options = {}): Layer.Layer<Conv
     remove: Effect.fnUntraced(function* (name: string) {
       const path = yield* pathOf(name)
       yield* queue.take(name, "fail", hold(name, path, "fail"))
-      cache.delete(path)
+      cache.set(path, undefined)
       return yield* orUnavailable(PrivateFile.remove(path))
     }, Effect.scoped),
   })

@@ -13,7 +13,7 @@ import type { AgentError } from "./AgentError.ts"
 import { bundled, type Catalog } from "./Catalog.ts"
 import { fromAuth } from "./internal/errors/classify.ts"
 import { discover } from "./internal/models/discover.ts"
-import { ModelCache } from "./internal/models/ModelCache.ts"
+import { makeModelCache } from "./internal/models/ModelCache.ts"
 
 /** Settings of one listing. */
 export interface ListOptions {
@@ -64,7 +64,7 @@ const NOT_HIDDEN = new Set(["Unauthenticated", "InvalidInput", "StoreDamaged", "
 
 const make = Effect.fnUntraced(function* ({ cacheDirectory, timeToLive = "1 hour" }: Options) {
   const [transport, credentials] = [yield* Transport, yield* Credentials]
-  const cache = new ModelCache(cacheDirectory, transport.endpoint)
+  const cache = yield* makeModelCache(cacheDirectory, transport.endpoint)
   const known: Service["known"] = (account) => Effect.map(cache.read(account), (catalog) => catalog ?? bundled)
 
   const live = Effect.fnUntraced(function* (token: AccessToken, earlier: Catalog, deadline: Duration.Input) {
@@ -74,18 +74,17 @@ const make = Effect.fnUntraced(function* ({ cacheDirectory, timeToLive = "1 hour
       (error) => error.reason._tag === "Unauthenticated" && token.source !== "token",
       () => Effect.flatMap(Effect.mapError(credentials.renew(token), fromAuth), ask),
     )
-    const id = yield* offlineId
+    const id = yield* credentials.offlineId
     if (id !== undefined && id !== token.account) yield* cache.write(id, rows)
     return { ...(yield* cache.write(token.account, rows)), caveat }
   })
 
-  /** These stand in for the account while no token is to be had. */
-  const { offlineId = Effect.undefined } = credentials
+  /** This, or else the offline id, stands in for the account while no token is to be had. */
   let lastAccount: string | undefined
   const standIn = (error: AgentError): Effect.Effect<Catalog, AgentError> =>
     NOT_HIDDEN.has(error.reason._tag)
       ? Effect.fail(error)
-      : (lastAccount === undefined ? offlineId : Effect.succeed(lastAccount)).pipe(
+      : (lastAccount === undefined ? credentials.offlineId : Effect.succeed(lastAccount)).pipe(
           Effect.flatMap((account) => (account === undefined ? Effect.succeed(bundled) : known(account))),
           Effect.map((catalog) => ({ ...catalog, problem: error.message })),
         )

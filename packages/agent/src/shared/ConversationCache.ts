@@ -1,42 +1,27 @@
 /** The conversations that a store has decoded. The store checks one against its storage before each use. */
+import { LRUCache } from "lru-cache"
 import type { EntrySum } from "./EntrySum.ts"
 
-const DEFAULT_BYTES = 128 * 1024 * 1024
 /** What a conversation costs besides its content, so that many tiny ones are bounded too. */
 const OVERHEAD = 1024
 
-/** `A` adds what the store needs to tell whether the sum is still current. */
+/** `A` adds what the store needs to tell whether the sum is still current. Effect's `Cache` has no limit in bytes. */
 export class ConversationCache<A extends { readonly sum: EntrySum }> {
-  /** The least recently used comes first. */
-  readonly #slots = new Map<string, { readonly value: A; readonly bytes: number }>()
-  readonly #maxBytes: number
-  #bytes = 0
+  readonly #values: LRUCache<string, A>
 
-  constructor(maxBytes: number = DEFAULT_BYTES) {
-    this.#maxBytes = maxBytes
+  constructor(maxBytes: number = 128 * 1024 * 1024) {
+    const maxSize = maxBytes >= 1 ? Math.floor(Math.min(maxBytes, Number.MAX_SAFE_INTEGER)) : 1
+    this.#values = new LRUCache({ maxSize, sizeCalculation: ({ sum }) => OVERHEAD + sum.bytes })
   }
 
   /** The caller may add to the sum that it gets. */
   get(name: string): A | undefined {
-    const value = this.#slots.get(name)?.value
+    const value = this.#values.get(name)
     return value && { ...value, sum: value.sum.fork() }
   }
 
-  /** Keeps the value as it is now, and forgets the least recently used to make room. One that cannot fit is not kept. */
+  /** Keeps the value as it is now, unless it cannot fit. With no value, it forgets the name. */
   set(name: string, value: A | undefined): void {
-    this.delete(name)
-    const bytes = OVERHEAD + (value?.sum.bytes ?? 0)
-    if (value === undefined || !(bytes <= this.#maxBytes)) return
-    this.#slots.set(name, { value: { ...value, sum: value.sum.fork() }, bytes })
-    this.#bytes += bytes
-    for (const oldest of this.#slots.keys()) {
-      if (this.#bytes <= this.#maxBytes) break
-      this.delete(oldest)
-    }
-  }
-
-  delete(name: string): void {
-    this.#bytes -= this.#slots.get(name)?.bytes ?? 0
-    this.#slots.delete(name)
+    this.#values.set(name, value && { ...value, sum: value.sum.fork() })
   }
 }

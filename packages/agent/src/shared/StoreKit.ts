@@ -49,7 +49,10 @@ export const leaseLost = (name: string): AgentError =>
     undefined,
   )
 
-/** Lines up one process's turns for each conversation, so that only the first has to ask the disk or the database. */
+/**
+ * Lines up one process's turns for each conversation, so that only the first has to ask the disk or the database.
+ * `RcMap` cannot refuse a key that is in use in the step that would take it, and starts a fiber for each new key.
+ */
 export class LeaseQueue {
   /** `users` counts the holder and all who wait. */
   readonly #lines = new Map<string, { users: number; readonly lock: Semaphore.Semaphore }>()

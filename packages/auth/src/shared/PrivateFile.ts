@@ -65,7 +65,8 @@ const fill = async (temporary: string, target: string, content: Content): Promis
 
 /**
  * Replaces the file whole or not at all, with mode 0600, and succeeds once that would survive a crash. `confirm` runs
- * at the last moment, and stops the write by throwing.
+ * at the last moment, and stops the write by throwing. Effect's `FileSystem` has no such operation, and
+ * `write-file-atomic` and `atomically` install process handlers.
  */
 export const replace = async (path: string, content: Content, confirm?: () => Promise<void>): Promise<void> => {
   await fs.mkdir(dirname(path), { recursive: true, mode: 0o700 })

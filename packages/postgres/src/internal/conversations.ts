@@ -61,7 +61,7 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
     ),
     remove: Effect.fnUntraced(function* (name: string) {
       const held = yield* queue.take(name, "fail", hold(name, "fail"))
-      cache.delete(name)
+      cache.set(name, undefined)
       const removal = sql`
         WITH fence AS (${held.fence()})
         DELETE FROM caretwire_conversations WHERE name = ${name} AND EXISTS (SELECT FROM fence) RETURNING 1`

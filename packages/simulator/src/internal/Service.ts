@@ -7,13 +7,13 @@ import * as Route from "@caretwire/protocol/shared/Route"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { LRUCache } from "lru-cache"
 import type { RunLog } from "../RunLog.ts"
 import type { Reply, Scenario } from "../Scenario.ts"
 import { Accounts, bearerOf, NOT_LOGGED_IN } from "./Accounts.ts"
 import { Appends } from "./Appends.ts"
 import { availableModels, usableModels } from "./models.ts"
 import { Peer } from "./Peer.ts"
-import { RecentMap } from "./RecentMap.ts"
 import { Replies } from "./Replies.ts"
 import { type Memory, serveRun } from "./serveRun.ts"
 import { type Head, type Listener, sendJson, type Wire, withBody } from "./wire.ts"
@@ -41,11 +41,15 @@ export class Service {
   readonly #accounts: Accounts
   readonly #replies = new Replies()
   readonly #appends = new Appends()
-  readonly #memories = new RecentMap<Memory>(KEPT_CONVERSATIONS, () => ({
-    blobs: new Map(),
-    injected: new Set(),
-    latestRun: undefined,
-  }))
+  readonly #memories = new LRUCache<string, Memory>({
+    maxSize: KEPT_CONVERSATIONS,
+    sizeCalculation: () => 1,
+    memoMethod: () => ({
+      blobs: new Map(),
+      injected: new Set(),
+      latestRun: undefined,
+    }),
+  })
   readonly #logs: Array<RunLog> = []
   #openStreams = 0
 
@@ -132,7 +136,7 @@ export class Service {
         replies: this.#replies,
         isAuthorised: this.#accounts.accepts(token),
         expireToken: () => this.#accounts.expire(token),
-        memoryOf: (conversationId) => this.#memories.get(conversationId),
+        memoryOf: (conversationId) => this.#memories.memo(conversationId),
       }),
     )
     const guarded = (read: () => void): void => {

@@ -94,7 +94,7 @@ describe.runIf(process.platform === "linux")("after a kill in mid-write, the nex
   }
   const link = (at) => linkSync(at("f"), at("../other"))
 
-  it("removes the temporary file, also one of release 0.1, and the lock", async () => {
+  it("removes the temporary file, also one of a killed undo, and the lock", async () => {
     const { root, at, saved, records, reopen } = await killed()
     writeFileSync(at(".caretwire-3b241101-e2bb-4255-8caf-4136c566a962.tmp"), "")
     expect(readdirSync(root)).toHaveLength(3)

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises"
 import { join } from "node:path"
 import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
 import type { Endpoint } from "@caretwire/transport/Transport"
+import * as Cache from "effect/Cache"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
@@ -42,52 +43,40 @@ const toCatalog = (fetchedAt: number, rows: ReadonlyArray<Row>): Catalog => ({
   models: toModels(rows),
 })
 
-export class ModelCache {
-  readonly #directory: string | false | undefined
-  readonly #scope: ReadonlyArray<string>
-  readonly #catalogs = new Map<string, Catalog | undefined>()
+const load = Effect.fnUntraced(function* (path: string) {
+  const file = yield* Schema.decodeEffect(Stored)(yield* PrivateFile.attempt(() => readFile(path, "utf8")))
+  const rows = file.models.filter(Schema.is(StoredRow))
+  return rows.length > 0 ? toCatalog(file.fetchedAt, rows) : undefined
+})
 
-  constructor(directory: string | false | undefined, { baseUrl, teamId }: Endpoint) {
-    this.#directory = directory
-    this.#scope = teamId === undefined ? [baseUrl] : [baseUrl, teamId]
-  }
+interface ModelCache {
+  readonly read: (account: string) => Effect.Effect<Catalog | undefined>
+  /** Keeps a list that has just come, and gives it back as a live one. */
+  readonly write: (account: string, rows: ReadonlyArray<Row>) => Effect.Effect<Catalog>
+}
 
-  #onFile<A, E>(account: string, use: (path: string) => Effect.Effect<A, E>): Effect.Effect<A | undefined> {
-    const directory = this.#directory
+export const makeModelCache = Effect.fnUntraced(function* (
+  directory: string | false | undefined,
+  { baseUrl, teamId }: Endpoint,
+): Effect.fn.Return<ModelCache> {
+  const scope = teamId === undefined ? [baseUrl] : [baseUrl, teamId]
+  const onFile = <A, E>(account: string, use: (path: string) => Effect.Effect<A, E>): Effect.Effect<A | undefined> => {
     if (directory === false) return Effect.undefined
-    const name = `models-${digest(JSON.stringify([account, ...this.#scope])).slice(0, 24)}.json`
+    const name = `models-${digest(JSON.stringify([account, ...scope])).slice(0, 24)}.json`
     return (directory === undefined ? PrivateFile.userDirectory("cache") : Effect.succeed(directory)).pipe(
       Effect.flatMap((folder) => use(join(folder, name))),
       Effect.orElseSucceed(() => undefined),
     )
   }
-
-  read(account: string): Effect.Effect<Catalog | undefined> {
-    if (this.#catalogs.has(account)) return Effect.succeed(this.#catalogs.get(account))
-    const stored = this.#onFile(account, (path) =>
-      Effect.flatMap(
-        PrivateFile.attempt(() => readFile(path, "utf8")),
-        Schema.decodeEffect(Stored),
-      ),
-    )
-    return Effect.map(stored, (file) => {
-      const rows = file?.models.filter(Schema.is(StoredRow)) ?? []
-      const catalog = file !== undefined && rows.length > 0 ? toCatalog(file.fetchedAt, rows) : undefined
-      if (!this.#catalogs.has(account)) this.#catalogs.set(account, catalog)
-      return this.#catalogs.get(account)
-    })
-  }
-
-  /** Keeps a list that has just come, and gives it back as a live one. */
-  write(account: string, rows: ReadonlyArray<Row>): Effect.Effect<Catalog> {
-    return Effect.flatMap(Clock.currentTimeMillis, (fetchedAt) => {
+  const catalogs = yield* Cache.make({ capacity: 1000, lookup: (account: string) => onFile(account, load) })
+  return {
+    read: (account) => Cache.get(catalogs, account),
+    write: Effect.fnUntraced(function* (account, rows) {
+      const fetchedAt = yield* Clock.currentTimeMillis
       const catalog = toCatalog(fetchedAt, rows)
-      this.#catalogs.set(account, catalog)
-      const text = JSON.stringify({ version: 2, fetchedAt, models: rows })
-      return Effect.as(
-        this.#onFile(account, (path) => PrivateFile.write(path, text)),
-        { ...catalog, source: "live" },
-      )
-    })
+      yield* Cache.set(catalogs, account, catalog)
+      yield* onFile(account, (path) => PrivateFile.write(path, JSON.stringify({ version: 2, fetchedAt, models: rows })))
+      return { ...catalog, source: "live" as const }
+    }),
   }
-}
+})

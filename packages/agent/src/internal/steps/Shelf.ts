@@ -18,7 +18,7 @@ interface Sized {
   readonly bytes: number
 }
 
-/** The oldest item goes first. */
+/** The oldest item goes first. `Cache` and `lru-cache` can neither share a limit in bytes nor release by Effect's clock. */
 export class Shelf<A extends Sized> {
   readonly #options: ShelfOptions<A>
   readonly #timers = new Map<A, Fiber.Fiber<void>>()

@@ -1,6 +1,8 @@
 /**
  * Cuts an export document, as it arrives, into its messages and what stands around them. It follows only strings,
- * comments and brackets, and leaves it to a JSON parser to judge each piece.
+ * comments and brackets, and leaves it to a JSON parser to judge each piece. Effect's `JsonArray` refuses comments,
+ * drops the document's other fields and gives no line numbers. `stream-json` gives none either, and takes over three
+ * times as long. `jsonc-parser` needs the whole text in one string.
  */
 
 export interface Place {

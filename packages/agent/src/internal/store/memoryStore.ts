@@ -36,7 +36,7 @@ const wasForgotten = (name: string): AgentError =>
   })
 
 export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024 * 1024 }: Limits): MemoryStore => {
-  /** The least recently used comes first. */
+  /** The least recently used comes first. `Cache` and `lru-cache` would also drop one that is leased. */
   const sums = new Map<string, EntrySum>()
   /** What had to go. A later turn of one of these must not pass for its first. */
   const forgotten = new Set<number>()

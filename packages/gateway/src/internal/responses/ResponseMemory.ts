@@ -16,7 +16,10 @@ export const history = (last: Exchange | undefined): Array<Item> => {
   return chain.reverse().flatMap(itemsOf)
 }
 
-/** Forgets the oldest response first. An exchange counts for as long as a later one builds on it. */
+/**
+ * Forgets the oldest response first. An exchange counts for as long as a later one builds on it, which `lru-cache`, with
+ * one fixed size for each entry, cannot express.
+ */
 export class ResponseMemory {
   readonly #byId = new Map<string, Exchange>()
   readonly #held = new Map<Exchange, { users: number; readonly bytes: number }>()

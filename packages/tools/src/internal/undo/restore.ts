@@ -69,7 +69,8 @@ const fill = (fd: number, bytes: Buffer, { mode, uid, gid }: Version): void => {
 
 /**
  * A file that is there is written in place, which keeps its ACL and its other names. If those names are not known to
- * be the original's, they may be outside the folder, so the file is replaced.
+ * be the original's, they may be outside the folder, so the file is replaced. `FileSystem` cannot do that for a
+ * name that is not UTF-8.
  */
 const writeFile = (root: string, path: string, bytes: Buffer, version: Version, now: fs.Stats | undefined): void => {
   const file = onDisk(root, path)

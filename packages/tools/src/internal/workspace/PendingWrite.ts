@@ -12,7 +12,9 @@ import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
 import type { PlatformError } from "effect/PlatformError"
+import * as RcMap from "effect/RcMap"
 import * as Schema from "effect/Schema"
+import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import { failure } from "./errors.ts"
 import type { Folder, Place } from "./Folder.ts"
@@ -99,19 +101,9 @@ const clearUp = Effect.fnUntraced(function* (fs: FileSystem.FileSystem, path: st
 })
 
 /** For the whole process, so that its own writers need not poll. An entry lasts only while it is in use. */
-const queues = new Map<string, { readonly semaphore: Semaphore.Semaphore; users: number }>()
-
-const inTurn = <A, E>(key: string, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
-  Effect.acquireUseRelease(
-    Effect.sync(() => {
-      const queue = queues.get(key) ?? { semaphore: Semaphore.makeUnsafe(1), users: 0 }
-      queue.users++
-      queues.set(key, queue)
-      return queue
-    }),
-    (queue) => Semaphore.withPermit(queue.semaphore, effect),
-    (queue) => Effect.sync(() => --queue.users === 0 && queues.delete(key)),
-  )
+const queues = Effect.runSync(
+  Scope.provide(RcMap.make({ lookup: (_key: string) => Semaphore.make(1) }), Scope.makeUnsafe()),
+)
 
 /** Hard links are one file. So are, on some file systems, these spellings of a name. */
 const keyOf = ({ real, info }: Place): string => {
@@ -156,10 +148,10 @@ export const exclusively = <A>(
         failure("SystemFailure", `An unfinished write of ${place.relative} cannot be taken back: ${error.message}`),
     }),
   )
-  return inTurn(key, locked)
+  return Effect.scoped(Effect.flatMap(RcMap.get(queues, key), (queue) => Semaphore.withPermit(queue, locked)))
 }
 
-/** The temporary files of caretwire 0.1, which kept no record of them. */
+/** The temporary files that a killed undo leaves. It keeps no record of them. */
 const UNRECORDED = /^\.caretwire-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.tmp$/
 
 export const removeUnrecorded = ({ fs, path }: Folder, directory: string): Effect.Effect<void> =>
