@@ -6,18 +6,6 @@ import type { AgentError } from "../../AgentError.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { invalidInput } from "../errors/own.ts"
 
-const TOOLS = {
-  read: ["read", "ls", "grep", "glob"],
-  write: ["edit", "delete"],
-  shell: ["shell"],
-  network: [],
-  unconfined: [],
-}
-
-/** Names for `x-cursor-agent-allowed-tools`: the reading tools, and those whose permission could be given. */
-export const toolNames = (possible: ReadonlyArray<Workspace.Permission>): Array<string> =>
-  [...new Set(["read" as const, ...possible])].flatMap((access) => TOOLS[access].map((name) => `${name}_tool_call`))
-
 /** A workspace's part of the request context. */
 export interface WorkspaceContext {
   readonly env: AgentV1.RequestContextEnv

@@ -1,0 +1,207 @@
+/** The built-in tools. The allow list, the calls, their answers and the refusals all follow from these lists. */
+import type * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import * as String from "effect/String"
+import type { Content } from "../../Message.ts"
+import { Reason, type ShellOutput } from "../../Workspace.ts"
+import { digest } from "../text/digest.ts"
+import { type ArgsByKind, type Builtin, type CallKind, checked, type Exec, type ExecResult, failed, type Form, lookUp, type Note, type Offered, type Offering, rejected, type Servers, type Surroundings, type Table, type Unserved, variant, type Words } from "./Builtin.ts"
+import { remove } from "./tools/delete.ts"
+import { edit, write } from "./tools/edit.ts"
+import { ls } from "./tools/ls.ts"
+import { read } from "./tools/read.ts"
+import { glob, grep } from "./tools/search.ts"
+import { shell } from "./tools/shell.ts"
+
+const SERVED = [read, ls, grep, glob, write, edit, remove, shell] as const
+
+/** Tools that arrive as updates, as queries, or as calls to the caller's own tools. */
+const OTHERS: ReadonlyArray<Offered> = [
+  { kinds: ["mcpToolCall"], isOffered: () => true },
+  { kinds: ["getMcpToolsToolCall"], isOffered: () => true },
+  ...(["webSearchToolCall", "webFetchToolCall", "exaSearchToolCall", "exaFetchToolCall"] as const).map(
+    (kind): Offered => ({ kinds: [kind], isOffered: ({ allowsWeb }) => allowsWeb }),
+  ),
+  { kinds: ["askQuestionToolCall"], isOffered: ({ allowsQuestions }) => allowsQuestions },
+]
+
+/** Execs that no tool serves, each refused in its own result type. Any other gets a throw. */
+const UNSERVED: Table<string> = {
+  backgroundShellSpawnArgs: ({ command, workingDirectory }, reason) => ({
+    case: "backgroundShellSpawnResult",
+    value: rejected({ command, workingDirectory, reason }),
+  }),
+  writeShellStdinArgs: (_, error) => ({ case: "writeShellStdinResult", value: failed({ error }) }),
+  redactedReadArgs: ({ path }, error) => ({ case: "redactedReadResult", value: failed({ path, error }) }),
+  diagnosticsArgs: ({ path }, reason) => ({ case: "diagnosticsResult", value: rejected({ path, reason }) }),
+  canvasDiagnosticsArgs: ({ path }, error) => ({ case: "canvasDiagnosticsResult", value: failed({ path, error }) }),
+  fetchArgs: ({ url }, error) => ({ case: "fetchResult", value: failed({ url, error }) }),
+  recordScreenArgs: (_, error) => ({ case: "recordScreenResult", value: variant("failure")({ error }) }),
+  computerUseArgs: (_, error) => ({ case: "computerUseResult", value: failed({ error }) }),
+  subagentArgs: (_, error) => ({ case: "subagentResult", value: failed({ error }) }),
+  smartModeClassifierArgs: (_, error) => ({ case: "smartModeClassifierResult", value: failed({ error }) }),
+  conversationSearchArgs: (_, error) => ({ case: "conversationSearchResult", value: failed({ error }) }),
+  agentStoreConflictArgs: (_, error) => ({ case: "agentStoreConflictResult", value: failed({ error }) }),
+}
+
+type Listed = (typeof SERVED)[number]
+export type Request = Parameters<Listed["run"]>[0]
+type Done = Parameters<Listed["describe"]>[0]
+export type Outcome = Done | Unserved
+type Tool = Builtin<Request, Done>
+
+/** This forgets which request and outcome belong to which tool, so a tool is always found by their tags. */
+const TOOLS: ReadonlyArray<Tool> = SERVED
+
+const toolOf = ({ _tag }: Request): Tool => {
+  for (const tool of TOOLS) if (tool.tags.request === _tag) return tool
+  throw new Error(`No tool has the request ${_tag}.`)
+}
+
+export interface BuiltinCall extends Pick<Tool, "name" | "access" | "kinds"> {
+  /** The service's call id. The `pi_*` execs have none. */
+  readonly wireId: string | undefined
+  /** For events, the policy and the history. */
+  readonly args: Schema.JsonObject
+  readonly request: Request
+  /** The exec as it came, which decides the form of the answer. */
+  readonly exec: Exec
+}
+
+/** The `x-cursor-agent-allowed-tools` header, which hides the service's other tools from the model. */
+export const allowedTools = (offering: Offering): string => {
+  const offered = [...OTHERS, ...TOOLS].filter((tool) => tool.isOffered(offering))
+  return [...new Set(offered.map(({ kinds }) => String.camelToSnake(kinds[0])))].join()
+}
+
+/** The access of the tool that an announcement names. */
+export const accessOfKind = (kind: CallKind): Tool["access"] | undefined => TOOLS.find(({ kinds }) => kinds[0] === kind)?.access
+
+const formOf = <Kind extends keyof ArgsByKind>(
+  tool: Tool,
+  exec: { readonly case: Kind; readonly value: ArgsByKind[Kind] },
+): Form<ArgsByKind[Kind], Request, Done> | undefined => tool.execs[exec.case]
+
+/** A request's own fields. Bytes are named by a digest, which still tells two writes apart. */
+const argsOf = ({ _tag, ...fields }: Request): Schema.JsonObject =>
+  Object.fromEntries(
+    Object.entries<Schema.Json | Uint8Array | undefined>({ ...fields, seen: undefined }).flatMap(([key, value]) => {
+      if (value === undefined) return []
+      return [[key, value instanceof Uint8Array ? `<${value.length} bytes, ${digest(value)}>` : value]]
+    }),
+  )
+
+/** The call in an exec, if a tool serves it. `has` says which servers the turn has. */
+export const decode = (
+  { message: exec }: AgentV1.ExecServerMessage,
+  has?: Record<keyof Servers, boolean>,
+): BuiltinCall | undefined => {
+  if (exec.case === undefined) return undefined
+  for (const tool of TOOLS) {
+    const request = has?.[tool.servedBy] === false ? undefined : formOf(tool, exec)?.request(exec.value)
+    if (request === undefined) continue
+    const wireId = ("toolCallId" in exec.value && exec.value.toolCallId) || undefined
+    return { wireId, name: tool.name, access: tool.access, kinds: tool.kinds, args: argsOf(request), request, exec }
+  }
+  return undefined
+}
+
+/** The answer to an exec that this turn does not serve. It is empty if the exec has no result that could say so. */
+export const refuse = (sent: AgentV1.ExecServerMessage, reason: string): Array<ExecResult> => {
+  const call = decode(sent)
+  if (call !== undefined) return answer(call, { _tag: "Declined", reason })
+  return sent.message.case === undefined ? [] : lookUp(UNSERVED, sent.message, reason)
+}
+
+const logDefect = (defect: unknown): Effect.Effect<void> =>
+  Effect.logError("The workspace failed unexpectedly.", defect)
+
+/** Whatever its server does, the model gets an outcome. */
+export const perform = (request: Request, surroundings: Surroundings): Effect.Effect<Outcome> =>
+  Effect.suspend(() => toolOf(request).run(request, surroundings)).pipe(
+    Effect.catch(({ message, reason }) => Effect.succeed<Outcome>({ _tag: "Failed", message, reason })),
+    Effect.catchDefect((defect) =>
+      Effect.as(logDefect(defect), { _tag: "Failed", message: "The tool failed unexpectedly." } as const),
+    ),
+  )
+
+/** The diff that a request would make. There is none if it changes no file or is going to fail. */
+export const preview = (request: Request, surroundings: Surroundings): Effect.Effect<string | undefined> =>
+  Effect.suspend(() => toolOf(request).preview?.(request, surroundings) ?? Effect.undefined).pipe(
+    Effect.catch(() => Effect.undefined),
+    Effect.catchDefect((defect) => Effect.as(logDefect(defect), undefined)),
+  )
+
+const isDone = (outcome: Outcome): outcome is Done => "result" in outcome
+
+const makerOf = ({ _tag }: Done): Tool | undefined => TOOLS.find(({ tags }) => tags.done === _tag)
+
+const explain = (outcome: Unserved): string => {
+  switch (outcome._tag) {
+    case "Failed":
+      return outcome.message
+    case "Declined":
+      return outcome.reason
+    case "TimedOut":
+      return `The call timed out after ${outcome.afterMs} ms and was stopped.`
+    case "Interrupted":
+      return "The call was interrupted before it finished, so its effects are unknown."
+  }
+}
+
+const describe = (request: Request, outcome: Outcome): Words =>
+  isDone(outcome) ? (makerOf(outcome) ?? toolOf(request)).describe(outcome, request) : { text: explain(outcome), isError: true }
+
+export const toOutput = (request: Request, outcome: Outcome): { content: Content; isError: boolean; diff?: string } => {
+  const { text, content = [{ type: "text", text } as const], isError = false, diff } = describe(request, outcome)
+  return { content, isError, ...(diff !== undefined && { diff }) }
+}
+
+/** A read's outcome can be given up for an error that carries the note. That of a change is kept if the note allows. */
+export const withNote = (request: Request, outcome: Outcome, note: Note): Outcome => {
+  const line = `\n[${note.text}]`
+  if (outcome._tag === "Failed") return { ...outcome, message: outcome.message + line }
+  if (outcome._tag === "Declined") return { ...outcome, reason: outcome.reason + line }
+  const tool = isDone(outcome) ? makerOf(outcome) : undefined
+  if (isDone(outcome) && tool?.withNote) return tool.withNote(outcome, note)
+  const isKept = tool?.access === "read" ? note.ifNoRoom === "drop" : note.ifNoRoom !== "fail"
+  return isKept ? outcome : { _tag: "Failed", message: describe(request, outcome).text + line }
+}
+
+/** What goes out before anything else. Only a streamed exec has any. The caller adds the ids and the stream's close. */
+export const opening = ({ request, exec }: BuiltinCall): Array<ExecResult> => [formOf(toolOf(request), exec)?.stream?.start ?? []].flat()
+
+/** What goes out for a piece of live output. */
+export const progress = ({ request, exec }: BuiltinCall, output: ShellOutput): Array<ExecResult> =>
+  [formOf(toolOf(request), exec)?.stream?.piece(output) ?? []].flat()
+
+/** The end of an answer whose opening and progress have gone out. */
+export const closing = ({ request, exec }: BuiltinCall, outcome: Outcome): Array<ExecResult> =>
+  [formOf(toolOf(request), exec)?.answer(exec.value, { ...describe(request, outcome), outcome }, request) ?? []].flat()
+
+/** A whole answer, for an exec that has had nothing yet: a declined call, or a repeat of a finished one. */
+export const answer = (call: BuiltinCall, outcome: Outcome): Array<ExecResult> => [
+  ...opening(call),
+  ...(outcome._tag === "Ran" ? outcome.result.output.flatMap((output) => progress(call, output)) : []),
+  ...closing(call, outcome),
+]
+
+/** An outcome as JSON in a result's memo, from which any process answers a repeat exactly. */
+export const toStored = (outcome: Outcome, [copy]: Content): Schema.Json =>
+  JSON.parse(JSON.stringify((isDone(outcome) && makerOf(outcome)?.store?.(outcome, copy)) || outcome))
+
+const asUnserved = checked(
+  Schema.TaggedUnion({
+    Failed: { message: Schema.String, reason: Schema.optionalKey(Reason) },
+    Declined: { reason: Schema.String },
+    TimedOut: { afterMs: Schema.Number },
+    Interrupted: {},
+  }),
+)
+
+export const fromStored = (stored: unknown, [copy]: Content): Outcome | undefined =>
+  Predicate.hasProperty(stored, "_tag")
+    ? (TOOLS.find(({ tags }) => tags.done === stored._tag)?.restore(stored, copy) ?? asUnserved(stored))
+    : undefined
