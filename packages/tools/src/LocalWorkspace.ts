@@ -19,16 +19,15 @@ import { openDenials } from "./internal/permissions/denials.ts"
 import { following } from "./internal/undo/follow.ts"
 import { sandboxFor } from "./internal/sandbox/machine.ts"
 import { profileSource } from "./internal/sandbox/profile.ts"
-import { apply, preview } from "./internal/workspace/change.ts"
+import { apply, preview } from "./internal/workspace/tools/change.ts"
 import { failure } from "./internal/workspace/errors.ts"
 import { type Folder, openFolder } from "./internal/workspace/Folder.ts"
 import { resolveLimits } from "./internal/workspace/limits.ts"
-import { list } from "./internal/workspace/list.ts"
-import { rules } from "./internal/workspace/read.ts"
+import { list } from "./internal/workspace/tools/list.ts"
+import { read, rules } from "./internal/workspace/tools/read.ts"
 import { clearUpKilledWrites } from "./internal/workspace/PendingWrite.ts"
-import { readAndNote } from "./internal/workspace/seen.ts"
-import { glob, grep } from "./internal/workspace/search.ts"
-import { defaultShell, runCommand, UnconfinedSpawner } from "./internal/workspace/shell.ts"
+import { glob, grep } from "./internal/workspace/tools/search.ts"
+import { defaultShell, runCommand, UnconfinedSpawner } from "./internal/workspace/tools/shell.ts"
 
 /** Bounds on time and memory. */
 export interface Limits {
@@ -146,7 +145,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
       },
       allow,
       rules: rules(folder),
-      read: (request) => readAndNote(folder, request),
+      read: (request) => read(folder, request),
       list: (request) => list(folder, request),
       glob: (request) => glob(folder, request),
       grep: (request) => grep(folder, request),

@@ -3,8 +3,8 @@ import { Sandbox } from "@caretwire/tools/Sandbox"
 import { Effect, Stream } from "effect"
 import { expect, it, vi } from "vitest"
 import { seatbeltArguments } from "../../src/internal/sandbox/seatbelt.ts"
-import { commandEnvironment } from "../../src/internal/workspace/environment.ts"
-import { plain } from "../../src/internal/workspace/plain.ts"
+import { commandEnvironment } from "../../src/internal/workspace/commands/environment.ts"
+import { plain } from "../../src/internal/workspace/commands/plain.ts"
 import { stage } from "./support.ts"
 
 const onUnix = it.skipIf(process.platform === "win32")

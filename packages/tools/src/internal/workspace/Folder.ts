@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import { isWithin, judge, type Rules, type Verdict } from "./access.ts"
-import { BulkReader, type Reader } from "./BulkReader.ts"
+import { BulkReader, type Reader } from "./search/BulkReader.ts"
 import { failure, fromPlatform, notAFile, notFound } from "./errors.ts"
 import {
   type AccessOptions,

@@ -1,5 +1,5 @@
 /** The names and places that are hidden or protected on every machine. Names are compared in lower case. */
-import { setsSecret } from "./environment.ts"
+import { setsSecret } from "./commands/environment.ts"
 import { GIT_SETTINGS, HOLDS_LOGIN, holdsLogin, isGitConfig, PACKAGE_SETTINGS } from "./logins.ts"
 
 const words = (text: string): ReadonlyArray<string> => text.trim().split(/\s+/)

@@ -1,21 +1,30 @@
-/** Writes, edits and deletions. Each is planned first, so that a preview shows just what would be done. */
-import { reconcile } from "@caretwire/agent/shared/Merge"
+/**
+ * Writes, edits and deletions. Each is planned first, so that a preview shows just what would be done. It is then saved
+ * whole or not at all, and with the file's mode, owner, ACL, attributes and links.
+ */
+import { execFile } from "node:child_process"
+import { randomBytes } from "node:crypto"
+import { reconcile, splice, type Splice } from "@caretwire/agent/shared/Merge"
 import * as Seen from "@caretwire/agent/shared/Seen"
-import type { Change, WorkspaceError, WriteResult } from "@caretwire/agent/Workspace"
+import type { Change, EditRequest, WorkspaceError, WriteResult } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
+import type * as FileSystem from "effect/FileSystem"
+import * as Option from "effect/Option"
 import type { PlatformError } from "effect/PlatformError"
-import { unified } from "./diff.ts"
-import { failure, fromPlatform, notAFile, notFound, notText } from "./errors.ts"
-import { type Folder, locate, type Place } from "./Folder.ts"
-import { exclusively, type PendingWrite } from "./PendingWrite.ts"
-import { replace } from "./replace.ts"
-import { isAsFound, save, type Saved } from "./save.ts"
-import { find, type Found, viewOf, viewOfData } from "./seen.ts"
-import { countLines, decode } from "./text.ts"
+import * as Result from "effect/Result"
+import { unified } from "../diff.ts"
+import { failure, fromPlatform, notAFile, notFound, notText } from "../errors.ts"
+import { type Folder, locate, type Place } from "../Folder.ts"
+import { exclusively, overwrite, type PendingWrite, removeUnrecorded } from "../PendingWrite.ts"
+import { find, type Found, stampOf, viewOf, viewOfData } from "./read.ts"
+import { asBuffer, BOM, countLines, decode, withoutBom } from "../text.ts"
 
+const PERMISSION_BITS = 0o7777
+const SET_ID_BITS = 0o6000
 const WRITE_BITS = 0o222
 /** How often a change is planned anew because somebody else saved the file first. */
 const MAX_TRIES = 5
+const MAX_REPLACEMENTS = 200
 
 /** A file's text, `null` if there is no file, and `undefined` if it is binary, too large or a link. */
 type Text = string | null | undefined
@@ -53,6 +62,46 @@ const checkChangeable = Effect.fnUntraced(function* (
   if ((info.mode & WRITE_BITS) === 0) return yield* failure("PermissionDenied", `${path} is read-only.`)
   yield* Effect.mapError(fs.access(real, { writable: true }), fromPlatform(path))
 })
+
+const withCrlf = (text: string): string => text.replace(/\r?\n/g, "\r\n")
+
+/** Whether the line at this position ends in CRLF. A last line with no end is like the one before it. */
+const isCrlfAt = (text: string, at: number): boolean => {
+  const next = text.indexOf("\n", at)
+  return text[(next === -1 ? text.lastIndexOf("\n") : next) - 1] === "\r"
+}
+
+/** The splice, or what is wrong with the old text. Models write LF whatever the file has, so CRLF is tried too. */
+const spliceOf = (text: string, oldText: string, newText: string): Splice | string => {
+  if (oldText === "") return "is empty"
+  const forms = [...new Set([withCrlf(oldText), oldText])].filter((form) => text.includes(form))
+  const [form] = forms
+  if (form === undefined) return "is not in the file. Read the file again, and copy the text exactly"
+  const start = text.indexOf(form)
+  const end = start + form.length
+  if (forms.some((one) => text.indexOf(one) < start || text.includes(one, end - one.length + 1)))
+    return "occurs more than once. Include more of the lines around it"
+  return { start, end, text: isCrlfAt(text, start) ? withCrlf(newText) : newText }
+}
+
+/** Applies the replacements, and leaves the byte order mark and the line ends as they are. */
+const replace = (saved: string, { path, edits }: EditRequest): Result.Result<string, WorkspaceError> => {
+  const refuse = (why: string): Result.Result<never, WorkspaceError> =>
+    Result.fail(failure("InvalidRequest", `${path} was not changed: ${why}.`))
+  if (edits.length === 0 || edits.length > MAX_REPLACEMENTS)
+    return refuse(`an edit has from 1 to ${MAX_REPLACEMENTS} replacements`)
+  const text = withoutBom(saved)
+  const bom = text === saved ? "" : BOM
+  const splices: Array<Splice> = []
+  for (const [index, { oldText, newText }] of edits.entries()) {
+    const found =
+      bom && oldText.startsWith(bom) ? spliceOf(text, oldText.slice(1), withoutBom(newText)) : spliceOf(text, oldText, newText)
+    if (typeof found === "string") return refuse(`the old text of replacement ${index + 1} ${found}`)
+    splices.push(found)
+  }
+  const result = splice(text, splices)
+  return result === undefined ? refuse("two replacements overlap") : Result.succeed(bom + result)
+}
 
 const contentAfter = Effect.fnUntraced(function* (
   { limits }: Folder,
@@ -122,6 +171,96 @@ const plan = Effect.fnUntraced(function* (folder: Folder, change: Change): Effec
 
 export const preview = (folder: Folder, change: Change): Effect.Effect<string, WorkspaceError> =>
   Effect.map(plan(folder, change), ({ diff }) => diff)
+
+/** `overtaken` means that somebody else changed the file after it was found, and that nothing was written. */
+type Saved = "saved" | "overtaken"
+
+/** An editor takes no lock, so this is asked at the last moment. The quickest check comes last. */
+const isAsFound = Effect.fnUntraced(function* ({ fs }: Folder, real: string, { info, data }: Found) {
+  const now = data && (yield* Effect.option(fs.readFile(real)))
+  if (data && now && !Option.exists(now, (bytes) => asBuffer(bytes).equals(data))) return false
+  return stampOf(Option.getOrUndefined(yield* Effect.option(fs.lstat(real)))) === stampOf(info)
+})
+
+/** Node can neither see nor set an ACL or an extended attribute. GNU `cp` can, and any other refuses these options. */
+const copyAttributes = (from: string, to: string): Effect.Effect<boolean> =>
+  Effect.callback((resume) => {
+    const options = ["--attributes-only", "--preserve=mode,ownership,xattr", "--", from, to]
+    execFile("/bin/cp", options, { env: {} }, (error) => resume(Effect.succeed(error === null)))
+  })
+
+const accessOf = ({ mode, uid, gid }: FileSystem.File.Info): string =>
+  [mode, Option.getOrNull(uid), Option.getOrNull(gid)].join()
+
+/** Writes beside the file and renames. There is no result if that would not keep all that belongs to the file. */
+const writeBeside = Effect.fnUntraced(function* (
+  folder: Folder,
+  real: string,
+  found: Found,
+  data: Uint8Array,
+  pending: PendingWrite,
+): Effect.fn.Return<Saved | undefined, PlatformError | WorkspaceError> {
+  const { fs, path } = folder
+  const { info } = found
+  const temporary = path.join(path.dirname(real), `.caretwire-${randomBytes(8).toString("hex")}.tmp`)
+  yield* pending.willUse(temporary)
+  return yield* Effect.gen(function* () {
+    yield* Effect.scoped(
+      Effect.flatMap(fs.open(temporary, { flag: "wx", mode: info && 0o600 }), (file) =>
+        data.length === 0 ? Effect.void : Effect.andThen(file.writeAll(data), file.sync),
+      ),
+    )
+    // Only root may give a file away, and `cp` passes over that in silence.
+    if (info && !((yield* copyAttributes(real, temporary)) && accessOf(yield* fs.stat(temporary)) === accessOf(info)))
+      return undefined
+    if (!(yield* isAsFound(folder, real, found))) return "overtaken"
+    yield* fs.rename(temporary, real)
+    return "saved"
+  }).pipe(
+    // A file that is mounted is busy, and a folder may be closed to us though its file is not.
+    Effect.catchIf(
+      ({ reason }) => info !== undefined && (reason._tag === "Busy" || reason._tag === "PermissionDenied"),
+      () => Effect.undefined,
+    ),
+    Effect.ensuring(Effect.ignore(fs.remove(temporary))),
+  )
+})
+
+/** Both contents are on record first, so a write that fails or is killed half way can be taken back. */
+const writeInPlace = Effect.fnUntraced(function* (
+  folder: Folder,
+  real: string,
+  found: Found,
+  data: Uint8Array,
+  pending: PendingWrite,
+): Effect.fn.Return<Saved, PlatformError | WorkspaceError> {
+  const { fs } = folder
+  yield* pending.willOverwrite(found.data ?? (yield* fs.readFile(real)), data)
+  if (!(yield* isAsFound(folder, real, found))) return "overtaken"
+  yield* overwrite(fs, real, data)
+  // A write clears these bits, and only the owner can set them again.
+  const mode = found.info?.mode ?? 0
+  if (mode & SET_ID_BITS) yield* Effect.ignore(fs.chmod(real, mode & PERMISSION_BITS))
+  return "saved"
+})
+
+const save = Effect.fnUntraced(function* (
+  folder: Folder,
+  { real }: Place,
+  found: Found,
+  data: Uint8Array,
+  pending: PendingWrite,
+): Effect.fn.Return<Saved, PlatformError | WorkspaceError> {
+  const { info } = found
+  if (info === undefined) yield* folder.fs.makeDirectory(folder.path.dirname(real), { recursive: true })
+  else yield* removeUnrecorded(folder, folder.path.dirname(real))
+  const mayReplace = info === undefined || (process.platform === "linux" && Option.contains(info.nlink, 1n))
+  const saved =
+    (mayReplace ? yield* writeBeside(folder, real, found, data, pending) : undefined) ??
+    (yield* writeInPlace(folder, real, found, data, pending))
+  yield* pending.done
+  return saved
+})
 
 const carryOut = Effect.fnUntraced(function* (
   folder: Folder,

@@ -2,7 +2,7 @@
 import type { GrepRequest, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import type { RE2JS } from "re2js"
-import { failure } from "./errors.ts"
+import { failure } from "../errors.ts"
 
 const MAX_PATTERN_LENGTH = 2_000
 const MAX_INSTRUCTIONS = 10_000

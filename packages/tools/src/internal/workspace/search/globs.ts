@@ -2,7 +2,7 @@
 import type { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import * as Glob from "effect/Glob"
-import { failure } from "./errors.ts"
+import { failure } from "../errors.ts"
 
 const MAX_GLOB_LENGTH = 1_000
 

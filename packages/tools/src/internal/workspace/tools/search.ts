@@ -2,14 +2,14 @@
 import type { GlobRequest, GlobResult, GrepRequest, GrepResult, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { fromPlatform, notAFile, notFound, notText } from "./errors.ts"
-import { Findings } from "./Findings.ts"
-import { type Folder, locate, locateFolder, type Place } from "./Folder.ts"
-import { compileGlob, hasType } from "./globs.ts"
-import { inOrder } from "./order.ts"
-import { compilePattern } from "./Pattern.ts"
-import { makeScanner } from "./scan.ts"
-import { walk } from "./walk.ts"
+import { fromPlatform, notAFile, notFound, notText } from "../errors.ts"
+import { Findings } from "../search/Findings.ts"
+import { type Folder, locate, locateFolder, type Place } from "../Folder.ts"
+import { compileGlob, hasType } from "../search/globs.ts"
+import { inOrder } from "../search/order.ts"
+import { compilePattern } from "../search/Pattern.ts"
+import { makeScanner } from "../search/scan.ts"
+import { walk } from "../search/walk.ts"
 
 /** A glob with a slash may start at the workspace or at the searched folder, because models write both. */
 const filesBelow = Effect.fnUntraced(function* (

@@ -1,12 +1,12 @@
 import type { ListRequest, ListResult, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
-import { judge } from "./access.ts"
-import { fromPlatform } from "./errors.ts"
-import { entering, entriesOf } from "./findRules.ts"
-import { type Folder, locateFolder, withAllLinks } from "./Folder.ts"
-import { compileGlob } from "./globs.ts"
-import { follow, look } from "./links.ts"
-import { makePace } from "./pace.ts"
+import { judge } from "../access.ts"
+import { fromPlatform } from "../errors.ts"
+import { entering, entriesOf } from "../findRules.ts"
+import { type Folder, locateFolder, withAllLinks } from "../Folder.ts"
+import { compileGlob } from "../search/globs.ts"
+import { follow, look } from "../links.ts"
+import { makePace } from "../pace.ts"
 
 export const list = Effect.fnUntraced(function* (
   folder: Folder,

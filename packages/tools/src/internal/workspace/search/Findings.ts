@@ -1,8 +1,8 @@
 /** Gathers one page of a search's results from lines that arrive in order, with their context. It does no I/O. */
 import type { GrepLine, GrepRequest, GrepResult } from "@caretwire/agent/Workspace"
-import type { ResolvedLimits } from "./limits.ts"
+import type { ResolvedLimits } from "../limits.ts"
 import type { Pattern } from "./Pattern.ts"
-import { boundary } from "./text.ts"
+import { boundary } from "../text.ts"
 
 const MAX_CONTEXT_LINES = 100
 const MAX_SHOWN_LENGTH = 500

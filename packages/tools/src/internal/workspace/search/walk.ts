@@ -8,11 +8,11 @@ import * as IgnoreFile from "effect/IgnoreFile"
 import * as Option from "effect/Option"
 import * as PathFilter from "effect/PathFilter"
 import * as Stream from "effect/Stream"
-import { isWithin, judge, type Rules } from "./access.ts"
-import { entering, entriesOf } from "./findRules.ts"
-import { type Folder, type Place, withAllLinks } from "./Folder.ts"
-import { look, textIfAny } from "./links.ts"
-import { makePace } from "./pace.ts"
+import { isWithin, judge, type Rules } from "../access.ts"
+import { entering, entriesOf } from "../findRules.ts"
+import { type Folder, type Place, withAllLinks } from "../Folder.ts"
+import { look, textIfAny } from "../links.ts"
+import { makePace } from "../pace.ts"
 
 /** Each later one overrides those before it. */
 const IGNORE_FILES = [".gitignore", ".ignore"]

@@ -3,7 +3,7 @@ import type { Order } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
-import type { Folder } from "./Folder.ts"
+import type { Folder } from "../Folder.ts"
 
 const TIMES = { modified: "mtime", accessed: "atime", created: "birthtime" } as const
 /** Small, so that a search whose page is full reads few files in vain. */

@@ -1,6 +1,6 @@
 /** The start and the end of a command's output, in bounded memory. A failure is most often explained at the end. */
 import type { ShellOutput } from "@caretwire/agent/Workspace"
-import { boundary } from "./text.ts"
+import { boundary } from "../text.ts"
 
 /** Joins neighbouring pieces of one stream. */
 export const joined = (pieces: ReadonlyArray<ShellOutput>): Array<ShellOutput> => {

@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import type { PlatformError } from "effect/PlatformError"
 import type { Findings } from "./Findings.ts"
-import type { Folder } from "./Folder.ts"
-import { makePace } from "./pace.ts"
+import type { Folder } from "../Folder.ts"
+import { makePace } from "../pace.ts"
 import type { Pattern } from "./Pattern.ts"
 
 const CHUNK_BYTES = 256 * 1024
