@@ -4,7 +4,7 @@
  */
 import { Code } from "@caretwire/protocol/Code"
 import * as Schema from "effect/Schema"
-import { execs, queries } from "./shared/NamedRequests.ts"
+import { execs, queries, toolCalls } from "./shared/NamedRequests.ts"
 
 const Count = Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))
 const Positive = Schema.Int.check(Schema.isGreaterThanOrEqualTo(1))
@@ -97,6 +97,10 @@ export const Step = Schema.Union([
     /** Default: `"stream"`. */
     form: maybe(Schema.Literals(["stream", "plain", "background", "pi"])),
   }),
+  /** Any other tool: `tool` is its name in the allow list, and `args` is the message of its `exec` in protobuf JSON. */
+  builtin("builtin", { tool: Schema.Literals(toolCalls.names), exec: Schema.Literals(execs.names), args: maybe(Schema.JsonObject) }).check(
+    Schema.makeFilter(({ exec, args }) => execs.faultIn(exec, args)),
+  ),
   /** Asks the user. With `isAsync` the model talks on, and waits for the answer at `await`, `expect` or the turn's end. */
   builtin("question", {
     title: maybe(Schema.String),

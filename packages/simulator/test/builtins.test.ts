@@ -28,6 +28,19 @@ const edit = { type: "edit", id: "x", path: "a.js", oldText: "a - b", newText: "
 const grep = { type: "grep", id: "x", pattern: "b" }
 const shell = { type: "shell", id: "x", command: "npm test" }
 
+it.each([
+  [result("diagnosticsResult", "success", Buffer.from("no lints")), { outcome: "success", text: "no lints" }, 0],
+  [result("diagnosticsResult", "rejected", { reason: "no" }), { outcome: "rejected", text: "rejected: no" }, 0],
+  [missing, { outcome: "empty" }, 1],
+])("calls a tool that has no step of its own by name (%#)", async (answer, outcome, violations) => {
+  const step = { type: "builtin", id: "x", tool: "read_lints_tool_call", exec: "diagnostics", args: { path: "a.js" } }
+  const { of, log } = await play([step], { on: { diagnosticsArgs: () => answer } }, { isPlain: true })
+  expect(of("toolCallStarted")[0].toolCall.tool.case).toBe("readLintsToolCall")
+  expect(of("diagnosticsArgs")).toMatchObject([{ toolCallId: "x", path: "a.js" }])
+  expect(log.builtins).toMatchObject([outcome])
+  expect(log.violations).toHaveLength(violations)
+})
+
 it("makes an edit from the text that the client returned, under one call id", async () => {
   const { kinds, of, log } = await play(
     [edit],

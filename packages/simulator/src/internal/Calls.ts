@@ -4,36 +4,21 @@ import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as String from "effect/String"
 import type { Mutable } from "effect/Types"
 import type { AskedCall, Moment } from "../RunLog.ts"
-import { type Exchange, exchangeOf } from "./builtins/exchanges.ts"
+import { announcementOf, type CallStep, type Exchange, exchangeOf, toolOf } from "./builtins/exchanges.ts"
 import { failed, type Outcome } from "./builtins/outcomes.ts"
 import type { Questions } from "./builtins/Questions.ts"
 import type { Result } from "./history.ts"
 import { exec, frame, update } from "./messages.ts"
 import type { Answer } from "./Peer.ts"
-import { type Call, type CallStep, isPi, type Line, type Place, placesOf } from "./script.ts"
+import { type Call, isPi, type Line, type Place, placesOf } from "./script.ts"
 import { type Stage, stampOf } from "./Stage.ts"
 import { advertisedName, checkLookup, toCallResult } from "./tools.ts"
 
 /** The captured gaps are 85 and 56 ms. Only a Run's first few are real, so that a long scenario stays quick. */
 const CAPTURED_GAP_MS = 60
 const REAL_GAPS = 4
-
-/** Each step's variant of `ToolCall`, which is also its name in the headers that allow and exclude tools. */
-const VARIANTS = {
-  call: "mcpToolCall",
-  read: "readToolCall",
-  ls: "lsToolCall",
-  grep: "grepToolCall",
-  glob: "globToolCall",
-  edit: "editToolCall",
-  write: "editToolCall",
-  delete: "deleteToolCall",
-  shell: "shellToolCall",
-  question: "askQuestionToolCall",
-} as const satisfies Record<CallStep["type"], string>
 
 type ToolCall = MessageInitShape<typeof AgentV1.ToolCallSchema>
 type McpArgs = Pick<
@@ -65,7 +50,7 @@ export class Calls {
     this.#places = placesOf(
       lines,
       ({ step }) =>
-        ("isForced" in step && step.isForced === true) || stage.peer.allows(String.camelToSnake(VARIANTS[step.type])),
+        ("isForced" in step && step.isForced === true) || stage.peer.allows(toolOf(step)),
     )
   }
 
@@ -131,7 +116,7 @@ export class Calls {
     const toolCall: ToolCall =
       step.type === "call"
         ? { tool: { case: "mcpToolCall", value: { args: this.#mcpArgs(step, wireId, kind === "toolCallStarted") } } }
-        : { tool: { case: VARIANTS[step.type], value: new Uint8Array() }, toolCallId: wireId }
+        : { tool: announcementOf(step), toolCallId: wireId }
     const callId = this.#stage.style.isPlain || step.type !== "call" ? wireId : longId
     return update({ case: kind, value: { callId, toolCall } }, stampOf(this.#stage))
   }

@@ -2,16 +2,13 @@
 import { hash } from "node:crypto"
 import { isDeepStrictEqual } from "node:util"
 import type { Reply, Step } from "../Scenario.ts"
+import { type CallStep, isCall } from "./builtins/exchanges.ts"
 import { isSafeId, mentions, type Result, type TurnSoFar } from "./history.ts"
 
-const CALL_TYPES = ["call", "read", "ls", "grep", "glob", "edit", "write", "delete", "shell", "question"] as const
-const callTypes = new Set<string>(CALL_TYPES)
 /** The steps that wait for every open answer, and so end a batch. */
 const WAITS = new Set<Step["type"]>(["text", "thinking", "await", "expect", "blob", "lookup", "end-turn"])
 /** A client must clean an unsafe id before it replays it, and may change all but this much of its start. */
 const KEPT_ID_LENGTH = 40
-
-export type CallStep = Extract<Step, { type: (typeof CALL_TYPES)[number] }>
 
 export interface Call {
   readonly type: "tool"
@@ -30,8 +27,6 @@ export interface Script {
   /** The result that the history holds for a scenario's id. */
   readonly earlier: (id: string) => Result | undefined
 }
-
-const isCall = (step: Step): step is CallStep => callTypes.has(step.type)
 
 const uuidOf = (text: string): string => hash("md5", text).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-")
 
@@ -76,6 +71,7 @@ export const isPi = (step: CallStep): boolean => "form" in step && step.form ===
 const fits = (step: CallStep, args: unknown): boolean => {
   if (step.type === "call") return isDeepStrictEqual(args, step.args ?? {})
   if (step.type === "question") return step.questions.every(({ prompt }) => mentions(args, prompt))
+  if (step.type === "builtin") return Object.values(step.args ?? {}).every((value) => typeof value !== "string" || mentions(args, value))
   return mentions(args, step.type === "shell" ? step.command : "pattern" in step ? step.pattern : step.path)
 }
 

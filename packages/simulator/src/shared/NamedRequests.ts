@@ -39,3 +39,5 @@ const namedRequests = (schema: DescMessage): NamedRequests => {
 
 export const execs: NamedRequests = namedRequests(AgentV1.ExecServerMessageSchema)
 export const queries: NamedRequests = namedRequests(AgentV1.InteractionQuerySchema)
+/** The variants of `ToolCall`, by their names in the headers that allow and exclude tools. */
+export const toolCalls: NamedRequests = namedRequests(AgentV1.ToolCallSchema)

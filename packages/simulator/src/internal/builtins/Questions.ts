@@ -6,7 +6,8 @@ import * as Latch from "effect/Latch"
 import type { QuestionResult } from "../../RunLog.ts"
 import { frame } from "../messages.ts"
 import type { Peer } from "../Peer.ts"
-import type { Call, CallStep } from "../script.ts"
+import type { Call } from "../script.ts"
+import type { CallStep } from "./exchanges.ts"
 import { broken, failed, type Outcome, refused, succeeded } from "./outcomes.ts"
 
 type QuestionStep = Extract<CallStep, { type: "question" }>

@@ -1,12 +1,43 @@
-/** The execs that the service sends for each of its file and shell tools. */
-import { create, toBinary } from "@bufbuild/protobuf"
+/** How the service announces each of its tools, and the execs that it sends for it. */
+import { inspect } from "node:util"
+import { create, type DescMessage, fromBinary, type MessageShape, toBinary } from "@bufbuild/protobuf"
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as String from "effect/String"
+import type { Step } from "../../Scenario.ts"
+import { execs, type NamedRequests, toolCalls } from "../../shared/NamedRequests.ts"
 import type { ExecArgs } from "../messages.ts"
-import type { CallStep } from "../script.ts"
 import * as Outcomes from "./outcomes.ts"
 
-export type BuiltinStep = Exclude<CallStep, { type: "call" | "question" }>
+/** The steps that are calls, each with its tool. A `builtin` step names its own. */
+const TOOLS = {
+  call: "mcp",
+  read: "read",
+  ls: "ls",
+  grep: "grep",
+  glob: "glob",
+  edit: "edit",
+  write: "edit",
+  delete: "delete",
+  shell: "shell",
+  question: "ask_question",
+  builtin: undefined,
+}
+
+export type CallStep = Extract<Step, { type: keyof typeof TOOLS }>
+
+export const isCall = (step: Step): step is CallStep => step.type in TOOLS
+
+/** Its name in the headers that allow and exclude tools. */
+export const toolOf = (step: CallStep): string => (step.type === "builtin" ? step.tool : `${TOOLS[step.type]}_tool_call`)
+
+/** A message that holds one variant and nothing else. */
+const holding = <Desc extends DescMessage>(schema: Desc, { field, body }: ReturnType<NamedRequests["encode"]>): MessageShape<Desc> =>
+  fromBinary(schema, new BinaryWriter().tag(field, WireType.LengthDelimited).bytes(body).finish())
+
+export const announcementOf = (step: CallStep): AgentV1.ToolCall["tool"] => holding(AgentV1.ToolCallSchema, toolCalls.encode(toolOf(step))).tool
+
+type BuiltinStep = Exclude<CallStep, { type: "call" | "question" }>
 type ExecResult = AgentV1.ExecClientMessage["message"]
 
 /** One exec, and what follows from its answer. */
@@ -98,6 +129,23 @@ const shell = (toolCallId: string, step: Extract<BuiltinStep, { type: "shell" }>
   }
 }
 
+/** Only the kind of the answer and its variant are checked. */
+const byName = (toolCallId: string, step: Extract<BuiltinStep, { type: "builtin" }>): Exchange => {
+  const args = holding(AgentV1.ExecServerMessageSchema, execs.encode(step.exec, step.args)).message
+  if (args.value !== undefined && "toolCallId" in args.value) args.value.toolCallId = toolCallId
+  const expected = String.snakeToCamel(`${step.exec}_result`)
+  return {
+    args,
+    read: (messages) => {
+      const value = messages.find((message) => message.case === expected)?.value
+      if (value === undefined) return Outcomes.failed("empty", "", [`it is not a ${step.exec}_result`])
+      const result: Outcomes.Variant = "result" in value ? value.result : { case: "success", value }
+      if (result.case !== "success") return Outcomes.refused(result)
+      return Outcomes.succeeded(result.value instanceof Uint8Array ? Buffer.from(result.value).toString() : inspect(result.value, { depth: null }))
+    },
+  }
+}
+
 export const exchangeOf = (step: BuiltinStep, toolCallId: string): Exchange => {
   switch (step.type) {
     case "read": {
@@ -149,5 +197,7 @@ export const exchangeOf = (step: BuiltinStep, toolCallId: string): Exchange => {
       }
     case "shell":
       return shell(toolCallId, step)
+    case "builtin":
+      return byName(toolCallId, step)
   }
 }
