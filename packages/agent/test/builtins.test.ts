@@ -3,12 +3,10 @@ import { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { Effect, Logger } from "effect"
 import { describe, expect, it } from "vitest"
-import { answer } from "../src/internal/builtins/answer.ts"
-import { decode } from "../src/internal/builtins/decode.ts"
-import { asEdit, basisOf, mayBeginEdit } from "../src/internal/builtins/edits.ts"
-import { contextOf, toolNames } from "../src/internal/builtins/offer.ts"
-import { toOutput } from "../src/internal/builtins/output.ts"
-import { perform, preview } from "../src/internal/builtins/perform.ts"
+import { contextOf } from "../src/internal/builtins/offer.ts"
+import { allowedTools, answer, decode, perform, preview, toOutput } from "../src/internal/builtins/registry.ts"
+import { asEdit } from "../src/internal/builtins/tools/edit.ts"
+import { basisOf, mayBeginEdit } from "../src/internal/builtins/tools/read.ts"
 
 const call = (kind, value = {}) =>
   decode(create(AgentV1.ExecServerMessageSchema, { message: { case: `${kind}Args`, value } }))
@@ -180,8 +178,11 @@ describe("with a workspace of the caller's own", () => {
 
   it("a defect reaches the model as one fixed sentence", async () => {
     const { request } = call("delete")
-    expect(await run(perform(workspace, request))).toEqual({ _tag: "Failed", message: "The tool failed unexpectedly." })
-    expect(await run(preview(workspace, request))).toBeUndefined()
+    expect(await run(perform(request, { workspace }))).toEqual({
+      _tag: "Failed",
+      message: "The tool failed unexpectedly.",
+    })
+    expect(await run(preview(request, { workspace }))).toBeUndefined()
   })
 
   it("rules that cannot be read become a warning", async () => {
@@ -193,8 +194,8 @@ describe("with a workspace of the caller's own", () => {
   })
 
   it("the model is offered only the tools that could be allowed", () => {
-    expect(toolNames(["write"]).join()).toBe(
-      "read_tool_call,ls_tool_call,grep_tool_call,glob_tool_call,edit_tool_call,delete_tool_call",
+    expect(allowedTools({ workspace: { possible: ["write"] } })).toBe(
+      "mcp_tool_call,get_mcp_tools_tool_call,read_tool_call,ls_tool_call,grep_tool_call,glob_tool_call,edit_tool_call,delete_tool_call",
     )
   })
 })

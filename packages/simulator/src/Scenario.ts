@@ -98,9 +98,11 @@ export const Step = Schema.Union([
     form: maybe(Schema.Literals(["stream", "plain", "background", "pi"])),
   }),
   /** Any other tool: `tool` is its name in the allow list, and `args` is the message of its `exec` in protobuf JSON. */
-  builtin("builtin", { tool: Schema.Literals(toolCalls.names), exec: Schema.Literals(execs.names), args: maybe(Schema.JsonObject) }).check(
-    Schema.makeFilter(({ exec, args }) => execs.faultIn(exec, args)),
-  ),
+  builtin("builtin", {
+    tool: Schema.Literals(toolCalls.names),
+    exec: Schema.Literals(execs.names),
+    args: maybe(Schema.JsonObject),
+  }).check(Schema.makeFilter(({ exec, args }) => execs.faultIn(exec, args))),
   /** Asks the user. With `isAsync` the model talks on, and waits for the answer at `await`, `expect` or the turn's end. */
   builtin("question", {
     title: maybe(Schema.String),

@@ -49,8 +49,7 @@ export class Calls {
     this.#providers = providers
     this.#places = placesOf(
       lines,
-      ({ step }) =>
-        ("isForced" in step && step.isForced === true) || stage.peer.allows(toolOf(step)),
+      ({ step }) => ("isForced" in step && step.isForced === true) || stage.peer.allows(toolOf(step)),
     )
   }
 

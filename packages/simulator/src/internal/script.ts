@@ -71,7 +71,8 @@ export const isPi = (step: CallStep): boolean => "form" in step && step.form ===
 const fits = (step: CallStep, args: unknown): boolean => {
   if (step.type === "call") return isDeepStrictEqual(args, step.args ?? {})
   if (step.type === "question") return step.questions.every(({ prompt }) => mentions(args, prompt))
-  if (step.type === "builtin") return Object.values(step.args ?? {}).every((value) => typeof value !== "string" || mentions(args, value))
+  if (step.type === "builtin")
+    return Object.values(step.args ?? {}).every((value) => typeof value !== "string" || mentions(args, value))
   return mentions(args, step.type === "shell" ? step.command : "pattern" in step ? step.pattern : step.path)
 }
 

@@ -10,6 +10,7 @@ export type Exec = Exclude<AgentV1.ExecServerMessage["message"], { case: undefin
 export type ArgsByKind = { [E in Exec as E["case"]]: E["value"] }
 /** The body of one `ExecClientMessage`, before it is encoded. */
 export type ExecResult = NonNullable<MessageInitShape<typeof AgentV1.ExecClientMessageSchema>["message"]>
+export type ResultOf<Case> = Extract<ExecResult, { case: Case }>["value"]
 /** A variant of `ToolCall`. In snake case it is a name in the allow list. */
 export type CallKind = NonNullable<AgentV1.ToolCall["tool"]["case"]>
 export type Tagged = { readonly _tag: string }
@@ -35,15 +36,11 @@ export interface Offering {
   readonly workspace: { readonly possible: ReadonlyArray<Workspace.Permission> } | undefined
 }
 
-/** A tool that needs an exec is a `Builtin`. One that arrives only as updates or queries needs no more than this. */
-export interface Offered {
+/** Requests and outcomes are plain data, so that the turn machine can remember them. */
+export interface Builtin<Request extends Tagged, Done extends Tagged> {
   /** The first is its own, and goes in the allow list. Its execs may also follow an announcement of the others. */
   readonly kinds: readonly [CallKind, ...Array<CallKind>]
   readonly isOffered: (offering: Offering) => boolean
-}
-
-/** Requests and outcomes are plain data, so that the turn machine can remember them. */
-export interface Builtin<Request extends Tagged, Done extends Tagged> extends Offered {
   /** For events, the policy and the history. */
   readonly name: string
   readonly access: "read" | "write" | "shell"
@@ -81,6 +78,7 @@ export interface Words {
 
 export type Ending<Done> = Words & { readonly outcome: Done | Unserved }
 
+/** What the model is told beside a result. */
 export interface Note {
   readonly text: string
   /** What to do where only an error could carry the note. */
@@ -113,10 +111,13 @@ export const inWorkspace = (
 })
 
 /** A stored outcome is checked and not decoded, so it keeps any further fields. */
-export const checked =
-  <A>(schema: Schema.Schema<A>) =>
-  (stored: unknown): A | undefined =>
-    Schema.is(schema)(stored) ? stored : undefined
+export const checked = <const Tag extends string, const Fields extends Schema.Struct.Fields>(
+  tag: Tag,
+  fields: Fields,
+): ((stored: unknown) => Schema.TaggedStruct<Tag, Fields>["Type"] | undefined) => {
+  const schema = Schema.TaggedStruct(tag, fields)
+  return (stored) => (Schema.is(schema)(stored) ? stored : undefined)
+}
 
 export const positive = (count: number | undefined): number | undefined => (count && count > 0 ? count : undefined)
 

@@ -1,13 +1,27 @@
 /** The built-in tools. The allow list, the calls, their answers and the refusals all follow from these lists. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import * as String from "effect/String"
 import type { Content } from "../../Message.ts"
 import { Reason, type ShellOutput } from "../../Workspace.ts"
 import { digest } from "../text/digest.ts"
-import { type ArgsByKind, type Builtin, type CallKind, checked, type Exec, type ExecResult, failed, type Form, lookUp, type Note, type Offered, type Offering, rejected, type Servers, type Surroundings, type Table, type Unserved, variant, type Words } from "./Builtin.ts"
+import type {
+  ArgsByKind,
+  Builtin,
+  CallKind,
+  Exec,
+  ExecResult,
+  Form,
+  Note,
+  Offering,
+  Servers,
+  Surroundings,
+  Table,
+  Unserved,
+  Words,
+} from "./Builtin.ts"
+import { failed, lookUp, rejected, variant } from "./Builtin.ts"
 import { remove } from "./tools/delete.ts"
 import { edit, write } from "./tools/edit.ts"
 import { ls } from "./tools/ls.ts"
@@ -17,15 +31,16 @@ import { shell } from "./tools/shell.ts"
 
 const SERVED = [read, ls, grep, glob, write, edit, remove, shell] as const
 
-/** Tools that arrive as updates, as queries, or as calls to the caller's own tools. */
-const OTHERS: ReadonlyArray<Offered> = [
-  { kinds: ["mcpToolCall"], isOffered: () => true },
-  { kinds: ["getMcpToolsToolCall"], isOffered: () => true },
-  ...(["webSearchToolCall", "webFetchToolCall", "exaSearchToolCall", "exaFetchToolCall"] as const).map(
-    (kind): Offered => ({ kinds: [kind], isOffered: ({ allowsWeb }) => allowsWeb }),
-  ),
-  { kinds: ["askQuestionToolCall"], isOffered: ({ allowsQuestions }) => allowsQuestions },
-]
+/** When to offer the tools that arrive as updates, as queries, or as calls to the caller's own tools. */
+const OTHERS: Record<`${string}_tool_call`, (offering: Offering) => boolean> = {
+  mcp_tool_call: () => true,
+  get_mcp_tools_tool_call: () => true,
+  web_search_tool_call: ({ allowsWeb }) => allowsWeb,
+  web_fetch_tool_call: ({ allowsWeb }) => allowsWeb,
+  exa_search_tool_call: ({ allowsWeb }) => allowsWeb,
+  exa_fetch_tool_call: ({ allowsWeb }) => allowsWeb,
+  ask_question_tool_call: ({ allowsQuestions }) => allowsQuestions,
+}
 
 /** Execs that no tool serves, each refused in its own result type. Any other gets a throw. */
 const UNSERVED: Table<string> = {
@@ -72,12 +87,14 @@ export interface BuiltinCall extends Pick<Tool, "name" | "access" | "kinds"> {
 
 /** The `x-cursor-agent-allowed-tools` header, which hides the service's other tools from the model. */
 export const allowedTools = (offering: Offering): string => {
-  const offered = [...OTHERS, ...TOOLS].filter((tool) => tool.isOffered(offering))
-  return [...new Set(offered.map(({ kinds }) => String.camelToSnake(kinds[0])))].join()
+  const others = Object.entries(OTHERS).flatMap(([name, isOffered]) => (isOffered(offering) ? name : []))
+  const served = TOOLS.flatMap(({ kinds, isOffered }) => (isOffered(offering) ? String.camelToSnake(kinds[0]) : []))
+  return [...new Set([...others, ...served])].join()
 }
 
 /** The access of the tool that an announcement names. */
-export const accessOfKind = (kind: CallKind): Tool["access"] | undefined => TOOLS.find(({ kinds }) => kinds[0] === kind)?.access
+export const accessOfKind = (kind: CallKind): Tool["access"] | undefined =>
+  TOOLS.find(({ kinds }) => kinds[0] === kind)?.access
 
 const formOf = <Kind extends keyof ArgsByKind>(
   tool: Tool,
@@ -152,7 +169,9 @@ const explain = (outcome: Unserved): string => {
 }
 
 const describe = (request: Request, outcome: Outcome): Words =>
-  isDone(outcome) ? (makerOf(outcome) ?? toolOf(request)).describe(outcome, request) : { text: explain(outcome), isError: true }
+  isDone(outcome)
+    ? (makerOf(outcome) ?? toolOf(request)).describe(outcome, request)
+    : { text: explain(outcome), isError: true }
 
 export const toOutput = (request: Request, outcome: Outcome): { content: Content; isError: boolean; diff?: string } => {
   const { text, content = [{ type: "text", text } as const], isError = false, diff } = describe(request, outcome)
@@ -171,7 +190,8 @@ export const withNote = (request: Request, outcome: Outcome, note: Note): Outcom
 }
 
 /** What goes out before anything else. Only a streamed exec has any. The caller adds the ids and the stream's close. */
-export const opening = ({ request, exec }: BuiltinCall): Array<ExecResult> => [formOf(toolOf(request), exec)?.stream?.start ?? []].flat()
+export const opening = ({ request, exec }: BuiltinCall): Array<ExecResult> =>
+  [formOf(toolOf(request), exec)?.stream?.start ?? []].flat()
 
 /** What goes out for a piece of live output. */
 export const progress = ({ request, exec }: BuiltinCall, output: ShellOutput): Array<ExecResult> =>
@@ -192,7 +212,7 @@ export const answer = (call: BuiltinCall, outcome: Outcome): Array<ExecResult> =
 export const toStored = (outcome: Outcome, [copy]: Content): Schema.Json =>
   JSON.parse(JSON.stringify((isDone(outcome) && makerOf(outcome)?.store?.(outcome, copy)) || outcome))
 
-const asUnserved = checked(
+const isUnserved = Schema.is(
   Schema.TaggedUnion({
     Failed: { message: Schema.String, reason: Schema.optionalKey(Reason) },
     Declined: { reason: Schema.String },
@@ -202,6 +222,4 @@ const asUnserved = checked(
 )
 
 export const fromStored = (stored: unknown, [copy]: Content): Outcome | undefined =>
-  Predicate.hasProperty(stored, "_tag")
-    ? (TOOLS.find(({ tags }) => tags.done === stored._tag)?.restore(stored, copy) ?? asUnserved(stored))
-    : undefined
+  isUnserved(stored) ? stored : TOOLS.map((tool) => tool.restore(stored, copy)).find((done) => done !== undefined)

@@ -11,7 +11,9 @@ import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
-import type { Action, Assessment } from "../../Workspace.ts"
+import type { Action, Assessment, Service, ShellOutput } from "../../Workspace.ts"
+import type { Surroundings } from "../builtins/Builtin.ts"
+import { perform, preview, type Request, toOutput } from "../builtins/registry.ts"
 import { type Output, output, Reporter } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
 import { failure } from "../machine/answers.ts"
@@ -21,7 +23,7 @@ import type { CallSay, Command, DecideCall, QuerySay } from "../machine/types.ts
 import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
-import { previewCall, serve } from "./workspaceCall.ts"
+import { mapStrings } from "./KnownSecrets.ts"
 
 /** The copy is made here, where a malformed assessment fails the call and not the machine. */
 const assess = ({ plan }: DriverHandle, action: Action): Effect.Effect<Assessment, unknown> =>
@@ -73,7 +75,9 @@ export const decideCall = (driver: DriverHandle, { call, job }: DecideCall): Eff
         options: { policy },
       } = driver.plan
       const diff =
-        workspace && job._tag === "Builtin" ? yield* previewCall(driver, workspace, job.builtin.request) : undefined
+        workspace && job._tag === "Builtin"
+          ? driver.secrets.conceal(yield* preview(job.builtin.request, surroundings(driver, workspace)))
+          : undefined
       const asked = { ...call, args: copyOf(call.args), ...(diff !== undefined && { diff }) }
       return { decision: policy && (yield* asEffect(policy(asked))) }
     }),
@@ -153,6 +157,23 @@ const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effec
   if (job._tag === "Builtin" && workspace) return serve(driver, workspace, call.id, job.builtin.request)
   if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
   return Effect.die(`The machine asked for ${call.name}, which this turn does not have.`)
+}
+
+const surroundings = ({ secrets }: DriverHandle, workspace: Service): Surroundings => ({
+  workspace,
+  restore: (value, file) => mapStrings(value, (text) => secrets.restore(text, file)),
+})
+
+/** A turn adds to a built-in call what the model has seen, and the care of its own credentials. */
+const serve = (driver: DriverHandle, workspace: Service, id: string, request: Request): Effect.Effect<Settlement> => {
+  const { secrets } = driver
+  const onOutput = ({ stream, text }: ShellOutput): Effect.Effect<void> =>
+    Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text: secrets.conceal(text) }))
+  const { seen, note } = driver.seenFiles.forCall(id, request._tag === "Read")
+  return Effect.map(perform(request, { ...surroundings(driver, workspace), seen, onOutput }), (outcome) => {
+    const builtin = secrets.conceal(outcome)
+    return { ...toOutput(request, builtin), builtin, seen: note() }
+  })
 }
 
 const runTool = (driver: DriverHandle, tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Settlement, unknown> => {

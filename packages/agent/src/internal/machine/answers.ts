@@ -2,21 +2,13 @@
 import { create, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { textOf } from "../../Message.ts"
-import * as builtinAnswer from "../builtins/answer.ts"
-import type { Outcome } from "../builtins/Call.ts"
-import type { ExecResult } from "../builtins/ExecResult.ts"
-import { toText } from "../builtins/output.ts"
+import type { ExecResult, Note } from "../builtins/Builtin.ts"
+import * as builtins from "../builtins/registry.ts"
+import type { Outcome } from "../builtins/registry.ts"
 import { toolOutcome } from "../callerTools/toolOutcome.ts"
 import { INTERRUPTED, NEVER_STARTED } from "../history/repair.ts"
 import type { ExecRef, Settlement, Waiter } from "./callTypes.ts"
 import { answer, type RunDraft } from "./draft.ts"
-
-/** What the model is told beside a result. */
-export interface Note {
-  readonly text: string
-  /** What happens to a built-in tool's success that has no room for a note. */
-  readonly ifNoRoom: "drop" | "fail-search" | "fail"
-}
 
 /** A note goes to the open Run alone, and not into the history. */
 export const reply = (draft: RunDraft, waiter: Waiter, settlement: Settlement, note?: Note): void => {
@@ -48,36 +40,12 @@ type BuiltinWaiter = Extract<Waiter, { _tag: "Builtin" }>
 
 const replyToBuiltin = (draft: RunDraft, waiter: BuiltinWaiter, given: Outcome, note: Note | undefined): void => {
   const { exec, builtin, isLive } = waiter
-  const outcome = note ? withNote(waiter, given, note) : given
-  if (!isLive) return answerExec(draft, exec, builtinAnswer.answer(builtin, outcome))
+  const outcome = note ? builtins.withNote(builtin.request, given, note) : given
+  if (!isLive) return answerExec(draft, exec, builtins.answer(builtin, outcome))
   const unsent =
     given._tag === "Ran" && outcome._tag === "Ran" ? outcome.result.output.slice(given.result.output.length) : []
-  const pieces = unsent.flatMap((piece) => builtinAnswer.progress(builtin, piece))
-  answerExec(draft, exec, [...pieces, ...builtinAnswer.closing(builtin, outcome)])
-}
-
-/** Most successes have no field for a note, and a read's text must stay exact. Only an error can then carry one. */
-const withNote = ({ builtin: { request } }: BuiltinWaiter, outcome: Outcome, { text, ifNoRoom }: Note): Outcome => {
-  const line = `\n[${text}]`
-  const asError = (): Outcome => ({ _tag: "Failed", message: toText(request, outcome) + line })
-  switch (outcome._tag) {
-    case "Ran": {
-      const output = [...outcome.result.output, { stream: "stderr", text: `${line}\n` } as const]
-      return { ...outcome, result: { ...outcome.result, output } }
-    }
-    case "Failed":
-      return { ...outcome, message: outcome.message + line }
-    case "Declined":
-      return { ...outcome, reason: outcome.reason + line }
-    case "Read":
-      return ifNoRoom === "fail" ? { _tag: "Failed", message: text } : outcome
-    case "Listed":
-    case "Globbed":
-    case "Grepped":
-      return ifNoRoom === "drop" ? outcome : asError()
-    default:
-      return ifNoRoom === "fail" ? asError() : outcome
-  }
+  const pieces = unsent.flatMap((piece) => builtins.progress(builtin, piece))
+  answerExec(draft, exec, [...pieces, ...builtins.closing(builtin, outcome)])
 }
 
 /** A history without memos keeps a result's text, and not the fields that a built-in tool's answer needs. */

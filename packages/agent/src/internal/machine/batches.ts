@@ -11,7 +11,7 @@ import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as HashMap from "effect/HashMap"
 import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
-import type { BuiltinCall } from "../builtins/Call.ts"
+import { accessOfKind, type BuiltinCall } from "../builtins/registry.ts"
 import { safeCallId } from "../history/repair.ts"
 import type { Access, Job, OpenCall, Place } from "./callTypes.ts"
 import type { Draft, RunDraft } from "./draft.ts"
@@ -126,20 +126,10 @@ const WAITS_FOR: Record<Access, ReadonlyArray<Access>> = {
   question: [],
 }
 
-const ANNOUNCED: Partial<Record<NonNullable<Announcement["kind"]>, Access>> = {
-  readToolCall: "read",
-  lsToolCall: "read",
-  grepToolCall: "read",
-  globToolCall: "read",
-  editToolCall: "write",
-  deleteToolCall: "write",
-  shellToolCall: "shell",
-}
-
 export const accessOf = (job: Job): Access =>
   job._tag === "Builtin" ? job.builtin.access : job._tag === "Tool" ? "tool" : "question"
 
-const announcedAccess = ({ kind }: Announcement): Access | undefined => kind && ANNOUNCED[kind]
+const announcedAccess = ({ kind }: Announcement): Access | undefined => kind && accessOfKind(kind)
 
 /** The places of calls that were announced, and of edits whose write is still to come. */
 const keptPlaces = ({ announced, unwritten }: OpenRun): Array<Place & { readonly until: number }> => [

@@ -3,7 +3,7 @@ import type { ToolResult } from "../../AgentEvent.ts"
 import type { AssistantMessage, CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Assessment } from "../../Workspace.ts"
-import type { BuiltinCall, Outcome } from "../builtins/Call.ts"
+import type { BuiltinCall, Outcome } from "../builtins/registry.ts"
 
 /** The two ids that an exec's answer echoes. */
 export interface ExecRef {

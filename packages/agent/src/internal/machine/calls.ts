@@ -9,12 +9,12 @@ import * as Option from "effect/Option"
 import type { ToolProgress } from "../../AgentEvent.ts"
 import type { ToolCallPart } from "../../Message.ts"
 import type { Need } from "../../Workspace.ts"
-import * as builtinAnswer from "../builtins/answer.ts"
-import { isRejection, type Outcome } from "../builtins/Call.ts"
-import { basisOf } from "../builtins/edits.ts"
+import { isRejection, type Note } from "../builtins/Builtin.ts"
+import { opening, type Outcome, progress } from "../builtins/registry.ts"
+import { basisOf } from "../builtins/tools/read.ts"
 import { builtinRefused, callLimit, futileLoop, loop } from "../errors/own.ts"
 import { shortenContent } from "../text/shorten.ts"
-import { type Note, reply, settlements, streamToExec } from "./answers.ts"
+import { reply, settlements, streamToExec } from "./answers.ts"
 import * as approvals from "./approvals.ts"
 import { accessOf, endBatch, mustWait, PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
@@ -220,7 +220,7 @@ const start = (draft: Draft, open: OpenCall): void => {
   const { call, job } = open
   const waiters = open.waiters.map((waiter): Waiter => {
     if (waiter._tag !== "Builtin" || !hasRun(draft)) return waiter
-    streamToExec(draft, waiter.exec, builtinAnswer.opening(waiter.builtin))
+    streamToExec(draft, waiter.exec, opening(waiter.builtin))
     return { ...waiter, isLive: true }
   })
   // A person may take as long as they like over a question.
@@ -236,7 +236,7 @@ export const progressCall = (draft: Draft, { id, kind, text }: Pick<ToolProgress
   if (kind === "preliminary" || !hasRun(draft)) return
   for (const waiter of open.waiters) {
     if (waiter._tag === "Builtin" && waiter.isLive)
-      streamToExec(draft, waiter.exec, builtinAnswer.progress(waiter.builtin, { stream: kind, text }))
+      streamToExec(draft, waiter.exec, progress(waiter.builtin, { stream: kind, text }))
   }
 }
 

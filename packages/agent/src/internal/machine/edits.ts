@@ -4,8 +4,8 @@
  */
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
-import type { BuiltinCall } from "../builtins/Call.ts"
-import { asEdit } from "../builtins/edits.ts"
+import type { BuiltinCall } from "../builtins/registry.ts"
+import { asEdit } from "../builtins/tools/edit.ts"
 import { PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"

@@ -8,14 +8,14 @@ import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
-import { answer } from "../builtins/answer.ts"
-import type { BuiltinCall } from "../builtins/Call.ts"
-import { decode } from "../builtins/decode.ts"
-import { asEdit, asRead, basisOf, mayBeginEdit } from "../builtins/edits.ts"
-import { inquiries, lookUp, refusals } from "../builtins/refusals.ts"
+import { lookUp } from "../builtins/Builtin.ts"
+import { inquiries } from "../builtins/inquiries.ts"
+import { answer, type BuiltinCall, decode, refuse } from "../builtins/registry.ts"
+import { asEdit } from "../builtins/tools/edit.ts"
+import { asRead, basisOf, mayBeginEdit } from "../builtins/tools/read.ts"
 import { readArguments } from "../callerTools/arguments.ts"
 import { answerExec, answerQuestion, answerToolExec, throwExec } from "./answers.ts"
-import { announcedFor, countToolCall, type Kind, takeAnnouncement, UNANNOUNCED } from "./batches.ts"
+import { announcedFor, countToolCall, takeAnnouncement, UNANNOUNCED } from "./batches.ts"
 import {
   beginCall,
   countFutileRequest,
@@ -50,18 +50,18 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   const facts = message.case === undefined ? [] : lookUp(inquiries, message, config.context)
   if (facts.length > 0) return answerExec(draft, exec, facts)
 
-  const builtin = config.workspaceAllows && decode(sent)
+  const builtin = decode(sent, { workspace: config.workspaceAllows !== undefined })
   if (builtin !== undefined && isAwaitedWrite(draft, builtin))
     return receiveWorkspaceCall(draft, exec, builtin, UNANNOUNCED)
   const announced = takeAnnouncement(
     draft,
     callIdOf(message.value) || announcedFor(draft, builtin),
-    builtin?.wireId === undefined ? undefined : KINDS[builtin.name],
+    builtin?.wireId === undefined ? undefined : builtin.kinds,
   )
   if (builtin !== undefined) return receiveWorkspaceCall(draft, exec, builtin, announced)
 
   const reason = `This built-in tool is not available here. ${adviceFor(config)}`
-  const refusal = message.case === undefined ? [] : lookUp(refusals, message, reason)
+  const refusal = refuse(sent, reason)
   const kind = message.case?.replace(/Args$/, "") ?? "unknown kind"
   // A read that succeeded starts the count of refusals afresh, once it is reported.
   releaseReads(draft, isUnannounced)
@@ -77,17 +77,6 @@ const isAwaitedWrite = ({ run }: RunDraft, { name, wireId }: BuiltinCall): boole
   name === "write" && wireId !== undefined && run.unwritten.some((edit) => edit.wireId === wireIdOf(wireId))
 
 /** How a call with an id may have been announced. */
-const KINDS: Record<BuiltinCall["name"], ReadonlyArray<Kind>> = {
-  read: ["readToolCall", "editToolCall"],
-  ls: ["lsToolCall"],
-  grep: ["grepToolCall", "globToolCall"],
-  glob: ["globToolCall", "grepToolCall"],
-  edit: ["editToolCall"],
-  write: ["editToolCall"],
-  delete: ["deleteToolCall"],
-  bash: ["shellToolCall"],
-}
-
 const callIdOf = (args: unknown): string =>
   Predicate.hasProperty(args, "toolCallId") && Predicate.isString(args.toolCallId) ? args.toolCallId : ""
 

@@ -4,7 +4,8 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
 import type { Definition } from "../../Tool.ts"
 import type { Permission } from "../../Workspace.ts"
-import { alwaysApplied, toolNames, type WorkspaceContext } from "../builtins/offer.ts"
+import { alwaysApplied, type WorkspaceContext } from "../builtins/offer.ts"
+import { allowedTools } from "../builtins/registry.ts"
 import { describe, invalidInput } from "../errors/own.ts"
 import { simplifySchema, usesCombinators } from "../callerTools/simplifySchema.ts"
 import { PROVIDER, renamesFor, wireName } from "../callerTools/toolNames.ts"
@@ -39,8 +40,6 @@ export interface OfferOptions {
   readonly maxValueDepth: number
 }
 
-const MCP_TOOLS = "mcp_tool_call,get_mcp_tools_tool_call"
-const WEB_TOOLS = ["web_search_tool_call", "web_fetch_tool_call", "exa_search_tool_call", "exa_fetch_tool_call"]
 /** The service ignores a system prompt unless it also comes as an always-applied rule. The path is made up. */
 const SYSTEM_RULE_PATH = "/caretwire/system-prompt.mdc"
 
@@ -48,7 +47,7 @@ const SYSTEM_RULE_PATH = "/caretwire/system-prompt.mdc"
 const NOTHING: Offer = {
   context: create(AgentV1.RequestContextSchema),
   renames: new Map(),
-  allowedTools: MCP_TOOLS,
+  allowedTools: allowedTools({ allowsWeb: false, allowsQuestions: false, workspace: undefined }),
   sizeWarning: undefined,
   schemaWarning: undefined,
 }
@@ -98,12 +97,7 @@ export const makeOffer = (options: OfferOptions): Offer => {
       ...(allowsWeb && { webSearchEnabled: true, webFetchEnabled: true }),
     }),
     renames,
-    allowedTools: [
-      MCP_TOOLS,
-      ...(allowsWeb ? WEB_TOOLS : []),
-      ...(allowsQuestions ? ["ask_question_tool_call"] : []),
-      ...(workspace ? toolNames(workspace.possible) : []),
-    ].join(),
+    allowedTools: allowedTools(options),
     sizeWarning:
       tools.length > MAX_TOOLS || bytes > MAX_TOOL_BYTES
         ? `The request offers ${tools.length} tools in ${bytes} bytes; the service is reported to refuse more than about ${MAX_TOOLS} tools or ${MAX_TOOL_BYTES} bytes.`

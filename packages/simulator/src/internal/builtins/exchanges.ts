@@ -29,13 +29,18 @@ export type CallStep = Extract<Step, { type: keyof typeof TOOLS }>
 export const isCall = (step: Step): step is CallStep => step.type in TOOLS
 
 /** Its name in the headers that allow and exclude tools. */
-export const toolOf = (step: CallStep): string => (step.type === "builtin" ? step.tool : `${TOOLS[step.type]}_tool_call`)
+export const toolOf = (step: CallStep): string =>
+  step.type === "builtin" ? step.tool : `${TOOLS[step.type]}_tool_call`
 
 /** A message that holds one variant and nothing else. */
-const holding = <Desc extends DescMessage>(schema: Desc, { field, body }: ReturnType<NamedRequests["encode"]>): MessageShape<Desc> =>
+const holding = <Desc extends DescMessage>(
+  schema: Desc,
+  { field, body }: ReturnType<NamedRequests["encode"]>,
+): MessageShape<Desc> =>
   fromBinary(schema, new BinaryWriter().tag(field, WireType.LengthDelimited).bytes(body).finish())
 
-export const announcementOf = (step: CallStep): AgentV1.ToolCall["tool"] => holding(AgentV1.ToolCallSchema, toolCalls.encode(toolOf(step))).tool
+export const announcementOf = (step: CallStep): AgentV1.ToolCall["tool"] =>
+  holding(AgentV1.ToolCallSchema, toolCalls.encode(toolOf(step))).tool
 
 type BuiltinStep = Exclude<CallStep, { type: "call" | "question" }>
 type ExecResult = AgentV1.ExecClientMessage["message"]
@@ -141,7 +146,11 @@ const byName = (toolCallId: string, step: Extract<BuiltinStep, { type: "builtin"
       if (value === undefined) return Outcomes.failed("empty", "", [`it is not a ${step.exec}_result`])
       const result: Outcomes.Variant = "result" in value ? value.result : { case: "success", value }
       if (result.case !== "success") return Outcomes.refused(result)
-      return Outcomes.succeeded(result.value instanceof Uint8Array ? Buffer.from(result.value).toString() : inspect(result.value, { depth: null }))
+      return Outcomes.succeeded(
+        result.value instanceof Uint8Array
+          ? Buffer.from(result.value).toString()
+          : inspect(result.value, { depth: null }),
+      )
     },
   }
 }

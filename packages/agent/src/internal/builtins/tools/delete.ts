@@ -1,18 +1,15 @@
 /** Removes one file. */
-import type { MessageInitShape } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Workspace from "../../../Workspace.ts"
-import { type Builtin, checked, encoded, type Ending, inWorkspace, reasonOf, unserved } from "../Builtin.ts"
+import type { Builtin, Ending, ResultOf } from "../Builtin.ts"
+import { checked, encoded, inWorkspace, reasonOf, unserved } from "../Builtin.ts"
 
 type Delete = { readonly _tag: "Delete" } & Workspace.DeleteRequest
 type Done = { readonly _tag: "Deleted"; readonly result: Workspace.DeleteResult }
 
-const deleteResult = (
-  { path }: AgentV1.DeleteArgs,
-  ending: Ending<Done>,
-): MessageInitShape<typeof AgentV1.DeleteResultSchema> => {
+const deleteResult = ({ path }: AgentV1.DeleteArgs, ending: Ending<Done>): ResultOf<"deleteResult"> => {
   const { outcome } = ending
   if (outcome._tag === "Deleted") {
     const fileSize = BigInt(outcome.result.bytes)
@@ -25,7 +22,10 @@ const deleteResult = (
     case "NotAFile":
       return encoded("notFile", AgentV1.DeleteNotFileSchema, { path, actualType: reason.actual })
     case "PermissionDenied":
-      return encoded("permissionDenied", AgentV1.DeletePermissionDeniedSchema, { path, clientVisibleError: ending.text })
+      return encoded("permissionDenied", AgentV1.DeletePermissionDeniedSchema, {
+        path,
+        clientVisibleError: ending.text,
+      })
     default:
       return unserved(path, ending)
   }
@@ -42,8 +42,9 @@ export const remove: Builtin<Delete, Done> = {
       answer: (args, ending) => ({ case: "deleteResult", value: deleteResult(args, ending) }),
     },
   },
-  run: (request, { workspace, seen }) => Effect.map(workspace.delete({ ...request, seen }), (result) => ({ _tag: "Deleted", result })),
+  run: (request, { workspace, seen }) =>
+    Effect.map(workspace.delete({ ...request, seen }), (result) => ({ _tag: "Deleted", result })),
   preview: (request, { workspace }) => workspace.preview?.(request),
   describe: ({ result }, { path }) => ({ text: `Deleted ${path}.`, diff: result.diff }),
-  restore: checked(Schema.TaggedStruct("Deleted", { result: Schema.Struct({ diff: Schema.String, bytes: Schema.Number }) })),
+  restore: checked("Deleted", { result: Schema.Struct({ diff: Schema.String, bytes: Schema.Number }) }),
 }

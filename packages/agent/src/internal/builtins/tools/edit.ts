@@ -3,7 +3,7 @@
  * `pi_edit` leaves the replacements to the client.
  */
 import { isUtf8 } from "node:buffer"
-import { fromBinary, type MessageInitShape } from "@bufbuild/protobuf"
+import { fromBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Secrets from "@caretwire/protocol/shared/Secrets"
 import * as Effect from "effect/Effect"
@@ -11,7 +11,8 @@ import * as Schema from "effect/Schema"
 import * as TextDiff from "effect/TextDiff"
 import { lineDiff } from "../../../shared/LineDiff.ts"
 import * as Workspace from "../../../Workspace.ts"
-import { type Builtin, checked, encoded, type Ending, inWorkspace, is, isRejection, plain, reasonOf, rejected, type Surroundings, type Tagged, unserved } from "../Builtin.ts"
+import type { Builtin, Ending, ResultOf, Surroundings, Tagged } from "../Builtin.ts"
+import { checked, encoded, inWorkspace, is, isRejection, plain, reasonOf, rejected, unserved } from "../Builtin.ts"
 
 type Write = { readonly _tag: "Write" } & Workspace.WriteRequest
 type Edit = { readonly _tag: "Edit" } & Workspace.EditRequest
@@ -32,7 +33,7 @@ const replacement = (bytes: Uint8Array): { oldText: string; newText: string } =>
 const writeResult = (
   { path, fileText, fileBytes, returnFileContentAfterWrite }: AgentV1.WriteArgs,
   ending: Ending<Done>,
-): MessageInitShape<typeof AgentV1.WriteResultSchema> => {
+): ResultOf<"writeResult"> => {
   const { outcome } = ending
   if (outcome._tag === "Written") {
     const { totalLines, bytes, text } = outcome.result
@@ -99,9 +100,9 @@ const change: Omit<Builtin<Write | Edit, Done>, "name" | "tags" | "execs"> = {
     const merged = _tag === "Write" && text !== undefined ? ", merged with changes made since it was read" : ""
     return { text: `Wrote ${path} (${totalLines} ${totalLines === 1 ? "line" : "lines"})${merged}.`, diff }
   },
-  restore: checked(
-    Schema.TaggedStruct("Written", { result: Schema.Struct({ diff: Text, totalLines: Count, bytes: Count, text: Schema.optionalKey(Text) }) }),
-  ),
+  restore: checked("Written", {
+    result: Schema.Struct({ diff: Text, totalLines: Count, bytes: Count, text: Schema.optionalKey(Text) }),
+  }),
 }
 
 export const write: Builtin<Write, Done> = {
@@ -110,7 +111,11 @@ export const write: Builtin<Write, Done> = {
   ...change,
   execs: {
     writeArgs: {
-      request: ({ path, fileText, fileBytes }) => ({ _tag: "Write", path, content: fileBytes.length > 0 ? fileBytes : fileText }),
+      request: ({ path, fileText, fileBytes }) => ({
+        _tag: "Write",
+        path,
+        content: fileBytes.length > 0 ? fileBytes : fileText,
+      }),
       answer: (args, ending) => ({ case: "writeResult", value: writeResult(args, ending) }),
     },
     piWriteArgs: {
@@ -133,7 +138,10 @@ export const edit: Builtin<Edit, Done> = {
 }
 
 /** A write joined to its read. Its arguments hold only the changed lines, so that the history stays small. */
-export const asEdit = <Call extends { readonly request: Tagged }>(write: Call, basis: string | null | undefined): Call => {
+export const asEdit = <Call extends { readonly request: Tagged }>(
+  write: Call,
+  basis: string | null | undefined,
+): Call => {
   const sent: Tagged = write.request
   if (!is<Write>(sent, "Write") || basis === undefined) return write
   const request = { ...sent, basis }

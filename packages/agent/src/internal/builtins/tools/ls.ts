@@ -1,10 +1,10 @@
 /** Lists one level of a folder. */
-import type { MessageInitShape } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Workspace from "../../../Workspace.ts"
-import { type Builtin, checked, encoded, type Ending, inWorkspace, plain, positive, unserved } from "../Builtin.ts"
+import type { Builtin, Ending, ResultOf } from "../Builtin.ts"
+import { checked, encoded, inWorkspace, plain, positive, unserved } from "../Builtin.ts"
 
 type List = { readonly _tag: "List" } & Workspace.ListRequest
 type Done = { readonly _tag: "Listed"; readonly result: Workspace.ListResult }
@@ -15,10 +15,7 @@ const Names = Schema.Array(Schema.String)
 const fileNames = ({ files, omitted }: Workspace.ListResult): ReadonlyArray<string> =>
   omitted > 0 ? [...files, `[${omitted} more entries]`] : files
 
-const lsResult = (
-  { path }: AgentV1.LsArgs,
-  ending: Ending<Done>,
-): MessageInitShape<typeof AgentV1.LsResultSchema> => {
+const lsResult = ({ path }: AgentV1.LsArgs, ending: Ending<Done>): ResultOf<"lsResult"> => {
   const { outcome } = ending
   if (outcome._tag !== "Listed") return unserved(path, ending)
   const { path: absPath, files, folders } = outcome.result
@@ -41,7 +38,11 @@ export const ls: Builtin<List, Done> = {
   ...inWorkspace("read"),
   execs: {
     lsArgs: {
-      request: ({ path, ignore }) => ({ _tag: "List", path: path || ".", ignore: ignore.length > 0 ? ignore : undefined }),
+      request: ({ path, ignore }) => ({
+        _tag: "List",
+        path: path || ".",
+        ignore: ignore.length > 0 ? ignore : undefined,
+      }),
       answer: (args, ending) => ({ case: "lsResult", value: lsResult(args, ending) }),
     },
     piLsArgs: {
@@ -53,7 +54,7 @@ export const ls: Builtin<List, Done> = {
   describe: ({ result }) => ({
     text: [...result.folders.map((name) => `${name}/`), ...fileNames(result)].join("\n") || "The folder is empty.",
   }),
-  restore: checked(
-    Schema.TaggedStruct("Listed", { result: Schema.Struct({ path: Schema.String, files: Names, folders: Names, omitted: Schema.Number }) }),
-  ),
+  restore: checked("Listed", {
+    result: Schema.Struct({ path: Schema.String, files: Names, folders: Names, omitted: Schema.Number }),
+  }),
 }

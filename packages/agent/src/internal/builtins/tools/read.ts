@@ -1,21 +1,23 @@
 /** Reads a file. The service also reads one to edit it, so a whole read may be the first half of an edit. */
-import type { MessageInitShape } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { TextPart } from "../../../Message.ts"
 import type * as Workspace from "../../../Workspace.ts"
-import { type Builtin, checked, encoded, type Ending, type Exec, inWorkspace, is, plain, reasonOf, type Tagged, unserved, type Unserved } from "../Builtin.ts"
+import type { Builtin, Ending, Exec, ResultOf, Tagged, Unserved } from "../Builtin.ts"
+import { checked, encoded, inWorkspace, is, plain, reasonOf, unserved } from "../Builtin.ts"
 
 type Read = { readonly _tag: "Read" } & Workspace.ReadRequest
 type Done = { readonly _tag: "Read"; readonly result: Workspace.ReadResult }
 
-const request = ({ path, offset, limit }: AgentV1.ReadArgs | AgentV1.PiReadExecArgs): Read => ({ _tag: "Read", path, offset, limit })
+const request = ({ path, offset, limit }: AgentV1.ReadArgs | AgentV1.PiReadExecArgs): Read => ({
+  _tag: "Read",
+  path,
+  offset,
+  limit,
+})
 
-const readResult = (
-  { path, offset, limit }: AgentV1.ReadArgs,
-  ending: Ending<Done>,
-): MessageInitShape<typeof AgentV1.ReadResultSchema> => {
+const readResult = ({ path, offset, limit }: AgentV1.ReadArgs, ending: Ending<Done>): ResultOf<"readResult"> => {
   const { outcome } = ending
   if (outcome._tag === "Read") {
     const { content, totalLines, bytes } = outcome.result
@@ -42,11 +44,9 @@ const readResult = (
   }
 }
 
-const asStored = checked(
-  Schema.TaggedStruct("Read", {
-    result: Schema.Struct({ content: Schema.optionalKey(TextPart), totalLines: Schema.Number, bytes: Schema.Number }),
-  }),
-)
+const asStored = checked("Read", {
+  result: Schema.Struct({ content: Schema.optionalKey(TextPart), totalLines: Schema.Number, bytes: Schema.Number }),
+})
 
 export const read: Builtin<Read, Done> = {
   name: "read",
@@ -55,9 +55,13 @@ export const read: Builtin<Read, Done> = {
   ...inWorkspace("read"),
   execs: {
     readArgs: { request, answer: (args, ending) => ({ case: "readResult", value: readResult(args, ending) }) },
-    piReadArgs: { request, answer: (_, ending) => ({ case: "piReadResult", value: plain(AgentV1.PiReadExecSuccessSchema, ending) }) },
+    piReadArgs: {
+      request,
+      answer: (_, ending) => ({ case: "piReadResult", value: plain(AgentV1.PiReadExecSuccessSchema, ending) }),
+    },
   },
-  run: (request, { workspace, seen }) => Effect.map(workspace.read({ ...request, seen }), (result) => ({ _tag: "Read", result })),
+  run: (request, { workspace, seen }) =>
+    Effect.map(workspace.read({ ...request, seen }), (result) => ({ _tag: "Read", result })),
   describe: ({ result: { content, bytes } }, { path }) => ({
     text: content.type === "text" ? content.text : `${path} is an image (${content.mediaType}, ${bytes} bytes).`,
     content: [content],
@@ -66,7 +70,9 @@ export const read: Builtin<Read, Done> = {
   withNote: (done, { text, ifNoRoom }) => (ifNoRoom === "fail" ? { _tag: "Failed", message: text } : done),
   // The content is stored a second time only if its copy in the history was cut.
   store: (done, copy) =>
-    done.result.content === copy || done.result.content.type !== "text" ? { ...done, result: { ...done.result, content: undefined } } : done,
+    done.result.content === copy || done.result.content.type !== "text"
+      ? { ...done, result: { ...done.result, content: undefined } }
+      : done,
   restore: (stored, copy) => {
     const done = asStored(stored)
     const content = done?.result.content ?? copy

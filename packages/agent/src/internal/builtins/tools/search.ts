@@ -4,7 +4,8 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Workspace from "../../../Workspace.ts"
-import { type Builtin, checked, encoded, type Ending, type ExecResult, failed, inWorkspace, plain, positive, type Words } from "../Builtin.ts"
+import type { Builtin, Ending, ExecResult, Words } from "../Builtin.ts"
+import { checked, encoded, failed, inWorkspace, plain, positive } from "../Builtin.ts"
 
 type Grep = { readonly _tag: "Grep" } & Workspace.GrepRequest
 type Glob = { readonly _tag: "Glob" } & Workspace.GlobRequest
@@ -33,25 +34,22 @@ const globIn = (args: AgentV1.GrepArgs): Glob | undefined =>
   args.pattern === "" && args.glob ? { _tag: "Glob", glob: args.glob, ...pageOf(args) } : undefined
 
 const grepIn = (args: AgentV1.GrepArgs): Grep => ({
-    _tag: "Grep",
-    pattern: args.pattern,
-    glob: args.glob || undefined,
-    type: args.type || undefined,
-    mode: args.outputMode === "files_with_matches" ? "files" : args.outputMode === "count" ? "count" : undefined,
-    ignoreCase: args.caseInsensitive || undefined,
-    multiline: args.multiline || undefined,
-    before: positive(args.contextBefore ?? args.context),
-    after: positive(args.contextAfter ?? args.context),
+  _tag: "Grep",
+  pattern: args.pattern,
+  glob: args.glob || undefined,
+  type: args.type || undefined,
+  mode: args.outputMode === "files_with_matches" ? "files" : args.outputMode === "count" ? "count" : undefined,
+  ignoreCase: args.caseInsensitive || undefined,
+  multiline: args.multiline || undefined,
+  before: positive(args.contextBefore ?? args.context),
+  after: positive(args.contextAfter ?? args.context),
   ...pageOf(args),
 })
 
-const grepResult = (
-  args: AgentV1.GrepArgs,
-  ending: Ending<Grepped | Globbed>,
-  request: Grep | Glob,
-): MessageInitShape<typeof AgentV1.GrepResultSchema> => {
+const answer = (args: AgentV1.GrepArgs, ending: Ending<Grepped | Globbed>, request: Grep | Glob): ExecResult => {
   const { outcome } = ending
-  if (outcome._tag !== "Grepped" && outcome._tag !== "Globbed") return failed({ error: ending.text })
+  if (outcome._tag !== "Grepped" && outcome._tag !== "Globbed")
+    return { case: "grepResult", value: failed({ error: ending.text }) }
   const mode = request._tag === "Grep" ? (request.mode ?? "content") : "files"
   const files =
     outcome._tag === "Grepped"
@@ -62,13 +60,14 @@ const grepResult = (
     offsetApplied: args.offset,
     headLimitApplied: outcome.result.isTruncated ? args.headLimit : undefined,
   }
-  return encoded("success", AgentV1.GrepSuccessSchema, {
+  const value = encoded("success", AgentV1.GrepSuccessSchema, {
     pattern: args.pattern,
     path: args.path ?? "",
     outputMode: mode === "files" ? "files_with_matches" : mode,
     // An empty map can stall the turn, so there is an entry even when nothing matched.
     workspaceResults: { [outcome.folder]: { result: matches(mode, files, page) } },
   })
+  return { case: "grepResult", value }
 }
 
 const matches = (
@@ -102,8 +101,6 @@ const matches = (
   }
 }
 
-const answer = (...call: Parameters<typeof grepResult>): ExecResult => ({ case: "grepResult", value: grepResult(...call) })
-
 /** In ripgrep's form: `path:12:match` and `path-13-context`. */
 const matchesOf = ({ path, lines }: Workspace.GrepFile): Array<string> =>
   lines.length === 0
@@ -113,8 +110,11 @@ const matchesOf = ({ path, lines }: Workspace.GrepFile): Array<string> =>
       )
 
 const listing = (lines: ReadonlyArray<string>, isTruncated: boolean, whenEmpty: string): Words => ({
-  text: (isTruncated ? [...lines, "[Stopped at a limit. Narrow the search to see more.]"] : lines).join("\n") || whenEmpty,
+  text:
+    (isTruncated ? [...lines, "[Stopped at a limit. Narrow the search to see more.]"] : lines).join("\n") || whenEmpty,
 })
+
+const folderOf = ({ environment: { folder } }: Workspace.Service): { folder: string } => ({ folder })
 
 export const grep: Builtin<Grep, Grepped> = {
   name: "grep",
@@ -124,27 +124,30 @@ export const grep: Builtin<Grep, Grepped> = {
   execs: {
     grepArgs: { request: (args) => (globIn(args) ? undefined : grepIn(args)), answer },
     piGrepArgs: {
-  request: (args) => ({
-    _tag: "Grep",
-    pattern: args.pattern,
-    path: args.path || undefined,
-    glob: args.glob || undefined,
-    ignoreCase: args.ignoreCase || undefined,
-    literal: args.literal || undefined,
-    before: positive(args.context),
-    after: positive(args.context),
-    limit: positive(args.limit),
-  }),
+      request: (args) => ({
+        _tag: "Grep",
+        pattern: args.pattern,
+        path: args.path || undefined,
+        glob: args.glob || undefined,
+        ignoreCase: args.ignoreCase || undefined,
+        literal: args.literal || undefined,
+        before: positive(args.context),
+        after: positive(args.context),
+        limit: positive(args.limit),
+      }),
       answer: (_, ending) => ({ case: "piGrepResult", value: plain(AgentV1.PiGrepExecSuccessSchema, ending) }),
     },
   },
   run: (request, { workspace }) =>
-    Effect.map(workspace.grep(request), (result) => ({ _tag: "Grepped", result, folder: workspace.environment.folder })),
+    Effect.map(workspace.grep(request), (result) => ({ _tag: "Grepped", result, ...folderOf(workspace) })),
   describe: ({ result: { files, isTruncated } }, { mode }) => {
     const lines = files.flatMap((file) => (mode === "count" ? `${file.path}:${file.count}` : matchesOf(file)))
     return listing(lines, isTruncated, "No matches found.")
   },
-  restore: checked(Schema.TaggedStruct("Grepped", { folder: Text, result: Schema.Struct({ files: Schema.Array(File), isTruncated: Flag }) })),
+  restore: checked("Grepped", {
+    folder: Text,
+    result: Schema.Struct({ files: Schema.Array(File), isTruncated: Flag }),
+  }),
 }
 
 export const glob: Builtin<Glob, Globbed> = {
@@ -155,12 +158,20 @@ export const glob: Builtin<Glob, Globbed> = {
   execs: {
     grepArgs: { request: globIn, answer },
     piFindArgs: {
-      request: ({ pattern, path, limit }) => ({ _tag: "Glob", glob: pattern, path: path || undefined, limit: positive(limit) }),
+      request: ({ pattern, path, limit }) => ({
+        _tag: "Glob",
+        glob: pattern,
+        path: path || undefined,
+        limit: positive(limit),
+      }),
       answer: (_, ending) => ({ case: "piFindResult", value: plain(AgentV1.PiFindExecSuccessSchema, ending) }),
     },
   },
   run: (request, { workspace }) =>
-    Effect.map(workspace.glob(request), (result) => ({ _tag: "Globbed", result, folder: workspace.environment.folder })),
+    Effect.map(workspace.glob(request), (result) => ({ _tag: "Globbed", result, ...folderOf(workspace) })),
   describe: ({ result }) => listing(result.files, result.isTruncated, "No files found."),
-  restore: checked(Schema.TaggedStruct("Globbed", { folder: Text, result: Schema.Struct({ files: Schema.Array(Text), isTruncated: Flag }) })),
+  restore: checked("Globbed", {
+    folder: Text,
+    result: Schema.Struct({ files: Schema.Array(Text), isTruncated: Flag }),
+  }),
 }

@@ -4,7 +4,8 @@ import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Workspace from "../../../Workspace.ts"
-import { type Builtin, checked, encoded, type Ending, type ExecResult, inWorkspace, isRejection, plain, positive, rejected, type Unserved } from "../Builtin.ts"
+import type { Builtin, Ending, ExecResult, ResultOf, Unserved } from "../Builtin.ts"
+import { checked, encoded, inWorkspace, isRejection, plain, positive, rejected } from "../Builtin.ts"
 
 type Shell = { readonly _tag: "Shell" } & Workspace.ShellRequest
 type Done = { readonly _tag: "Ran"; readonly result: Workspace.ShellResult }
@@ -30,10 +31,8 @@ const request = (args: AgentV1.ShellArgs): Shell => ({
 })
 
 /** A command's output: one of its streams, or both as they came. */
-const textOf = (
-  output: ReadonlyArray<Workspace.ShellOutput>,
-  stream?: Workspace.ShellOutput["stream"],
-): string => output.map((piece) => (stream === undefined || piece.stream === stream ? piece.text : "")).join("")
+const textOf = (output: ReadonlyArray<Workspace.ShellOutput>, stream?: Workspace.ShellOutput["stream"]): string =>
+  output.map((piece) => (stream === undefined || piece.stream === stream ? piece.text : "")).join("")
 
 const endingOf = (exit: Workspace.ShellResult["exit"]): string => {
   if (exit._tag === "Exited") return `The command exited with code ${exit.code}.`
@@ -59,7 +58,7 @@ const codeOf = (outcome: Done | Unserved): number =>
 const shellResult = (
   { command, workingDirectory }: AgentV1.ShellArgs,
   { outcome, text: reason }: Ending<Done>,
-): MessageInitShape<typeof AgentV1.ShellResultSchema> => {
+): ResultOf<"shellResult"> => {
   const echo = { command, workingDirectory }
   const timeoutMs = timeoutOf(outcome)
   if (timeoutMs !== undefined)
@@ -123,18 +122,26 @@ export const shell: Builtin<Shell, Done> = {
   ...inWorkspace("shell"),
   execs: {
     shellArgs: { request, answer: (args, ending) => ({ case: "shellResult", value: shellResult(args, ending) }) },
-    shellStreamArgs: { request, answer: streamEnd, stream: { start: streamed({ case: "start", value: {} }), piece: streamPiece } },
-    miniSweAgentBashArgs: { request, answer: (args, ending) => ({ case: "miniSweAgentBashResult", value: shellResult(args, ending) }) },
+    shellStreamArgs: {
+      request,
+      answer: streamEnd,
+      stream: { start: streamed({ case: "start", value: {} }), piece: streamPiece },
+    },
+    miniSweAgentBashArgs: {
+      request,
+      answer: (args, ending) => ({ case: "miniSweAgentBashResult", value: shellResult(args, ending) }),
+    },
     piBashArgs: {
-  request: ({ command, timeout }) => ({
-    _tag: "Shell",
-    command,
-    timeoutMs: Number.isFinite(timeout) ? positive(Math.ceil((timeout ?? 0) * 1000)) : undefined,
-  }),
+      request: ({ command, timeout }) => ({
+        _tag: "Shell",
+        command,
+        timeoutMs: Number.isFinite(timeout) ? positive(Math.ceil((timeout ?? 0) * 1000)) : undefined,
+      }),
       answer: (_, ending) => ({ case: "piBashResult", value: plain(AgentV1.PiBashExecSuccessSchema, ending) }),
     },
   },
-  run: (request, { workspace, onOutput }) => Effect.map(workspace.shell(request, onOutput), (result) => ({ _tag: "Ran", result })),
+  run: (request, { workspace, onOutput }) =>
+    Effect.map(workspace.shell(request, onOutput), (result) => ({ _tag: "Ran", result })),
   describe: ({ result: { output, exit } }) => {
     const text = textOf(output)
     if (exit._tag === "Exited" && exit.code === 0) return { text: text || "The command succeeded with no output." }
@@ -144,13 +151,11 @@ export const shell: Builtin<Shell, Done> = {
     _tag,
     result: { ...result, output: [...result.output, { stream: "stderr", text: `\n[${text}]\n` }] },
   }),
-  restore: checked(
-    Schema.TaggedStruct("Ran", {
-      result: Schema.Struct({
-        output: Schema.Array(Schema.Struct({ stream: Schema.Literals(["stdout", "stderr"]), text: Text })),
-        exit: Schema.TaggedUnion({ Exited: { code: Count }, Signaled: { signal: Text }, TimedOut: { afterMs: Count } }),
-        durationMs: Count,
-      }),
+  restore: checked("Ran", {
+    result: Schema.Struct({
+      output: Schema.Array(Schema.Struct({ stream: Schema.Literals(["stdout", "stderr"]), text: Text })),
+      exit: Schema.TaggedUnion({ Exited: { code: Count }, Signaled: { signal: Text }, TimedOut: { afterMs: Count } }),
+      durationMs: Count,
     }),
-  ),
+  }),
 }

@@ -95,7 +95,9 @@ const replace = (saved: string, { path, edits }: EditRequest): Result.Result<str
   const splices: Array<Splice> = []
   for (const [index, { oldText, newText }] of edits.entries()) {
     const found =
-      bom && oldText.startsWith(bom) ? spliceOf(text, oldText.slice(1), withoutBom(newText)) : spliceOf(text, oldText, newText)
+      bom && oldText.startsWith(bom)
+        ? spliceOf(text, oldText.slice(1), withoutBom(newText))
+        : spliceOf(text, oldText, newText)
     if (typeof found === "string") return refuse(`the old text of replacement ${index + 1} ${found}`)
     splices.push(found)
   }
