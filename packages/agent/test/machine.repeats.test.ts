@@ -99,6 +99,20 @@ class World {
 }
 
 describe("within one Run", () => {
+  it("a read that is asked for behind an edit, under its id, shows that edit", () => {
+    const world = new World()
+    expect(world.ask(started("x", "editToolCall"), read("x"), started("x", "readToolCall"), read("x"))).toBe(1)
+    expect([world.ask(write("x", "ONE\ntwo\n")), world.heard]).toEqual([2, expect.stringContaining("ONE")])
+  })
+
+  it("an edit that shares an earlier edit's read keeps its own place", () => {
+    const world = new World()
+    world.ask(...[..."xyx"].flatMap((id) => [started(id, "editToolCall"), read(id)]))
+    world.ask(write("x", "1\ntwo\n"), write("x", "one\n2\n"))
+    expect(world.ran).toEqual(["read", "edit", "read"])
+    expect([world.ask(write("y", "1\ntwo\nthree\n")), world.file]).toEqual([2, "one\n2\n"])
+  })
+
   it.each(["editToolCall", "shellToolCall", "readToolCall"])(
     "the completion of another %s under its id leaves an edit whole",
     (kind) => {

@@ -20,8 +20,14 @@ export type Job =
 /** A request on the open stream that waits for a call's result. Its kind decides the form of the answer. */
 export type Waiter =
   | { readonly _tag: "Tool"; readonly exec: ExecRef }
-  /** `isLive` if it has been sent the call's output as it came. */
-  | { readonly _tag: "Builtin"; readonly exec: ExecRef; readonly builtin: BuiltinCall; readonly isLive: boolean }
+  /** `isLive` if it has been sent the call's output as it came. `order` is its own place, if it shares a read. */
+  | {
+      readonly _tag: "Builtin"
+      readonly exec: ExecRef
+      readonly builtin: BuiltinCall
+      readonly isLive: boolean
+      readonly order?: number | undefined
+    }
   | { readonly _tag: "Question"; readonly queryId: number }
   | { readonly _tag: "AsyncQuestion"; readonly toolCallId: string; readonly args: Uint8Array }
 

@@ -319,13 +319,13 @@ const rememberResult = (draft: RunDraft, open: OpenCall, settlement: Settlement)
   }))
   if (fileKey === undefined || builtin === undefined) return
   const read = { wireId: facts.wireId, basis: basisOf(builtin), repeats: undefined }
-  // Each request that waited for it may be the start of an edit of its own, in a place just behind the one before.
-  open.waiters.forEach((_, index) =>
+  // Each request that waited for it may be the start of an edit of its own. Unannounced, it is just behind the one before.
+  open.waiters.forEach((waiter, index) =>
     keepRead(draft, fileKey, {
       ...read,
       id: index === 0 ? call.id : undefined,
       hold: index === 0 ? hold : (hold ?? "may-be-edit"),
-      order: place.order + index / open.waiters.length,
+      order: ("order" in waiter ? waiter.order : undefined) ?? place.order + index / open.waiters.length,
     }),
   )
 }

@@ -150,7 +150,13 @@ const receiveWorkspaceCall = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall,
   beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: placeOf(announced) })
 }
 
-const waiterOf = (exec: ExecRef, builtin: BuiltinCall): Waiter => ({ _tag: "Builtin", exec, builtin, isLive: false })
+const waiterOf = (exec: ExecRef, builtin: BuiltinCall, order?: number): Waiter => ({
+  _tag: "Builtin",
+  exec,
+  builtin,
+  isLive: false,
+  order,
+})
 
 const newCall = (exec: ExecRef, builtin: BuiltinCall, id: string): Omit<NewCall, "order"> => ({
   call: { type: "tool-call", id, name: builtin.name, args: builtin.args },
@@ -188,14 +194,16 @@ const receiveWholeRead = (
     return answerExec(draft, exec, answer(sent, asRead(path, basis)))
   }
   const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
-  // An earlier plain read is another tool than an announced edit.
+  // A read and an edit are different tools. A request without an announcement may be either.
   const isOfEdit = (call: KnownCall | PastCall): boolean =>
     Option.exists(HashMap.get(draft.turn.open, call.id), (open) => open.hold === "announced-edit")
-  if (repeated === undefined || !canAnswer(repeated, sent) || (hold === "announced-edit" && !isOfEdit(repeated)))
+  const isOtherTool = (call: KnownCall | PastCall): boolean =>
+    hold !== "may-be-edit" && isOfEdit(call) !== (hold === "announced-edit")
+  if (repeated === undefined || !canAnswer(repeated, sent) || isOtherTool(repeated))
     return beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order, hold, fileKey: key })
   const outcome = repeated.ended?.settlement.builtin
   if (outcome !== undefined) keepRead(draft, key, { ...read, basis: basisOf(outcome), repeats: undefined })
-  repeatCall(draft, repeated, waiterOf(exec, sent))
+  repeatCall(draft, repeated, waiterOf(exec, sent, order))
 }
 
 const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, read: WholeRead, key: string): void => {

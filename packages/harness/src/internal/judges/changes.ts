@@ -128,9 +128,7 @@ export const inOrder = eachTurnWhere(
       const start = placeOf("started", second)
       if (start !== -1 && start < placeOf("ended", first))
         return `the call ${second.id} began before ${first.id} had ended`
-      // Under the edit's id, a read repeats that edit's own read.
       const isMissed =
-        first.wireId !== second.wireId &&
         first.step.type === "edit" &&
         toolOf(turn, second.tag) === "view" &&
         !tagsIn(second.answer?.text ?? first.tag).includes(first.tag)
