@@ -7,6 +7,8 @@ const COUNT = process.env["FULL"] ? 200_000 : 5000
 Error.stackTraceLimit = 0
 
 const WORDS = ["", "__proto__", "constructor", "\0", "\uFEFF", "\uD800", "😀", "\r\n", "\\", '"', "%", "..", "/*", "//"]
+/** Once Node 24.16's `JSON.parse` has met a lone backslash as a key, it misreads other escaped keys as that one. */
+const KEYS = WORDS.filter((word) => word !== "\\")
 const VALUES = [null, true, 0, -1, 1.5, 1e308, [], {}, [null], [[]], { toString: 1 }, ...WORDS]
 
 const withOtherBytes = (seed, dice) => {
@@ -43,7 +45,7 @@ const withOtherValue = (seed, dice) => {
   const old = parent[key]
   const text = typeof old === "string" ? withOtherBytes(Buffer.from(old), dice).toString() : dice.pick(VALUES)
   parent[key] = dice.pick([undefined, dice.pick(VALUES), structuredClone(other[otherKey]), text, text])
-  if (dice.chance(10)) Object.defineProperty(parent, dice.pick(WORDS), { value: old, enumerable: true })
+  if (dice.chance(10)) Object.defineProperty(parent, dice.pick(KEYS), { value: old, enumerable: true })
   return json
 }
 

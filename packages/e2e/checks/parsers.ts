@@ -11,7 +11,7 @@ import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { gzipSync } from "node:zlib"
-import { Effect, Exit, Cause, IgnoreFile, PathFilter, Redacted, Schema, Stream } from "effect"
+import { Cause, Effect, Exit, Redacted, Schema, Stream } from "effect"
 
 const load = (path) => import(`../../../dist/${path.replace("/", "/src/")}.js`)
 const fixture = (path) => fs.readFileSync(new URL(`../../${path}`, import.meta.url))
@@ -50,12 +50,15 @@ const ThinkTags = await load("agent/ThinkTags")
 const UserJson = await load("agent/shared/UserJson")
 const { Message } = await load("agent/Message")
 const { simplifySchema } = await load("agent/internal/callerTools/simplifySchema")
-const { readArguments } = await load("agent/internal/machine/arguments")
+const { readArguments } = await load("agent/internal/callerTools/arguments")
+const { makeModelCache } = await load("agent/internal/models/ModelCache")
 const ModelIds = await load("agent/internal/models/ids")
 const { readDocument } = await load("agent/internal/store/document")
 const { entryLine, headerLine } = await load("agent/internal/store/log")
 const { readLog } = await load("agent/internal/store/readLog")
 const { jsonIn } = await load("agent/internal/text/jsonAnswer")
+const NodeWorkspace = await load("tools/NodeWorkspace")
+const { WorkTree } = await load("tools/internal/undo/WorkTree")
 const McpConfig = await load("tools/internal/mcp/config")
 const { Lines } = await load("tools/internal/mcp/Lines")
 const { readCommandLine } = await load("tools/internal/permissions/commandLine")
@@ -79,6 +82,8 @@ const { resolveParameters } = await load("postgres/internal/parameters")
 const { loadHistory } = await load("cli/chat/history")
 const { readLine } = await load("cli/chat/slash")
 const { clean } = await load("cli/output/clean")
+const { readAnswer } = await load("cli/terminal/consent")
+const { Pastes } = await load("cli/terminal/Pastes")
 const Usage = await load("cli/usage/parse")
 
 const recording = jsonFixture("harness/test/fixtures/recording-v1.json")
@@ -127,6 +132,15 @@ const thoughts = async (texts) => {
   return events.flatMap(({ type, text }) => text.split("").map((unit) => type + unit))
 }
 
+const IGNORE_RULES = "# note\n*.log\n!keep.log\n./build/\r\na/**/[b-d]?\\ \n\\#x"
+const project = dirname(saved(join(scratch, "project", "keep.log"), ""))
+
+const modelCache = makeModelCache(join(scratch, "models"), { baseUrl: "http://127.0.0.1" })
+const variants = [{ family: "a", parameters: { effort: "high", context: "1m" }, isMaxMode: false, isDefault: true }]
+const model = { id: "a-high", name: "A", hasThinking: true, isMaxMode: false, contextLimit: 9, variants }
+await run(Effect.flatMap(modelCache, (cache) => cache.write("me", [model])))
+const modelFile = join(scratch, "models", fs.readdirSync(join(scratch, "models"))[0])
+
 const PNG = "iVBORw0KGgo="
 const call = { name: "f", arguments: '{"a":[]}' }
 /** The server's own JSON parser comes first, and gives a 400 too. */
@@ -156,6 +170,14 @@ export const parsers = {
     parse: (bytes) => ServiceStatus.fromEndStream(bytes),
     error: tagged("ProtocolError"),
     cost: 2,
+  },
+  "error-replies": {
+    seeds: [{ code: "unavailable", message: "a%20b", details }],
+    parse: (bytes) => [
+      ServiceStatus.fromBody(bytes, "unknown"),
+      ServiceStatus.fromTrailers({ "grpc-status": String(bytes), "grpc-message": String(bytes) }),
+    ],
+    cost: 10,
   },
   Value: {
     seeds: [{ a: [1, "é", null, { b: true }] }, [[[[[1.5]]]]], "text"].map((value) => Value.encode(value)),
@@ -260,16 +282,42 @@ export const parsers = {
     parse: (bytes) => [ModelIds.partsOf(String(bytes)), ModelIds.parseWindow(String(bytes))],
     cost: 4,
   },
+  "model-cache": {
+    seeds: [JSON.parse(fs.readFileSync(modelFile))],
+    parse: (bytes) => {
+      saved(modelFile, bytes)
+      return run(Effect.flatMap(modelCache, (cache) => cache.read("me")))
+    },
+    cost: 50,
+  },
   globs: {
     seeds: ["src/**/*.{ts,t[s-x]x}", "./[!a-c]?\\*/", "{a,{b,c}}/[[:alpha:]]+(x|y)"],
     parse: async (bytes) => (await run(compileGlob(String(bytes))))("src/a/b.ts"),
     error: tagged("WorkspaceError"),
     cost: 4,
   },
-  "ignore-rules": {
-    seeds: ["# note\n*.log\n!keep.log\n/build/\r\na/**/[b-d]?\\ \n\\#x"],
-    parse: (bytes) => PathFilter.match(IgnoreFile.gitignore(String(bytes), { scope: "a" }), "a/b/c.log"),
-    cost: 10,
+  cursorignore: {
+    seeds: [IGNORE_RULES, Buffer.from(`\uFEFF${IGNORE_RULES}`, "utf16le")],
+    parse: (bytes) => {
+      saved(join(project, ".cursorignore"), bytes)
+      const opened = NodeWorkspace.make({ root: project })
+      return run(Effect.flatMap(opened, (workspace) => workspace.read({ path: "keep.log" })))
+    },
+    error: tagged("WorkspaceError"),
+    cost: 200,
+  },
+  "git-rules": {
+    seeds: [IGNORE_RULES, '*.bin filter=lfs\n[attr]a ident\r\n"b c" working-tree-encoding=UTF-16'],
+    parse: (bytes) => {
+      for (const name of [".gitignore", ".gitattributes"]) saved(join(scratch, name), bytes)
+      const tree = new WorkTree(scratch, undefined, [])
+      return tree.ignores(
+        tree.enter("", tree.excluded, () => true),
+        "a/b/c.log",
+        false,
+      )
+    },
+    cost: 40,
   },
   "search-patterns": {
     seeds: ["^(a|b\\.c)+[^\\n[:alpha:]]{1,3}$", "a\\.b\\(c"],
@@ -457,6 +505,19 @@ export const parsers = {
     cost: 50,
   },
   "chat-commands": { seeds: ["/model a", "/undo", "/exit now"], parse: (bytes) => readLine(String(bytes)), cost: 5 },
+  "chat-answers": {
+    seeds: ["1, 2", "2 or so"],
+    parse: (bytes) => readAnswer({ id: "q", options: [{ id: "a" }, { id: "b" }], allowsMultiple: true }, String(bytes)),
+    cost: 10,
+  },
+  pastes: {
+    seeds: ["a\r\n\t$& [paste 1: 2 lines]", "[paste 1: 1 line]"],
+    parse: (bytes) => {
+      const pastes = new Pastes()
+      assert.equal(pastes.unfold(pastes.fold(String(bytes))), String(bytes).replace(/\r\n?/g, "\n"))
+    },
+    cost: 10,
+  },
   flags: {
     seeds: ["run --json --timeout=5s --model a -- -b", "check --seed 1 -- a b", "help serve -h"],
     parse: (bytes) => Usage.parse(String(bytes).split(" ")),
