@@ -269,6 +269,13 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect([one.basis, other.basis]).toEqual(["one\ntwo\n", "one\ntwo\n"])
   })
 
+  it("a write without a read is repeated, whatever has been read under its id before or since", () => {
+    const view = () => [started("x", "readToolCall"), read("x")]
+    const rewrite = () => [started("x", "editToolCall"), write("x", "1\ntwo\n")]
+    expect(after([...view(), ...rewrite()]).ask(...rewrite())).toBe(0)
+    expect(after(view(), [...rewrite(), ...view()]).ask(...rewrite())).toBe(0)
+  })
+
   const afterFailedEdit = () => {
     const world = new World(how)
     world.ask(started("x", "editToolCall"), read("x"))

@@ -9,7 +9,7 @@ import { asEdit } from "../builtins/tools/edit.ts"
 import { PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
-import { releaseReads, shapeOf } from "./records.ts"
+import { editOf, releaseReads, shapeOf } from "./records.ts"
 import type { Announcement } from "./types.ts"
 
 const lineOf = ({ run }: RunDraft, key: string): ReadonlyArray<WholeRead> =>
@@ -53,6 +53,13 @@ export const readFor = (draft: RunDraft, key: string, write: BuiltinCall): Whole
     line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ?? nearest(line, write)
   const past = read === undefined ? draft.run.past.bases.get(key) : undefined
   return past === undefined ? read : { ...FROM_THE_PAST, basis: past.basis(), isUsed: past.isUsed }
+}
+
+/** A write that comes without a read of its own may have been recorded with no basis, or with that of another read. */
+export const formerShapes = ({ run }: RunDraft, write: BuiltinCall, read: WholeRead): ReadonlyArray<string> => {
+  if (write.request._tag !== "Write" || (read.hold === "announced-edit" && !read.isUsed)) return NONE
+  const edits = run.past.lastBatch.get(editOf(write.request.path)) ?? NONE
+  return [shapeOf(write), ...edits.map(({ basis }) => shapeOf(asEdit(write, basis())))]
 }
 
 const FROM_THE_PAST = {

@@ -27,7 +27,7 @@ import {
 } from "./calls.ts"
 import type { ExecRef, Hold, KnownCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
-import { countWrite, keepRead, readFor, useRead } from "./edits.ts"
+import { countWrite, formerShapes, keepRead, readFor, useRead } from "./edits.ts"
 import {
   editOf,
   fileKey,
@@ -212,7 +212,7 @@ const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, re
   const shape = shapeOf(edit)
   const repeated = read.repeats?.shapes.includes(shape)
     ? read.repeats
-    : repeatedBy(draft, { kind: "builtin", wireId, shapes: read.isUsed ? [shape, shapeOf(sent)] : [shape] })
+    : repeatedBy(draft, { kind: "builtin", wireId, shapes: [shape, ...formerShapes(draft, sent, read)] })
   const held = turn.heldReads.find(({ call }) => call.id === read.id)
   // While the write that took the read is still open, either of the two may be the one that was made from it.
   const isRewrite = read.isUsed && HashMap.isEmpty(turn.open)
