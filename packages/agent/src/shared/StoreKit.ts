@@ -5,9 +5,9 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
-import { AgentError } from "../AgentError.ts"
+import type { AgentError } from "../AgentError.ts"
 import { Entry } from "../Conversation.ts"
-import { invalidInput } from "../internal/errors/own.ts"
+import { invalidInput, ownError } from "../internal/errors/own.ts"
 import { copyEntry } from "../internal/store/copyEntry.ts"
 import type { EntrySum, Save } from "./EntrySum.ts"
 
@@ -19,25 +19,19 @@ export const checkName = (name: string): Effect.Effect<void, AgentError> =>
     : Effect.fail(invalidInput(`A conversation's name must be text of 1 to ${MAX_NAME_LENGTH} characters.`))
 
 export const busy = (name: string): AgentError =>
-  new AgentError({
-    reason: { _tag: "ConversationBusy" },
-    message: `The conversation ${JSON.stringify(name)} is busy with another turn. Try again when that has ended.`,
-    code: "aborted",
-    isRetryable: true,
-  })
+  ownError(
+    { _tag: "ConversationBusy" },
+    `The conversation ${JSON.stringify(name)} is busy with another turn. Try again when that has ended.`,
+  )
 
 export const damaged = (name: string, why: string): AgentError =>
-  new AgentError({
-    reason: { _tag: "StoreDamaged" },
-    message: `The stored conversation ${JSON.stringify(name)} cannot be read: ${why}. It was left as it is. Restore it, or remove it with \`caretwire conversations delete\`.`,
-    code: "data_loss",
-    isRetryable: false,
-  })
+  ownError(
+    { _tag: "StoreDamaged" },
+    `The stored conversation ${JSON.stringify(name)} cannot be read: ${why}. It was left as it is. Restore it, or remove it with \`caretwire conversations delete\`.`,
+  )
 
 export const unavailable = (why: string, cause: unknown, isRetryable = false): AgentError =>
-  new AgentError({
-    reason: { _tag: "StoreUnavailable" },
-    message: `The conversation store cannot be used: ${why}`,
+  ownError({ _tag: "StoreUnavailable" }, `The conversation store cannot be used: ${why}`, {
     code: isRetryable ? "unavailable" : "failed_precondition",
     isRetryable,
     cause,

@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { AgentError } from "../../AgentError.ts"
+import type { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
 import { checkName, leaseLost, LeaseQueue, unstorable } from "../../shared/StoreKit.ts"
+import { ownError } from "../errors/own.ts"
 import { digest } from "../text/digest.ts"
 
 interface Limits {
@@ -28,12 +29,11 @@ interface MemoryStore {
 const markOf = (name: string): number => Number.parseInt(digest(name).slice(0, 12), 16)
 
 const wasForgotten = (name: string): AgentError =>
-  new AgentError({
-    reason: { _tag: "StoreUnavailable" },
-    message: `The store in memory was full, and has dropped the conversation ${JSON.stringify(name)}. Remove it to begin again, raise maxConversations or maxBytes, or use a store on disk.`,
-    code: "data_loss",
-    isRetryable: false,
-  })
+  ownError(
+    { _tag: "StoreUnavailable" },
+    `The store in memory was full, and has dropped the conversation ${JSON.stringify(name)}. Remove it to begin again, raise maxConversations or maxBytes, or use a store on disk.`,
+    { code: "data_loss", isRetryable: false },
+  )
 
 export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024 * 1024 }: Limits): MemoryStore => {
   /** The least recently used comes first. `Cache` and `lru-cache` would also drop one that is leased. */
