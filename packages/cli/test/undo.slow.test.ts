@@ -73,3 +73,10 @@ it("keeps nothing with --no-undo", async () => {
   await run(["run", ...POWERS, "--no-undo", "hi"])
   expect([saved("a.txt"), (await undo("--list")).stdout]).toEqual(["fig\n", "No turn has changed this folder.\n"])
 })
+
+it("lists no prompt of a conversation that was deleted", async () => {
+  const { run, undo } = await start(...EDIT, say("ok"))
+  await run(["run", ...POWERS, "--conversation", "jam", "Make quince jelly."])
+  expect((await run(["conversations", "delete", "jam"])).code).toBe(0)
+  expect((await undo("--list")).stdout).toMatch(/ 1 file +jam *\n$/)
+})

@@ -14,10 +14,11 @@ import { closeKilled } from "./internal/undo/follow.ts"
 import { CHANGED, type Move, type Obstacle, restore } from "./internal/undo/restore.ts"
 import { show } from "./internal/undo/show.ts"
 import { byPath, changedFiles, describe, isSame, joined, type Step, travel } from "./internal/undo/steps.ts"
-import { attempt, Store, StoreError, type TurnRecord } from "./internal/undo/Store.ts"
+import { attempt, forgetPrompts, Store, StoreError, type TurnRecord } from "./internal/undo/Store.ts"
 import { inspect } from "./internal/undo/survey.ts"
 import { openFolder } from "./internal/workspace/Folder.ts"
 import { resolveLimits } from "./internal/workspace/limits.ts"
+import { clearUpKilledWrites } from "./internal/workspace/PendingWrite.ts"
 
 /** Why nothing was done. The union may grow. */
 export const Reason = Schema.TaggedUnion({
@@ -96,6 +97,9 @@ export interface UndoOptions extends Options {
 const failure = (_tag: Reason["_tag"], message: string, cause?: unknown): UndoError =>
   new UndoError({ reason: { _tag }, message, cause })
 
+const fromStore = ({ kind, message, cause }: StoreError): UndoError =>
+  failure(kind === "Damaged" ? "StoreDamaged" : "StoreUnavailable", message, cause)
+
 const isUncertain = ({ cause }: Step): boolean => cause === "unknown"
 
 const turnOf = ({ id, conversation, prompt, startedAt, status, steps, undoOrder }: TurnRecord): Turn => ({
@@ -127,6 +131,8 @@ const withTurns = <A>(
       return yield* failure("InvalidInput", "root must be the path of the workspace's folder.")
     const store = yield* Store.of(yield* openFolder(root, yield* resolveLimits({})))
     if (!(yield* store.exists)) return yield* use([], store)
+    // A write that was killed half way is no change of anybody's.
+    yield* clearUpKilledWrites(store.folder)
     const read = attempt(async () => {
       const { records, damaged } = store.turns()
       if (damaged.length > 0)
@@ -142,8 +148,7 @@ const withTurns = <A>(
   }).pipe(
     Effect.catchTags({
       WorkspaceError: ({ message, cause }) => failure("InvalidInput", message, cause),
-      StoreError: ({ kind, message, cause }) =>
-        failure(kind === "Damaged" ? "StoreDamaged" : "StoreUnavailable", message, cause),
+      StoreError: fromStore,
     }),
     Effect.provide(platform, { local: true }),
   )
@@ -304,3 +309,10 @@ export const redo = (options: Options): Effect.Effect<Result, UndoError> =>
       })
     }),
   )
+
+/**
+ * Removes a conversation's prompts from the turns of every folder, and gives the number of turns that had one. Call it
+ * when you delete the conversation. The turns can still be undone.
+ */
+export const forget = (conversation: string): Effect.Effect<number, UndoError> =>
+  Effect.mapError(forgetPrompts(conversation), fromStore)

@@ -69,7 +69,11 @@ const remove = (args: Invocation, name: string): Action =>
     const messages = (yield* Effect.orElseSucceed(store.read(name), () => undefined))?.messages ?? []
     const wasThere = yield* store.remove(name)
     const hadLines = yield* forget(name, messages.filter(({ role }) => role === "user").map(textOf))
-    if (!wasThere && !hadLines) return yield* notFound(name)
+    const Undo = yield* Effect.promise(() => import("@caretwire/tools/Undo"))
+    const turns = yield* Effect.mapError(Undo.forget(name), (error) =>
+      misuse(`The conversation is gone, but its prompts may still be in undo's store. ${error.message}`, error),
+    )
+    if (!wasThere && !hadLines && turns === 0) return yield* notFound(name)
     return yield* args.has("json") ? printJson({ deleted: name }) : print(`Deleted ${name}.`)
   })
 

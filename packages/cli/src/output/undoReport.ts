@@ -51,6 +51,11 @@ export const resultText = (verb: "Undid" | "Redid", result: Undo.Result): string
     ...skipped.flatMap(({ path, reason, message }) =>
       reason === "uncertain" ? [] : [`Left ${named(path)}, because ${message}.`],
     ),
+    ...(verb === "Undid" && skipped.some(({ reason }) => reason === "failed")
+      ? [
+          `To try again, undo turn ${turn.id.slice(0, ID_CHARS)} by its id. Without one, undo goes on to the turn before.`,
+        ]
+      : []),
     ...(needsAnswer(result) ? uncertain : []),
     ...skipped.flatMap(({ path, reason }) => (reason === "uncertain" ? [`  ${named(path)}`] : [])),
   ].join("\n")

@@ -171,3 +171,14 @@ describe.each([
     expect([talk.saved("f"), existsSync(talk.at("copy"))]).toEqual([`# note\n${text}`, false])
   })
 })
+
+it("a huge file is not rewritten from the cut copy that a later request replays", async () => {
+  const talk = await converse({ f: OLD })
+  await talk.turn([read()], { limits: { resultBytes: 300 } })
+  const cut = talk.history.find(({ role }) => role === "tool").content[0].text
+  const refused = expect.stringMatching(/not changed.*Read that part again/)
+  expect(await talk.turn([write(cut), write(cut, { path: "moved" })])).toEqual([refused, refused])
+  expect([talk.saved("f"), existsSync(talk.at("moved"))]).toEqual([OLD, false])
+  talk.save(cut)
+  expect(await talk.turn([read(), edit("line 1;", "one;")])).toEqual(["ok", "ok"])
+})

@@ -1,6 +1,9 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
+import * as FileLock from "@caretwire/auth/shared/FileLock"
+import * as Undo from "@caretwire/tools/Undo"
 import { Effect, Fiber } from "effect"
+import { TestClock } from "effect/testing"
 import { describe, expect, it } from "vitest"
 import { dice } from "../workspace/support.ts"
 import { project, skips, treeOf } from "./support.ts"
@@ -293,6 +296,32 @@ describe("the store", () => {
     await expect(turn.command(() => lay({ a: "A" }))).rejects.toThrow(/undo could not be kept/)
     expect(await turn.warnings()).toEqual([expect.stringContaining("A change was refused")])
     expect([await turn.end(), saved("a")]).toEqual([[], "a"])
+  })
+
+  it("forgets the prompts of one conversation, whose turns can still be undone", async () => {
+    const { turn, run, list, store, undo, saved } = project({ a: "a" })
+    await turn(({ write }) => write("a", "A"))
+    expect([await run(Undo.forget("ja")), (await list())[0].prompt]).toEqual([0, "Make jam."])
+    expect(await run(Undo.forget("jam"))).toBe(1)
+    expect(JSON.stringify(treeOf(store()))).not.toContain("Make jam")
+    await undo()
+    expect(saved("a")).toBe("a")
+  })
+
+  it("is not waited for without end, even where nothing can cancel the wait", async () => {
+    const { turn, run, root, store } = project({ a: "a" })
+    await turn(({ write }) => write("a", "A"))
+    const waiting = Effect.gen(function* () {
+      yield* FileLock.hold(store(), "fail")
+      const fiber = yield* Effect.forkChild(Effect.uninterruptible(Effect.flip(Undo.list({ root }))))
+      while (fiber.pollUnsafe() === undefined) {
+        yield* TestClock.withLive(Effect.sleep(5))
+        yield* TestClock.adjust("1 minute")
+      }
+      return yield* Fiber.join(fiber)
+    })
+    const { message } = await run(Effect.provide(Effect.scoped(waiting), TestClock.layer()))
+    expect(message).toMatch(/Another process has held the lock/)
   })
 
   it("is left untouched if it is of a newer version", async () => {

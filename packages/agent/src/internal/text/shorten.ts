@@ -23,3 +23,7 @@ export const shortenContent = (content: Content, bytes: number, advice?: string)
   const text = shorten(whole, bytes, advice)
   return text === whole ? content : [{ type: "text", text }, ...content.filter(({ type }) => type === "image")]
 }
+
+/** The start of each note that {@link shorten} has left in a text. */
+export const findCutNotes = (text: string): Array<string> =>
+  text.match(/\[Cut: \d+ characters are left out here, to stay under a limit of \d+ bytes\./g) ?? []

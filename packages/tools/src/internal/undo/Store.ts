@@ -27,6 +27,7 @@ import { decode, EMPTY, encode, placesIn, type State } from "./State.ts"
 import { Step, Version } from "./steps.ts"
 
 const VERSION = 1
+const LOCK_WAIT = "2 minutes"
 const DAY_MS = 86_400_000
 /** The latest turn stays, whatever its size. */
 const KEPT = { turns: 50, ms: 30 * DAY_MS, bytes: 2 ** 30 }
@@ -101,6 +102,42 @@ const readHead = (directory: string): typeof Head.Type | undefined => {
   return head
 }
 
+const stores = Effect.mapBoth(PrivateFile.userDirectory("data"), {
+  onFailure: unavailable,
+  onSuccess: (data) => join(data, "undo"),
+})
+
+/** A turn takes the lock as it ends, when it cannot be cancelled, so a holder that was stopped must not hold it for ever. */
+const lockOn = (directory: string): Effect.Effect<unknown, StoreError, Scope.Scope> =>
+  Effect.timeoutOrElse(Effect.mapError(FileLock.hold(directory, "wait"), unavailable), {
+    duration: LOCK_WAIT,
+    orElse: () => unavailable(new Error(`Another process has held the lock on ${directory} for ${LOCK_WAIT}.`)),
+  })
+
+/** Takes a conversation's prompts out of every folder's store, and gives the number of turns that had one. */
+export const forgetPrompts = Effect.fnUntraced(function* (conversation: string): Effect.fn.Return<number, StoreError> {
+  const inside = (folder: string): Array<string> =>
+    orElse(() => fs.readdirSync(folder), []).map((name) => join(folder, name))
+  const turnsIn = (directory: string): Array<readonly [file: string, record: TurnRecord]> =>
+    inside(join(directory, "turns")).flatMap((file) => {
+      const text = orElse(() => fs.readFileSync(file, "utf8"), "")
+      const record = text.includes(JSON.stringify(conversation)) ? Option.getOrUndefined(decodeRecord(text)) : undefined
+      return record?.conversation === conversation && record.prompt !== undefined ? [[file, record] as const] : []
+    })
+  let count = 0
+  for (const directory of inside(yield* stores).filter((one) => turnsIn(one).length > 0)) {
+    const rewrite = attempt(async () => {
+      readHead(directory)
+      for (const [file, record] of turnsIn(directory)) {
+        await PrivateFile.replace(file, JSON.stringify({ ...record, prompt: undefined }))
+        count++
+      }
+    })
+    yield* Effect.scoped(Effect.andThen(lockOn(directory), rewrite))
+  }
+  return count
+})
+
 export class Store {
   readonly folder: Folder
   readonly contents: Contents
@@ -111,11 +148,8 @@ export class Store {
 
   /** It touches no file. */
   static of(folder: Folder): Effect.Effect<Store, StoreError> {
-    return Effect.mapBoth(PrivateFile.userDirectory("data"), {
-      onFailure: unavailable,
-      onSuccess: (data) =>
-        new Store(folder, join(data, "undo", createHash("sha256").update(folder.root).digest("hex").slice(0, 32))),
-    })
+    const name = createHash("sha256").update(folder.root).digest("hex").slice(0, 32)
+    return Effect.map(stores, (parent) => new Store(folder, join(parent, name)))
   }
 
   private constructor(folder: Folder, directory: string) {
@@ -135,7 +169,7 @@ export class Store {
         fs.mkdirSync(join(this.#directory, name), { recursive: true, mode: 0o700 })
       if (readHead(this.#directory) === undefined) await this.#writeHead(undefined)
     })
-    const lock = Effect.andThen(this.exists, Effect.mapError(FileLock.hold(this.#directory, "wait"), unavailable))
+    const lock = Effect.andThen(this.exists, lockOn(this.#directory))
     return Semaphore.withPermit(
       this.#turnstile,
       Effect.scopedWith((scope) => lock.pipe(Scope.provide(scope), Effect.andThen(make), Effect.andThen(effect))),
