@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs"
+import { join } from "node:path"
 import * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
 import { expect, it } from "@effect/vitest"
-import { Deferred, Effect, Fiber, FileSystem, Option, Path, PlatformError, Stream } from "effect"
+import { ConfigProvider, Deferred, Effect, Fiber, FileSystem, Option, Path, PlatformError, Stream } from "effect"
 import { ChildProcessSpawner } from "effect/process"
 import { TestClock } from "effect/testing"
+import { open } from "./support.ts"
 
 /** One folder, `/w`, whose files are the entries of a map. */
 const inMemory = (files) => {
@@ -24,7 +27,6 @@ const inMemory = (files) => {
   const handle = (path, at = 0) => ({
     read: (buffer) => Effect.sync(() => -at + (at += files.get(path).copy(buffer, 0, at))),
     writeAll: (data) => Effect.sync(() => files.set(path, data)),
-    truncate: (length) => Effect.sync(() => files.set(path, files.get(path).subarray(0, length))),
     sync: Effect.void,
   })
   return FileSystem.makeNoop({
@@ -72,6 +74,23 @@ it.effect("runs on the caller's own file system and spawner", () =>
     expect(log).toEqual(["sh runs work in /w", "released"])
   }),
 )
+
+it("keeps nothing of files in memory on the disk", async () => {
+  const { base } = await open()
+  const files = new Map([["/w/a.txt", Buffer.from("plum\n")]])
+  await LocalWorkspace.make({ root: "/w" }).pipe(
+    Effect.flatMap((workspace) => workspace.write({ path: "a.txt", content: "fig" })),
+    Effect.provideService(FileSystem.FileSystem, inMemory(files)),
+    Effect.provideService(
+      ChildProcessSpawner.ChildProcessSpawner,
+      ChildProcessSpawner.make(() => Effect.never),
+    ),
+    Effect.provideService(ConfigProvider.ConfigProvider, ConfigProvider.fromUnknown({ HOME: join(base, "home") })),
+    Effect.provide(Path.layer),
+    Effect.runPromise,
+  )
+  expect([[...files].join(), existsSync(join(base, "home"))]).toEqual(["/w/a.txt,fig", false])
+})
 
 it.effect("sorts the files that it has found when the rest take too long", () =>
   Effect.gen(function* () {

@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process"
 import { chmodSync, chownSync, linkSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import * as NodeWorkspace from "@caretwire/tools/NodeWorkspace"
+import * as Undo from "@caretwire/tools/Undo"
 import { ConfigProvider, Effect } from "effect"
 import { describe, expect, it } from "vitest"
 import { open } from "./support.ts"
@@ -78,6 +79,35 @@ it.runIf(canMount).each(["true", "ln f other"])("keeps the old text when the dis
   expect(stdout).toMatch(/ENOSPC.*\nold\nf\n(other\n)?$/)
 })
 
+it.runIf(canMount).each(["true", "ln f other"])(
+  "edits without undo where the home is read only (%s)",
+  async (prepare) => {
+    const { base, root, saved } = await open({ f: "old", "../home/x": "" })
+    const script = `mount -t tmpfs -o ro none "$HOME" && (cd "${root}" && ${prepare}) && exec "$@"`
+    const env = { HOME: join(base, "home"), XDG_DATA_HOME: join(base, "home/data"), TMPDIR: base }
+    expect(spawn(["unshare", "-rm", "sh", "-c", script, "sh", ...program(root, WRITE)], env).stderr).toBe("")
+    expect([saved("f"), readdirSync(join(base, "caretwire-locks-0"))]).toEqual(["new text", []])
+  },
+)
+
+it.runIf(canMount)("leaves a file whole when undo finds the disk full, so that it can be tried again", async () => {
+  const { root, base } = await open()
+  const body = `const Undo = await import("./dist/tools/src/Undo.js"), fs = await import("node:fs")
+    const root = workspace.environment.folder
+    fs.writeFileSync(root + "/f", "x".repeat(40_000))
+    await run(Effect.scoped(Effect.flatMap(workspace.openTurn({ id: "t" }, workspace), (turn) =>
+      turn.workspace.write({ path: "f", content: "short" }))))
+    fs.writeFileSync(root + "/ballast", "y".repeat(40_000))
+    console.log((await run(Undo.undo({ root }))).skipped[0].reason, fs.readFileSync(root + "/f", "utf8"))
+    fs.rmSync(root + "/ballast")
+    console.log((await run(Undo.undo({ root, turn: "t" }))).skipped.length, fs.statSync(root + "/f").size)`
+  const script = `mount -t tmpfs -o size=64k none "${root}" && exec "$@"`
+  const ran = spawn(["unshare", "-rm", "sh", "-c", script, "sh", ...program(root, body)], {
+    XDG_DATA_HOME: join(base, "data"),
+  })
+  expect([ran.stderr, ran.stdout]).toEqual(["", "failed short\n0 40000\n"])
+})
+
 describe.runIf(process.platform === "linux")("after a kill in mid-write, the next run", () => {
   const HALF_WAY = `(fs) => ({ ...fs, open: (path, options) => Effect.map(fs.open(path, options), (file) =>
     ({ writeAll: (data) => Effect.andThen(file.writeAll(data.subarray(0, 3)), die) })) })`
@@ -100,6 +130,16 @@ describe.runIf(process.platform === "linux")("after a kill in mid-write, the nex
     expect(readdirSync(root)).toHaveLength(3)
     await reopen()
     expect([readdirSync(root), saved("f"), records()]).toEqual([["f"], "the old text", []])
+  })
+
+  it("clears up also if it is an undo", async () => {
+    const { root, run } = await killed()
+    const turn = Effect.flatMap(NodeWorkspace.make({ root }), (real) => real.openTurn({ id: "t" }, real))
+    await run(Effect.scoped(Effect.flatMap(turn, ({ workspace }) => workspace.write({ path: "g", content: "" }))))
+    spawn(program(root, WRITE, HALF_WAY), { XDG_DATA_HOME: join(root, "../data") })
+    expect(readdirSync(root)).toHaveLength(3)
+    await run(Undo.undo({ root }))
+    expect(readdirSync(root)).toEqual(["f"])
   })
 
   it("restores a file that was being written in place", async () => {

@@ -3,12 +3,10 @@
  * between two calls is never taken for the turn's. The record is on disk before the change is made.
  */
 import { randomUUID } from "node:crypto"
-import { statSync } from "node:fs"
 import type * as Workspace from "@caretwire/agent/Workspace"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import { failure } from "../workspace/errors.ts"
 import { type Folder, locate } from "../workspace/Folder.ts"
@@ -274,19 +272,9 @@ const unkeptWarning = (steps: ReadonlyArray<Step>): Array<string> => {
     : [`Undo cannot take back ${paths.slice(0, NAMED_FILES).join(", ")}${more}, because ${NOT_KEPT.message}.`]
 }
 
-/** A `FileSystem` of the caller's own may hold its files somewhere else, such as in memory. */
-const isOnDisk = ({ fs, root }: Folder): Effect.Effect<boolean> =>
-  Effect.match(fs.stat(root), {
-    onFailure: () => false,
-    onSuccess: ({ dev, ino }) => {
-      const own = orElse(() => statSync(root, { bigint: true }), undefined)
-      return own?.dev === BigInt(dev) && Option.exists(ino, (number) => BigInt(number) === own.ino)
-    },
-  })
-
 /** The `openTurn` of a folder on this machine's disk. */
 export const following = Effect.fnUntraced(function* (folder: Folder): Effect.fn.Return<Workspace.Service["openTurn"]> {
-  if (!(yield* isOnDisk(folder))) return undefined
+  if (!folder.isOnDisk) return undefined
   const store = yield* Effect.exit(Store.of(folder))
   return Effect.fnUntraced(function* (identity, workspace) {
     const follower = new Follower(store, yield* Effect.scope, identity)

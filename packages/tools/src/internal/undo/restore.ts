@@ -53,10 +53,21 @@ const isUntouched = (now: fs.Stats | undefined, seen: fs.Stats | undefined): boo
       ? seen.isDirectory()
       : isAsBefore({ ...seen, ctimeMs: seen.nlink > 1 ? now.ctimeMs : seen.ctimeMs }, now)
 
+const setContent = (fd: number, bytes: Buffer): void => {
+  for (let at = 0; at < bytes.length;) at += fs.writeSync(fd, bytes, at, bytes.length - at, at)
+  fs.ftruncateSync(fd, bytes.length)
+}
+
 const fill = (fd: number, bytes: Buffer, { mode, uid, gid }: Version): void => {
   try {
-    fs.writeFileSync(fd, bytes)
-    fs.ftruncateSync(fd, bytes.length)
+    const present = fs.readFileSync(fd)
+    try {
+      setContent(fd, bytes)
+    } catch (error) {
+      // A file that is half restored would pass for a later change, and never be tried again.
+      orElse(() => setContent(fd, present), undefined)
+      throw error
+    }
     // Only root may give a file away, but an owner may choose its group.
     const now = fs.fstatSync(fd)
     if (now.gid !== gid) orElse(() => fs.fchownSync(fd, -1, gid), undefined)
@@ -75,12 +86,12 @@ const fill = (fd: number, bytes: Buffer, { mode, uid, gid }: Version): void => {
 const writeFile = (root: string, path: string, bytes: Buffer, version: Version, now: fs.Stats | undefined): void => {
   const file = onDisk(root, path)
   const isOwn = now !== undefined && (now.nlink === 1 || now.ino === version.ino)
-  const fd = isOwn ? orElse(() => fs.openSync(file, SAFELY | fs.constants.O_WRONLY), undefined) : undefined
+  const fd = isOwn ? orElse(() => fs.openSync(file, SAFELY | fs.constants.O_RDWR), undefined) : undefined
   if (fd !== undefined) return fill(fd, bytes, version)
   const temporary = onDisk(root, `${parentOf(path)}/.caretwire-${randomUUID()}.tmp`)
   unlocking(root, parentOf(path), () => {
     try {
-      fill(fs.openSync(temporary, "wx", 0o600), bytes, version)
+      fill(fs.openSync(temporary, "wx+", 0o600), bytes, version)
       fs.renameSync(temporary, file)
     } catch (error) {
       fs.rmSync(temporary, { force: true })

@@ -1,9 +1,12 @@
 /** The workspace's folder, and the one way from a path in a request to a place that may be opened. */
+import { statSync } from "node:fs"
 import type { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Cache from "effect/Cache"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
+import * as Option from "effect/Option"
 import * as Path from "effect/Path"
+import * as Result from "effect/Result"
 import { isWithin, judge, type Rules, type Verdict } from "./access.ts"
 import { BulkReader, type Reader } from "./search/BulkReader.ts"
 import { failure, fromPlatform, notAFile, notFound } from "./errors.ts"
@@ -29,6 +32,8 @@ const MAX_PATH_LENGTH = 4096
 export interface Folder extends Disk {
   /** Absolute, with no symbolic link in it. */
   readonly root: string
+  /** False if a `FileSystem` of the caller's own holds the files somewhere else, such as in memory. */
+  readonly isOnDisk: boolean
   readonly reader: Reader
   readonly limits: ResolvedLimits
   /** Found once, when the folder is opened, so that no command can move it. */
@@ -74,8 +79,10 @@ export const openFolder = Effect.fnUntraced(function* (
   }
   const failed = fromPlatform(`The workspace ${given}`)
   const root = yield* Effect.mapError(fs.realPath(given), failed)
-  const { type } = yield* Effect.mapError(fs.stat(root), failed)
+  const { type, dev, ino } = yield* Effect.mapError(fs.stat(root), failed)
   if (type !== "Directory") return yield* failure("InvalidRequest", `The workspace ${given} is not a folder.`)
+  const own = Result.getOrUndefined(Result.try(() => statSync(root, { bigint: true })))
+  const isOnDisk = own?.dev === BigInt(dev) && Option.exists(ino, (number) => BigInt(number) === own.ino)
   const reader = (yield* BulkReader) ?? { open: (real: string) => fs.open(real), concurrency: 16 }
 
   const repositories = yield* repositoriesAround(disk, root)
@@ -105,7 +112,19 @@ export const openFolder = Effect.fnUntraced(function* (
   const surveys = yield* Cache.make({ capacity: 1, lookup: (current: Rules) => findLinkTargets(disk, current) })
   const linkTargets = Effect.flatMap(rules, (current) => Cache.get(surveys, current))
   const refresh = Effect.map(Cache.invalidateAll(surveys), () => void (known = undefined))
-  return { root, fs, path, reader, limits, repository, rules, excludes, linkTargets, refresh } satisfies Folder
+  return {
+    root,
+    isOnDisk,
+    fs,
+    path,
+    reader,
+    limits,
+    repository,
+    rules,
+    excludes,
+    linkTargets,
+    refresh,
+  } satisfies Folder
 })
 
 /** The rules by which to judge one real path. */

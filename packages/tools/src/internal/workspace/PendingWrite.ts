@@ -1,9 +1,11 @@
 /**
  * One writer of a file at a time, across processes, and the record of a write that is under way. Both are kept in the
  * user's data folder. If the writer is killed, the next one finds the record and clears up.
+ * Where that folder is read only, the lock is among the temporary files, and no record is kept.
  */
 import { hash } from "node:crypto"
 import * as files from "node:fs/promises"
+import { tmpdir } from "node:os"
 import { join, sep } from "node:path"
 import * as FileLock from "@caretwire/auth/shared/FileLock"
 import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
@@ -21,6 +23,7 @@ import type { Folder, Place } from "./Folder.ts"
 import { asBuffer } from "./text.ts"
 
 const LOCK_WAIT = "1 minute"
+const NOT_WRITABLE = ["EROFS", "EACCES", "EPERM", "ENOENT", "ENOTDIR"]
 
 /**
  * A record is this header on one line. For a write in place, the file's old content follows, which has `oldBytes`
@@ -51,6 +54,18 @@ const unavailable = ({ message, cause }: PrivateFile.FileError): WorkspaceError 
   )
 
 const store = Effect.map(PrivateFile.userDirectory("data"), (data) => join(data, "writes"))
+
+/** Others can make this name first. A record is acted on, so none is ever read from there. */
+const spareStore = PrivateFile.attempt(async () => {
+  const user = process.getuid?.()
+  const folder = join(tmpdir(), `caretwire-locks-${user ?? "user"}`)
+  await files.mkdir(folder, { recursive: true, mode: 0o700 })
+  const stats = await files.lstat(folder)
+  if (!stats.isDirectory() || (user ?? stats.uid) !== stats.uid) throw new Error(`${folder} is not yours.`)
+  return folder
+})
+
+const NO_RECORD: PendingWrite = { willUse: () => Effect.void, willOverwrite: () => Effect.void, done: Effect.void }
 
 /** It goes on with the same inode, so the file keeps all that belongs to it. */
 export const overwrite = (
@@ -127,17 +142,27 @@ const pendingWrite = (path: string, file: string): PendingWrite => {
 }
 
 export const exclusively = <A>(
-  { fs }: Folder,
+  { fs, isOnDisk }: Folder,
   place: Place,
   use: (pending: PendingWrite) => Effect.Effect<A, WorkspaceError>,
 ): Effect.Effect<A, WorkspaceError> => {
   const key = keyOf(place)
-  const locked = Effect.gen(function* () {
-    const path = join(yield* store, key)
+  const lockIn = Effect.fnUntraced(function* (folder: Effect.Effect<string, PrivateFile.FileError>) {
+    const path = join(yield* folder, key)
     yield* Effect.timeoutOrElse(FileLock.hold(path, "wait"), {
       duration: LOCK_WAIT,
       orElse: () => failure("SystemFailure", `Another process is still changing ${place.relative}. Try again later.`),
     })
+    return path
+  })
+  const locked = Effect.gen(function* () {
+    if (!isOnDisk) return yield* use(NO_RECORD)
+    const path = yield* Effect.catchTag(lockIn(store), "FileError", (error) =>
+      NOT_WRITABLE.includes(error.code ?? "")
+        ? Effect.catchTag(Effect.as(lockIn(spareStore), undefined), "FileError", () => unavailable(error))
+        : unavailable(error),
+    )
+    if (path === undefined) return yield* use(NO_RECORD)
     yield* Effect.uninterruptible(clearUp(fs, path))
     return yield* Effect.onError(use(pendingWrite(path, place.real)), () => Effect.ignore(clearUp(fs, path)))
   }).pipe(
@@ -165,7 +190,8 @@ export const removeUnrecorded = ({ fs, path }: Folder, directory: string): Effec
 /** Takes back the writes in this folder whose process was killed. What fails is tried again before the next write. */
 export const clearUpKilledWrites = (folder: Folder): Effect.Effect<void> =>
   Effect.gen(function* () {
-    const { fs, root } = folder
+    const { fs, root, isOnDisk } = folder
+    if (!isOnDisk) return
     yield* removeUnrecorded(folder, root)
     const records = yield* store
     const names = (yield* PrivateFile.ifPresent(() => files.readdir(records))) ?? []

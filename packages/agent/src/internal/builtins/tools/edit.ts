@@ -11,6 +11,7 @@ import * as Schema from "effect/Schema"
 import * as TextDiff from "effect/TextDiff"
 import { lineDiff } from "../../../shared/LineDiff.ts"
 import * as Workspace from "../../../Workspace.ts"
+import { findCutNotes } from "../../text/shorten.ts"
 import type { Builtin, Ending, ResultOf, Surroundings, Tagged } from "../Builtin.ts"
 import { checked, encoded, inWorkspace, is, isRejection, plain, reasonOf, rejected, unserved } from "../Builtin.ts"
 
@@ -66,21 +67,35 @@ const asText = (request: Write | Edit): Write | Edit =>
 
 const standInsOf = (texts: ReadonlyArray<string>): Array<string> => texts.flatMap(Secrets.findStandIns)
 
-/** The request with the file's secrets in the place of their stand-ins. It fails if one would be left in the file. */
+const notChanged = (path: string, why: string): Workspace.WorkspaceError =>
+  new Workspace.WorkspaceError({ reason: { _tag: "InvalidRequest" }, message: `${path} was not changed: ${why}` })
+
+/**
+ * The request with the file's secrets in the place of their stand-ins. It fails if it would put a stand-in, or the note
+ * of a cut result, into the file.
+ */
 const withSecrets = Effect.fnUntraced(function* (
   given: Write | Edit,
   { workspace, restore }: Surroundings,
 ): Effect.fn.Return<Write | Edit, Workspace.WorkspaceError> {
   const [request, { path }] = [asText(given), given]
   const oldTexts = request._tag === "Edit" ? request.edits.map(({ oldText }) => oldText) : [request.basis ?? ""]
-  if (standInsOf([...oldTexts, ...newTexts(request)]).length === 0) return given
+  const cuts = newTexts(request).flatMap(findCutNotes)
+  if (cuts.length === 0 && standInsOf([...oldTexts, ...newTexts(request)]).length === 0) return given
   const read = yield* Effect.orElseSucceed(workspace.read({ path }), () => undefined)
   const file = read?.content.type === "text" ? read.content.text : ""
+  if (cuts.some((note) => !file.includes(note)))
+    return yield* notChanged(
+      path,
+      'the new text has a "[Cut: …]" note in the place of what was left out of an earlier result. Read that part again, or edit only the lines that should change.',
+    )
   const restored = { ...restore(request, file), path }
   const stray = standInsOf(newTexts(restored)).find((standIn) => !file.includes(standIn))
   if (stray === undefined) return restored
-  const message = `${path} was not changed: ${stray} stands for a credential, which cannot be put into a file that does not hold it. Read the file again, or leave the credential out.`
-  return yield* new Workspace.WorkspaceError({ reason: { _tag: "InvalidRequest" }, message })
+  return yield* notChanged(
+    path,
+    `${stray} stands for a credential, which cannot be put into a file that does not hold it. Read the file again, or leave the credential out.`,
+  )
 })
 
 const change: Omit<Builtin<Write | Edit, Done>, "name" | "tags" | "execs"> = {

@@ -191,6 +191,20 @@ const copyAttributes = (from: string, to: string): Effect.Effect<boolean> =>
     execFile("/bin/cp", options, { env: {} }, (error) => resume(Effect.succeed(error === null)))
   })
 
+/** All that a `FileSystem` knows of. Only root may give a file away. */
+const copyAccess = (
+  { fs }: Folder,
+  { mode, uid, gid }: FileSystem.File.Info,
+  to: string,
+): Effect.Effect<void, PlatformError> =>
+  Effect.andThen(
+    Option.match(Option.all([uid, gid]), {
+      onNone: () => Effect.void,
+      onSome: (owner) => Effect.ignore(fs.chown(to, ...owner)),
+    }),
+    fs.chmod(to, mode & PERMISSION_BITS),
+  )
+
 const accessOf = ({ mode, uid, gid }: FileSystem.File.Info): string =>
   [mode, Option.getOrNull(uid), Option.getOrNull(gid)].join()
 
@@ -212,8 +226,12 @@ const writeBeside = Effect.fnUntraced(function* (
         data.length === 0 ? Effect.void : Effect.andThen(file.writeAll(data), file.sync),
       ),
     )
+    if (info && !folder.isOnDisk) yield* copyAccess(folder, info, temporary)
     // Only root may give a file away, and `cp` passes over that in silence.
-    if (info && !((yield* copyAttributes(real, temporary)) && accessOf(yield* fs.stat(temporary)) === accessOf(info)))
+    else if (
+      info &&
+      !((yield* copyAttributes(real, temporary)) && accessOf(yield* fs.stat(temporary)) === accessOf(info))
+    )
       return undefined
     if (!(yield* isAsFound(folder, real, found))) return "overtaken"
     yield* fs.rename(temporary, real)
@@ -228,7 +246,7 @@ const writeBeside = Effect.fnUntraced(function* (
   )
 })
 
-/** Both contents are on record first, so a write that fails or is killed half way can be taken back. */
+/** Both contents are on record first, so a write that is killed half way can be taken back too. */
 const writeInPlace = Effect.fnUntraced(function* (
   folder: Folder,
   real: string,
@@ -237,9 +255,10 @@ const writeInPlace = Effect.fnUntraced(function* (
   pending: PendingWrite,
 ): Effect.fn.Return<Saved, PlatformError | WorkspaceError> {
   const { fs } = folder
-  yield* pending.willOverwrite(found.data ?? (yield* fs.readFile(real)), data)
+  const before = found.data ?? (yield* fs.readFile(real))
+  yield* pending.willOverwrite(before, data)
   if (!(yield* isAsFound(folder, real, found))) return "overtaken"
-  yield* overwrite(fs, real, data)
+  yield* Effect.onError(overwrite(fs, real, data), () => Effect.ignore(overwrite(fs, real, before)))
   // A write clears these bits, and only the owner can set them again.
   const mode = found.info?.mode ?? 0
   if (mode & SET_ID_BITS) yield* Effect.ignore(fs.chmod(real, mode & PERMISSION_BITS))
@@ -256,7 +275,8 @@ const save = Effect.fnUntraced(function* (
   const { info } = found
   if (info === undefined) yield* folder.fs.makeDirectory(folder.path.dirname(real), { recursive: true })
   else yield* removeUnrecorded(folder, folder.path.dirname(real))
-  const mayReplace = info === undefined || (process.platform === "linux" && Option.contains(info.nlink, 1n))
+  const mayReplace =
+    info === undefined || !folder.isOnDisk || (process.platform === "linux" && Option.contains(info.nlink, 1n))
   const saved =
     (mayReplace ? yield* writeBeside(folder, real, found, data, pending) : undefined) ??
     (yield* writeInPlace(folder, real, found, data, pending))
