@@ -6,8 +6,8 @@ import { Effect, Random } from "effect"
 import { normalise } from "../src/internal/history/repair.ts"
 import { keysOf, sequelKey } from "../src/internal/steps/keys.ts"
 import { isRepeatable, matchStep, RULES } from "../src/internal/steps/matchStep.ts"
-import { packHistory } from "../src/internal/steps/packHistory.ts"
 import { StopSequences } from "../src/internal/steps/StopSequences.ts"
+import { packHistory } from "../src/internal/steps/turnOptions.ts"
 import * as Message from "../src/Message.ts"
 
 /** Runs a property with dice that are the same in every run. */

@@ -7,13 +7,14 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
+import type { Mutable } from "effect/Types"
 import type { AgentError } from "../../AgentError.ts"
 import type { Usage } from "../../AgentEvent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
 import type { OpenTurn } from "../../Workspace.ts"
 import type { Journal } from "../history/Journal.ts"
 import { merge } from "../history/repair.ts"
-import { inbox, type Inbox, type SteeringStatus } from "../machine/steeringInbox.ts"
+import { inbox, type SteeringStatus } from "../machine/steeringInbox.ts"
 import type { Conclude, Conclusion } from "../machine/types.ts"
 import { inTime } from "../store/inTime.ts"
 import { monotonicMillis } from "../turn/clocks.ts"
@@ -22,16 +23,23 @@ import * as telemetry from "../turn/telemetry.ts"
 import type { TurnContext } from "../turn/TurnContext.ts"
 import { Alarm } from "./Alarm.ts"
 import { Attempt } from "./Attempt.ts"
-import { assessCall, assessQuery, decideCall, decideQuery, runCall, saveSoon } from "./calls.ts"
+import { hearOnCall, hearOnQuery, runCall, saveSoon } from "./calls.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { EventBuffer } from "./EventBuffer.ts"
 import { KnownSecrets } from "./KnownSecrets.ts"
 import { SeenFiles } from "./SeenFiles.ts"
 
-export interface Resources extends Held {
-  readonly context: Context.Context<never>
-  readonly span: telemetry.Span
+const STILL_HELD = "The store did not release the conversation in time. The turn has ended without waiting for it."
+const STILL_RUNNING = "A tool was still running long after it was interrupted. The turn has ended without it."
+
+/** What a turn holds until it ends. */
+export interface Held {
+  /** Holds the conversation and `openTurn`. */
+  readonly leaseScope: Scope.Closeable | undefined
+  readonly openTurn: OpenTurn | undefined
 }
+
+type Resources = Held & { readonly context: Context.Context<never>; readonly span: telemetry.Span }
 
 export class Driver implements DriverHandle {
   readonly services: Services
@@ -50,7 +58,8 @@ export class Driver implements DriverHandle {
   readonly #transition: typeof TurnMachine.transition
   readonly #alarm = new Alarm(this)
   readonly #fibers = new Set<Fiber.Fiber<unknown, AgentError>>()
-  readonly #senders: Senders | undefined
+  /** Who waits for each steering message's fate. */
+  #senders: Map<number, (status: SteeringStatus) => void> | undefined
   #attempt: Attempt | undefined
   #calls: Map<string, Fiber.Fiber<unknown, AgentError>> | undefined
   /** Inputs that came while another was being handled. */
@@ -69,7 +78,12 @@ export class Driver implements DriverHandle {
     this.#resources = resources
     this.#transition = Context.get(this.context, TurnMachine.Transition)
     const { steering } = turn.plan.options
-    this.#senders = steering && new Senders(this, steering[inbox])
+    if (steering === undefined) return
+    let count = 0
+    steering[inbox].receiver = (text, reply) => {
+      this.#senders = (this.#senders ?? new Map()).set(++count, reply)
+      this.dispatch({ _tag: "Steer", message: { id: count, text } })
+    }
   }
 
   start(first: TurnMachine.Reaction): void {
@@ -135,19 +149,17 @@ export class Driver implements DriverHandle {
       case "Save":
         return void this.fork(saveSoon(this))
       case "AssessCall":
-        return this.#forkCall(command.call.id, assessCall(this, command))
       case "DecideCall":
-        return this.#forkCall(command.call.id, decideCall(this, command))
+        return this.#forkCall(command.call.id, hearOnCall(this, command))
       case "RunCall":
         return this.#forkCall(command.call.id, runCall(this, command.call, command.job))
       case "StopCall":
         return this.#calls?.get(command.id)?.interruptUnsafe()
       case "AssessQuery":
-        return attempt?.own(assessQuery(this, command.id, command.action))
       case "DecideQuery":
-        return attempt?.own(decideQuery(this, command.id, command.query))
+        return attempt?.own(hearOnQuery(this, command))
       case "AnswerSteering":
-        return this.#senders?.answer(command.id, command.status)
+        return this.#answerSender(command.id, command.status)
       case "Conclude":
         return this.#conclude(command)
       case "Warn":
@@ -176,9 +188,39 @@ export class Driver implements DriverHandle {
     return fiber
   }
 
-  #conclude(command: Conclude): void {
+  #answerSender(id: number, status: SteeringStatus): void {
+    const reply = this.#senders?.get(id)
+    this.#senders?.delete(id)
+    reply?.(status)
+  }
+
+  /** Whatever goes wrong is reported to the machine, which decides what it means. */
+  #conclude({ hasWorked, waitMs, renewalMs }: Conclude): void {
     this.#alarm.clear()
-    Effect.runForkWith(this.context)(conclude(this, command, this.#attempt, this.#fibers, this.#resources))
+    const [{ journal, services, plan }, fibers, { leaseScope, openTurn }] = [this, this.#fibers, this.#resources]
+    const { token, requestId = "" } = this.#attempt ?? {}
+    const found: Mutable<Conclusion> = { messages: [], requestId, saveError: undefined, hasRenewedToken: false }
+    if (hasWorked) journal.markWorked()
+    const save = Effect.catch(journal.save(), (error) => Effect.sync(() => (found.saveError = error)))
+    const limit = { duration: waitMs, orElse: () => Effect.logWarning(STILL_RUNNING) }
+    const stop = Effect.suspend(() =>
+      fibers.size === 0 ? Effect.void : Effect.timeoutOrElse(Fiber.awaitAll([...fibers]), limit),
+    )
+    const close = leaseScope && Effect.suspend(() => Scope.close(leaseScope, Exit.void))
+    const release = close
+      ? inTime(close, plan.options.deadlines.store, () => Effect.logWarning(STILL_HELD))
+      : Effect.void
+    const work = Effect.gen(function* () {
+      yield* Effect.ensuring(save, stop)
+      if (openTurn) found.changes = { files: yield* openTurn.changedFiles, warnings: yield* openTurn.warnings }
+      if (renewalMs === undefined || token === undefined) return
+      found.hasRenewedToken = yield* Effect.isSuccess(Effect.timeout(services.credentials.renew(token), renewalMs))
+    })
+    const report = (exit: Exit.Exit<void>): void => {
+      if (Exit.isFailure(exit)) this.dispatch({ _tag: "Defect", cause: exit.cause })
+      this.dispatch({ _tag: "Concluded", ...found, messages: journal.hasOutput ? merge(journal.added) : [] })
+    }
+    Effect.runForkWith(this.context)(Effect.map(Effect.exit(Effect.ensuring(work, release)), report))
   }
 
   #end(exit: Exit.Exit<void, AgentError>, usage: Usage | undefined): void {
@@ -186,7 +228,9 @@ export class Driver implements DriverHandle {
     const errorType = telemetry.errorTypeOf(exit)
     this.#alarm.clear()
     this.#attempt?.close(true)
-    this.#senders?.close()
+    const { steering } = this.plan.options
+    if (steering !== undefined) steering[inbox].receiver = undefined
+    for (const id of this.#senders?.keys() ?? []) this.#answerSender(id, "undelivered")
     if (usage !== undefined) telemetry.recordUsage(span, usage, context)
     telemetry.recordDuration(this.#seconds(), errorType, context)
     telemetry.endSpan(span, this.clock, errorType)
@@ -197,100 +241,4 @@ export class Driver implements DriverHandle {
   #seconds(): number {
     return (monotonicMillis(this.clock) - this.state.turn.config.startedAt) / 1000
   }
-}
-
-/** Connects a `Steering` handle to a turn, and remembers who waits for each message's fate. */
-class Senders {
-  readonly #inbox: Inbox
-  readonly #waiting = new Map<number, (status: SteeringStatus) => void>()
-
-  constructor(driver: Pick<DriverHandle, "dispatch">, inbox: Inbox) {
-    let count = 0
-    this.#inbox = inbox
-    inbox.receiver = (text, reply) => {
-      this.#waiting.set(++count, reply)
-      driver.dispatch({ _tag: "Steer", message: { id: count, text } })
-    }
-  }
-
-  answer(id: number, status: SteeringStatus): void {
-    const reply = this.#waiting.get(id)
-    this.#waiting.delete(id)
-    reply?.(status)
-  }
-
-  close(): void {
-    this.#inbox.receiver = undefined
-    for (const id of this.#waiting.keys()) this.answer(id, "undelivered")
-  }
-}
-
-const STILL_HELD = "The store did not release the conversation in time. The turn has ended without waiting for it."
-const STILL_RUNNING = "A tool was still running long after it was interrupted. The turn has ended without it."
-
-/** What a turn holds until it ends. */
-export interface Held {
-  /** Holds the conversation and `openTurn`. */
-  readonly leaseScope: Scope.Closeable | undefined
-  readonly openTurn: OpenTurn | undefined
-}
-
-/** Carries out the `Conclude` command. Whatever goes wrong is reported to the machine, which decides what it means. */
-const conclude = (
-  driver: DriverHandle,
-  { hasWorked, waitMs, renewalMs }: Conclude,
-  attempt: Attempt | undefined,
-  fibers: ReadonlySet<Fiber.Fiber<unknown, AgentError>>,
-  { leaseScope, openTurn }: Held,
-): Effect.Effect<void> => {
-  const { journal, services } = driver
-  const token = attempt?.token
-  let saveError: AgentError | undefined
-  let hasRenewedToken = false
-  let changes: Conclusion["changes"]
-  if (hasWorked) journal.markWorked()
-  const save = Effect.catch(journal.save(), (error) => Effect.sync(() => (saveError = error)))
-  const stop = Effect.suspend(() =>
-    fibers.size === 0
-      ? Effect.void
-      : Effect.timeoutOrElse(Fiber.awaitAll([...fibers]), {
-          duration: waitMs,
-          orElse: () => Effect.logWarning(STILL_RUNNING),
-        }),
-  )
-  const renew = Effect.suspend(() =>
-    renewalMs === undefined || token === undefined
-      ? Effect.void
-      : Effect.map(
-          Effect.isSuccess(Effect.timeout(services.credentials.renew(token), renewalMs)),
-          (is) => (hasRenewedToken = is),
-        ),
-  )
-  const collect = openTurn
-    ? Effect.map(Effect.all({ files: openTurn.changedFiles, warnings: openTurn.warnings }), (all) => (changes = all))
-    : Effect.void
-  const release = leaseScope
-    ? inTime(
-        Effect.suspend(() => Scope.close(leaseScope, Exit.void)),
-        driver.plan.options.deadlines.store,
-        () => Effect.logWarning(STILL_HELD),
-      )
-    : Effect.void
-  return Effect.map(
-    Effect.exit(
-      save.pipe(Effect.ensuring(stop), Effect.andThen(collect), Effect.andThen(renew), Effect.ensuring(release)),
-    ),
-    (exit) => {
-      if (Exit.isFailure(exit)) driver.dispatch({ _tag: "Defect", cause: exit.cause })
-      const messages = journal.hasOutput ? merge(journal.added) : []
-      driver.dispatch({
-        _tag: "Concluded",
-        messages,
-        requestId: attempt?.requestId ?? "",
-        saveError,
-        hasRenewedToken,
-        changes,
-      })
-    },
-  )
 }

@@ -10,7 +10,6 @@ import type { AgentError } from "../../AgentError.ts"
 import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
-import type { Query } from "../../Turn.ts"
 import type { Action, Assessment, Service, ShellOutput } from "../../Workspace.ts"
 import type { Surroundings } from "../builtins/Builtin.ts"
 import { perform, preview, type Request, toOutput } from "../builtins/registry.ts"
@@ -19,92 +18,54 @@ import { describe } from "../errors/own.ts"
 import { failure } from "../machine/answers.ts"
 import { waitingIds } from "../machine/calls.ts"
 import type { Job, Settlement } from "../machine/callTypes.ts"
-import type { CallSay, Command, DecideCall, QuerySay } from "../machine/types.ts"
+import type { CallSay, Command, QuerySay } from "../machine/types.ts"
 import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { mapStrings } from "./KnownSecrets.ts"
 
 /** The copy is made here, where a malformed assessment fails the call and not the machine. */
-const assess = ({ plan }: DriverHandle, action: Action): Effect.Effect<Assessment, unknown> =>
-  Effect.map(
-    Effect.suspend(() => plan.workspace?.assess?.(action) ?? Effect.die("The workspace gave no assessment.")),
-    ({ needs, denial, caution, path }) => ({ needs: denial === undefined ? [...needs] : [], denial, caution, path }),
-  )
+const assess = Effect.fnUntraced(function* ({ plan }: DriverHandle, action: Action): Effect.fn.Return<Assessment> {
+  const { needs, denial, caution, path } = yield* plan.workspace?.assess?.(action) ?? Effect.die("Nothing assesses.")
+  return { needs: denial === undefined ? [...needs] : [], denial, caution, path }
+})
 
-const reportOnCall = (
-  driver: DriverHandle,
-  { id, name }: Pick<ToolCallPart, "id" | "name">,
-  ask: Effect.Effect<CallSay, unknown>,
-): Effect.Effect<void> =>
-  ask.pipe(
-    recover((cause) =>
-      Effect.as(
-        Cause.hasInterruptsOnly(cause)
-          ? Effect.void
-          : Effect.logError(`The policy failed on a call to ${name}.`, cause),
-        { decision: undefined },
-      ),
-    ),
+type AboutCall = Extract<Command, { _tag: "AssessCall" | "DecideCall" }>
+
+const hear = Effect.fnUntraced(function* (driver: DriverHandle, about: AboutCall): Effect.fn.Return<CallSay, unknown> {
+  const { tools, workspace, options } = driver.plan
+  const [{ job }, { id, name }, args] = [about, about.call, copyOf(about.call.args)]
+  if (about._tag === "AssessCall") {
+    const assessment = about.action && (yield* assess(driver, about.action))
+    const asks = job._tag === "Tool" && assessment?.denial === undefined && tools.get(name)?.needsApproval
+    return { assessment, toolAsks: Boolean(typeof asks === "function" ? yield* asEffect(asks(args, { id })) : asks) }
+  }
+  const request = job._tag === "Builtin" ? job.builtin.request : undefined
+  const diff = workspace && request && driver.secrets.conceal(yield* preview(request, surroundings(driver, workspace)))
+  const { policy } = options
+  return { decision: policy && (yield* asEffect(policy({ ...about.call, args, ...(diff !== undefined && { diff }) }))) }
+})
+
+export const hearOnCall = (driver: DriverHandle, about: AboutCall): Effect.Effect<void> => {
+  const { id, name } = about.call
+  const log = (cause: Cause.Cause<unknown>): Effect.Effect<void> =>
+    Cause.hasInterruptsOnly(cause) ? Effect.void : Effect.logError(`The policy failed on a call to ${name}.`, cause)
+  return hear(driver, about).pipe(
+    recover((cause) => Effect.as(log(cause), { decision: undefined })),
     Effect.map((say) => driver.dispatch({ _tag: "CallDecided", id, ...say })),
   )
+}
 
-export const assessCall = (
-  driver: DriverHandle,
-  { call, job, action }: Extract<Command, { _tag: "AssessCall" }>,
-): Effect.Effect<void> =>
-  reportOnCall(
-    driver,
-    call,
-    Effect.gen(function* () {
-      const assessment = action && (yield* assess(driver, action))
-      const asks =
-        job._tag === "Tool" && assessment?.denial === undefined && driver.plan.tools.get(call.name)?.needsApproval
-      const answer = typeof asks === "function" ? yield* asEffect(asks(copyOf(call.args), { id: call.id })) : asks
-      return { assessment, toolAsks: Boolean(answer) }
-    }),
-  )
+type AboutQuery = Extract<Command, { _tag: "AssessQuery" | "DecideQuery" }>
 
-export const decideCall = (driver: DriverHandle, { call, job }: DecideCall): Effect.Effect<void> =>
-  reportOnCall(
-    driver,
-    call,
-    Effect.gen(function* () {
-      const {
-        workspace,
-        options: { policy },
-      } = driver.plan
-      const diff =
-        workspace && job._tag === "Builtin"
-          ? driver.secrets.conceal(yield* preview(job.builtin.request, surroundings(driver, workspace)))
-          : undefined
-      const asked = { ...call, args: copyOf(call.args), ...(diff !== undefined && { diff }) }
-      return { decision: policy && (yield* asEffect(policy(asked))) }
-    }),
-  )
-
-const reportOnQuery = (driver: DriverHandle, id: number, ask: Effect.Effect<QuerySay, unknown>): Effect.Effect<void> =>
-  ask.pipe(
+export const hearOnQuery = (driver: DriverHandle, about: AboutQuery): Effect.Effect<void> =>
+  Effect.gen(function* (): Effect.fn.Return<QuerySay, unknown> {
+    if (about._tag === "AssessQuery") return { assessment: yield* assess(driver, about.action) }
+    const { approve } = driver.plan.options
+    return { isApproved: (approve && (yield* asEffect<unknown>(approve(about.query)))) === true }
+  }).pipe(
     recover(() => Effect.succeed({ isApproved: false })),
-    Effect.map((say) => driver.dispatch({ _tag: "QueryDecided", id, ...say })),
-  )
-
-export const assessQuery = (driver: DriverHandle, id: number, action: Action): Effect.Effect<void> =>
-  reportOnQuery(
-    driver,
-    id,
-    Effect.map(assess(driver, action), (assessment) => ({ assessment })),
-  )
-
-export const decideQuery = (driver: DriverHandle, id: number, query: Query): Effect.Effect<void> =>
-  reportOnQuery(
-    driver,
-    id,
-    Effect.gen(function* () {
-      const { approve } = driver.plan.options
-      const answer: unknown = approve && (yield* asEffect(approve(query)))
-      return { isApproved: answer === true }
-    }),
+    Effect.map((say) => driver.dispatch({ _tag: "QueryDecided", id: about.id, ...say })),
   )
 
 /** What a tool throws may hold secrets, so the model gets none of it. */

@@ -8,15 +8,16 @@ import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
+import type * as ConversationStore from "../../ConversationStore.ts"
 import type { Message } from "../../Message.ts"
 import type { Resolved } from "../../shared/TurnOptions.ts"
 import type { Output, Tool } from "../../Tool.ts"
 import type * as Turn from "../../Turn.ts"
-import type { Event as TurnEvent } from "../machine/types.ts"
-import type { Services } from "../turn/plan.ts"
 import { runTurn } from "../driver/runTurn.ts"
+import type { Event as TurnEvent } from "../machine/types.ts"
+import { makeMemoryStore } from "../store/memoryStore.ts"
+import type { Services } from "../turn/plan.ts"
 import { CallBatch } from "./CallBatch.ts"
-import { ChatState } from "./ChatState.ts"
 import type { StepOutput } from "./StepOutput.ts"
 import { TokenCount } from "./TokenCount.ts"
 import type { Request } from "./types.ts"
@@ -111,5 +112,33 @@ export class HostedTurn {
       this.chat.tokenCorrection = this.tokens.correction
       return Scope.close(this.#scope, Exit.void)
     })
+  }
+}
+
+/** What a chat carries from one turn to the next. Each has a store of its own, so that letting go of it frees it all. */
+export class ChatState {
+  static readonly NAME = "chat"
+
+  /** Holds the wire id, the checkpoint and its blobs under {@link NAME}. */
+  readonly store: ConversationStore.Service
+  /** The size of the blobs that the service has had us keep. */
+  blobBytes = 0
+  /** See `TokenCount`. */
+  tokenCorrection = 0
+
+  constructor() {
+    const store = makeMemoryStore({})
+    this.store = {
+      ...store,
+      lease: (name, whenBusy) =>
+        Effect.map(store.lease(name, whenBusy), (lease) => ({
+          ...lease,
+          append: (entry) => {
+            if (entry.clearsBlobs) this.blobBytes = 0
+            for (const [, blob] of entry.blobs) this.blobBytes += blob.length
+            return lease.append(entry)
+          },
+        })),
+    }
   }
 }

@@ -1,7 +1,6 @@
 /** What `Steps` keeps between steps. `matchStep` decides what a request does with it. */
 import type * as Duration from "effect/Duration"
-import type { ChatState } from "./ChatState.ts"
-import type { HostedTurn } from "./HostedTurn.ts"
+import type { ChatState, HostedTurn } from "./HostedTurn.ts"
 import { type Keys, sequelKey } from "./keys.ts"
 import { type Chat, type Decision, isRepeatable, matchStep, type Outcome, type Parked } from "./matchStep.ts"
 import { Shelf, type ShelfOptions, trim } from "./Shelf.ts"
