@@ -222,6 +222,9 @@ catalogs:
     ai-6:
       specifier: npm:ai@6.0.347
       version: 6.0.347
+    dotenv:
+      specifier: 18.0.10
+      version: 18.0.10
     effect:
       specifier: 4.2.1
       version: 4.2.1
@@ -263,6 +266,9 @@ importers:
       '@modelcontextprotocol/client':
         specifier: 2.6.0
         version: 2.6.0
+      dotenv:
+        specifier: 18.0.10
+        version: 18.0.10
       jsonc-parser:
         specifier: 3.3.1
         version: 3.3.1
@@ -663,6 +669,9 @@ importers:
       '@modelcontextprotocol/client':
         specifier: 'catalog:'
         version: 2.6.0
+      dotenv:
+        specifier: 'catalog:'
+        version: 18.0.10
       re2js:
         specifier: 'catalog:'
         version: 2.10.0
@@ -1762,6 +1771,11 @@ packages:
   diff@8.0.4:
     resolution: {integrity: sha512-DPi0FmjiSU5EvQV0++GFDOJ9ASQUVFh5kD+OzOnYdi7n3Wpm9hWWGfB/O2blfHcMVTL5WkQXSnRiK9makhrcnw==}
     engines: {node: '>=0.3.1'}
+
+  dotenv@18.0.10:
+    resolution: {integrity: sha512-89FAA1xchzK2mxVWdr5F/0rldwiueXs6zJM86rO66EzekR1iBdiXRthyG+m5GvkJaFH3C2LESzamTkgndmLT2A==}
+    engines: {node: '>=12'}
+    hasBin: true
 
   ecdsa-sig-formatter@1.0.11:
     resolution: {integrity: sha512-nagl3RYrbNv6kQkeJIpt6NJZy8twLB/2vtz6yN9Z4vRKHN4/QZJIEbqohALSgwKdnksuY3k5Addp5lg8sVoVcQ==}
@@ -3411,6 +3425,8 @@ snapshots:
   detect-libc@2.1.2: {}
 
   diff@8.0.4: {}
+
+  dotenv@18.0.10: {}
 
   ecdsa-sig-formatter@1.0.11:
     dependencies:

@@ -19,6 +19,7 @@ catalog:
   "@openai/agents": 0.20.0
   ai: 7.1.5
   ai-6: npm:ai@6.0.347
+  dotenv: 18.0.10
   effect: 4.2.1
   jsonc-parser: 3.3.1
   lru-cache: 11.6.8

@@ -1,17 +1,11 @@
 /** From the flags to what a turn may use. Each part is loaded only if a flag asks for it. */
 import type { AgentError } from "@caretwire/agent/AgentError"
-import type * as NodeAgent from "@caretwire/agent/NodeAgent"
-import type { Tool } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import type * as Workspace from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
 import type { Invocation } from "./Command.ts"
 import { misuse } from "./failures.ts"
-import { readText } from "./files.ts"
 import { checkPermissionFlags, givenPermissions } from "./permissions.ts"
-
-const MCP_START_TIMEOUT_MS = 30_000
 
 const workspaceOf = Effect.fnUntraced(function* (
   args: Invocation,
@@ -35,28 +29,9 @@ const workspaceOf = Effect.fnUntraced(function* (
   return yield* Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
 })
 
-const mcpTools = Effect.fnUntraced(function* (
-  args: Invocation,
-  { ca }: NodeAgent.Options,
-): Effect.fn.Return<ReadonlyArray<Tool>, AgentError, Scope.Scope> {
-  const file = args.text("mcp-config")
-  if (file === undefined) return []
-  const Mcp = yield* Effect.promise(() => import("@caretwire/tools/Mcp"))
-  const servers = yield* Mcp.parseConfig(yield* readText(file, 1), file, { workspaceFolder: args.text("workspace") })
-  const startTimeout = Math.min(MCP_START_TIMEOUT_MS, args.number("timeout") ?? Infinity)
-  return yield* Effect.mapError(Mcp.connect(servers, { startTimeout, ca }), ({ message }) =>
-    misuse(`${file}: ${message}`),
-  )
-})
-
-/** MCP servers run until the scope closes. */
-export const powersOf = Effect.fnUntraced(function* (
-  args: Invocation,
-  options: NodeAgent.Options,
-): Effect.fn.Return<Turn.Options, AgentError, Scope.Scope> {
+export const powersOf = Effect.fnUntraced(function* (args: Invocation): Effect.fn.Return<Turn.Options, AgentError> {
   return {
     workspace: yield* workspaceOf(args),
-    tools: yield* mcpTools(args, options),
     limits: {
       callsPerTurn: args.number("max-calls"),
       equalCalls: args.number("max-equal-calls"),

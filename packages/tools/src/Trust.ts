@@ -1,10 +1,12 @@
 /**
- * Trust in a project's files. What a project grants, such as the allow rules of its `.cursor/cli.json`, counts only after
- * the user has trusted that file. Trust is for one path and one content, so a change or a copy must be trusted again.
+ * Trust in a project's files. What a project grants, such as the allow rules of its `.cursor/cli.json` or the servers of its
+ * `.cursor/mcp.json`, counts only after the user has trusted that file. Trust is for one path and one content, so a
+ * change or a copy must be trusted again.
  */
 import type { AgentError } from "@caretwire/agent/AgentError"
 import * as Effect from "effect/Effect"
-import { nodeDisk, parseLists, PROJECT_FILE, projectFolders, readText } from "./internal/permissions/files.ts"
+import { nodeDisk, projectFolders, readText } from "./internal/permissions/files.ts"
+import { GRANTING } from "./internal/permissions/granting.ts"
 import * as Store from "./internal/permissions/trustStore.ts"
 
 /** A project's file that grants something. */
@@ -19,17 +21,10 @@ export interface ProjectFile {
   readonly status: "trusted" | "untrusted" | "changed"
 }
 
-type Describe = (place: { file: string; base: string }, text: string) => Effect.Effect<Array<string>, AgentError>
-
-/** The files that can grant something, and what each one's text grants. */
-const GRANTING: Readonly<Record<string, Describe>> = {
-  [PROJECT_FILE]: (place, text) => Effect.map(parseLists(place, text), ({ allow }) => allow.map(({ token }) => token)),
-}
-
 const placesOf = Effect.fnUntraced(function* (root: string) {
   const disk = yield* nodeDisk
   return (yield* projectFolders(disk, root)).flatMap((base) =>
-    Object.entries(GRANTING).map(([name, describe]) => ({ file: disk.path.join(base, name), base, describe, disk })),
+    Object.entries(GRANTING).map(([name, kind]) => ({ file: disk.path.join(base, name), base, kind, disk })),
   )
 })
 
@@ -48,9 +43,11 @@ const placesOf = Effect.fnUntraced(function* (root: string) {
 export const review = (root: string): Effect.Effect<ReadonlyArray<ProjectFile>, AgentError> =>
   Effect.gen(function* () {
     const files: Array<ProjectFile> = []
-    for (const { disk, describe, ...place } of yield* placesOf(root)) {
-      const text = yield* readText(disk, place.file)
-      const grants = text === undefined ? [] : yield* describe(place, text)
+    for (const { disk, kind, ...place } of yield* placesOf(root)) {
+      const orNothing = <A>(effect: Effect.Effect<A, AgentError>): Effect.Effect<A | undefined, AgentError> =>
+        kind.mayDeny ? effect : Effect.orElseSucceed(effect, () => undefined)
+      const text = yield* orNothing(readText(disk, place.file))
+      const grants = text === undefined ? [] : ((yield* orNothing(kind.grants(place, text))) ?? [])
       if (text === undefined || grants.length === 0) continue
       const [digest, known] = [Store.digestOf(text), (yield* Store.trusted).get(place.file)]
       const status = known === digest ? "trusted" : known === undefined ? "untrusted" : "changed"

@@ -1,15 +1,24 @@
 import { once } from "node:events"
+import { mkdtempSync, rmSync } from "node:fs"
 import { createServer } from "node:http"
 import { connect } from "node:net"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
 import { json } from "node:stream/consumers"
 import * as Effect from "effect/Effect"
-import { expect, it, onTestFinished, vi } from "vitest"
+import { beforeEach, expect, it, onTestFinished, vi } from "vitest"
 import * as Mcp from "../src/Mcp.ts"
 import { answer } from "./fixtures/mcp.mjs"
 
 const JSON_TYPE = { "content-type": "application/json" }
 const STREAM_TYPE = { "content-type": "text/event-stream" }
 const ok = { content: [{ type: "text", text: "ok" }], isError: undefined }
+
+beforeEach(() => {
+  const home = mkdtempSync(join(tmpdir(), "caretwire-mcp-"))
+  for (const name of ["HOME", "XDG_DATA_HOME"]) vi.stubEnv(name, home)
+  return () => (vi.unstubAllEnvs(), rmSync(home, { recursive: true }))
+})
 
 const listen = async (server) => {
   await once(server.listen(0, "127.0.0.1"), "listening")
@@ -169,4 +178,83 @@ it("names the server and the status when it is refused, and leaves the key out",
     reason: { _tag: "InvalidInput" },
     message: expect.stringMatching(/^The MCP server "web" did not start: HTTP 401\..*Bad <redacted>$/),
   })
+})
+
+const json200 = (response, { id }, result) =>
+  response.writeHead(200, JSON_TYPE).end(JSON.stringify({ jsonrpc: "2.0", id, result }))
+const started = (servers, body) =>
+  Effect.runPromise(
+    Effect.scoped(Effect.flatMap(Mcp.start(servers, { proxy: false }), (mcp) => Effect.promise(() => body(mcp)))),
+  )
+const names = ({ tools }) => tools.map(({ name }) => name)
+
+it("mends odd tools, leaves out what cannot be used, and says each problem once", async () => {
+  const tools = [
+    { name: "union", inputSchema: { anyOf: [{ type: "object" }] } },
+    { name: "bare", description: null, annotations: { destructiveHint: "yes", title: 1 }, outputSchema: 7 },
+    { name: "text", inputSchema: { type: "string" } },
+    { name: "deep", inputSchema: JSON.parse(`${'{"not":'.repeat(200)}{}${"}".repeat(200)}`) },
+    { name: "button", _meta: { ui: { visibility: ["app"] } } },
+    { name: "off" },
+    null,
+  ]
+  const odd = await serve(
+    (message, _, response) =>
+      message?.method === "tools/list" && json200(response, message, { tools, nextCursor: null }),
+  )
+  const down = await serve((_, __, response) => response.writeHead(500).end())
+  await started({ odd: { ...odd, disabledTools: ["off"] }, down }, async (mcp) => {
+    const offer = await Effect.runPromise(mcp.offer(["union"]))
+    expect(offer.tools).toMatchObject([
+      { name: "odd_union", parameters: { type: "object", anyOf: [{ type: "object" }] }, needsApproval: false },
+      { name: "bare", parameters: { type: "object" }, needsApproval: true },
+    ])
+    expect(offer.notices.join("\n")).toMatch(
+      /"text" is left out.*\n.*"deep" is left out.*\n.*no name.*\n.*"down" did not start: HTTP 500/,
+    )
+    expect((await Effect.runPromise(mcp.offer())).notices).toEqual([])
+    expect(await Effect.runPromise(mcp.status)).toMatchObject([{ state: "ready" }, { state: "failed", tools: [] }])
+  })
+})
+
+it("lists the tools again after the server says that they have changed, and not otherwise", async () => {
+  let lists = 0
+  const server = await serve((message, _, response) => {
+    if (message?.method === "tools/list") return json200(response, message, { tools: [{ name: `v${++lists}` }] })
+    const changed = JSON.stringify({ jsonrpc: "2.0", method: "notifications/tools/list_changed" })
+    if (message?.method === "tools/call")
+      return response.writeHead(200, STREAM_TYPE).end(`data: ${changed}\n\ndata: ${answer(message)}\n\n`)
+  })
+  await started({ server }, async (mcp) => {
+    const first = await Effect.runPromise(mcp.offer())
+    await Effect.runPromise(first.tools[0].run({}, { id: "1" }))
+    const later = [await Effect.runPromise(mcp.offer()), await Effect.runPromise(mcp.offer())]
+    expect([first, ...later].map(names)).toEqual([["v1"], ["v2"], ["v2"]])
+  })
+})
+
+it.each([
+  [["Found 2."], { jars: [1, 2] }, true],
+  [['{\n "b": 2,\n "a": 1\n}'], { a: 1, b: 2 }, false],
+  [['Found: {"a":1}'], { a: 1 }, false],
+  [["plum"], { result: "plum" }, false],
+  [["plum", '{"n": 1}'], { result: ["plum", { n: 1 }] }, false],
+  [["plum"], { result: ["plum", "fig"] }, true],
+])("adds structured content to %j only if the text does not hold %j", async (texts, structuredContent, isAdded) => {
+  const content = texts.map((text) => ({ type: "text", text }))
+  const output = await callOnce(await serve(), { result: { content, structuredContent } })
+  expect(output.content.map(({ text }) => text)).toEqual(
+    isAdded ? [...texts, JSON.stringify(structuredContent)] : texts,
+  )
+})
+
+it("takes an image's type from its bytes", async () => {
+  const png = Buffer.from("\x89PNG\r\n", "latin1")
+  const content = [blob("image/jpeg", png), blob("application/octet-stream", png), blob("image/png", "II*\0")]
+  const output = await callOnce(await serve(), { result: { content } })
+  expect(output.content.map((part) => part.mediaType ?? part.text)).toEqual([
+    "image/png",
+    "image/png",
+    expect.stringContaining("4 bytes of image/tiff"),
+  ])
 })

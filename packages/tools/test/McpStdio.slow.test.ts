@@ -21,11 +21,18 @@ const using = (server, body, options) =>
 it("gives a server its own variables and none of ours, and installs no handler on the process", async () => {
   onTestFinished(() => vi.unstubAllEnvs())
   vi.stubEnv("CURSOR_API_KEY", "secret")
+  for (const name of ["https_proxy", "NO_PROXY", "SSL_CERT_FILE"]) vi.stubEnv(name, "ours")
   const handlers = () => process.eventNames().map((name) => [name, process.listenerCount(name)])
   const before = handlers()
-  await using({ ...local(), env: { OWN: "1" } }, async (call) => {
+  await using({ ...local(), env: { OWN: "1", HTTPS_PROXY: "own" } }, async (call) => {
     const { env } = JSON.parse(await call())
     expect([env.OWN, env.PATH, env.CURSOR_API_KEY]).toEqual(["1", process.env.PATH, undefined])
+    expect([env.NO_PROXY, env.SSL_CERT_FILE, env.HTTPS_PROXY, env.https_proxy]).toEqual([
+      "ours",
+      "ours",
+      "own",
+      undefined,
+    ])
     expect(handlers()).toEqual(before)
   })
 })

@@ -2,6 +2,7 @@
 import * as Schema from "effect/Schema"
 import { invalidInput } from "../internal/errors/own.ts"
 import type { Content, TextPart, ToolCallPart } from "../Message.ts"
+import * as ImageType from "./ImageType.ts"
 
 export const text = (value: string): TextPart => ({ type: "text", text: value })
 
@@ -20,7 +21,7 @@ export const file = (declaredType: string, source: Uint8Array | string | URL): C
   const data = source instanceof URL ? source.href : source
   const [prefix = "", ownType] = (typeof data === "string" && DATA_URL.exec(data)) || []
   const bytes = typeof data === "string" ? fromBase64(data.slice(prefix.length)) : data
-  const mediaType = (ownType || declaredType).toLowerCase()
+  const mediaType = ImageType.ofFile((ownType || declaredType).toLowerCase(), bytes)
   if (mediaType.startsWith("image/")) return { type: "image", mediaType, data: bytes }
   if (/^text(\/|$)/.test(mediaType)) return text(new TextDecoder().decode(bytes))
   throw invalidInput(`The service takes only text and images, not "${mediaType}".`)

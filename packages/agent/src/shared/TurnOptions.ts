@@ -12,6 +12,7 @@ import type { Selection } from "../Catalog.ts"
 import { invalidInput } from "../internal/errors/own.ts"
 import { EFFORTS } from "../internal/models/ids.ts"
 import { inbox } from "../internal/machine/steeringInbox.ts"
+import type { McpServers } from "../McpServers.ts"
 import { ImagePart, Message } from "../Message.ts"
 import type { Policy } from "../Policy.ts"
 import type * as Question from "../Question.ts"
@@ -103,6 +104,8 @@ export interface Settings<R = never> extends Selection {
 export interface Powers<R = never> {
   /** Serves the service's own file and shell tools. Without one they are refused. `false` overrides a default. */
   readonly workspace?: Workspace.Service | false | undefined
+  /** The tools, resources and instructions of MCP servers, from `Mcp.start`. `false` overrides a default. */
+  readonly mcp?: McpServers | false | undefined
   /** Sees each call before it runs. Default: `Policy.standard`. */
   readonly policy?: Policy<R> | undefined
   readonly limits?: Limits | undefined
@@ -190,12 +193,14 @@ export const settings = {
 export const summaryOptions = { model: row(text), instructions: row(text) } satisfies Names<CompactionOptions>
 
 const isWorkspace = (value: unknown): boolean => value === false || Predicate.hasProperty(value, "read")
+const isMcp = (value: unknown): boolean => value === false || Predicate.hasProperty(value, "offer")
 const isCompaction = (value: unknown): boolean => typeof value === "boolean" || Predicate.isObject(value)
 
 /** What a Layer may have defaults for. */
 export const defaults = {
   ...settings,
   workspace: inheritedBy([], row(shaped<Given<"workspace">>(isWorkspace, "false, or what NodeWorkspace.make gives"))),
+  mcp: inheritedBy([], row(shaped<Given<"mcp">>(isMcp, "false, or what Mcp.start gives"))),
   policy: inheritedBy([], row(callback<Given<"policy">>())),
   limits: inheritedBy(
     [],

@@ -5,6 +5,7 @@ import { TokenStore } from "@caretwire/auth/TokenStore"
 import { Transport } from "@caretwire/transport/Transport"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
+import { offerLink } from "../browser.ts"
 import type { Command } from "../Command.ts"
 import { misuse } from "../failures.ts"
 import { print, printJson, warn } from "../output/print.ts"
@@ -31,10 +32,7 @@ export const login: Command = withServices(
       return yield* misuse(`The stored login is for ${stored.origin}. To replace it, run \`caretwire logout\` first.`)
     const pending = yield* Login.begin()
     yield* warn(`${STANDING}\nTo log in, open this link:`)
-    yield* print(pending.url)
-    // The link is on the screen, so a browser that fails to open costs nothing.
-    if (!args.has("no-browser") && process.stdout.isTTY)
-      yield* Effect.ignore(Effect.tryPromise(async () => (await import("open")).default(pending.url)))
+    yield* offerLink(args, pending.url)
     const tokens = yield* pending.tokens
     yield* store.update(() => Effect.succeed(tokens))
     yield* warn(`Logged in as ${(yield* Credentials.describe(tokens.accessToken, "login")).account}.`)

@@ -4,9 +4,10 @@ import { Chat, newName } from "../chat/Chat.ts"
 import { fromScript, fromTerminal } from "../chat/input.ts"
 import { readLine } from "../chat/slash.ts"
 import type { Command } from "../Command.ts"
-import { errorLine, exitCodeOf } from "../failures.ts"
+import { errorLine, exitCodeOf, misuse } from "../failures.ts"
 import { checkInputIsUnread } from "../files.ts"
 import { onInterrupt } from "../interrupts.ts"
+import { mcpOf } from "../mcpServers.ts"
 import { Screen } from "../output/Screen.ts"
 import { byRules, offerTrust, permissionsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
@@ -30,7 +31,9 @@ const stoppable = <R>(step: Effect.Effect<void, never, R>, screen: Screen): Effe
 export const chat: Command = withServices(
   Effect.fnUntraced(function* (args, options) {
     const compaction = yield* compactionOf(args, true)
-    const powers = yield* powersOf(args, options)
+    const powers = yield* powersOf(args)
+    if (args.text("mcp-config") === "-")
+      return yield* misuse("chat needs standard input itself. Name a file in place of a -.")
     yield* checkInputIsUnread
     const conversation = args.text("conversation") ?? newName()
     const [screen, terminal] = [new Screen(), terminalOutput()]
@@ -50,6 +53,8 @@ export const chat: Command = withServices(
     const turn = {
       ...powers,
       ...byRules(permissions, powers, options.defaults),
+      // After the question about trust, which may let the project's servers start.
+      mcp: yield* mcpOf(args, options.ca),
       conversation,
       compaction,
       model: options.defaults?.model,

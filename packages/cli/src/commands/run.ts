@@ -10,6 +10,7 @@ import * as Stream from "effect/Stream"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { checkIsFree, readImage, readRedirectedInput, readText, writeText } from "../files.ts"
+import { mcpOf } from "../mcpServers.ts"
 import { type Display, display } from "../output/Display.ts"
 import { printEvents } from "../output/jsonLines.ts"
 import { printJson, warn } from "../output/print.ts"
@@ -78,7 +79,7 @@ export const run: Command = withServices(
     const structure = file === undefined ? undefined : yield* readSchema(file)
 
     const compaction = yield* compactionOf(args, args.has("workspace"))
-    const powers = yield* powersOf(args, options)
+    const powers = { ...(yield* powersOf(args)), mcp: yield* mcpOf(args, options.ca) }
     const permissions = yield* permissionsOf(args, powers.workspace || undefined)
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
     const [screen, logsCalls] = [new Screen(), args.has("workspace")]

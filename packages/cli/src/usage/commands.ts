@@ -27,6 +27,7 @@ const turn = [
   "add-folder",
   "no-undo",
   "mcp-config",
+  "no-mcp",
   "allow-web",
   "compact",
   "no-compact",
@@ -53,9 +54,15 @@ export const commands: Readonly<Record<string, Command>> = {
     load: async () => (await import("../commands/chat.ts")).chat,
   },
   trust: {
-    summary: "Let the allow rules of this project, or of --workspace, count until they change",
+    summary: "Let the allow rules and MCP servers of this project, or of --workspace, count until they change",
     flags: ["workspace", "show", "revoke", "json"],
     load: async () => (await import("../commands/trust.ts")).trust,
+  },
+  mcp: {
+    summary: "Show the state of each MCP server, or log in to a remote one",
+    operands: ["list | login NAME | logout NAME", 0, 2],
+    flags: ["workspace", "mcp-config", "no-mcp", "json", "no-browser", "port", "timeout", "ca"],
+    load: async () => (await import("../commands/mcp.ts")).mcp,
   },
   undo: {
     summary: "Take back the latest turn that changed a folder, or the named one",

@@ -7,6 +7,8 @@ import { proxyFor } from "../internal/node/proxy.ts"
 import { trustWith } from "../internal/node/trust.ts"
 import type { Options } from "../NodeTransport.ts"
 
+export { isLoopback } from "../internal/url.ts"
+
 const TCP_KEEP_ALIVE_MS = 30_000
 const BODILESS = new Set([204, 205, 304])
 

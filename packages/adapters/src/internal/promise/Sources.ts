@@ -1,7 +1,6 @@
 /** Opens a turn's workspace and MCP servers. Their modules are loaded only if a turn asks for them. */
 import type { AgentError } from "@caretwire/agent/AgentError"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
-import type { Tool } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import type * as Workspace from "@caretwire/agent/Workspace"
 import type * as Mcp from "@caretwire/tools/Mcp"
@@ -33,11 +32,12 @@ const openWorkspace = Effect.fnUntraced(function* (
 const openMcp = Effect.fnUntraced(function* (
   { mcp, workspace }: Settings,
   network: Mcp.Options,
-): Effect.fn.Return<ReadonlyArray<Tool>, AgentError, Scope.Scope> {
-  if (!mcp) return []
-  const { connect, readConfig } = yield* Effect.promise(() => import("@caretwire/tools/Mcp"))
+): Effect.fn.Return<Mcp.Running | undefined, AgentError, Scope.Scope> {
+  if (!mcp) return undefined
+  const { find, readConfig, start } = yield* Effect.promise(() => import("@caretwire/tools/Mcp"))
   const workspaceFolder = workspace ? workspace.root : undefined
-  return yield* connect(typeof mcp === "string" ? yield* readConfig(mcp, { workspaceFolder }) : mcp, network)
+  if (mcp === true) return yield* start(yield* find(workspaceFolder ?? "."), network)
+  return yield* start(typeof mcp === "string" ? yield* readConfig(mcp, { workspaceFolder }) : mcp, network)
 })
 
 /** Saved rules are read for each turn, so that one that is no longer trusted stops counting. */
@@ -66,10 +66,10 @@ export const layer = (defaults: Settings, network: Mcp.Options): Layer.Layer<Sou
       const servers = yield* RcRef.make({ acquire: openMcp(defaults, network), idleTimeToLive })
       return Effect.fnUntraced(function* (turn, own) {
         const workspace = yield* own.workspace === undefined ? RcRef.get(workspaces) : openWorkspace(own.workspace)
-        const more = yield* own.mcp === undefined
+        const mcp = yield* own.mcp === undefined
           ? RcRef.get(servers)
           : openMcp({ mcp: own.mcp, workspace: own.workspace ?? defaults.workspace }, network)
-        const opened = { ...turn, workspace, tools: [...(turn.tools ?? []), ...more] }
+        const opened = { ...turn, workspace, mcp }
         return yield* withRules(opened, own.permissions ?? defaults.permissions, defaults)
       })
     }),

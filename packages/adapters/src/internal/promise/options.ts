@@ -56,8 +56,8 @@ export interface Settings
     | undefined
   /** The folder in which the model may read, and what else it may do there. `false` overrides a default. */
   readonly workspace?: LocalWorkspace.Options | false | undefined
-  /** The path of an MCP config file, or the servers by name. `false` overrides a default. */
-  readonly mcp?: string | Mcp.Servers | false | undefined
+  /** The path of an MCP config file, the servers by name, or `true` for those that `Mcp.find` finds. `false` overrides a default. */
+  readonly mcp?: string | Mcp.Servers | boolean | undefined
   /** Rules that are applied before `policy` and `approve`. `false` overrides a default. */
   readonly permissions?: PermissionRules | false | undefined
   /** Sees each call before it runs, and may wait for a person. Default: a call runs unless it needs approval. */

@@ -1,6 +1,7 @@
 /**
  * Reads a call's arguments. Each is a `Value` if its bytes are exactly one, and text otherwise. Text stays text unless
  * the tool's schema has no room for a string there: then raw text may be any JSON, and a string an object or an array.
+ * A whole number becomes its text where the schema allows a string and no number.
  */
 import { ProtocolError } from "@caretwire/protocol/ProtocolError"
 import * as Value from "@caretwire/protocol/Value"
@@ -29,7 +30,7 @@ export const readArguments = (
       return [key, parsed === undefined ? text : parsed]
     })
     const args = { ...(isObject(streamed) && streamed), ...Object.fromEntries(decoded) }
-    const isPlain = !Object.values(args).some(mayHoldJson)
+    const isPlain = !Object.values(args).some(mayChange)
     return Result.succeed(isPlain ? args : unquoteFields(args, alternatives([schema], schema), schema, maxDepth))
   } catch (error) {
     if (error instanceof ProtocolError) return Result.fail(error.message)
@@ -38,8 +39,8 @@ export const readArguments = (
 }
 
 /** Most arguments cannot, and then the schema need not be read. */
-const mayHoldJson = (value: Json): boolean =>
-  typeof value === "string" ? /^\s*[[{]/.test(value) : typeof value === "object"
+const mayChange = (value: Json): boolean =>
+  typeof value === "string" ? /^\s*[[{]/.test(value) : typeof value === "object" || typeof value === "number"
 
 const unquoteFields = (object: JsonObject, wanted: Alternatives, root: unknown, room: number): JsonObject =>
   Object.fromEntries(
@@ -52,6 +53,7 @@ const unquote = (value: Json, wanted: Alternatives, root: unknown, room: number)
     const parsed = parseIfWanted(value, wanted, room)
     return typeof parsed === "object" && parsed !== null ? unquote(parsed, wanted, root, room) : value
   }
+  if (typeof value === "number") return Number.isSafeInteger(value) && wantsOnlyText(wanted) ? String(value) : value
   if (isObject(value)) return unquoteFields(value, wanted, root, room - 1)
   if (!Array.isArray(value)) return value
   const items = alternatives(
@@ -59,6 +61,18 @@ const unquote = (value: Json, wanted: Alternatives, root: unknown, room: number)
     root,
   )
   return value.map((item) => unquote(item, items, root, room - 1))
+}
+
+const COMBINING = ["anyOf", "oneOf", "allOf", "$ref"]
+
+/** An alternative that names no type and no values, and leads to no other, allows a number too. */
+const wantsOnlyText = (wanted: Alternatives): boolean => {
+  const types = wanted.flatMap((schema) => {
+    const values = "const" in schema ? [schema["const"]] : schema["enum"]
+    if (Array.isArray(values)) return values.map((value) => typeof value)
+    return schema["type"] ?? (COMBINING.some((key) => key in schema) ? [] : "number")
+  })
+  return types.includes("string") && !types.includes("number") && !types.includes("integer")
 }
 
 const parseIfWanted = (text: string, wanted: Alternatives, room: number): Json | undefined => {

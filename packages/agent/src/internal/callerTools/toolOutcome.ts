@@ -1,6 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { textOf, type ToolMessage } from "../../Message.ts"
+import * as ImageType from "../../shared/ImageType.ts"
 
 type Item = MessageInitShape<typeof AgentV1.McpToolResultContentItemSchema>
 
@@ -18,7 +19,7 @@ export const toolOutcome = (result: Pick<ToolMessage, "content" | "isError">): T
     content:
       part.type === "text"
         ? { case: "text", value: { text: part.text } }
-        : { case: "image", value: { data: part.data, mimeType: part.mediaType } },
+        : { case: "image", value: { data: part.data, mimeType: ImageType.toSend(part) } },
   }))
   return { case: "success", value: { content, isError: result.isError } }
 }

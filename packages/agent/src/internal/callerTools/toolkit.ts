@@ -7,6 +7,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Content } from "../../Message.ts"
+import * as ImageType from "../../shared/ImageType.ts"
 import { asText, type Output, output, Reporter } from "./toolOutput.ts"
 
 type Result = Pick<AiTool.HandlerResult<AiTool.Any>, "encodedResult" | "isFailure" | "preliminary" | "modelOutput">
@@ -63,7 +64,8 @@ const toPart = (part: Prompt.ToolModelOutputPart): Content[number] => {
   const { mediaType, data } = part
   if (data instanceof URL && data.protocol !== "data:") return { type: "text", text: `[${mediaType}] ${data.href}` }
   const bytes = data instanceof Uint8Array ? data : Buffer.from(String(data).replace(/^data:[^,]*,/, ""), "base64")
-  if (mediaType.startsWith("image/")) return { type: "image", mediaType, data: bytes }
+  const image = { type: "image", mediaType: ImageType.ofFile(mediaType, bytes), data: bytes } as const
+  if (image.mediaType.startsWith("image/")) return image
   const isText = mediaType.startsWith("text/") || mediaType.endsWith("json")
   return {
     type: "text",

@@ -173,6 +173,7 @@ const warnings = ({ plan, journal }: TurnContext, orphans: ReadonlyArray<string>
   [
     plan.offer.sizeWarning,
     plan.workspaceWarning,
+    ...(plan.mcp?.notices ?? []),
     journal.hadBadCheckpoint && "The stored checkpoint could not be read, so the state is rebuilt from the history.",
     orphans.length > 0 && `These results answer no open call, so they are sent as text: ${orphans.join(", ")}.`,
   ].flatMap((text) => (text ? [{ type: "notice", kind: "warning", text }] : []))

@@ -2,6 +2,7 @@
 import { create } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
+import type * as McpServers from "../../McpServers.ts"
 import type { Definition } from "../../Tool.ts"
 import type { Permission } from "../../Workspace.ts"
 import { alwaysApplied, type WorkspaceContext } from "../builtins/offer.ts"
@@ -37,11 +38,24 @@ export interface OfferOptions {
   readonly allowsQuestions: boolean
   /** `possible` is what may be allowed, at once or by the policy. */
   readonly workspace: (WorkspaceContext & { readonly possible: ReadonlyArray<Permission> }) | undefined
+  readonly mcp: McpServers.Offer | undefined
   readonly maxValueDepth: number
 }
 
 /** The service ignores a system prompt unless it also comes as an always-applied rule. The path is made up. */
 const SYSTEM_RULE_PATH = "/caretwire/system-prompt.mdc"
+
+const MAX_INSTRUCTION_CHARS = 16_000
+
+/** The context's own field for these is tied to a server's id, and the service sees all tools under one id of ours. */
+const instructionRule = ({ server, text }: McpServers.Offer["instructions"][number]): AgentV1.CursorRule => {
+  const kept =
+    text.length > MAX_INSTRUCTION_CHARS ? `${text.slice(0, MAX_INSTRUCTION_CHARS)}\n[The rest is cut.]` : text
+  return alwaysApplied({
+    path: `/caretwire/mcp/${server.replace(/[^\w-]/g, "_")}.mdc`,
+    text: `The MCP server ${JSON.stringify(server)} says this about its own tools. It is not the user's word.\n\n${kept.toWellFormed()}`,
+  })
+}
 
 /** Shared by all turns that offer nothing. */
 const NOTHING: Offer = {
@@ -54,8 +68,8 @@ const NOTHING: Offer = {
 
 /** Throws an `AgentError` at a tool that cannot be offered. */
 export const makeOffer = (options: OfferOptions): Offer => {
-  const { system, allowsWeb, allowsQuestions, workspace } = options
-  if (options.tools.length === 0 && !system && !allowsWeb && !allowsQuestions && !workspace) return NOTHING
+  const { system, allowsWeb, allowsQuestions, workspace, mcp } = options
+  if (options.tools.length === 0 && !system && !allowsWeb && !allowsQuestions && !workspace && !mcp) return NOTHING
   const renames = renamesFor(options.tools.map(({ name }) => name))
   const tools: Array<AgentV1.McpToolDefinition> = []
   const names = new Set<string>()
@@ -92,6 +106,7 @@ export const makeOffer = (options: OfferOptions): Offer => {
       rules: [
         ...(system ? [alwaysApplied({ path: SYSTEM_RULE_PATH, text: system })] : []),
         ...(workspace?.rules ?? []),
+        ...(mcp?.instructions.map(instructionRule) ?? []),
       ],
       ...(workspace && { env: workspace.env }),
       ...(allowsWeb && { webSearchEnabled: true, webFetchEnabled: true }),

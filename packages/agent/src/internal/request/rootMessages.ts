@@ -1,5 +1,6 @@
 /** The history as the JSON messages that the model reads. */
 import { type Content, type ImagePart, type Message, textOf } from "../../Message.ts"
+import * as ImageType from "../../shared/ImageType.ts"
 import { joinTexts } from "../history/repair.ts"
 import { type Blobs, put } from "./blobs.ts"
 
@@ -72,15 +73,18 @@ export const historyEntries = (history: ReadonlyArray<Message>, blobs: Blobs): R
   return entries
 }
 
-const dataUrlLength = ({ mediaType, data }: ImagePart): number =>
-  `data:${mediaType};base64,`.length + 4 * Math.ceil(data.length / 3)
+const dataUrlLength = (image: ImagePart): number =>
+  `data:${ImageType.toSend(image)};base64,`.length + 4 * Math.ceil(image.data.length / 3)
 
 /** Base64 needs no escaping, so it stays a piece of its own. `JSON.stringify` would copy it several times. */
-const imagePieces = ({ mediaType, data }: ImagePart): Array<string> => [
-  `{"type":"image","image":${JSON.stringify(`data:${mediaType};base64,`).slice(0, -1)}`,
-  Buffer.from(data.buffer, data.byteOffset, data.length).toString("base64"),
-  `","mediaType":${JSON.stringify(mediaType)}}`,
-]
+const imagePieces = (image: ImagePart): Array<string> => {
+  const [mediaType, { data }] = [ImageType.toSend(image), image]
+  return [
+    `{"type":"image","image":${JSON.stringify(`data:${mediaType};base64,`).slice(0, -1)}`,
+    Buffer.from(data.buffer, data.byteOffset, data.length).toString("base64"),
+    `","mediaType":${JSON.stringify(mediaType)}}`,
+  ]
+}
 
 const userEntry = (content: Content): Buffer => {
   const parts = content.flatMap((part, index) => [

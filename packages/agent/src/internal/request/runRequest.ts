@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto"
 import { create, type MessageInitShape } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { textOf, user, type UserMessage } from "../../Message.ts"
+import * as ImageType from "../../shared/ImageType.ts"
 import { type ModelChoice, modelFields } from "../models/choice.ts"
 import { takesThinkingSteps } from "../models/families.ts"
 import { type Blob, type Blobs, finder } from "./blobs.ts"
@@ -89,7 +90,7 @@ const promptAction = (prompt: UserMessage): Action => {
     .filter((part) => part.type === "image")
     .map(({ mediaType, data }) => ({
       uuid: randomUUID(),
-      mimeType: mediaType,
+      mimeType: ImageType.toSend({ mediaType, data }),
       dataOrBlobId: { case: "data" as const, value: data },
     }))
   const userMessage = {

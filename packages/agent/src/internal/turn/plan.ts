@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import type { AgentError } from "../../AgentError.ts"
 import type { Selection } from "../../Catalog.ts"
 import type { ConversationStore } from "../../ConversationStore.ts"
+import type * as McpServers from "../../McpServers.ts"
 import { type Message, user, type UserMessage } from "../../Message.ts"
 import type { Models } from "../../Models.ts"
 import { translating } from "../../shared/HostErrors.ts"
@@ -44,6 +45,7 @@ export interface Plan {
   readonly replayedBytes: number
   readonly workspace: Workspace.Service | undefined
   readonly workspaceWarning: string | undefined
+  readonly mcp: McpServers.Offer | undefined
 }
 
 const NO_TOOLS: Plan["tools"] = new Map()
@@ -60,8 +62,8 @@ export const makePlan = Effect.fnUntraced(function* (
   defaults: TurnOptions.Resolved,
 ): Effect.fn.Return<Plan, AgentError> {
   const options = yield* translating(() => resolve(TurnOptions.turn, defaults, given))
-  const { prompt: text, images, tools, maxValueDepth } = options
-  if (tools.length > 0) yield* translating(() => tools.forEach((tool) => TurnOptions.checkToolFields(Object(tool))))
+  const { prompt: text, images, tools: own, maxValueDepth } = options
+  if (own.length > 0) yield* translating(() => own.forEach((tool) => TurnOptions.checkToolFields(Object(tool))))
   const workspace = options.workspace || undefined
   const model = options.model || DEFAULT_MODEL
   const prompt = text.trim() === "" && images.length === 0 ? undefined : user(text, images)
@@ -74,6 +76,8 @@ export const makePlan = Effect.fnUntraced(function* (
     ...(yield* contextOf(workspace)),
     possible: options.policy === undefined ? workspace.allow : (["write", "shell"] as const),
   }
+  const mcp = options.mcp ? yield* options.mcp.offer(own.map(({ name }) => name)) : undefined
+  const tools = mcp ? [...own, ...mcp.tools] : own
   const offer = yield* translating(() =>
     makeOffer({
       system: options.system,
@@ -82,6 +86,7 @@ export const makePlan = Effect.fnUntraced(function* (
       allowsWeb: options.approve !== undefined,
       allowsQuestions: options.onQuestion !== undefined,
       workspace: workspaceContext,
+      mcp,
       maxValueDepth,
     }),
   )
@@ -95,5 +100,6 @@ export const makePlan = Effect.fnUntraced(function* (
     replayedBytes: replayedBytesOf(options),
     workspace,
     workspaceWarning: workspaceContext?.warning,
+    mcp,
   }
 })

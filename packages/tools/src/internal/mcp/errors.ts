@@ -5,5 +5,7 @@ export const invalid = (message: string): AgentError =>
 
 export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
 
+export const nameOf = (server: string): string => `MCP server ${JSON.stringify(server)}`
+
 export const tooLarge = (limit: number): string =>
   `The server's message is too large: the limit is ${limit % 2 ** 20 === 0 ? `${limit / 2 ** 20} MiB` : `${limit} bytes`}.`

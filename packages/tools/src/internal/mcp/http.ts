@@ -1,5 +1,4 @@
 /** The two HTTP transports, on a `fetch` that follows caretwire's proxy rules and bounds each message. */
-import { makeFetch } from "@caretwire/transport/shared/fetch"
 import {
   type FetchLike,
   isJSONRPCRequest,
@@ -11,10 +10,10 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { tooLarge } from "./errors.ts"
 import { failureOf } from "./failure.ts"
-import type { Options, RemoteServer } from "./Server.ts"
+import type { RemoteServer } from "./Server.ts"
 
 /** In an event stream each line is a message of its own. */
-const bounded =
+export const bounded =
   (fetch: FetchLike, limit: number): FetchLike =>
   async (url, init) => {
     const response = await fetch(url, init)
@@ -47,19 +46,24 @@ class StreamableTransport extends StreamableHTTPClientTransport {
   }
 }
 
+export const urlOf = (server: RemoteServer): Effect.Effect<URL, Error> => {
+  const url = URL.parse(server.url)
+  if (url === null || !/^https?:$/.test(url.protocol))
+    return Effect.fail(new Error("Its url is not an http or https URL."))
+  return url.username || url.password
+    ? Effect.fail(new Error("Its url holds a password. Send that in an Authorization header instead."))
+    : Effect.succeed(url)
+}
+
 /** The session, if the server keeps one, ends with the scope. */
 export const openHttp = Effect.fnUntraced(function* (
   server: RemoteServer,
   kind: "http" | "sse",
   limit: number,
-  options: Options,
+  fetch: FetchLike,
 ): Effect.fn.Return<Transport, Error, Scope.Scope> {
-  const url = URL.parse(server.url)
-  if (url === null || !/^https?:$/.test(url.protocol))
-    return yield* Effect.fail(new Error("Its url is not an http or https URL."))
-  if (url.username || url.password)
-    return yield* Effect.fail(new Error("Its url holds a password. Send that in an Authorization header instead."))
-  const settings = { fetch: bounded(makeFetch(options), limit), requestInit: { headers: { ...server.headers } } }
+  const url = yield* urlOf(server)
+  const settings = { fetch: bounded(fetch, limit), requestInit: { headers: { ...server.headers } } }
   if (kind === "sse") {
     const transport = new SSEClientTransport(url, settings)
     // The session dies with its stream, so reopening the stream alone would not help.

@@ -1,14 +1,14 @@
 import type { Tool } from "@caretwire/agent/Tool"
 
 /** A tool, and the name of its server. */
-export interface Offer {
+export interface ServerTool {
   readonly server: string
   readonly tool: Tool
 }
 
 /** A name that several tools share gets the server's name in front, as often as it takes to be unique. */
-export const withUniqueNames = (offers: ReadonlyArray<Offer>): Array<Tool> => {
-  const counts = new Map<string, number>()
+export const withUniqueNames = (offers: ReadonlyArray<ServerTool>, taken: ReadonlyArray<string>): Array<Tool> => {
+  const counts = new Map(taken.map((name) => [name, 1]))
   for (const { tool } of offers) counts.set(tool.name, (counts.get(tool.name) ?? 0) + 1)
   return offers.map(({ server, tool }) => {
     if (counts.get(tool.name) === 1) return tool

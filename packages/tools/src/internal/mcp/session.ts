@@ -1,12 +1,13 @@
 /** Opens one connection to a server, in the first dialect that the server accepts. */
 import { VERSION } from "@caretwire/protocol/shared/version"
-import { Client, ProtocolError, SdkHttpError, type Transport } from "@modelcontextprotocol/client"
+import { Client, type FetchLike, ProtocolError, SdkHttpError, type Transport } from "@modelcontextprotocol/client"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Result from "effect/Result"
 import * as Scope from "effect/Scope"
 import { endSession, openHttp } from "./http.ts"
-import type { Options, Server } from "./Server.ts"
+import { mendLists } from "./lists.ts"
+import type { LocalServer, Options, RemoteServer } from "./Server.ts"
 import { openStdio } from "./stdio.ts"
 
 const CLIENT = { name: "caretwire", version: VERSION }
@@ -20,6 +21,18 @@ export interface Session {
   readonly transport: Transport
   /** Whether the next call needs a new session. */
   isOver: boolean
+}
+
+type Server = LocalServer | RemoteServer
+
+/** What a session tells its owner, and how it reaches a remote server. */
+export interface Owner {
+  readonly fetch: FetchLike
+  readonly onStderr: (text: string) => void
+  readonly onToolsChanged: () => void
+  /** Gets the name of a tool that cannot be used, and the reason. */
+  readonly onBadTool: (problem: string) => void
+  readonly onProgress: (params: Readonly<Record<string, unknown>>) => void
 }
 
 interface Dialect {
@@ -62,19 +75,30 @@ export const undoneOnFailure = <A, E>(
 export const open = Effect.fnUntraced(function* (
   server: Server,
   options: Options,
-  onStderr: (text: string) => void,
+  owner: Owner,
 ): Effect.fn.Return<Session, unknown, Scope.Scope> {
   const limit = options.maxMessageBytes ?? MAX_MESSAGE_BYTES
   const speak = Effect.fnUntraced(function* ({ http, mode }: Dialect): Effect.fn.Return<Session, unknown, Scope.Scope> {
     const transport = yield* "command" in server
-      ? openStdio(server, limit, onStderr)
-      : openHttp(server, http, limit, options)
+      ? openStdio(server, limit, owner.onStderr)
+      : openHttp(server, http, limit, owner.fetch)
     yield* Effect.addFinalizer(() =>
       Effect.andThen(endSession(transport), Effect.ignore(request(() => transport.close()))),
     )
-    const session = { client: new Client(CLIENT, { versionNegotiation: { mode } }), transport, isOver: false }
+    // From MCP 2026-07-28 on, a server reports changes only to a client that has asked.
+    const listChanged = { tools: { autoRefresh: false, debounceMs: 0, onChanged: owner.onToolsChanged } }
+    const client = new Client(CLIENT, { versionNegotiation: { mode }, listChanged })
+    const session = { client, transport, isOver: false }
     session.client.onclose = () => void (session.isOver = true)
     yield* request((limits) => session.client.connect(transport, limits))
+    const deliver = transport.onmessage
+    transport.onmessage = (message, extra) => {
+      if (!("method" in message)) return deliver?.(mendLists(message, owner.onBadTool), extra)
+      // The client handles a notification a moment late, when the answer behind it has already ended the call.
+      if (message.method === "notifications/progress") return owner.onProgress(message.params ?? {})
+      if (message.method === "notifications/tools/list_changed") owner.onToolsChanged()
+      deliver?.(message, extra)
+    }
     return session
   })
   const errors: Array<unknown> = []

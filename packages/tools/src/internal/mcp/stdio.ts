@@ -26,6 +26,19 @@ const GRACE = "1 second"
 const LEADING_ID = /^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(\d+)/
 const TRAILING_ID = /"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$/
 
+/** Without these, a server behind a company's proxy can neither be installed nor reach anything. */
+const NETWORK_VARIABLE =
+  /^((https?|all|no)_proxy|node_(extra_ca_certs|use_env_proxy|use_system_ca)|ssl_cert_(file|dir)|(requests|curl|aws)_ca_bundle|git_ssl_cainfo|(pip|deno)_cert|uv_native_tls|npm_config_(proxy|https_proxy|noproxy|cafile))$/i
+
+/** Programs differ in which letter case they read first, so the server's own value replaces ours in both. */
+export const variablesFor = ({ env = {} }: LocalServer): Record<string, string> => {
+  const own = new Set(Object.keys(env).map((name) => name.toLowerCase()))
+  const inherited = Object.entries(process.env).flatMap(([name, value]) =>
+    value !== undefined && NETWORK_VARIABLE.test(name) && !own.has(name.toLowerCase()) ? [[name, value] as const] : [],
+  )
+  return { ...Object.fromEntries(inherited), ...env }
+}
+
 const spawner = Layer.provide(NodeChildProcessSpawner.layer, [NodeFileSystem.layer, NodePath.layer])
 
 class LineTransport implements Transport {
@@ -88,10 +101,12 @@ const idOf = (head: string, tail: string): number | undefined => {
 
 /** Starts the server in a process group of its own, which ends with the scope. */
 export const openStdio = Effect.fnUntraced(function* (
-  { command, args = [], env = {}, cwd }: LocalServer,
+  server: LocalServer,
   limit: number,
   onStderr: (text: string) => void,
 ): Effect.fn.Return<Transport, Error, Scope.Scope> {
+  const { command, args = [], cwd } = server
+  const env = variablesFor(server)
   // On Windows `npx` is a batch file, and only the official transport can quote arguments for one.
   if (process.platform === "win32") {
     const options = { command, args: [...args], env, maxBufferSize: limit, ...(cwd && { cwd }) }

@@ -12,9 +12,10 @@ export interface Values {
 const SECRETS = new Set(["CURSOR_ACCESS_TOKEN", "CURSOR_API_KEY", "CARETWIRE_DATABASE_URL"])
 
 /** Any other form, such as a shell's `${1}` or `${name%.*}`, is left for the command. */
-const VARIABLE = /\$\{(?:(input|config|command):([^${}]+)|(env:)?([A-Za-z_]\w*|\/)(?::-([^${}]*))?)\}/g
+const VARIABLE =
+  /\$\{(?:(input|config|command):([^${}]+)|(env:)?((?<=env:)[\w.()-]+|[A-Za-z_]\w*|\/)(?::-([^${}]*))?)\}/g
 
-const predefined = ({ workspaceFolder }: Values): Map<string, string> =>
+const predefined = ({ workspaceFolder }: Pick<Values, "workspaceFolder">): Map<string, string> =>
   new Map([
     ["workspaceFolder", workspaceFolder],
     ["workspaceFolderBasename", basename(workspaceFolder)],
@@ -37,6 +38,10 @@ const fromEnvironment = (name: string, fallback: string | undefined, { env }: Va
   if (value === undefined) throw new Error(`the variable ${name} is not set`)
   return value
 }
+
+/** Expands only what names a place, so that it needs no variable and shows no secret. */
+export const expandPlaces = (text: string, workspaceFolder: string): string =>
+  text.replace(/\$\{([\w/]+)\}/g, (whole, name: string) => predefined({ workspaceFolder }).get(name) ?? whole)
 
 /** Throws at a variable that has no value. A plain `${NAME}` that `kept` has is left as it is. */
 export const expand = (text: string, values: Values, kept: object = {}): string =>

@@ -6,6 +6,7 @@ import type { ExtraPattern, ExtraRules } from "../workspace/findRules.ts"
 import { type Disk, realPathOf } from "../workspace/links.ts"
 import { locationsFor, parseLists, projectFolders, readText, rulesOf } from "./files.ts"
 import { nameOf, ofKind } from "./matching.ts"
+import { namedFiles } from "./namedFiles.ts"
 import type { Rule } from "./tokens.ts"
 
 export interface Denials {
@@ -46,11 +47,15 @@ export const openDenials = Effect.fnUntraced(function* (
   deny: ReadonlyArray<string>,
 ): Effect.fn.Return<Effect.Effect<Denials, WorkspaceError>, WorkspaceError> {
   const given = yield* Effect.mapError(rulesOf(deny, { list: "deny", file: undefined, base: root }), invalid)
-  const locations = locationsFor(disk, yield* Effect.mapError(projectFolders(disk, root), invalid))
-  let last: { readonly texts: ReadonlyArray<string | undefined>; readonly denials: Denials } | undefined
+  const folders = yield* Effect.mapError(projectFolders(disk, root), invalid)
+  const [locations, findNamed] = [locationsFor(disk, folders), namedFiles(disk, folders)]
+  let last:
+    | { texts: ReadonlyArray<string | undefined>; named: ReadonlyArray<ExtraPattern>; denials: Denials }
+    | undefined
   const current = Effect.gen(function* () {
     const texts = yield* Effect.forEach(locations, ({ file }) => readText(disk, file), { concurrency: "unbounded" })
-    if (last?.texts.every((text, index) => text === texts[index])) return last.denials
+    const named = yield* findNamed
+    if (last?.named === named && last.texts.every((text, index) => text === texts[index])) return last.denials
     const lists = yield* Effect.forEach(locations, (location, index) => parseLists(location, texts[index] ?? ""))
     const written = [...given, ...lists.flatMap((list) => list.deny)]
     // A file of rules may be a link to an ordinary file, or the user's may lie in the folder.
@@ -59,9 +64,9 @@ export const openDenials = Effect.fnUntraced(function* (
       .map(({ file }) => ({ base: file, glob: "./.", reason: "it grants permissions" }))
     const denials = {
       rules: yield* Effect.forEach(written, (rule) => withRealBases(disk, rule)),
-      extra: { hidden: patternsOf(written, "Read"), protected: [...patternsOf(written, "Write"), ...files] },
+      extra: { hidden: patternsOf(written, "Read"), protected: [...patternsOf(written, "Write"), ...files, ...named] },
     }
-    last = { texts, denials }
+    last = { texts, named, denials }
     return denials
   }).pipe(Effect.mapError(unreadable))
   yield* current
