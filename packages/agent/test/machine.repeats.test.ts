@@ -99,6 +99,16 @@ class World {
 }
 
 describe("within one Run", () => {
+  it("a rewrite does not build on the read of another call under its id", () => {
+    const [one, other] = [new World(), new World()]
+    one.edit("x", "one", "ONE")
+    one.play.receive(read("r", "g"), write("x", "new"))
+    other.ask(started("x", "readToolCall"), read("x"))
+    other.ask(started("x", "editToolCall"), write("x", "new"))
+    for (const { play } of [one, other])
+      expect(play.recorded.findLast(({ role }) => role === "assistant").content[0].name).toBe("write")
+  })
+
   it("a read that is asked for behind an edit, under its id, shows that edit", () => {
     const world = new World()
     expect(world.ask(started("x", "editToolCall"), read("x"), started("x", "readToolCall"), read("x"))).toBe(1)

@@ -123,7 +123,7 @@ export interface Past {
   /** The calls of the last batch, by shape. */
   readonly lastBatch: ReadonlyMap<string, ReadonlyArray<PastCall>>
   /** The latest whole read under each id and path. */
-  readonly bases: ReadonlyMap<string, { readonly basis: () => Basis; readonly isUsed: boolean }>
+  readonly bases: ReadonlyMap<string, Pick<WholeRead, "isUsed" | "hold"> & { readonly basis: () => Basis }>
   /** By path, the positions of the edits that failed. */
   readonly failedEdits: ReadonlyMap<string, ReadonlyArray<number>>
   /** The number of the last batch, and of the changes to files. */

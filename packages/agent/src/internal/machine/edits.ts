@@ -52,7 +52,7 @@ export const readFor = (draft: RunDraft, key: string, write: BuiltinCall): Whole
   const read =
     line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ?? nearest(line, write)
   const past = read === undefined ? draft.run.past.bases.get(key) : undefined
-  return past === undefined ? read : { ...FROM_THE_PAST, basis: past.basis(), isUsed: past.isUsed }
+  return past === undefined ? read : { ...FROM_THE_PAST, ...past, basis: past.basis() }
 }
 
 /** A write that comes without a read of its own may have been recorded with no basis, or with that of another read. */
@@ -65,7 +65,6 @@ export const formerShapes = ({ run }: RunDraft, write: BuiltinCall, read: WholeR
 const FROM_THE_PAST = {
   id: undefined,
   wireId: null,
-  hold: undefined,
   order: undefined,
   repeats: undefined,
   batch: -1,

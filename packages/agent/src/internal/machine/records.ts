@@ -22,7 +22,7 @@ import { isBuiltinName } from "../callerTools/toolNames.ts"
 import { safeCallId } from "../history/repair.ts"
 import { digest } from "../text/digest.ts"
 import { settlements } from "./answers.ts"
-import type { Basis, Facts, HeldRead, Job, KnownCall, Past, PastCall, Recorded, Settlement } from "./callTypes.ts"
+import type { Basis, Facts, HeldRead, Hold, Job, KnownCall, Past, PastCall, Recorded, Settlement } from "./callTypes.ts"
 import { type Draft, NONE, recordOpenPart, type RunDraft } from "./draft.ts"
 import type { TurnState } from "./types.ts"
 import { reportUsage } from "./usage.ts"
@@ -228,7 +228,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
   const ids = new Set<string>()
   const byId = new Map<string, Array<PastCall>>()
   const lastBatch = new Map<string, Array<PastCall>>()
-  const bases = new Map<string, { basis: () => Basis; isUsed: boolean }>()
+  const bases = new Map<string, { basis: () => Basis; isUsed: boolean; hold: Hold | undefined }>()
   const failedEdits = new Map<string, Array<number>>()
   const lastVisits = new Map(
     pairs.flatMap(({ call, batch, ended }) =>
@@ -253,7 +253,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     const basis = (): Basis => (isEdit ? basisIn(pairs, position) : builtin && basisOf(builtin))
     ids.add(id)
     if (wireId !== null && (isEdit || isWholeRead(call)))
-      bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !isVoid })
+      bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !isVoid, hold: isEdit ? "may-be-edit" : undefined })
     if (isVoid) return
     if (hasFailed) push(failedEdits, path, position)
     const shapes = [...shapesOf(call, memo?.announcedOnly ?? NONE), ...(isEdit ? [editOf(path)] : [])]

@@ -144,7 +144,7 @@ const receiveWorkspaceCall = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall,
   if (key !== undefined && request._tag === "Read")
     return receiveWholeRead(draft, exec, sent, announced, key, request.path)
   const read = key === undefined ? undefined : readFor(draft, key, sent)
-  if (key !== undefined && read !== undefined) return receiveEditsWrite(draft, exec, sent, read, key)
+  if (key !== undefined && read !== undefined) return receiveEditsWrite(draft, exec, sent, announced, read, key)
   const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
   if (repeated !== undefined && canAnswer(repeated, sent)) return repeatCall(draft, repeated, waiterOf(exec, sent))
   beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: placeOf(announced) })
@@ -206,7 +206,14 @@ const receiveWholeRead = (
   repeatCall(draft, repeated, waiterOf(exec, sent, order))
 }
 
-const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, read: WholeRead, key: string): void => {
+const receiveEditsWrite = (
+  draft: RunDraft,
+  exec: ExecRef,
+  sent: BuiltinCall,
+  announced: Announcement,
+  read: WholeRead,
+  key: string,
+): void => {
   const { turn } = draft
   const [wireId, edit] = [wireIdOf(sent.wireId), asEdit(sent, read.basis)]
   const shape = shapeOf(edit)
@@ -215,10 +222,15 @@ const receiveEditsWrite = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, re
     : repeatedBy(draft, { kind: "builtin", wireId, shapes: [shape, ...formerShapes(draft, sent, read)] })
   const held = turn.heldReads.find(({ call }) => call.id === read.id)
   // While the write that took the read is still open, either of the two may be the one that was made from it.
-  const isRewrite = read.isUsed && HashMap.isEmpty(turn.open)
+  const isContested = HashMap.some(
+    turn.open,
+    ({ job, facts }) => facts.wireId === wireId && job._tag === "Builtin" && job.builtin.request._tag === "Write",
+  )
+  // A write that is announced after a plain read is a call of its own, and no half of an edit.
+  const isRewrite = (read.isUsed && !isContested) || (read.hold === undefined && announced.kind === "editToolCall")
   if (repeated !== undefined) repeatCall(draft, repeated, waiterOf(exec, edit))
   else if (isRewrite)
-    beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: undefined })
+    beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: placeOf(announced) })
   else {
     if (held !== undefined) {
       turn.heldReads = turn.heldReads.filter((other) => other !== held)

@@ -77,6 +77,8 @@ const breaksAtRest = (turn: TurnTrace): boolean =>
   turn.runs.length <= 4 &&
   !mayBeRefusedTooOften(turn) &&
   !has(turn, "retries") &&
+  // A client does not try again once the model has ended its turn, so there is nothing to compare a resume with.
+  !turn.runs.some(({ played }) => played.includes("end-turn") && played.includes("error")) &&
   turn.runs.every(({ calls }) => calls.every(({ answer }) => answer !== undefined))
 
 export const sameWarmAndCold = compare({
