@@ -246,13 +246,19 @@ export type Change =
   | ({ readonly _tag: "Edit" } & EditRequest)
   | ({ readonly _tag: "Delete" } & DeleteRequest)
 
-/** Runs a command line, with no standard input. */
+/** Runs a command line. */
 export interface ShellRequest extends Grantable {
   readonly command: string
   /** Default: the workspace's folder. */
   readonly cwd?: string | undefined
   /** Default: the longest time that the workspace allows. */
   readonly timeoutMs?: number | undefined
+  /** If it still runs after this time, it moves to the background. With 0 it starts there. `timeoutMs` still ends it. */
+  readonly backgroundAfterMs?: number | undefined
+  /** If true, its standard input stays open for {@link Background.input}. Default: it has none. */
+  readonly acceptsInput?: boolean | undefined
+  /** A few words for a list of background commands. */
+  readonly title?: string | undefined
 }
 
 /** A piece of a command's output. */
@@ -269,10 +275,66 @@ export interface ShellResult {
     | { readonly _tag: "Exited"; readonly code: number }
     | { readonly _tag: "Signaled"; readonly signal: string }
     | { readonly _tag: "TimedOut"; readonly afterMs: number }
+    /** Only for a request with `backgroundAfterMs`. `output` is what it had printed by then. */
+    | { readonly _tag: "Backgrounded"; readonly id: number; readonly pid?: number | undefined; readonly file: string }
   readonly durationMs: number
   /** If true, a file is known to have changed while it ran. A repeat of an earlier call is then said to be out of date. */
   readonly hasChangedFiles?: boolean
 }
+
+/** A command that runs in the background, or did. */
+export interface BackgroundCommand {
+  readonly id: number
+  /** What `kill` takes in a later command. In a sandbox it is not the number that your own process sees. */
+  readonly pid: number | undefined
+  readonly command: string
+  readonly title: string | undefined
+  readonly cwd: string
+  /** The conversation that started it. No other can read its file or type into it. */
+  readonly conversation: string | undefined
+  /** The file that holds its status and its output. */
+  readonly file: string
+  /** In milliseconds since 1970. */
+  readonly startedAt: number
+  /** It is `aborted` if a limit, `stop` or `close` ended it. */
+  readonly status: "running" | "succeeded" | "failed" | "aborted"
+  readonly exitCode: number | undefined
+}
+
+/** Writes to the standard input of a background command. */
+export interface InputRequest extends Grantable {
+  readonly id: number
+  readonly text: string
+}
+
+/** Where the command's answer will begin. */
+export interface InputResult {
+  /** The size of its output before the text was written. */
+  readonly bytesBefore: number
+}
+
+/** A workspace's background commands. They start through `shell`. */
+export interface Background {
+  /** Those that run and the latest that have ended, the oldest first. */
+  readonly list: Effect.Effect<ReadonlyArray<BackgroundCommand>>
+  /** Ends a command and all that it started, and waits for that. It does nothing if no such command runs. */
+  readonly stop: (id: number) => Effect.Effect<void>
+  readonly input: (request: InputRequest) => Effect.Effect<InputResult, WorkspaceError>
+  /** The folder in which `read` finds `<id>.txt` for each of a conversation's commands. */
+  readonly folderOf: (conversation: string | undefined) => string
+}
+
+/** The turn on whose behalf a method is called. */
+export interface Caller {
+  readonly conversation: string | undefined
+  /** Takes the turn's credentials out of a text that is to outlast the call. */
+  readonly conceal: (text: string) => string
+}
+
+/** A turn provides this to each call. Outside a turn there is no conversation. */
+export const Caller = Context.Reference<Caller>("caretwire/agent/Workspace/Caller", {
+  defaultValue: () => ({ conversation: undefined, conceal: (text) => text }),
+})
 
 /** Any request to a workspace. */
 export type Request =
@@ -281,6 +343,7 @@ export type Request =
   | ({ readonly _tag: "Glob" } & GlobRequest)
   | ({ readonly _tag: "Grep" } & GrepRequest)
   | ({ readonly _tag: "Shell" } & ShellRequest)
+  | ({ readonly _tag: "Input" } & InputRequest)
   | Change
 
 /** What a project can forbid: a request, a call to an MCP tool, or the service's fetch of a page. */
@@ -346,6 +409,10 @@ export interface Service {
     request: ShellRequest,
     onOutput?: (output: ShellOutput) => Effect.Effect<void>,
   ) => Effect.Effect<ShellResult, WorkspaceError>
+  /** Without it, `shell` may ignore `backgroundAfterMs`, and a request to start in the background is refused. */
+  readonly background?: Background | undefined
+  /** Ends the background commands, and lets no other go there. The workspace's Layer does this when its scope closes. */
+  readonly close?: Effect.Effect<void> | undefined
   /** Asked before the policy. Without it, nothing is denied, and a request needs `write` or `shell` by its kind. */
   readonly assess?: ((action: Action) => Effect.Effect<Assessment>) | undefined
   /** The diff that a change would make, for the policy that approves it. Nothing is changed. */

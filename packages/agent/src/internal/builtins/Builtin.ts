@@ -33,7 +33,9 @@ export interface Offering {
   readonly allowsWeb: boolean
   readonly allowsQuestions: boolean
   /** `possible` is what may be allowed, at once or by the policy. */
-  readonly workspace: { readonly possible: ReadonlyArray<Workspace.Permission> } | undefined
+  readonly workspace:
+    | { readonly possible: ReadonlyArray<Workspace.Permission>; readonly hasBackground?: boolean }
+    | undefined
 }
 
 /** Requests and outcomes are plain data, so that the turn machine can remember them. */
@@ -89,8 +91,13 @@ export interface Note {
 export type Unserved =
   | { readonly _tag: "Failed"; readonly message: string; readonly reason?: Workspace.Reason }
   | { readonly _tag: "Declined"; readonly reason: string; readonly isByPerson?: boolean }
-  | { readonly _tag: "TimedOut"; readonly afterMs: number }
-  | { readonly _tag: "Interrupted" }
+  | ({ readonly _tag: "TimedOut"; readonly afterMs: number } & Printed)
+  | ({ readonly _tag: "Interrupted" } & Printed)
+
+/** What a command had printed when the turn stopped it. */
+interface Printed {
+  readonly output?: ReadonlyArray<Workspace.ShellOutput>
+}
 
 export const is = <A extends Tagged>(value: Tagged, tag: A["_tag"]): value is A => value._tag === tag
 

@@ -6,6 +6,7 @@ import * as String from "effect/String"
 import type { Content } from "../../Message.ts"
 import { Reason, type ShellOutput } from "../../Workspace.ts"
 import { digest } from "../text/digest.ts"
+import { offersBackground } from "./background.ts"
 import type {
   ArgsByKind,
   Builtin,
@@ -24,12 +25,13 @@ import type {
 import { failed, lookUp, rejected, variant } from "./Builtin.ts"
 import { remove } from "./tools/delete.ts"
 import { edit, write } from "./tools/edit.ts"
+import { input } from "./tools/input.ts"
 import { ls } from "./tools/ls.ts"
 import { read } from "./tools/read.ts"
 import { glob, grep } from "./tools/search.ts"
-import { shell } from "./tools/shell.ts"
+import { outputOf, shell } from "./tools/shell.ts"
 
-const SERVED = [read, ls, grep, glob, write, edit, remove, shell] as const
+const SERVED = [read, ls, grep, glob, write, edit, remove, shell, input] as const
 
 /** When to offer the tools that arrive as updates, as queries, or as calls to the caller's own tools. */
 const OTHERS: Record<`${string}_tool_call`, (offering: Offering) => boolean> = {
@@ -39,16 +41,12 @@ const OTHERS: Record<`${string}_tool_call`, (offering: Offering) => boolean> = {
   web_fetch_tool_call: ({ allowsWeb }) => allowsWeb,
   exa_search_tool_call: ({ allowsWeb }) => allowsWeb,
   exa_fetch_tool_call: ({ allowsWeb }) => allowsWeb,
+  await_tool_call: offersBackground,
   ask_question_tool_call: ({ allowsQuestions }) => allowsQuestions,
 }
 
 /** Execs that no tool serves, each refused in its own result type. Any other gets a throw. */
 const UNSERVED: Table<string> = {
-  backgroundShellSpawnArgs: ({ command, workingDirectory }, reason) => ({
-    case: "backgroundShellSpawnResult",
-    value: rejected({ command, workingDirectory, reason }),
-  }),
-  writeShellStdinArgs: (_, error) => ({ case: "writeShellStdinResult", value: failed({ error }) }),
   redactedReadArgs: ({ path }, error) => ({ case: "redactedReadResult", value: failed({ path, error }) }),
   diagnosticsArgs: ({ path }, reason) => ({ case: "diagnosticsResult", value: rejected({ path, reason }) }),
   canvasDiagnosticsArgs: ({ path }, error) => ({ case: "canvasDiagnosticsResult", value: failed({ path, error }) }),
@@ -204,7 +202,7 @@ export const closing = ({ request, exec }: BuiltinCall, outcome: Outcome): Array
 /** A whole answer, for an exec that has had nothing yet: a declined call, or a repeat of a finished one. */
 export const answer = (call: BuiltinCall, outcome: Outcome): Array<ExecResult> => [
   ...opening(call),
-  ...(outcome._tag === "Ran" ? outcome.result.output.flatMap((output) => progress(call, output)) : []),
+  ...outputOf(outcome).flatMap((output) => progress(call, output)),
   ...closing(call, outcome),
 ]
 

@@ -10,7 +10,7 @@ import type { AgentError } from "../../AgentError.ts"
 import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
-import type { Action, Assessment, Service, ShellOutput } from "../../Workspace.ts"
+import { type Action, type Assessment, Caller, type Service, type ShellOutput } from "../../Workspace.ts"
 import type { Surroundings } from "../builtins/Builtin.ts"
 import { perform, preview, type Request, toOutput } from "../builtins/registry.ts"
 import { type Output, output, Reporter } from "../callerTools/toolOutput.ts"
@@ -23,6 +23,12 @@ import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { mapStrings } from "./KnownSecrets.ts"
+
+const asCaller = <A, E>({ plan, secrets }: DriverHandle, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+  Effect.provideService(effect, Caller, {
+    conversation: plan.options.conversation,
+    conceal: (text) => secrets.conceal(text),
+  })
 
 /** The copy is made here, where a malformed assessment fails the call and not the machine. */
 const assess = Effect.fnUntraced(function* ({ plan }: DriverHandle, action: Action): Effect.fn.Return<Assessment> {
@@ -131,10 +137,13 @@ const serve = (driver: DriverHandle, workspace: Service, id: string, request: Re
   const onOutput = ({ stream, text }: ShellOutput): Effect.Effect<void> =>
     Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text: secrets.conceal(text) }))
   const { seen, note } = driver.seenFiles.forCall(id, request._tag === "Read")
-  return Effect.map(perform(request, { ...surroundings(driver, workspace), seen, onOutput }), (outcome) => {
-    const builtin = secrets.conceal(outcome)
-    return { ...toOutput(request, builtin), builtin, seen: note() }
-  })
+  return Effect.map(
+    asCaller(driver, perform(request, { ...surroundings(driver, workspace), seen, onOutput })),
+    (outcome) => {
+      const builtin = secrets.conceal(outcome)
+      return { ...toOutput(request, builtin), builtin, seen: note() }
+    },
+  )
 }
 
 const runTool = (driver: DriverHandle, tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Settlement, unknown> => {

@@ -18,6 +18,7 @@ import * as TurnMachine from "../../shared/TurnMachine.ts"
 import type { Resolved } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import type { OpenTurn } from "../../Workspace.ts"
+import { withEndedCommands } from "../builtins/background.ts"
 import { amend, invalidInput, turnTimeout } from "../errors/own.ts"
 import { Journal } from "../history/Journal.ts"
 import { lastTurn } from "../history/repair.ts"
@@ -102,6 +103,10 @@ const setUp = Effect.fnUntraced(function* (
     const identity = { id, conversation: options.conversation, prompt: plan.prompt && textOf(plan.prompt) }
     openTurn = yield* Scope.provide(plan.workspace.openTurn(identity, plan.workspace), leaseScope)
     plan = { ...plan, workspace: openTurn.workspace }
+  }
+  if (plan.prompt !== undefined && plan.workspace?.background !== undefined) {
+    const history = options.history ?? held?.conversation.messages ?? []
+    plan = { ...plan, prompt: yield* withEndedCommands(plan.prompt, history, plan.workspace.background) }
   }
   const turn = { services, plan, journal: new Journal(held, options.history, plan.prompt), runAside }
   const exchanges = currentExchanges(turn)

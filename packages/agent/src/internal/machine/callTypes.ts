@@ -2,7 +2,7 @@
 import type { ToolResult } from "../../AgentEvent.ts"
 import type { AssistantMessage, CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
-import type { Assessment } from "../../Workspace.ts"
+import type { Assessment, ShellOutput } from "../../Workspace.ts"
 import type { BuiltinCall, Outcome } from "../builtins/registry.ts"
 
 /** The two ids that an exec's answer echoes. */
@@ -68,6 +68,10 @@ export interface Place {
   readonly access: Access
 }
 
+export interface Printed extends ShellOutput {
+  readonly before: Printed | undefined
+}
+
 /** A call that has no result yet. */
 export interface OpenCall {
   readonly call: ToolCallPart
@@ -79,6 +83,8 @@ export interface OpenCall {
   readonly waiters: ReadonlyArray<Waiter>
   readonly assessment: Assessment
   readonly phase: "deciding" | "queued" | "running"
+  /** What a command has printed, the latest piece first. It is the result if the call is stopped. */
+  readonly printed?: Printed | undefined
   /** When its time limit passes. */
   readonly dueAt: number
   readonly hold: Hold | undefined

@@ -7,11 +7,13 @@ import * as HashMap from "effect/HashMap"
 import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
 import type { ToolProgress } from "../../AgentEvent.ts"
-import type { ToolCallPart } from "../../Message.ts"
-import type { Need } from "../../Workspace.ts"
+import { textOf, type ToolCallPart } from "../../Message.ts"
+import type { Need, ShellOutput } from "../../Workspace.ts"
+import { readsTerminal } from "../builtins/background.ts"
 import { isRejection, type Note } from "../builtins/Builtin.ts"
 import { opening, type Outcome, progress } from "../builtins/registry.ts"
 import { basisOf } from "../builtins/tools/read.ts"
+import { followedBy } from "../builtins/tools/shell.ts"
 import { builtinRefused, callLimit, futileLoop, loop } from "../errors/own.ts"
 import { shortenContent } from "../text/shorten.ts"
 import { reply, settlements, streamToExec } from "./answers.ts"
@@ -62,7 +64,7 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   const { turn, run, now } = draft
   if (run.drainUntil !== undefined) return refuseCall(draft, waiter, call.name, "The turn had already ended.")
   if (HashMap.isEmpty(turn.open)) run.execHeartbeatAt = now + EXEC_HEARTBEAT_MS
-  const isWithinLimit = replacesRead || countCall(draft)
+  const isWithinLimit = replacesRead || isPoll(turn.config, job) || countCall(draft)
   run.moves += 1
   const order = newCall.order ?? run.moves
   if (!replacesRead && newCall.readInBatch !== run.batchNumber && !joinsBatch(draft, order)) run.batchNumber += 1
@@ -94,6 +96,10 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   if (question !== undefined) draft.commands.push(question)
   else admit(draft, open)
 }
+
+/** A read of a background command's file is never a repeat, and counts towards no limit. */
+export const isPoll = ({ context }: Config, job: Job): boolean =>
+  job._tag === "Builtin" && readsTerminal(job.builtin.request, context.env?.terminalsFolder)
 
 /** A call is of the batch before it if the model asked for it without having seen all of that batch's results. */
 const joinsBatch = ({ turn, run, now }: RunDraft, order: number): boolean =>
@@ -233,7 +239,9 @@ export const progressCall = (draft: Draft, { id, kind, text }: Pick<ToolProgress
   const open = openCall(draft, id, "running")
   if (open === undefined) return
   draft.events.push({ type: "tool-progress", id, name: open.call.name, kind, text })
-  if (kind === "preliminary" || !hasRun(draft)) return
+  if (kind === "preliminary") return
+  update(draft, { ...open, printed: { stream: kind, text, before: open.printed } })
+  if (!hasRun(draft)) return
   for (const waiter of open.waiters) {
     if (waiter._tag === "Builtin" && waiter.isLive)
       streamToExec(draft, waiter.exec, progress(waiter.builtin, { stream: kind, text }))
@@ -253,9 +261,21 @@ export const settleCall = (draft: Draft, id: string, settlement: Settlement): vo
   giveResult(draft, open, { ...settlement, content })
 }
 
+/** The result of a stopped command begins with what it had printed. */
+const withOutput = ({ turn }: Draft, { printed }: OpenCall, stopped: Settlement): Settlement => {
+  const { builtin } = stopped
+  if (printed === undefined || (builtin?._tag !== "Interrupted" && builtin?._tag !== "TimedOut")) return stopped
+  const output: Array<ShellOutput> = []
+  for (let piece: OpenCall["printed"] = printed; piece; piece = piece.before)
+    output.push({ stream: piece.stream, text: piece.text })
+  const text = followedBy(output.reverse(), textOf({ role: "user", content: stopped.content }))
+  const content = shortenContent([{ type: "text", text }], turn.config.limits.resultBytes ?? Infinity)
+  return { ...stopped, content, builtin: { ...builtin, output } }
+}
+
 const stop = (draft: Draft, open: OpenCall, ifRunning: Settlement): void => {
   draft.commands.push({ _tag: "StopCall", id: open.call.id })
-  giveResult(draft, open, open.phase === "running" ? ifRunning : settlements.neverStarted)
+  giveResult(draft, open, open.phase === "running" ? withOutput(draft, open, ifRunning) : settlements.neverStarted)
 }
 
 export const stopOverdueCalls = (draft: Draft): void => {
@@ -362,12 +382,12 @@ const warning = (count: number, limit: number): Note | undefined => {
   }
 }
 
-/** Counts a call's result towards a loop, and gives the warning that is due. Calls that poll would be exempted here. */
-const countResult = ({ turn }: Draft, { shape }: OpenCall, { content, isError }: Settlement): Note | undefined => {
+/** Counts a call's result towards a loop, and gives the warning that is due. */
+const countResult = ({ turn }: Draft, { shape, job }: OpenCall, { content, isError }: Settlement): Note | undefined => {
   const { streak, config } = turn
   const { equalCalls } = config.limits
   const isSame = streak?.shape === shape && streak.isError === isError && isDeepStrictEqual(streak.content, content)
-  const count = isSame ? streak.count + 1 : 1
+  const count = isSame && (isError || !isPoll(config, job)) ? streak.count + 1 : 1
   turn.streak = { shape, content, isError, count }
   if (count >= equalCalls) turn.verdict ??= loop(equalCalls)
   return warning(count, equalCalls)

@@ -20,6 +20,7 @@ import {
   beginCall,
   countFutileRequest,
   countRefusal,
+  isPoll,
   markRepeated,
   type NewCall,
   refuseCall,
@@ -138,6 +139,8 @@ const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.McpArgs):
 const receiveWorkspaceCall = (draft: RunDraft, exec: ExecRef, sent: BuiltinCall, announced: Announcement): void => {
   const { request } = sent
   const wireId = wireIdOf(sent.wireId)
+  if (isPoll(draft.turn.config, { _tag: "Builtin", builtin: sent }))
+    return beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: placeOf(announced) })
   if (wireId !== null && (request._tag === "Write" || request._tag === "Edit")) countWrite(draft, wireId)
   const isHalf = request._tag === "Write" || (request._tag === "Read" && mayBeginEdit(sent))
   const key = wireId !== null && isHalf ? fileKey(wireId, request.path) : undefined

@@ -74,10 +74,13 @@ export const makePlan = Effect.fnUntraced(function* (
     options.effort !== given.effort || options.fast !== given.fast || options.context !== given.context
   const workspaceContext = workspace && {
     ...(yield* contextOf(workspace)),
+    hasBackground: workspace.background !== undefined,
     possible: options.policy === undefined ? workspace.allow : (["write", "shell"] as const),
   }
   const mcp = options.mcp ? yield* options.mcp.offer(own.map(({ name }) => name)) : undefined
   const tools = mcp ? [...own, ...mcp.tools] : own
+  if (workspaceContext)
+    workspaceContext.env.terminalsFolder = workspace?.background?.folderOf(options.conversation) ?? ""
   const offer = yield* translating(() =>
     makeOffer({
       system: options.system,
