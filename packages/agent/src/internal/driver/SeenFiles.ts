@@ -5,6 +5,7 @@ import type { SeenNote } from "../../Message.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { noteOf, recall } from "../builtins/seenNotes.ts"
 import type { Journal } from "../history/Journal.ts"
+import type { OpenCall } from "../machine/callTypes.ts"
 import type { State } from "../machine/types.ts"
 
 interface Turn {
@@ -20,8 +21,8 @@ export interface CallSight {
 
 export class SeenFiles {
   readonly #driver: Turn
-  /** For each read of this turn, its id and the calls that the model had asked for before it could have the result. */
-  #reads: Map<SeenNote, { readonly id: string; readonly underWay: ReadonlySet<string> }> | undefined
+  /** For each read of this turn, which calls cannot have been asked for with its result in view. */
+  #reads: Map<SeenNote, (call: OpenCall) => boolean> | undefined
 
   constructor(driver: Turn) {
     this.#driver = driver
@@ -42,27 +43,31 @@ export class SeenFiles {
     return heldReads.flatMap(({ hold, settlement }) => (hold === "may-be-edit" && settlement.seen) || [])
   }
 
-  /** An edit whose write is still to come is a held read. */
-  #underWay(): Set<string> {
-    const { open, heldReads } = this.#driver.state.turn
-    return new Set([...HashMap.keys(open), ...heldReads.map(({ call }) => call.id)])
+  /** The calls that the model has asked for by now. An edit whose write is still to come is a held read, or has a place. */
+  #askedBefore(readId: string): (call: OpenCall) => boolean {
+    const { state } = this.#driver
+    const { open, heldReads, attempt } = state.turn
+    const underWay = new Set([...HashMap.keys(open), ...heldReads.map(({ call }) => call.id)])
+    const moves = "run" in state ? state.run.moves : -1
+    return ({ call, place, ownRead }) =>
+      ownRead === readId ||
+      underWay.has(call.id) ||
+      (attempt === this.#driver.state.turn.attempt && place.order <= moves)
   }
 
   forCall(id: string, isRead: boolean): CallSight {
-    const ownRead = Option.getOrUndefined(HashMap.get(this.#driver.state.turn.open, id))?.ownRead
+    const call = Option.getOrUndefined(HashMap.get(this.#driver.state.turn.open, id))
     let shown: readonly [path: string, lines: ReadonlyArray<string>] | undefined
     const get: Workspace.Seen["get"] = (path) => {
-      const isTooLate = (note: SeenNote): boolean => {
-        const read = isRead ? undefined : this.#reads?.get(note)
-        return read !== undefined && (read.id === ownRead || read.underWay.has(id))
-      }
+      const isTooLate = (note: SeenNote): boolean =>
+        !isRead && call !== undefined && this.#reads?.get(note)?.(call) === true
       return recall([...this.#recorded(), ...this.#pending()], path, isTooLate)
     }
     return {
       seen: { get, set: (...file) => void (shown = file) },
       note: () => {
         const note = shown && noteOf(...shown, this.#recorded(), this.#pending())
-        if (note && isRead) (this.#reads ??= new Map()).set(note, { id, underWay: this.#underWay() })
+        if (note && isRead) (this.#reads ??= new Map()).set(note, this.#askedBefore(id))
         return note
       },
     }
