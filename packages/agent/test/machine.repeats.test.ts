@@ -99,6 +99,14 @@ class World {
 }
 
 describe("within one Run", () => {
+  it("an edit that is sent again while its write runs gets the old text, and is made once", () => {
+    const world = new World()
+    world.ask(started("x", "editToolCall"), read("x"))
+    world.play.receive(write("x", "one!\ntwo\n"))
+    expect([world.ask(read("x")), world.heard]).toEqual([0, expect.stringContaining("one\\ntwo")])
+    expect(running(world.play.receive(write("x", "one!\ntwo\n")).settle("x"))).toEqual([])
+  })
+
   it("a rewrite does not build on the read of another call under its id", () => {
     const [one, other] = [new World(), new World()]
     one.edit("x", "one", "ONE")

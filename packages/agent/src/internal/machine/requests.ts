@@ -26,7 +26,7 @@ import {
   refuseCall,
   repeatCall,
 } from "./calls.ts"
-import type { ExecRef, Hold, KnownCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
+import type { ExecRef, Hold, KnownCall, OpenCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
 import { countWrite, formerShapes, keepRead, readFor, useRead } from "./edits.ts"
 import {
@@ -177,6 +177,15 @@ const holdOf = ({ kind }: Announcement): Hold | undefined => {
   return kind === "editToolCall" ? "announced-edit" : undefined
 }
 
+const openWrite = ({ turn }: RunDraft, wireId: string | null, path: string): OpenCall | undefined =>
+  HashMap.toValues(turn.open).find(
+    ({ job, facts, call }) =>
+      facts.wireId === wireId &&
+      job._tag === "Builtin" &&
+      job.builtin.request._tag === "Write" &&
+      call.args["path"] === path,
+  )
+
 const receiveWholeRead = (
   draft: RunDraft,
   exec: ExecRef,
@@ -190,8 +199,9 @@ const receiveWholeRead = (
   const edit = hold && repeatedBy(draft, { kind: "builtin", wireId, shapes: [editOf(path)] })
   const past = edit && isPast(edit) ? edit : undefined
   if (past) markRepeated(draft, past)
-  const basis = past?.basis()
-  // The file already holds this edit, so the service would make it a second time if it read the file afresh.
+  const open = hold === "may-be-edit" ? openWrite(draft, wireId, path) : undefined
+  const basis = past === undefined ? open?.facts.basis : past.basis()
+  // The file holds this edit, or soon will, so the service would make it a second time if it read the file afresh.
   if (basis !== undefined) {
     keepRead(draft, key, { ...read, basis, repeats: past })
     return answerExec(draft, exec, answer(sent, asRead(path, basis)))
@@ -225,10 +235,7 @@ const receiveEditsWrite = (
     : repeatedBy(draft, { kind: "builtin", wireId, shapes: [shape, ...formerShapes(draft, sent, read)] })
   const held = turn.heldReads.find(({ call }) => call.id === read.id)
   // While the write that took the read is still open, either of the two may be the one that was made from it.
-  const isContested = HashMap.some(
-    turn.open,
-    ({ job, facts }) => facts.wireId === wireId && job._tag === "Builtin" && job.builtin.request._tag === "Write",
-  )
+  const isContested = openWrite(draft, wireId, String(sent.args["path"])) !== undefined
   // A write that is announced after a plain read is a call of its own, and no half of an edit.
   const isRewrite = (read.isUsed && !isContested) || (read.hold === undefined && announced.kind === "editToolCall")
   if (repeated !== undefined) repeatCall(draft, repeated, waiterOf(exec, edit))
