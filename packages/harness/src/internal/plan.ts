@@ -45,6 +45,12 @@ const isResend = (move: Move): boolean => move.type === "call" && move.id === "r
 const opensRunEachStep = (move: Move): boolean =>
   move.type === "restart" || (move.type === "end-turn" && move.isImpatient === true)
 
+/** A Run repeats an earlier call once, so a second resend is a new call, which the simulator never knows to be done. */
+const resentOnce = (script: ReadonlyArray<Step | Fault>): Array<Step | Fault> => {
+  const ids = script.map((item) => (item.type === "call" && item.isResent ? item.id : undefined))
+  return script.filter((_, place) => ids[place] === undefined || ids.indexOf(ids[place]) === place)
+}
+
 const isStep = (item: Step | Fault): item is Step => !isFault(item)
 
 /** One reply for each fault, and then one that goes well. */
@@ -87,10 +93,11 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
   const replies: Array<Reply> = [{ steps: [], times: "always", isPlain: true }]
   const turns = byTurn(moves).map(({ conversation, moves: own }, index): TurnPlan => {
     const prompt = promptOf(index)
-    const script = scriptOf(own, index, scale)
     // If every step opens a Run, and each Run begins with old calls that count as new, the turn can never end.
     const wouldLoop =
       find(moves, "steps") && own.some(opensRunEachStep) && own.some((move) => blursIds(move) || isResend(move))
+    const whole = scriptOf(own, index, scale)
+    const script = wouldLoop ? resentOnce(whole) : whole
     const repeatsCalls = index % 2 === 0 && !wouldLoop
     // Later turns come first, for a client that quotes earlier prompts in its new one.
     replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls, ...styleOf(own, scale) }))
