@@ -9,6 +9,7 @@ import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { ImagePart, TextPart } from "./Message.ts"
+import type { ProjectContext } from "./ProjectContext.ts"
 
 /**
  * What a turn needs permission for. Reading needs none. `network` lets commands use the network, and `unconfined` lets
@@ -37,7 +38,7 @@ export interface Environment {
   readonly timeZone: string
 }
 
-/** Standing instructions for the model, such as the folder's `AGENTS.md`. */
+/** Instructions that always apply. A workspace with no more to say gives a list of these as its `rules`. */
 export interface Rule {
   readonly path: string
   readonly text: string
@@ -396,7 +397,7 @@ export interface Service {
   /** What a turn may do without asking. */
   readonly allow: ReadonlyArray<Permission>
   /** Read at the start of each turn. `UnreadableRules` fails the turn. Any other failure becomes a notice. */
-  readonly rules: Effect.Effect<ReadonlyArray<Rule>, WorkspaceError>
+  readonly rules: Effect.Effect<ProjectContext | ReadonlyArray<Rule>, WorkspaceError>
   readonly read: (request: ReadRequest) => Effect.Effect<ReadResult, WorkspaceError>
   readonly list: (request: ListRequest) => Effect.Effect<ListResult, WorkspaceError>
   readonly glob: (request: GlobRequest) => Effect.Effect<GlobResult, WorkspaceError>

@@ -3,7 +3,7 @@ import { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { Effect, Logger } from "effect"
 import { describe, expect, it } from "vitest"
-import { contextOf } from "../src/internal/builtins/offer.ts"
+import { openBriefing } from "../src/internal/project/Briefing.ts"
 import { allowedTools, answer, decode, perform, preview, toOutput } from "../src/internal/builtins/registry.ts"
 import { asEdit } from "../src/internal/builtins/tools/edit.ts"
 import { basisOf, mayBeginEdit } from "../src/internal/builtins/tools/read.ts"
@@ -186,11 +186,8 @@ describe("with a workspace of the caller's own", () => {
   })
 
   it("rules that cannot be read become a warning", async () => {
-    expect(await run(contextOf(workspace))).toMatchObject({
-      env: { workspacePaths: ["/w"], osVersion: "linux 6" },
-      rules: [],
-      warning: expect.stringContaining("Not text."),
-    })
+    const { warnings } = await run(openBriefing(workspace, { blob: () => undefined }))
+    expect(warnings).toEqual([expect.stringContaining("Not text.")])
   })
 
   it("the model is offered only the tools that could be allowed", () => {

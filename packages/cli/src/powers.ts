@@ -2,10 +2,17 @@
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type * as Turn from "@caretwire/agent/Turn"
 import type * as Workspace from "@caretwire/agent/Workspace"
+import type * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
 import * as Effect from "effect/Effect"
 import type { Invocation } from "./Command.ts"
 import { misuse } from "./failures.ts"
+import { warn } from "./output/print.ts"
 import { checkPermissionFlags, givenPermissions } from "./permissions.ts"
+
+export const partsToSend = (args: Invocation): LocalWorkspace.Options["send"] =>
+  args.has("send")
+    ? (["rules", "skills", "git", "layout"] as const).filter((part) => args.texts("send").includes(part))
+    : undefined
 
 const workspaceOf = Effect.fnUntraced(function* (
   args: Invocation,
@@ -13,7 +20,7 @@ const workspaceOf = Effect.fnUntraced(function* (
   const root = args.text("workspace")
   yield* checkPermissionFlags(args)
   if (root === undefined) {
-    const stray = (["reveal", "pass-env", "add-folder"] as const).find((flag) => args.has(flag))
+    const stray = (["reveal", "pass-env", "add-folder", "send"] as const).find((flag) => args.has(flag))
     return stray === undefined ? undefined : yield* misuse(`--${stray} needs --workspace DIR.`)
   }
   const NodeWorkspace = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
@@ -24,6 +31,7 @@ const workspaceOf = Effect.fnUntraced(function* (
     reveal: args.texts("reveal"),
     passEnv: args.texts("pass-env"),
     folders: args.texts("add-folder"),
+    send: partsToSend(args),
     undo: !args.has("no-undo"),
   }
   return yield* Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
@@ -40,4 +48,18 @@ export const powersOf = Effect.fnUntraced(function* (args: Invocation): Effect.f
       resultBytes: args.number("max-result-bytes"),
     },
   }
+})
+
+/** The prompt with the skills, rules and files that it names. */
+export const withMentions = Effect.fnUntraced(function* (
+  { workspace }: Turn.Options,
+  written: string,
+): Effect.fn.Return<string, AgentError> {
+  if (!workspace) return written
+  const { expand } = yield* Effect.promise(() => import("@caretwire/tools/Project"))
+  const { prompt, warnings } = yield* Effect.mapError(expand(workspace, written), (error) =>
+    misuse(error.message, error),
+  )
+  yield* Effect.forEach(warnings, warn)
+  return prompt
 })

@@ -59,6 +59,9 @@ const { readLog } = await load("agent/internal/store/readLog")
 const { jsonIn } = await load("agent/internal/text/jsonAnswer")
 const NodeWorkspace = await load("tools/NodeWorkspace")
 const { WorkTree } = await load("tools/internal/undo/WorkTree")
+const FrontMatter = await load("tools/internal/project/frontMatter")
+const { mentionsIn } = await load("tools/internal/project/mentions")
+const { withoutCredentials } = await load("tools/internal/project/overview")
 const McpConfig = await load("tools/internal/mcp/config")
 const { Lines } = await load("tools/internal/mcp/Lines")
 const { readCommandLine } = await load("tools/internal/permissions/commandLine")
@@ -503,6 +506,29 @@ export const parsers = {
       assert.ok((await run(loadHistory)).every((text) => typeof text === "string"))
     },
     cost: 50,
+  },
+  "front-matter": {
+    seeds: [
+      '---\ndescription: >\n  a: b\nglobs: ["*.{a,b}", c]\nalwaysApply: true\n---\nd',
+      "---\npaths:\n- 'a' # b\n---",
+    ],
+    parse: (bytes) => {
+      for (const parse of [FrontMatter.parseRule, FrontMatter.parseSkill]) {
+        const { when, globs } = parse(String(bytes))
+        assert.equal(when === "files", globs.length > 0)
+      }
+    },
+    cost: 10,
+  },
+  mentions: {
+    seeds: ['/a @b.ts, (@"c d") `@e`\n```\n@f\n```'],
+    parse: (bytes) => assert.ok(mentionsIn(String(bytes)).every(({ spellings }) => !spellings.includes(""))),
+    cost: 5,
+  },
+  "remote-urls": {
+    seeds: ["https://a:b@c/d?e=f", "git@a:b/c.git"],
+    parse: (bytes) => assert.doesNotMatch(withoutCredentials(String(bytes)) ?? "", /[@?#]/),
+    cost: 5,
   },
   "chat-commands": { seeds: ["/model a", "/undo", "/exit now"], parse: (bytes) => readLine(String(bytes)), cost: 5 },
   "chat-answers": {

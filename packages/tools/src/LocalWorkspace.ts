@@ -16,6 +16,7 @@ import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
 import { assess, check } from "./internal/permissions/assess.ts"
 import { openDenials } from "./internal/permissions/denials.ts"
+import { PARTS, readContext } from "./internal/project/context.ts"
 import { following } from "./internal/undo/follow.ts"
 import { sandboxFor } from "./internal/sandbox/machine.ts"
 import { profileSource } from "./internal/sandbox/profile.ts"
@@ -24,7 +25,7 @@ import { failure } from "./internal/workspace/errors.ts"
 import { type Folder, openFolder } from "./internal/workspace/Folder.ts"
 import { resolveLimits } from "./internal/workspace/limits.ts"
 import { list } from "./internal/workspace/tools/list.ts"
-import { read, rules } from "./internal/workspace/tools/read.ts"
+import { read } from "./internal/workspace/tools/read.ts"
 import { clearUpKilledWrites } from "./internal/workspace/PendingWrite.ts"
 import { glob, grep } from "./internal/workspace/tools/search.ts"
 import { defaultShell, runCommand, UnconfinedSpawner } from "./internal/workspace/tools/shell.ts"
@@ -65,6 +66,8 @@ export interface Options {
   /** More folders that commands may change. The file tools stay in `root`. */
   readonly folders?: ReadonlyArray<string> | undefined
 
+  /** What the model is told of the project. Default: all four parts. */
+  readonly send?: ReadonlyArray<"rules" | "skills" | "git" | "layout"> | undefined
   /** If false, a turn keeps no state for `Undo`, and reports no `changedFiles`. Default: true. */
   readonly undo?: boolean | undefined
   readonly limits?: Limits | undefined
@@ -79,6 +82,7 @@ const OPTIONS: Names<Options> = {
   passEnv: true,
   reveal: true,
   folders: true,
+  send: true,
   undo: true,
   limits: true,
 }
@@ -110,7 +114,11 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
         "InvalidRequest",
         `The workspace's allow must be an array, of ${Permission.literals.join(", ")} only.`,
       )
-    const extra = Effect.suspend(() => Effect.map(denials, (found) => found.extra))
+    const send = options.send ?? PARTS
+    if (!Array.isArray(send) || !send.every((part) => PARTS.includes(part)))
+      return yield* failure("InvalidRequest", `The workspace's send must be an array, of ${PARTS.join(", ")} only.`)
+    let readable: ReadonlyArray<string> = []
+    const extra = Effect.suspend(() => Effect.map(denials, (found) => ({ ...found.extra, readable })))
     const folder: Folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}), {
       ...options,
       extra,
@@ -144,7 +152,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
         timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       },
       allow,
-      rules: rules(folder),
+      rules: readContext(folder, send, (places) => void (readable = places)),
       read: (request) => read(folder, request),
       list: (request) => list(folder, request),
       glob: (request) => glob(folder, request),

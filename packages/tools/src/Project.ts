@@ -41,14 +41,22 @@ interface Attachment {
   readonly text: string
 }
 
-const readAs = (workspace: Service, tag: "file" | "skill", path: string): Effect.Effect<Attachment | string, WorkspaceError> =>
+const readAs = (
+  workspace: Service,
+  tag: "file" | "skill",
+  path: string,
+): Effect.Effect<Attachment | string, WorkspaceError> =>
   Effect.map(workspace.read({ path }), ({ content }) =>
     content.type === "text" ? { tag, path, text: content.text } : `${path} is an image.`,
   )
 
 const listed = (workspace: Service, path: string): Effect.Effect<Attachment, WorkspaceError> =>
   Effect.map(workspace.list({ path }), ({ folders, files, omitted }) => {
-    const lines = [...folders.map((name) => `${name}/`), ...files, ...(omitted > 0 ? [`[${omitted} more entries]`] : [])]
+    const lines = [
+      ...folders.map((name) => `${name}/`),
+      ...files,
+      ...(omitted > 0 ? [`[${omitted} more entries]`] : []),
+    ]
     return { tag: "folder", path, text: lines.join("\n") }
   })
 
@@ -98,7 +106,8 @@ export const expand = Effect.fnUntraced(function* (
   if (mentions.length === 0) return { prompt, attached: [], warnings: [] }
   const context = yield* ProjectContext.read(workspace)
   const attached = new Map<string, string>()
-  const warnings = mentions.length > MAX_MENTIONS ? [`Only the prompt's first ${MAX_MENTIONS} names are looked up.`] : []
+  const warnings =
+    mentions.length > MAX_MENTIONS ? [`Only the prompt's first ${MAX_MENTIONS} names are looked up.`] : []
   let room = MAX_ATTACHED_BYTES
   const attach = ({ tag, path, text }: Attachment): void => {
     if (attached.has(path)) return

@@ -5,6 +5,7 @@ import type { Command } from "../Command.ts"
 import { misuse } from "../failures.ts"
 import { reveal, revealLine } from "../output/clean.ts"
 import { print, printJson, warn } from "../output/print.ts"
+import { partsToSend } from "../powers.ts"
 
 const whenOf = ({ when, globs, name }: ProjectContext.Instruction, sign: string): string =>
   ({
@@ -24,7 +25,12 @@ const part = (heading: string, ...texts: ReadonlyArray<string | undefined>): str
 export const context: Command = Effect.fnUntraced(
   function* (args) {
     const root = args.text("workspace") ?? "."
-    const workspace = yield* NodeWorkspace.make({ root, deny: args.texts("deny"), reveal: args.texts("reveal") })
+    const workspace = yield* NodeWorkspace.make({
+      root,
+      send: partsToSend(args),
+      deny: args.texts("deny"),
+      reveal: args.texts("reveal"),
+    })
     const project = yield* ProjectContext.read(workspace)
     const { git, layout, ...overview } = yield* project.overview
     const forFiles = yield* Effect.forEach(args.operands, project.forFile)

@@ -16,7 +16,7 @@ import { printEvents } from "../output/jsonLines.ts"
 import { printJson, warn } from "../output/print.ts"
 import { Screen } from "../output/Screen.ts"
 import { byRules, permissionsOf } from "../permissions.ts"
-import { powersOf } from "../powers.ts"
+import { powersOf, withMentions } from "../powers.ts"
 import { readSchema } from "../schemaFile.ts"
 import { compactionOf, type Services, settingsOf, withServices } from "../services.ts"
 
@@ -80,6 +80,9 @@ export const run: Command = withServices(
 
     const compaction = yield* compactionOf(args, args.has("workspace"))
     const powers = { ...(yield* powersOf(args)), mcp: yield* mcpOf(args, options.ca) }
+    // What came through a pipe is anyone's text, so only the user's own words may name a file.
+    const words = args.operands.join(" ")
+    const attachments = (yield* withMentions(powers, words)).slice(words.length)
     const permissions = yield* permissionsOf(args, powers.workspace || undefined)
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
     const [screen, logsCalls] = [new Screen(), args.has("workspace")]
@@ -91,7 +94,7 @@ export const run: Command = withServices(
         ...powers,
         ...byRules(permissions, powers, options.defaults),
         ...asking,
-        prompt,
+        prompt: prompt + attachments,
         images,
         compaction,
         conversation,

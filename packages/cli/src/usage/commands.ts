@@ -26,6 +26,7 @@ const turn = [
   "pass-env",
   "add-folder",
   "no-undo",
+  "send",
   "mcp-config",
   "no-mcp",
   "allow-web",
@@ -63,6 +64,12 @@ export const commands: Readonly<Record<string, Command>> = {
     operands: ["list | login NAME | logout NAME", 0, 2],
     flags: ["workspace", "mcp-config", "no-mcp", "json", "no-browser", "port", "timeout", "ca"],
     load: async () => (await import("../commands/mcp.ts")).mcp,
+  },
+  context: {
+    summary: "Print what the model is told of this project, or of --workspace; name files to see their rules",
+    operands: ["[FILE...]", 0, Infinity],
+    flags: ["workspace", "send", "deny", "reveal", "json"],
+    load: async () => (await import("../commands/context.ts")).context,
   },
   undo: {
     summary: "Take back the latest turn that changed a folder, or the named one",

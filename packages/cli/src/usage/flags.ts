@@ -45,6 +45,11 @@ export const flags = {
     help: "Give commands this variable although it looks like a secret",
   },
   "add-folder": { takes: "DIR", isRepeatable: true, help: "Let commands change this folder too, such as ~/.cargo" },
+  send: {
+    takes: ["rules", "skills", "git", "layout", "none"],
+    isRepeatable: true,
+    help: "Tell the model only this part of the project (default: all four)",
+  },
   "no-undo": { help: "Keep no state from which to undo the turn" },
   "mcp-config": { takes: "FILE", help: "Also start the MCP servers of this file, which counts as trusted" },
   "no-mcp": { help: "Start no server of the project's or your own .cursor/mcp.json" },

@@ -332,7 +332,10 @@ describe("the file tools", () => {
     { "AGENTS.md": "secret", ".cursorignore": "*.md" },
   ])("send no hidden AGENTS.md", async (laid) => {
     const { workspace } = await lay(laid)
-    expect((await Effect.runPromise(Effect.flip(workspace.rules))).reason._tag).toBe("Hidden")
+    expect(await Effect.runPromise(workspace.rules)).toMatchObject({
+      rules: [],
+      warnings: [expect.stringContaining("AGENTS.md is hidden")],
+    })
   })
 
   it("search one package by the whole repository's ignore rules, however long", async () => {

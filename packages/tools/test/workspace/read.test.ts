@@ -78,25 +78,3 @@ it("lists one level, sorted, and says how much a limit left out", async () => {
   expect(await call("list", { path: ".", ignore: ["*.log"] })).toEqual(listed)
   expect(await call("list", { path: ".", limit: 3 })).toMatchObject({ files: ["a", "b"], folders: ["src"], omitted: 2 })
 })
-
-describe("AGENTS.md", () => {
-  const rulesOf = ({ workspace }) => Effect.runPromise(Effect.catch(workspace.rules, (e) => Effect.succeed(e.message)))
-
-  it.each(["# A\nb\n", "\uFEFF# A\r\nb\r\n", "\n# A\rb  "])("is the same rule when saved as %j", async (saved) => {
-    const opened = await open({ "AGENTS.md": saved })
-    expect(await rulesOf(opened)).toEqual([{ path: opened.at("AGENTS.md"), text: "# A\nb" }])
-  })
-
-  it("is no rule if missing or blank, and names the cause if it cannot be used", async () => {
-    expect(await rulesOf(await open())).toEqual([])
-    expect(await rulesOf(await open({ "AGENTS.md": " \n" }))).toEqual([])
-    expect(await rulesOf(await open({ "AGENTS.md": Buffer.from("\uFEFFa", "utf16le") }))).toMatch(/UTF-16/)
-    expect(await rulesOf(await open({ "AGENTS.md": "a".repeat(300_000) }))).toMatch(/too large/)
-    const linked = await open({ "../secret": "private" })
-    symlinkSync("../secret", linked.at("AGENTS.md"))
-    expect(await rulesOf(linked)).toMatch(/outside the workspace/)
-    const folder = await open()
-    mkdirSync(folder.at("AGENTS.md"))
-    expect(await rulesOf(folder)).toMatch(/is a folder/)
-  })
-})

@@ -116,7 +116,7 @@ export class Attempt {
       requestId: this.requestId,
       headers: {
         "x-cursor-agent-allowed-tools": plan.offer.allowedTools,
-        ...(steering && { "x-original-request-id": state.turn.config.runId }),
+        ...((steering ?? plan.workspace) && { "x-original-request-id": state.turn.config.runId }),
       },
       // Progress is judged by the machine alone: to the transport, heartbeats and slow tools look alike.
       deadlines: { connect: deadlines.connect, write: deadlines.write, idle: Infinity, call: Infinity },
@@ -190,7 +190,8 @@ export class Attempt {
 
   sendBlob(id: number, blobId: Uint8Array): void {
     const key = hex(blobId)
-    const blob = this.#driver.journal.blob(key) ?? this.#findBlob?.(key)
+    const kept = this.#driver.journal.blob(key)
+    const blob = kept?.length ? kept : (this.#findBlob?.(key) ?? kept)
     if (blob === undefined) this.#hasMissedBlob = true
     this.#outbox.push(typeof blob === "function" ? () => blobAnswer(id, blob()) : blobAnswer(id, blob))
   }

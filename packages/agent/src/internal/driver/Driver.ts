@@ -1,4 +1,5 @@
 /** Interprets the turn machine: it feeds it one input at a time and carries out its commands. It decides nothing. */
+import { randomUUID } from "node:crypto"
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
@@ -14,8 +15,10 @@ import * as TurnMachine from "../../shared/TurnMachine.ts"
 import type { OpenTurn } from "../../Workspace.ts"
 import type { Journal } from "../history/Journal.ts"
 import { merge } from "../history/repair.ts"
+import { injection } from "../machine/steering.ts"
 import { inbox, type SteeringStatus } from "../machine/steeringInbox.ts"
 import type { Conclude, Conclusion } from "../machine/types.ts"
+import type { News } from "../project/Briefing.ts"
 import { inTime } from "../store/inTime.ts"
 import { monotonicMillis } from "../turn/clocks.ts"
 import type { Plan, Services } from "../turn/plan.ts"
@@ -45,6 +48,7 @@ export class Driver implements DriverHandle {
   readonly services: Services
   readonly plan: Plan
   readonly journal: Journal
+  readonly briefing: TurnContext["briefing"]
   readonly runAside: TurnContext["runAside"]
   readonly context: Context.Context<never>
   readonly clock: Clock.Clock
@@ -71,6 +75,7 @@ export class Driver implements DriverHandle {
     this.services = turn.services
     this.plan = turn.plan
     this.journal = turn.journal
+    this.briefing = turn.briefing
     this.runAside = turn.runAside
     this.context = resources.context
     this.clock = Context.get(this.context, Clock.Clock)
@@ -96,6 +101,11 @@ export class Driver implements DriverHandle {
   dispatch(input: TurnMachine.Input): void {
     if (this.#isBusy) (this.#pending ??= []).push(input)
     else this.#work(input)
+  }
+
+  tell({ text, warnings }: News): void {
+    this.buffer.offer(warnings.map((text) => ({ type: "notice", kind: "warning", text })))
+    if (text !== undefined) this.#attempt?.send(injection(this.state.turn.config.runId, randomUUID(), text))
   }
 
   #work(first: TurnMachine.Input | undefined): void {

@@ -4,6 +4,7 @@ import type * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import type { AgentError } from "../../AgentError.ts"
 import type { Input, State } from "../machine/types.ts"
+import type { News } from "../project/Briefing.ts"
 import type { TurnContext } from "../turn/TurnContext.ts"
 import type { EventBuffer } from "./EventBuffer.ts"
 import type { KnownSecrets } from "./KnownSecrets.ts"
@@ -18,6 +19,8 @@ export interface DriverHandle extends TurnContext {
   readonly clock: Clock.Clock
   readonly context: Context.Context<never>
   dispatch(input: Input): void
+  /** Gives the open Run the project's instructions for a file. The next request rebuilds them, so none is recorded. */
+  tell(news: News): void
   /** Runs an effect that the end of the turn waits for. */
   fork(effect: Effect.Effect<unknown, AgentError>): Fiber.Fiber<unknown, AgentError>
 }

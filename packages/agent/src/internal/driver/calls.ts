@@ -19,6 +19,7 @@ import { failure } from "../machine/answers.ts"
 import { waitingIds } from "../machine/calls.ts"
 import type { Job, Settlement } from "../machine/callTypes.ts"
 import type { CallSay, Command, QuerySay } from "../machine/types.ts"
+import { fileOf } from "../project/Briefing.ts"
 import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
@@ -121,9 +122,16 @@ const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effec
   const { tools, workspace, options } = driver.plan
   const tool = tools.get(call.name)
   if (job._tag === "Tool" && tool) return runTool(driver, tool, call)
-  if (job._tag === "Builtin" && workspace) return serve(driver, workspace, call.id, job.builtin.request)
+  if (job._tag === "Builtin" && workspace)
+    return Effect.tap(serve(driver, workspace, call.id, job.builtin.request), () => brief(driver, call))
   if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
   return Effect.die(`The machine asked for ${call.name}, which this turn does not have.`)
+}
+
+/** The instructions go out ahead of the call's result, so that the model has them for its next step. */
+const brief = (driver: DriverHandle, call: ToolCallPart): Effect.Effect<void> => {
+  const [{ briefing }, file] = [driver, fileOf(call)]
+  return briefing && file !== undefined ? Effect.map(briefing.newsOf([file]), (news) => driver.tell(news)) : Effect.void
 }
 
 const surroundings = ({ secrets }: DriverHandle, workspace: Service): Surroundings => ({

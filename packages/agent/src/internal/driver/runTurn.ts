@@ -24,6 +24,7 @@ import { Journal } from "../history/Journal.ts"
 import { lastTurn } from "../history/repair.ts"
 import { inbox } from "../machine/steeringInbox.ts"
 import { appendInTime } from "../store/inTime.ts"
+import { openBriefing } from "../project/Briefing.ts"
 import { makePlan, type Plan, type Services } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import { currentExchanges, type TurnContext } from "../turn/TurnContext.ts"
@@ -108,7 +109,10 @@ const setUp = Effect.fnUntraced(function* (
     const history = options.history ?? held?.conversation.messages ?? []
     plan = { ...plan, prompt: yield* withEndedCommands(plan.prompt, history, plan.workspace.background) }
   }
-  const turn = { services, plan, journal: new Journal(held, options.history, plan.prompt), runAside }
+  const journal = new Journal(held, options.history, plan.prompt)
+  const briefing = plan.workspace && (yield* openBriefing(plan.workspace, journal))
+  if (briefing !== undefined) plan = { ...plan, offer: briefing.addTo(plan.offer) }
+  const turn = { services, plan, journal, briefing, runAside }
   const exchanges = currentExchanges(turn)
   const { messages = [], orphans = [] } = exchanges.at(-1) ?? {}
   if (messages.length === 0)
@@ -174,10 +178,10 @@ const lease = ({ store }: Services, { options }: Plan, name: string): Effect.Eff
     },
   })
 
-const warnings = ({ plan, journal }: TurnContext, orphans: ReadonlyArray<string>): Array<Notice> =>
+const warnings = ({ plan, journal, briefing }: TurnContext, orphans: ReadonlyArray<string>): Array<Notice> =>
   [
     plan.offer.sizeWarning,
-    plan.workspaceWarning,
+    ...(briefing?.warnings ?? []),
     ...(plan.mcp?.notices ?? []),
     journal.hadBadCheckpoint && "The stored checkpoint could not be read, so the state is rebuilt from the history.",
     orphans.length > 0 && `These results answer no open call, so they are sent as text: ${orphans.join(", ")}.`,

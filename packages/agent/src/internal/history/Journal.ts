@@ -149,7 +149,8 @@ export class Journal {
   keepBlob(id: Uint8Array, data: Uint8Array): void {
     const key = hex(id)
     const known = this.blob(key)
-    if (known !== undefined && Buffer.compare(known, data) === 0) return
+    // The service may send a known id with no data, which does not mean that the blob is empty.
+    if (known !== undefined && (data.length === 0 || Buffer.compare(known, data) === 0)) return
     // A view would pin the whole network buffer that it lies in.
     const blob = data.length * 2 < data.buffer.byteLength ? new Uint8Array(data) : data
     this.#newBlobs = (this.#newBlobs ?? new Map()).set(key, blob)

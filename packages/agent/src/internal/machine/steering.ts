@@ -9,7 +9,7 @@ import { stableUuid } from "../text/digest.ts"
 import type { SteeringStatus } from "./steeringInbox.ts"
 import { answer, type Draft, NONE, recordOpenPart, type RunDraft } from "./draft.ts"
 import { isUnannounced, releaseReads } from "./records.ts"
-import type { SteeringMessage, SteeringState } from "./types.ts"
+import type { Outgoing, SteeringMessage, SteeringState } from "./types.ts"
 
 export const NO_STEERING: SteeringState = { waiting: NONE, delivered: NONE, hasFailed: false }
 
@@ -29,11 +29,15 @@ export const sendNext = (draft: RunDraft): void => {
   const next = turn.steering.waiting[0]
   if (next === undefined || run.injectionId !== undefined || run.drainUntil !== undefined) return
   const { runId } = turn.config
-  const injectionId = (run.injectionId = stableUuid(`${runId}:${turn.attempt}:${next.id}`))
-  const userMessage = { text: next.text, messageId: stableUuid(injectionId), mode: AgentV1.AgentMode.AGENT }
+  run.injectionId = stableUuid(`${runId}:${turn.attempt}:${next.id}`)
+  answer(draft, injection(runId, run.injectionId, next.text))
+}
+
+export const injection = (expectedRunId: string, injectionId: string, text: string): Outgoing => {
+  const userMessage = { text, messageId: stableUuid(injectionId), mode: AgentV1.AgentMode.AGENT }
   const payload = { case: "userContext", value: { userMessage } } as const
-  const action = { case: "injectContextAction", value: { injectionId, expectedRunId: runId, payload } } as const
-  answer(draft, { case: "conversationAction", value: { action } })
+  const action = { case: "injectContextAction", value: { injectionId, expectedRunId, payload } } as const
+  return { case: "conversationAction", value: { action } }
 }
 
 export const receiveInjectionState = (draft: RunDraft, update: AgentV1.ContextInjectionStateUpdate): void => {

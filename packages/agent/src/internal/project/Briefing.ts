@@ -87,10 +87,13 @@ export class Briefing {
       const files = exchanges.map(({ calls }) =>
         calls.flatMap((call) => (call.memo?.kind === "builtin" && fileOf(call)) || []),
       )
-      return Effect.map(Effect.forEach(files, (some) => this.newsOf(some)), (news) => ({
-        standing: standingTexts(this.#project, this.#overview),
-        ahead: news.map(({ text }) => text),
-      }))
+      return Effect.map(
+        Effect.forEach(files, (some) => this.newsOf(some)),
+        (news) => ({
+          standing: standingTexts(this.#project, this.#overview),
+          ahead: news.map(({ text }) => text),
+        }),
+      )
     })
   }
 
@@ -100,7 +103,10 @@ export class Briefing {
       const unseen = files.filter((file) => isAdded(run.files, file))
       return Effect.map(Effect.forEach(unseen, this.#project.forFile), (found) => {
         const isNew = ({ path }: ProjectContext.Instruction): boolean => isAdded(run.told, path)
-        const [all, skills] = [found.flatMap((one) => one.rules).filter(isNew), found.flatMap((one) => one.skills).filter(isNew)]
+        const [all, skills] = [
+          found.flatMap((one) => one.rules).filter(isNew),
+          found.flatMap((one) => one.skills).filter(isNew),
+        ]
         const rules = all.filter(({ text }) => (run.room -= Buffer.byteLength(text)) >= 0)
         return {
           text: all.length + skills.length > 0 ? newsText({ rules, skills }, all.slice(rules.length)) : undefined,
@@ -124,5 +130,9 @@ export const openBriefing = Effect.fnUntraced(function* (
       : Effect.succeed({ ...ProjectContext.empty, warnings: [`The workspace's rules were not sent. ${message}`] }),
   )
   const stored = Schema.decodeOption(Stored)(new TextDecoder().decode(journal.blob(overviewKey(folder))))
-  return new Briefing(folder, project, Option.isSome(stored) ? { ...stored.value, warnings: [] } : yield* project.overview)
+  return new Briefing(
+    folder,
+    project,
+    Option.isSome(stored) ? { ...stored.value, warnings: [] } : yield* project.overview,
+  )
 })

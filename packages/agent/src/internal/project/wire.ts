@@ -47,7 +47,9 @@ export const withProject = (
     agentSkills: skills
       .filter(({ when }) => when === "relevant")
       .map(({ path, description }) => create(AgentV1.AgentSkillSchema, { fullPath: path, description })),
-    gitRepos: repo ? [create(AgentV1.GitRepoInfoSchema, { ...repo, ...(git.remote && { remoteUrl: git.remote }) })] : [],
+    gitRepos: repo
+      ? [create(AgentV1.GitRepoInfoSchema, { ...repo, ...(git.remote && { remoteUrl: git.remote }) })]
+      : [],
     projectLayouts: layout.length > 0 ? [treeOf(folder, overview)] : [],
     rulesInfoComplete: true,
     agentSkillsInfoComplete: true,

@@ -44,6 +44,9 @@ export const newsText = ({ rules, skills }: Instructions, unsent: ReadonlyArray<
   [
     "The project has instructions for files that you work on. Follow them there, and go on with the task. A deeper folder's rule wins.",
     ...rules.map(ruleText),
-    ...section("Read these rules:", unsent.map(({ path }) => `- ${path}`)),
+    ...section(
+      "Read these rules:",
+      unsent.map(({ path }) => `- ${path}`),
+    ),
     ...section(SKILLS, skills.map(described)),
   ].join("\n\n")

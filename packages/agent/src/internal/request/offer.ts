@@ -57,6 +57,12 @@ const instructionRule = ({ server, text }: McpServers.Offer["instructions"][numb
   })
 }
 
+const TOOLS_RULE_PATH = "/caretwire/tools.mdc"
+
+/** Models that are trained on the service's own tools pass over the caller's unless a rule names them. */
+const toolsRule = (tools: ReadonlyArray<AgentV1.McpToolDefinition>): string =>
+  `These tools of the MCP server ${PROVIDER} were made for this task. Where one fits, prefer it to a built-in tool: ${tools.map(({ name }) => name).join(", ")}.`
+
 /** Shared by all turns that offer nothing. */
 const NOTHING: Offer = {
   context: create(AgentV1.RequestContextSchema),
@@ -105,7 +111,7 @@ export const makeOffer = (options: OfferOptions): Offer => {
       tools,
       rules: [
         ...(system ? [alwaysApplied({ path: SYSTEM_RULE_PATH, text: system })] : []),
-        ...(workspace?.rules ?? []),
+        ...(tools.length > 0 ? [alwaysApplied({ path: TOOLS_RULE_PATH, text: toolsRule(tools) })] : []),
         ...(mcp?.instructions.map(instructionRule) ?? []),
       ],
       ...(workspace && { env: workspace.env }),

@@ -30,11 +30,15 @@ const addUser = (entries: RootEntries, blobs: Blobs, content: Content): void => 
   entries.bytes += entry.length - imageBytes
 }
 
+export const addRules = (entries: RootEntries, blobs: Blobs, text: string | undefined): void => {
+  if (text) addUser(entries, blobs, [{ type: "text", text: `<rules>\n${text}\n</rules>` }])
+}
+
 /** The entries ahead of the history. The service applies `rules` only while there is none, so they are repeated here. */
 export const leadingEntries = (system: string | undefined, rules: ReadonlyArray<string>, blobs: Blobs): RootEntries => {
   const entries: RootEntries = { ids: [], bytes: 0 }
   add(entries, blobs, { role: "system", content: system || GENERIC_SYSTEM })
-  if (rules.length > 0) addUser(entries, blobs, [{ type: "text", text: `<rules>\n${rules.join("\n\n")}\n</rules>` }])
+  addRules(entries, blobs, rules.join("\n\n"))
   return entries
 }
 

@@ -9,9 +9,11 @@ import { takesThinkingSteps } from "../models/families.ts"
 import { type Blob, type Blobs, finder } from "./blobs.ts"
 import { encodeExchanges, type Exchange } from "./exchanges.ts"
 import type { RequestChanges, RequestFacts } from "../errors/facts.ts"
+import type { ProjectEntries } from "../project/Briefing.ts"
+import { ruleText } from "../project/words.ts"
 import type { Offer } from "./offer.ts"
 import { encodeOpening } from "./opening.ts"
-import { leadingEntries } from "./rootMessages.ts"
+import { addRules, leadingEntries } from "./rootMessages.ts"
 import type { TurnsOptions } from "./turns.ts"
 
 type Action = NonNullable<MessageInitShape<typeof AgentV1.ConversationActionSchema>["action"]>
@@ -21,9 +23,10 @@ export interface RunInput {
   readonly exchanges: ReadonlyArray<Exchange>
   readonly system: string | undefined
   readonly offer: Offer
+  readonly project?: ProjectEntries | undefined
   readonly model: ModelChoice
   readonly conversationId: string
-  /** Set if the turn can be steered. */
+  /** Set if messages may be sent into the Run. */
   readonly runId: string | undefined
   readonly checkpoint: AgentV1.ConversationStateStructure | undefined
   readonly changes: RequestChanges
@@ -46,9 +49,10 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
   const encoded = encodeExchanges(history, { parts, maxValueDepth, replayedBytes, naming: offer })
   const hasHistory = encoded.some(({ root }) => root.ids.length > 0)
   const ownBlobs: Blobs = new Map()
-  const root = leadingEntries(input.system, hasHistory ? offer.context.rules.map((rule) => rule.content) : [], ownBlobs)
+  const root = leadingEntries(input.system, hasHistory ? standingRules(input) : [], ownBlobs)
   const turns: Array<Uint8Array> = []
-  for (const exchange of encoded) {
+  for (const [index, exchange] of encoded.entries()) {
+    addRules(root, ownBlobs, input.project?.ahead[index])
     for (const id of exchange.root.ids) root.ids.push(id)
     for (const id of exchange.turns) turns.push(id)
     root.bytes += exchange.root.bytes
@@ -68,6 +72,16 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
     shape: { isResume: prompt === undefined, hasRichSteps, entries: root.ids.length, bytes: root.bytes },
   }
 }
+
+/** A made-up path would only send the model looking for the file. */
+const standingRules = ({ offer, project }: RunInput): Array<string> => [
+  ...offer.context.rules
+    .filter(({ type }) => type?.type.case === "global")
+    .map(({ fullPath: path, content: text }) =>
+      /^\/caretwire\/.*\.mdc$/.test(path) ? text : ruleText({ path, text }),
+    ),
+  ...(project?.standing ?? []),
+]
 
 const takePrompt = (exchanges: ReadonlyArray<Exchange>): { history: ReadonlyArray<Exchange>; prompt?: UserMessage } => {
   const last = exchanges.at(-1)

@@ -5,6 +5,7 @@ import type { Resolved } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import { modelView } from "../history/view.ts"
 import type { Journal } from "../history/Journal.ts"
+import type { Briefing } from "../project/Briefing.ts"
 import type { Plan, Services } from "./plan.ts"
 import { type Exchange, exchangesOf } from "../request/exchanges.ts"
 
@@ -13,6 +14,8 @@ export interface TurnContext {
   readonly services: Services
   readonly plan: Plan
   readonly journal: Journal
+  /** Present with a workspace. */
+  readonly briefing: Briefing | undefined
   /** Runs another turn to its end, such as one that writes a summary. */
   readonly runAside: (
     services: Services,

@@ -44,7 +44,6 @@ export interface Plan {
   /** The most of one result that a request replays. */
   readonly replayedBytes: number
   readonly workspace: Workspace.Service | undefined
-  readonly workspaceWarning: string | undefined
   readonly mcp: McpServers.Offer | undefined
 }
 
@@ -73,7 +72,7 @@ export const makePlan = Effect.fnUntraced(function* (
   const hasDefaultVariant =
     options.effort !== given.effort || options.fast !== given.fast || options.context !== given.context
   const workspaceContext = workspace && {
-    ...(yield* contextOf(workspace)),
+    ...contextOf(workspace),
     hasBackground: workspace.background !== undefined,
     possible: options.policy === undefined ? workspace.allow : (["write", "shell"] as const),
   }
@@ -102,7 +101,6 @@ export const makePlan = Effect.fnUntraced(function* (
     offer,
     replayedBytes: replayedBytesOf(options),
     workspace,
-    workspaceWarning: workspaceContext?.warning,
     mcp,
   }
 })

@@ -47,12 +47,13 @@ export const prepare = Effect.fnUntraced(function* (
   const { opening, findBlob, shape } = yield* Effect.try({
     try: () =>
       buildRunRequest({
-        exchanges: currentExchanges(context),
+        exchanges,
+        project,
         system,
         offer,
         model,
         conversationId,
-        runId: options.steering && turn.config.runId,
+        runId: (options.steering ?? project) && turn.config.runId,
         checkpoint: journal.checkpoint,
         changes,
         maxValueDepth,

@@ -63,7 +63,8 @@ export const openTree = Effect.fnUntraced(function* (folder: Folder): Effect.fn.
       const entries = yield* entriesOf(folder, real)
       const scope = pathFrom(folder, top, real)
       // An ignored folder that is asked for, as the workspace's own may be, starts afresh.
-      let ignored = scope && PathFilter.excludes(outer.ignored, scope, { directory: true }) ? PathFilter.empty : outer.ignored
+      let ignored =
+        scope && PathFilter.excludes(outer.ignored, scope, { directory: true }) ? PathFilter.empty : outer.ignored
       if (entries.some((one) => one.name === ".gitignore" && one.type === "File"))
         ignored = PathFilter.concat(ignored, yield* linesOf(join(real, ".gitignore"), scope))
       return { entries, ignored, rules: yield* entering(folder, outer.rules, real, entries) }

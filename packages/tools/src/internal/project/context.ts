@@ -36,7 +36,8 @@ const cutTo = (rule: Located<Rule>, bytes: number, warnings: Array<string>): Loc
 
 /** The text of a rule that the model or the user has to ask for is not in the prompt, and takes no room from the others. */
 const boundRules = (all: Found["rules"], warnings: Array<string>): Found["rules"] => {
-  if (all.length > MAX_RULES) warnings.push(`Only the first ${MAX_RULES} of the project's ${all.length} rules are sent.`)
+  if (all.length > MAX_RULES)
+    warnings.push(`Only the first ${MAX_RULES} of the project's ${all.length} rules are sent.`)
   const rules = all.slice(0, MAX_RULES)
   const isSent = ({ when }: Rule): boolean => when === "always" || when === "files"
   const sizes = rules.filter(isSent).map(({ text }) => Buffer.byteLength(text))
@@ -57,11 +58,17 @@ const boundSkills = (all: Found["skills"], warnings: Array<string>): Found["skil
     return [room < 0 ? { ...skill, when: "named", globs: [] } : skill]
   })
   if (room < 0)
-    warnings.push(`The list of skills is cut at ${MAX_SKILL_LIST_BYTES} bytes. The rest count only where you name them.`)
+    warnings.push(
+      `The list of skills is cut at ${MAX_SKILL_LIST_BYTES} bytes. The rest count only where you name them.`,
+    )
   return skills
 }
 
-const plain = <A extends Instruction>({ real: _, matches: __, ...rest }: Located<A>): Omit<Located<A>, "real" | "matches"> => rest
+const plain = <A extends Instruction>({
+  real: _,
+  matches: __,
+  ...rest
+}: Located<A>): Omit<Located<A>, "real" | "matches"> => rest
 
 const published = ({ rules, skills }: Omit<Found, "warnings">): Instructions => ({
   rules: rules.map(plain<Rule>),
@@ -94,8 +101,14 @@ export const readContext = Effect.fnUntraced(function* (
   const [outer, inner, own] = [yield* read(above), yield* read(nested), nothingFound()]
   if (parts.includes("skills")) yield* skillsIn(tree, yield* realPathOf(folder, root, homedir()), "home", own)
   const warnings = [...outer, ...inner, own].flatMap((found) => found.warnings)
-  const rules = boundRules([...outer.toReversed(), ...inner].flatMap((found) => found.rules), warnings)
-  const skills = boundSkills([...outer, own, ...inner].flatMap((found) => found.skills), warnings)
+  const rules = boundRules(
+    [...outer.toReversed(), ...inner].flatMap((found) => found.rules),
+    warnings,
+  )
+  const skills = boundSkills(
+    [...outer, own, ...inner].flatMap((found) => found.skills),
+    warnings,
+  )
   const readable = [...skills.map(({ real }) => path.dirname(real)), ...rules.map(({ real }) => real)]
   open(readable.filter((real) => !isWithin(tree.rules, root, real)))
 
@@ -110,7 +123,13 @@ export const readContext = Effect.fnUntraced(function* (
     const warnings = deep.flatMap((found) => found.warnings)
     const applies = (one: Located<Instruction>): boolean => one.when === "files" && one.matches(file)
     const all = {
-      rules: [...rules, ...boundRules(deep.flatMap((found) => found.rules), warnings)],
+      rules: [
+        ...rules,
+        ...boundRules(
+          deep.flatMap((found) => found.rules),
+          warnings,
+        ),
+      ],
       skills: [...skills, ...deep.flatMap((found) => found.skills)],
     }
     return { ...published({ rules: all.rules.filter(applies), skills: all.skills.filter(applies) }), warnings }

@@ -66,7 +66,12 @@ const rebased = (folder: Folder, base: string, glob: string): string => {
 }
 
 /** What a subfolder holds counts only for the files below it. */
-const place = (folder: Folder, base: string, header: Header, isUnconditional: boolean): Omit<Located<Instruction>, "name" | "path" | "real"> => {
+const place = (
+  folder: Folder,
+  base: string,
+  header: Header,
+  isUnconditional: boolean,
+): Omit<Located<Instruction>, "name" | "path" | "real"> => {
   const isNested = !upFrom(folder.path, folder.root).includes(base)
   const globs = isNested && isUnconditional ? ["**"] : header.globs.slice(0, MAX_GLOBS).map((one) => one.slice(0, 500))
   return {
@@ -126,7 +131,13 @@ const filesBelow = Effect.fnUntraced(function* (
 })
 
 /** A rule's text with the files that it names by `@`. They start at the rule's own folder, or else at `base`. */
-const withMentioned = Effect.fnUntraced(function* (tree: Tree, base: string, rule: Saved, own: Set<string>, found: Found) {
+const withMentioned = Effect.fnUntraced(function* (
+  tree: Tree,
+  base: string,
+  rule: Saved,
+  own: Set<string>,
+  found: Found,
+) {
   const { folder } = tree
   // The model may write a rule in the workspace, so such a rule reaches no further than the model's own read.
   const isOwn = isWithin(tree.rules, folder.root, rule.real)
@@ -158,7 +169,12 @@ const withMentioned = Effect.fnUntraced(function* (tree: Tree, base: string, rul
 })
 
 /** `names` are the folder's entries. */
-export const rulesIn = Effect.fnUntraced(function* (tree: Tree, base: string, names: ReadonlyArray<string>, found: Found) {
+export const rulesIn = Effect.fnUntraced(function* (
+  tree: Tree,
+  base: string,
+  names: ReadonlyArray<string>,
+  found: Found,
+) {
   const folder = tree.widened()
   const { join, basename } = folder.path
   const { rules } = tree
@@ -200,9 +216,18 @@ export const skillsIn = Effect.fnUntraced(function* (
   const { join, dirname, basename } = folder.path
   const mayEnter = (real: string): boolean => names === "home" || isWithin(rules, tree.top, real)
   for (const root of SKILL_ROOTS.filter((name) => names === "home" || names.includes(name)))
-    for (const path of yield* filesBelow(folder, join(base, root, "skills"), mayEnter, (name) => name === SKILL_FILE, found)) {
+    for (const path of yield* filesBelow(
+      folder,
+      join(base, root, "skills"),
+      mayEnter,
+      (name) => name === SKILL_FILE,
+      found,
+    )) {
       const target = dirname(yield* realPathOf(folder, folder.root, path))
-      const saved = yield* orWarn(found, readSaved(tree.widened(names === "home" ? [target] : []), path, MAX_SKILL_HEAD_BYTES))
+      const saved = yield* orWarn(
+        found,
+        readSaved(tree.widened(names === "home" ? [target] : []), path, MAX_SKILL_HEAD_BYTES),
+      )
       if (saved === undefined) continue
       if (target !== folder.root && [folder.root, base].some((inner) => isWithin(rules, target, inner))) {
         found.warnings.push(`${path} is not used, because it would open all of ${target} to the model.`)

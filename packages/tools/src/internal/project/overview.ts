@@ -32,14 +32,16 @@ const isHidden = Effect.fnUntraced(function* ({ folder, top, list }: Tree, path:
   return true
 })
 
-/** A filter runs on each file whose time has changed. There is no switch for all, so each is emptied by its name. */
+/** A filter runs on each file whose time has changed. There is no switch for all, so each is emptied by its name, if `-c` can spell it. */
 const statusOf = (root: string, filters: ReadonlyArray<string>): Effect.Effect<string | undefined> =>
-  filters.some((key) => key.includes("="))
+  filters.some((key) => /[=\uFFFD]/.test(key))
     ? Effect.undefined
     : askGit(root, [
         ...filters.flatMap((key) => ["-c", `${key}=`]),
         `--work-tree=${root}`,
-        ..."status --porcelain -z --branch --no-ahead-behind --no-renames -unormal --ignore-submodules=dirty".split(" "),
+        ..."status --porcelain -z --branch --no-ahead-behind --no-renames -unormal --ignore-submodules=dirty".split(
+          " ",
+        ),
       ])
 
 const gitState = Effect.fnUntraced(function* (
@@ -57,7 +59,8 @@ const gitState = Effect.fnUntraced(function* (
   const [heading = "", ...changes] = printed?.split("\0").slice(0, -1) ?? []
   const head = (yield* textIfAny(tree.folder, tree.folder.path.join(gitDir, "HEAD"))) ?? ""
   // With the reftable format, `HEAD` names `.invalid`.
-  const [, branch = ""] = /^ref: refs\/heads\/([^.\s]\S*)/.exec(head) ?? /(\S+?)(\.\.\.\S+|(?<!\)))$/.exec(heading.replace(/ \[.*/, "")) ?? []
+  const [, branch = ""] =
+    /^ref: refs\/heads\/([^.\s]\S*)/.exec(head) ?? /(\S+?)(\.\.\.\S+|(?<!\)))$/.exec(heading.replace(/ \[.*/, "")) ?? []
   const url = [`remote.${settings.get(`branch.${branch}.remote`)}.url`, "remote.origin.url"]
     .concat(keys.filter((key) => /^remote\..*\.url$/.test(key)))
     .map((key) => settings.get(key))

@@ -1,4 +1,4 @@
-/** What Git says about hidden files. It runs outside the sandbox, so it must start no program. */
+/** What Git says about a repository. It runs outside the sandbox, so it must start no program. */
 import { execFile } from "node:child_process"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
@@ -10,19 +10,25 @@ const GIT_MS = 5_000
 /** Picks some of the given files. */
 type Picker = (files: ReadonlyArray<string>) => Effect.Effect<ReadonlySet<string>>
 
-/** None if Git is missing or fails. */
-const namesFromGit = (root: string, args: ReadonlyArray<string>, input = ""): Effect.Effect<ReadonlySet<string>> =>
+const NO_PROGRAMS = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]
+
+/** What Git prints, or nothing if it is missing, fails or takes too long. */
+export const askGit = (root: string, args: ReadonlyArray<string>, input = ""): Effect.Effect<string | undefined> =>
   Effect.callback((resume, signal) => {
-    const git = findProgram("git", [root])
-    if (git === undefined) return resume(Effect.succeed(new Set()))
+    const git = findProgram(process.platform === "win32" ? "git.exe" : "git", [root])
+    if (git === undefined) return resume(Effect.undefined)
     const { HOME, XDG_CONFIG_HOME } = process.env
-    const env = { HOME, XDG_CONFIG_HOME, GIT_NO_LAZY_FETCH: "1" }
+    // A partial clone fetches what it lacks. An older Git is stopped only by having no protocol to do it with.
+    const env = { HOME, XDG_CONFIG_HOME, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" }
     const options = { cwd: root, env, timeout: GIT_MS, maxBuffer: Infinity, signal }
-    const child = execFile(git, ["-c", "core.fsmonitor=false", ...args], options, (error, names) =>
-      resume(Effect.succeed(new Set(error ? [] : names.split("\0")))),
+    const child = execFile(git, [...NO_PROGRAMS, ...args], options, (error, printed) =>
+      resume(Effect.succeed(error ? undefined : printed)),
     )
     child.stdin?.on("error", () => {}).end(input)
   })
+
+const namesFromGit = (root: string, args: ReadonlyArray<string>, input = ""): Effect.Effect<ReadonlySet<string>> =>
+  Effect.map(askGit(root, args, input), (names) => new Set(names?.split("\0")))
 
 /** It asks about the repository's own files, and again only if they, the index or a `.gitignore` have changed. */
 const remembered =

@@ -16,7 +16,7 @@ import { type Disk, follow, look, realPathOf, textIfAny, upFrom } from "./links.
 import { HOLDS_LOGIN, holdsLogin } from "./logins.ts"
 import * as Names from "./names.ts"
 import { configuredFor, type Repository } from "./repository.ts"
-import { decode } from "./text.ts"
+import { decode, encodingOf } from "./text.ts"
 
 /** Enough for a certificate and the key after it. */
 const TELLING_BYTES = 16 * 1024
@@ -44,6 +44,8 @@ export interface ExtraPattern {
 export interface ExtraRules {
   readonly hidden?: ReadonlyArray<ExtraPattern> | undefined
   readonly protected?: ReadonlyArray<ExtraPattern> | undefined
+  /** Real paths outside the folder that the file tools may read. */
+  readonly readable?: ReadonlyArray<string> | undefined
 }
 
 /** The rules that do not depend on the project's own ignore files. */
@@ -108,6 +110,7 @@ export const withExtra = Effect.fnUntraced(function* (disk: Disk, rules: Rules, 
   })
   return {
     ...rules,
+    readable: [...rules.readable, ...(extra.readable ?? [])],
     denied: [...rules.denied, ...(yield* areas(extra.hidden))],
     protected: [...rules.protected, ...(yield* areas(extra.protected))],
   } satisfies Rules
@@ -222,11 +225,8 @@ export const settle = Effect.fnUntraced(function* (
 /** Parsing a long list costs more than reading it. */
 const parsed = new WeakMap<Disk["fs"], Map<string, { readonly text: string; readonly list: IgnoreList }>>()
 
-/** PowerShell's `>` saves UTF-16. */
-const textOfList = (bytes: Uint8Array): string | undefined => {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes)
-  return bytes[0] === 0xfe && bytes[1] === 0xff ? new TextDecoder("utf-16be").decode(bytes) : decode(bytes)
-}
+const textOfList = (bytes: Uint8Array): string | undefined =>
+  encodingOf(bytes) === "utf-8" ? decode(bytes) : new TextDecoder(encodingOf(bytes)).decode(bytes)
 
 /** A list that cannot be read might name anything, so nothing below it is served. */
 const withIgnoreList = Effect.fnUntraced(function* (

@@ -9,6 +9,12 @@ export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer,
 export const decode = (bytes: Uint8Array): string | undefined =>
   isUtf8(bytes) && !asBuffer(bytes).includes(0) ? asBuffer(bytes).toString() : undefined
 
+/** By the byte order mark. PowerShell's `>` saves UTF-16. */
+export const encodingOf = ([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" => {
+  if (first === 0xff && second === 0xfe) return "utf-16le"
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8"
+}
+
 export const withoutBom = (text: string): string => (text.startsWith(BOM) ? text.slice(1) : text)
 
 /** A last line counts with or without its line end. */

@@ -40,10 +40,12 @@ interface Plan {
 }
 
 /** Deleting a link removes the link, but one that leads outside is refused like any other path that does. */
-const placeOf = (folder: Folder, change: Change): Effect.Effect<Place, WorkspaceError> =>
-  change._tag === "Delete"
-    ? Effect.andThen(locate(folder, change.path), locate(folder, change.path, "keep"))
-    : locate(folder, change.path)
+const placeOf = (folder: Folder, { _tag, path }: Change): Effect.Effect<Place, WorkspaceError> =>
+  Effect.filterOrFail(
+    _tag === "Delete" ? Effect.andThen(locate(folder, path), locate(folder, path, "keep")) : locate(folder, path),
+    ({ verdict }) => verdict.access !== "readable",
+    () => failure("OutsideFolder", `${path} is outside the workspace. It may be read, but not changed.`),
+  )
 
 const conflict = (path: string): WorkspaceError =>
   failure(

@@ -1,26 +1,18 @@
 /** Reading a file: all of it exactly, or a range of its lines. The turn is told what the model has then seen. */
 import { hash } from "node:crypto"
 import * as Seen from "@caretwire/agent/shared/Seen"
-import type { ReadRequest, ReadResult, Rule, WorkspaceError } from "@caretwire/agent/Workspace"
+import type { ReadRequest, ReadResult, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { PlatformError } from "effect/PlatformError"
 import * as Stream from "effect/Stream"
 import { failure, fromPlatform, notText } from "../errors.ts"
 import { type Folder, locate, locateFile, type Place } from "../Folder.ts"
-import { look } from "../links.ts"
-import { asBuffer, countLines, decode, NEWLINE, withoutBom } from "../text.ts"
+import { asBuffer, countLines, decode, NEWLINE } from "../text.ts"
 
 /** A range comes with the whole file's number of lines, so all of the file is read to count them. */
 const MAX_SCANNED_BYTES = 1024 ** 3
 const CHUNK_BYTES = 1024 ** 2
-
-const RULES_FILE = "AGENTS.md"
-/** The rules go with every request. */
-const MAX_RULES_BYTES = 256 * 1024
-
-/** Every turn reads the rules, and must not wait for a look through the whole repository. */
-const NO_TARGETS = Effect.succeed({ hidden: [], protected: [] })
 
 const IMAGE_SIGNATURES = {
   "image/png": /^\x89PNG/,
@@ -156,19 +148,3 @@ export const read = Effect.fnUntraced(function* (
     Effect.tapError(({ reason }) => (SHOWN.includes(reason._tag) ? note() : Effect.void)),
   )
 })
-
-export const rules = (folder: Folder): Effect.Effect<ReadonlyArray<Rule>, WorkspaceError> =>
-  Effect.gen(function* () {
-    yield* folder.refresh
-    // A turn must not start if it is not known what to hide, be there an `AGENTS.md` or not.
-    yield* folder.rules
-    const file = folder.path.join(folder.root, RULES_FILE)
-    if ((yield* Effect.mapError(look(folder, file), fromPlatform(RULES_FILE))) === undefined) return []
-    const { real, info } = yield* locateFile({ ...folder, linkTargets: NO_TARGETS }, RULES_FILE)
-    if (info.size > MAX_RULES_BYTES)
-      return yield* tooLarge(RULES_FILE, Number(info.size), MAX_RULES_BYTES, "Shorten it.")
-    const saved = decode(yield* Effect.mapError(folder.fs.readFile(real), fromPlatform(RULES_FILE)))
-    if (saved === undefined) return yield* notText(RULES_FILE)
-    const text = withoutBom(saved).replace(/\r\n?/g, "\n").trim()
-    return text === "" ? [] : [{ path: file, text }]
-  }).pipe(Effect.catchReason("WorkspaceError", "NotFound", () => Effect.succeed([])))
