@@ -44,6 +44,8 @@ export const prepare = Effect.fnUntraced(function* (
   )
   const id = model.listedId
   const { conversationId, hasWorked } = journal.bind(token.account, digest(JSON.stringify([system ?? "", id])))
+  const exchanges = currentExchanges(context)
+  const project = context.briefing && (yield* context.briefing.entriesFor(journal, exchanges))
   const { opening, findBlob, shape } = yield* Effect.try({
     try: () =>
       buildRunRequest({
