@@ -127,7 +127,7 @@ it.effect("refuses a duration of Steps that it cannot read", () =>
 
 it.effect("puts the default system prompt in front of a step's own", () =>
   Effect.map(Effect.andThen(step({ messages: [Message.user("hi")], system: "Own" }), runs), ([{ rules }]) =>
-    expect(rules).toEqual(["Default\n\nOwn"]),
+    expect(rules).toEqual(["Default\n\nOwn", expect.stringMatching(/prefer it to a built-in tool: work\.$/)]),
   ).pipe(simulated([], { defaults: { system: "Default" } })),
 )
 

@@ -57,7 +57,10 @@ it.effect("carries images in a prompt and in a result intact, and the system pro
       ["image/png", 1, 0, 255],
       ["image/png", 2, 0, 255],
     ])
-    expect([rules, history]).toEqual([["Be brief"], [{ role: "system", content: "Be brief" }]])
+    expect([rules, history]).toEqual([
+      ["Be brief", expect.stringMatching(/tool: work\.$/)],
+      [{ role: "system", content: "Be brief" }],
+    ])
   }).pipe(simulated([{ steps: [call("a")] }])),
 )
 

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path"
 import * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, FileSystem } from "effect"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished, vi } from "vitest"
 import { dice, open } from "./support.ts"
 
 const SEEDS = process.env.FULL ? 400 : 12
@@ -78,7 +78,10 @@ it("reads and changes nothing outside the folder, whatever the paths and links",
 
     const before = snapshot(base, root)
     const touched = []
-    const workspace = await LocalWorkspace.make({ root }).pipe(
+    // What the user's own home folder holds is read on purpose, and is not this test's matter.
+    vi.stubEnv("HOME", join(base, "home"))
+    onTestFinished(() => void vi.unstubAllEnvs())
+    const workspace = await LocalWorkspace.make({ root, send: ["rules", "git", "layout"] }).pipe(
       Effect.updateService(FileSystem.FileSystem, (fs) => watching(fs, root, touched)),
       Effect.provide(NodeServices.layer),
       Effect.runPromise,

@@ -57,7 +57,7 @@ const instructionRule = ({ server, text }: McpServers.Offer["instructions"][numb
   })
 }
 
-const TOOLS_RULE_PATH = "/caretwire/tools.mdc"
+export const TOOLS_RULE_PATH = "/caretwire/tools.mdc"
 
 /** Models that are trained on the service's own tools pass over the caller's unless a rule names them. */
 const toolsRule = (tools: ReadonlyArray<AgentV1.McpToolDefinition>): string =>

@@ -11,7 +11,7 @@ import { encodeExchanges, type Exchange } from "./exchanges.ts"
 import type { RequestChanges, RequestFacts } from "../errors/facts.ts"
 import type { ProjectEntries } from "../project/Briefing.ts"
 import { ruleText } from "../project/words.ts"
-import type { Offer } from "./offer.ts"
+import { type Offer, TOOLS_RULE_PATH } from "./offer.ts"
 import { encodeOpening } from "./opening.ts"
 import { addRules, leadingEntries } from "./rootMessages.ts"
 import type { TurnsOptions } from "./turns.ts"
@@ -77,6 +77,8 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
 const standingRules = ({ offer, project }: RunInput): Array<string> => [
   ...offer.context.rules
     .filter(({ type }) => type?.type.case === "global")
+    // Without a workspace no built-in tool competes with the caller's, so naming them is not worth an entry.
+    .filter(({ fullPath }) => project !== undefined || fullPath !== TOOLS_RULE_PATH)
     .map(({ fullPath: path, content: text }) =>
       /^\/caretwire\/.*\.mdc$/.test(path) ? text : ruleText({ path, text }),
     ),
