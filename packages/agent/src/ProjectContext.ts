@@ -3,7 +3,6 @@
  * workspace gives as its `rules`.
  */
 import * as Effect from "effect/Effect"
-import type { Service, WorkspaceError } from "./Workspace.ts"
 
 /** A rule or a skill. */
 export interface Instruction {
@@ -86,7 +85,9 @@ export const empty: ProjectContext = {
  * })
  * ```
  */
-export const read = (workspace: Pick<Service, "rules">): Effect.Effect<ProjectContext, WorkspaceError> =>
+export const read = <E>(workspace: {
+  readonly rules: Effect.Effect<ProjectContext | ReadonlyArray<Pick<Rule, "path" | "text">>, E>
+}): Effect.Effect<ProjectContext, E> =>
   Effect.map(workspace.rules, (given) =>
     "overview" in given
       ? given

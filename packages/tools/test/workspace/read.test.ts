@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, truncateSync } from "node:fs"
+import { symlinkSync, truncateSync } from "node:fs"
 import * as NodeWorkspace from "@caretwire/tools/NodeWorkspace"
 import { Effect } from "effect"
 import { describe, expect, it } from "vitest"

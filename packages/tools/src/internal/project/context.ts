@@ -64,15 +64,17 @@ const boundSkills = (all: Found["skills"], warnings: Array<string>): Found["skil
   return skills
 }
 
-const plain = <A extends Instruction>({
-  real: _,
-  matches: __,
-  ...rest
-}: Located<A>): Omit<Located<A>, "real" | "matches"> => rest
+const plain = ({ name, path, when, globs, description }: Instruction): Instruction => ({
+  name,
+  path,
+  when,
+  globs,
+  description,
+})
 
 const published = ({ rules, skills }: Omit<Found, "warnings">): Instructions => ({
-  rules: rules.map(plain<Rule>),
-  skills: skills.map(plain<Instruction>),
+  rules: rules.map((rule) => ({ ...plain(rule), text: rule.text })),
+  skills: skills.map(plain),
 })
 
 /** `open` is told the places outside the workspace that the model must be able to read. */
