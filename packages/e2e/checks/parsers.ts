@@ -237,7 +237,7 @@ export const parsers = {
     ],
     parse: async (bytes, dice) => {
       const read = await run(readDocument(Stream.fromIterable(halves(bytes, dice)), "fuzz"))
-      const whole = await run(Effect.orDie(UserJson.decode(WholeExport, "fuzz", String(bytes))))
+      const whole = await run(Effect.orDie(UserJson.decode(WholeExport, "fuzz", new TextDecoder().decode(bytes))))
       assert.deepEqual({ name: read.name, messages: read.messages }, whole)
     },
     error: tagged("AgentError"),
