@@ -228,12 +228,21 @@ catalogs:
     effect:
       specifier: 4.2.1
       version: 4.2.1
+    fast-string-width:
+      specifier: 3.0.2
+      version: 3.0.2
+    fast-wrap-ansi:
+      specifier: 0.2.4
+      version: 0.2.4
     jsonc-parser:
       specifier: 3.3.1
       version: 3.3.1
     lru-cache:
       specifier: 11.6.8
       version: 11.6.8
+    marked:
+      specifier: 18.4.4
+      version: 18.4.4
     open:
       specifier: 11.0.4
       version: 11.0.4
@@ -269,12 +278,21 @@ importers:
       dotenv:
         specifier: 18.0.10
         version: 18.0.10
+      fast-string-width:
+        specifier: 3.0.2
+        version: 3.0.2
+      fast-wrap-ansi:
+        specifier: 0.2.4
+        version: 0.2.4
       jsonc-parser:
         specifier: 3.3.1
         version: 3.3.1
       lru-cache:
         specifier: 11.6.8
         version: 11.6.8
+      marked:
+        specifier: 18.4.4
+        version: 18.4.4
       open:
         specifier: 11.0.4
         version: 11.0.4
@@ -456,6 +474,15 @@ importers:
       '@effect/platform-node':
         specifier: 'catalog:'
         version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
+      fast-string-width:
+        specifier: 'catalog:'
+        version: 3.0.2
+      fast-wrap-ansi:
+        specifier: 'catalog:'
+        version: 0.2.4
+      marked:
+        specifier: 'catalog:'
+        version: 18.4.4
       open:
         specifier: 'catalog:'
         version: 11.0.4
@@ -1807,6 +1834,15 @@ packages:
   fast-sha256@1.3.0:
     resolution: {integrity: sha512-n11RGP/lrWEFI/bWdygLxhI+pVeo1ZYIVwvvPkW7azl/rOy+F3HYRZ2K5zeE9mmkhQppyv9sQFx0JM9UabnpPQ==}
 
+  fast-string-truncated-width@3.0.3:
+    resolution: {integrity: sha512-0jjjIEL6+0jag3l2XWWizO64/aZVtpiGE3t0Zgqxv0DPuxiMjvB3M24fCyhZUO4KomJQPj3LTSUnDP3GpdwC0g==}
+
+  fast-string-width@3.0.2:
+    resolution: {integrity: sha512-gX8LrtNEI5hq8DVUfRQMbr5lpaS4nMIWV+7XEbXk2b8kiQIizgnlr12B4dA3ZEx3308ze0O4Q1R+cHts8kyUJg==}
+
+  fast-wrap-ansi@0.2.4:
+    resolution: {integrity: sha512-JOeD2reFcbgF7Qz7OXH6wZ+BQUGGJYvMBjYl6wGJHhAe2sLahOawXXMYdoV37pGZnjp/RY5d5XFijOgO20CWMw==}
+
   fdir@6.5.0:
     resolution: {integrity: sha512-tIbYtZbucOs0BRGqPJkshJUYdL+SDH7dVM8gjy+ERp3WAUjLEFJE+02kanyHtwjWOnwrKYBiwAmM0p4kLJAnXg==}
     engines: {node: '>=12.0.0'}
@@ -2018,6 +2054,11 @@ packages:
 
   marked@18.0.11:
     resolution: {integrity: sha512-HnslJfsZkRPBDJRHvVtAaWlZHEpSu7u8LgQuJCELjRKuWR+hpq4A7sLq3p8HaI9ypVoXDXxV34CsQJEe1+J5Aw==}
+    engines: {node: '>= 20'}
+    hasBin: true
+
+  marked@18.4.4:
+    resolution: {integrity: sha512-ckL5Z3LCJOwBqkBvc8CyXeLTQEuudO3UPs7aqAt//ffRQX8vsX/T5aIHmyl4ppMXUwQbZCRzGCQVtlYRgPbGkA==}
     engines: {node: '>= 20'}
     hasBin: true
 
@@ -3452,6 +3493,16 @@ snapshots:
 
   fast-sha256@1.3.0: {}
 
+  fast-string-truncated-width@3.0.3: {}
+
+  fast-string-width@3.0.2:
+    dependencies:
+      fast-string-truncated-width: 3.0.3
+
+  fast-wrap-ansi@0.2.4:
+    dependencies:
+      fast-string-width: 3.0.2
+
   fdir@6.5.0(picomatch@4.0.7):
     optionalDependencies:
       picomatch: 4.0.7
@@ -3640,6 +3691,8 @@ snapshots:
       marked: 18.0.11
 
   marked@18.0.11: {}
+
+  marked@18.4.4: {}
 
   minimatch@11.0.9:
     dependencies:

@@ -21,8 +21,11 @@ catalog:
   ai-6: npm:ai@6.0.347
   dotenv: 18.0.10
   effect: 4.2.1
+  fast-string-width: 3.0.2
+  fast-wrap-ansi: 0.2.4
   jsonc-parser: 3.3.1
   lru-cache: 11.6.8
+  marked: 18.4.4
   open: 11.0.4
   openai: 7.79.0
   re2js: 2.10.0

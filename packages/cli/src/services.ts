@@ -12,12 +12,18 @@ import { type Failure, misuse } from "./failures.ts"
 import { readText } from "./files.ts"
 import { warn } from "./output/print.ts"
 
-export const settingsOf = (args: Invocation): Turn.Settings => ({
+export const modelOf = (
+  args: Invocation,
+): Pick<Turn.Settings, "model" | "effort" | "fast" | "maxMode" | "context"> => ({
   model: args.text("model") ?? process.env["CURSOR_MODEL"]?.trim(),
   effort: parseEffort(args.choice("effort")),
   fast: args.has("fast") || undefined,
   maxMode: args.has("max-mode") || undefined,
   context: args.text("context"),
+})
+
+export const settingsOf = (args: Invocation): Turn.Settings => ({
+  ...modelOf(args),
   system: args.text("system"),
   retries: args.number("retries"),
   deadlines: { turn: args.number("timeout"), idle: args.number("idle-timeout") },
@@ -28,6 +34,9 @@ export const compactionOf = (args: Invocation, isDefault: boolean): Effect.Effec
   args.has("compact") && args.has("no-compact")
     ? Effect.fail(misuse("--compact cannot go with --no-compact."))
     : Effect.succeed(args.has("compact") || (isDefault && !args.has("no-compact")))
+
+export const databaseUrlOf = (args: Invocation): string | undefined =>
+  args.text("database-url") ?? process.env["CARETWIRE_DATABASE_URL"]?.trim()
 
 const postgres = (url: string): Effect.Effect<NodeAgent.Options["stores"], AgentError> =>
   Effect.tryPromise({
@@ -57,7 +66,7 @@ const optionsOf = Effect.fnUntraced(function* (
   const caFile = args.text("ca")
   const ca = caFile === undefined ? undefined : yield* readText(caFile)
   if (ca?.includes("-----BEGIN") === false) return yield* misuse(`${caFile} holds no certificate in PEM form.`)
-  const databaseUrl = args.text("database-url") ?? process.env["CARETWIRE_DATABASE_URL"]?.trim()
+  const databaseUrl = databaseUrlOf(args)
   return {
     baseUrl: args.text("base-url"),
     runUrl: args.text("run-url"),

@@ -1,8 +1,15 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import * as NodeWorkspace from "@caretwire/tools/NodeWorkspace"
 import * as Permissions from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished } from "vitest"
+import { complete } from "../src/chat/complete.ts"
 import { readLine } from "../src/chat/slash.ts"
-import { makeConsent, readAnswer } from "../src/terminal/consent.ts"
+import { isLateAnswer, makeConsent, readAnswer } from "../src/terminal/consent.ts"
+import { Draft } from "../src/terminal/Draft.ts"
+import { layout } from "../src/terminal/layout.ts"
 import { Pastes } from "../src/terminal/Pastes.ts"
 
 it.each([
@@ -16,11 +23,57 @@ it.each([
   ["/exit\nis what I typed", { _tag: "Prompt" }],
 ])("reads the line %j", (line, wanted) => expect(readLine(line)).toMatchObject(wanted))
 
-it("folds a paste of several lines into one label, and unfolds it whole", () => {
+it("folds a long paste, or one with tabs, into one label, and unfolds it whole", () => {
   const pastes = new Pastes()
-  const line = `${pastes.fold("short")} ${pastes.fold("a\r$&\r\n\tc\r")} [paste 9: 1 line]`
-  expect(line).toBe("short [paste 1: 3 lines] [paste 9: 1 line]")
-  expect(pastes.unfold(line)).toBe("short a\n$&\n\tc\n [paste 9: 1 line]")
+  const line = `${pastes.fold("short\rone")} ${pastes.fold("a\r$&\r\n\tc\r")} [paste 9: 1 line]`
+  expect(line).toBe("short\none [paste 1: 3 lines] [paste 9: 1 line]")
+  expect(pastes.unfold(line)).toBe("short\none a\n$&\n\tc\n [paste 9: 1 line]")
+  expect(pastes.fold("x\n".repeat(7))).toBe("[paste 2: 7 lines]")
+})
+
+it("edits any line of a message, and Up never drops one that is not in the history", () => {
+  const draft = new Draft(["old\nmessage"])
+  const press = (...names) => names.forEach((name) => draft.press("", { name }))
+  draft.paste("one\n😀three")
+  press("left", "left", "left", "left", "up", "up", "up", "backspace")
+  expect(draft.take(true)).toBe("oe\n😀three")
+  press("up", "up", "up")
+  expect(draft.text).toBe("old\nmessage")
+})
+
+it("wraps wide characters whole, and keeps the cursor in view when the message is too tall", () => {
+  const view = { above: ["status"], prompt: "> ", text: "ab字字\nc", cursor: 4, below: [] }
+  expect(layout(view, 7, 9)).toEqual({ rows: ["status", "> ab字", "字", "  c"], row: 2, column: 2 })
+  expect(layout({ ...view, cursor: 0 }, 7, 2)).toEqual({ rows: ["> ab字", "字"], row: 0, column: 2 })
+})
+
+it.each([
+  ["Y ", 60_000, true],
+  ["yes", 500, true],
+  ["2", 500, true],
+  ["yes", 60_000, false],
+  ["n use pnpm", 500, false],
+])("takes %j, %i ms after a question, for its answer: %s", (line, ms, wanted) =>
+  expect(isLateAnswer(line, ms)).toBe(wanted),
+)
+
+it("completes names and paths, finds a file anywhere by its name, and offers no hidden one", async () => {
+  const root = mkdtempSync(join(tmpdir(), "caretwire-complete-"))
+  onTestFinished(() => rmSync(root, { recursive: true }))
+  mkdirSync(join(root, "src"))
+  for (const path of [".env", "my notes.md", "src/cart.ts", "src/card.ts"]) writeFileSync(join(root, path), "")
+  const tab = (before) =>
+    Effect.runPromise(
+      Effect.scoped(
+        Effect.flatMap(NodeWorkspace.make({ root }), (workspace) => complete(before, ["/model"], workspace)),
+      ),
+    )
+  expect(await tab("/mo")).toEqual({ length: 3, text: "/model ", choices: [] })
+  expect(await tab("see @sr")).toEqual({ length: 3, text: "@src/", choices: [] })
+  expect(await tab("@src/")).toEqual({ length: 5, text: "@src/car", choices: ["@src/card.ts", "@src/cart.ts"] })
+  expect((await tab("@cart")).text).toBe("@src/cart.ts ")
+  expect((await tab('@"my n')).text).toBe('@"my notes.md" ')
+  for (const before of ["@.en", "@../", "me@sr", "@[x"]) expect(await tab(before)).toBeUndefined()
 })
 
 it.each([

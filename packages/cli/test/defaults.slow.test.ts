@@ -3,14 +3,14 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { expect, it } from "vitest"
-import { BIN, fixture, lines, say, user } from "./support.ts"
+import { BIN, fixture, lines, ONLY_TOKENS, say, user } from "./support.ts"
 
 it("joins a pipe to the prompt, and passes over one that stays silent", async () => {
   const { run, start, runs } = await user()
   const silent = start(["run", "Alone"], { keepsInput: true }).ended
-  expect((await run(["run", "Review this"], { input: "the diff" })).stderr).toBe("")
+  expect((await run(["run", "Review this"], { input: "the diff" })).stderr).toEqual(ONLY_TOKENS)
   await run(["run"], { input: "only piped" })
-  expect((await run(["run", "Empty"])).stderr).toBe("")
+  expect((await run(["run", "Empty"])).stderr).toEqual(ONLY_TOKENS)
   expect(await silent).toMatchObject({ code: 0, stderr: expect.stringContaining("silent for 3 seconds") })
   const prompts = runs().map(({ prompt }) => prompt)
   expect(prompts.sort()).toEqual(["Alone", "Empty", "Review this\n\nthe diff", "only piped"])

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
-import { call, lines, say, TOKEN, until, user } from "./support.ts"
+import { call, lines, ONLY_TOKENS, say, TOKEN, until, user } from "./support.ts"
 
 it("runs a turn on the embedded simulator, says so, and sends nothing to the configured service", async () => {
   const { run, runs } = await user()
@@ -51,7 +51,7 @@ it("shows thinking, tools and usage on a terminal, and none of the server's cont
 
 it("gives a pipe the answer unchanged", async () => {
   const { run } = await user({ replies: [{ steps: [{ type: "thinking", text: "hm" }, say(hostile)] }] })
-  expect(await run(["run", "hi"])).toEqual({ code: 0, stdout: `${hostile}\n`, stderr: "" })
+  expect(await run(["run", "hi"])).toEqual({ code: 0, stdout: `${hostile}\n`, stderr: ONLY_TOKENS })
 })
 
 it("holds the server back while its pipe is not read, and loses nothing", async () => {
@@ -133,7 +133,9 @@ it("does what --allow covers, refuses the rest, logs both, and keeps the steps' 
   expect(await run(["run", "--workspace", ".", "--allow", "write", "hi"])).toEqual({
     code: 0,
     stdout: "First.\n\nThen.\n",
-    stderr: expect.stringMatching(/\+\\u001b\[2Jnew\n→ bash touch ran\n✗ bash .*approval/),
+    stderr: expect.stringMatching(
+      /\+\\u001b\[2Jnew\n→ bash touch ran\n✗ bash .*approval.*\nchanged: a\.txt\n1 file changed, 1 refusal\n\d+ tokens.*\n$/,
+    ),
   })
   expect([readFileSync(join(home, "a.txt"), "utf8"), existsSync(join(home, "ran"))]).toEqual([write.text, false])
 })
@@ -178,7 +180,7 @@ it("prints only the JSON that fits --schema, after a repair, and names a schema'
   const answers = ['{"size":1,"extra":true}', '```json\n{ "size": 1 }\n```', '{"size":2}']
   const { run, write } = await user({ replies: answers.map((text) => ({ steps: [say(text)] })) })
   const schema = write("s.json", '\uFEFF// mine\r\n{ "properties": { "size": {} }, "additionalProperties": false, }')
-  expect(await run(["run", "--schema", schema, "hi"])).toEqual({ code: 0, stdout: '{"size":1}\n', stderr: "" })
+  expect(await run(["run", "--schema", schema, "hi"])).toEqual({ code: 0, stdout: '{"size":1}\n', stderr: ONLY_TOKENS })
   expect(lines((await run(["run", "--json", "--schema", schema, "hi"])).stdout).at(-1)).toMatchObject({
     type: "finish",
     value: { size: 2 },

@@ -5,10 +5,12 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { LoopbackServer } from "@caretwire/simulator"
-import { onTestFinished, vi } from "vitest"
+import { expect, onTestFinished, vi } from "vitest"
 
 export const BIN = fileURLToPath(new URL("../../../dist/cli/src/bin.js", import.meta.url))
 export const TOKEN = "secret-token-0123456789abcdef"
+/** The summary of a run that did nothing else. */
+export const ONLY_TOKENS = expect.stringMatching(/^\d+ tokens.*\n$/)
 export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url))
 
 export const say = (text) => ({ type: "text", text })

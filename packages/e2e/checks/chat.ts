@@ -19,6 +19,22 @@ const gated = (gate: string): string => `until [ -e ${gate} ]; do sleep 0.05; do
 const open = (gate: string): void => writeFileSync(join(project, gate), "")
 const options = ["Tabs", "Spaces"].map((label) => ({ id: `id-${label}`, label }))
 
+const REPORT = `# Report
+
+The **total** is \`sum(a, b)\`, and this sentence goes on until it has to be wrapped at either width.
+
+- 日本語 item
+  1. nested
+
+| name | purpose |
+|---|---|
+| sum.js | adds two numbers, and nothing else |
+
+\`\`\`js
+const a = **b**
+\`\`\`
+Done&#27;[2J.`
+
 const replies = Object.entries({
   mend: [
     say("Looking."),
@@ -52,6 +68,9 @@ const replies = Object.entries({
   hostile: [say("a\u001B]0;owned\u0007b\u001B[2Jc")],
   thrice: [shell("echo one 1"), WAIT, shell("echo one 2"), WAIT, shell("echo two"), say("Asked twice.")],
   ruled: [shell("touch by-rule"), say("Touched.")],
+  styled: [...REPORT].map(say),
+  slow: [say("## Half\nof **it**"), { type: "stall" }],
+  piped: [shell("touch piped"), say("Ran the piped one.")],
   once: [shell("touch ran"), say("Ran it.")],
 }).map(([when, steps]) => ({ when, steps }))
 
@@ -63,6 +82,11 @@ writeFileSync(join(home, "cw"), launcher, { mode: 0o755 })
 tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", project, "env PS1='shell$ ' sh -i")
 const read = (name: string): string => readFileSync(join(project, name), "utf8")
 const QUESTION = /reason to decline:$/
+const clear = async (): Promise<void> => {
+  await see(/shell\$$/)
+  send("clear")
+  await see(/^shell\$$/)
+}
 
 await see(/shell\$$/)
 send("~/cw chat")
@@ -73,9 +97,15 @@ await step("an edit shows its diff once, waits for a yes, and the context's use 
   await see(/Looking\.\n[^]*Change .*sum\.js\?\n[^]*-export .* a - b\n +\+export .* a \+ b\n.*decline:$/)
   assert.match(read("sum.js"), /a - b/)
   send("y")
-  await seeThenPrompt(/\nMended\.\nchanged: sum\.js\n.*context \d+ of 200000 \(\d+%\)/)
+  await seeThenPrompt(/\nMended\.\nchanged: sum\.js\n1 file changed\n.*context \d+ of 200000 \(\d+%\)/)
   assert.match(read("sum.js"), /a \+ b/)
   assert.equal(screen().match(/\+export/g)?.length, 1)
+})
+
+await step("a key for a question that has gone is not sent", async () => {
+  send("y")
+  await seeThenPrompt(/"y" was not sent/)
+  assert.doesNotMatch(screen(), /You said: y/)
 })
 
 await step("a command hides nothing, and a reason declines it", async () => {
@@ -122,17 +152,17 @@ await step("output is live, goes above a half-typed line, and that line steers t
   type(long)
   await see(/few words$/)
   open("one")
-  await see(new RegExp(`│ first\\n +│ second\\n> ${long}$`))
+  await see(/│ first\n +│ second\n\n.*Esc stops.*\n> use very.*\n.*few words$/)
   press("Enter")
   open("two")
-  await seeThenPrompt(new RegExp(`Heard: ${long}`))
+  await seeThenPrompt(/Heard: use(\svery){20}\sfew words/)
 })
 
 await step("a question waits for a half-typed line, and takes a number", async () => {
   send("draft")
   await see(QUESTION)
   send("y")
-  await see(/decline: y$/)
+  await see(/decline: y\n\n.*Esc stops.*\n>$/)
   type("1")
   await see(/> 1$/)
   open("three")
@@ -154,7 +184,10 @@ await step("a paste is one message", async () => {
   tmux("set-buffer", "red\ngreen\n/exit\n")
   type("Sort: ")
   tmux("paste-buffer", "-p")
-  await see(/> Sort: \[paste 1: 3 lines\]$/)
+  await see(/> Sort: red\n  green\n  \/exit$/)
+  tmux("set-buffer", "a\tb")
+  tmux("paste-buffer", "-p")
+  await see(/\[paste 1: 1 line\]$/)
   press("Enter")
   await seeThenPrompt(/You said: Sort: red\ngreen\n\/exit/)
 })
@@ -209,6 +242,57 @@ await step("run asks too", async () => {
   await see(/Ran it\.[^]*status 0\nshell\$$/)
   assert.ok(existsSync(join(project, "ran")))
 })
+
+await step("run asks at the terminal although its prompt is piped in, and sums up", async () => {
+  send("echo piped | ~/cw run; echo status $?")
+  await see(QUESTION)
+  send("y")
+  await see(/Ran the piped one\.\nchanged: piped\n1 file changed, 1 command run\n.*tokens.*\nstatus 0\nshell\$$/)
+})
+
+for (const columns of [80, 40])
+  await step(`Markdown, several lines, completion, Esc and the picker at ${columns} columns`, async () => {
+    tmux("resize-window", "-x", `${columns}`, "-y", "24")
+    await clear()
+    send("~/cw chat")
+    await seeThenPrompt(/Conversation chat-/)
+    send(`styled ${columns}`)
+    await seeThenPrompt(/Done\./)
+    const table = columns === 80 ? "name    purpose\n─+  ─+\nsum.js  adds two" : "name: sum.js\npurpose: adds two"
+    const report = `\nReport\n\nThe total is sum\\(a, b\\),.*\n[^*]*width.\n\n• 日本語 item\n  1. nested\n\n${table}[^]*\n\n  const a = \\*\\*b\\*\\*\nDone`
+    assert.match(screen(), new RegExp(report))
+    assert.equal(screen().match(/Report|nested|Esc stops/g)?.length, 2)
+    assert.ok(tmux("capture-pane", "-p", "-e", "-S", "-").includes("\u001B[1mtotal"))
+
+    send(`${"wide 字 ".repeat(11)}one\\`)
+    type("three")
+    press("Left", "Left", "Left", "Left", "Left", "M-Enter", "Up")
+    type("two @su")
+    press("Tab")
+    await see(/one\n {2}two @sum\.js\n {2}three$/)
+    press("Enter")
+    await seeThenPrompt(/You said: wide[^]*one\ntwo @sum\.js\nthree/)
+    assert.equal(screen().match(/> wide/g)?.length, 1)
+
+    send("slow")
+    await see(/\nHalf\nof it\n\n.*Esc stops.*\n>$/)
+    press("Escape")
+    await seeThenPrompt(/\nHalf\nof it\nStopped\./)
+    press("C-d")
+
+    await clear()
+    send("~/cw chat --resume")
+    await see(new RegExp(`1\\. styled ${columns}\n.*just now · project[^]*search for:$`))
+    send("MEND")
+    await see(/MEND\n1\. mend it\n.*\n.*search for:$/)
+    send("1")
+    await seeThenPrompt(/Conversation chat-.*\n> (hostile\nabc|halt)/)
+    send("halt")
+    await see(/\$ touch halted\n[^]*\[y\]es,[^]*reason\sto\sdecline:$/)
+    send("/exit")
+  })
+tmux("resize-window", "-x", "80", "-y", "24")
+await clear()
 
 await step("a yes trusts a project's rules until they change, and /exit at a question leaves", async () => {
   const allow = (...rules: Array<string>): void =>

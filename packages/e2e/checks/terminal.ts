@@ -23,5 +23,6 @@ export const see = async (wanted: RegExp): Promise<void> => {
   for (const deadline = Date.now() + 30_000; !wanted.test(screen()); await sleep(25))
     assert.ok(Date.now() < deadline, `The screen does not show ${wanted}:\n${screen()}`)
 }
-/** Sees the text, and then the empty prompt as the last line. */
-export const seeThenPrompt = (wanted: RegExp): Promise<void> => see(new RegExp(`${wanted.source}[^]*\\n>$`))
+/** Sees the text, wherever it is wrapped, and then the empty prompt of a chat that is not busy. */
+export const seeThenPrompt = (wanted: RegExp): Promise<void> =>
+  see(new RegExp(`${wanted.source.replaceAll(" ", "\\s")}[^]*/help.*\\n>$`))

@@ -8,62 +8,98 @@ import * as Compaction from "@caretwire/agent/Compaction"
 import type { ConversationStore } from "@caretwire/agent/ConversationStore"
 import { Models } from "@caretwire/agent/Models"
 import type * as Turn from "@caretwire/agent/Turn"
+import type { Permissions } from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
+import type { Invocation } from "../Command.ts"
 import { aside, compactionLine } from "../output/describe.ts"
 import { display, spinner } from "../output/Display.ts"
 import type { Screen } from "../output/Screen.ts"
 import { table } from "../output/table.ts"
+import { modelOf } from "../services.ts"
+import { beginTurn, withModel } from "../sessions.ts"
 import type { Input } from "./input.ts"
 import { help, type Line } from "./slash.ts"
+import type { Status } from "./Status.ts"
 
 type Step = Effect.Effect<void, AgentError, Agent.Agent | ConversationStore | Models | Scope.Scope>
 
 export const newName = (): string => `chat-${randomUUID().slice(0, 8)}`
 
+export interface ChatParts {
+  readonly screen: Screen
+  readonly input: Input
+  readonly status: Status
+  /** The rules that answer before a person is asked. */
+  readonly permissions: Permissions | undefined
+  readonly turn: Turn.Options
+  readonly expand: (text: string) => Effect.Effect<string>
+}
+
 export class Chat {
-  readonly #screen: Screen
-  readonly #input: Input
-  #options: Turn.Options & { readonly conversation: string }
+  readonly #parts: ChatParts
+  #args: Invocation
 
-  constructor(screen: Screen, input: Input, options: Turn.Options & { readonly conversation: string }) {
-    ;[this.#screen, this.#input, this.#options] = [screen, input, options]
-  }
-
-  get conversation(): string {
-    return this.#options.conversation
+  constructor(parts: ChatParts, args: Invocation) {
+    ;[this.#parts, this.#args] = [parts, args]
+    parts.status.model = modelOf(args).model
   }
 
   take(line: Exclude<Line, { _tag: "Exit" }>): Step {
     if (line._tag === "Prompt") return this.#prompt(line.text)
     // A script's lines are its data, and one that merely looks like a command is sent.
     if (line._tag === "Mistake")
-      return this.#input.consent === undefined
-        ? this.#prompt(line.text)
-        : Effect.sync(() => this.#screen.tell(line.message))
-    if (line.name === "model") return this.#model(line.argument)
-    if (line.name === "undo" || line.name === "redo" || line.name === "diff")
-      return this.#undo(line.name, line.argument)
-    if (line.name === "compact") return this.#compact(line.argument)
-    return Effect.sync(() => (line.name === "new" ? this.#begin() : this.#screen.tell(help())))
+      return this.#parts.input.consent === undefined ? this.#prompt(line.text) : this.#say(line.message)
+    switch (line.name) {
+      case "help":
+        return this.#say(help())
+      case "model":
+        return this.#model(line.argument)
+      case "compact":
+        return this.#compact(line.argument)
+      case "new":
+        return Effect.suspend(() => this.#begin())
+      default:
+        return this.#undo(line.name, line.argument)
+    }
   }
 
-  #prompt(prompt: string): Step {
-    const { steering, consent, permissions } = this.#input
-    return Effect.flatMap(display(this.#screen, { logsCalls: this.#options.workspace !== undefined }), (shown) => {
-      const policy = consent?.policy((id) => shown.markShown(id), permissions) ?? this.#options.policy
-      const events = Agent.stream({ ...this.#options, prompt, steering, policy, onQuestion: consent?.onQuestion })
-      return Stream.runForEachArray(events, shown.show)
+  readonly #tell = (text: string): void => this.#parts.screen.tell(text)
+
+  #say(text: string): Step {
+    return Effect.sync(() => this.#tell(text))
+  }
+
+  #prompt(text: string): Step {
+    const { screen, input, status, permissions, turn, expand } = this.#parts
+    const { steering, consent } = input
+    return Effect.gen({ self: this }, function* () {
+      const shown = yield* display(screen, { logsCalls: turn.workspace !== undefined, prose: status.markdown })
+      yield* beginTurn(this.#args, status.conversation, text, this.#tell)
+      const events = Agent.stream({
+        ...turn,
+        ...modelOf(this.#args),
+        conversation: status.conversation,
+        prompt: yield* expand(text),
+        steering,
+        policy: consent?.policy((id) => shown.markShown(id), permissions) ?? turn.policy,
+        onQuestion: consent?.onQuestion,
+      })
+      yield* Stream.runForEachArray(events, (batch) => {
+        for (const event of batch) status.note(event)
+        return shown.show(batch)
+      })
     })
   }
 
   #model(id: string): Step {
+    const { status } = this.#parts
     return Effect.gen({ self: this }, function* () {
       const catalog = yield* Models.use((models) => models.list())
       if (id === "") {
         const rows = Catalog.families(catalog).map(({ models }) => [models.map((model) => model.id).join(" ")])
-        return this.#screen.tell(`${table(rows, "  ")}\nThe model is ${this.#options.model || "the default one"}.`)
+        return this.#tell(`${table(rows, "  ")}\nThe model is ${status.model || "the default one"}.`)
       }
       const hint = suggestion(
         id,
@@ -71,32 +107,35 @@ export class Chat {
       )
       // The list may lag behind the service, so an unlisted id is still tried.
       const doubt = Catalog.find(catalog, id) === undefined ? ` It is not among the account's models.${hint}` : ""
-      this.#options = { ...this.#options, model: id }
-      this.#screen.tell(`The model is now ${id}.${doubt}`)
+      ;[this.#args, status.model] = [withModel(this.#args, id), id]
+      this.#tell(`The model is now ${id}.${doubt}`)
     })
   }
 
   #compact(instructions: string): Step {
-    const { conversation, model } = this.#options
+    const { screen, status } = this.#parts
     return Effect.gen({ self: this }, function* () {
-      yield* spinner(this.#screen)
-      const report = yield* Compaction.compact(conversation, { model, instructions: instructions || undefined })
-      this.#screen.lines([report === undefined ? aside("There is nothing to compact yet.") : compactionLine(report)])
+      yield* spinner(screen)
+      yield* beginTurn(this.#args, status.conversation, "", this.#tell)
+      const options = { model: status.model, instructions: instructions || undefined }
+      const report = yield* Compaction.compact(status.conversation, options)
+      screen.lines([report === undefined ? aside("There is nothing to compact yet.") : compactionLine(report)])
     })
   }
 
-  #undo(name: "undo" | "redo" | "diff", turn: string): Step {
-    const { workspace } = this.#options
-    if (!workspace) return Effect.sync(() => this.#screen.tell(`/${name} needs a chat with --workspace DIR.`))
-    const options = { root: workspace.environment.folder, turn: turn || undefined }
+  #undo(name: "undo" | "redo" | "diff", id: string): Step {
+    const { screen, input, turn } = this.#parts
+    if (!turn.workspace) return this.#say(`/${name} needs a chat with --workspace DIR.`)
+    const options = { root: turn.workspace.environment.folder, turn: id || undefined }
     return Effect.flatMap(
       Effect.promise(() => import("./undo.ts")),
-      ({ undoInChat }) => undoInChat(name, options, this.#screen, this.#input),
+      ({ undoInChat }) => undoInChat(name, options, screen, input),
     )
   }
 
-  #begin(): void {
-    this.#options = { ...this.#options, conversation: newName() }
-    this.#screen.tell(`Conversation ${this.#options.conversation}.`)
+  #begin(): Step {
+    const name = newName()
+    this.#parts.status.begin(name)
+    return this.#say(`Conversation ${name}.`)
   }
 }

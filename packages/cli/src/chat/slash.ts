@@ -19,6 +19,8 @@ export type Line =
   | { readonly _tag: "Exit" }
   | { readonly _tag: "Mistake"; readonly text: string; readonly message: string }
 
+export const COMMAND_NAMES: ReadonlyArray<string> = Object.keys(commands).map((name) => `/${name}`)
+
 const isCommand = (word: string): word is keyof typeof commands => Object.hasOwn(commands, word)
 
 /** A sentence that begins with a path is a prompt. */
@@ -38,8 +40,11 @@ export const readLine = (line: string): Line => {
 export const help = (): string =>
   table([
     ...Object.entries(commands).map(([name, [takes, does]]) => [`/${name} ${takes}`, does]),
-    ["Enter", "Send the line; during a turn, it steers that turn"],
-    ["Up, Down", "Bring back earlier lines"],
-    ["Ctrl-C", "Stop the turn, or clear the line"],
+    ["@FILE, Tab", "Attach a file; Tab completes its name"],
+    ["Enter", "Send the message; during a turn, it steers that turn"],
+    ["Alt-Enter, \\ Enter", "Begin a new line"],
+    ["Up, Down", "Bring back earlier messages"],
+    ["Esc", "Stop the turn"],
+    ["Ctrl-C", "Stop the turn, or clear the message"],
     ["Ctrl-D", "Leave"],
   ])

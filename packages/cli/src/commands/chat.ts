@@ -1,69 +1,118 @@
+import type { AgentError } from "@caretwire/agent/AgentError"
+import { ConversationStore } from "@caretwire/agent/ConversationStore"
+import { textOf } from "@caretwire/agent/Message"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as FiberSet from "effect/FiberSet"
 import { Chat, newName } from "../chat/Chat.ts"
 import { fromScript, fromTerminal } from "../chat/input.ts"
-import { readLine } from "../chat/slash.ts"
-import type { Command } from "../Command.ts"
+import { Mentions } from "../chat/Mentions.ts"
+import { pick } from "../chat/picker.ts"
+import { Status } from "../chat/Status.ts"
+import type { Command, Invocation } from "../Command.ts"
 import { errorLine, exitCodeOf, misuse } from "../failures.ts"
 import { checkInputIsUnread } from "../files.ts"
-import { onInterrupt } from "../interrupts.ts"
+import { interrupt, onInterrupt } from "../interrupts.ts"
 import { mcpOf } from "../mcpServers.ts"
+import { aside, preview } from "../output/describe.ts"
 import { Screen } from "../output/Screen.ts"
 import { byRules, offerTrust, permissionsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
 import { compactionOf, withServices } from "../services.ts"
-import { terminalOutput } from "../terminal/Editor.ts"
+import { conversationOf, resume, typedText } from "../sessions.ts"
+import { askingAt } from "../terminal/Editor.ts"
+import { usableColumns } from "../terminal/layout.ts"
+import { standardTerminal, type Terminal } from "../terminal/Terminal.ts"
 
-/** Ctrl-C stops the step alone, and not the chat. */
-const stoppable = <R>(step: Effect.Effect<void, never, R>, screen: Screen): Effect.Effect<void, never, R> => {
+/** Esc and Ctrl-C stop the step alone, and not the chat. */
+const stoppable = <R>(
+  step: Effect.Effect<void, never, R>,
+  screen: Screen,
+  status: Status,
+): Effect.Effect<void, never, R> => {
   const stopped = Deferred.makeUnsafe<void>()
   return Effect.acquireUseRelease(
-    Effect.sync(() => onInterrupt(() => Deferred.doneUnsafe(stopped, Effect.void))),
+    Effect.sync(() => {
+      status.isBusy = true
+      return onInterrupt(() => Deferred.doneUnsafe(stopped, Effect.void))
+    }),
     () => Effect.raceFirst(step, Deferred.await(stopped)),
     (remove) =>
       Effect.sync(() => {
         remove()
+        status.isBusy = false
         if (Deferred.isDoneUnsafe(stopped)) screen.tell("Stopped.")
       }),
   )
 }
 
+/** The conversation to hold, or nothing if the person leaves the picker. */
+const choose = Effect.fnUntraced(function* (
+  args: Invocation,
+  screen: Screen,
+  terminal: Terminal | undefined,
+): Effect.fn.Return<string | undefined, AgentError, ConversationStore> {
+  const named = yield* conversationOf(args)
+  if (!args.has("resume")) return named ?? newName()
+  if (terminal === undefined) return yield* misuse("--resume needs a terminal. Use --conversation NAME or --continue.")
+  return yield* pick(args, askingAt(screen, terminal), usableColumns(terminal.output))
+})
+
+/** Where the conversation stopped. The first turn reports a store that cannot be read. */
+const recap = Effect.fnUntraced(function* (name: string, screen: Screen) {
+  const read = ConversationStore.use((store) => store.read(name))
+  const { messages = [] } = (yield* Effect.orElseSucceed(read, () => undefined)) ?? {}
+  const prompt = messages.findLast((message) => message.role === "user" && !message.summary)
+  const answer = messages.at(-1)
+  if (prompt) screen.lines([aside(`> ${preview(typedText(prompt))}`)])
+  if (answer?.role === "assistant") screen.lines([aside(preview(textOf(answer)))])
+})
+
 export const chat: Command = withServices(
-  Effect.fnUntraced(function* (args, options) {
-    const compaction = yield* compactionOf(args, true)
+  Effect.fnUntraced(function* (given, options) {
+    const [screen, terminal] = [new Screen(), standardTerminal()]
+    const compaction = yield* compactionOf(given, true)
+    const conversation = yield* choose(given, screen, terminal)
+    if (conversation === undefined) return 0
+    const args = yield* resume(given, conversation, (text) => screen.tell(text))
     const powers = yield* powersOf(args)
     if (args.text("mcp-config") === "-")
       return yield* misuse("chat needs standard input itself. Name a file in place of a -.")
     yield* checkInputIsUnread
-    const conversation = args.text("conversation") ?? newName()
-    const [screen, terminal] = [new Screen(), terminalOutput()]
-    screen.tell(`Conversation ${conversation}. Ctrl-C stops a turn, Ctrl-D or /exit leaves, and /help says more.`)
+    screen.tell(`Conversation ${conversation}.`)
+    if (terminal) yield* recap(conversation, screen)
+
+    const workspace = powers.workspace || undefined
+    const [status, mentions] = [new Status(terminal, conversation), new Mentions(workspace, screen)]
+    const runPromise = yield* FiberSet.makeRuntimePromise()
     const input = yield* terminal === undefined
       ? fromScript
-      : fromTerminal(screen, terminal, () => session.conversation)
-    const workspace = powers.workspace || undefined
+      : fromTerminal(screen, terminal, {
+          conversation: () => status.conversation,
+          read: mentions.read,
+          expand: mentions.expand,
+          // It is interrupted if the chat ends first.
+          complete: (before) => runPromise(mentions.complete(before)).catch(() => undefined),
+          status: (columns) => status.lines(columns),
+          onEscape: () => status.isBusy && interrupt(),
+        })
     if (workspace && input.consent) {
       const asking = offerTrust(workspace, input.consent.confirm)
       yield* stoppable(
         Effect.catch(asking, (error) => Effect.sync(() => screen.tell(errorLine(error)))),
         screen,
+        status,
       )
     }
     const permissions = yield* permissionsOf(args, workspace)
-    const turn = {
-      ...powers,
-      ...byRules(permissions, powers, options.defaults),
-      // After the question about trust, which may let the project's servers start.
-      mcp: yield* mcpOf(args, options.ca),
-      conversation,
-      compaction,
-      model: options.defaults?.model,
-    }
-    const session: Chat = new Chat(screen, { ...input, permissions }, turn)
+    // After the question about trust, which may let the project's servers start.
+    const mcp = yield* mcpOf(args, options.ca)
+    const turn = { ...powers, ...byRules(permissions, powers, options.defaults), mcp, compaction }
+    const session = new Chat({ screen, input, status, permissions, turn, expand: mentions.expand }, args)
 
     let exitCode = 0
     while (true) {
-      const line = readLine((yield* input.next) ?? "/exit")
+      const line = mentions.read((yield* input.next) ?? "/exit")
       if (line._tag === "Prompt" && line.text === "") continue
       // A script cannot see an error scroll by, so it gets the last one as the exit code.
       if (line._tag === "Exit") return terminal === undefined ? exitCode : 0
@@ -73,7 +122,7 @@ export const chat: Command = withServices(
           screen.tell(errorLine(error))
         }),
       )
-      yield* stoppable(step, screen)
+      yield* stoppable(step, screen, status)
     }
   }),
 )

@@ -10,6 +10,7 @@ import { checkIsFree, readChunks, writeText } from "../files.ts"
 import { print, printJson, writeJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
+import { forgetSession } from "../sessions.ts"
 
 type Action = Effect.Effect<void, Failure, ConversationStore>
 
@@ -59,7 +60,11 @@ const exportTo = (name: string, file = "-", isForced = false): Action => {
 const importFrom = (args: Invocation, file: string): Action =>
   Effect.flatMap(
     ConversationFile.importStream(readChunks(file), { file, name: args.text("name"), replace: args.has("force") }),
-    (name) => (args.has("json") ? printJson({ imported: name }) : print(`Imported ${name}.`)),
+    (name) =>
+      Effect.andThen(
+        forgetSession(args, name),
+        args.has("json") ? printJson({ imported: name }) : print(`Imported ${name}.`),
+      ),
   )
 
 const remove = (args: Invocation, name: string): Action =>
@@ -68,6 +73,7 @@ const remove = (args: Invocation, name: string): Action =>
     // A damaged conversation can be deleted too.
     const messages = (yield* Effect.orElseSucceed(store.read(name), () => undefined))?.messages ?? []
     const wasThere = yield* store.remove(name)
+    yield* forgetSession(args, name)
     const hadLines = yield* forget(name, messages.filter(({ role }) => role === "user").map(textOf))
     const Undo = yield* Effect.promise(() => import("@caretwire/tools/Undo"))
     const turns = yield* Effect.mapError(Undo.forget(name), (error) =>

@@ -6,6 +6,7 @@ import { Transport } from "@caretwire/transport/Transport"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
@@ -18,7 +19,9 @@ import { Screen } from "../output/Screen.ts"
 import { byRules, permissionsOf } from "../permissions.ts"
 import { powersOf, withMentions } from "../powers.ts"
 import { readSchema } from "../schemaFile.ts"
-import { compactionOf, type Services, settingsOf, withServices } from "../services.ts"
+import { compactionOf, modelOf, type Services, settingsOf, withServices } from "../services.ts"
+import { beginTurn, conversationOf, resume } from "../sessions.ts"
+import { anyTerminal } from "../terminal/Terminal.ts"
 
 /** An agent whose turns are written to `file` when the scope closes, however they end. */
 const recordingAgent = Effect.fnUntraced(function* (
@@ -50,27 +53,32 @@ const promptOf = Effect.fnUntraced(function* (args: Invocation): Effect.fn.Retur
   return parts.filter((part) => part.trim() !== "").join("\n\n")
 })
 
-/** The keyboard is taken only while a question is open, so that standard input is otherwise never read. */
 const askingFor = Effect.fnUntraced(function* (
   screen: Screen,
   shown: Display,
   permissions: Permissions | undefined,
-): Effect.fn.Return<Turn.Options> {
-  const { editor, terminalOutput } = yield* Effect.promise(() => import("../terminal/Editor.ts"))
+): Effect.fn.Return<Turn.Options, never, Scope.Scope> {
+  const terminal = yield* anyTerminal
+  if (terminal === undefined) return {}
   const { makeConsent } = yield* Effect.promise(() => import("../terminal/consent.ts"))
-  const terminal = terminalOutput()
-  if (terminal === undefined || process.stdin.readableEnded) return {}
   const { policy, onQuestion } = makeConsent((about, prompt) =>
-    Effect.scoped(Effect.flatMap(editor(screen, terminal), (keys) => keys.ask(about, prompt))),
+    Effect.flatMap(
+      Effect.promise(() => import("../terminal/Editor.ts")),
+      ({ askingAt }) => askingAt(screen, terminal)(about, prompt),
+    ),
   )
   return { policy: policy((id) => shown.markShown(id), permissions), onQuestion }
 })
 
 export const run: Command = withServices(
-  Effect.fnUntraced(function* (args, options) {
+  Effect.fnUntraced(function* (given, options) {
+    const screen = new Screen()
+    const tell = (text: string): void => screen.tell(text)
+    const conversation = yield* conversationOf(given)
+    const args = yield* resume(given, conversation, tell)
     const prompt = yield* promptOf(args)
     const images = yield* Effect.forEach(args.texts("image"), readImage)
-    const [conversation, record] = [args.text("conversation"), args.text("record")]
+    const record = args.text("record")
     if (prompt.trim() === "" && images.length === 0 && (conversation === undefined || args.operands.includes("-")))
       return yield* misuse("Give a prompt, or - to read one from standard input.")
     if (args.has("record-content") && record === undefined)
@@ -85,7 +93,8 @@ export const run: Command = withServices(
     const attachments = (yield* withMentions(powers, words)).slice(words.length)
     const permissions = yield* permissionsOf(args, powers.workspace || undefined)
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
-    const [screen, logsCalls] = [new Screen(), args.has("workspace")]
+    const logsCalls = args.has("workspace")
+    if (conversation !== undefined) yield* beginTurn(args, conversation, prompt, tell)
     const value = yield* Effect.gen(function* () {
       const shown = args.has("json") ? undefined : yield* display(screen, { logsCalls, hidesText: file !== undefined })
       const mayAsk = shown !== undefined && (args.has("workspace") || args.has("mcp-config"))
@@ -95,6 +104,7 @@ export const run: Command = withServices(
         ...byRules(permissions, powers, options.defaults),
         ...asking,
         prompt: prompt + attachments,
+        ...modelOf(args),
         images,
         compaction,
         conversation,

@@ -6,6 +6,7 @@ import { reveal } from "../output/clean.ts"
 import { print, printJson, warn, write } from "../output/print.ts"
 import { Screen } from "../output/Screen.ts"
 import { needsAnswer, resultText, turnTable, withoutSecrets } from "../output/undoReport.ts"
+import { standardTerminal } from "../terminal/Terminal.ts"
 
 const NOT_RESTORED = 1
 const NEEDS_ANSWER = 2
@@ -17,12 +18,10 @@ export const answerOf = (line = ""): Undo.UndoOptions["uncertain"] =>
   /^y(es)?$/i.test(line.trim()) ? "restore" : /^no?$/i.test(line.trim()) ? "keep" : undefined
 
 const askAtTerminal = Effect.gen(function* () {
-  const { editor, terminalOutput } = yield* Effect.promise(() => import("../terminal/Editor.ts"))
-  const terminal = terminalOutput()
-  return (
-    terminal &&
-    answerOf(yield* Effect.scoped(Effect.flatMap(editor(new Screen(), terminal), (keys) => keys.ask([], QUESTION))))
-  )
+  const terminal = standardTerminal()
+  if (terminal === undefined) return undefined
+  const { askingAt } = yield* Effect.promise(() => import("../terminal/Editor.ts"))
+  return answerOf(yield* askingAt(new Screen(), terminal)([], QUESTION))
 })
 
 const shown = (turn: Undo.Turn): Undo.Turn => ({ ...turn, prompt: turn.prompt && withoutSecrets(turn.prompt) })

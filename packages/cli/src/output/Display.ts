@@ -1,19 +1,28 @@
 /** Shows a turn to a person: the answer on standard output, and all else on standard error. */
-import type { AgentEvent, Usage } from "@caretwire/agent/AgentEvent"
+import type { AgentEvent } from "@caretwire/agent/AgentEvent"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { clean } from "./clean.ts"
-import { alertLines, aside, callLine, resultLines, usageLine } from "./describe.ts"
+import { alertLines, aside, callLine, resultLines } from "./describe.ts"
 import { write } from "./print.ts"
 import { isDumb, type Screen } from "./Screen.ts"
+import { Tally } from "./Tally.ts"
 
 const { stdout, stderr } = process
+
+/** Lays out the model's text. Each method gives the lines that have become final. */
+export interface Prose {
+  readonly write: (text: string) => ReadonlyArray<string>
+  readonly end: () => ReadonlyArray<string>
+}
 
 export interface DisplayOptions {
   /** Whether calls are shown even without a terminal. */
   readonly logsCalls: boolean
   /** If true, the model's text is not the answer, and is shown as thinking is. */
   readonly hidesText?: boolean
+  /** Default: the text is shown as it is. */
+  readonly prose?: Prose | undefined
 }
 
 /** After one of these, the model's next text is a new thought. */
@@ -46,7 +55,7 @@ export class Display {
   #tail = ""
   #isStepOver = false
   #hasThought = false
-  #usage: Usage | undefined
+  readonly #tally = new Tally()
 
   constructor(screen: Screen, options: DisplayOptions) {
     this.#screen = screen
@@ -73,6 +82,7 @@ export class Display {
   #think(text: string): void {
     if (!stderr.isTTY) return
     this.#hasThought = true
+    this.#print(this.#options.prose?.end())
     this.#screen.append("thinking", { text: clean(text), style: "dim" })
   }
 
@@ -81,8 +91,17 @@ export class Display {
     const needsGap = this.#isStepOver && this.#tail !== "" && this.#tail !== "\n\n" && !text.startsWith("\n")
     this.#isStepOver = this.#hasThought = false
     if (!stdout.isTTY) return this.#pipe(needsGap ? `\n${text}` : text)
-    this.#screen.append("text", { text: clean(text), stream: stdout })
+    const { prose } = this.#options
+    if (prose === undefined) this.#screen.append("text", { text: clean(text), stream: stdout })
+    else {
+      this.#screen.endLine()
+      this.#print(prose.write(text))
+    }
     return Effect.void
+  }
+
+  #print(lines: ReadonlyArray<string> = []): void {
+    if (lines.length > 0) this.#screen.lines([{ text: lines.join("\n"), stream: stdout }])
   }
 
   #pipe(text: string): Effect.Effect<void> {
@@ -93,13 +112,14 @@ export class Display {
   #endStep(): Effect.Effect<void> {
     this.#isStepOver = true
     this.#hasThought = false
+    this.#print(this.#options.prose?.end())
     this.#screen.endLine()
     return this.#tail === "" || this.#tail.endsWith("\n") ? Effect.void : this.#pipe("\n")
   }
 
   #report(event: AgentEvent): void {
     const screen = this.#screen
-    if (event.type === "usage" || event.type === "finish") this.#usage = event.usage
+    this.#tally.add(event)
     if (event.type === "retry" && event.dropsThinking && this.#hasThought) {
       this.#hasThought = false
       screen.lines([aside("(The thinking above was cut off, and is discarded.)")])
@@ -116,9 +136,7 @@ export class Display {
   }
 
   close(): Effect.Effect<void> {
-    return Effect.map(this.#endStep(), () => {
-      if (stderr.isTTY && this.#usage !== undefined) this.#screen.lines([usageLine(this.#usage)])
-    })
+    return Effect.map(this.#endStep(), () => this.#screen.lines(this.#tally.lines()))
   }
 }
 

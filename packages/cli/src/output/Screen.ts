@@ -2,7 +2,7 @@
 import { styleText } from "node:util"
 import { clean } from "./clean.ts"
 
-export type Style = "dim" | "bold" | "red" | "green" | "cyan" | "yellow"
+export type Style = "dim" | "bold" | "italic" | "underline" | "strikethrough" | "red" | "green" | "cyan" | "yellow"
 
 /** Text for the screen. It must be clean already. */
 export interface Piece {
@@ -14,18 +14,24 @@ export interface Piece {
 
 /** What stays below the output. */
 export interface Footer {
-  /** If true, no output is shown until the footer goes, so that what a question is about stays in view. */
-  readonly holdsOutput: boolean
+  /** While true, output waits, so that what a question is about stays in view. */
+  readonly holdsOutput: () => boolean
   readonly erase: () => void
+  /** Draws it, or brings it up to date. */
   readonly draw: () => void
 }
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+const SPIN_MS = 100
+/** The footer shows only the end of a long unfinished line. */
+const UNFINISHED = { pieces: 200, length: 2000 }
 const CLEAR_LINE = "\r\u001B[K"
 
 export const isDumb = (): boolean => process.env["TERM"] === "dumb"
 
-const paint = ({ text, style, stream = process.stderr }: Piece): string =>
+export const spinnerNow = (): string => SPINNER.charAt(Math.floor(performance.now() / SPIN_MS) % SPINNER.length)
+
+export const paint = ({ text, style, stream = process.stderr }: Piece): string =>
   style !== undefined && stream.isTTY && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text
 
 export class Screen {
@@ -34,7 +40,6 @@ export class Screen {
   /** Whose the last line is, if it is unfinished. */
   #open: { readonly owner: string; readonly stream: Piece["stream"] } | undefined
   #footer: Footer | undefined
-  #ticks = 0
   #isSpinning = false
 
   /** Continues the last line if that is the same owner's. `margin` begins each new line. */
@@ -64,9 +69,10 @@ export class Screen {
   }
 
   spin(): void {
-    if (this.#open !== undefined || this.#footer !== undefined) return
+    if (this.#footer !== undefined) return this.#footer.draw()
+    if (this.#open !== undefined) return
     this.#isSpinning = true
-    process.stderr.write(`\r${paint({ text: SPINNER.charAt(this.#ticks++ % SPINNER.length), style: "dim" })}`)
+    process.stderr.write(`\r${paint({ text: spinnerNow(), style: "dim" })}`)
   }
 
   /** From here on, only whole lines are shown, above the footer. */
@@ -82,16 +88,29 @@ export class Screen {
     this.#put([])
   }
 
+  /** Shows what the footer has held back. */
+  release(): void {
+    this.#footer?.erase()
+    this.#write(this.#takeWholeLines())
+    this.#footer?.draw()
+  }
+
+  /** The last line, for the footer to show until it is whole. */
+  get unfinished(): Array<string> {
+    const pieces = this.#waiting.slice(-UNFINISHED.pieces)
+    const text = pieces.map((piece) => piece.text).join("")
+    return text === "" ? [] : [paint({ ...pieces.at(-1), text: text.slice(-UNFINISHED.length) })]
+  }
+
   #put(pieces: ReadonlyArray<Piece>): void {
     if (this.#isSpinning) process.stderr.write(CLEAR_LINE)
     this.#isSpinning = false
     for (const piece of pieces) this.#waiting.push(piece)
     const footer = this.#footer
     if (footer === undefined) return this.#write(this.#waiting.splice(0))
-    if (footer.holdsOutput || !pieces.some(({ text }) => text.includes("\n"))) return
-    footer.erase()
-    this.#write(this.#takeWholeLines())
-    footer.draw()
+    if (footer.holdsOutput()) return
+    if (pieces.some(({ text }) => text.includes("\n"))) this.release()
+    else footer.draw()
   }
 
   #takeWholeLines(): Array<Piece> {

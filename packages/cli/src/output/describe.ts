@@ -4,7 +4,6 @@ import { cleanLine, reveal } from "./clean.ts"
 import type { Piece, Style } from "./Screen.ts"
 
 const PREVIEW_LENGTH = 100
-const NAMED_FILES = 10
 const SHOWN_DIFF_LINES = 80
 
 /** The arguments that say what a built-in call is about. */
@@ -27,7 +26,7 @@ export const aside = (text: string): Piece => ({ text: cleanLine(text), style: "
 export const preview = (text: string): string =>
   text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text
 
-const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`
+export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`
 
 export const diffLines = (diff: string, most: number = Infinity): Array<Piece> => {
   const lines = diff === "" ? [] : reveal(diff).replace(/\n$/, "").split("\n")
@@ -35,17 +34,15 @@ export const diffLines = (diff: string, most: number = Infinity): Array<Piece> =
   return lines.length > most ? [...shown, aside(`  … ${count(lines.length - most, "more line")}`)] : shown
 }
 
-export const usageLine = ({ inputTokens, outputTokens, cacheReadTokens, contextTokens, contextLimit }: Usage): Piece =>
-  aside(
-    [
-      inputTokens === undefined ? `${outputTokens} tokens out` : `${inputTokens} tokens in, ${outputTokens} out`,
-      cacheReadTokens && `${cacheReadTokens} cached`,
-      contextTokens &&
-        `context ${contextTokens}${contextLimit ? ` of ${contextLimit} (${Math.round((100 * contextTokens) / contextLimit)}%)` : ""}`,
-    ]
-      .filter(Boolean)
-      .join(", "),
-  )
+export const usageText = ({ inputTokens, outputTokens, cacheReadTokens, contextTokens, contextLimit }: Usage): string =>
+  [
+    inputTokens === undefined ? `${outputTokens} tokens out` : `${inputTokens} tokens in, ${outputTokens} out`,
+    cacheReadTokens && `${cacheReadTokens} cached`,
+    contextTokens &&
+      `context ${contextTokens}${contextLimit ? ` of ${contextLimit} (${Math.round((100 * contextTokens) / contextLimit)}%)` : ""}`,
+  ]
+    .filter(Boolean)
+    .join(", ")
 
 export const compactionLine = ({ summarisedMessages, keptMessages, requests }: Compacted): Piece =>
   aside(
@@ -57,11 +54,6 @@ export const alertLines = (event: AgentEvent): Array<Piece> => {
   switch (event.type) {
     case "notice":
       return [aside(`${event.kind}: ${event.text}`)]
-    case "finish": {
-      const paths = (event.changedFiles ?? []).map(({ path }) => path)
-      const more = paths.length > NAMED_FILES ? ` and ${paths.length - NAMED_FILES} more` : ""
-      return paths.length === 0 ? [] : [aside(`changed: ${paths.slice(0, NAMED_FILES).join(", ")}${more}`)]
-    }
     case "retry":
       return [aside(`attempt ${event.attempt}${event.remedy ? ` (${event.remedy})` : ""}, after: ${event.message}`)]
     case "model":

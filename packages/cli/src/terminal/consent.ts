@@ -59,6 +59,12 @@ const yes = (call: Policy.Call): Policy.Decision => (isUnconfined(call) ? Policy
 const YES = /^y(es)?$/i
 const NO = /^no?(?:[\s,.:;!]+(.*))?$/is
 
+const LATE_MS = 3000
+
+/** Whether a line was meant for a question that went `ms` ago. A word could also be meant for the model, but not so soon. */
+export const isLateAnswer = (line: string, ms: number): boolean =>
+  (ms < LATE_MS ? /^([ynaw]|yes|no|always|\d{1,2})$/i : /^[ynaw]$/i).test(line.trim())
+
 /** Numbers choose options. Anything else is an answer in the person's own words. */
 export const readAnswer = ({ id, options, allowsMultiple }: Question.Question, line: string): Question.Answer => {
   const chosen = line

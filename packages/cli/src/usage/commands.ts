@@ -19,6 +19,7 @@ const turn = [
   "context",
   "system",
   "conversation",
+  "continue",
   "workspace",
   "allow",
   "deny",
@@ -50,8 +51,8 @@ export const commands: Readonly<Record<string, Command>> = {
     load: async () => (await import("../commands/run.ts")).run,
   },
   chat: {
-    summary: "Hold a conversation; Ctrl-C stops a turn, and Ctrl-D leaves",
-    flags: [...turn, "sim", "scenario", ...connection],
+    summary: "Hold a conversation; Esc stops a turn, and Ctrl-D leaves",
+    flags: [...turn, "resume", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/chat.ts")).chat,
   },
   trust: {

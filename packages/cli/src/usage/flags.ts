@@ -27,6 +27,8 @@ export const flags = {
   context: { takes: "SIZE", help: "The context window, such as 1m; a large one switches max mode on" },
   system: { takes: "TEXT", help: "Instructions for the model" },
   conversation: { takes: "NAME", help: "Continue or begin this stored conversation" },
+  continue: { help: "Continue the latest conversation of this folder" },
+  resume: { help: "Choose the conversation to continue from a list" },
   workspace: { takes: "DIR", help: "The folder that the model may read and search" },
   allow: {
     takes: "RULE",

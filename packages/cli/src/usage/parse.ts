@@ -35,6 +35,27 @@ const unknownFlag = (name: string, command: Command, argument: string): string =
   return `${name} has no flag ${typed}.${isText ? " Put -- before an operand that starts with a dash." : hint}`
 }
 
+/** `texts` gives each flag's checked values. */
+export const invocation = (
+  operands: ReadonlyArray<string>,
+  synopsis: string,
+  texts: Invocation["texts"],
+): Invocation => {
+  const text = (flag: FlagName): string | undefined => texts(flag).at(-1)
+  return {
+    operands,
+    synopsis,
+    has: (flag) => texts(flag).length > 0,
+    texts,
+    text,
+    choice: <Name extends FlagName>(flag: Name) => text(flag) as ChoiceOf<Name> | undefined,
+    number: (flag) => {
+      const value = text(flag)
+      return value === undefined ? undefined : /^\d+$/.test(value) ? Number(value) : toMillis(value)
+    },
+  }
+}
+
 /** Throws at a wrong flag or operand. */
 const read = (name: string, command: Command, args: Array<string>): Parsed => {
   const options = Object.fromEntries(
@@ -53,7 +74,6 @@ const read = (name: string, command: Command, args: Array<string>): Parsed => {
 
   const given = new Map(Object.entries(values).map(([flag, list]) => [flag, list.map(String)]))
   const texts = (flag: FlagName): Array<string> => given.get(flag) ?? []
-  const text = (flag: FlagName): string | undefined => texts(flag).at(-1)
   for (const flag of command.flags) {
     const problem = texts(flag)
       .map((value) => wanted(flags[flag], value))
@@ -65,20 +85,7 @@ const read = (name: string, command: Command, args: Array<string>): Parsed => {
   // Otherwise a second file name would be run as a program.
   const ownOperands = positionals.length - (args.includes("--") ? args.length - args.indexOf("--") - 1 : 0)
   if (operands.includes("-- COMMAND") && ownOperands > least) throw new Error(`${name} takes ${operands}.`)
-  const invocation: Invocation = {
-    operands: positionals,
-    synopsis: operands,
-    has: (flag) => given.has(flag),
-    texts,
-    text,
-    // Checked against the flag's choices above.
-    choice: <Name extends FlagName>(flag: Name) => text(flag) as ChoiceOf<Name> | undefined,
-    number: (flag) => {
-      const value = text(flag)
-      return value === undefined ? undefined : /^\d+$/.test(value) ? Number(value) : toMillis(value)
-    },
-  }
-  return { _tag: "Invocation", command, args: invocation }
+  return { _tag: "Invocation", command, args: invocation(positionals, operands, texts) }
 }
 
 export const parse = (argv: ReadonlyArray<string>): Parsed => {
