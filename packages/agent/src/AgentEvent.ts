@@ -5,6 +5,7 @@
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { Content, Message, TextPart, ThinkingPart, ToolCallPart } from "./Message.ts"
+import { Mode, Plan, Todo } from "./Planning.ts"
 import { ChangedFile } from "./Workspace.ts"
 
 /** Token counts. An absent one is unknown. */
@@ -76,6 +77,14 @@ export const Notice = Schema.Struct({
 })
 export interface Notice extends Schema.Schema.Type<typeof Notice> {}
 
+/** The whole todo list. It comes when the list changes, and at the start of a turn that inherits open items. */
+export const Todos = Schema.Struct({ type: Schema.Literal("todos"), todos: Schema.Array(Todo) })
+export interface Todos extends Schema.Schema.Type<typeof Todos> {}
+
+/** The mode from here on. It comes when the mode changes, and when the model is prompted to carry out its plan. */
+export const ModeChange = Schema.Struct({ type: Schema.Literal("mode"), mode: Mode })
+export interface ModeChange extends Schema.Schema.Type<typeof ModeChange> {}
+
 /** The model that the service chose for Auto, by its display name. */
 export const RoutedModel = Schema.Struct({ type: Schema.Literal("model"), name: Schema.String })
 export interface RoutedModel extends Schema.Schema.Type<typeof RoutedModel> {}
@@ -143,6 +152,8 @@ export const Finish = Schema.Struct({
   messages: Schema.Array(Message),
   usage: Usage,
   requestId: Schema.String,
+  /** The mode in which the turn ended, if it began in another. */
+  mode: Schema.optionalKey(Mode),
   /** The files that the turn's edits and commands changed, sorted by path. It is absent without a workspace. */
   changedFiles: Schema.optionalKey(Schema.Array(ChangedFile)),
 })
@@ -167,6 +178,9 @@ export const AgentEvent = Schema.Union([
   ToolResult,
   UsageUpdate,
   Notice,
+  Plan,
+  Todos,
+  ModeChange,
   RoutedModel,
   SteeringResult,
   Compacted,
@@ -181,6 +195,9 @@ export type AgentEvent =
   | ToolResult
   | UsageUpdate
   | Notice
+  | Plan
+  | Todos
+  | ModeChange
   | RoutedModel
   | SteeringResult
   | Compacted

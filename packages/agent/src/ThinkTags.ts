@@ -13,7 +13,7 @@ const MARKERS = [...OPENING, ...CLOSING]
 const MARKER = new RegExp(`(${MARKERS.map((marker) => marker.replaceAll("|", "\\|")).join("|")})`)
 
 /** Events that can come in the middle of a text. */
-const ASIDES = ["usage", "notice", "model", "steering", "tool-progress"]
+const ASIDES = ["usage", "notice", "model", "steering", "tool-progress", "todos"]
 
 interface State {
   /** What the last marker said that we are in. It holds until the kind of delta changes. */

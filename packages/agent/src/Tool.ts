@@ -55,6 +55,8 @@ export interface Tool<R = never> extends Definition {
     | boolean
     | ((args: Schema.JsonObject, call: { readonly id: string }) => Effect.Effect<boolean, unknown, R>)
     | undefined
+  /** Says that the tool changes nothing. In `ask` and `plan` mode, only such a tool runs. */
+  readonly isReadOnly?: boolean | undefined
   /** Set for the tools of an MCP server. */
   readonly mcp?: McpOrigin | undefined
   /**

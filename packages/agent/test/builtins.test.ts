@@ -192,7 +192,7 @@ describe("with a workspace of the caller's own", () => {
 
   it("the model is offered only the tools that could be allowed", () => {
     expect(allowedTools({ workspace: { possible: ["write"] } })).toBe(
-      "mcp_tool_call,get_mcp_tools_tool_call,read_tool_call,ls_tool_call,grep_tool_call,glob_tool_call,edit_tool_call,delete_tool_call",
+      "mcp_tool_call,get_mcp_tools_tool_call,update_todos_tool_call,read_todos_tool_call,read_tool_call,ls_tool_call,grep_tool_call,glob_tool_call,edit_tool_call,delete_tool_call",
     )
   })
 })

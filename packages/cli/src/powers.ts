@@ -1,5 +1,6 @@
 /** From the flags to what a turn may use. Each part is loaded only if a flag asks for it. */
 import type { AgentError } from "@caretwire/agent/AgentError"
+import { Mode } from "@caretwire/agent/Planning"
 import type * as Turn from "@caretwire/agent/Turn"
 import type * as Workspace from "@caretwire/agent/Workspace"
 import type * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
@@ -40,6 +41,7 @@ const workspaceOf = Effect.fnUntraced(function* (
 export const powersOf = Effect.fnUntraced(function* (args: Invocation): Effect.fn.Return<Turn.Options, AgentError> {
   return {
     workspace: yield* workspaceOf(args),
+    mode: Mode.literals.find((mode) => mode === args.text("mode")),
     limits: {
       callsPerTurn: args.number("max-calls"),
       equalCalls: args.number("max-equal-calls"),

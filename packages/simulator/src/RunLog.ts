@@ -94,6 +94,8 @@ export interface RunLog {
   /** The turn's prompt. For a resume, that is the last user message of the history. */
   readonly prompt: string
   readonly isResume: boolean
+  /** The mode of the prompt, or for a resume that of the checkpoint, in lower case. */
+  readonly mode: string | undefined
   readonly images: ReadonlyArray<Image>
   /** The JSON messages that the model reads, the system prompt first. */
   readonly history: ReadonlyArray<Schema.Json>

@@ -42,6 +42,14 @@ const PiForm = maybe(Schema.Literal("pi"))
 /** `"queued"` leaves a message without a final state. */
 const SteeringOutcome = Schema.Literals(["delivered", "queued_for_next_turn", "rejected", "cancelled", "queued"])
 
+const Todos = Schema.Array(
+  Schema.Struct({
+    id: Schema.String,
+    content: maybe(Schema.String),
+    status: maybe(Schema.Literals(["pending", "in-progress", "completed", "cancelled"])),
+  }),
+)
+
 /** How a reply looks on the wire. A reply's own setting wins over the scenario's. */
 const style = {
   /**
@@ -115,6 +123,24 @@ export const Step = Schema.Union([
       }),
     ),
     isAsync: maybe(Schema.Boolean),
+  }),
+  /** Proposes a plan in Markdown. Its result is an error unless the client approves. */
+  builtin("plan", {
+    plan: Schema.String,
+    name: maybe(Schema.String),
+    overview: maybe(Schema.String),
+    todos: maybe(Todos),
+  }),
+  /** Asks for another mode by the service's name for it, such as `agent`, `plan` or `ask`. */
+  builtin("switch-mode", { mode: Schema.String, explanation: maybe(Schema.String) }),
+  /** Replaces the todo list, merges changes into it, or without `todos` reads it. `{{id}}` stands for the list. */
+  step("todos", {
+    id: maybe(Schema.String),
+    todos: maybe(Todos),
+    merge: maybe(Schema.Boolean),
+    /** Whether the update carries the whole list as its result. Default: true. */
+    hasResult: maybe(Schema.Boolean),
+    isForced: maybe(Schema.Boolean),
   }),
 
   /** Waits for a steering message and gives it this outcome, by default `"delivered"`. `{{id}}` stands for its text. */

@@ -23,6 +23,9 @@ const NO_CHANGES = {}
 export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Reaction => {
   const turn: TurnState = {
     config,
+    mode: config.mode,
+    lastPlan: undefined,
+    todos: config.todos,
     clockAt: now,
     deadlineAt: config.startedAt + config.deadlines.turn,
     attempt: 0,

@@ -14,6 +14,7 @@ import { EFFORTS } from "../internal/models/ids.ts"
 import { inbox } from "../internal/machine/steeringInbox.ts"
 import type { McpServers } from "../McpServers.ts"
 import { ImagePart, Message } from "../Message.ts"
+import * as Planning from "../Planning.ts"
 import type { Policy } from "../Policy.ts"
 import type * as Question from "../Question.ts"
 import type { Steering } from "../Steering.ts"
@@ -109,6 +110,10 @@ export interface Powers<R = never> {
   /** Sees each call before it runs. Default: `Policy.standard`. */
   readonly policy?: Policy<R> | undefined
   readonly limits?: Limits | undefined
+  /** `"ask"` and `"plan"` refuse every change, whatever the workspace or the policy allows. Default: `"agent"`. */
+  readonly mode?: Planning.Mode | undefined
+  /** Answers a plan, or a switch to a mode that allows more. Without it, neither is approved. */
+  readonly onProposal?: Planning.Handler<R> | undefined
   /** Lets the model ask the user questions. */
   readonly onQuestion?: Question.Handler<R> | undefined
   /** Summarises old history when it no longer fits. The store keeps all of it. Default: off. */
@@ -212,6 +217,8 @@ export const defaults = {
       resultBytes: row(bound(1)),
     } satisfies Names<Limits>),
   ),
+  mode: inheritedBy([], row(oneOf(...Planning.Mode.literals), "agent")),
+  onProposal: inheritedBy([], row(callback<Given<"onProposal">>())),
   onQuestion: inheritedBy([], row(callback<Given<"onQuestion">>())),
   compaction: inheritedBy([], {
     ...row(shaped<Given<"compaction">>(isCompaction, "true, false or an object"), false),
@@ -234,7 +241,7 @@ export const turn = {
   steering: row(shaped<Steering>((value) => Predicate.hasProperty(value, inbox), "what Steering.make gives")),
 } satisfies Names<Options>
 
-const TOOL_FIELDS = ["description", "parameters", "needsApproval"]
+const TOOL_FIELDS = ["description", "parameters", "needsApproval", "isReadOnly"]
 
 /** A tool may carry data of its own, but a misspelt `needsApproval` would let it run unasked. Throws at such a field. */
 export const checkToolFields = (tool: object): void => {

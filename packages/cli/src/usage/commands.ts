@@ -20,6 +20,7 @@ const turn = [
   "system",
   "conversation",
   "continue",
+  "mode",
   "workspace",
   "allow",
   "deny",

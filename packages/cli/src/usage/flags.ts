@@ -29,6 +29,10 @@ export const flags = {
   conversation: { takes: "NAME", help: "Continue or begin this stored conversation" },
   continue: { help: "Continue the latest conversation of this folder" },
   resume: { help: "Choose the conversation to continue from a list" },
+  mode: {
+    takes: ["ask", "plan", "agent"],
+    help: "Only answer, or only plan; both refuse every change (default agent)",
+  },
   workspace: { takes: "DIR", help: "The folder that the model may read and search" },
   allow: {
     takes: "RULE",

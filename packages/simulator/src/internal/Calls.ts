@@ -8,6 +8,7 @@ import type { Mutable } from "effect/Types"
 import type { AskedCall, Moment } from "../RunLog.ts"
 import { announcementOf, type CallStep, type Exchange, exchangeOf, toolOf } from "./builtins/exchanges.ts"
 import { failed, type Outcome } from "./builtins/outcomes.ts"
+import { propose } from "./builtins/planning.ts"
 import type { Questions } from "./builtins/Questions.ts"
 import type { Result } from "./history.ts"
 import { exec, frame, update } from "./messages.ts"
@@ -146,6 +147,8 @@ export class Calls {
     peer.log.calls.push(asked)
     if (wireId !== "" && !results.has(name) && !turn.results.has(wireId)) this.pending.add(wireId)
     if (step.type === "question") return this.#questions.ask(step, call, (outcome) => this.#conclude(call, outcome))
+    if (step.type === "plan" || step.type === "switch-mode")
+      return propose(peer, step, wireId, (outcome) => this.#conclude(call, outcome))
     if (step.type !== "call") return this.#exchange(call, exchangeOf(step, wireId))
     const id = peer.expect("exec", (answer) => {
       const result = toCallResult(name, answer)

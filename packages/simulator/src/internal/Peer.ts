@@ -56,6 +56,7 @@ export class Peer {
       isMaxMode: false,
       prompt: "",
       isResume: false,
+      mode: undefined,
       images: [],
       history: [],
       rules: [],

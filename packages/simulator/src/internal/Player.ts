@@ -4,6 +4,7 @@ import * as Envelope from "@caretwire/protocol/Envelope"
 import * as Effect from "effect/Effect"
 import type { Reply, Step } from "../Scenario.ts"
 import { broken } from "./builtins/outcomes.ts"
+import { playTodos } from "./builtins/planning.ts"
 import type { Questions } from "./builtins/Questions.ts"
 import { Calls } from "./Calls.ts"
 import type { Result } from "./history.ts"
@@ -30,6 +31,8 @@ export interface Props {
   readonly questions: Questions
   readonly providers: ReadonlyMap<string, string>
   readonly expireToken: () => void
+  /** The blobs of the todo list, as the request's checkpoint names them. */
+  readonly todoIds: ReadonlyArray<Uint8Array>
 }
 
 const heartbeat = update({ case: "heartbeat", value: {} })
@@ -46,6 +49,7 @@ export class Player {
   /** While a `steer` step is still to come, steering messages wait for it. */
   #steersLeft: number
   #lastBlobId: Uint8Array | undefined
+  #todoIds: ReadonlyArray<Uint8Array>
   #batches = 0
 
   constructor(stage: Stage, props: Props, reply: Reply) {
@@ -53,6 +57,7 @@ export class Player {
     this.#stage = stage
     this.#props = props
     this.#reply = reply
+    this.#todoIds = props.todoIds
     this.#script = scriptOf(reply, stage.turn, stage.style.hasLongIds)
     this.#calls = new Calls(stage, this.#script.lines, props.questions, props.providers)
     this.#inputTokens = tokensIn(JSON.stringify(history) + prompt)
@@ -100,6 +105,10 @@ export class Player {
         return outlet.write(update({ case: "textDelta", value: { text: step.text, isServerNotice: true } }))
       case "tool":
         return this.#calls.send(step)
+      case "todos":
+        return Effect.flatMap(this.#settle(), () => playTodos(this.#stage, step, this.#todoIds)).pipe(
+          Effect.map((ids) => (this.#todoIds = ids)),
+        )
       case "withdraw":
         return this.#calls.withdraw(step.id)
       case "steer":
@@ -253,7 +262,7 @@ export class Player {
       maxTokens,
     }
     const summary = this.#lastBlobId && { summary: this.#lastBlobId }
-    const value = { tokenDetails, pendingToolCalls: [...this.#calls.pending], ...summary }
+    const value = { tokenDetails, pendingToolCalls: [...this.#calls.pending], todos: [...this.#todoIds], ...summary }
     return frame({ case: "conversationCheckpointUpdate", value })
   }
 

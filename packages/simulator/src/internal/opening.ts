@@ -22,6 +22,10 @@ export const logRequest = (log: Log, request: AgentV1.AgentRunRequest): void => 
   log.parameters = Object.fromEntries(request.requestedModel?.parameters.map(({ id, value }) => [id, value]) ?? [])
   log.isMaxMode = request.requestedModel?.maxMode === true || request.modelDetails?.maxMode === true
   log.isResume = request.action?.action.case === "resumeAction"
+  const mode = userMessageOf(request)?.mode ?? request.conversationState?.mode
+  log.mode = Object.entries(AgentV1.AgentMode)
+    .find(([, value]) => value === mode)?.[0]
+    .toLowerCase()
   log.prompt = userMessageOf(request)?.text ?? ""
   for (const { mimeType: mediaType, dataOrBlobId: source } of imagesOf(request)) {
     if (source.case === "data") log.images.push({ mediaType, data: source.value })

@@ -6,7 +6,7 @@ import { type CallStep, isCall } from "./builtins/exchanges.ts"
 import { isSafeId, mentions, type Result, type TurnSoFar } from "./history.ts"
 
 /** The steps that wait for every open answer, and so end a batch. */
-const WAITS = new Set<Step["type"]>(["text", "thinking", "await", "expect", "blob", "lookup", "end-turn"])
+const WAITS = new Set<Step["type"]>(["text", "thinking", "await", "expect", "blob", "lookup", "todos", "end-turn"])
 /** A client must clean an unsafe id before it replays it, and may change all but this much of its start. */
 const KEPT_ID_LENGTH = 40
 
@@ -71,6 +71,8 @@ export const isPi = (step: CallStep): boolean => "form" in step && step.form ===
 const fits = (step: CallStep, args: unknown): boolean => {
   if (step.type === "call") return isDeepStrictEqual(args, step.args ?? {})
   if (step.type === "question") return step.questions.every(({ prompt }) => mentions(args, prompt))
+  if (step.type === "plan") return mentions(args, step.plan)
+  if (step.type === "switch-mode") return mentions(args, step.explanation ?? step.mode)
   if (step.type === "builtin")
     return Object.values(step.args ?? {}).every((value) => typeof value !== "string" || mentions(args, value))
   return mentions(args, step.type === "shell" ? step.command : "pattern" in step ? step.pattern : step.path)

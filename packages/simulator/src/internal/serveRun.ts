@@ -111,7 +111,8 @@ const answer = Effect.fnUntraced(function* (
     outlet.post(update({ case: "routedModel", value: { displayName: routedModel } }))
   yield* Effect.forkChild(outlet.pump)
   const stage = { peer, outlet, clock: yield* Clock.Clock, style, turn, results: new Map() }
-  return yield* new Player(stage, { wire, steering, questions, providers, expireToken }, reply).play()
+  const todoIds = request.conversationState?.todos ?? []
+  return yield* new Player(stage, { wire, steering, questions, providers, expireToken, todoIds }, reply).play()
 })
 
 export const serveRun = (peer: Peer, context: RunContext): Effect.Effect<void> => {

@@ -32,7 +32,7 @@ export const check = (given: unknown, known: object, path: string = ""): void =>
   if (!Predicate.isObject(given)) return refuse("The options must be an object, or a prompt.")
   const problem = unknownOption(given, known, path)
   if (problem !== undefined) refuse(problem)
-  for (const name of ["approve", "compact", "policy", "onQuestion", "onToolError", "onEvent"]) {
+  for (const name of ["approve", "compact", "policy", "onQuestion", "onProposal", "onToolError", "onEvent"]) {
     if (given[name] && typeof given[name] !== "function") refuse(`${path}${name} must be a function.`)
   }
 }
@@ -61,13 +61,14 @@ const isLibrarySchema = (parameters: unknown): boolean =>
 const toTool = (tool: Tool, onToolError: Settings["onToolError"]): AgentTool.Tool => {
   if (typeof tool?.run !== "function") refuse("Each tool must have a name and a run function.")
   TurnTable.checkToolFields(tool)
-  const { name, description, parameters, needsApproval } = tool
+  const { name, description, parameters, needsApproval, isReadOnly } = tool
   if (isLibrarySchema(parameters))
     refuse(`The parameters of the tool ${name} must be a JSON Schema. With Zod, use z.toJSONSchema.`)
   return {
     name,
     description,
     parameters,
+    isReadOnly,
     needsApproval: typeof needsApproval === "function" ? (args) => call(() => needsApproval(args)) : needsApproval,
     run: (args, { id }) =>
       callForModel(async (signal) => {
@@ -95,6 +96,7 @@ export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
     compact,
     policy,
     onQuestion,
+    onProposal,
     workspace: _workspace,
     mcp: _mcp,
     permissions: _permissions,
@@ -106,6 +108,7 @@ export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
     approve: approve && ((query) => call(() => approve(query))),
     compact: compact && ((history, overflow) => call(() => compact(history, overflow))),
     policy: policy && ((asked) => call(async (signal) => toDecision(await policy(asked, { signal })))),
+    onProposal: onProposal && ((proposal) => callForModel((signal) => onProposal(proposal, { signal }))),
     onQuestion: onQuestion && ((form) => callForModel((signal) => onQuestion(form, { signal }))),
   }
 }

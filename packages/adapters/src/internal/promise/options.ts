@@ -2,6 +2,7 @@
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { AgentEvent } from "@caretwire/agent/AgentEvent"
 import type { Message } from "@caretwire/agent/Message"
+import type * as Planning from "@caretwire/agent/Planning"
 import type * as Policy from "@caretwire/agent/Policy"
 import type * as Question from "@caretwire/agent/Question"
 import type { Status } from "@caretwire/agent/Steering"
@@ -17,6 +18,8 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from "effect/StandardSche
 export interface Tool extends Definition {
   /** If true, a call runs only if the turn's `policy` allows it. A function decides that for each call. */
   readonly needsApproval?: boolean | ((args: Schema.JsonObject) => boolean | Promise<boolean>) | undefined
+  /** Says that the tool changes nothing. In `ask` and `plan` mode, only such a tool runs. */
+  readonly isReadOnly?: boolean | undefined
   /**
    * Returns text, `{ content, isError }` with text and images, or any other value, which is sent as JSON. Whatever it
    * throws gives the model an error result, but only a `ToolError` lends that its message. The signal fires when the
@@ -44,7 +47,7 @@ export interface PermissionRules {
 
 /** Settings that a client has defaults for, and that each turn can replace. */
 export interface Settings
-  extends Omit<Turn.Settings, "approve" | "compact">, Pick<Turn.Powers, "limits" | "compaction"> {
+  extends Omit<Turn.Settings, "approve" | "compact">, Pick<Turn.Powers, "limits" | "compaction" | "mode"> {
   /** Decides a web search or fetch. Default: decline. */
   readonly approve?: ((query: Turn.Query) => boolean | Promise<boolean>) | undefined
   /** Shortens a history that does not fit. */
@@ -69,6 +72,13 @@ export interface Settings
    * throw a `ToolError` from here.
    */
   readonly onToolError?: ((error: unknown, call: Pick<Policy.Call, "id" | "name" | "args">) => unknown) | undefined
+  /** Answers a plan, or a switch to a mode that allows more. Only `true` approves. */
+  readonly onProposal?:
+    | ((
+        proposal: Planning.Proposal,
+        options: { readonly signal: AbortSignal },
+      ) => Planning.Answer | Promise<Planning.Answer>)
+    | undefined
   /** Lets the model ask the user questions. */
   readonly onQuestion?:
     | ((

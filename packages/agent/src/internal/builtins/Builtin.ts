@@ -32,6 +32,8 @@ export interface Surroundings extends Servers {
 export interface Offering {
   readonly allowsWeb: boolean
   readonly allowsQuestions: boolean
+  /** Whether a plan or a switch of mode could be of use. */
+  readonly allowsPlans: boolean
   /** `possible` is what may be allowed, at once or by the policy. */
   readonly workspace:
     | { readonly possible: ReadonlyArray<Workspace.Permission>; readonly hasBackground?: boolean }

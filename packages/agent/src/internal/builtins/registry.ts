@@ -33,6 +33,8 @@ import { outputOf, shell } from "./tools/shell.ts"
 
 const SERVED = [read, ls, grep, glob, write, edit, remove, shell, input] as const
 
+const keepsTodos = ({ workspace, allowsPlans }: Offering): boolean => workspace !== undefined || allowsPlans
+
 /** When to offer the tools that arrive as updates, as queries, or as calls to the caller's own tools. */
 const OTHERS: Record<`${string}_tool_call`, (offering: Offering) => boolean> = {
   mcp_tool_call: () => true,
@@ -43,6 +45,10 @@ const OTHERS: Record<`${string}_tool_call`, (offering: Offering) => boolean> = {
   exa_fetch_tool_call: ({ allowsWeb }) => allowsWeb,
   await_tool_call: offersBackground,
   ask_question_tool_call: ({ allowsQuestions }) => allowsQuestions,
+  create_plan_tool_call: ({ allowsPlans }) => allowsPlans,
+  switch_mode_tool_call: ({ allowsPlans }) => allowsPlans,
+  update_todos_tool_call: keepsTodos,
+  read_todos_tool_call: keepsTodos,
 }
 
 /** Execs that no tool serves, each refused in its own result type. Any other gets a throw. */

@@ -2,6 +2,7 @@
 import * as AiError from "effect/ai/AiError"
 import type * as Prompt from "effect/ai/Prompt"
 import * as AiTool from "effect/ai/Tool"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -12,9 +13,12 @@ import { asText, type Output, output, Reporter } from "./toolOutput.ts"
 
 type Result = Pick<AiTool.HandlerResult<AiTool.Any>, "encodedResult" | "isFailure" | "preliminary" | "modelOutput">
 
-export const define = (tool: AiTool.Any): { description: string | undefined; parameters: Record<string, unknown> } => ({
+export const define = (
+  tool: AiTool.Any,
+): { description: string | undefined; parameters: Record<string, unknown>; isReadOnly: boolean } => ({
   description: AiTool.getDescription(tool),
   parameters: AiTool.getJsonSchema(tool),
+  isReadOnly: Context.get(tool.annotations, AiTool.Readonly),
 })
 
 /** `AiTool.Any` forgets which services a tool's Schemas need. They are among `R`, its handler's. */

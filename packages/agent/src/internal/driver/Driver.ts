@@ -105,7 +105,7 @@ export class Driver implements DriverHandle {
 
   tell({ text, warnings }: News): void {
     this.buffer.offer(warnings.map((text) => ({ type: "notice", kind: "warning", text })))
-    if (text !== undefined) this.#attempt?.send(injection(this.state.turn.config.runId, randomUUID(), text))
+    if (text !== undefined) this.#attempt?.send(injection(this.state.turn, randomUUID(), text))
   }
 
   #work(first: TurnMachine.Input | undefined): void {
@@ -141,7 +141,7 @@ export class Driver implements DriverHandle {
     const attempt = this.#attempt
     switch (command._tag) {
       case "Open":
-        if (attempt !== undefined) telemetry.retries.updateUnsafe(1, this.context)
+        if (command.isRetry) telemetry.retries.updateUnsafe(1, this.context)
         this.#attempt = new Attempt(this)
         return this.#attempt.start(this.state.turn, command.changes, attempt?.token)
       case "Close":

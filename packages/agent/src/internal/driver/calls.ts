@@ -18,6 +18,7 @@ import { describe } from "../errors/own.ts"
 import { failure } from "../machine/answers.ts"
 import { waitingIds } from "../machine/calls.ts"
 import type { Job, Settlement } from "../machine/callTypes.ts"
+import { settlementFor } from "../machine/planning.ts"
 import type { CallSay, Command, QuerySay } from "../machine/types.ts"
 import { fileOf } from "../project/Briefing.ts"
 import { hasBadImage } from "../turn/plan.ts"
@@ -125,6 +126,10 @@ const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effec
   if (job._tag === "Builtin" && workspace)
     return Effect.tap(serve(driver, workspace, call.id, job.builtin.request), () => brief(driver, call))
   if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
+  if (job._tag === "Proposal" && options.onProposal)
+    return Effect.map(asEffect(options.onProposal(structuredClone(job.proposal))), (answer) =>
+      settlementFor(job.proposal, answer),
+    )
   return Effect.die(`The machine asked for ${call.name}, which this turn does not have.`)
 }
 

@@ -22,6 +22,7 @@ import { withEndedCommands } from "../builtins/background.ts"
 import { amend, invalidInput, turnTimeout } from "../errors/own.ts"
 import { Journal } from "../history/Journal.ts"
 import { lastTurn } from "../history/repair.ts"
+import { isOpen } from "../history/todos.ts"
 import { inbox } from "../machine/steeringInbox.ts"
 import { appendInTime } from "../store/inTime.ts"
 import { openBriefing } from "../project/Briefing.ts"
@@ -123,7 +124,7 @@ const setUp = Effect.fnUntraced(function* (
 })
 
 const configOf = (
-  { services, plan }: TurnContext,
+  { services, plan, journal }: TurnContext,
   runId: string,
   startedAt: number,
   seed: number,
@@ -141,6 +142,8 @@ const configOf = (
     canAssess: plan.workspace?.assess !== undefined,
     canApprove: options.approve !== undefined,
     canAsk: options.onQuestion !== undefined,
+    canPropose: options.onProposal !== undefined,
+    todos: journal.todos,
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",
     reportsBatches: services.reportsBatches ?? false,
     runId,
@@ -159,6 +162,8 @@ const launch = Effect.fnUntraced(function* (
   const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
   const driver = new Driver(turn, { context, span, leaseScope, openTurn }, first.state)
   driver.buffer.offer(notices)
+  const { todos } = first.state.turn
+  if (todos.some(isOpen)) driver.buffer.offer([{ type: "todos", todos }])
   driver.start(first)
   yield* Scope.addFinalizerExit(scope, () => {
     driver.dispatch({ _tag: "Cancel" })

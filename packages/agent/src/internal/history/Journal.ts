@@ -11,8 +11,10 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Entry, WireState } from "../../Conversation.ts"
 import type { Lease } from "../../ConversationStore.ts"
 import type { Message, UserMessage } from "../../Message.ts"
+import type { Todo } from "../../Planning.ts"
 import { hex } from "../text/digest.ts"
 import { fingerprint, merge, resultsOfWaiting } from "./repair.ts"
+import { storedTodos, TODOS_BLOB } from "./todos.ts"
 
 type Checkpoint = AgentV1.ConversationStateStructure
 
@@ -78,7 +80,11 @@ export class Journal {
     // A history that ends in a user message brings its own prompt, which is no edit.
     const earlier = history.at(-1)?.role === "user" ? history.slice(0, -1) : history
     if (fingerprint(earlier) === fingerprint(stored)) this.transcript.push(...history.slice(earlier.length))
-    else this.replaceTranscript(history)
+    else {
+      this.replaceTranscript(history)
+      this.#newBlobs = undefined
+      this.#unsaved.blobs = []
+    }
   }
 
   /** The wire state for a request. An id is never shared between accounts, nor a checkpoint between bindings. */
@@ -141,9 +147,16 @@ export class Journal {
     this.#unsaved.hasWire = true
   }
 
+  get todos(): ReadonlyArray<Todo> {
+    return storedTodos((key) => this.blob(key), this.checkpoint)
+  }
+
+  /** The todo list belongs to the conversation, so it stays. Only another history in the caller's options ends it. */
   dropCheckpoint(): void {
+    const todos = this.blob(hex(TODOS_BLOB))
     this.checkpoint = this.#storedBlobs = this.#newBlobs = undefined
     this.#unsaved = { ...this.#unsaved, blobs: [], clearsBlobs: true, hasWire: true }
+    if (todos !== undefined) this.keepBlob(TODOS_BLOB, todos)
   }
 
   keepBlob(id: Uint8Array, data: Uint8Array): void {

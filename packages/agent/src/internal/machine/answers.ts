@@ -2,7 +2,7 @@
 import { create, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { textOf } from "../../Message.ts"
-import type { ExecResult, Note } from "../builtins/Builtin.ts"
+import { type ExecResult, failed, type Note, rejected, variant } from "../builtins/Builtin.ts"
 import * as builtins from "../builtins/registry.ts"
 import type { Outcome } from "../builtins/registry.ts"
 import { toolOutcome } from "../callerTools/toolOutcome.ts"
@@ -22,6 +22,8 @@ export const reply = (draft: RunDraft, waiter: Waiter, settlement: Settlement, n
       return replyToBuiltin(draft, waiter, settlement.builtin ?? fromHistory(settlement), note)
     case "Question":
       return answerQuestion(draft, waiter.queryId, questionResult(settlement))
+    case "Proposal":
+      return answerProposal(draft, waiter, settlement)
     case "AsyncQuestion": {
       if (draft.run.drainUntil !== undefined) return
       const schema = AgentV1.AsyncAskQuestionCompletionActionSchema
@@ -72,6 +74,21 @@ const questionResult = ({ answers = [], content }: Settlement): QuestionResult =
     })),
   })
   return { case: "success", value: toBinary(AgentV1.AskQuestionSuccessSchema, success) }
+}
+
+const answerProposal = (
+  draft: RunDraft,
+  { queryId: id, type }: Extract<Waiter, { _tag: "Proposal" }>,
+  { isError, content }: Settlement,
+): void => {
+  const why = textOf({ role: "user", content })
+  const toPlan = { result: isError ? failed({ error: why }) : variant("success")({}) }
+  const toSwitch = isError ? rejected({ reason: why }) : variant("approved")({})
+  const result =
+    type === "plan"
+      ? ({ case: "createPlanRequestResponse", value: toPlan } as const)
+      : ({ case: "switchModeRequestResponse", value: toSwitch } as const)
+  answer(draft, { case: "interactionResponse", value: { id, result } })
 }
 
 /** Sends the first parts of an answer. */

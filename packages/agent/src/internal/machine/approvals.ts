@@ -33,7 +33,7 @@ const actionOf = ({ tools }: Config, { call, job }: OpenCall): Action | undefine
 /** The first question about a new call, or undefined if it may run unasked. */
 export const askAboutCall = (config: Config, open: OpenCall): Command | undefined => {
   const { call, job, assessment } = open
-  if (job._tag === "Question") return undefined
+  if (job._tag === "Question" || job._tag === "Proposal") return undefined
   const action = config.canAssess ? actionOf(config, open) : undefined
   const asks = job._tag === "Tool" ? config.tools.get(call.name)?.needsApproval : assessment.needs.length > 0
   if (config.hasPolicy && !action && typeof asks !== "function")

@@ -6,7 +6,8 @@ import type { RequestFacts } from "../errors/facts.ts"
 import { NEW_BATCH } from "./batches.ts"
 import { startQueued } from "./calls.ts"
 import { closeRun, type Draft, EMPTY, NONE, notify, type RunDraft } from "./draft.ts"
-import { fail, finish } from "./endings.ts"
+import { dismiss, fail, finish } from "./endings.ts"
+import { promptToWork } from "./planning.ts"
 import { recall, releaseReads } from "./records.ts"
 import { planAfterEnd, planRetry, remedies, successorIn } from "./recovery.ts"
 import { recordDelivered, sendNext } from "./steering.ts"
@@ -17,8 +18,8 @@ import { carryUsageOver } from "./usage.ts"
 export const connect = (draft: Draft, plan: RetryPlan | undefined): State => {
   const { turn } = draft
   let { changes } = turn
+  if (turn.attempt > 0) carryUsageOver(draft)
   turn.attempt += 1
-  if (plan !== undefined) carryUsageOver(draft)
   if (plan?.isFree === false) turn.retries += 1
   if (plan?.remedy !== undefined) {
     const { change, lasts } = remedies[plan.remedy]
@@ -26,7 +27,7 @@ export const connect = (draft: Draft, plan: RetryPlan | undefined): State => {
     turn.remedies = [...turn.remedies, plan.remedy]
     if (lasts) turn.changes = changes
   }
-  draft.commands.push({ _tag: "Open", changes })
+  draft.commands.push({ _tag: "Open", changes, isRetry: plan !== undefined })
   return { _tag: "Connecting", turn }
 }
 
@@ -64,6 +65,7 @@ export const opened = (draft: Draft, request: RequestFacts): State => {
       reads: EMPTY,
       unwritten: NONE,
       written: EMPTY,
+      todoChanges: EMPTY,
       lastQuery: undefined,
       injectionId: undefined,
     },
@@ -73,6 +75,7 @@ export const opened = (draft: Draft, request: RequestFacts): State => {
 /** The state of a turn whose stream is open, after whatever has become due. */
 export const carryOn = (draft: RunDraft): State => {
   const { turn, run } = draft
+  if (turn.lastPlan === "rejected") return dismiss(draft)
   startQueued(draft)
   const hasOpenCalls = !HashMap.isEmpty(turn.open)
   recordDelivered(draft)
@@ -86,6 +89,11 @@ export const carryOn = (draft: RunDraft): State => {
 export const drained = (draft: RunDraft): State => {
   const { turn, run, now } = draft
   if (turn.verdict !== undefined) return fail(draft, turn.verdict)
+  if (turn.lastPlan === "approved") {
+    promptToWork(draft)
+    closeRun(draft, false)
+    return { _tag: "BackingOff", turn, plan: undefined, until: now }
+  }
   const plan = planAfterEnd(turn, run, now)
   return plan === undefined ? finish(draft) : retry(draft, plan)
 }
@@ -104,6 +112,7 @@ const retry = (draft: Draft, plan: RetryPlan): State => {
 
 export const retryWhenSettled = (draft: Draft, plan: RetryPlan): State => {
   const { turn, now } = draft
+  if (turn.lastPlan === "rejected") return dismiss(draft)
   startQueued(draft)
   if (!HashMap.isEmpty(turn.open)) return { _tag: "Settling", turn, plan }
   if (turn.verdict !== undefined) return fail(draft, turn.verdict)

@@ -1,6 +1,7 @@
 /** The vocabulary of calls. A call to a caller's tool, to the workspace and a question to the user are all calls. */
 import type { ToolResult } from "../../AgentEvent.ts"
 import type { AssistantMessage, CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
+import type { Proposal } from "../../Planning.ts"
 import type * as Question from "../../Question.ts"
 import type { Assessment, ShellOutput } from "../../Workspace.ts"
 import type { BuiltinCall, Outcome } from "../builtins/registry.ts"
@@ -16,6 +17,7 @@ export type Job =
   | { readonly _tag: "Tool" }
   | { readonly _tag: "Builtin"; readonly builtin: BuiltinCall }
   | { readonly _tag: "Question"; readonly form: Question.Form }
+  | { readonly _tag: "Proposal"; readonly proposal: Proposal }
 
 /** A request on the open stream that waits for a call's result. Its kind decides the form of the answer. */
 export type Waiter =
@@ -29,6 +31,7 @@ export type Waiter =
       readonly order?: number | undefined
     }
   | { readonly _tag: "Question"; readonly queryId: number }
+  | { readonly _tag: "Proposal"; readonly queryId: number; readonly type: Proposal["type"] }
   | { readonly _tag: "AsyncQuestion"; readonly toolCallId: string; readonly args: Uint8Array }
 
 /** How a call ended. The last two fields hold what its own kind of answer needs. */
@@ -39,6 +42,8 @@ export interface Settlement extends Omit<ToolResult, "type" | "id" | "name"> {
   readonly neverStarted?: boolean
   /** Stored as the result's `memo.seen`. */
   readonly seen?: ResultMemo["seen"]
+  /** Set if a proposal got a plain yes or no. */
+  readonly verdict?: "approved" | "rejected" | undefined
   readonly builtin?: Outcome
   readonly answers?: ReadonlyArray<Question.Answer>
 }

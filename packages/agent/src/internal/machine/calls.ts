@@ -22,6 +22,7 @@ import { accessOf, endBatch, mustWait, PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
+import { noteCall, noteResult, settledByMode } from "./planning.ts"
 import {
   changesFile,
   forgetFailedEdits,
@@ -92,6 +93,9 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   if (hold === undefined) reportCall(draft, call, facts)
   update(draft, open)
   if (!isWithinLimit) return giveResult(draft, open, settlements.overLimit(turn.config.limits.callsPerTurn))
+  noteCall(draft, open)
+  const settled = settledByMode(turn, open)
+  if (settled !== undefined) return giveResult(draft, open, settled)
   const question = approvals.askAboutCall(turn.config, open)
   if (question !== undefined) draft.commands.push(question)
   else admit(draft, open)
@@ -108,8 +112,10 @@ const joinsBatch = ({ turn, run, now }: RunDraft, order: number): boolean =>
   order <= run.answeredAt ||
   run.unwritten.some(({ at }) => now < at + PLACE_KEPT_MS)
 
+const isForPerson = ({ _tag }: Job): boolean => _tag === "Question" || _tag === "Proposal"
+
 const waitsForPerson = ({ hasPolicy }: Config, { phase, job }: OpenCall): boolean =>
-  job._tag === "Question" ? phase === "running" : phase === "deciding" && hasPolicy
+  isForPerson(job) ? phase === "running" : phase === "deciding" && hasPolicy
 
 /** Stores a call's new phase, or with `isOver` forgets the call, and keeps the counts of the phases. */
 const update = ({ turn }: Draft, open: OpenCall, isOver = false): void => {
@@ -213,24 +219,30 @@ export const startQueued = (draft: Draft): void => {
   const { turn } = draft
   if (turn.queued.length === 0 || !hasRoom(draft)) return
   const waits = mustWait(draft)
+  const openCount = HashMap.size(turn.open)
   turn.queued = turn.queued.filter((id) => {
     const open = hasRoom(draft) ? openCall(draft, id, "queued") : undefined
     if (open === undefined || waits(open)) return true
     start(draft, open)
     return false
   })
+  // A call that was refused at its start no longer holds up those behind it.
+  if (HashMap.size(turn.open) < openCount) startQueued(draft)
 }
 
 const start = (draft: Draft, open: OpenCall): void => {
   const { turn, now } = draft
   const { call, job } = open
+  // The mode may have changed while the call waited.
+  const settled = settledByMode(turn, open)
+  if (settled !== undefined) return giveResult(draft, open, settled)
   const waiters = open.waiters.map((waiter): Waiter => {
     if (waiter._tag !== "Builtin" || !hasRun(draft)) return waiter
     streamToExec(draft, waiter.exec, opening(waiter.builtin))
     return { ...waiter, isLive: true }
   })
   // A person may take as long as they like over a question.
-  const dueAt = job._tag === "Question" ? Infinity : now + turn.config.limits.callTimeout
+  const dueAt = isForPerson(job) ? Infinity : now + turn.config.limits.callTimeout
   update(draft, { ...open, waiters, phase: "running", dueAt })
   draft.commands.push({ _tag: "RunCall", call, job })
 }
@@ -317,6 +329,7 @@ const giveResult = (draft: Draft, open: OpenCall, given: Settlement): void => {
   const warning = wasStopped ? undefined : countResult(draft, open, settlement)
   if (hold === undefined) reportResult(draft, call, settlement)
   else turn.heldReads = [...turn.heldReads, { call, facts, settlement, hold, streak }]
+  noteResult(draft, open, settlement)
   // No running call saves a result that the machine gives itself. An ending saves the whole turn.
   if (settlement.outcome !== undefined && (hasRun(draft) || !wasStopped)) draft.commands.push({ _tag: "Save" })
   if (!hasRun(draft)) return

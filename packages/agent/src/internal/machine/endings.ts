@@ -23,6 +23,9 @@ export const finish = (draft: Draft): State => {
   return close(draft, { _tag: "Finished" }, false)
 }
 
+/** The user said no to a plan. The model could carry on after any answer, so its Run is cancelled. */
+export const dismiss = (draft: Draft): State => close(draft, { _tag: "Finished" }, true)
+
 /** After a deadline or a limit of ours the model may still be generating, at the account's expense. */
 export const fail = (draft: Draft, error: AgentError): State =>
   close(draft, { _tag: "Failed", error }, error.reason._tag === "Timeout" || error === draft.turn.verdict)
@@ -67,8 +70,9 @@ export const end = (draft: Draft, chosen: Ending, conclusion: Conclusion): State
   const ending: Ending = error ? { _tag: "Failed", error: amend(error, { requestId, partial }) } : chosen
   for (const text of changes?.warnings ?? []) notify(draft, "warning", text)
   const changed = changes && { changedFiles: changes.files }
+  const mode = turn.mode !== turn.config.mode && { mode: turn.mode }
   if (ending._tag === "Finished")
-    events.push({ type: "finish", ...partial, answer: answerIn(messages), requestId, ...changed })
+    events.push({ type: "finish", ...partial, answer: answerIn(messages), requestId, ...mode, ...changed })
   if (ending._tag === "Cancelled" && saveError !== undefined)
     commands.push({ _tag: "Warn", text: `A cancelled turn could not be saved: ${saveError.message}` })
   commands.push({ _tag: "End", exit: exitOf(ending), usage: partial.usage })

@@ -1,11 +1,12 @@
-/** Gives every interaction query exactly one response. Only searches and fetches can be approved, and only by the caller. */
+/** Gives every interaction query exactly one response. Only the caller can approve one. */
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Query } from "../../Turn.ts"
 import { askAboutQuery } from "./approvals.ts"
 import { countFutileRequest } from "./calls.ts"
 import { answer, notify, type RunDraft } from "./draft.ts"
-import { receiveQuestion } from "./requests.ts"
+import { planIn, switchIn } from "./planning.ts"
+import { receiveProposal, receiveQuestion } from "./requests.ts"
 import type { OpenQuery, QuerySay } from "./types.ts"
 
 type Response = NonNullable<MessageInitShape<typeof AgentV1.InteractionResponseSchema>["result"]>
@@ -27,6 +28,19 @@ export const receiveQuery = (draft: RunDraft, { id, query }: AgentV1.Interaction
     draft.run.lastQuery = subject
     draft.run.queries = [...draft.run.queries, open]
     draft.commands.push(question)
+  }
+  // A host has no way to answer a proposal, nor a call for it among its own.
+  if (!draft.turn.config.reportsBatches) {
+    const waiter = { _tag: "Proposal", queryId: id } as const
+    if (query.case === "createPlanRequestQuery")
+      return receiveProposal(draft, { ...waiter, type: "plan" }, query.value.toolCallId, planIn(query.value))
+    if (query.case === "switchModeRequestQuery")
+      return receiveProposal(
+        draft,
+        { ...waiter, type: "switch" },
+        query.value.args?.toolCallId ?? "",
+        switchIn(query.value),
+      )
   }
   if (query.case !== "askQuestionInteractionQuery") draft.run.moves += 1
   switch (query.case) {

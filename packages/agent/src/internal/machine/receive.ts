@@ -10,6 +10,7 @@ import { isUnannounced, releaseReads, wireIdOf } from "./records.ts"
 import { receiveExec } from "./requests.ts"
 import { receiveInjectionState } from "./steering.ts"
 import { DRAIN_MS } from "./timers.ts"
+import { receiveTodos } from "./todos.ts"
 import { reportUsage } from "./usage.ts"
 
 export const receive = (draft: RunDraft, frames: ReadonlyArray<ServerFrame>): void => {
@@ -102,6 +103,7 @@ const receiveUpdate = (draft: RunDraft, { message: update }: AgentV1.Interaction
 
 const receiveCallUpdate = (draft: RunDraft, update: CallUpdate): void => {
   const id = announce(draft, update)
+  receiveTodos(draft, id, update)
   const kind = update.value.toolCall?.tool.case
   if (update.case === "toolCallStarted" && kind !== undefined && kind !== "mcpToolCall") countOtherCall(draft, id)
   if (update.case === "toolCallCompleted") receiveCompletion(draft, wireIdOf(id), kind)

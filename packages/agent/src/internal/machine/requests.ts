@@ -8,6 +8,7 @@ import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
+import type { Proposal } from "../../Planning.ts"
 import { lookUp } from "../builtins/Builtin.ts"
 import { inquiries } from "../builtins/inquiries.ts"
 import { answer, type BuiltinCall, decode, refuse } from "../builtins/registry.ts"
@@ -29,6 +30,7 @@ import {
 import type { ExecRef, Hold, KnownCall, OpenCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
 import { countWrite, formerShapes, keepRead, readFor, useRead } from "./edits.ts"
+import { allowsMore } from "./planning.ts"
 import {
   editOf,
   fileKey,
@@ -258,6 +260,27 @@ const receiveEditsWrite = (
     })
   }
   useRead(draft, key, read)
+}
+
+/** `proposal` is a text if the query holds none. */
+export const receiveProposal = (
+  draft: RunDraft,
+  waiter: Extract<Waiter, { _tag: "Proposal" }>,
+  toolCallId: string,
+  proposal: Proposal | string,
+): void => {
+  const announced = takeAnnouncement(draft, toolCallId)
+  const name = waiter.type === "plan" ? "create_plan" : "switch_mode"
+  if (typeof proposal === "string") return refuseCall(draft, waiter, name, proposal)
+  const { type: _, ...args } = proposal
+  const wireId = wireIdOf(toolCallId)
+  const repeated = repeatedBy(draft, { kind: "question", wireId, shapes: [shapeOf({ name, args })] })
+  // A history is no authority: an approval in it that is not in force is asked for again.
+  const isInForce = proposal.type === "switch" ? proposal.mode === draft.turn.mode : !allowsMore(draft.turn, proposal)
+  if (repeated !== undefined && (isInForce || repeated.ended?.settlement.isError !== false))
+    return repeatCall(draft, repeated, waiter)
+  const call = { type: "tool-call", id: takeId(draft, wireId, `query ${waiter.queryId}`), name, args } as const
+  beginCall(draft, { call, job: { _tag: "Proposal", proposal }, waiter, wireId, order: placeOf(announced) })
 }
 
 const QUESTION = "ask_question"

@@ -2,14 +2,15 @@
  * Messages sent into a running turn, one at a time. A delivered one goes into the transcript, from which a resume is
  * built. One that was still on its way when the stream broke is sent again on the next Run.
  */
-import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as HashMap from "effect/HashMap"
 import { user } from "../../Message.ts"
+import { WIRE_MODES } from "../request/modes.ts"
 import { stableUuid } from "../text/digest.ts"
 import type { SteeringStatus } from "./steeringInbox.ts"
 import { answer, type Draft, NONE, recordOpenPart, type RunDraft } from "./draft.ts"
 import { isUnannounced, releaseReads } from "./records.ts"
-import type { Outgoing, SteeringMessage, SteeringState } from "./types.ts"
+import type { Outgoing, SteeringMessage, SteeringState, TurnState } from "./types.ts"
 
 export const NO_STEERING: SteeringState = { waiting: NONE, delivered: NONE, hasFailed: false }
 
@@ -30,13 +31,13 @@ export const sendNext = (draft: RunDraft): void => {
   if (next === undefined || run.injectionId !== undefined || run.drainUntil !== undefined) return
   const { runId } = turn.config
   run.injectionId = stableUuid(`${runId}:${turn.attempt}:${next.id}`)
-  answer(draft, injection(runId, run.injectionId, next.text))
+  answer(draft, injection(turn, run.injectionId, next.text))
 }
 
-export const injection = (expectedRunId: string, injectionId: string, text: string): Outgoing => {
-  const userMessage = { text, messageId: stableUuid(injectionId), mode: AgentV1.AgentMode.AGENT }
+export const injection = ({ config, mode }: TurnState, injectionId: string, text: string): Outgoing => {
+  const userMessage = { text, messageId: stableUuid(injectionId), mode: WIRE_MODES[mode] }
   const payload = { case: "userContext", value: { userMessage } } as const
-  const action = { case: "injectContextAction", value: { injectionId, expectedRunId, payload } } as const
+  const action = { case: "injectContextAction", value: { injectionId, expectedRunId: config.runId, payload } } as const
   return { case: "conversationAction", value: { action } }
 }
 

@@ -9,6 +9,7 @@ import type * as HashSet from "effect/HashSet"
 import type { AgentError } from "../../AgentError.ts"
 import type { AgentEvent, Compacted, Remedy, ToolProgress, Usage } from "../../AgentEvent.ts"
 import type { Message, ToolCallPart } from "../../Message.ts"
+import type { Mode, Todo } from "../../Planning.ts"
 import type * as Policy from "../../Policy.ts"
 import type { Tool } from "../../Tool.ts"
 import type { Query } from "../../Turn.ts"
@@ -30,7 +31,7 @@ import type {
   WholeRead,
 } from "./callTypes.ts"
 
-type Acting = "workspace" | "policy" | "approve" | "compact" | "onQuestion" | "steering"
+type Acting = "workspace" | "policy" | "approve" | "compact" | "onQuestion" | "onProposal" | "steering"
 
 /** What stays the same for a whole turn: its options, but for those that act, and what follows from them. */
 export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
@@ -49,6 +50,9 @@ export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   readonly canAssess: boolean
   readonly canApprove: boolean
   readonly canAsk: boolean
+  readonly canPropose: boolean
+  /** The todo list as the last turn left it. */
+  readonly todos: ReadonlyArray<Todo>
   readonly compacts: "never" | "once" | "repeatedly"
   readonly reportsBatches: boolean
   /** The id by which steering messages name the Run. It stays the same across attempts. */
@@ -74,6 +78,10 @@ export interface SteeringState {
 /** What lasts across a turn's attempts. */
 export interface TurnState {
   readonly config: Config
+  readonly mode: Mode
+  /** What the user said to the last plan. An approval is forgotten once the model makes a call. */
+  readonly lastPlan: Settlement["verdict"]
+  readonly todos: ReadonlyArray<Todo>
   /** The time of the last input, and the turn's deadline as of then. */
   readonly clockAt: number
   readonly deadlineAt: number
@@ -205,6 +213,8 @@ export interface OpenRun {
   readonly unwritten: ReadonlyArray<UnwrittenEdit>
   /** By id, how many edits have been written and not yet reported as complete. */
   readonly written: HashMap.HashMap<string, number>
+  /** By id, the changes to the todo list that have started and not completed. */
+  readonly todoChanges: HashMap.HashMap<string, AgentV1.UpdateTodosArgs>
   /** What the last search or fetch was for. */
   readonly lastQuery: string | undefined
   /** The id under which the first waiting steering message was sent. */
@@ -238,7 +248,8 @@ export type State = { readonly turn: TurnState } & (
   | { readonly _tag: "Draining"; readonly run: OpenRun }
   /** The stream broke under open calls. Their results are needed to resume. */
   | { readonly _tag: "Settling"; readonly plan: RetryPlan }
-  | { readonly _tag: "BackingOff"; readonly plan: RetryPlan; readonly until: number }
+  /** There is no plan if nothing failed, and the next Run only takes the work further. */
+  | { readonly _tag: "BackingOff"; readonly plan: RetryPlan | undefined; readonly until: number }
   /** The turn is being saved and its tools are stopping. A failure of that can still change the ending. */
   | { readonly _tag: "Closing"; readonly ending: Ending }
   | Ending
@@ -313,7 +324,7 @@ export interface DecideCall {
 /** Something for the driver to do. */
 export type Command =
   /** Builds a request from the transcript and opens a stream. */
-  | { readonly _tag: "Open"; readonly changes: RequestChanges }
+  | { readonly _tag: "Open"; readonly changes: RequestChanges; readonly isRetry: boolean }
   /** Resets the stream, after a cancel action if `sendsCancel`. */
   | { readonly _tag: "Close"; readonly sendsCancel: boolean }
   | { readonly _tag: "Send"; readonly message: Outgoing }

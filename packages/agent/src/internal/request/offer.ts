@@ -36,6 +36,7 @@ export interface OfferOptions {
   readonly simplifiesSchemas: boolean
   readonly allowsWeb: boolean
   readonly allowsQuestions: boolean
+  readonly allowsPlans: boolean
   /** `possible` is what may be allowed, at once or by the policy. */
   readonly workspace: (WorkspaceContext & { readonly possible: ReadonlyArray<Permission> }) | undefined
   readonly mcp: McpServers.Offer | undefined
@@ -67,7 +68,7 @@ const toolsRule = (tools: ReadonlyArray<AgentV1.McpToolDefinition>): string =>
 const NOTHING: Offer = {
   context: create(AgentV1.RequestContextSchema),
   renames: new Map(),
-  allowedTools: allowedTools({ allowsWeb: false, allowsQuestions: false, workspace: undefined }),
+  allowedTools: allowedTools({ allowsWeb: false, allowsQuestions: false, allowsPlans: false, workspace: undefined }),
   sizeWarning: undefined,
   schemaWarning: undefined,
 }
@@ -75,7 +76,16 @@ const NOTHING: Offer = {
 /** Throws an `AgentError` at a tool that cannot be offered. */
 export const makeOffer = (options: OfferOptions): Offer => {
   const { system, allowsWeb, allowsQuestions, workspace, mcp } = options
-  if (options.tools.length === 0 && !system && !allowsWeb && !allowsQuestions && !workspace && !mcp) return NOTHING
+  if (
+    options.tools.length === 0 &&
+    !system &&
+    !allowsWeb &&
+    !allowsQuestions &&
+    !options.allowsPlans &&
+    !workspace &&
+    !mcp
+  )
+    return NOTHING
   const renames = renamesFor(options.tools.map(({ name }) => name))
   const tools: Array<AgentV1.McpToolDefinition> = []
   const names = new Set<string>()

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto"
 import { create, type MessageInitShape } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import { textOf, user, type UserMessage } from "../../Message.ts"
+import type { Mode } from "../../Planning.ts"
 import * as ImageType from "../../shared/ImageType.ts"
 import { type ModelChoice, modelFields } from "../models/choice.ts"
 import { takesThinkingSteps } from "../models/families.ts"
@@ -11,6 +12,7 @@ import { encodeExchanges, type Exchange } from "./exchanges.ts"
 import type { RequestChanges, RequestFacts } from "../errors/facts.ts"
 import type { ProjectEntries } from "../project/Briefing.ts"
 import { ruleText } from "../project/words.ts"
+import { WIRE_MODES } from "./modes.ts"
 import { type Offer, TOOLS_RULE_PATH } from "./offer.ts"
 import { encodeOpening } from "./opening.ts"
 import { addRules, leadingEntries } from "./rootMessages.ts"
@@ -26,6 +28,7 @@ export interface RunInput {
   readonly project?: ProjectEntries | undefined
   readonly model: ModelChoice
   readonly conversationId: string
+  readonly mode: Mode
   /** Set if messages may be sent into the Run. */
   readonly runId: string | undefined
   readonly checkpoint: AgentV1.ConversationStateStructure | undefined
@@ -59,7 +62,7 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
   }
   const request = create(AgentV1.AgentRunRequestSchema, {
     conversationId: input.conversationId,
-    action: { action: prompt === undefined ? { case: "resumeAction", value: {} } : promptAction(prompt) },
+    action: { action: prompt === undefined ? { case: "resumeAction", value: {} } : promptAction(prompt, input.mode) },
     ...modelFields(model),
     mcpTools: { mcpTools: offer.context.tools },
     clientSupportsRoutedModelUpdate: true,
@@ -67,7 +70,7 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
   })
   const hasRichSteps = history.some(({ calls }) => calls.length > 0)
   return {
-    opening: encodeOpening(request, input.checkpoint, { root: root.ids, turns }),
+    opening: encodeOpening(request, stateOf(input, prompt === undefined), { root: root.ids, turns }),
     findBlob: finder([...encoded.map(({ blobs }) => blobs), ownBlobs]),
     shape: { isResume: prompt === undefined, hasRichSteps, entries: root.ids.length, bytes: root.bytes },
   }
@@ -85,6 +88,12 @@ const standingRules = ({ offer, project }: RunInput): Array<string> => [
   ...(project?.standing ?? []),
 ]
 
+/** A resume has no message to carry the mode, and a checkpoint must not contradict one that does. */
+const stateOf = ({ checkpoint, mode }: RunInput, isResume: boolean): RunInput["checkpoint"] =>
+  isResume || checkpoint?.mode !== undefined
+    ? { ...(checkpoint ?? create(AgentV1.ConversationStateStructureSchema)), mode: WIRE_MODES[mode] }
+    : checkpoint
+
 const takePrompt = (exchanges: ReadonlyArray<Exchange>): { history: ReadonlyArray<Exchange>; prompt?: UserMessage } => {
   const last = exchanges.at(-1)
   const messages = last?.messages ?? []
@@ -101,7 +110,7 @@ const partsFor = ({ listedId }: ModelChoice, { isTextOnly }: RequestChanges): Tu
   return takesThinkingSteps(listedId) ? ["text", "tool-call", "thinking"] : ["text", "tool-call"]
 }
 
-const promptAction = (prompt: UserMessage): Action => {
+const promptAction = (prompt: UserMessage, mode: Mode): Action => {
   const selectedImages = prompt.content
     .filter((part) => part.type === "image")
     .map(({ mediaType, data }) => ({
@@ -112,7 +121,7 @@ const promptAction = (prompt: UserMessage): Action => {
   const userMessage = {
     text: textOf(prompt),
     messageId: randomUUID(),
-    mode: AgentV1.AgentMode.AGENT,
+    mode: WIRE_MODES[mode],
     selectedContext: { selectedImages },
   }
   return { case: "userMessageAction", value: { userMessage } }

@@ -87,6 +87,7 @@ export const makePlan = Effect.fnUntraced(function* (
       simplifiesSchemas: options.simplifySchemas ?? needsSimpleSchemas(model),
       allowsWeb: options.approve !== undefined,
       allowsQuestions: options.onQuestion !== undefined,
+      allowsPlans: options.onProposal !== undefined || options.mode !== "agent",
       workspace: workspaceContext,
       mcp,
       maxValueDepth,

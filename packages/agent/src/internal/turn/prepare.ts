@@ -55,6 +55,7 @@ export const prepare = Effect.fnUntraced(function* (
         offer,
         model,
         conversationId,
+        mode: turn.mode,
         runId: (options.steering ?? project) && turn.config.runId,
         checkpoint: journal.checkpoint,
         changes,

@@ -66,6 +66,7 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
   let next: Turn.Options = { ...options, prompt: [options.prompt, demand].filter(Boolean).join("\n\n") }
   let sum: Progress = { text: "", messages: [], usage: { outputTokens: 0 } }
   let changed: Pick<Finish, "changedFiles"> = {}
+  let ended: Pick<Finish, "mode"> = {}
   for (let left = repairs; ; left--) {
     const before = sum
     const finish = yield* Effect.mapError(run(next), (error) =>
@@ -75,10 +76,11 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
     )
     const { answer, requestId } = finish
     sum = join(sum, finish)
+    if (finish.mode) ended = { mode: finish.mode }
     if (finish.changedFiles) changed = { changedFiles: joinChanges(changed.changedFiles ?? [], finish.changedFiles) }
     const decoded = yield* Effect.result(decode(jsonIn(answer)))
     if (decoded._tag === "Success")
-      return { type: "finish", ...sum, ...changed, answer, requestId, value: decoded.success }
+      return { type: "finish", ...sum, ...changed, ...ended, answer, requestId, value: decoded.success }
     const problem = decoded.failure.message
     if (left === 0) {
       return yield* ownError(
@@ -89,6 +91,12 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
     }
     const history: ReadonlyArray<Message> | undefined =
       options.conversation === undefined ? [...(options.history ?? []), ...sum.messages] : undefined
-    next = { ...options, history, images: undefined, prompt: `That answer is not valid:\n${problem}\n\n${demand}` }
+    next = {
+      ...options,
+      ...ended,
+      history,
+      images: undefined,
+      prompt: `That answer is not valid:\n${problem}\n\n${demand}`,
+    }
   }
 })

@@ -21,6 +21,8 @@ const TOOLS = {
   delete: "delete",
   shell: "shell",
   question: "ask_question",
+  plan: "create_plan",
+  "switch-mode": "switch_mode",
   builtin: undefined,
 }
 
@@ -42,7 +44,7 @@ const holding = <Desc extends DescMessage>(
 export const announcementOf = (step: CallStep): AgentV1.ToolCall["tool"] =>
   holding(AgentV1.ToolCallSchema, toolCalls.encode(toolOf(step))).tool
 
-type BuiltinStep = Exclude<CallStep, { type: "call" | "question" }>
+type BuiltinStep = Exclude<CallStep, { type: "call" | "question" | "plan" | "switch-mode" }>
 type ExecResult = AgentV1.ExecClientMessage["message"]
 
 /** One exec, and what follows from its answer. */
