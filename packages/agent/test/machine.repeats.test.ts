@@ -99,6 +99,13 @@ class World {
 }
 
 describe("within one Run", () => {
+  it("an edit's write takes its own read, and not one of two plain reads before it", () => {
+    const world = new World()
+    world.ask(...["readToolCall", "readToolCall", "editToolCall"].flatMap((kind) => [started("x", kind), read("x")]))
+    world.ask(write("x", "ONE\ntwo\n"))
+    expect(world.ask(shell("s"))).toBe(1)
+  })
+
   it("an edit that is sent again while its write runs gets the old text, and is made once", () => {
     const world = new World()
     world.ask(started("x", "editToolCall"), read("x"))

@@ -353,14 +353,15 @@ const rememberResult = (draft: RunDraft, open: OpenCall, settlement: Settlement)
   if (fileKey === undefined || builtin === undefined) return
   const read = { wireId: facts.wireId, basis: basisOf(builtin), repeats: undefined }
   // Each request that waited for it may be the start of an edit of its own. Unannounced, it is just behind the one before.
-  open.waiters.forEach((waiter, index) =>
+  open.waiters.forEach((waiter, index) => {
+    const announcedAt = waiter._tag === "Builtin" ? waiter.order : undefined
     keepRead(draft, fileKey, {
       ...read,
       id: index === 0 ? call.id : undefined,
-      hold: index === 0 ? hold : (hold ?? "may-be-edit"),
-      order: ("order" in waiter ? waiter.order : undefined) ?? place.order + index / open.waiters.length,
-    }),
-  )
+      hold: index === 0 || announcedAt !== undefined ? hold : (hold ?? "may-be-edit"),
+      order: announcedAt ?? place.order + index / open.waiters.length,
+    })
+  })
 }
 
 const MAX_REFUSALS = 12
