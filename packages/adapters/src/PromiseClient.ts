@@ -14,15 +14,18 @@ import { Models } from "@caretwire/agent/Models"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import type { Names } from "@caretwire/agent/shared/Nearest"
+import { Parent } from "@caretwire/agent/shared/Parent"
 import type * as Turn from "@caretwire/agent/Turn"
 import type * as Undo from "@caretwire/tools/Undo"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { Bridge } from "./internal/Bridge.ts"
-import { check, makeSteering, SETTINGS, toSettings, toTurn, TURN } from "./internal/promise/callbacks.ts"
+import { callerContext } from "./internal/promise/caller.ts"
+import { call, check, makeSteering, SETTINGS, toSettings, toTurn, TURN } from "./internal/promise/callbacks.ts"
 import type { GenerateOptions, Settings, Steering, TurnOptions } from "./internal/promise/options.ts"
 import * as Sources from "./internal/promise/Sources.ts"
 
@@ -94,6 +97,12 @@ const GENERATE: Names<GenerateOptions<unknown>> = { ...TURN, schema: true, repai
 
 const optionsOf = (turn: string | TurnOptions): TurnOptions => (typeof turn === "string" ? { prompt: turn } : turn)
 
+const under = <A, E, R>(
+  caller: Context.Context<never>,
+  turn: Effect.Effect<A, E, R>,
+): Effect.Effect<A, E, Exclude<R, Scope.Scope>> =>
+  Effect.provideService(Effect.scoped(turn), Parent, Context.get(caller, Parent))
+
 /**
  * A client. Nothing is read or connected until its first call.
  *
@@ -118,12 +127,22 @@ export const createClient = (options: Options = {}): Client => {
   )
   const open = (
     given: TurnOptions,
+    caller: Context.Context<never>,
     known: object = TURN,
   ): Effect.Effect<Turn.Options, AgentError, Sources.Sources | Scope.Scope> => {
     check(defaults, SETTINGS, "defaults.")
     check(given, known)
     const turn = toTurn(given, defaults)
-    return Sources.Sources.use((add) => add(turn, given))
+    return Sources.Sources.use((add) => {
+      if (given.independent || Context.getOrUndefined(caller, Sources.Sources) !== add) return add(turn, given)
+      // A child of this client takes its parent's workspace, servers and rules, and not the defaults once more.
+      const { workspace, mcp, permissions = false } = given
+      return Effect.map(add(turn, { ...given, permissions }), (opened) => ({
+        ...opened,
+        workspace: workspace ? opened.workspace : workspace,
+        mcp: mcp ? opened.mcp : mcp === false ? mcp : undefined,
+      }))
+    })
   }
   /** The `UndoError` is the rejection's cause. */
   const inFolder = async <O extends { readonly root?: string | undefined }, A>(
@@ -138,25 +157,35 @@ export const createClient = (options: Options = {}): Client => {
   const close = (): Promise<void> => bridge.close()
   return {
     stream: (turn) => {
-      const given = optionsOf(turn)
-      return bridge.iterate(Stream.unwrap(Effect.map(open(given), (opened) => Agent.stream(opened))), given.signal)
+      const [given, caller] = [optionsOf(turn), callerContext()]
+      const events = Stream.unwrap(Effect.map(open(given, caller), (opened) => Agent.stream(opened)))
+      return bridge.iterate(Stream.provideService(events, Parent, Context.get(caller, Parent)), given.signal)
     },
     run: async (turn) => {
-      const given = optionsOf(turn)
-      return bridge.run(Effect.scoped(Effect.flatMap(open(given), (opened) => Agent.run(opened))), given.signal)
+      const [given, caller] = [optionsOf(turn), callerContext()]
+      return bridge.run(
+        under(
+          caller,
+          Effect.flatMap(open(given, caller), (opened) => Agent.run(opened)),
+        ),
+        given.signal,
+      )
     },
     generate: async <Value>({ schema, repairs, onEvent, ...given }: GenerateOptions<Value>) => {
+      const caller = callerContext()
       const { toStructure } = await import("./internal/promise/structure.ts")
-      const generating = Effect.flatMap(Effect.all([toStructure(schema), open(given, GENERATE)]), ([structure, turn]) =>
-        Agent.generate({
-          ...turn,
-          ...structure,
-          repairs,
-          onEvent: (event: AgentEvent) => Effect.promise(async () => onEvent?.(event)),
-        }),
+      const generating = Effect.flatMap(
+        Effect.all([toStructure(schema), open(given, caller, GENERATE)]),
+        ([structure, turn]) =>
+          Agent.generate({
+            ...turn,
+            ...structure,
+            repairs,
+            onEvent: (event: AgentEvent) => Effect.asVoid(Effect.orDie(call(() => onEvent?.(event)))),
+          }),
       )
       // A Standard Schema has checked this type. With a JSON Schema it is the caller's word.
-      return (await bridge.run(Effect.scoped(generating), given.signal)) as Agent.Generated<Value>
+      return (await bridge.run(under(caller, generating), given.signal)) as Agent.Generated<Value>
     },
     compact: async (conversation, { signal, ...settings } = {}) => {
       const { compact } = await import("@caretwire/agent/Compaction")

@@ -141,6 +141,27 @@ export const Retry = Schema.Struct({
 })
 export interface Retry extends Schema.Schema.Type<typeof Retry> {}
 
+/** An event of a subagent. It comes between the `tool-call` and the `tool-result` of the call that started the child. */
+export const Subagent: Schema.Struct<{
+  readonly type: Schema.Literal<"subagent">
+  readonly id: Schema.String
+  readonly agentId: Schema.String
+  readonly event: Schema.suspend<Schema.Codec<AgentEvent>>
+}> = Schema.Struct({
+  type: Schema.Literal("subagent"),
+  id: Schema.String,
+  agentId: Schema.String,
+  event: Schema.suspend((): Schema.Codec<AgentEvent> => AgentEvent),
+})
+export interface Subagent {
+  readonly type: "subagent"
+  /** The id of the parent's call. */
+  readonly id: string
+  /** Which child it is. One call may start several. */
+  readonly agentId: string
+  readonly event: AgentEvent
+}
+
 /** The turn succeeded and, if it belongs to a conversation, is saved. */
 export const Finish = Schema.Struct({
   type: Schema.Literal("finish"),
@@ -185,6 +206,7 @@ export const AgentEvent = Schema.Union([
   SteeringResult,
   Compacted,
   Retry,
+  Subagent,
   Finish,
 ])
 export type AgentEvent =
@@ -202,4 +224,5 @@ export type AgentEvent =
   | SteeringResult
   | Compacted
   | Retry
+  | Subagent
   | Finish

@@ -12,8 +12,10 @@ export interface Call {
   readonly id: string
   readonly name: string
   readonly args: Schema.JsonObject
-  /** What the call does in the workspace, or `tool` for one of your own tools. */
-  readonly access: "read" | "write" | "shell" | "tool"
+  /** What the call does in the workspace, or `tool` for one of your own tools, or `subagent` for the task tool. */
+  readonly access: "read" | "write" | "shell" | "tool" | "subagent"
+  /** Set if a subagent makes the call. `id` is then unique only among that child's calls. */
+  readonly agentId?: string | undefined
   /** If true, the tool asks for approval, or the call needs `write`, `shell` or `protected`. */
   readonly needsApproval: boolean
   /** What the call needs and the workspace does not give. {@link allow} gives all of it but `unconfined`. */

@@ -9,6 +9,7 @@ import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Tracer from "effect/Tracer"
 import { type Output, Reporter } from "./internal/callerTools/toolOutput.ts"
+import { Parent } from "./shared/Parent.ts"
 
 export { type Output, output } from "./internal/callerTools/toolOutput.ts"
 
@@ -82,7 +83,7 @@ export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
     // The captured services are those of the time, but a handler belongs to its own call.
     const provided = <A>(effect: Effect.Effect<A, unknown, Services>): Effect.Effect<A, unknown> =>
       Effect.updateContext(effect, (own: Context.Context<never>) =>
-        Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan, Reporter)(own)),
+        Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan, Reporter, Parent)(own)),
       )
     return Object.entries(toolkit.tools).map(([name, tool]): Tool => {
       const asks = tool.needsApproval

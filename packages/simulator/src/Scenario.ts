@@ -105,6 +105,16 @@ export const Step = Schema.Union([
     /** Default: `"stream"`. */
     form: maybe(Schema.Literals(["stream", "plain", "background", "pi"])),
   }),
+  /** Has the client run a subagent, whose own Run takes the reply that fits `prompt`. `{{id}}` stands for its answer. */
+  builtin("task", {
+    prompt: Schema.String,
+    /** Default: `"generalPurpose"`. */
+    kind: maybe(Schema.String),
+    model: maybe(Schema.String),
+    readonly: maybe(Schema.Boolean),
+    /** The `id` of an earlier `task` step of this Run, or else an agent id. */
+    resume: maybe(Schema.String),
+  }),
   /** Any other tool: `tool` is its name in the allow list, and `args` is the message of its `exec` in protobuf JSON. */
   builtin("builtin", {
     tool: Schema.Literals(toolCalls.names),

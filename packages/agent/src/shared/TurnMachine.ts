@@ -39,6 +39,7 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
     runningCount: 0,
     askingCount: 0,
     callCount: 0,
+    callsLeft: Infinity,
     recorded: recordedIn(resumed),
     rejoined: resumed.flatMap((message) => (message.role === "assistant" && message.memo?.repeated) || NONE),
     heldReads: NONE,

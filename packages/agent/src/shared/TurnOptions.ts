@@ -75,6 +75,32 @@ export interface CompactionOptions {
   readonly instructions?: string | undefined
 }
 
+/** A kind of subagent that the model can give a task to. */
+export interface SubagentKind {
+  readonly name: string
+  /** When the model should use it. */
+  readonly description: string
+  /** Its instructions, which follow the parent's `system`. */
+  readonly system?: string | undefined
+  /** Default: the one that the model asks for, or else the parent's. */
+  readonly model?: string | undefined
+  /** If true, it runs in ask mode, which refuses every change and command. */
+  readonly readonly?: boolean | undefined
+  /** Which of the parent's tools it gets, by name. Default: all. */
+  readonly tools?: ReadonlyArray<string> | undefined
+}
+
+/** The service's task tool, and bounds on subagents of every sort. `Infinity` switches a bound off. */
+export interface SubagentOptions {
+  /** Whether the model is offered the task tool. Default: with a workspace or with `kinds`, but not in a subagent. */
+  readonly task?: boolean | undefined
+  readonly kinds?: ReadonlyArray<SubagentKind> | undefined
+  /** How many levels of subagents there may be below this turn. Default: 3. */
+  readonly maxDepth?: number | undefined
+  /** How many subagents one turn may start, those of every level together. Default: 50. */
+  readonly maxCount?: number | undefined
+}
+
 /** Settings that an agent has defaults for, and that each turn can replace. `R` is the services that callbacks need. */
 export interface Settings<R = never> extends Selection {
   /** Instructions for the model. The service's own prompt cannot be replaced, and it ranks higher. */
@@ -118,6 +144,7 @@ export interface Powers<R = never> {
   readonly onQuestion?: Question.Handler<R> | undefined
   /** Summarises old history when it no longer fits. The store keeps all of it. Default: off. */
   readonly compaction?: boolean | CompactionOptions | undefined
+  readonly subagents?: SubagentOptions | undefined
 }
 
 /**
@@ -146,18 +173,20 @@ export interface Options<R = never> extends Settings<R>, Powers<R> {
   readonly tools?: ReadonlyArray<Tool<R>> | undefined
   /** Takes messages for this turn while it runs. */
   readonly steering?: Steering | undefined
+  /** If true, a turn that starts inside a tool is not bound to that tool's turn as a subagent. */
+  readonly independent?: boolean | undefined
 }
 
 const { bound, callback, duration, flag, group, kind, oneOf, row, shaped, text, whole } = Table
 
 /** Who else takes an option, from the Layer's defaults or from the turn that it serves. */
-export type Heir = "step" | "summary"
+export type Heir = "step" | "summary" | "subagent"
 
 const inheritedBy = <A>(heirs: ReadonlyArray<Heir>, option: Table.Row<A>): Table.Row<A> & { heirs: typeof heirs } => ({
   ...option,
   heirs,
 })
-const ALL = ["step", "summary"] as const
+const ALL = ["step", "summary", "subagent"] as const
 const variant = <A>(of: Table.Kind<A>): Table.Row<A | undefined> => ({ ...row(of), combines: "goes with its model" })
 type Given<Name extends keyof Options> = NonNullable<Options[Name]>
 
@@ -184,14 +213,14 @@ export const settings = {
     } satisfies Names<Deadlines>),
   ),
   retries: inheritedBy(ALL, row(whole(0), 4)),
-  approve: inheritedBy(["step"], row(callback<Given<"approve">>())),
-  compact: inheritedBy(["step"], row(callback<Given<"compact">>())),
+  approve: inheritedBy(["step", "subagent"], row(callback<Given<"approve">>())),
+  compact: inheritedBy(["step", "subagent"], row(callback<Given<"compact">>())),
   historyCeiling: inheritedBy(
     ALL,
     group({ entries: row(bound(0), 192), bytes: row(bound(0), 512 * 1024) } satisfies Names<HistoryCeiling>),
   ),
-  simplifySchemas: inheritedBy(["step"], row(flag)),
-  maxValueDepth: inheritedBy(["step"], row(bound(0), Value.MAX_DEPTH)),
+  simplifySchemas: inheritedBy(["step", "subagent"], row(flag)),
+  maxValueDepth: inheritedBy(["step", "subagent"], row(bound(0), Value.MAX_DEPTH)),
   whenBusy: inheritedBy([], row(oneOf("wait", "fail"), "wait")),
 } satisfies Names<Settings>
 
@@ -201,14 +230,34 @@ const isWorkspace = (value: unknown): boolean => value === false || Predicate.ha
 const isMcp = (value: unknown): boolean => value === false || Predicate.hasProperty(value, "offer")
 const isCompaction = (value: unknown): boolean => typeof value === "boolean" || Predicate.isObject(value)
 
+const Kind = Schema.Struct({
+  name: Schema.NonEmptyString,
+  description: Schema.String,
+  system: Schema.optional(Schema.String),
+  model: Schema.optional(Schema.String),
+  readonly: Schema.optional(Schema.Boolean),
+  tools: Schema.optional(Schema.Array(Schema.String)),
+} satisfies Names<SubagentKind>)
+
+/** A misspelt `readonly` would let a child write, so an unknown field is a mistake. */
+const areKinds = (value: unknown): boolean =>
+  Schema.is(Schema.Array(Kind))(value) &&
+  value.every((one) => Object.keys(one).every((field) => field in Kind.fields)) &&
+  new Set(value.map(({ name }) => name)).size === value.length
+
+const KINDS = "an array of { name, description, system?, model?, readonly?, tools? }, each with a name of its own"
+
 /** What a Layer may have defaults for. */
 export const defaults = {
   ...settings,
-  workspace: inheritedBy([], row(shaped<Given<"workspace">>(isWorkspace, "false, or what NodeWorkspace.make gives"))),
-  mcp: inheritedBy([], row(shaped<Given<"mcp">>(isMcp, "false, or what Mcp.start gives"))),
-  policy: inheritedBy([], row(callback<Given<"policy">>())),
+  workspace: inheritedBy(
+    ["subagent"],
+    row(shaped<Given<"workspace">>(isWorkspace, "false, or what NodeWorkspace.make gives")),
+  ),
+  mcp: inheritedBy(["subagent"], row(shaped<Given<"mcp">>(isMcp, "false, or what Mcp.start gives"))),
+  policy: inheritedBy(["subagent"], row(callback<Given<"policy">>())),
   limits: inheritedBy(
-    [],
+    ["subagent"],
     group({
       callsPerTurn: row(bound(0), Infinity),
       equalCalls: row(bound(2), 25),
@@ -217,13 +266,22 @@ export const defaults = {
       resultBytes: row(bound(1)),
     } satisfies Names<Limits>),
   ),
-  mode: inheritedBy([], row(oneOf(...Planning.Mode.literals), "agent")),
+  mode: inheritedBy(["subagent"], row(oneOf(...Planning.Mode.literals), "agent")),
   onProposal: inheritedBy([], row(callback<Given<"onProposal">>())),
   onQuestion: inheritedBy([], row(callback<Given<"onQuestion">>())),
-  compaction: inheritedBy([], {
+  compaction: inheritedBy(["subagent"], {
     ...row(shaped<Given<"compaction">>(isCompaction, "true, false or an object"), false),
     fields: summaryOptions,
   }),
+  subagents: inheritedBy(
+    ["subagent"],
+    group({
+      task: row(flag),
+      kinds: row(shaped<ReadonlyArray<SubagentKind>>(areKinds, KINDS), []),
+      maxDepth: row(bound(0), 3),
+      maxCount: row(bound(0), 50),
+    } satisfies Names<SubagentOptions>),
+  ),
 } satisfies Names<Settings & Powers>
 
 export const history: Table.Kind<ReadonlyArray<Message>> = kind(
@@ -239,6 +297,7 @@ export const turn = {
   conversation: row(text),
   tools: row(shaped<Given<"tools">>(Array.isArray, "an array"), []),
   steering: row(shaped<Steering>((value) => Predicate.hasProperty(value, inbox), "what Steering.make gives")),
+  independent: row(flag),
 } satisfies Names<Options>
 
 const TOOL_FIELDS = ["description", "parameters", "needsApproval", "isReadOnly"]
@@ -257,11 +316,11 @@ export const builtIn: Resolved = Table.fallbacksOf(turn)
 /** Throws an `AgentError` at a bad option. */
 export const resolveDefaults = (given: unknown): Resolved => Table.resolve(defaults, builtIn, given, "defaults.")
 
-/** What an heir takes of these options. All the rest is as built in. */
-export const inherit = (heir: Heir, from: Resolved): Resolved => {
+/** What an heir takes of these options. All the rest is as in `rest`. */
+export const inherit = (heir: Heir, from: Resolved, rest: Resolved = builtIn): Resolved => {
   const values: Record<string, unknown> = from
   const taken = Object.entries(defaults).filter(([, { heirs }]) => heirs.includes(heir))
-  return { ...builtIn, ...Object.fromEntries(taken.map(([name]) => [name, values[name]])) }
+  return { ...rest, ...Object.fromEntries(taken.map(([name]) => [name, values[name]])) }
 }
 
 /** Marks the options of a turn that writes a summary, so that the agent gives it only a summary's share of its defaults. */

@@ -37,6 +37,8 @@ export class Calls {
   readonly #places: ReadonlyMap<Call, Place>
   /** The latest exec of each call, by the scenario's id. */
   readonly #execIds = new Map<string, number>()
+  /** The id of each task's subagent, by the scenario's id. */
+  readonly #agentIds = new Map<string, string>()
   readonly #asked = new Map<Call, Mutable<AskedCall>>()
   readonly #completions: Array<Buffer> = []
   #announced: Call | undefined
@@ -149,6 +151,11 @@ export class Calls {
     if (step.type === "question") return this.#questions.ask(step, call, (outcome) => this.#conclude(call, outcome))
     if (step.type === "plan" || step.type === "switch-mode")
       return propose(peer, step, wireId, (outcome) => this.#conclude(call, outcome))
+    if (step.type === "task" && step.resume !== undefined)
+      return this.#exchange(
+        call,
+        exchangeOf({ ...step, resume: this.#agentIds.get(step.resume) ?? step.resume }, wireId),
+      )
     if (step.type !== "call") return this.#exchange(call, exchangeOf(step, wireId))
     const id = peer.expect("exec", (answer) => {
       const result = toCallResult(name, answer)
@@ -185,6 +192,7 @@ export class Calls {
   #conclude(call: Call, outcome: Outcome): void {
     this.#complain(call, outcome)
     this.#record(call, outcome)
+    if (outcome.agentId) this.#agentIds.set(call.id, outcome.agentId)
     this.pending.delete(call.wireId)
     this.#stage.outlet.post(this.#update("toolCallCompleted", call))
   }

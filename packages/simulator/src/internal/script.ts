@@ -73,6 +73,7 @@ const fits = (step: CallStep, args: unknown): boolean => {
   if (step.type === "question") return step.questions.every(({ prompt }) => mentions(args, prompt))
   if (step.type === "plan") return mentions(args, step.plan)
   if (step.type === "switch-mode") return mentions(args, step.explanation ?? step.mode)
+  if (step.type === "task") return mentions(args, step.prompt)
   if (step.type === "builtin")
     return Object.values(step.args ?? {}).every((value) => typeof value !== "string" || mentions(args, value))
   return mentions(args, step.type === "shell" ? step.command : "pattern" in step ? step.pattern : step.path)

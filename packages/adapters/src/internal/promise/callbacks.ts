@@ -10,10 +10,13 @@ import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { asCallbackOf } from "./caller.ts"
 import { type Decision, type Settings, type Steering, type Tool, ToolError, type TurnOptions } from "./options.ts"
 
-const call = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, unknown> =>
-  Effect.tryPromise({ try: async (signal) => body(signal), catch: (error) => error })
+export const call = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, unknown> =>
+  Effect.flatMap(Effect.context<never>(), (context) =>
+    Effect.tryPromise({ try: async (signal) => asCallbackOf(context, () => body(signal)), catch: (error) => error }),
+  )
 
 /** Any other exception is a defect, whose text may hold a secret and so is kept from the model. */
 const callForModel = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, ToolError> =>

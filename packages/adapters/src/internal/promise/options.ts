@@ -47,7 +47,9 @@ export interface PermissionRules {
 
 /** Settings that a client has defaults for, and that each turn can replace. */
 export interface Settings
-  extends Omit<Turn.Settings, "approve" | "compact">, Pick<Turn.Powers, "limits" | "compaction" | "mode"> {
+  extends
+    Omit<Turn.Settings, "approve" | "compact">,
+    Pick<Turn.Powers, "limits" | "compaction" | "mode" | "subagents"> {
   /** Decides a web search or fetch. Default: decline. */
   readonly approve?: ((query: Turn.Query) => boolean | Promise<boolean>) | undefined
   /** Shortens a history that does not fit. */

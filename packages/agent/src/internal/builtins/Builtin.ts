@@ -4,6 +4,7 @@ import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Content } from "../../Message.ts"
+import type { SubagentKind } from "../../shared/TurnOptions.ts"
 import type * as Workspace from "../../Workspace.ts"
 
 export type Exec = Exclude<AgentV1.ExecServerMessage["message"], { case: undefined }>
@@ -15,13 +16,38 @@ export type ResultOf<Case> = Extract<ExecResult, { case: Case }>["value"]
 export type CallKind = NonNullable<AgentV1.ToolCall["tool"]["case"]>
 export type Tagged = { readonly _tag: string }
 
+/** A task for a subagent. */
+export interface TaskRequest {
+  readonly kind: string
+  readonly prompt: string
+  readonly model?: string | undefined
+  readonly readonly?: boolean | undefined
+  /** The id of an earlier child, which is to go on. */
+  readonly resume?: string | undefined
+}
+
+/** What a subagent made of a task. */
+export interface Delegation {
+  readonly agentId: string
+  readonly kind: string
+  readonly isReadonly: boolean
+  /** Its last answer, or why it failed. */
+  readonly answer: string
+  readonly isError: boolean
+  readonly calls: number
+  readonly hasChangedFiles: boolean
+  /** What this task added to its history. */
+  readonly messages: Schema.Json
+}
+
 /** What can serve a tool. A turn refuses the execs of a tool whose server it lacks. */
 export interface Servers {
   readonly workspace: Workspace.Service
+  readonly subagents: (task: TaskRequest) => Effect.Effect<Delegation, Workspace.WorkspaceError>
 }
 
 /** What a turn gives to one call. */
-export interface Surroundings extends Servers {
+export type Surroundings<Server extends keyof Servers = "workspace"> = Pick<Servers, Server> & {
   readonly seen?: Workspace.Seen
   readonly onOutput?: (output: Workspace.ShellOutput) => Effect.Effect<void>
   /** Puts the credentials that this file holds in the place of their stand-ins. */
@@ -34,6 +60,8 @@ export interface Offering {
   readonly allowsQuestions: boolean
   /** Whether a plan or a switch of mode could be of use. */
   readonly allowsPlans: boolean
+  /** The custom kinds, if the turn serves tasks. */
+  readonly subagentKinds?: ReadonlyArray<SubagentKind> | undefined
   /** `possible` is what may be allowed, at once or by the policy. */
   readonly workspace:
     | { readonly possible: ReadonlyArray<Workspace.Permission>; readonly hasBackground?: boolean }
@@ -41,19 +69,22 @@ export interface Offering {
 }
 
 /** Requests and outcomes are plain data, so that the turn machine can remember them. */
-export interface Builtin<Request extends Tagged, Done extends Tagged> {
+export interface Builtin<Request extends Tagged, Done extends Tagged, Server extends keyof Servers = "workspace"> {
   /** The first is its own, and goes in the allow list. Its execs may also follow an announcement of the others. */
   readonly kinds: readonly [CallKind, ...Array<CallKind>]
   readonly isOffered: (offering: Offering) => boolean
   /** For events, the policy and the history. */
   readonly name: string
-  readonly access: "read" | "write" | "shell"
+  readonly access: "read" | "write" | "shell" | "subagent"
   readonly servedBy: keyof Servers
   readonly tags: { readonly request: Request["_tag"]; readonly done: Done["_tag"] }
   readonly execs: { readonly [Kind in keyof ArgsByKind]?: Form<ArgsByKind[Kind], Request, Done> }
-  run(request: Request, surroundings: Surroundings): Effect.Effect<Done, Workspace.WorkspaceError>
+  run(request: Request, surroundings: Surroundings<Server>): Effect.Effect<Done, Workspace.WorkspaceError>
   /** The diff that `run` would make. */
-  preview?(request: Request, surroundings: Surroundings): Effect.Effect<string, Workspace.WorkspaceError> | undefined
+  preview?(
+    request: Request,
+    surroundings: Surroundings<Server>,
+  ): Effect.Effect<string, Workspace.WorkspaceError> | undefined
   /** For the `tool-result` event, for the history, and for the execs whose result is plain text. */
   describe(done: Done, request: Request): Words
   /** Most successes have no room for a note to the model. A tool whose success has, or may not become an error, says so. */

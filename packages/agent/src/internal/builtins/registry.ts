@@ -30,8 +30,9 @@ import { ls } from "./tools/ls.ts"
 import { read } from "./tools/read.ts"
 import { glob, grep } from "./tools/search.ts"
 import { outputOf, shell } from "./tools/shell.ts"
+import { task } from "./tools/task.ts"
 
-const SERVED = [read, ls, grep, glob, write, edit, remove, shell, input] as const
+const SERVED = [read, ls, grep, glob, write, edit, remove, shell, input, task] as const
 
 const keepsTodos = ({ workspace, allowsPlans }: Offering): boolean => workspace !== undefined || allowsPlans
 
@@ -59,7 +60,6 @@ const UNSERVED: Table<string> = {
   fetchArgs: ({ url }, error) => ({ case: "fetchResult", value: failed({ url, error }) }),
   recordScreenArgs: (_, error) => ({ case: "recordScreenResult", value: variant("failure")({ error }) }),
   computerUseArgs: (_, error) => ({ case: "computerUseResult", value: failed({ error }) }),
-  subagentArgs: (_, error) => ({ case: "subagentResult", value: failed({ error }) }),
   smartModeClassifierArgs: (_, error) => ({ case: "smartModeClassifierResult", value: failed({ error }) }),
   conversationSearchArgs: (_, error) => ({ case: "conversationSearchResult", value: failed({ error }) }),
   agentStoreConflictArgs: (_, error) => ({ case: "agentStoreConflictResult", value: failed({ error }) }),
@@ -69,7 +69,9 @@ type Listed = (typeof SERVED)[number]
 export type Request = Parameters<Listed["run"]>[0]
 type Done = Parameters<Listed["describe"]>[0]
 export type Outcome = Done | Unserved
-type Tool = Builtin<Request, Done>
+type Tool = Builtin<Request, Done, never>
+/** A call is only made if its own server is among these. */
+export type AnySurroundings = Surroundings<never> & { readonly [Name in keyof Servers]: Servers[Name] | undefined }
 
 /** This forgets which request and outcome belong to which tool, so a tool is always found by their tags. */
 const TOOLS: ReadonlyArray<Tool> = SERVED
@@ -140,7 +142,7 @@ const logDefect = (defect: unknown): Effect.Effect<void> =>
   Effect.logError("The workspace failed unexpectedly.", defect)
 
 /** Whatever its server does, the model gets an outcome. */
-export const perform = (request: Request, surroundings: Surroundings): Effect.Effect<Outcome> =>
+export const perform = (request: Request, surroundings: AnySurroundings): Effect.Effect<Outcome> =>
   Effect.suspend(() => toolOf(request).run(request, surroundings)).pipe(
     Effect.catch(({ message, reason }) => Effect.succeed<Outcome>({ _tag: "Failed", message, reason })),
     Effect.catchDefect((defect) =>
@@ -149,7 +151,7 @@ export const perform = (request: Request, surroundings: Surroundings): Effect.Ef
   )
 
 /** The diff that a request would make. There is none if it changes no file or is going to fail. */
-export const preview = (request: Request, surroundings: Surroundings): Effect.Effect<string | undefined> =>
+export const preview = (request: Request, surroundings: AnySurroundings): Effect.Effect<string | undefined> =>
   Effect.suspend(() => toolOf(request).preview?.(request, surroundings) ?? Effect.undefined).pipe(
     Effect.catch(() => Effect.undefined),
     Effect.catchDefect((defect) => Effect.as(logDefect(defect), undefined)),

@@ -21,3 +21,7 @@ export const output = (value: unknown, isError = false): Output => ({
 export const Reporter = Context.Reference<(text: string) => Effect.Effect<void>>("caretwire/agent/Tool/Reporter", {
   defaultValue: () => () => Effect.void,
 })
+
+/** An untyped callback may return a plain value or a Promise. */
+export const asEffect = <A>(returned: Effect.Effect<A, unknown>): Effect.Effect<A, unknown> =>
+  Effect.isEffect(returned) ? returned : Effect.promise(async (): Promise<A> => returned)

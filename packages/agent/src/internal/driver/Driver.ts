@@ -27,6 +27,7 @@ import type { TurnContext } from "../turn/TurnContext.ts"
 import { Alarm } from "./Alarm.ts"
 import { Attempt } from "./Attempt.ts"
 import { hearOnCall, hearOnQuery, runCall, saveSoon } from "./calls.ts"
+import { type Bond, Children } from "./Children.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { EventBuffer } from "./EventBuffer.ts"
 import { KnownSecrets } from "./KnownSecrets.ts"
@@ -42,7 +43,12 @@ export interface Held {
   readonly openTurn: OpenTurn | undefined
 }
 
-type Resources = Held & { readonly context: Context.Context<never>; readonly span: telemetry.Span }
+type Resources = Held & {
+  readonly context: Context.Context<never>
+  readonly span: telemetry.Span
+  /** Set for a subagent. */
+  readonly bond: Bond | undefined
+}
 
 export class Driver implements DriverHandle {
   readonly services: Services
@@ -52,7 +58,8 @@ export class Driver implements DriverHandle {
   readonly runAside: TurnContext["runAside"]
   readonly context: Context.Context<never>
   readonly clock: Clock.Clock
-  readonly buffer = new EventBuffer()
+  readonly buffer: EventBuffer
+  readonly children: Children
   readonly secrets = new KnownSecrets()
   readonly seenFiles: SeenFiles = new SeenFiles(this)
   readonly ended = Deferred.makeUnsafe<void>()
@@ -79,6 +86,8 @@ export class Driver implements DriverHandle {
     this.runAside = turn.runAside
     this.context = resources.context
     this.clock = Context.get(this.context, Clock.Clock)
+    this.buffer = new EventBuffer(resources.bond?.buffer)
+    this.children = new Children(this, resources.bond?.siblings)
     this.state = state
     this.#resources = resources
     this.#transition = Context.get(this.context, TurnMachine.Transition)
@@ -112,7 +121,7 @@ export class Driver implements DriverHandle {
     this.#isBusy = true
     for (let input = first; input !== undefined; input = this.#pending?.shift()) {
       try {
-        this.#apply(this.#transition(this.state, input, monotonicMillis(this.clock)))
+        this.#apply(this.#transition(this.state, this.#withBudget(input), monotonicMillis(this.clock)))
         if (!this.#pending?.length) this.#attempt?.flush()
       } catch (defect) {
         const cause = Cause.die(defect)
@@ -127,6 +136,12 @@ export class Driver implements DriverHandle {
     this.buffer.wake()
   }
 
+  /** The turns above a subagent, and its siblings, spend from the same limit on calls. */
+  #withBudget(input: TurnMachine.Input): TurnMachine.Input {
+    const { bond } = this.#resources
+    return bond && input._tag === "Received" ? { ...input, callsLeft: bond.siblings.callsLeft } : input
+  }
+
   #apply({ state, events, commands }: TurnMachine.Reaction): void {
     this.state = state
     if (!this.#hasSeenOutput && (state.turn.hasOutput || state.turn.openPart !== undefined)) {
@@ -134,6 +149,7 @@ export class Driver implements DriverHandle {
       telemetry.firstToken.updateUnsafe(this.#seconds(), this.context)
     }
     this.buffer.offer(events)
+    this.#resources.bond?.report(state, events)
     for (const command of commands) this.#perform(command)
   }
 
@@ -234,14 +250,15 @@ export class Driver implements DriverHandle {
   }
 
   #end(exit: Exit.Exit<void, AgentError>, usage: Usage | undefined): void {
-    const { span, context } = this.#resources
+    const { span, context, bond } = this.#resources
     const errorType = telemetry.errorTypeOf(exit)
     this.#alarm.clear()
     this.#attempt?.close(true)
     const { steering } = this.plan.options
     if (steering !== undefined) steering[inbox].receiver = undefined
     for (const id of this.#senders?.keys() ?? []) this.#answerSender(id, "undelivered")
-    if (usage !== undefined) telemetry.recordUsage(span, usage, context)
+    // A subagent's tokens reach the metrics with its parent's.
+    if (usage !== undefined) telemetry.recordUsage(span, usage, bond ? undefined : context)
     telemetry.recordDuration(this.#seconds(), errorType, context)
     telemetry.endSpan(span, this.clock, errorType)
     this.buffer.end(exit)

@@ -6,6 +6,7 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Input, State } from "../machine/types.ts"
 import type { News } from "../project/Briefing.ts"
 import type { TurnContext } from "../turn/TurnContext.ts"
+import type { Children } from "./Children.ts"
 import type { EventBuffer } from "./EventBuffer.ts"
 import type { KnownSecrets } from "./KnownSecrets.ts"
 import type { SeenFiles } from "./SeenFiles.ts"
@@ -14,6 +15,7 @@ import type { SeenFiles } from "./SeenFiles.ts"
 export interface DriverHandle extends TurnContext {
   readonly state: State
   readonly buffer: EventBuffer
+  readonly children: Children
   readonly secrets: KnownSecrets
   readonly seenFiles: SeenFiles
   readonly clock: Clock.Clock

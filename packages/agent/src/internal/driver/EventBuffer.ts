@@ -12,20 +12,30 @@ const EVENT_WEIGHT = 128
 
 type Taken = Effect.Effect<Arr.NonEmptyReadonlyArray<Event>, AgentError | Cause.Done>
 
+const textLength = (event: Event): number =>
+  event.type === "subagent" ? textLength(event.event) : "text" in event ? event.text.length : 0
+
 export class EventBuffer {
+  /** For a subagent, its parent's buffer, which gets its events too. */
+  readonly #above: EventBuffer | undefined
   /** The oldest batch, which most often is the only one and is then handed over as it came. */
   #events: Arr.NonEmptyReadonlyArray<Event> | undefined
   #backlog: Array<Event> | undefined
   #weight = 0
   #ending: Taken | undefined
   #resumeConsumer: ((taken: Taken) => void) | undefined
-  #resumeReader: (() => void) | undefined
+  /** The turn's own reader, and those of its subagents. */
+  #readers: Array<() => void> | undefined
+
+  constructor(above?: EventBuffer) {
+    this.#above = above
+  }
 
   /** The consumer is not woken until {@link wake}, so that it never runs in the middle of a transition. */
   offer(events: ReadonlyArray<Event>): void {
     if (!Arr.isReadonlyArrayNonEmpty(events)) return
     if (this.#resumeConsumer === undefined) {
-      for (const event of events) this.#weight += EVENT_WEIGHT + ("text" in event ? event.text.length : 0)
+      for (const event of events) this.#weight += EVENT_WEIGHT + textLength(event)
     }
     if (this.#events === undefined) this.#events = events
     else for (const event of events) (this.#backlog ??= []).push(event)
@@ -46,14 +56,14 @@ export class EventBuffer {
   }
 
   get isFull(): boolean {
-    return this.#weight >= CAPACITY
+    return this.#weight >= CAPACITY || this.#above?.isFull === true
   }
 
   /** Waits until the consumer has emptied the buffer. */
   awaitRoom(): Effect.Effect<void> {
     return Effect.callback((resume) => {
-      if (this.isFull) this.#resumeReader = () => resume(Effect.void)
-      else resume(Effect.void)
+      if (this.#weight >= CAPACITY) (this.#readers ??= []).push(() => resume(Effect.void))
+      else resume(this.#above?.awaitRoom() ?? Effect.void)
     })
   }
 
@@ -70,12 +80,12 @@ export class EventBuffer {
 
   /** Events leave only when their consumer runs, so one that is interrupted loses nothing. */
   readonly #drain: Taken = Effect.suspend(() => {
-    const [events, resumeReader] = [this.#events, this.#resumeReader]
+    const [events, readers] = [this.#events, this.#readers]
     if (events === undefined) return this.take
     const all = this.#backlog === undefined ? events : Arr.appendAll(events, this.#backlog)
-    this.#events = this.#backlog = this.#resumeReader = undefined
+    this.#events = this.#backlog = this.#readers = undefined
     this.#weight = 0
-    resumeReader?.()
+    readers?.forEach((resume) => resume())
     return Effect.succeed(all)
   })
 }

@@ -10,10 +10,9 @@ import type { AgentError } from "../../AgentError.ts"
 import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
-import { type Action, type Assessment, Caller, type Service, type ShellOutput } from "../../Workspace.ts"
-import type { Surroundings } from "../builtins/Builtin.ts"
-import { perform, preview, type Request, toOutput } from "../builtins/registry.ts"
-import { type Output, output, Reporter } from "../callerTools/toolOutput.ts"
+import { type Action, type Assessment, Caller, type ShellOutput } from "../../Workspace.ts"
+import { type AnySurroundings, perform, preview, type Request, toOutput } from "../builtins/registry.ts"
+import { asEffect, type Output, output, Reporter } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
 import { failure } from "../machine/answers.ts"
 import { waitingIds } from "../machine/calls.ts"
@@ -28,7 +27,7 @@ import { mapStrings } from "./KnownSecrets.ts"
 
 const asCaller = <A, E>({ plan, secrets }: DriverHandle, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
   Effect.provideService(effect, Caller, {
-    conversation: plan.options.conversation,
+    conversation: plan.commandOwner,
     conceal: (text) => secrets.conceal(text),
   })
 
@@ -41,7 +40,7 @@ const assess = Effect.fnUntraced(function* ({ plan }: DriverHandle, action: Acti
 type AboutCall = Extract<Command, { _tag: "AssessCall" | "DecideCall" }>
 
 const hear = Effect.fnUntraced(function* (driver: DriverHandle, about: AboutCall): Effect.fn.Return<CallSay, unknown> {
-  const { tools, workspace, options } = driver.plan
+  const { tools, options } = driver.plan
   const [{ job }, { id, name }, args] = [about, about.call, copyOf(about.call.args)]
   if (about._tag === "AssessCall") {
     const assessment = about.action && (yield* assess(driver, about.action))
@@ -49,7 +48,7 @@ const hear = Effect.fnUntraced(function* (driver: DriverHandle, about: AboutCall
     return { assessment, toolAsks: Boolean(typeof asks === "function" ? yield* asEffect(asks(args, { id })) : asks) }
   }
   const request = job._tag === "Builtin" ? job.builtin.request : undefined
-  const diff = workspace && request && driver.secrets.conceal(yield* preview(request, surroundings(driver, workspace)))
+  const diff = request && driver.secrets.conceal(yield* preview(request, surroundings(driver, id)))
   const { policy } = options
   return { decision: policy && (yield* asEffect(policy({ ...about.call, args, ...(diff !== undefined && { diff }) }))) }
 })
@@ -120,11 +119,14 @@ const traced = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effe
   )
 
 const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement, unknown> => {
-  const { tools, workspace, options } = driver.plan
+  const { tools, options } = driver.plan
   const tool = tools.get(call.name)
-  if (job._tag === "Tool" && tool) return runTool(driver, tool, call)
-  if (job._tag === "Builtin" && workspace)
-    return Effect.tap(serve(driver, workspace, call.id, job.builtin.request), () => brief(driver, call))
+  if (job._tag === "Tool" && tool)
+    return driver.children.during(
+      call.id,
+      Effect.suspend(() => runTool(driver, tool, call)),
+    )
+  if (job._tag === "Builtin") return Effect.tap(serve(driver, call.id, job.builtin.request), () => brief(driver, call))
   if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
   if (job._tag === "Proposal" && options.onProposal)
     return Effect.map(asEffect(options.onProposal(structuredClone(job.proposal))), (answer) =>
@@ -139,24 +141,22 @@ const brief = (driver: DriverHandle, call: ToolCallPart): Effect.Effect<void> =>
   return briefing && file !== undefined ? Effect.map(briefing.newsOf([file]), (news) => driver.tell(news)) : Effect.void
 }
 
-const surroundings = ({ secrets }: DriverHandle, workspace: Service): Surroundings => ({
-  workspace,
+const surroundings = ({ secrets, plan, children }: DriverHandle, id: string): AnySurroundings => ({
+  workspace: plan.workspace,
+  subagents: (task) => children.delegate(id, task),
   restore: (value, file) => mapStrings(value, (text) => secrets.restore(text, file)),
 })
 
 /** A turn adds to a built-in call what the model has seen, and the care of its own credentials. */
-const serve = (driver: DriverHandle, workspace: Service, id: string, request: Request): Effect.Effect<Settlement> => {
+const serve = (driver: DriverHandle, id: string, request: Request): Effect.Effect<Settlement> => {
   const { secrets } = driver
   const onOutput = ({ stream, text }: ShellOutput): Effect.Effect<void> =>
     Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text: secrets.conceal(text) }))
   const { seen, note } = driver.seenFiles.forCall(id, request._tag === "Read")
-  return Effect.map(
-    asCaller(driver, perform(request, { ...surroundings(driver, workspace), seen, onOutput })),
-    (outcome) => {
-      const builtin = secrets.conceal(outcome)
-      return { ...toOutput(request, builtin), builtin, seen: note() }
-    },
-  )
+  return Effect.map(asCaller(driver, perform(request, { ...surroundings(driver, id), seen, onOutput })), (outcome) => {
+    const builtin = secrets.conceal(outcome)
+    return { ...toOutput(request, builtin), builtin, seen: note() }
+  })
 }
 
 const runTool = (driver: DriverHandle, tool: Tool, { id, args }: ToolCallPart): Effect.Effect<Settlement, unknown> => {
@@ -193,10 +193,6 @@ const ask = (handler: Question.Handler, form: Question.Form): Effect.Effect<Sett
 /** The transcript holds the arguments too, so a callback that changes its own must not change those. */
 const copyOf = (args: Schema.JsonObject): Schema.JsonObject =>
   Object.values(args).some((value) => typeof value === "object") ? structuredClone(args) : { ...args }
-
-/** An untyped callback may return a plain value or a Promise. */
-const asEffect = <A>(returned: Effect.Effect<A, unknown>): Effect.Effect<A, unknown> =>
-  Effect.isEffect(returned) ? returned : Effect.promise(async (): Promise<A> => returned)
 
 /** Like `catchCause`, but also for a finalizer that throws after an interruption, which would pass for a defect of ours. */
 const recover =

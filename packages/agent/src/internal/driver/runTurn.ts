@@ -6,6 +6,7 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import * as Random from "effect/Random"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
@@ -14,8 +15,9 @@ import type { AgentError } from "../../AgentError.ts"
 import type { AgentEvent, Finish, Notice } from "../../AgentEvent.ts"
 import type { Lease } from "../../ConversationStore.ts"
 import { textOf } from "../../Message.ts"
+import { Parent } from "../../shared/Parent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
-import type { Resolved } from "../../shared/TurnOptions.ts"
+import { asSummary, type Resolved } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import type { OpenTurn } from "../../Workspace.ts"
 import { withEndedCommands } from "../builtins/background.ts"
@@ -26,10 +28,12 @@ import { isOpen } from "../history/todos.ts"
 import { inbox } from "../machine/steeringInbox.ts"
 import { appendInTime } from "../store/inTime.ts"
 import { openBriefing } from "../project/Briefing.ts"
+import { defaultsUnder } from "../turn/child.ts"
 import { makePlan, type Plan, type Services } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import { currentExchanges, type TurnContext } from "../turn/TurnContext.ts"
 import { monotonicMillis } from "../turn/clocks.ts"
+import { type Bond, RunningCall } from "./Children.ts"
 import { Driver, type Held } from "./Driver.ts"
 
 /** Only a turn that `reportsBatches` has events beyond the public ones. */
@@ -62,14 +66,22 @@ export const finishOf = <E, R>(events: Stream.Stream<TurnMachine.Event, E, R>): 
 const runAside: TurnContext["runAside"] = (services, options, defaults) =>
   finishOf(runTurn(services, options, defaults))
 
+/** A host's step and a summary run no calls, so they need no parent. */
+const standsAlone = (services: Services, options: Turn.Options): boolean =>
+  services.reportsBatches === true || Predicate.hasProperty(options, asSummary) || options?.independent === true
+
 /** Once the driver runs, the span is its to end. */
 const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options, defaults: Resolved) {
   const clock = yield* Clock.Clock
-  const plan = yield* makePlan(options, defaults)
+  const found = yield* Parent
+  const call = found instanceof RunningCall && !standsAlone(services, options) ? found : undefined
+  const child = call?.offspring()
+  const plan = yield* makePlan(options, child ? defaultsUnder(child.parent, services, defaults) : defaults, child)
+  const bond = call && child && (yield* call.adopt(child.agentId))
   const span = yield* telemetry.turnSpan(plan.model)
   const driver = yield* Effect.uninterruptibleMask((restore) =>
     restore(setUp(services, plan, monotonicMillis(clock))).pipe(
-      Effect.flatMap((ready) => launch(ready, span)),
+      Effect.flatMap((ready) => launch(ready, span, bond)),
       Effect.onError((cause) =>
         Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
       ),
@@ -144,6 +156,7 @@ const configOf = (
     canAsk: options.onQuestion !== undefined,
     canPropose: options.onProposal !== undefined,
     todos: journal.todos,
+    servesTasks: plan.servesTasks,
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",
     reportsBatches: services.reportsBatches ?? false,
     runId,
@@ -154,17 +167,20 @@ const configOf = (
 const launch = Effect.fnUntraced(function* (
   { turn, first, notices, leaseScope, openTurn }: Ready,
   span: telemetry.Span,
+  bond: Bond | undefined,
 ) {
-  const outer = yield* Effect.context<never>()
+  const given = yield* Effect.context<never>()
+  // What the turn itself starts, such as a summary, is no child of the call that started the turn.
+  const outer = Context.get(given, Parent) === undefined ? given : Context.add(given, Parent, undefined)
   const scope = yield* Effect.scope
   if (turn.plan.options.steering?.[inbox].receiver !== undefined)
     return yield* invalidInput("This Steering handle is in use by another turn. Make one for each turn that runs.")
   const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
-  const driver = new Driver(turn, { context, span, leaseScope, openTurn }, first.state)
-  driver.buffer.offer(notices)
+  const driver = new Driver(turn, { context, span, leaseScope, openTurn, bond }, first.state)
   const { todos } = first.state.turn
-  if (todos.some(isOpen)) driver.buffer.offer([{ type: "todos", todos }])
-  driver.start(first)
+  const unfinished = todos.some(isOpen) ? [{ type: "todos", todos } as const] : []
+  driver.start({ ...first, events: [...notices, ...unfinished, ...first.events] })
+  bond?.attach(driver)
   yield* Scope.addFinalizerExit(scope, () => {
     driver.dispatch({ _tag: "Cancel" })
     return Deferred.await(driver.ended)

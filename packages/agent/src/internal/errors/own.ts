@@ -52,6 +52,25 @@ export const callLimit = (limit: number): AgentError =>
     `The model asked for more than the limit of ${limit} calls in one turn. Continue the conversation to go on, or raise limits.callsPerTurn.`,
   )
 
+export const tooDeep = (limit: number): AgentError =>
+  ownError(
+    { _tag: "CallLimit", limit },
+    `No subagent was started, because the limit of ${limit} levels of subagents is reached. Do without one, or raise subagents.maxDepth.`,
+  )
+
+export const tooManySubagents = (limit: number): AgentError =>
+  ownError(
+    { _tag: "CallLimit", limit },
+    `No subagent was started, because the limit of ${limit} subagents in one turn is reached. Do without one, or raise subagents.maxCount.`,
+  )
+
+export const parentEnded = (): AgentError =>
+  ownError(
+    { _tag: "Incomplete" },
+    "This turn was started inside a tool, and that call has ended. Have the tool wait for it, or start it with independent: true.",
+    { code: "canceled", isRetryable: false },
+  )
+
 const inLoop = (limit: number, what: string): AgentError =>
   ownError(
     { _tag: "CallLimit", limit },

@@ -21,11 +21,11 @@ export type Ruling =
 export const presumed = ({ workspaceAllows }: Config, job: Job): Assessment => {
   if (job._tag !== "Builtin") return { needs: [] }
   const { access } = job.builtin
-  return { needs: access === "read" || workspaceAllows?.includes(access) ? [] : [access] }
+  return { needs: access === "read" || access === "subagent" || workspaceAllows?.includes(access) ? [] : [access] }
 }
 
 const actionOf = ({ tools }: Config, { call, job }: OpenCall): Action | undefined => {
-  if (job._tag === "Builtin") return job.builtin.request
+  if (job._tag === "Builtin") return job.builtin.request._tag === "Task" ? undefined : job.builtin.request
   const mcp = tools.get(call.name)?.mcp
   return mcp && { _tag: "Mcp", server: mcp.server, tool: mcp.tool }
 }

@@ -119,9 +119,10 @@ export const PLACE_KEPT_MS = 5000
 
 /** The earlier calls that a call must wait for. The others run side by side with it. */
 const WAITS_FOR: Record<Access, ReadonlyArray<Access>> = {
-  read: ["write", "shell"],
-  shell: ["write", "read"],
-  write: ["write", "read", "shell", "tool"],
+  read: ["write", "shell", "subagent"],
+  shell: ["write", "read", "subagent"],
+  write: ["write", "read", "shell", "tool", "subagent"],
+  subagent: ["write", "read", "shell"],
   tool: ["write"],
   question: [],
 }
@@ -148,6 +149,7 @@ export const mustWait = ({ turn, run, now }: Draft): ((call: OpenCall) => boolea
     shell: Infinity,
     write: Infinity,
     tool: Infinity,
+    subagent: Infinity,
     question: Infinity,
   }
   // A call that has started cannot be overtaken, even by one that was asked for before it.

@@ -92,6 +92,8 @@ export interface OpenCall {
   readonly printed?: Printed | undefined
   /** When its time limit passes. */
   readonly dueAt: number
+  /** Set while subagents of its own wait for a person: how many, and the time that the call had left. */
+  readonly pause?: { readonly children: number; readonly timeLeft: number } | undefined
   readonly hold: Hold | undefined
   /** For a read that a write may build on, the key under which that write will look for it. */
   readonly fileKey: string | undefined

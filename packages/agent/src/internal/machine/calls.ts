@@ -114,8 +114,8 @@ const joinsBatch = ({ turn, run, now }: RunDraft, order: number): boolean =>
 
 const isForPerson = ({ _tag }: Job): boolean => _tag === "Question" || _tag === "Proposal"
 
-const waitsForPerson = ({ hasPolicy }: Config, { phase, job }: OpenCall): boolean =>
-  isForPerson(job) ? phase === "running" : phase === "deciding" && hasPolicy
+const waitsForPerson = ({ hasPolicy }: Config, { phase, job, pause }: OpenCall): boolean =>
+  isForPerson(job) ? phase === "running" : phase === "deciding" ? hasPolicy : pause !== undefined
 
 /** Stores a call's new phase, or with `isOver` forgets the call, and keeps the counts of the phases. */
 const update = ({ turn }: Draft, open: OpenCall, isOver = false): void => {
@@ -127,6 +127,13 @@ const update = ({ turn }: Draft, open: OpenCall, isOver = false): void => {
   if (before !== undefined) count(before, -1)
   if (!isOver) count(open, 1)
   turn.open = isOver ? HashMap.remove(turn.open, open.call.id) : HashMap.set(turn.open, open.call.id, open)
+}
+
+/** Stops a call's clock, and with it the turn's, while any of its subagents waits for a person. */
+export const holdClock = (draft: Draft, open: OpenCall, by: number): void => {
+  const { children, timeLeft } = open.pause ?? { children: 0, timeLeft: open.dueAt - draft.now }
+  const pause = children + by > 0 ? { children: children + by, timeLeft } : undefined
+  update(draft, { ...open, pause, dueAt: pause ? Infinity : draft.now + timeLeft })
 }
 
 /** The open calls that have not started. */
@@ -382,7 +389,7 @@ const isRefusal = (outcome: Outcome | undefined): boolean =>
 const countCall = ({ turn }: Draft): boolean => {
   const { callsPerTurn } = turn.config.limits
   turn.futileInRow = 0
-  if (++turn.callCount <= callsPerTurn) return true
+  if (++turn.callCount <= callsPerTurn && --turn.callsLeft >= 0) return true
   turn.verdict ??= callLimit(callsPerTurn)
   return false
 }

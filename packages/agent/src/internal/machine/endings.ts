@@ -33,7 +33,8 @@ export const fail = (draft: Draft, error: AgentError): State =>
 export const timeOut = (draft: Draft): State =>
   fail(draft, turnTimeout(draft.turn.config.deadlines.turn, draft.turn.lastError))
 
-export const cancel = (draft: Draft): State => close(draft, { _tag: "Cancelled" }, true)
+export const cancel = (draft: Draft, { error }: { readonly error?: AgentError }): State =>
+  close(draft, error ? { _tag: "Failed", error } : { _tag: "Cancelled" }, true)
 
 /** No tool may run unless its call is saved, so the turn cannot go on. */
 export const failToSave = (draft: Draft, error: AgentError): State => close(draft, { _tag: "Failed", error }, true)

@@ -44,7 +44,8 @@ export const allowsMore = ({ mode }: TurnState, proposal: Proposal): boolean =>
 
 /** Whatever is not known only to read counts as a change. */
 const mayChange = ({ config }: TurnState, { call, job }: OpenCall): boolean => {
-  if (job._tag === "Builtin") return job.builtin.access !== "read"
+  // A subagent is held to its parent's mode.
+  if (job._tag === "Builtin") return job.builtin.access !== "read" && job.builtin.access !== "subagent"
   if (job._tag !== "Tool") return false
   const tool = config.tools.get(call.name)
   return (tool?.isReadOnly ?? tool?.mcp?.hints.readOnlyHint) !== true

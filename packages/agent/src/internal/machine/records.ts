@@ -152,7 +152,7 @@ export const isUnannounced = ({ hold }: HeldRead): boolean => hold === "may-be-e
 export const changesFile = (outcome: Outcome | undefined): boolean =>
   outcome?._tag === "Deleted" ||
   (outcome?._tag === "Written" && outcome.result.diff !== "") ||
-  (outcome?._tag === "Ran" && outcome.result.hasChangedFiles === true)
+  ((outcome?._tag === "Ran" || outcome?._tag === "Delegated") && outcome.result.hasChangedFiles === true)
 
 /** The key under which a write finds the read that it builds on. */
 export const fileKey = (wireId: string, path: string): string => `${wireId} ${path}`

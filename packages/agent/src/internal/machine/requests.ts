@@ -53,7 +53,7 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   const facts = message.case === undefined ? [] : lookUp(inquiries, message, config.context)
   if (facts.length > 0) return answerExec(draft, exec, facts)
 
-  const builtin = decode(sent, { workspace: config.workspaceAllows !== undefined })
+  const builtin = decode(sent, { workspace: config.workspaceAllows !== undefined, subagents: config.servesTasks })
   if (builtin !== undefined && isAwaitedWrite(draft, builtin))
     return receiveWorkspaceCall(draft, exec, builtin, UNANNOUNCED)
   const announced = takeAnnouncement(

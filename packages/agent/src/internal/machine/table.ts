@@ -7,6 +7,7 @@ import { idleTimeout, incomplete } from "../errors/own.ts"
 import { broke, carryOn, connect, drained, opened, retryWhenSettled } from "./attempts.ts"
 import { statusOf } from "./batches.ts"
 import { decideCall, progressCall, settleCall, stopOverdueCalls } from "./calls.ts"
+import { hearChild } from "./children.ts"
 import type { Draft, RunDraft } from "./draft.ts"
 import { cancel, crash, end, fail, failToSave, timeOut } from "./endings.ts"
 import { settleQuery } from "./queries.ts"
@@ -55,9 +56,10 @@ const inPlace =
 
 const isOverdue = ({ now, turn }: Draft): boolean => now >= turn.deadlineAt
 
-const received = onRun<InputByTag["Received"]>((draft, { frames }) => {
+const received = onRun<InputByTag["Received"]>((draft, { frames, callsLeft = Infinity }) => {
   const { turn, run, events } = draft
   const { batch, announced, progressAt } = run
+  turn.callsLeft = callsLeft
   receive(draft, frames)
   if (!turn.config.reportsBatches || HashMap.isEmpty(turn.open)) return
   if (run.batch !== batch || run.announced !== announced || run.progressAt !== progressAt)
@@ -112,6 +114,11 @@ const SaveFailed: Rules<Draft, State>["SaveFailed"] & {} = {
   apply: (draft, { error }) => failToSave(draft, error),
 }
 
+/** A child that is being stopped may report in any state. */
+const childIn = (state: State["_tag"]): Rules<Draft, State> => ({
+  ChildReported: { to: [state], apply: inPlace(hearChild) },
+})
+
 interface Table
   extends
     Record<"Streaming" | "Answering" | "Draining", Rules<RunDraft, State>>,
@@ -123,6 +130,7 @@ interface Table
 
 export const table: Readonly<Table> = {
   Connecting: {
+    ...childIn("Connecting"),
     Compacted: { to: ["Connecting"], apply: inPlace(({ events }, { report }) => events.push(report)) },
     Opened: { to: ["Streaming"], apply: (draft, { request }) => opened(draft, request) },
     Steer: { to: ["Connecting"], apply: inPlace(steer) },
@@ -131,6 +139,7 @@ export const table: Readonly<Table> = {
     ...aborts,
   },
   Streaming: {
+    ...childIn("Streaming"),
     Received: { to: ["Streaming", "Answering", "Draining", "Closing"], apply: received },
     Written: { to: ["Streaming"], apply: written },
     Pressure: { to: ["Streaming"], apply: pressure },
@@ -141,6 +150,7 @@ export const table: Readonly<Table> = {
     ...aborts,
   },
   Answering: {
+    ...childIn("Answering"),
     Received: { to: ["Answering", "Streaming", "Draining", "Closing"], apply: received },
     Written: { to: ["Answering"], apply: written },
     Pressure: { to: ["Answering"], apply: pressure },
@@ -156,6 +166,7 @@ export const table: Readonly<Table> = {
     ...aborts,
   },
   Draining: {
+    ...childIn("Draining"),
     Received: { to: ["Draining"], apply: received },
     Written: { to: ["Draining"], apply: written },
     Pressure: { to: ["Draining"], apply: pressure },
@@ -170,6 +181,7 @@ export const table: Readonly<Table> = {
     ...aborts,
   },
   Settling: {
+    ...childIn("Settling"),
     CallDecided: { to: ["Settling", "BackingOff", "Closing"], apply: onBreak(decideCall) },
     CallProgressed: { to: ["Settling"], apply: inPlace(progressCall) },
     CallSettled: { to: ["Settling", "BackingOff", "Closing"], apply: onBreak(settled) },
@@ -183,6 +195,7 @@ export const table: Readonly<Table> = {
     ...aborts,
   },
   BackingOff: {
+    ...childIn("BackingOff"),
     Steer: { to: ["BackingOff"], apply: inPlace(steer) },
     Tick: {
       to: ["Connecting", "Closing"],
@@ -191,6 +204,7 @@ export const table: Readonly<Table> = {
     ...aborts,
   },
   Closing: {
+    ...childIn("Closing"),
     Steer: { to: ["Closing"], apply: inPlace(tooLateToSteer) },
     Defect: {
       to: ["Closing"],

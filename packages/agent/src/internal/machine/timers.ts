@@ -12,7 +12,7 @@ export const DRAIN_MS = 3000
 /** While the model writes a long argument, heartbeats can be all that arrives. */
 const WRITING_CALL_MS = 300_000
 
-const waitsForPerson = (state: State): boolean =>
+export const waitsForPerson = (state: State): boolean =>
   state.turn.askingCount > 0 || ("run" in state && state.run.queries.length > 0)
 
 /** A copy of the turn whose clock shows `now`. Time spent waiting for a person has moved its deadline. */

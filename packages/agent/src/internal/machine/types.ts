@@ -53,6 +53,7 @@ export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   readonly canPropose: boolean
   /** The todo list as the last turn left it. */
   readonly todos: ReadonlyArray<Todo>
+  readonly servesTasks: boolean
   readonly compacts: "never" | "once" | "repeatedly"
   readonly reportsBatches: boolean
   /** The id by which steering messages name the Run. It stays the same across attempts. */
@@ -100,7 +101,10 @@ export interface TurnState {
   readonly runningCount: number
   /** How many open calls wait for a person. */
   readonly askingCount: number
+  /** Its subagents' calls count too. */
   readonly callCount: number
+  /** In a subagent, how many more calls the turns above it allow. */
+  readonly callsLeft: number
   readonly recorded: Recorded | undefined
   readonly rejoined: ReadonlyArray<Rejoined>
   readonly heldReads: ReadonlyArray<HeldRead>
@@ -120,7 +124,7 @@ export interface TurnState {
   readonly hasOutput: boolean
   /** If true, text came since the last call or result. Another attempt would then say it twice. */
   readonly isMidText: boolean
-  /** The tokens of earlier attempts. */
+  /** The tokens of earlier attempts, and of subagents. */
   readonly spent: Usage
   /** This attempt's estimated output tokens, and the estimate at the last `usage` event. */
   readonly estimate: number
@@ -276,11 +280,24 @@ export type CallSay =
 /** The answer to `AssessQuery` or to `DecideQuery`. */
 export type QuerySay = { readonly assessment: Assessment } | { readonly isApproved: boolean }
 
+/** What a subagent has done since its last report. */
+export interface ChildReport {
+  /** The call that started it. */
+  readonly id: string
+  readonly agentId: string
+  readonly events: ReadonlyArray<AgentEvent>
+  readonly calls: number
+  readonly usage: Usage
+  /** 1 if it has begun to wait for a person, and -1 if it has stopped. */
+  readonly asking: number
+}
+
 /** Something that happened. */
 export type Input =
   | { readonly _tag: "Compacted"; readonly report: Compacted }
   | { readonly _tag: "Opened"; readonly request: RequestFacts }
-  | { readonly _tag: "Received"; readonly frames: ReadonlyArray<ServerFrame> }
+  | { readonly _tag: "Received"; readonly frames: ReadonlyArray<ServerFrame>; readonly callsLeft?: number }
+  | ({ readonly _tag: "ChildReported" } & ChildReport)
   /** Everything sent so far has left. */
   | { readonly _tag: "Written" }
   /** Reading has stopped for a slow consumer, or has started again. */
@@ -295,7 +312,8 @@ export type Input =
   | { readonly _tag: "Broke"; readonly error: AgentError }
   /** The time that `wakeAt` gave has come. */
   | { readonly _tag: "Tick" }
-  | { readonly _tag: "Cancel" }
+  /** With an `error`, the consumer is still there, and is told. */
+  | { readonly _tag: "Cancel"; readonly error?: AgentError }
   /** A call could not be saved before it ran. */
   | { readonly _tag: "SaveFailed"; readonly error: AgentError }
   | { readonly _tag: "Defect"; readonly cause: Cause.Cause<AgentError> }

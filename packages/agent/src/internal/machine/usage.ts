@@ -16,6 +16,13 @@ export const usageOf = ({ billed, contextSize, estimate, spent }: TurnState): Us
   return usage
 }
 
+/** Adds the billed counts, or with `-1` takes them away. The size of the context is that of `usage`. */
+export const addUsage = (usage: Usage, more: Usage, sign: 1 | -1 = 1): Usage => {
+  const sum: Mutable<Usage> = { ...usage, outputTokens: usage.outputTokens + sign * more.outputTokens }
+  for (const name of billedCounts) if (more[name] !== undefined) sum[name] = (usage[name] ?? 0) + sign * more[name]
+  return sum
+}
+
 export const reportUsage = ({ turn, events }: Draft): void => {
   turn.reportedEstimate = turn.estimate
   events.push({ type: "usage", usage: usageOf(turn) })

@@ -3,9 +3,10 @@ import { create } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
 import type * as McpServers from "../../McpServers.ts"
+import type { SubagentKind } from "../../shared/TurnOptions.ts"
 import type { Definition } from "../../Tool.ts"
 import type { Permission } from "../../Workspace.ts"
-import { alwaysApplied, type WorkspaceContext } from "../builtins/offer.ts"
+import { alwaysApplied, customSubagent, kindsRule, type WorkspaceContext } from "../builtins/offer.ts"
 import { allowedTools } from "../builtins/registry.ts"
 import { describe, invalidInput } from "../errors/own.ts"
 import { simplifySchema, usesCombinators } from "../callerTools/simplifySchema.ts"
@@ -37,6 +38,8 @@ export interface OfferOptions {
   readonly allowsWeb: boolean
   readonly allowsQuestions: boolean
   readonly allowsPlans: boolean
+  /** The custom kinds, if the turn serves tasks. */
+  readonly subagentKinds?: ReadonlyArray<SubagentKind> | undefined
   /** `possible` is what may be allowed, at once or by the policy. */
   readonly workspace: (WorkspaceContext & { readonly possible: ReadonlyArray<Permission> }) | undefined
   readonly mcp: McpServers.Offer | undefined
@@ -75,7 +78,7 @@ const NOTHING: Offer = {
 
 /** Throws an `AgentError` at a tool that cannot be offered. */
 export const makeOffer = (options: OfferOptions): Offer => {
-  const { system, allowsWeb, allowsQuestions, workspace, mcp } = options
+  const { system, allowsWeb, allowsQuestions, workspace, mcp, subagentKinds: kinds } = options
   if (
     options.tools.length === 0 &&
     !system &&
@@ -83,6 +86,7 @@ export const makeOffer = (options: OfferOptions): Offer => {
     !allowsQuestions &&
     !options.allowsPlans &&
     !workspace &&
+    !kinds &&
     !mcp
   )
     return NOTHING
@@ -123,7 +127,9 @@ export const makeOffer = (options: OfferOptions): Offer => {
         ...(system ? [alwaysApplied({ path: SYSTEM_RULE_PATH, text: system })] : []),
         ...(tools.length > 0 ? [alwaysApplied({ path: TOOLS_RULE_PATH, text: toolsRule(tools) })] : []),
         ...(mcp?.instructions.map(instructionRule) ?? []),
+        ...(kinds?.length ? [kindsRule(kinds)] : []),
       ],
+      ...(kinds && { customSubagents: kinds.map(customSubagent), customSubagentsInfoComplete: true }),
       ...(workspace && { env: workspace.env }),
       ...(allowsWeb && { webSearchEnabled: true, webFetchEnabled: true }),
     }),

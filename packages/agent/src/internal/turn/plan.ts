@@ -19,6 +19,7 @@ import { invalidInput } from "../errors/own.ts"
 import { DEFAULT_MODEL, needsSimpleSchemas } from "../models/families.ts"
 import { makeOffer, type Offer } from "../request/offer.ts"
 import { byEveryName } from "../callerTools/toolNames.ts"
+import { bind, type Lineage } from "./child.ts"
 
 /** What turns run on. */
 export interface Services {
@@ -45,6 +46,9 @@ export interface Plan {
   readonly replayedBytes: number
   readonly workspace: Workspace.Service | undefined
   readonly mcp: McpServers.Offer | undefined
+  readonly servesTasks: boolean
+  /** The conversation that its background commands belong to. A subagent without one uses its parent's. */
+  readonly commandOwner: string | undefined
 }
 
 const NO_TOOLS: Plan["tools"] = new Map()
@@ -59,8 +63,10 @@ export const replayedBytesOf = ({ limits, historyCeiling }: TurnOptions.Resolved
 export const makePlan = Effect.fnUntraced(function* (
   given: Turn.Options,
   defaults: TurnOptions.Resolved,
+  child?: { readonly parent: Lineage; readonly agentId: string },
 ): Effect.fn.Return<Plan, AgentError> {
-  const options = yield* translating(() => resolve(TurnOptions.turn, defaults, given))
+  const asked = yield* translating(() => resolve(TurnOptions.turn, defaults, given))
+  const options = child ? bind(asked, child.parent, child.agentId) : asked
   const { prompt: text, images, tools: own, maxValueDepth } = options
   if (own.length > 0) yield* translating(() => own.forEach((tool) => TurnOptions.checkToolFields(Object(tool))))
   const workspace = options.workspace || undefined
@@ -78,8 +84,11 @@ export const makePlan = Effect.fnUntraced(function* (
   }
   const mcp = options.mcp ? yield* options.mcp.offer(own.map(({ name }) => name)) : undefined
   const tools = mcp ? [...own, ...mcp.tools] : own
-  if (workspaceContext)
-    workspaceContext.env.terminalsFolder = workspace?.background?.folderOf(options.conversation) ?? ""
+  const commandOwner = options.conversation ?? child?.parent.plan.commandOwner
+  if (workspaceContext) workspaceContext.env.terminalsFolder = workspace?.background?.folderOf(commandOwner) ?? ""
+  const { task, kinds, maxDepth, maxCount } = options.subagents
+  const servesTasks =
+    (task ?? (!child && (workspace !== undefined || kinds.length > 0))) && maxDepth > 0 && maxCount > 0
   const offer = yield* translating(() =>
     makeOffer({
       system: options.system,
@@ -89,6 +98,7 @@ export const makePlan = Effect.fnUntraced(function* (
       allowsQuestions: options.onQuestion !== undefined,
       allowsPlans: options.onProposal !== undefined || options.mode !== "agent",
       workspace: workspaceContext,
+      subagentKinds: servesTasks ? kinds : undefined,
       mcp,
       maxValueDepth,
     }),
@@ -103,5 +113,7 @@ export const makePlan = Effect.fnUntraced(function* (
     replayedBytes: replayedBytesOf(options),
     workspace,
     mcp,
+    servesTasks,
+    commandOwner,
   }
 })

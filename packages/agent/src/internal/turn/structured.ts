@@ -1,12 +1,14 @@
 /** Asks for an answer that a Schema decodes, and has the model repair one that it does not. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import type { AgentError } from "../../AgentError.ts"
-import type { Finish, Usage } from "../../AgentEvent.ts"
+import type { Finish } from "../../AgentEvent.ts"
 import type { Message } from "../../Message.ts"
 import type * as Turn from "../../Turn.ts"
 import type { ChangedFile } from "../../Workspace.ts"
 import { amend, describe, invalidInput, ownError } from "../errors/own.ts"
+import { addUsage } from "../machine/usage.ts"
 import { jsonIn } from "../text/jsonAnswer.ts"
 
 const DEFAULT_REPAIRS = 2
@@ -22,20 +24,12 @@ const jsonSchemaOf = (schema: Schema.Top): object => {
   return Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }
 }
 
-const totals = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens"] as const
-
-const addUsage = (earlier: Usage, later: Usage): Usage => {
-  const sum = { ...earlier, ...later }
-  for (const name of totals) if (earlier[name] !== undefined) sum[name] = earlier[name] + (later[name] ?? 0)
-  return sum
-}
-
 type Progress = NonNullable<AgentError["partial"]>
 
 const join = (earlier: Progress, later: Progress): Progress => ({
   text: earlier.text + later.text,
   messages: [...earlier.messages, ...later.messages],
-  usage: addUsage(earlier.usage, later.usage),
+  usage: addUsage({ ...Struct.pick(earlier.usage, ["contextTokens", "contextLimit"]), ...later.usage }, earlier.usage),
 })
 
 /** What two turns changed, as if they were one. */

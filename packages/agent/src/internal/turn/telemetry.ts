@@ -102,10 +102,10 @@ export const endSpan = (span: Span, clock: Clock.Clock, errorType: string | unde
 export const recordDuration = (seconds: number, errorType: string | undefined, context: Context.Context<never>): void =>
   (errorType === undefined ? durationOfSuccess : duration(errorType)).updateUnsafe(seconds, context)
 
-export const recordUsage = (span: Span, usage: Usage, context: Context.Context<never>): void => {
+export const recordUsage = (span: Span, usage: Usage, context: Context.Context<never> | undefined): void => {
   span?.attribute("gen_ai.usage.output_tokens", usage.outputTokens)
-  outputTokens.updateUnsafe(usage.outputTokens, context)
+  if (context) outputTokens.updateUnsafe(usage.outputTokens, context)
   if (usage.inputTokens === undefined) return
   span?.attribute("gen_ai.usage.input_tokens", usage.inputTokens)
-  inputTokens.updateUnsafe(usage.inputTokens, context)
+  if (context) inputTokens.updateUnsafe(usage.inputTokens, context)
 }

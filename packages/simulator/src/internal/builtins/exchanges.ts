@@ -20,6 +20,7 @@ const TOOLS = {
   write: "edit",
   delete: "delete",
   shell: "shell",
+  task: "task",
   question: "ask_question",
   plan: "create_plan",
   "switch-mode": "switch_mode",
@@ -136,6 +137,19 @@ const shell = (toolCallId: string, step: Extract<BuiltinStep, { type: "shell" }>
   }
 }
 
+const task = (toolCallId: string, step: Extract<BuiltinStep, { type: "task" }>): Exchange => {
+  const { prompt, kind: subagentType = "generalPurpose", model: modelId, readonly, resume: resumeAgentId } = step
+  const value = { toolCallId, prompt, subagentType, ...given({ modelId, readonly, resumeAgentId }) }
+  return {
+    args: { case: "subagentArgs", value },
+    read: answeredBy("subagentResult", ({ value: { result } }) => {
+      if (result.case !== "success") return { ...Outcomes.refused(result), agentId: result.value?.agentId }
+      const { agentId, finalMessage = "" } = result.value
+      return { ...Outcomes.succeeded(finalMessage, Outcomes.broken({ "it has no agent_id": !agentId })), agentId }
+    }),
+  }
+}
+
 /** Only the kind of the answer and its variant are checked. */
 const byName = (toolCallId: string, step: Extract<BuiltinStep, { type: "builtin" }>): Exchange => {
   const args = holding(AgentV1.ExecServerMessageSchema, execs.encode(step.exec, step.args)).message
@@ -208,6 +222,8 @@ export const exchangeOf = (step: BuiltinStep, toolCallId: string): Exchange => {
       }
     case "shell":
       return shell(toolCallId, step)
+    case "task":
+      return task(toolCallId, step)
     case "builtin":
       return byName(toolCallId, step)
   }

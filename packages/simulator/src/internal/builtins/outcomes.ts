@@ -8,6 +8,8 @@ import type { BuiltinResult } from "../../RunLog.ts"
 export interface Outcome extends Omit<BuiltinResult, "id" | "tool"> {
   /** False for a read that gave bytes and no text. */
   readonly isText?: boolean
+  /** The id that the client gave to a subagent. */
+  readonly agentId?: string | undefined
   readonly faults: ReadonlyArray<string>
 }
 
