@@ -249,9 +249,9 @@ catalogs:
     openai:
       specifier: 7.79.0
       version: 7.79.0
-    re2js:
-      specifier: 2.10.0
-      version: 2.10.0
+    rregex:
+      specifier: 1.13.1
+      version: 1.13.1
     unbash:
       specifier: 6.0.6
       version: 6.0.6
@@ -296,9 +296,9 @@ importers:
       open:
         specifier: 11.0.4
         version: 11.0.4
-      re2js:
-        specifier: 2.10.0
-        version: 2.10.0
+      rregex:
+        specifier: 1.13.1
+        version: 1.13.1
       unbash:
         specifier: 6.0.6
         version: 6.0.6
@@ -699,9 +699,9 @@ importers:
       dotenv:
         specifier: 'catalog:'
         version: 18.0.10
-      re2js:
+      rregex:
         specifier: 'catalog:'
-        version: 2.10.0
+        version: 1.13.1
       unbash:
         specifier: 'catalog:'
         version: 6.0.6
@@ -2228,10 +2228,6 @@ packages:
   quickjs-wasi@3.6.2:
     resolution: {integrity: sha512-FCqGtGOrMgzUiIrMNMA2YnsOxCNwo31dzqXvclXUC6xeT35NJLKXQJsvbeCTjvoFAwZgEAPg8U6+KAPDGXn8Mg==}
 
-  re2js@2.10.0:
-    resolution: {integrity: sha512-/P6FNnLbHjXJMRF1dPoZoVTyHvFcuVhbDpzml9DPMlbeErYlZ18GueAaG9GhYhAm/9AN7i7Y6crmDrLX0DeJ4Q==}
-    engines: {node: '>=20.0.0'}
-
   redis@6.4.0:
     resolution: {integrity: sha512-8Xk9zRovBNDzIO3xRi036QFgijIZKeIPjQJ5VhgxV8nxkxDP5GlE5se71G1I4TnUTojbCtmfKzXpioxlDhHJvg==}
     engines: {node: '>= 20.0.0'}
@@ -2248,6 +2244,9 @@ packages:
     resolution: {integrity: sha512-KWyt0TfYKmhdnGQk1+fXT2KWrH6bwdBL3hbUk4or2hA5NO3pVaKSY4905CwzntZi1pXIp9tcKNazviqlm0JAwQ==}
     engines: {node: ^20.19.0 || >=22.12.0}
     hasBin: true
+
+  rregex@1.13.1:
+    resolution: {integrity: sha512-Q09btkj4Omzu9Yy/gJ2f+G22gHzL2/ZPqgMgaoQJ1JwfyjQumQd+ZcjOwqmvCGSEkB++30fe8HREgRHVFeGF9A==}
 
   run-applescript@7.1.0:
     resolution: {integrity: sha512-DPe5pVFaAsinSaV6QjQ6gdiedWDcRCbUuiQfQa2wmWV7+xC9bGulGI8+TdRmoFkAPaBXk8CrAbnlY2ISniJ47Q==}
@@ -3845,8 +3844,6 @@ snapshots:
 
   quickjs-wasi@3.6.2: {}
 
-  re2js@2.10.0: {}
-
   redis@6.4.0(@opentelemetry/api@1.9.1):
     dependencies:
       '@redis/bloom': 6.4.0(@redis/client@6.4.0(@opentelemetry/api@1.9.1))
@@ -3883,6 +3880,8 @@ snapshots:
       '@rolldown/binding-wasm32-wasi': 1.5.1
       '@rolldown/binding-win32-arm64-msvc': 1.5.1
       '@rolldown/binding-win32-x64-msvc': 1.5.1
+
+  rregex@1.13.1: {}
 
   run-applescript@7.1.0: {}
 

@@ -28,7 +28,7 @@ catalog:
   marked: 18.4.4
   open: 11.0.4
   openai: 7.79.0
-  re2js: 2.10.0
+  rregex: 1.13.1
   unbash: 6.0.6
   yaml: ^2.8.0
   zod: 4.6.7

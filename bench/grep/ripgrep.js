@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process"
 import { plant } from "./tree.js"
 
 export default ({ size, pattern, target: { directory } }) => {
-  const check = plant(directory, size)
+  const { root, check } = plant(directory, size)
   return () => {
     const start = performance.now()
-    const output = execFileSync("rg", ["--no-config", "--no-require-git", "-n", pattern, directory], {
+    const output = execFileSync("rg", ["--no-config", "--no-require-git", "-n", pattern, root], {
       encoding: "utf8",
     })
     const time = performance.now() - start

@@ -3,9 +3,10 @@ import * as NodeWorkspace from "caretwire/tools/NodeWorkspace"
 import * as Effect from "effect/Effect"
 import { plant } from "./tree.js"
 
-export default async ({ size, pattern, measuresStall, target: { directory } }) => {
-  const check = plant(directory, size)
-  const workspace = await Effect.runPromise(NodeWorkspace.make({ root: directory }))
+export default async ({ size, pattern, isEmbedded, measuresStall, target: { directory } }) => {
+  const { root, check } = plant(directory, size)
+  if (isEmbedded) process.env.PATH = ""
+  const workspace = await Effect.runPromise(NodeWorkspace.make({ root }))
   return async () => {
     const delays = monitorEventLoopDelay({ resolution: 1 })
     if (measuresStall) delays.enable()

@@ -155,6 +155,8 @@ export interface GlobResult {
   readonly files: ReadonlyArray<string>
   /** Whether a limit left out further results. */
   readonly isTruncated: boolean
+  /** What could not be searched, and why, in sentences. If there is any, `isTruncated` is true. */
+  readonly gaps?: ReadonlyArray<string> | undefined
 }
 
 /** Finds lines by a regular expression, as ripgrep does. */
@@ -205,6 +207,8 @@ export interface GrepResult {
   readonly files: ReadonlyArray<GrepFile>
   /** Whether a limit may have left out further results. */
   readonly isTruncated: boolean
+  /** What could not be searched, and why, in sentences. If there is any, `isTruncated` is true. */
+  readonly gaps?: ReadonlyArray<string> | undefined
 }
 
 /** Replaces or creates a file, with its parent folders. */

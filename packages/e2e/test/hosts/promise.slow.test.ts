@@ -24,7 +24,7 @@ it("shares the default MCP servers until it is closed, and stops a turn's own wi
 it("loads no workspace, MCP or validator for a plain turn", async () => {
   const { baseUrl } = (await simulate({ replies: [{ steps: [say("Hello")] }] })).options
   const hook = `export const load = (url, context, next) => {
-    if (/dist.tools|modelcontextprotocol|re2js/.test(url)) throw new Error("loaded " + url)
+    if (/dist.tools|modelcontextprotocol|rregex/.test(url)) throw new Error("loaded " + url)
     return next(url, context)
   }`
   const program = `

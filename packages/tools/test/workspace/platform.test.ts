@@ -111,6 +111,10 @@ it.effect("sorts the files that it has found when the rest take too long", () =>
     const search = yield* Effect.forkChild(workspace.glob({ glob: "*", sort: "modified", descending: true }))
     yield* Deferred.await(isStuck)
     yield* TestClock.adjust("15 seconds")
-    expect(yield* Fiber.join(search)).toEqual({ files: ["bb", "a"], isTruncated: true })
+    expect(yield* Fiber.join(search)).toEqual({
+      files: ["bb", "a"],
+      isTruncated: true,
+      gaps: [expect.stringMatching(/out of time/)],
+    })
   }),
 )

@@ -3,6 +3,8 @@ import * as NodeWorkspace from "@caretwire/tools/NodeWorkspace"
 import { Effect } from "effect"
 import { describe, expect, it } from "vitest"
 import { open } from "./support.ts"
+import { isWholeImage } from "../../src/internal/workspace/images.ts"
+import { IMAGES } from "./images.ts"
 
 describe("opening a workspace", () => {
   it("names the real folder, and allows nothing unasked", async () => {
@@ -59,7 +61,7 @@ describe("read", () => {
   })
 
   it("gives an image as bytes, and refuses whatever else is not text", async () => {
-    const png = Buffer.from("89504e470d0a1a0a0000", "hex")
+    const png = IMAGES.png
     const files = { png, latin1: Buffer.from("caf\xe9", "latin1"), utf16: Buffer.from("hi", "utf16le"), "d/f": "" }
     const { call, refusal } = await open(files)
     expect((await call("read", { path: "png" })).content).toEqual({ type: "image", mediaType: "image/png", data: png })
@@ -77,4 +79,33 @@ it("lists one level, sorted, and says how much a limit left out", async () => {
   const listed = { path: root, files: ["a", "b"], folders: ["src", "to-src"], omitted: 0 }
   expect(await call("list", { path: ".", ignore: ["*.log"] })).toEqual(listed)
   expect(await call("list", { path: ".", limit: 3 })).toMatchObject({ files: ["a", "b"], folders: ["src"], omitted: 2 })
+})
+
+it.each(Object.entries(IMAGES))("gives a whole %s, and no part of one", async (name, data) => {
+  const mediaType = `image/${name}`
+  const files = { whole: data, padded: Buffer.concat([data, Buffer.alloc(3)]), cut: data.subarray(0, -4) }
+  const { call, refusal } = await open(files)
+  for (const path of ["whole", "padded"]) expect((await call("read", { path })).content).toMatchObject({ mediaType })
+  expect(await refusal("read", { path: "cut" })).toMatch(/^NotText: .*cut short or damaged/)
+  // A GIF can do without its last byte.
+  for (let size = 0; size < data.length - 1; size++)
+    expect(isWholeImage(mediaType, data.subarray(0, size)), `${size} bytes`).toBe(false)
+})
+
+it("refuses a PNG whose pixels are damaged", () => {
+  const damaged = Buffer.from(IMAGES.png)
+  damaged[damaged.indexOf("IDAT") + 8] ^= 1
+  expect(isWholeImage("image/png", damaged)).toBe(false)
+})
+
+it("reads the one file whose name differs only in its spaces or Unicode form, and makes no twin of it", async () => {
+  const files = { "cafe\u0301/9\u202fAM": "shot", "a b": "exact", "a\u00a0b": "", "c\u00a0d": "", "c\u202fd": "" }
+  const { call, refusal } = await open({ ...files, "my\u00a0own.key": "private" })
+  const seen = new Map()
+  const path = "caf\u00e9/9 AM"
+  expect((await call("read", { path, seen })).content.text).toBe("shot")
+  expect((await call("read", { path: "a b" })).content.text).toBe("exact")
+  for (const other of ["c d", "a  b"]) expect(await refusal("read", { path: other })).toMatch(/^NotFound/)
+  expect(await refusal("read", { path: "my own.key" })).toMatch(/^Hidden: my own/)
+  expect(await refusal("write", { path, content: "", seen })).toMatch(/9\\u202fAM/)
 })

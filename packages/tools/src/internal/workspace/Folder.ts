@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import * as Path from "effect/Path"
 import * as Result from "effect/Result"
 import { isWithin, judge, type Rules, type Verdict } from "./access.ts"
-import { BulkReader, type Reader } from "./search/BulkReader.ts"
+import { BulkReader, type Reader, readerOn } from "./search/BulkReader.ts"
 import { failure, fromPlatform, notAFile, notFound } from "./errors.ts"
 import {
   type AccessOptions,
@@ -83,7 +83,7 @@ export const openFolder = Effect.fnUntraced(function* (
   if (type !== "Directory") return yield* failure("InvalidRequest", `The workspace ${given} is not a folder.`)
   const own = Result.getOrUndefined(Result.try(() => statSync(root, { bigint: true })))
   const isOnDisk = own?.dev === BigInt(dev) && Option.exists(ino, (number) => BigInt(number) === own.ino)
-  const reader = (yield* BulkReader) ?? { open: (real: string) => fs.open(real), concurrency: 16 }
+  const reader = (yield* BulkReader) ?? readerOn(fs)
 
   const repositories = yield* repositoriesAround(disk, root)
   const [repository] = repositories

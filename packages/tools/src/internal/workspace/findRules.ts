@@ -312,6 +312,10 @@ const withLinkTargets = Effect.fnUntraced(function* (
   return adding(rules, { hidden, protected: guarded })
 })
 
+/** Whether an entry can change the verdict on other paths than its own. */
+export const bearsOnOthers = ({ name, type }: FileSystem.DirectoryEntry): boolean =>
+  type === "SymbolicLink" || fold(name) === IGNORE_FILE
+
 /** Whether an entry can change what `entering` gives. A caller that remembers a folder need keep no others. */
 export const isTelling = ({ name, type }: FileSystem.DirectoryEntry): boolean => {
   const folded = fold(name)
@@ -370,9 +374,7 @@ export const descend = Effect.fnUntraced(function* (
     const entries = yield* Effect.orElseSucceed(entriesOf(disk, folder), () => [
       { name: IGNORE_FILE, type: "File" as const },
     ])
-    const telling = entries.filter(
-      (entry) => entry.type === "SymbolicLink" || [name, IGNORE_FILE].includes(fold(entry.name)),
-    )
+    const telling = entries.filter((entry) => bearsOnOthers(entry) || fold(entry.name) === name)
     rules = yield* entering(disk, rules, folder, telling)
   }
   return rules

@@ -15,6 +15,7 @@ type Globbed = { readonly _tag: "Globbed"; readonly result: Workspace.GlobResult
 const { Boolean: Flag, Number: Count, String: Text } = Schema
 const Line = Schema.Struct({ number: Count, text: Text, isContext: Flag, isTruncated: Flag })
 const File = Schema.Struct({ path: Text, count: Count, lines: Schema.Array(Line) })
+const shortfall = { isTruncated: Flag, gaps: Schema.optional(Schema.Array(Text)) }
 
 /** The names are ripgrep's. Its `none`, like any other name, leaves the order to us. */
 const orderOf = ({ sort, sortAscending }: AgentV1.GrepArgs): Workspace.Order => {
@@ -48,7 +49,11 @@ const grepIn = (args: AgentV1.GrepArgs): Grep => ({
 
 const answer = (args: AgentV1.GrepArgs, ending: Ending<Grepped | Globbed>, request: Grep | Glob): ExecResult => {
   const { outcome } = ending
-  if (outcome._tag !== "Grepped" && outcome._tag !== "Globbed")
+  // A success has no place for words, and an empty one would say that nothing is there.
+  if (
+    (outcome._tag !== "Grepped" && outcome._tag !== "Globbed") ||
+    (outcome.result.files.length === 0 && outcome.result.gaps?.length)
+  )
     return { case: "grepResult", value: failed({ error: ending.text }) }
   const mode = request._tag === "Grep" ? (request.mode ?? "content") : "files"
   const files =
@@ -109,10 +114,15 @@ const matchesOf = ({ path, lines }: Workspace.GrepFile): Array<string> =>
         (line) => [path, line.number, line.text].join(line.isContext ? "-" : ":") + (line.isTruncated ? " [...]" : ""),
       )
 
-const listing = (lines: ReadonlyArray<string>, isTruncated: boolean, whenEmpty: string): Words => ({
-  text:
-    (isTruncated ? [...lines, "[Stopped at a limit. Narrow the search to see more.]"] : lines).join("\n") || whenEmpty,
-})
+const listing = (
+  lines: ReadonlyArray<string>,
+  { isTruncated, gaps = [] }: Omit<Workspace.GlobResult, "files">,
+  whenEmpty: string,
+): Words => {
+  const found = lines.length > 0 ? "There may be more." : "Nothing was found in what could be searched."
+  const note = gaps.length > 0 ? [found, ...gaps].join(" ") : "Stopped at a limit. Narrow the search to see more."
+  return { text: (isTruncated || gaps.length > 0 ? [...lines, `[${note}]`] : lines).join("\n") || whenEmpty }
+}
 
 const folderOf = ({ environment: { folder } }: Workspace.Service): { folder: string } => ({ folder })
 
@@ -140,13 +150,13 @@ export const grep: Builtin<Grep, Grepped> = {
   },
   run: (request, { workspace }) =>
     Effect.map(workspace.grep(request), (result) => ({ _tag: "Grepped", result, ...folderOf(workspace) })),
-  describe: ({ result: { files, isTruncated } }, { mode }) => {
-    const lines = files.flatMap((file) => (mode === "count" ? `${file.path}:${file.count}` : matchesOf(file)))
-    return listing(lines, isTruncated, "No matches found.")
+  describe: ({ result }, { mode }) => {
+    const lines = result.files.flatMap((file) => (mode === "count" ? `${file.path}:${file.count}` : matchesOf(file)))
+    return listing(lines, result, "No matches found.")
   },
   restore: checked("Grepped", {
     folder: Text,
-    result: Schema.Struct({ files: Schema.Array(File), isTruncated: Flag }),
+    result: Schema.Struct({ files: Schema.Array(File), ...shortfall }),
   }),
 }
 
@@ -169,9 +179,9 @@ export const glob: Builtin<Glob, Globbed> = {
   },
   run: (request, { workspace }) =>
     Effect.map(workspace.glob(request), (result) => ({ _tag: "Globbed", result, ...folderOf(workspace) })),
-  describe: ({ result }) => listing(result.files, result.isTruncated, "No files found."),
+  describe: ({ result }) => listing(result.files, result, "No files found."),
   restore: checked("Globbed", {
     folder: Text,
-    result: Schema.Struct({ files: Schema.Array(Text), isTruncated: Flag }),
+    result: Schema.Struct({ files: Schema.Array(Text), ...shortfall }),
   }),
 }

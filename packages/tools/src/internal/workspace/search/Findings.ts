@@ -1,5 +1,5 @@
 /** Gathers one page of a search's results from lines that arrive in order, with their context. It does no I/O. */
-import type { GrepLine, GrepRequest, GrepResult } from "@caretwire/agent/Workspace"
+import type { GrepLine, GrepRequest } from "@caretwire/agent/Workspace"
 import type { ResolvedLimits } from "../limits.ts"
 import type { Pattern } from "./Pattern.ts"
 import { boundary } from "../text.ts"
@@ -14,10 +14,8 @@ const LINE_OVERHEAD = 8
 export class Findings {
   /** Whether the page is full and one more result was seen, so that the search can stop. */
   isFull = false
-  /** Whether some text was not searched. */
-  hasGaps = false
+  readonly files: Array<{ path: string; count: number; lines: Array<GrepLine> }> = []
 
-  private readonly files: Array<{ path: string; count: number; lines: Array<GrepLine> }> = []
   private readonly pattern: Pattern
   private readonly mode: NonNullable<GrepRequest["mode"]>
   private readonly before: number
@@ -39,10 +37,6 @@ export class Findings {
     this.toSkip = request.offset ?? 0
     this.resultsLeft = Math.min(request.limit ?? Infinity, limits.results)
     this.charsLeft = limits.outputChars
-  }
-
-  get result(): GrepResult {
-    return { files: this.files, isTruncated: this.isFull || this.hasGaps }
   }
 
   beginFile(path: string): void {
@@ -102,11 +96,13 @@ export class Findings {
     return file
   }
 
-  private line(text: string, isContext: boolean): GrepLine {
+  private line(saved: string, isContext: boolean): GrepLine {
+    const text = saved.endsWith("\r") ? saved.slice(0, -1) : saved
     const number = this.lineNumber
     if (text.length <= MAX_SHOWN_LENGTH) return { number, text, isContext, isTruncated: false }
-    const [first] = isContext ? [] : this.pattern.matches(text)
-    const start = boundary(text, Math.max((first?.[0] ?? 0) - LEAD_LENGTH, 0))
+    const [bytes = 0] = (isContext ? undefined : this.pattern.find(saved, 0)) ?? []
+    const first = Buffer.from(text).toString("utf8", 0, bytes).length
+    const start = boundary(text, Math.max(first - LEAD_LENGTH, 0))
     return { number, text: text.slice(start, boundary(text, start + MAX_SHOWN_LENGTH)), isContext, isTruncated: true }
   }
 }

@@ -1,44 +1,48 @@
 /** Searches files in chunks, so that memory does not grow with a file, and yields often, so that heartbeats go on. */
+import { StringDecoder } from "node:string_decoder"
 import * as Effect from "effect/Effect"
 import type { PlatformError } from "effect/PlatformError"
-import type { Findings } from "./Findings.ts"
 import type { Folder } from "../Folder.ts"
 import { makePace } from "../pace.ts"
+import { NEWLINE, withoutBom } from "../text.ts"
+import { CHUNK_BYTES } from "./BulkReader.ts"
+import type { Findings } from "./Findings.ts"
+import type { Gaps } from "./Gaps.ts"
 import type { Pattern } from "./Pattern.ts"
 
-const CHUNK_BYTES = 256 * 1024
+/** Adds a file's lines to the findings. Like ripgrep, it stops at the first chunk that has a NUL. */
+export type Scanner = (path: string) => Effect.Effect<"searched" | "binary", PlatformError>
 
-export interface Scanner {
-  /** The files that may match. Most files lack a plain pattern's bytes, and finding that out needs no decoding. */
-  readonly candidates: (paths: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<string>>
-  /** Adds a file's lines to the findings. Like ripgrep, it stops at the first chunk that has a NUL. */
-  readonly search: (path: string) => Effect.Effect<"searched" | "binary", PlatformError>
+/** The byte order mark of UTF-16, which PowerShell's `>` saves, tells its encoding. */
+const wideEncodingOf = (start: Buffer): string | undefined =>
+  start[0] === 0xff && start[1] === 0xfe ? "utf-16le" : start[0] === 0xfe && start[1] === 0xff ? "utf-16be" : undefined
+
+/** Whether a file of this content needs a closer look. */
+export const isPromising = (pattern: Pattern, content: Buffer): boolean =>
+  content[0] === 0xef
+    ? pattern.mayMatch(withoutBom(content.toString()))
+    : wideEncodingOf(content) !== undefined || pattern.mayMatch(content)
+
+/** Decodes the chunks of a file that starts so. An empty chunk is the end. */
+const decoderFor = (start: Buffer): ((chunk: Buffer) => string) => {
+  const encoding = wideEncodingOf(start)
+  if (encoding !== undefined) {
+    const wide = new TextDecoder(encoding)
+    return (chunk) => wide.decode(chunk, { stream: chunk.length > 0 })
+  }
+  const decoder = new StringDecoder()
+  return (chunk) =>
+    chunk.length === 0 ? decoder.end() : chunk === start ? withoutBom(decoder.write(chunk)) : decoder.write(chunk)
 }
 
 export const makeScanner = (
   { reader, path: { join }, root }: Folder,
   pattern: Pattern,
   findings: Findings,
+  gaps: Gaps,
 ): Scanner => {
   const isDue = makePace()
-  const spare: Array<Buffer> = []
-  const newBuffer = (): Buffer => spare.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES)
-
-  const holds = Effect.fnUntraced(function* (path: string, needle: Buffer) {
-    const file = yield* reader.open(join(root, path))
-    const buffer = newBuffer()
-    let isFound = false
-    for (let kept = 0, size; !isFound && (size = yield* file.read(buffer.subarray(kept))) > 0;) {
-      const chunk = buffer.subarray(0, kept + size)
-      isFound = chunk.includes(needle)
-      if (chunk.includes(0)) break
-      if (isDue()) yield* Effect.yieldNow
-      // The needle may lie across two chunks.
-      kept = chunk.copy(buffer, 0, Math.max(chunk.length - needle.length + 1, 0))
-    }
-    spare.push(buffer)
-    return isFound
-  }, Effect.scoped)
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES)
 
   /** Gives the text in pieces to `take`, the last with `isEnd`, until it answers false. */
   const readText = Effect.fnUntraced(function* (
@@ -46,63 +50,63 @@ export const makeScanner = (
     take: (text: string, isEnd: boolean) => Effect.Effect<boolean>,
   ) {
     const file = yield* reader.open(join(root, path))
-    const buffer = newBuffer()
-    const decoder = new TextDecoder()
-    let kind: "searched" | "binary" = "searched"
-    for (let wantsMore = true; wantsMore;) {
+    for (let decode; ;) {
       const chunk = buffer.subarray(0, yield* file.read(buffer))
-      const isEnd = chunk.length === 0
-      if (chunk.includes(0)) kind = "binary"
+      const text = (decode ??= decoderFor(chunk))(chunk)
+      if (text.includes("\0")) return "binary" as const
       if (isDue()) yield* Effect.yieldNow
-      wantsMore = kind === "searched" && (yield* take(decoder.decode(chunk, { stream: !isEnd }), isEnd)) && !isEnd
+      if (!(yield* take(text, chunk.length === 0)) || chunk.length === 0) return "searched" as const
     }
-    spare.push(buffer)
-    return kind
   }, Effect.scoped)
 
-  const searchable = (text: string): string => {
+  const searchable = (text: string, what: string): string => {
     if (text.length <= pattern.maxLength) return text
-    findings.hasGaps = true
+    gaps.add(`Only the first ${pattern.maxLength} characters of ${what} were searched.`)
     return text.slice(0, pattern.maxLength)
   }
 
-  const searchByLine: Scanner["search"] = (path) => {
+  const searchByLine: Scanner = (path) => {
+    const what = `a long line in ${path}`
     let open = ""
     return readText(
       path,
       Effect.fnUntraced(function* (text, isEnd) {
         const lines = text.split("\n")
-        lines[0] = open.length <= pattern.maxLength + 1 ? open + lines[0] : open
+        lines[0] = open.length <= pattern.maxLength ? open + lines[0] : open
         if (!isEnd || lines[0] === "") open = lines.pop() ?? ""
-        for (const raw of lines) {
-          const line = searchable(raw.endsWith("\r") ? raw.slice(0, -1) : raw)
-          if (!findings.addLine(line, pattern.test(line))) return false
-          if (isDue()) yield* Effect.yieldNow
+        const mayMatch = lines.length > 1 && pattern.mayMatch(text)
+        for (const [index, whole] of lines.entries()) {
+          // The first line may have begun in an earlier chunk.
+          const isTried = mayMatch || index === 0
+          const line = searchable(whole, what)
+          if (!findings.addLine(line, isTried && pattern.test(line))) return false
+          if (isTried && isDue()) yield* Effect.yieldNow
         }
         return true
       }),
     )
   }
 
-  const searchAcrossLines: Scanner["search"] = (path) => {
+  const searchAcrossLines: Scanner = (path) => {
     let whole = ""
     return readText(
       path,
       Effect.fnUntraced(function* (piece, isEnd) {
         whole += piece
         if (!isEnd && whole.length <= pattern.maxLength) return true
-        const text = searchable(whole).replaceAll("\r\n", "\n")
-        if (!pattern.test(text)) return false
-        const matches = pattern.matches(text)[Symbol.iterator]()
-        let match = matches.next()
-        for (let start = 0, reach = 0; start < text.length;) {
-          const newline = text.indexOf("\n", start)
-          const end = newline === -1 ? text.length : newline
-          for (; !match.done && match.value[0] <= end; match = matches.next()) {
-            reach = Math.max(match.value[1], match.value[0] + 1)
+        const text = searchable(whole, path)
+        const bytes = Buffer.from(text)
+        let match = pattern.find(text, 0)
+        if (match === undefined) return false
+        for (let start = 0, reach = 0; start < bytes.length;) {
+          const newline = bytes.indexOf(NEWLINE, start)
+          const end = newline === -1 ? bytes.length : newline
+          while (match !== undefined && match[0] <= end) {
+            reach = Math.max(match[1], match[0] + 1)
+            match = reach <= bytes.length ? pattern.find(text, reach) : undefined
             if (isDue()) yield* Effect.yieldNow
           }
-          if (!findings.addLine(text.slice(start, end), reach > start)) break
+          if (!findings.addLine(bytes.toString("utf8", start, end), reach > start)) break
           if (isDue()) yield* Effect.yieldNow
           start = end + 1
         }
@@ -111,19 +115,9 @@ export const makeScanner = (
     )
   }
 
-  return {
-    candidates: (paths) => {
-      const { needle } = pattern
-      if (needle === undefined) return Effect.succeed(paths)
-      const mayMatch = (path: string): Effect.Effect<boolean> => Effect.orElseSucceed(holds(path, needle), () => false)
-      return Effect.map(Effect.forEach(paths, mayMatch, { concurrency: reader.concurrency }), (verdicts) =>
-        paths.filter((_, index) => verdicts[index]),
-      )
-    },
-    search: (path) =>
-      Effect.suspend(() => {
-        findings.beginFile(path)
-        return pattern.spansLines ? searchAcrossLines(path) : searchByLine(path)
-      }),
-  }
+  return (path) =>
+    Effect.suspend(() => {
+      findings.beginFile(path)
+      return pattern.spansLines ? searchAcrossLines(path) : searchByLine(path)
+    })
 }

@@ -4,123 +4,135 @@
  */
 import type { WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
-import * as IgnoreFile from "effect/IgnoreFile"
+import type * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
-import * as PathFilter from "effect/PathFilter"
 import * as Stream from "effect/Stream"
-import { isWithin, judge, type Rules } from "../access.ts"
-import { entering, entriesOf } from "../findRules.ts"
+import { judge, type Rules } from "../access.ts"
+import { fromPlatform } from "../errors.ts"
+import { bearsOnOthers, entering, entriesOf } from "../findRules.ts"
 import { type Folder, type Place, withAllLinks } from "../Folder.ts"
-import { look, textIfAny } from "../links.ts"
 import { makePace } from "../pace.ts"
+import type { Gaps } from "./Gaps.ts"
+import type { Selection } from "./globs.ts"
+import { bearsOnIgnoring, type Ignored, ignoredAbove, ignoredIn, isIgnored } from "./ignored.ts"
+import type { Pattern } from "./Pattern.ts"
+import { askRipgrep } from "./ripgrep.ts"
+import { isPromising } from "./scan.ts"
 
-/** Each later one overrides those before it. */
-const IGNORE_FILES = [".gitignore", ".ignore"]
-/** Git has the same limit. */
-const MAX_IGNORE_BYTES = 100 * 1024 ** 2
 const BATCH_FILES = 256
 
-const below = (parent: string, name: string): string => (parent === "" ? name : `${parent}/${name}`)
-
-const withLinesOf = (
-  folder: Folder,
-  file: string,
-  scope: string,
-  outer: PathFilter.PathFilter,
-): Effect.Effect<PathFilter.PathFilter> =>
-  Effect.map(textIfAny(folder, file, MAX_IGNORE_BYTES), (text = "") =>
-    PathFilter.concat(outer, IgnoreFile.gitignore(text, { scope })),
-  )
-
-/** Adds a folder's ignore files. Git too passes over one that is a link or cannot be read. */
-const withIgnoreFiles = Effect.fnUntraced(function* (
-  folder: Folder,
-  top: string,
-  scope: string,
-  names: ReadonlyArray<string>,
-  outer: PathFilter.PathFilter,
-) {
-  let ignored = outer
-  for (const name of names) {
-    const file = folder.path.join(top, scope, name)
-    const info = yield* Effect.orElseSucceed(look(folder, file), () => undefined)
-    if (info?.type === "File") ignored = yield* withLinesOf(folder, file, scope, ignored)
-  }
-  return ignored
-})
-
-/** What the repository ignores above the start. That does not apply if it ignores the start, which was asked for. */
-const ignoredAbove = Effect.fnUntraced(function* (folder: Folder, top: string, start: string) {
-  let ignored = PathFilter.empty
-  for (const file of yield* folder.excludes) ignored = yield* withLinesOf(folder, file, "", ignored)
-  let scope = ""
-  for (const name of start === "" ? [] : start.split("/")) {
-    ignored = yield* withIgnoreFiles(folder, top, scope, IGNORE_FILES, ignored)
-    scope = below(scope, name)
-    if (PathFilter.excludes(ignored, scope, { directory: true })) ignored = PathFilter.empty
-  }
-  return ignored
-})
-
-interface Entry {
+/** A folder that was opened, with the rules for its entries. */
+interface Parent {
   readonly real: string
-  /** Relative to the workspace. */
-  readonly path: string
-  /** Relative to the top of the repository, as Git's ignore rules are. */
-  readonly scope: string
-  readonly isFolder: boolean
-  readonly ignored: PathFilter.PathFilter
+  readonly ignored: Ignored
   readonly rules: Rules
 }
 
+interface Entry extends FileSystem.DirectoryEntry {
+  readonly real: string
+  /** Relative to the workspace. */
+  readonly path: string
+  readonly parent: Parent
+  /** Whether the search's glob names it. */
+  readonly isNamed: boolean
+  /** If ripgrep has searched, the way to what it found below. */
+  readonly trail: Trail | undefined
+}
+
+interface Trail extends Map<string, Trail> {}
+
+const trailTo = (paths: ReadonlyArray<string>): Trail => {
+  const top: Trail = new Map()
+  for (const path of paths) {
+    let at = top
+    for (const name of path.split("/")) {
+      const next: Trail = at.get(name) ?? new Map()
+      at.set(name, next)
+      at = next
+    }
+  }
+  return top
+}
+
 /**
- * The regular files below a folder, depth first and by name, as paths relative to the workspace. It follows no link,
- * and passes over `.git`, hidden and ignored paths, and folders that cannot be read. `wants` gets a folder's path with a
- * last `/`.
+ * The regular files below a folder that may match the pattern, depth first and by name, as paths relative to the
+ * workspace. It follows no link, and passes over `.git` and hidden and ignored paths.
  */
-export const walk = (
+export const walk = Effect.fnUntraced(function* (
   folder: Folder,
   start: Place,
-  wants: (path: string) => boolean,
-): Stream.Stream<string, WorkspaceError> => {
+  selection: Selection,
+  pattern: Pattern | undefined,
+  gaps: Gaps,
+): Effect.fn.Return<Stream.Stream<string, WorkspaceError>, WorkspaceError> {
+  const { reader, path: paths } = folder
+  const disk = { path: paths, fs: { ...folder.fs, readDirectoryEntries: reader.list } }
   const isDue = makePace()
-  const { sep, relative } = folder.path
-  const top = isWithin(start.rules, start.rules.top, start.real) ? start.rules.top : start.real
+  const stack: Array<Entry> = []
 
-  const open = Effect.fnUntraced(function* (parent: Entry, stack: Array<Entry>) {
-    const entries = yield* Effect.orElseSucceed(entriesOf(folder, parent.real), () => [])
-    const ignoreFiles = IGNORE_FILES.filter((file) => entries.some(({ name }) => name === file))
-    const ignored = yield* withIgnoreFiles(folder, top, parent.scope, ignoreFiles, parent.ignored)
-    const rules = yield* entering(folder, parent.rules, parent.real, entries)
-    const prefix = parent.real.endsWith(sep) ? parent.real : parent.real + sep
+  const open = Effect.fnUntraced(function* (
+    at: Pick<Entry, "real" | "path" | "trail">,
+    outer: Omit<Parent, "real">,
+    entries: ReadonlyArray<FileSystem.DirectoryEntry>,
+  ) {
+    const { real } = at
+    const lists = entries.filter(({ name }) => bearsOnIgnoring(name)).map(({ name }) => name)
+    const telling = entries.filter(bearsOnOthers)
+    const ignored = lists.length > 0 ? yield* ignoredIn(folder, outer.ignored, real, lists) : outer.ignored
+    const rules = telling.length > 0 ? yield* entering(folder, outer.rules, real, telling) : outer.rules
+    const parent = { real, ignored, rules }
+    const prefix = real.endsWith(paths.sep) ? real : real + paths.sep
     for (const { name, type } of entries.toReversed()) {
-      if (name === ".git" || (type !== "File" && type !== "Directory")) continue
-      const [path, scope] = [below(parent.path, name), below(parent.scope, name)]
-      stack.push({ real: prefix + name, path, scope, isFolder: type === "Directory", ignored, rules })
+      if (name === ".git" || (type !== "File" && type !== "Directory") || at.trail?.has(name) === false) continue
+      const path = at.path === "" ? name : `${at.path}/${name}`
+      const choice = selection.of(path, type === "Directory")
+      if (choice === "unwanted") continue
+      const trail = at.trail?.get(name)
+      stack.push({ name, type, real: prefix + name, path, parent, isNamed: choice === "named", trail })
     }
   })
 
-  const nextBatch = Effect.fnUntraced(function* (stack: Array<Entry>) {
-    const files: Array<string> = []
-    for (let entry = stack.pop(); entry !== undefined; entry = stack.pop()) {
-      if (isDue()) yield* Effect.yieldNow
-      const { real, path, scope, isFolder, ignored, rules } = entry
-      if (!wants(isFolder ? `${path}/` : path) || PathFilter.excludes(ignored, scope, { directory: isFolder })) continue
-      if (judge(rules, real, isFolder).access === "hidden") continue
-      if (isFolder) yield* open(entry, stack)
-      else if (files.push(path) === BATCH_FILES) return [files, Option.some(stack)] as const
-    }
-    return [files, Option.none()] as const
+  /** The rules at an entry, unless it is ignored or hidden. Few files match, so a file is asked about last of all. */
+  const admit = Effect.fnUntraced(function* (entry: Entry) {
+    const { real, parent } = entry
+    const isFolder = entry.type === "Directory"
+    if (isDue()) yield* Effect.yieldNow
+    if (!entry.isNamed && isIgnored(folder, parent.ignored, real, isFolder)) return undefined
+    const rules = yield* entering(folder, parent.rules, parent.real, [entry])
+    return judge(rules, real, isFolder).access === "hidden" ? undefined : rules
   })
 
-  return Stream.unwrap(
-    Effect.gen(function* () {
-      const stack: Array<Entry> = []
-      const scope = relative(top, start.real).replaceAll(sep, "/")
-      const ignored = yield* ignoredAbove(folder, top, scope)
-      const rules = yield* withAllLinks(folder, start.rules)
-      yield* open({ real: start.real, path: start.relative, scope, isFolder: true, ignored, rules }, stack)
-      return Stream.paginate(stack, nextBatch)
-    }),
+  const above = yield* ignoredAbove(folder, start)
+  const [found, rules] = yield* Effect.all(
+    [askRipgrep(folder, start, [...above.flags, ...selection.flags], pattern, gaps), withAllLinks(folder, start.rules)],
+    { concurrency: 2 },
   )
-}
+  yield* open(
+    { real: start.real, path: start.relative, trail: found && trailTo(found) },
+    { ignored: above.ignored, rules },
+    yield* Effect.mapError(entriesOf(disk, start.real), fromPlatform(start.relative || ".")),
+  )
+
+  const nextBatch = Effect.fnUntraced(function* () {
+    const files: Array<Entry> = []
+    for (let entry; files.length < BATCH_FILES && (entry = stack.pop()) !== undefined;) {
+      if (entry.type === "File") {
+        files.push(entry)
+        continue
+      }
+      const { real, path, parent } = entry
+      const inner = yield* admit(entry)
+      if (inner === undefined) continue
+      const entries = yield* Effect.orElseSucceed(
+        Effect.tapError(entriesOf(disk, real), (error) => Effect.sync(() => gaps.unreadable(`${path}/`, error))),
+        () => [],
+      )
+      yield* open(entry, { ignored: parent.ignored, rules: inner }, entries)
+    }
+    const likely = pattern && !found ? yield* reader.sift(files, (content) => isPromising(pattern, content)) : files
+    const admitted: Array<string> = []
+    for (const file of likely) if (yield* admit(file)) admitted.push(file.path)
+    return [admitted, stack.length > 0 ? Option.some(undefined) : Option.none()] as const
+  })
+  return Stream.paginate(undefined, nextBatch)
+})

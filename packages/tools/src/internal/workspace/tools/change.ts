@@ -14,6 +14,7 @@ import type { PlatformError } from "effect/PlatformError"
 import * as Result from "effect/Result"
 import { unified } from "../diff.ts"
 import { failure, fromPlatform, notAFile, notFound, notText } from "../errors.ts"
+import { refuseTwin } from "../spelling.ts"
 import { type Folder, locate, type Place } from "../Folder.ts"
 import { exclusively, overwrite, type PendingWrite, removeUnrecorded } from "../PendingWrite.ts"
 import { find, type Found, stampOf, viewOf, viewOfData } from "./read.ts"
@@ -141,12 +142,14 @@ const unseenChange = (path: string, { info }: Place, lines: Seen.Range | "file")
 
 /** Fails if the change would discard what the model has not seen. A read through a link shows only the link's target. */
 const viewAfter = Effect.fnUntraced(function* (
+  folder: Folder,
   change: Change,
   place: Place,
   found: Found,
   content: Plan["content"],
 ): Effect.fn.Return<Seen.View | undefined, WorkspaceError> {
   if (change.seen === undefined || place.info?.type === "SymbolicLink") return undefined
+  if (place.info === undefined) yield* refuseTwin(folder, change)
   const known = change.seen.get(place.relative)
   const present = viewOf(found)
   const next = content instanceof Uint8Array ? viewOfData(content) : Seen.viewOf(content)
@@ -163,7 +166,7 @@ const plan = Effect.fnUntraced(function* (folder: Folder, change: Change): Effec
   const found = yield* Effect.mapError(find(folder, place), fromPlatform(change.path))
   const before = place.info === undefined ? null : found.data && decode(found.data)
   const content = yield* contentAfter(folder, change, place, before)
-  const view = yield* viewAfter(change, place, found, content)
+  const view = yield* viewAfter(folder, change, place, found, content)
   const after = textOf(folder, content)
   const verb = before === null ? "created" : after === null ? "deleted" : "replaced"
   const isText = before !== undefined && after !== undefined

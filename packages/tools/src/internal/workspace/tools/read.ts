@@ -1,5 +1,6 @@
 /** Reading a file: all of it exactly, or a range of its lines. The turn is told what the model has then seen. */
 import { hash } from "node:crypto"
+import * as ImageType from "@caretwire/agent/shared/ImageType"
 import * as Seen from "@caretwire/agent/shared/Seen"
 import type { ReadRequest, ReadResult, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
@@ -8,23 +9,13 @@ import type { PlatformError } from "effect/PlatformError"
 import * as Stream from "effect/Stream"
 import { failure, fromPlatform, notText } from "../errors.ts"
 import { type Folder, locate, locateFile, type Place } from "../Folder.ts"
-import { asBuffer, countLines, decode, NEWLINE } from "../text.ts"
+import { isWholeImage } from "../images.ts"
+import { respelt } from "../spelling.ts"
+import { countLines, decode, NEWLINE } from "../text.ts"
 
 /** A range comes with the whole file's number of lines, so all of the file is read to count them. */
 const MAX_SCANNED_BYTES = 1024 ** 3
 const CHUNK_BYTES = 1024 ** 2
-
-const IMAGE_SIGNATURES = {
-  "image/png": /^\x89PNG/,
-  "image/jpeg": /^\xff\xd8\xff/,
-  "image/gif": /^GIF8[79]a/,
-  "image/webp": /^RIFF.{4}WEBP/s,
-}
-
-const imageType = (bytes: Uint8Array): string | undefined => {
-  const start = asBuffer(bytes).toString("latin1", 0, 12)
-  return Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(start))?.[0]
-}
 
 const tooLarge = (path: string, bytes: number, limit: number, advice: string): WorkspaceError =>
   failure("TooLarge", `${path} is too large: it has ${bytes} bytes, and the limit is ${limit}. ${advice}`)
@@ -42,8 +33,10 @@ const contentOf = Effect.fnUntraced(function* (
     const data = yield* Effect.mapError(folder.fs.readFile(real), fromPlatform(path))
     const text = decode(data)
     if (text !== undefined) return { content: { type: "text", text }, totalLines: countLines(data), bytes: data.length }
-    const mediaType = imageType(data)
-    if (mediaType === undefined) return yield* notText(path)
+    const mediaType = ImageType.bySignature(data)
+    if (mediaType === undefined || !ImageType.isViewable(mediaType)) return yield* notText(path)
+    if (!isWholeImage(mediaType, data))
+      return yield* failure("NotText", `${path} begins like an image (${mediaType}), but is cut short or damaged.`)
     return { content: { type: "image", mediaType, data }, totalLines: 0, bytes: data.length }
   }
 
@@ -132,8 +125,9 @@ const SHOWN: ReadonlyArray<WorkspaceError["reason"]["_tag"]> = ["NotFound", "Not
 /** The file is looked at before it is read, so a save between the two counts as unseen. */
 export const read = Effect.fnUntraced(function* (
   folder: Folder,
-  request: ReadRequest,
+  asked: ReadRequest,
 ): Effect.fn.Return<ReadResult, WorkspaceError> {
+  const request = { ...asked, path: yield* respelt(folder, asked.path) }
   const { seen } = request
   if (seen === undefined) return yield* contentOf(folder, request)
   const place = yield* locate(folder, request.path)
