@@ -1,7 +1,9 @@
 import { readdirSync } from "node:fs"
-import { Agent, Message, Policy } from "@caretwire/agent"
+import { createClient } from "@caretwire/adapters/PromiseClient"
+import { Agent, Message, Policy, Steps } from "@caretwire/agent"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
+import { simulate } from "../../../adapters/test/support.ts"
 import { open } from "../../../tools/test/workspace/support.ts"
 import { call, fail, runs, say, simulated, turn, worker } from "./support.ts"
 
@@ -139,6 +141,32 @@ describe("a plan", () => {
       ])
     },
   )
+
+  it.effect("is not approved by a history that says so", () =>
+    Effect.gen(function* () {
+      const { error } = yield* turn({ mode: "plan", retries: 0, ...user(true) })
+      const [work, person] = [worker(), user({ revise: "Not yet." })]
+      yield* turn({ mode: "plan", prompt: "", history: error.partial.messages, ...work, ...person })
+      expect([person.asked.length, work.started, (yield* runs)[1].mode]).toEqual([1, [], "plan"])
+    }).pipe(
+      simulated([{ steps: [plan, wait, fail("unavailable")] }, { repeatsCalls: true, steps: [plan, wait, call("w")] }]),
+    ),
+  )
+
+  it("goes to the Promise client's handler", async () => {
+    const steps = [call("a"), call("b", "look"), wait, plan, wait, call("c")]
+    const client = createClient((await simulate({ replies: [{ steps }] })).options)
+    const ran = []
+    const run = (_, { id }) => ran.push(id)
+    const tools = [
+      { name: "work", run },
+      { name: "look", isReadOnly: true, run },
+    ]
+    const { mode } = await client
+      .run({ prompt: "go", mode: "plan", tools, onProposal: async () => true })
+      .finally(client.close)
+    expect([mode, ran]).toEqual(["agent", ["b", "c"]])
+  })
 })
 
 describe("a switch of mode", () => {
@@ -206,6 +234,21 @@ describe("the todo list", () => {
       },
     )
 
+  it.effect("is still the model's after a summary", () =>
+    Effect.gen(function* () {
+      yield* turn(options)
+      const { text, remedies } = yield* turn({ ...options, compaction: true })
+      expect([remedies, text]).toEqual([["compact"], "pending: Read\npending: Write"])
+    }).pipe(
+      simulated([
+        { when: "Write the summary", steps: [say("The gist.")] },
+        { steps: [first, say("a".repeat(5000))] },
+        { steps: [fail("resource_exhausted", { kind: "CONVERSATION_TOO_LONG" })] },
+        { steps: [{ type: "todos", id: "t" }, say("{{t}}")] },
+      ]),
+    ),
+  )
+
   scene("outlives the checkpoint, and not the history", [[first, say("a")]], function* () {
     yield* turn(options)
     yield* turn({ ...options, system: "Be brief." })
@@ -219,3 +262,17 @@ scene("a turn with no use for them is offered none of these tools", [], function
   yield* Stream.runDrain(Agent.stream({ prompt: "hi" }))
   expect((yield* runs)[0].allowedTools.join()).not.toMatch(/plan|mode|todo/)
 })
+
+it.effect("a host's step is offered none of them, and declines them without a call", () =>
+  Effect.gen(function* () {
+    const events = yield* Stream.runCollect((yield* Steps.Steps).stream({ messages: [Message.user("go")] }))
+    const [{ allowedTools, builtins, mode }] = yield* runs
+    expect([allowedTools.join().match(/plan|mode|todo/), mode]).toEqual([null, "agent"])
+    expect(builtins.map(({ outcome }) => outcome)).toEqual(["error", "rejected"])
+    expect(events.map(({ type }) => type)).toEqual(["notice", "notice", "text", "finish"])
+  }).pipe(
+    simulated([{ steps: [{ ...plan, isForced: true }, wait, switchTo("ask"), say("ok")] }], {
+      defaults: { mode: "plan", onProposal: () => Effect.succeed(true) },
+    }),
+  ),
+)

@@ -1,8 +1,9 @@
 /** A turn's working copy of its conversation: transcript, checkpoint and blobs, and what of them is not saved yet. */
 import { randomUUID } from "node:crypto"
 import { isDeepStrictEqual } from "node:util"
-import { fromBinary, toBinary } from "@bufbuild/protobuf"
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
+import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -139,7 +140,13 @@ export class Journal {
   addSummary(summary: UserMessage): void {
     this.transcript.push(summary)
     this.added.push(summary)
+    // The todo list is in no message, so a summary cannot stand for it.
+    const todos = this.checkpoint?.todos ?? []
+    const blobs = todos.flatMap((id) => Arr.fromNullishOr(this.blob(hex(id))).map((data) => [id, data] as const))
     this.dropCheckpoint()
+    if (todos.length === 0 || blobs.length < todos.length) return
+    for (const [id, data] of blobs) this.keepBlob(id, data)
+    this.keepCheckpoint(create(AgentV1.ConversationStateStructureSchema, { todos }))
   }
 
   keepCheckpoint(checkpoint: Checkpoint): void {
