@@ -16,6 +16,7 @@ import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import type { Names } from "@caretwire/agent/shared/Nearest"
 import { Parent } from "@caretwire/agent/shared/Parent"
 import type * as Turn from "@caretwire/agent/Turn"
+import type { BackgroundCommand } from "@caretwire/agent/Workspace"
 import type * as Undo from "@caretwire/tools/Undo"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -28,6 +29,7 @@ import { callerContext } from "./internal/promise/caller.ts"
 import { call, check, makeSteering, SETTINGS, toSettings, toTurn, TURN } from "./internal/promise/callbacks.ts"
 import type { GenerateOptions, Settings, Steering, TurnOptions } from "./internal/promise/options.ts"
 import * as Sources from "./internal/promise/Sources.ts"
+import * as Workspaces from "./internal/promise/Workspaces.ts"
 
 export { AgentError } from "@caretwire/agent/AgentError"
 export { ToolError } from "./internal/promise/options.ts"
@@ -68,12 +70,16 @@ export interface Client extends AsyncDisposable {
   readonly diff: (options?: InFolder<Undo.Options>) => Promise<string>
   /** The turns that changed a folder, the latest first. */
   readonly changes: (options?: { readonly root?: string | undefined }) => Promise<ReadonlyArray<Undo.Turn>>
+  /** The background commands of the client's workspaces: those that run, and the latest that have ended. */
+  readonly commands: () => Promise<ReadonlyArray<BackgroundCommand>>
+  /** Ends a background command and all that it started. */
+  readonly stopCommand: (id: number) => Promise<void>
   /** The account's models, and whether the list is live, cached or bundled. */
   readonly models: (options?: {
     readonly refresh?: boolean | undefined
     readonly signal?: AbortSignal | undefined
   }) => Promise<Catalog>
-  /** Cancels running turns, stops MCP servers and closes the connections. Without MCP, a program also exits without it. */
+  /** Cancels running turns, stops MCP servers and background commands, and closes the connections. Without MCP, a program also exits without it. */
   readonly close: () => Promise<void>
 }
 
@@ -120,7 +126,7 @@ export const createClient = (options: Options = {}): Client => {
   const bridge = new Bridge(
     Layer.mergeAll(
       NodeAgent.layer({ ...options, defaults: toSettings(defaults) }),
-      Sources.layer(defaults, { proxy, ca }),
+      Layer.provideMerge(Sources.layer(defaults, { proxy, ca }), Workspaces.layer),
       // Standard output belongs to the program.
       Layer.succeed(Logger.LogToStderr, true),
     ),
@@ -195,6 +201,8 @@ export const createClient = (options: Options = {}): Client => {
     redo: (given = {}) => inFolder(given, ({ redo }) => redo),
     diff: (given = {}) => inFolder(given, ({ diff }) => diff),
     changes: (given = {}) => inFolder(given, ({ list }) => list),
+    commands: () => bridge.run(Workspaces.Workspaces.use(({ commands }) => commands)),
+    stopCommand: (id) => bridge.run(Workspaces.Workspaces.use(({ stopCommand }) => stopCommand(id))),
     models: ({ refresh, signal } = {}) => {
       const catalog = Models.use((models) => models.list({ refresh }))
       return bridge.run(catalog, signal)

@@ -73,8 +73,18 @@ describe("decoding an exec", () => {
     expect(call("shell", value).request.timeoutMs).toBe(timeoutMs)
   })
 
-  it("leaves background commands to be refused, and has no id for a pi exec", () => {
-    expect(call("backgroundShellSpawn")).toBeUndefined()
+  it.each([
+    ["shell", { timeout: 500, hardTimeout: 900 }, undefined],
+    ["shell", { timeout: 500, timeoutBehavior: 2 }, 500],
+    ["shell", { timeoutBehavior: 2 }, 0],
+    ["shell", { hardTimeout: 900 }, 0],
+    ["shellStream", { timeout: 500, isBackground: true }, 0],
+    ["backgroundShellSpawn", {}, 0],
+  ])("moves %s %j to the background after %s ms", (kind, value, ms) => {
+    expect(call(kind, value).request.backgroundAfterMs).toBe(ms)
+  })
+
+  it("has no id for a pi exec", () => {
     expect([call("read", { toolCallId: "c" }).wireId, call("piRead").wireId]).toEqual(["c", undefined])
   })
 

@@ -5,6 +5,7 @@ import type * as Turn from "@caretwire/agent/Turn"
 import type * as Workspace from "@caretwire/agent/Workspace"
 import type * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type { Invocation } from "./Command.ts"
 import { misuse } from "./failures.ts"
 import { warn } from "./output/print.ts"
@@ -17,7 +18,7 @@ export const partsToSend = (args: Invocation): LocalWorkspace.Options["send"] =>
 
 const workspaceOf = Effect.fnUntraced(function* (
   args: Invocation,
-): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
+): Effect.fn.Return<Workspace.Service | undefined, AgentError, Scope.Scope> {
   const root = args.text("workspace")
   yield* checkPermissionFlags(args)
   if (root === undefined) {
@@ -35,10 +36,14 @@ const workspaceOf = Effect.fnUntraced(function* (
     send: partsToSend(args),
     undo: !args.has("no-undo"),
   }
-  return yield* Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
+  const opening = Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
+  return yield* Effect.acquireRelease(opening, ({ close }) => close ?? Effect.void)
 })
 
-export const powersOf = Effect.fnUntraced(function* (args: Invocation): Effect.fn.Return<Turn.Options, AgentError> {
+/** Background commands run until the scope closes. */
+export const powersOf = Effect.fnUntraced(function* (
+  args: Invocation,
+): Effect.fn.Return<Turn.Options, AgentError, Scope.Scope> {
   return {
     workspace: yield* workspaceOf(args),
     mode: Mode.literals.find((mode) => mode === args.text("mode")),

@@ -57,6 +57,7 @@ const { readDocument } = await load("agent/internal/store/document")
 const { entryLine, headerLine } = await load("agent/internal/store/log")
 const { readLog } = await load("agent/internal/store/readLog")
 const { jsonIn } = await load("agent/internal/text/jsonAnswer")
+const { PlainText } = await load("tools/internal/workspace/commands/PlainText")
 const NodeWorkspace = await load("tools/NodeWorkspace")
 const { WorkTree } = await load("tools/internal/undo/WorkTree")
 const FrontMatter = await load("tools/internal/project/frontMatter")
@@ -308,6 +309,17 @@ export const parsers = {
     },
     error: tagged("WorkspaceError"),
     cost: 200,
+  },
+  "command-output": {
+    seeds: [
+      "\x1b[1;31mred\x1b[0m\r\n\x1b]0;title\x07 1%\r2%\b\n",
+      "a\nb\n\x1b[2K\x1b[2A\x1b[Gc\x1b[1B\x1b[J\x1b[99Dd\n",
+    ],
+    parse: (bytes, dice) => {
+      const plain = new PlainText()
+      const pieces = halves(String(bytes), dice).map((piece) => plain.add(piece))
+      assert.doesNotMatch(pieces.join("") + plain.held, /[^\P{Cc}\n\t]/u)
+    },
   },
   "git-rules": {
     seeds: [IGNORE_RULES, '*.bin filter=lfs\n[attr]a ident\r\n"b c" working-tree-encoding=UTF-16'],

@@ -108,6 +108,8 @@ export interface RunLog {
   readonly instructions: ReadonlyArray<string>
   /** The folders that the request context names. */
   readonly workspacePaths: ReadonlyArray<string>
+  /** Where the request context says that background commands have their files. */
+  readonly terminalsFolder: string
   /** The names in the `x-cursor-agent-allowed-tools` header, if the client sent it. */
   readonly allowedTools: ReadonlyArray<string> | undefined
   readonly tools: ReadonlyArray<{ readonly name: string; readonly parameters: Schema.Json | undefined }>

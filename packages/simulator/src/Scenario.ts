@@ -104,7 +104,17 @@ export const Step = Schema.Union([
     timeoutMs: maybe(Size),
     /** Default: `"stream"`. */
     form: maybe(Schema.Literals(["stream", "plain", "background", "pi"])),
+    /** Lets it move to the background after this time. `timeoutMs` is then the hard timeout, by default a day. */
+    backgroundAfterMs: maybe(Size),
+    /** For the form `"background"`: keeps its input open for `input` steps. */
+    acceptsInput: maybe(Schema.Boolean),
   }),
+  // These three wait for every open answer. `shell` is the id of a `shell` step, of this turn or an earlier one.
+  /** Reads a background command's file until it has ended or its output holds `until`. Default: for 30 seconds. */
+  builtin("wait", { shell: Schema.String, until: maybe(Schema.String), timeoutMs: maybe(Size) }),
+  builtin("input", { shell: Schema.String, text: Schema.String }),
+  /** Runs `kill` with the pid that the client reported. */
+  builtin("kill", { shell: Schema.String }),
   /** Has the client run a subagent, whose own Run takes the reply that fits `prompt`. `{{id}}` stands for its answer. */
   builtin("task", {
     prompt: Schema.String,

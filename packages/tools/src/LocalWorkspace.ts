@@ -6,7 +6,14 @@
  */
 import { release } from "node:os"
 import { type Names, unknownOption } from "@caretwire/agent/shared/Nearest"
-import { type Change, Permission, type Service, Workspace, type WorkspaceError } from "@caretwire/agent/Workspace"
+import {
+  Caller,
+  type Change,
+  Permission,
+  type Service,
+  Workspace,
+  type WorkspaceError,
+} from "@caretwire/agent/Workspace"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
@@ -21,6 +28,8 @@ import { following } from "./internal/undo/follow.ts"
 import { sandboxFor } from "./internal/sandbox/machine.ts"
 import { profileSource } from "./internal/sandbox/profile.ts"
 import { apply, preview } from "./internal/workspace/tools/change.ts"
+import { Terminals } from "./internal/workspace/commands/Terminals.ts"
+import { typeInto } from "./internal/workspace/tools/input.ts"
 import { failure } from "./internal/workspace/errors.ts"
 import { type Folder, openFolder } from "./internal/workspace/Folder.ts"
 import { resolveLimits } from "./internal/workspace/limits.ts"
@@ -40,8 +49,12 @@ export interface Limits {
   readonly outputChars?: number | undefined
   /** After this time a search gives what it has found. Default: 30 seconds. */
   readonly searchTime?: Duration.Input | undefined
-  /** The longest that a command may run, whatever the model asks for. Default: 10 minutes. */
+  /** The longest that a command may run in the foreground, whatever the model asks for. Default: 10 minutes. */
   readonly commandTime?: Duration.Input | undefined
+  /** The most commands that run in the background at once. Default: 8. */
+  readonly backgroundCommands?: number | undefined
+  /** The longest that a command may run in the background. Default: 2 hours. */
+  readonly backgroundTime?: Duration.Input | undefined
 }
 
 /** Settings of a workspace. */
@@ -130,19 +143,22 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
     if (!Array.isArray(passEnv) || !passEnv.every((name) => typeof name === "string" && /^[^\s=*,]+$/.test(name)))
       return yield* failure("InvalidRequest", "A variable is passed by its name alone, such as NPM_TOKEN.")
     const sandbox = yield* sandboxFor(folder.root)
+    const terminals = new Terminals(folder)
     const shell = {
+      terminals,
       program,
       env: options.env ?? process.env,
       passEnv,
       allow,
-      spawner: (yield* UnconfinedSpawner)(yield* ChildProcessSpawner),
+      spawner: yield* ChildProcessSpawner,
+      unconfined: yield* UnconfinedSpawner,
       sandbox,
       profileFor: yield* profileSource(folder),
     }
     const whyUnconfined = Effect.map(sandbox.status, (status) =>
       status._tag === "Working" ? undefined : `${status.reason} ${status.advice}`,
     )
-    const guard = { folder, allow, denials, whyUnconfined }
+    const guard = { folder, allow, denials, whyUnconfined, terminals }
     const change = (request: Change) => Effect.andThen(check(guard, request), apply(folder, request))
     return {
       environment: {
@@ -153,7 +169,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
       },
       allow,
       rules: readContext(folder, send, (places) => void (readable = places)),
-      read: (request) => read(folder, request),
+      read: (request) => Caller.use((caller) => terminals.read(request, caller) ?? read(folder, request)),
       list: (request) => list(folder, request),
       glob: (request) => glob(folder, request),
       grep: (request) => grep(folder, request),
@@ -162,12 +178,22 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
       delete: (request) => change({ ...request, _tag: "Delete" }),
       shell: (request, onOutput = () => Effect.void) =>
         Effect.andThen(check(guard, { ...request, _tag: "Shell" }), runCommand(folder, shell, request, onOutput)),
+      background: {
+        list: terminals.list,
+        stop: terminals.stop,
+        folderOf: terminals.folderOf,
+        input: (request) => Effect.andThen(check(guard, { ...request, _tag: "Input" }), typeInto(terminals, request)),
+      },
+      close: Effect.andThen(terminals.close, sandbox.close),
       assess: (action) => assess(guard, action),
       preview: (request) => preview(folder, request),
       openTurn: options.undo === false ? undefined : yield* following(folder),
     }
   })
 
-/** {@link make} as the `Workspace` service. */
+/** {@link make} as the `Workspace` service. It is closed with the Layer. */
 export const layer = (options: Options): Layer.Layer<Workspace, WorkspaceError, Platform> =>
-  Layer.effect(Workspace, make(options))
+  Layer.effect(
+    Workspace,
+    Effect.acquireRelease(make(options), ({ close }) => close ?? Effect.void),
+  )

@@ -11,7 +11,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { BulkReader } from "./internal/workspace/search/BulkReader.ts"
 import { nodeReader } from "./internal/workspace/search/nodeReader.ts"
-import { endingWholeTrees } from "./internal/workspace/commands/nodeSpawner.ts"
+import { spawnWholeTree } from "./internal/workspace/commands/nodeSpawner.ts"
 import { UnconfinedSpawner } from "./internal/workspace/tools/shell.ts"
 import * as LocalWorkspace from "./LocalWorkspace.ts"
 
@@ -33,11 +33,14 @@ const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(N
  */
 export const make = (options: LocalWorkspace.Options): Effect.Effect<Service, WorkspaceError> =>
   LocalWorkspace.make(options).pipe(
-    Effect.provideService(UnconfinedSpawner, endingWholeTrees),
+    Effect.provideService(UnconfinedSpawner, spawnWholeTree),
     Effect.provideService(BulkReader, nodeReader),
     Effect.provide(platform, { local: true }),
   )
 
-/** {@link make} as the `Workspace` service. */
+/** {@link make} as the `Workspace` service. It is closed with the Layer. */
 export const layer = (options: LocalWorkspace.Options): Layer.Layer<Workspace, WorkspaceError> =>
-  Layer.effect(Workspace, make(options))
+  Layer.effect(
+    Workspace,
+    Effect.acquireRelease(make(options), ({ close }) => close ?? Effect.void),
+  )

@@ -45,10 +45,13 @@ export interface Permissions {
 }
 
 const subjectOf = ({ access, args, path, mcp }: Policy.Call): Subject | undefined => {
-  if (access === "shell") return { _tag: "Shell", command: String(args["command"]) }
+  if (access === "shell") return { _tag: "Shell", command: String(args["command"] ?? args["text"]) }
   if (access === "write") return path === undefined ? undefined : { _tag: "Write", path }
   return mcp && { _tag: "Mcp", server: mcp.server, tool: mcp.tool }
 }
+
+/** No rule allows typed text, because it is not known what will read it. */
+const isInput = ({ access, name }: Policy.Call): boolean => access === "shell" && name === "input"
 
 const afterAllowRule = (call: Policy.Call): Policy.Call => {
   const needs = call.needs.filter((need) => need !== "write" && need !== "shell")
@@ -63,7 +66,8 @@ const fromLists = (lists: ReadonlyArray<Files.Lists>, untrusted: ReadonlyArray<s
         const subject = subjectOf(call)
         const denial = subject && (yield* denialOf(deny, subject))
         if (denial !== undefined) return Policy.decline(denial)
-        const isCovered = call.needsApproval && subject !== undefined && (yield* isAllowed(allow, subject))
+        const isCovered =
+          call.needsApproval && !isInput(call) && subject !== undefined && (yield* isAllowed(allow, subject))
         return yield* next(isCovered ? afterAllowRule(call) : call)
       }),
     approve: (next) =>
@@ -147,7 +151,7 @@ export const load = (options: Options = {}): Effect.Effect<Permissions, AgentErr
  */
 export const suggest = (call: Policy.Call): Effect.Effect<ReadonlyArray<string>> => {
   const subject = subjectOf(call)
-  if (subject?._tag === "Shell")
+  if (subject?._tag === "Shell" && !isInput(call))
     return Effect.map(shellRules, ({ readCommandLine, tokensFor }) => tokensFor(readCommandLine(subject.command)))
   const isNameable = subject?._tag === "Mcp" && !/[*?()]/.test(subject.server) && /^[\w./-]+$/.test(subject.tool)
   return Effect.succeed(isNameable ? [`Mcp(${subject.server}:${subject.tool})`] : [])

@@ -7,6 +7,7 @@ import type * as Effect from "effect/Effect"
 import type { PlatformError } from "effect/PlatformError"
 import type { ChildProcessHandle } from "effect/process/ChildProcessSpawner"
 import type * as Scope from "effect/Scope"
+import type * as Stream from "effect/Stream"
 
 /** Whether commands can be confined. `reason` and `advice` are whole sentences for the user. */
 export type Status =
@@ -41,7 +42,7 @@ export interface Profile {
   readonly network: boolean
 }
 
-/** A command line, to be run as `shell -c line` with no standard input. */
+/** A command line, to be run as `shell -c line`. */
 export interface Command {
   readonly shell: string
   readonly line: string
@@ -49,10 +50,19 @@ export interface Command {
   /** The whole environment, with the secrets already removed. */
   readonly env: Readonly<Record<string, string | undefined>>
   readonly profile: Profile
+  /** Its standard input. Without this it has none. */
+  readonly input?: Stream.Stream<Uint8Array> | undefined
 }
 
 /** A running command. `kill` ends every process that it started, also after the command itself has exited. */
-export type Process = Pick<ChildProcessHandle, "stdout" | "stderr" | "exitStatus" | "kill">
+export interface Process extends Pick<ChildProcessHandle, "stdout" | "stderr" | "exitStatus" | "kill"> {
+  /** The number by which a later command can signal it. */
+  readonly pid?: number | undefined
+  /** Asked once it has exited: whether it left other processes running. */
+  readonly hasLeftovers?: (() => boolean) | undefined
+  /** Says whether it keeps this process alive. Offer it only if the command ends when this process does. */
+  readonly holdProcess?: ((holds: boolean) => void) | undefined
+}
 
 /** What a {@link Sandbox} does. */
 export interface Service {

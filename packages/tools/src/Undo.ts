@@ -53,7 +53,7 @@ export interface Turn {
   /** A turn that failed or was cancelled has `ended`. It is `killed` if its process died. */
   readonly status: "running" | "ended" | "killed" | "undone"
   readonly changedFiles: ReadonlyArray<ChangedFile>
-  /** What changed after the turn's process died in the middle of a call, and so may be the user's own work. */
+  /** What changed after the turn's process died in the middle of a call, or while only its background commands ran, and so may be the user's own work. */
   readonly uncertainFiles: ReadonlyArray<ChangedFile>
 }
 
@@ -88,7 +88,7 @@ export interface Options {
 /** The options of {@link undo}. */
 export interface UndoOptions extends Options {
   /**
-   * What to do with a killed turn's `uncertainFiles`: take them back too, or keep them for good. Without it they are
+   * What to do with a turn's `uncertainFiles`: take them back too, or keep them for good. Without it they are
    * skipped, and the turn stays the next to be undone.
    */
   readonly uncertain?: "restore" | "keep" | undefined
@@ -263,7 +263,7 @@ export const undo = (options: UndoOptions): Effect.Effect<Result, UndoError> =>
           steps: steps.map((step) => (taken.has(step) ? { ...step, isUndone: true } : step)),
         }
         await store.save(saved)
-        const message = "the turn was killed, and this change may be your own"
+        const message = `${record.status === "killed" ? "the turn was killed" : "no call was running"}, and this change may be your own`
         return {
           turn: turnOf(saved),
           restored,

@@ -12,6 +12,7 @@ const SUBJECTS = new Map([
   ["glob", ["glob", "path"]],
   ["grep", ["pattern", "glob", "path"]],
   ["bash", ["command"]],
+  ["input", ["text"]],
   ["ask_question", ["title"]],
 ])
 

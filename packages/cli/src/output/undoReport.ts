@@ -44,7 +44,11 @@ export const needsAnswer = ({ skipped }: Undo.Result): boolean => skipped.some((
 
 export const resultText = (verb: "Undid" | "Redid", result: Undo.Result): string => {
   const { turn, restored, skipped } = result
-  const uncertain = ["The turn was killed while it worked. These changed afterwards, by its doing or by yours:"]
+  const uncertain = [
+    turn.status === "killed"
+      ? "The turn was killed while it worked. These changed afterwards, by its doing or by yours:"
+      : "These changed between the turn's calls, by a background command's doing or by yours:",
+  ]
   return [
     `${verb}${needsAnswer(result) ? " a part of" : ""} turn ${turn.id.slice(0, ID_CHARS)}${turn.prompt ? `: ${promptOf(turn)}` : "."}`,
     ...fileLines(restored),

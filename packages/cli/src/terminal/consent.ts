@@ -33,9 +33,13 @@ const describe = (call: Policy.Call): Array<Piece> => {
     caution,
   ].flatMap((text): Array<Piece> => (text === "" ? [] : [{ text: word(text), style: "red" }]))
   if (access === "shell") {
-    const lines = reveal(String(args["command"])).split("\n")
+    const lines = reveal(String(args["command"] ?? args["text"])).split("\n")
     return [
-      heading(`Run this command${args["cwd"] === undefined ? "" : ` in ${word(args["cwd"])}`}?`),
+      heading(
+        name === "input"
+          ? "Type this into a background command?"
+          : `Run this command${args["cwd"] === undefined ? "" : ` in ${word(args["cwd"])}`}?`,
+      ),
       ...lines.map((line, index): Piece => ({ text: `  ${index === 0 ? "$" : " "} ${line}`, style: "yellow" })),
       ...warnings,
     ]
@@ -94,7 +98,7 @@ export const makeConsent = (ask: Ask): Consent => {
     if (call.diff) onShown(call.id)
     const rules = yield* Permissions.suggest(call)
     const isChange = call.access === "write" && !call.needs.includes("protected")
-    const offersNetwork = call.access === "shell" && !isUnconfined(call)
+    const offersNetwork = call.access === "shell" && call.name !== "input" && !isUnconfined(call)
     const choices = [
       "[y]es",
       ...(offersNetwork ? ["yes with net[w]ork"] : []),

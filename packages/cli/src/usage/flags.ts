@@ -83,8 +83,8 @@ export const flags = {
   force: { help: "Replace a file, or a stored conversation, that exists already" },
   diff: { help: "Show what the turn changed, and change nothing" },
   redo: { help: "Reverse the latest undo" },
-  yes: { help: "Also take back what changed after a turn was killed" },
-  keep: { help: "Keep what changed after a turn was killed" },
+  yes: { help: "Also take back changes that may be your own" },
+  keep: { help: "Keep changes that may be your own" },
   port: { takes: "N", help: "The port on 127.0.0.1 (default: a free one)" },
   "api-key": { takes: "KEY", help: "The key that clients must send (default: a new one, printed)" },
   "model-alias": {

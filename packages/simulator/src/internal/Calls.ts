@@ -3,6 +3,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf"
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Value from "@caretwire/protocol/Value"
 import * as Clock from "effect/Clock"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Mutable } from "effect/Types"
 import type { AskedCall, Moment } from "../RunLog.ts"
@@ -151,12 +152,13 @@ export class Calls {
     if (step.type === "question") return this.#questions.ask(step, call, (outcome) => this.#conclude(call, outcome))
     if (step.type === "plan" || step.type === "switch-mode")
       return propose(peer, step, wireId, (outcome) => this.#conclude(call, outcome))
+    const terminals = { folder: peer.log.terminalsFolder, shells: this.#stage.shells }
     if (step.type === "task" && step.resume !== undefined)
       return this.#exchange(
         call,
-        exchangeOf({ ...step, resume: this.#agentIds.get(step.resume) ?? step.resume }, wireId),
+        exchangeOf({ ...step, resume: this.#agentIds.get(step.resume) ?? step.resume }, wireId, terminals),
       )
-    if (step.type !== "call") return this.#exchange(call, exchangeOf(step, wireId))
+    if (step.type !== "call") return this.#exchange(call, exchangeOf(step, wireId, terminals))
     const id = peer.expect("exec", (answer) => {
       const result = toCallResult(name, answer)
       peer.log.results.push(result)
@@ -180,8 +182,10 @@ export class Calls {
       const outcome = control?.case === "throw" ? failed("thrown", control.value.error) : read(messages)
       const next = follow?.(outcome) ?? outcome
       if (next !== outcome) this.#complain(call, outcome)
-      if ("args" in next) outlet.post(this.#exchange(call, next))
-      else this.#conclude(call, next)
+      if (!("args" in next)) return this.#conclude(call, next)
+      const request = this.#exchange(call, next)
+      if (next.delayMs === undefined) return outlet.post(request)
+      Effect.runFork(Effect.map(this.#stage.clock.sleep(Duration.millis(next.delayMs)), () => outlet.post(request)))
     }
     const id = isStream ? peer.expectStream(onAnswer) : peer.expect("exec", onAnswer)
     this.#execIds.set(call.id, id)
@@ -192,6 +196,7 @@ export class Calls {
   #conclude(call: Call, outcome: Outcome): void {
     this.#complain(call, outcome)
     this.#record(call, outcome)
+    if (outcome.shell !== undefined) this.#stage.shells.set(call.id, outcome.shell)
     if (outcome.agentId) this.#agentIds.set(call.id, outcome.agentId)
     this.pending.delete(call.wireId)
     this.#stage.outlet.post(this.#update("toolCallCompleted", call))

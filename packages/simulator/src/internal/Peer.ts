@@ -62,6 +62,7 @@ export class Peer {
       rules: [],
       instructions: [],
       workspacePaths: [],
+      terminalsFolder: "",
       allowedTools: namesIn(headers["x-cursor-agent-allowed-tools"]),
       tools: [],
       said: "",

@@ -104,7 +104,9 @@ export class Player {
       case "notice":
         return outlet.write(update({ case: "textDelta", value: { text: step.text, isServerNotice: true } }))
       case "tool":
-        return this.#calls.send(step)
+        return "shell" in step.step
+          ? Effect.flatMap(this.#settle(), () => this.#calls.send(step))
+          : this.#calls.send(step)
       case "todos":
         return Effect.flatMap(this.#settle(), () => playTodos(this.#stage, step, this.#todoIds)).pipe(
           Effect.map((ids) => (this.#todoIds = ids)),

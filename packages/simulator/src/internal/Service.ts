@@ -46,6 +46,7 @@ export class Service {
     sizeCalculation: () => 1,
     memoMethod: () => ({
       blobs: new Map(),
+      shells: new Map(),
       injected: new Set(),
       latestRun: undefined,
     }),

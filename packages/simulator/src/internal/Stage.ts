@@ -1,4 +1,5 @@
 import type * as Clock from "effect/Clock"
+import type { Shell } from "./builtins/outcomes.ts"
 import type { Result, TurnSoFar } from "./history.ts"
 import type { Outlet } from "./Outlet.ts"
 import type { Peer } from "./Peer.ts"
@@ -13,6 +14,8 @@ export interface Stage {
   readonly turn: TurnSoFar
   /** The results that this Run has had, by the scenario's ids. */
   readonly results: Map<string, Result>
+  /** The conversation's background commands, by the scenario's ids. */
+  readonly shells: Map<string, Shell>
 }
 
 /** The timestamp for a text, thinking or call update. */

@@ -122,6 +122,7 @@ export const fetchContext = Effect.fnUntraced(function* (
   const { tools = [], rules = [], cloudRule, env } = contexts[0] ?? {}
   log.rules = rules.map((rule) => rule.content)
   log.instructions = instructionsOf(log, cloudRule)
+  log.terminalsFolder = env?.terminalsFolder ?? ""
   log.workspacePaths = env?.workspacePaths ?? []
   log.tools = tools.map(describeTool)
   yield* check(refuseTools(tools, log))

@@ -76,6 +76,8 @@ const fits = (step: CallStep, args: unknown): boolean => {
   if (step.type === "task") return mentions(args, step.prompt)
   if (step.type === "builtin")
     return Object.values(step.args ?? {}).every((value) => typeof value !== "string" || mentions(args, value))
+  if (step.type === "input") return mentions(args, step.text)
+  if (step.type === "wait" || step.type === "kill") return mentions(args, step.type === "kill" ? "kill" : ".txt")
   return mentions(args, step.type === "shell" ? step.command : "pattern" in step ? step.pattern : step.path)
 }
 
@@ -156,7 +158,7 @@ export const placesOf = (lines: ReadonlyArray<Line>, isSent: (call: Call) => boo
   let batch: Place["batch"] | undefined
   let counted = new Set<string>()
   for (const [index, line] of lines.entries()) {
-    if (line.type !== "tool" && WAITS.has(line.type)) batch = undefined
+    if (line.type === "tool" ? "shell" in line.step : WAITS.has(line.type)) batch = undefined
     if (line.type !== "tool" || !isSent(line)) continue
     const isFirst = batch === undefined
     if (isFirst) counted = new Set()
@@ -165,7 +167,11 @@ export const placesOf = (lines: ReadonlyArray<Line>, isSent: (call: Call) => boo
     batch.size = counted.add(JSON.stringify([line.id, { ...line.step, isResent: undefined }])).size
     batch.last = line
     const next = lines[index + 1]
-    places.set(line, { batch, isFirst, next: next?.type === "tool" && isSent(next) ? next : undefined })
+    places.set(line, {
+      batch,
+      isFirst,
+      next: next?.type === "tool" && !("shell" in next.step) && isSent(next) ? next : undefined,
+    })
   }
   return places
 }

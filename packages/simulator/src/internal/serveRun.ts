@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import type { RunLog } from "../RunLog.ts"
 import type { Reply, Scenario } from "../Scenario.ts"
 import { NOT_LOGGED_IN } from "./Accounts.ts"
+import type { Shell } from "./builtins/outcomes.ts"
 import { Questions } from "./builtins/Questions.ts"
 import { lastTurn, newTurn } from "./history.ts"
 import { improvise } from "./improvise.ts"
@@ -30,6 +31,7 @@ export interface Memory {
   readonly blobs: Map<string, Uint8Array>
   /** The texts of the latest turn's delivered steering messages. */
   readonly injected: Set<string>
+  readonly shells: Map<string, Shell>
   latestRun: RunLog | undefined
 }
 
@@ -110,7 +112,7 @@ const answer = Effect.fnUntraced(function* (
   if (log.model === "default" && request.clientSupportsRoutedModelUpdate && routedModel !== undefined)
     outlet.post(update({ case: "routedModel", value: { displayName: routedModel } }))
   yield* Effect.forkChild(outlet.pump)
-  const stage = { peer, outlet, clock: yield* Clock.Clock, style, turn, results: new Map() }
+  const stage = { peer, outlet, clock: yield* Clock.Clock, style, turn, results: new Map(), shells: memory.shells }
   const todoIds = request.conversationState?.todos ?? []
   return yield* new Player(stage, { wire, steering, questions, providers, expireToken, todoIds }, reply).play()
 })

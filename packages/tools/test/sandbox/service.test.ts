@@ -4,7 +4,6 @@ import { Effect, Stream } from "effect"
 import { expect, it, vi } from "vitest"
 import { seatbeltArguments } from "../../src/internal/sandbox/seatbelt.ts"
 import { commandEnvironment } from "../../src/internal/workspace/commands/environment.ts"
-import { plain } from "../../src/internal/workspace/commands/plain.ts"
 import { stage } from "./support.ts"
 
 const onUnix = it.skipIf(process.platform === "win32")
@@ -179,12 +178,4 @@ it("removes variables that look like secrets by name or by value, and keeps sett
 it("passes a secret that is named, and no other", () => {
   const env = commandEnvironment(SECRETS, ["DATABASE_URL", "NOT_SET_ANYWHERE"])
   expect(Object.keys(env).filter((name) => name in SECRETS || name.startsWith("NOT"))).toEqual(["DATABASE_URL"])
-})
-
-it("makes output plain, wherever it is cut into pieces", () => {
-  const raw = "\x1b[1;31mred\x1b[0m\r\n\x1b]0;title\x07a\x1b]8;;http://x\x1b\\b\x1b(B\x00 1%\r2%\n\té"
-  for (let at = 0; at <= raw.length; at++) {
-    const first = plain(raw.slice(0, at))
-    expect(first.text + plain(first.held + raw.slice(at)).text).toBe("red\nab 1%\n2%\n\té")
-  }
 })

@@ -96,6 +96,7 @@ onLinux("does not wait for what a command leaves in the background, and ends it"
   const result = await (await open()).call("shell", { command: "sleep 600 & a=$!; set -m; sleep 600 & echo $a $!" })
   expect(result.exit).toEqual({ _tag: "Exited", code: 0 })
   expect(textOf(result, "stdout").trim().split(" ").map(isAlive)).toEqual([false, false])
+  expect(textOf(result, "stderr")).toContain("they were ended with it")
 })
 
 onLinux("lets the program exit although a daemon holds the command's pipes", async () => {

@@ -2,7 +2,6 @@
 import type { AgentError } from "@caretwire/agent/AgentError"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import type * as Turn from "@caretwire/agent/Turn"
-import type * as Workspace from "@caretwire/agent/Workspace"
 import type * as Mcp from "@caretwire/tools/Mcp"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
@@ -12,6 +11,7 @@ import * as RcRef from "effect/RcRef"
 import type * as Scope from "effect/Scope"
 import { toSettings } from "./callbacks.ts"
 import type { Settings } from "./options.ts"
+import { Workspaces } from "./Workspaces.ts"
 
 type Opening<A> = Effect.Effect<A, AgentError, Scope.Scope>
 
@@ -19,15 +19,6 @@ type Opening<A> = Effect.Effect<A, AgentError, Scope.Scope>
 export class Sources extends Context.Service<Sources, (turn: Turn.Options, own: Settings) => Opening<Turn.Options>>()(
   "caretwire/promise/Sources",
 ) {}
-
-const openWorkspace = Effect.fnUntraced(function* (
-  options: Settings["workspace"],
-): Effect.fn.Return<Workspace.Service | undefined, AgentError> {
-  if (!options) return undefined
-  if (typeof options.root !== "string") return yield* invalidInput('workspace must be an object such as { root: "." }.')
-  const { make } = yield* Effect.promise(() => import("@caretwire/tools/NodeWorkspace"))
-  return yield* Effect.mapError(make(options), ({ message }) => invalidInput(message))
-})
 
 const openMcp = Effect.fnUntraced(function* (
   { mcp, workspace }: Settings,
@@ -57,10 +48,11 @@ const withRules = Effect.fnUntraced(function* (
 })
 
 /** The defaults are opened by the first turn that uses them, and are then shared. A failure is tried again. */
-export const layer = (defaults: Settings, network: Mcp.Options): Layer.Layer<Sources> =>
+export const layer = (defaults: Settings, network: Mcp.Options): Layer.Layer<Sources, never, Workspaces> =>
   Layer.effect(
     Sources,
     Effect.gen(function* () {
+      const { open: openWorkspace } = yield* Workspaces
       const idleTimeToLive = Duration.infinity
       const workspaces = yield* RcRef.make({ acquire: openWorkspace(defaults.workspace), idleTimeToLive })
       const servers = yield* RcRef.make({ acquire: openMcp(defaults, network), idleTimeToLive })

@@ -32,8 +32,9 @@ const asCaller = <A, E>({ plan, secrets }: DriverHandle, effect: Effect.Effect<A
   })
 
 /** The copy is made here, where a malformed assessment fails the call and not the machine. */
-const assess = Effect.fnUntraced(function* ({ plan }: DriverHandle, action: Action): Effect.fn.Return<Assessment> {
-  const { needs, denial, caution, path } = yield* plan.workspace?.assess?.(action) ?? Effect.die("Nothing assesses.")
+const assess = Effect.fnUntraced(function* (driver: DriverHandle, action: Action): Effect.fn.Return<Assessment> {
+  const assessing = driver.plan.workspace?.assess?.(action) ?? Effect.die("Nothing assesses.")
+  const { needs, denial, caution, path } = yield* asCaller(driver, assessing)
   return { needs: denial === undefined ? [...needs] : [], denial, caution, path }
 })
 

@@ -7,6 +7,7 @@ import * as String from "effect/String"
 import type { Step } from "../../Scenario.ts"
 import { execs, type NamedRequests, toolCalls } from "../../shared/NamedRequests.ts"
 import type { ExecArgs } from "../messages.ts"
+import { progressIn, type Terminals } from "./background.ts"
 import * as Outcomes from "./outcomes.ts"
 
 /** The steps that are calls, each with its tool. A `builtin` step names its own. */
@@ -20,6 +21,9 @@ const TOOLS = {
   write: "edit",
   delete: "delete",
   shell: "shell",
+  wait: "await",
+  input: "write_shell_stdin",
+  kill: "shell",
   task: "task",
   question: "ask_question",
   plan: "create_plan",
@@ -52,6 +56,8 @@ type ExecResult = AgentV1.ExecClientMessage["message"]
 export interface Exchange {
   readonly args: ExecArgs
   readonly isStream?: boolean
+  /** The pause before it, if it follows another exec. */
+  readonly delayMs?: number
   readonly read: (messages: ReadonlyArray<ExecResult>) => Outcomes.Outcome
   /** The call's next exec, or another outcome than the one that was read. */
   readonly follow?: (outcome: Outcomes.Outcome) => Exchange | Outcomes.Outcome
@@ -59,6 +65,9 @@ export interface Exchange {
 
 const DEFAULT_TIMEOUT_MS = 30_000
 const CANCEL_AT_TIMEOUT = 1
+const MOVE_TO_BACKGROUND = 2
+const POLL_MS = 100
+const HARD_TIMEOUT_MS = 86_400_000
 
 type ResultOf<Case> = Extract<ExecResult, { case: Case }>
 
@@ -116,7 +125,15 @@ const grep = (toolCallId: string, step: Omit<Extract<BuiltinStep, { type: "grep"
 
 const shell = (toolCallId: string, step: Extract<BuiltinStep, { type: "shell" }>): Exchange => {
   const { command, cwd: workingDirectory = "", timeoutMs: timeout = DEFAULT_TIMEOUT_MS, form = "stream" } = step
-  const value = { toolCallId, command, workingDirectory, timeout, timeoutBehavior: CANCEL_AT_TIMEOUT, closeStdin: true }
+  const times =
+    step.backgroundAfterMs === undefined
+      ? { timeout, timeoutBehavior: CANCEL_AT_TIMEOUT }
+      : {
+          timeout: step.backgroundAfterMs,
+          timeoutBehavior: MOVE_TO_BACKGROUND,
+          hardTimeout: step.timeoutMs ?? HARD_TIMEOUT_MS,
+        }
+  const value = { toolCallId, command, workingDirectory, ...times, closeStdin: true }
   switch (form) {
     case "stream":
       return { args: { case: "shellStreamArgs", value }, isStream: true, read: Outcomes.shellStreamOutcome }
@@ -127,15 +144,28 @@ const shell = (toolCallId: string, step: Extract<BuiltinStep, { type: "shell" }>
       }
     case "background":
       return {
-        args: { case: "backgroundShellSpawnArgs", value: { toolCallId, command, workingDirectory } },
+        args: {
+          case: "backgroundShellSpawnArgs",
+          value: { toolCallId, command, workingDirectory, enableWriteShellStdinTool: step.acceptsInput ?? false },
+        },
         read: answeredBy("backgroundShellSpawnResult", ({ value: { result } }) =>
-          result.case === "success" ? Outcomes.succeeded("") : Outcomes.refused(result),
+          result.case === "success" ? Outcomes.movedTo(result.value, "") : Outcomes.refused(result),
         ),
       }
     case "pi":
       return pi({ case: "piBashArgs", value: { command, timeout: timeout / 1000 } }, "piBashResult")
   }
 }
+
+const polling = (exchange: Exchange, until: string | undefined, leftMs: number): Exchange => ({
+  ...exchange,
+  follow: (outcome) => {
+    const progress = progressIn(outcome, until)
+    return progress.isPending && leftMs > 0
+      ? { ...polling(exchange, until, leftMs - POLL_MS), delayMs: POLL_MS }
+      : progress
+  },
+})
 
 const task = (toolCallId: string, step: Extract<BuiltinStep, { type: "task" }>): Exchange => {
   const { prompt, kind: subagentType = "generalPurpose", model: modelId, readonly, resume: resumeAgentId } = step
@@ -171,7 +201,9 @@ const byName = (toolCallId: string, step: Extract<BuiltinStep, { type: "builtin"
   }
 }
 
-export const exchangeOf = (step: BuiltinStep, toolCallId: string): Exchange => {
+export const exchangeOf = (step: BuiltinStep, toolCallId: string, { folder, shells }: Terminals): Exchange => {
+  // A command that never got there has the id 0, which the client must refuse.
+  const { shellId = 0, pid } = ("shell" in step && shells.get(step.shell)) || {}
   switch (step.type) {
     case "read": {
       const { path, offset, limit } = step
@@ -222,6 +254,18 @@ export const exchangeOf = (step: BuiltinStep, toolCallId: string): Exchange => {
       }
     case "shell":
       return shell(toolCallId, step)
+    case "wait":
+      return polling(read(toolCallId, `${folder}/${shellId}.txt`), step.until, step.timeoutMs ?? DEFAULT_TIMEOUT_MS)
+    case "input":
+      return {
+        args: { case: "writeShellStdinArgs", value: { shellId, chars: step.text } },
+        read: answeredBy("writeShellStdinResult", ({ value: { result } }) =>
+          result.case === "success" ? Outcomes.succeeded("") : Outcomes.refused(result),
+        ),
+      }
+    case "kill":
+      // With no pid, `kill` fails. A 0 would signal the whole group.
+      return shell(toolCallId, { type: "shell", command: `kill ${pid || ""}` })
     case "task":
       return task(toolCallId, step)
     case "builtin":

@@ -5,12 +5,20 @@ import * as Predicate from "effect/Predicate"
 import * as String from "effect/String"
 import type { BuiltinResult } from "../../RunLog.ts"
 
+/** A command that the client has put in the background. */
+export interface Shell {
+  readonly shellId: number
+  readonly pid: number | undefined
+}
+
 export interface Outcome extends Omit<BuiltinResult, "id" | "tool"> {
   /** False for a read that gave bytes and no text. */
   readonly isText?: boolean
   /** The id that the client gave to a subagent. */
   readonly agentId?: string | undefined
   readonly faults: ReadonlyArray<string>
+  /** For a command that is in the background. */
+  readonly shell?: Shell
 }
 
 /** The `result` oneof that nearly every answer has. */
@@ -112,9 +120,16 @@ export const grepOutcome = ({ result }: AgentV1.GrepResult, mode: keyof typeof G
   )
 }
 
-export const shellOutcome = ({ result }: AgentV1.ShellResult): Outcome => {
+export const movedTo = ({ shellId, pid }: { shellId: number; pid?: number | undefined }, output: string): Outcome => ({
+  ...succeeded(output),
+  outcome: "backgrounded",
+  shell: { shellId, pid },
+})
+
+export const shellOutcome = ({ result, isBackground }: AgentV1.ShellResult): Outcome => {
   if (result.case === "success") {
-    const { stdout, stderr, exitCode } = fromBinary(AgentV1.ShellSuccessSchema, result.value)
+    const { stdout, stderr, exitCode, shellId, pid } = fromBinary(AgentV1.ShellSuccessSchema, result.value)
+    if (isBackground && shellId !== undefined) return movedTo({ shellId, pid }, stdout + stderr)
     return {
       ...succeeded(stdout + stderr, broken({ [`a success has exit code ${exitCode}`]: exitCode !== 0 })),
       exitCode,
@@ -130,7 +145,7 @@ export const shellOutcome = ({ result }: AgentV1.ShellResult): Outcome => {
   return { outcome: "failure", text: stdout + stderr, isError: true, exitCode, faults }
 }
 
-const STREAM_ORDER = /^start( (stdout|stderr|rejected|permissionDenied|hookContext))* (exit|backgrounded) shellResult$/
+const STREAM_ORDER = /^start( (stdout|stderr|rejected|permissionDenied|hookContext))* (exit shellResult|backgrounded)$/
 
 /** `messages` is all that came before the stream_close. */
 export const shellStreamOutcome = (messages: ReadonlyArray<AgentV1.ExecClientMessage["message"]>): Outcome => {
@@ -147,6 +162,8 @@ export const shellStreamOutcome = (messages: ReadonlyArray<AgentV1.ExecClientMes
     "its exit code is negative, but the field is unsigned": (exit?.code ?? 0) >= 2 ** 31,
     "it timed out, but its exit is not marked as aborted": ending.outcome === "timeout" && exit?.aborted === false,
   })
+  const moved = events.find((event) => event.case === "backgrounded")?.value
+  if (moved !== undefined) return { ...movedTo(moved, output), faults }
   const text = ending.exitCode === undefined ? output + ending.text : output || ending.text
   return { ...ending, text, faults: [...ending.faults, ...faults] }
 }

@@ -1,6 +1,15 @@
 /** What a workspace says about an action before the policy is asked, and what it checks again when the action runs. */
-import type { Action, Assessment, Change, Need, Permission, WorkspaceError } from "@caretwire/agent/Workspace"
+import {
+  type Action,
+  type Assessment,
+  Caller,
+  type Change,
+  type Need,
+  type Permission,
+  type WorkspaceError,
+} from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
+import type { Terminals } from "../workspace/commands/Terminals.ts"
 import { failure } from "../workspace/errors.ts"
 import { type Folder, locate } from "../workspace/Folder.ts"
 import { follow } from "../workspace/links.ts"
@@ -11,11 +20,13 @@ export interface Guard {
   readonly folder: Folder
   readonly allow: ReadonlyArray<Permission>
   readonly denials: Effect.Effect<Denials, WorkspaceError>
+  readonly terminals: Terminals
   /** Why no sandbox works, and what to do about it. Nothing if one does. */
   readonly whyUnconfined: Effect.Effect<string | undefined>
 }
 
 type ShellAction = Extract<Action, { _tag: "Shell" }>
+type InputAction = Extract<Action, { _tag: "Input" }>
 
 const missing = ({ allow }: Guard, permission: Permission): Array<Need> =>
   allow.includes(permission) ? [] : [permission]
@@ -58,6 +69,12 @@ const assessChange = Effect.fnUntraced(function* (
   )
   if (place?.verdict.access !== "protected") return { needs, path: place?.real }
   const caution = `${place.relative} is protected, because ${place.verdict.reason}.`
+  // A sandbox guards the file that was there when it started, and not one that has taken its place.
+  const confined = guard.terminals.running.filter(({ command }) => !command.powers.includes("unconfined"))
+  if (confined.length > 0) {
+    const pids = confined.flatMap(({ command }) => command.pid ?? []).join(", ")
+    return { needs, denial: `${caution} It cannot be changed while a background command runs. First kill ${pids}.` }
+  }
   return { needs: [...needs, "protected"], path: place.real, caution }
 })
 
@@ -72,6 +89,24 @@ const assessShell = Effect.fnUntraced(function* (
   return caution === undefined ? { needs } : { needs: [...needs, "unconfined"], caution }
 })
 
+/** What is typed may be run by a shell, with all that its command may do. A line can be typed in several pieces. */
+const assessInput = Effect.fnUntraced(function* (
+  guard: Guard,
+  { id, text }: InputAction,
+): Effect.fn.Return<Assessment, WorkspaceError> {
+  const needs = missing(guard, "shell")
+  const terminal = guard.terminals.find(id, yield* Caller)
+  if (terminal === undefined) return { needs }
+  const {
+    typed,
+    command: { request, cwd, powers },
+  } = terminal
+  const begun = typed.slice(typed.replaceAll("\\\n", "  ").lastIndexOf("\n") + 1)
+  const denial = yield* shellDenial(guard, { _tag: "Shell", command: begun + text, cwd })
+  const more = powers.filter((power) => !guard.allow.some((allowed) => allowed === power))
+  return { needs: [...needs, ...more], denial, caution: `It goes to the command ${JSON.stringify(request.command)}.` }
+})
+
 const assessAny = (guard: Guard, action: Action): Effect.Effect<Assessment, WorkspaceError> => {
   switch (action._tag) {
     case "Write":
@@ -80,6 +115,8 @@ const assessAny = (guard: Guard, action: Action): Effect.Effect<Assessment, Work
       return assessChange(guard, action)
     case "Shell":
       return assessShell(guard, action)
+    case "Input":
+      return assessInput(guard, action)
     case "Mcp":
     case "WebFetch":
       return Effect.flatMap(guard.denials, ({ rules }) =>
@@ -98,12 +135,12 @@ export const assess = (guard: Guard, action: Action): Effect.Effect<Assessment> 
 /** A command may have moved a link since the call was decided, and a caller may use the workspace without a turn. */
 export const check = Effect.fnUntraced(function* (
   guard: Guard,
-  request: Change | ShellAction,
+  request: Change | ShellAction | InputAction,
 ): Effect.fn.Return<void, WorkspaceError> {
   const { needs, denial, caution } =
     request._tag === "Shell"
       ? { needs: [], denial: yield* shellDenial(guard, request), caution: undefined }
-      : yield* assessChange(guard, request)
+      : yield* request._tag === "Input" ? assessInput(guard, request) : assessChange(guard, request)
   if (denial !== undefined) return yield* failure("Denied", denial)
   if (needs.some((need) => need === "protected") && !request.granted?.includes("protected"))
     return yield* failure("Denied", `${caution} A change needs the user's approval for that one call.`)

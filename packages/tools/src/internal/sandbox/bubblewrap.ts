@@ -6,12 +6,14 @@ import { randomBytes } from "node:crypto"
 import { readFileSync } from "node:fs"
 import { basename, delimiter, dirname, isAbsolute } from "node:path"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as ChildProcess from "effect/process/ChildProcess"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
 import type { Command, Hidden } from "../../Sandbox.ts"
-import { endTree, KILL_GRACE_MS, treeFrom } from "../workspace/commands/processTree.ts"
+import { spawnChild } from "../workspace/commands/nodeSpawner.ts"
+import { endTree, KILL_GRACE_MS, type Process, treeFrom } from "../workspace/commands/processTree.ts"
 import { ancestorsOf, isWithin, look, namesIn, onHost, orNothing, resolved, sandboxError } from "./host.ts"
 import { type Keeper, startKeeper } from "./keeper.ts"
 import type { Backend } from "./Backend.ts"
@@ -70,12 +72,15 @@ const reachability = (): ((path: string) => boolean) => {
     ancestorsOf(path).every((folder) => known.get(folder) ?? known.set(folder, canEnter(folder)).get(folder))
 }
 
-/** Ends the processes that see `mark`, however they have detached themselves. */
+/** The processes that see `mark`, however they have detached themselves. */
+const marked = (keeper: Keeper, mark: string): Array<Process> => {
+  const inside = namesIn(`/proc/${keeper.pid}/root/proc`).filter((name) => /^\d/.test(name))
+  return inside.length <= KEEPER_PROCESSES ? [] : treeFrom(({ pid }) => look(`/proc/${pid}/root${mark}`) !== undefined)
+}
+
 const endMarked = (keeper: Keeper, mark: string): Effect.Effect<void> =>
   Effect.suspend(() => {
-    const inside = namesIn(`/proc/${keeper.pid}/root/proc`).filter((name) => /^\d/.test(name))
-    if (inside.length <= KEEPER_PROCESSES) return Effect.void
-    const tree = treeFrom(({ pid }) => look(`/proc/${pid}/root${mark}`) !== undefined)
+    const tree = marked(keeper, mark)
     if (tree.length === 0) return Effect.void
     // Again, for those that were started meanwhile.
     return Effect.andThen(
@@ -158,7 +163,7 @@ export const bubblewrap = (
     const namespaces = ["--user", "--mount", "--pid", "--ipc", ...(profile.network ? [] : ["--net"])]
     const args = [
       [`--target=${keeper.pid}`, ...namespaces, "--preserve-credentials"],
-      [programs.bwrap, "--unshare-user", "--cap-drop", "ALL", ...mounts, "--chdir", command.cwd],
+      [programs.bwrap, "--unshare-user", "--cap-drop", "ALL", "--info-fd", "3", ...mounts, "--chdir", command.cwd],
       ["--", command.shell, "-c", command.line],
     ].flat()
     const env = scratchVariables(command.env, { tmp: "/tmp", cache: CACHE })
@@ -174,14 +179,37 @@ export const bubblewrap = (
 
     const end = Effect.uninterruptible(endMarked(keeper, mark))
     yield* Effect.addFinalizer(() => end)
-    const handle = yield* spawner.spawn(
-      ChildProcess.make(programs.nsenter, args, { env, stdin: "ignore", forceKillAfter: KILL_GRACE_MS }),
+    const { handle, holdProcess } = yield* spawnChild(
+      spawner,
+      ChildProcess.make(programs.nsenter, args, {
+        env,
+        stdin: command.input ?? "ignore",
+        additionalFds: { fd3: { type: "output" } },
+        forceKillAfter: KILL_GRACE_MS,
+      }),
     )
     // The command goes first, so that `bwrap` and `nsenter` are there to reap it.
     yield* Effect.addFinalizer(() => end)
-    const report = Effect.map(Effect.andThen(Effect.ignore(handle.exitStatus), end), () => reserved.release())
+    // `bwrap` runs in the keeper's namespace, so this is the number that other commands see.
+    const said = yield* Stream.runHead(
+      Stream.filter(Stream.splitLines(Stream.decodeText(handle.getOutputFd(3))), (line) => line.includes("child-pid")),
+    )
+    const pid = Option.getOrUndefined(Option.map(said, (line) => Number(/\d+/.exec(line)?.[0])))
+    let leftovers: boolean | undefined
+    const hasLeftovers = (): boolean => (leftovers ??= marked(keeper, mark).length > 0)
+    const report = Effect.map(Effect.andThen(Effect.map(Effect.ignore(handle.exitStatus), hasLeftovers), end), () =>
+      reserved.release(),
+    )
     const stderr = Stream.concat(handle.stderr, Stream.encodeText(Stream.fromIterableEffect(report)))
-    return { stdout: handle.stdout, stderr, exitStatus: handle.exitStatus, kill: () => end }
+    return {
+      pid,
+      stdout: handle.stdout,
+      stderr,
+      exitStatus: handle.exitStatus,
+      kill: () => end,
+      hasLeftovers,
+      holdProcess,
+    }
   })
 
   return { spawn, close: Effect.suspend(() => Effect.forEach([...byFolder.keys()], retire, { discard: true })) }

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Stream from "effect/Stream"
-import { Sandbox, type Service, type Status } from "../../Sandbox.ts"
+import { type Command, Sandbox, type Service, type Status } from "../../Sandbox.ts"
 import type { Backend } from "./Backend.ts"
 import { bubblewrap } from "./bubblewrap.ts"
 import { findProgram, look, onHost, orNothing, sandboxError } from "./host.ts"
@@ -92,7 +92,7 @@ const statusOf = (candidate: Candidate): Effect.Effect<Status> =>
 
 export const ofThisMachine = Effect.fnUntraced(function* (
   distrusted: ReadonlyArray<string>,
-): Effect.fn.Return<Service, never, ChildProcessSpawner> {
+): Effect.fn.Return<Service & Pick<Backend, "close">, never, ChildProcessSpawner> {
   const spawner = yield* ChildProcessSpawner
   const chosen = yield* Effect.cached(Effect.sync(() => choose(spawner, distrusted)))
   const cached = yield* Effect.cached(
@@ -102,6 +102,7 @@ export const ofThisMachine = Effect.fnUntraced(function* (
   const status = Effect.uninterruptible(cached)
   return {
     status,
+    close: Effect.flatMap(chosen, (found) => (found._tag === "Candidate" ? found.close : Effect.void)),
     spawn: Effect.fnUntraced(function* (command) {
       const proved = yield* status
       const found = proved._tag === "Working" ? yield* chosen : proved
@@ -113,8 +114,15 @@ export const ofThisMachine = Effect.fnUntraced(function* (
 })
 
 /** The `Sandbox` that was provided, or else this machine's, whose programs are never taken from inside `folder`. */
-export const sandboxFor = (folder: string): Effect.Effect<Service, never, ChildProcessSpawner> =>
+export const sandboxFor = (
+  folder: string,
+): Effect.Effect<Service & Pick<Backend, "close">, never, ChildProcessSpawner> =>
   Effect.flatMap(
     Effect.serviceOption(Sandbox),
-    Option.match({ onSome: Effect.succeed, onNone: () => ofThisMachine([folder]) }),
+    Option.match({
+      // Other workspaces may be using it.
+      onSome: (given) =>
+        Effect.succeed({ status: given.status, spawn: (command: Command) => given.spawn(command), close: Effect.void }),
+      onNone: () => ofThisMachine([folder]),
+    }),
   )

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as ChildProcess from "effect/process/ChildProcess"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import type { Profile } from "../../Sandbox.ts"
-import { endingWholeTrees } from "../workspace/commands/nodeSpawner.ts"
+import { spawnWholeTree } from "../workspace/commands/nodeSpawner.ts"
 import { KILL_GRACE_MS } from "../workspace/commands/processTree.ts"
 import { ancestorsOf, onHost, resolved } from "./host.ts"
 import type { Backend } from "./Backend.ts"
@@ -43,16 +43,16 @@ export const seatbeltArguments = (profile: Profile, own: ReadonlyArray<string>):
 
 export const seatbelt = (spawner: ChildProcessSpawner["Service"]): Backend => ({
   close: Effect.void,
-  spawn: Effect.fnUntraced(function* ({ shell, line, cwd, env, profile }) {
+  spawn: Effect.fnUntraced(function* ({ shell, line, cwd, env, profile, input }) {
     const scratch = yield* onHost(() => openScratch(profile.scratch))
     const own = [scratch.tmp, scratch.cache].flatMap((path) => resolved(path) ?? [])
     const args = [...seatbeltArguments(profile, own), "--", shell, "-c", line]
     const options = {
       cwd,
       env: scratchVariables(env, scratch),
-      stdin: "ignore",
+      stdin: input ?? "ignore",
       forceKillAfter: KILL_GRACE_MS,
     } as const
-    return yield* endingWholeTrees(spawner).spawn(ChildProcess.make("/usr/bin/sandbox-exec", args, options))
+    return yield* spawnWholeTree(spawner, ChildProcess.make("/usr/bin/sandbox-exec", args, options))
   }),
 })

@@ -116,6 +116,8 @@ class Follower {
   readonly #store: Effect.Effect<Store, StoreError>
   readonly #scope: Scope.Scope
   #commands = 0
+  /** Once a command has gone to the background, nobody knows whether it or the user made a change between two calls. */
+  #hasBackground = false
   #hasBegun = false
 
   constructor(
@@ -185,15 +187,17 @@ class Follower {
       since?.state ??
       (await survey(store.folder, store.contents, { previous: store.latest(), pins, isSequel: false, signal }))
     const commands = { state: await store.keep(state), time }
-    // With no command running, this is left over from a look that failed.
+    // With no command running, this is a background command's, or is left over from a look that failed.
     await this.#save(
       store,
-      { commands: goesOn ? commands : undefined },
+      { commands: goesOn || this.#hasBackground ? commands : undefined },
       stepsOf(since?.changes ?? [], this.#commands > 0 ? "command" : "unknown"),
     )
   }
 
-  command<A>(run: Effect.Effect<A, Workspace.WorkspaceError>): Effect.Effect<A, Workspace.WorkspaceError | StoreError> {
+  command(
+    run: Effect.Effect<Workspace.ShellResult, Workspace.WorkspaceError>,
+  ): Effect.Effect<Workspace.ShellResult, Workspace.WorkspaceError | StoreError> {
     const start = this.#locked((store) =>
       attempt(async (signal) => {
         // Commands that run side by side share one state.
@@ -210,7 +214,9 @@ class Follower {
       hasStarted = false
     }
     return Effect.ensuring(
-      Effect.andThen(start, run),
+      Effect.tap(Effect.andThen(start, run), ({ exit }) =>
+        Effect.sync(() => (this.#hasBackground ||= exit._tag === "Backgrounded")),
+      ),
       Effect.suspend(() => (hasStarted ? Effect.map(this.#afterwards(end), leave) : Effect.void)),
     )
   }

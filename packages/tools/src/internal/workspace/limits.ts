@@ -5,8 +5,8 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { failure } from "./errors.ts"
 
-type Sizes = Record<"readBytes" | "results" | "outputChars", number>
-type Times<Time> = Record<"searchTime" | "commandTime", Time>
+type Sizes = Record<"readBytes" | "results" | "outputChars" | "backgroundCommands", number>
+type Times<Time> = Record<"searchTime" | "commandTime" | "backgroundTime", Time>
 type Given = Sizes & Times<Duration.Input>
 
 /** With the defaults filled in, and times in milliseconds. */
@@ -25,6 +25,8 @@ export const resolveLimits = (given: { readonly [Name in keyof Given]?: Given[Na
     outputChars: given.outputChars ?? 100_000,
     searchTime: millis(given.searchTime ?? "30 seconds"),
     commandTime: millis(given.commandTime ?? "10 minutes"),
+    backgroundCommands: given.backgroundCommands ?? 8,
+    backgroundTime: millis(given.backgroundTime ?? "2 hours"),
   }
   const problem = unknownOption(given, limits, "workspace.limits.")
   if (problem !== undefined) return Effect.fail(failure("InvalidRequest", problem))
