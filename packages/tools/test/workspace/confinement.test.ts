@@ -61,7 +61,6 @@ const resolved = (path) => {
 }
 
 it("reads and changes nothing outside the folder, whatever the paths and links", async () => {
-  onTestFinished(() => vi.unstubAllEnvs())
   const seen = { served: 0, OutsideFolder: 0 }
   for (let seed = 1; seed <= SEEDS; seed++) {
     const { below, pick } = dice(seed)
@@ -70,8 +69,6 @@ it("reads and changes nothing outside the folder, whatever the paths and links",
       ...Object.fromEntries(OUTSIDE.map((path) => [`${MOAT}ws/${path}`, "top secret\n"])),
     })
     const root = at(`${MOAT}ws`)
-    // The judge looks into the user's start-up files for secrets.
-    vi.stubEnv("HOME", at("no-home"))
     const route = () =>
       pick(["./", "./", "./", "../", `${root}/`, `${dirname(root)}/`]) +
       Array.from({ length: 1 + below(3) }, () => pick(NAMES)).join("/")
