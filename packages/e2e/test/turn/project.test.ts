@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs"
+import { existsSync, writeFileSync } from "node:fs"
 import { Agent, NodeAgent } from "@caretwire/agent"
 import { Simulator } from "@caretwire/simulator"
 import { NodeWorkspace } from "@caretwire/tools"
@@ -57,4 +57,16 @@ it("gives a glob's rule once when a file matches, and keeps the start of each re
   expect(third.instructions.map((text) => text.includes("Use tabs."))).toEqual([false, true])
   expect(third.history.slice(0, second.history.length)).toEqual(second.history)
   expect(fourth.history.slice(0, third.history.length)).toEqual(third.history)
+})
+
+it("keeps the service's long output with the conversation, with no permission and no file", async () => {
+  const path = "/caretwire/project/agent-tools/a1.txt"
+  const [first, second] = await converse([
+    once({ type: "write", id: "w", path, text: "one\ntwo\nthree\n", form: "direct" }),
+    once({ ...read("r", path), offset: 2, limit: 1 }, read("other", path.replace("a1", "a2"))),
+  ])
+  expect(first.builtins).toMatchObject([{ id: "w", outcome: "success" }])
+  expect(second.builtins.find(({ id }) => id === "r")).toMatchObject({ outcome: "success", text: "two\n" })
+  expect(second.builtins.find(({ id }) => id === "other").outcome).not.toBe("success")
+  expect(existsSync(path)).toBe(false)
 })

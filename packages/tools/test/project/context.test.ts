@@ -53,6 +53,7 @@ describe("front matter", () => {
     "description: Use when: it's C# code",
     `description: "Use when: it's C# code" # why`,
     "description: 'Use when: it''s C# code'",
+    "description:\u00A0Use\u00A0when: it's C# code",
     "description: >-\n  Use when:\n  it's C# code\nglobs:",
     "description: Use\n  when: it's C# code\nmetadata:\n  description: other",
   ])("has the same description as %j", (head) => {
@@ -62,7 +63,7 @@ describe("front matter", () => {
   it("decides the kind in Cursor's order, and names what it cannot take", () => {
     expect(parseRule(headed("description: a\nglobs: b\nalwaysApply: True # yes")).when).toBe("always")
     expect(parseRule(headed("description:\nglobs: []\nalwaysApply: false")).when).toBe("named")
-    expect(parseRule(headed('alwaysApply: "true"'))).toMatchObject({ when: "named", problems: [/no quotes/] })
+    expect(parseRule(headed('alwaysApply: "true"'))).toMatchObject({ when: "named", problems: [expect.stringMatching(/no quotes/)] })
     expect(parseRule("---\nalwaysApply: true\nBody.").problems.join()).toMatch(/no --- line closes/)
     expect(parseSkill(headed("description: a\ndisable-model-invocation: true")).when).toBe("named")
     expect(parseSkill(headed("name: a")).problems.join()).toMatch(/no description/)
@@ -148,6 +149,8 @@ describe("skills", () => {
     "../home/dotfiles/draw/scripts/a.sh": "",
     "../home/dotfiles/draw/.env": "",
     "../home/dotfiles/other": "",
+    "../home/dotfiles/note.md": skill("Notes"),
+    "../home/.codex/skills/note/SKILL.md": "-> ../../../dotfiles/note.md",
   }
 
   it("come from the project and the home folder, and the nearer of two wins", async () => {
@@ -156,6 +159,7 @@ describe("skills", () => {
       "sql,Queries,files",
       "release,Own,relevant",
       "draw,Draws,relevant",
+      "note,Notes,relevant",
     ])
     expect(await forFile("db/a.sql")).toEqual([".cursor/skills/sql/SKILL.md"])
   })

@@ -2,6 +2,7 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf"
 import * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Instructions, Overview, Rule } from "../../ProjectContext.ts"
+import { PROJECT_FOLDER } from "./longOutputs.ts"
 
 type RuleType = NonNullable<MessageInitShape<typeof AgentV1.CursorRuleTypeSchema>["type"]>
 
@@ -43,6 +44,7 @@ export const withProject = (
   const repo = git && { path: git.root, branchName: git.branch, status: git.status ?? "" }
   return {
     ...context,
+    env: context.env && { ...context.env, projectFolder: PROJECT_FOLDER },
     rules: [...context.rules, ...rules.map(ruleOf)],
     agentSkills: skills
       .filter(({ when }) => when === "relevant")

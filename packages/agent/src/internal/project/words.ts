@@ -2,7 +2,7 @@
 import type { Instruction, Instructions, Overview, Rule } from "../../ProjectContext.ts"
 
 /** A project's text must not end the entry that holds it. */
-const enclosed = (text: string): string => text.replace(/<\/(?=rules?>)/gi, "<\\/")
+const enclosed = (text: string): string => text.replace(/<\/(?=rules>)/gi, "<\\/")
 
 export const ruleText = ({ path, text }: Pick<Rule, "path" | "text">): string =>
   `<rule path=${enclosed(JSON.stringify(path))}>\n${enclosed(text)}\n</rule>`

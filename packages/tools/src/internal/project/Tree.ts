@@ -37,7 +37,7 @@ export interface Tree {
   /** A folder at or below `top`. There is none for one that is missing, hidden, unreadable or a link. */
   readonly list: (real: string) => Effect.Effect<Listing | undefined>
   /** A folder's entries that are neither hidden nor ignored. */
-  readonly visible: (real: string) => Effect.Effect<Listing["entries"]>
+  readonly visible: (real: string, only?: "Directory") => Effect.Effect<Listing["entries"]>
 }
 
 /** With `/` between names, as globs and ignore files want it. */
@@ -74,13 +74,13 @@ export const openTree = Effect.fnUntraced(function* (folder: Folder): Effect.fn.
   const listings = yield* Cache.make({ capacity: 10_000, lookup })
   const list: Tree["list"] = (real) => Cache.get(listings, real)
 
-  const visible: Tree["visible"] = (real) =>
+  const visible: Tree["visible"] = (real, only) =>
     Effect.map(list(real), (listing) => {
       const scope = pathFrom(folder, top, real)
       return (
         listing?.entries.slice(0, MAX_SURVEYED.entries).filter(({ name, type }) => {
           const directory = type === "Directory"
-          if (name === ".git" || name === "node_modules") return false
+          if ((only && type !== only) || name === ".git" || name === "node_modules") return false
           if (PathFilter.excludes(listing.ignored, scope ? `${scope}/${name}` : name, { directory })) return false
           return judge(listing.rules, join(real, name), directory).access !== "hidden"
         }) ?? []
@@ -95,15 +95,14 @@ export const openTree = Effect.fnUntraced(function* (folder: Folder): Effect.fn.
 })
 
 /** The folders below the workspace's, the upper ones first, as far as is cheap. */
-export const upperFolders = Effect.fnUntraced(function* ({ folder, visible }: Tree) {
+export const upperFolders = Effect.fnUntraced(function* ({ folder, list, visible }: Tree) {
   const folders = [folder.root]
   let entries = 0
   for (const [at, real] of folders.entries()) {
     if (at >= MAX_SURVEYED.folders || entries >= MAX_SURVEYED.entries) return folders.slice(1, at)
-    for (const { name, type } of yield* visible(real)) {
-      entries++
-      if (type === "Directory" && !name.startsWith(".")) folders.push(folder.path.join(real, name))
-    }
+    entries += (yield* list(real))?.entries.length ?? 0
+    for (const { name } of yield* visible(real, "Directory"))
+      if (!name.startsWith(".")) folders.push(folder.path.join(real, name))
   }
   return folders.slice(1)
 })

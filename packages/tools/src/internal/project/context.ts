@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import { isWithin } from "../workspace/access.ts"
 import type { Folder } from "../workspace/Folder.ts"
 import { realPathOf, upFrom } from "../workspace/links.ts"
-import { type Found, type Located, MAX_RULE_BYTES, nothingFound, rulesIn, skillsIn } from "./instructions.ts"
+import { type Found, type Located, MAX_RULE_BYTES, nothingFound, rulesIn, SKILL_FILE, skillsIn } from "./instructions.ts"
 import { overviewOf } from "./overview.ts"
 import { openTree, upperFolders } from "./Tree.ts"
 
@@ -15,11 +15,13 @@ export const PARTS = ["rules", "skills", "git", "layout"] as const
 export type Part = (typeof PARTS)[number]
 
 const MAX_RULES = 300
-/** Of the skills' paths and descriptions. */
-const MAX_SKILL_LIST_BYTES = 64 * 1024
+/** Of the rules that the model or the user has to ask for, which are not in the prompt. */
+const MAX_FETCHED_BYTES = 1024 ** 2
+/** Of the paths, globs and descriptions in the list of rules, and again in that of skills. */
+const MAX_LIST_BYTES = 48 * 1024
 
 /** The largest size that lets all fit, so that one huge rule does not crowd out the others. */
-export const fairShare = (sizes: ReadonlyArray<number>, room: number): number => {
+const fairShare = (sizes: ReadonlyArray<number>, room: number): number => {
   for (const [at, size] of sizes.toSorted((a, b) => a - b).entries()) {
     if (size * (sizes.length - at) > room) return Math.floor(room / (sizes.length - at))
     room -= size
@@ -29,39 +31,43 @@ export const fairShare = (sizes: ReadonlyArray<number>, room: number): number =>
 
 const cutTo = (rule: Located<Rule>, bytes: number, warnings: Array<string>): Located<Rule> => {
   if (Buffer.byteLength(rule.text) <= bytes) return rule
-  warnings.push(`${rule.path} is cut at ${bytes} bytes, because all rules together may have ${MAX_RULE_BYTES}.`)
+  warnings.push(`${rule.path} is cut at ${bytes} bytes, to leave room for the rest of the request.`)
   const start = new TextDecoder().decode(Buffer.from(rule.text).subarray(0, bytes), { stream: true })
   return { ...rule, text: `${start}\n[This rule is cut here. Read its file for the rest.]` }
 }
 
-/** The text of a rule that the model or the user has to ask for is not in the prompt, and takes no room from the others. */
+const boundList = <A extends Instruction>(all: ReadonlyArray<A>, what: string, warnings: Array<string>): Array<A> => {
+  let room = MAX_LIST_BYTES
+  const kept = all.map((one): A => {
+    if (one.when === "named" || one.when === "always") return one
+    room -= Buffer.byteLength(one.path + one.description + one.globs.join())
+    return room < 0 ? { ...one, when: "named", globs: [] } : one
+  })
+  if (room < 0)
+    warnings.push(`The list of ${what} is cut at ${MAX_LIST_BYTES} bytes. The rest count only where you name them.`)
+  return kept
+}
+
 const boundRules = (all: Found["rules"], warnings: Array<string>): Found["rules"] => {
-  if (all.length > MAX_RULES)
-    warnings.push(`Only the first ${MAX_RULES} of the project's ${all.length} rules are sent.`)
-  const rules = all.slice(0, MAX_RULES)
-  const isSent = ({ when }: Rule): boolean => when === "always" || when === "files"
-  const sizes = rules.filter(isSent).map(({ text }) => Buffer.byteLength(text))
-  const share = fairShare(sizes, MAX_RULE_BYTES)
-  return rules.map((rule) => cutTo(rule, isSent(rule) ? share : MAX_RULE_BYTES, warnings))
+  if (all.length > MAX_RULES) warnings.push(`Only the first ${MAX_RULES} of the project's ${all.length} rules are sent.`)
+  const rules = boundList(all.slice(0, MAX_RULES), "rules", warnings)
+  const isInPrompt = ({ when }: Rule): boolean => when === "always" || when === "files"
+  const shareOf = (inPrompt: boolean, room: number): number =>
+    fairShare(rules.filter((rule) => isInPrompt(rule) === inPrompt).map(({ text }) => Buffer.byteLength(text)), room)
+  const [sent, fetched] = [shareOf(true, MAX_RULE_BYTES), Math.min(MAX_RULE_BYTES, shareOf(false, MAX_FETCHED_BYTES))]
+  return rules.map((rule) => cutTo(rule, isInPrompt(rule) ? sent : fetched, warnings))
 }
 
 /** `all` has the nearest first, which wins over another of its name for the same files. */
 const boundSkills = (all: Found["skills"], warnings: Array<string>): Found["skills"] => {
   const seen = new Set<string>()
-  let room = MAX_SKILL_LIST_BYTES
-  const skills = all.flatMap((skill): Found["skills"] => {
-    const keys = [skill.real, `${skill.name}\0${skill.globs.join()}`]
-    if (keys.some((key) => seen.has(key))) return []
+  const skills = all.filter(({ real, name, globs }) => {
+    const keys = [real, `${name}\0${globs.join()}`]
+    if (keys.some((key) => seen.has(key))) return false
     for (const key of keys) seen.add(key)
-    if (skill.when === "named") return [skill]
-    room -= Buffer.byteLength(skill.path + skill.description)
-    return [room < 0 ? { ...skill, when: "named", globs: [] } : skill]
+    return true
   })
-  if (room < 0)
-    warnings.push(
-      `The list of skills is cut at ${MAX_SKILL_LIST_BYTES} bytes. The rest count only where you name them.`,
-    )
-  return skills
+  return boundList(skills, "skills", warnings)
 }
 
 const plain = ({ name, path, when, globs, description }: Instruction): Instruction => ({
@@ -99,7 +105,7 @@ export const readContext = Effect.fnUntraced(function* (
     Effect.forEach(bases, (base) => Cache.get(folders, base), { concurrency: 8 })
 
   const above = upFrom(path, root).filter((base) => isWithin(tree.rules, tree.top, base))
-  const nested = yield* upperFolders(tree)
+  const nested = parts.includes("rules") || parts.includes("skills") ? yield* upperFolders(tree) : []
   const [outer, inner, own] = [yield* read(above), yield* read(nested), nothingFound()]
   if (parts.includes("skills")) yield* skillsIn(tree, yield* realPathOf(folder, root, homedir()), "home", own)
   const warnings = [...outer, ...inner, own].flatMap((found) => found.warnings)
@@ -111,7 +117,9 @@ export const readContext = Effect.fnUntraced(function* (
     [...outer, own, ...inner].flatMap((found) => found.skills),
     warnings,
   )
-  const readable = [...skills.map(({ real }) => path.dirname(real)), ...rules.map(({ real }) => real)]
+  // A `SKILL.md` that is a link to some other file does not make a skill of that file's folder.
+  const places = skills.map(({ real }) => (path.basename(real) === SKILL_FILE ? path.dirname(real) : real))
+  const readable = [...places, ...rules.map(({ real }) => real)]
   open(readable.filter((real) => !isWithin(tree.rules, root, real)))
 
   const known = new Set([...above, ...nested])

@@ -2,6 +2,7 @@
  * The front matter of rules and skills, as people save it. A YAML parser will not do: Cursor's own examples have
  * `globs: *.ts` and `description: Use when: x`, which are not YAML.
  */
+import { stripVTControlCharacters } from "node:util"
 import type { Instruction } from "@caretwire/agent/ProjectContext"
 
 export interface Header extends Pick<Instruction, "when" | "globs" | "description"> {
@@ -85,6 +86,9 @@ const flagOf = (fields: Fields, name: string, problems: Array<string>): boolean 
   return false
 }
 
+/** Without what a paste from a web page or a terminal brings along. */
+const asTyped = (line: string): string => stripVTControlCharacters(line).replaceAll("\u00A0", " ")
+
 /** `text` has been trimmed, and its lines end in LF. */
 const split = (text: string): { fields: Fields; body: string; problems: Array<string> } => {
   const lines = text.split("\n")
@@ -93,7 +97,7 @@ const split = (text: string): { fields: Fields; body: string; problems: Array<st
   const end = margin === -1 ? lines.findIndex((line, at) => at > 0 && FENCE.test(line.trim())) : margin
   if (end === -1) return { fields: new Map(), body: text, problems: ["has front matter that no --- line closes"] }
   const body = lines.slice(end + 1).join("\n")
-  return { fields: fieldsOf(lines.slice(1, end)), body: body.trim(), problems: [] }
+  return { fields: fieldsOf(lines.slice(1, end).map(asTyped)), body: body.trim(), problems: [] }
 }
 
 export const parseRule = (text: string): Header => {

@@ -24,7 +24,7 @@ const MAX_BELOW = { files: 200, folders: 1_000 }
 
 const PLAIN_RULES = ["AGENTS.md", "CLAUDE.md", ".cursorrules"]
 const SKILL_ROOTS = [".agents", ".cursor", ".claude", ".codex"]
-const SKILL_FILE = "SKILL.md"
+export const SKILL_FILE = "SKILL.md"
 
 export type Located<A> = A & {
   /** Where its path leads. */
