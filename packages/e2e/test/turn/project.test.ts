@@ -1,5 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs"
-import { Agent, NodeAgent } from "@caretwire/agent"
+import { Agent, NodeAgent, Policy } from "@caretwire/agent"
 import { Simulator } from "@caretwire/simulator"
 import { NodeWorkspace } from "@caretwire/tools"
 import { Effect, Layer } from "effect"
@@ -17,13 +17,14 @@ const FILES = {
   "src/b.ts": "",
 }
 const read = (id, path) => ({ type: "read", id, path })
+const policy = (call) => Effect.succeed(Policy.standard(call))
 
 /** Each turn opens the folder anew, as another process would. */
 const converse = async (replies, between = () => {}) => {
   const { root, at } = await open(FILES)
   return Effect.gen(function* () {
     for (const _ of replies) {
-      yield* Agent.run({ prompt: "hi", conversation: "c", workspace: yield* NodeWorkspace.make({ root }) })
+      yield* Agent.run({ prompt: "hi", conversation: "c", policy, workspace: yield* NodeWorkspace.make({ root }) })
       between(at)
     }
     const runs = (yield* Simulator.Simulator).runs()

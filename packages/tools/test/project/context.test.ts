@@ -63,7 +63,10 @@ describe("front matter", () => {
   it("decides the kind in Cursor's order, and names what it cannot take", () => {
     expect(parseRule(headed("description: a\nglobs: b\nalwaysApply: True # yes")).when).toBe("always")
     expect(parseRule(headed("description:\nglobs: []\nalwaysApply: false")).when).toBe("named")
-    expect(parseRule(headed('alwaysApply: "true"'))).toMatchObject({ when: "named", problems: [expect.stringMatching(/no quotes/)] })
+    expect(parseRule(headed('alwaysApply: "true"'))).toMatchObject({
+      when: "named",
+      problems: [expect.stringMatching(/no quotes/)],
+    })
     expect(parseRule("---\nalwaysApply: true\nBody.").problems.join()).toMatch(/no --- line closes/)
     expect(parseSkill(headed("description: a\ndisable-model-invocation: true")).when).toBe("named")
     expect(parseSkill(headed("name: a")).problems.join()).toMatch(/no description/)

@@ -15,6 +15,7 @@ import { answer, type BuiltinCall, decode, refuse } from "../builtins/registry.t
 import { asEdit } from "../builtins/tools/edit.ts"
 import { asRead, basisOf, mayBeginEdit } from "../builtins/tools/read.ts"
 import { readArguments } from "../callerTools/arguments.ts"
+import { linesOf, longOutputKey } from "../project/longOutputs.ts"
 import { answerExec, answerQuestion, answerToolExec, throwExec } from "./answers.ts"
 import { announcedFor, countToolCall, takeAnnouncement, UNANNOUNCED } from "./batches.ts"
 import {
@@ -56,6 +57,10 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   const builtin = decode(sent, { workspace: config.workspaceAllows !== undefined, subagents: config.servesTasks })
   if (builtin !== undefined && isAwaitedWrite(draft, builtin))
     return receiveWorkspaceCall(draft, exec, builtin, UNANNOUNCED)
+  if (builtin?.request._tag === "Write") {
+    const key = longOutputKey(builtin.request.path)
+    if (key !== undefined) return keepLongOutput(draft, exec, builtin, key, builtin.request.content)
+  }
   const announced = takeAnnouncement(
     draft,
     callIdOf(message.value) || announcedFor(draft, builtin),
@@ -94,6 +99,20 @@ const placeOf = (announced: Announcement): number | undefined =>
   announced === UNANNOUNCED ? undefined : announced.order
 
 const nameOf = ({ id, execId }: ExecRef): string => `${id}:${execId}`
+
+/** It is the service's own write and not the model's, so it is no call. */
+const keepLongOutput = (
+  draft: RunDraft,
+  exec: ExecRef,
+  sent: BuiltinCall,
+  key: string,
+  content: string | Uint8Array,
+): void => {
+  const data = Buffer.from(content)
+  draft.commands.push({ _tag: "KeepBlob", blobId: Buffer.from(key, "hex"), data })
+  const result = { diff: "", totalLines: linesOf(data).length, bytes: data.length }
+  answerExec(draft, exec, answer(sent, { _tag: "Written", result }))
+}
 
 const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.McpArgs): void => {
   const { turn } = draft

@@ -21,8 +21,10 @@ export const longOutputKey = (path: string): string | undefined => {
 export const linesOf = (data: Uint8Array): Array<string> =>
   data.length === 0 ? [] : new TextDecoder("utf-8", { ignoreBOM: true }).decode(data).split(/(?<=\n)/)
 
-const refusal = (_tag: "NotFound" | "TooLarge" | "InvalidRequest", message: string): Effect.Effect<never, WorkspaceError> =>
-  Effect.fail(new WorkspaceError({ reason: { _tag }, message }))
+const refusal = (
+  _tag: "NotFound" | "TooLarge" | "InvalidRequest",
+  message: string,
+): Effect.Effect<never, WorkspaceError> => Effect.fail(new WorkspaceError({ reason: { _tag }, message }))
 
 const readFrom = (
   data: Uint8Array | undefined,
@@ -33,7 +35,10 @@ const readFrom = (
   const first = Math.max(0, offset < 0 ? lines.length + offset : offset - 1)
   const text = lines.slice(first, first + limit).join("")
   return Buffer.byteLength(text) > MAX_READ_BYTES
-    ? refusal("TooLarge", `This much of ${path} has more than ${MAX_READ_BYTES} bytes. Read fewer of its ${lines.length} lines.`)
+    ? refusal(
+        "TooLarge",
+        `This much of ${path} has more than ${MAX_READ_BYTES} bytes. Read fewer of its ${lines.length} lines.`,
+      )
     : Effect.succeed({ content: { type: "text", text }, totalLines: lines.length, bytes: data.length })
 }
 

@@ -49,11 +49,15 @@ const boundList = <A extends Instruction>(all: ReadonlyArray<A>, what: string, w
 }
 
 const boundRules = (all: Found["rules"], warnings: Array<string>): Found["rules"] => {
-  if (all.length > MAX_RULES) warnings.push(`Only the first ${MAX_RULES} of the project's ${all.length} rules are sent.`)
+  if (all.length > MAX_RULES)
+    warnings.push(`Only the first ${MAX_RULES} of the project's ${all.length} rules are sent.`)
   const rules = boundList(all.slice(0, MAX_RULES), "rules", warnings)
   const isInPrompt = ({ when }: Rule): boolean => when === "always" || when === "files"
   const shareOf = (inPrompt: boolean, room: number): number =>
-    fairShare(rules.filter((rule) => isInPrompt(rule) === inPrompt).map(({ text }) => Buffer.byteLength(text)), room)
+    fairShare(
+      rules.filter((rule) => isInPrompt(rule) === inPrompt).map(({ text }) => Buffer.byteLength(text)),
+      room,
+    )
   const [sent, fetched] = [shareOf(true, MAX_RULE_BYTES), Math.min(MAX_RULE_BYTES, shareOf(false, MAX_FETCHED_BYTES))]
   return rules.map((rule) => cutTo(rule, isInPrompt(rule) ? sent : fetched, warnings))
 }
