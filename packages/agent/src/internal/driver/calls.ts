@@ -20,6 +20,7 @@ import type { Job, Settlement } from "../machine/callTypes.ts"
 import { settlementFor } from "../machine/planning.ts"
 import type { CallSay, Command, QuerySay } from "../machine/types.ts"
 import { fileOf } from "../project/Briefing.ts"
+import { withLongOutput } from "../project/longOutputs.ts"
 import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
@@ -154,7 +155,10 @@ const serve = (driver: DriverHandle, id: string, request: Request): Effect.Effec
   const onOutput = ({ stream, text }: ShellOutput): Effect.Effect<void> =>
     Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text: secrets.conceal(text) }))
   const { seen, note } = driver.seenFiles.forCall(id, request._tag === "Read")
-  return Effect.map(asCaller(driver, perform(request, { ...surroundings(driver, id), seen, onOutput })), (outcome) => {
+  const around = surroundings(driver, id)
+  const workspace =
+    around.workspace && withLongOutput(around.workspace, driver.journal, "path" in request && request.path)
+  return Effect.map(asCaller(driver, perform(request, { ...around, workspace, seen, onOutput })), (outcome) => {
     const builtin = secrets.conceal(outcome)
     return { ...toOutput(request, builtin), builtin, seen: note() }
   })

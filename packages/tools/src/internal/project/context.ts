@@ -7,7 +7,15 @@ import * as Effect from "effect/Effect"
 import { isWithin } from "../workspace/access.ts"
 import type { Folder } from "../workspace/Folder.ts"
 import { realPathOf, upFrom } from "../workspace/links.ts"
-import { type Found, type Located, MAX_RULE_BYTES, nothingFound, rulesIn, SKILL_FILE, skillsIn } from "./instructions.ts"
+import {
+  type Found,
+  type Located,
+  MAX_RULE_BYTES,
+  nothingFound,
+  rulesIn,
+  SKILL_FILE,
+  skillsIn,
+} from "./instructions.ts"
 import { overviewOf } from "./overview.ts"
 import { openTree, upperFolders } from "./Tree.ts"
 
