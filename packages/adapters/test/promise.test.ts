@@ -74,7 +74,7 @@ it.each([
   [{ limits: { maxCalls: 1 } }, "limits.maxCalls is not an option"],
   [{ workspace: { root: ".", allow: ["bash"] } }, "write, shell, network, unconfined"],
   [{ workspace: { root: ".", allow: "write" } }, "write, shell, network, unconfined"],
-  [{ mcp: true }, "servers by name"],
+  [{ mcp: 7 }, "servers by name"],
   [{ mcp: { mcpServers: { a: { command: "node" } } } }, '"mcpServers" needs a command'],
   [{ mcp: { a: { command: "node", args: "a.js" } } }, '"a" needs a command'],
   [{ schema: { name: "city", strict: true, schema: { type: "string" } } }, 'inside "schema"'],

@@ -1,5 +1,7 @@
 import { once } from "node:events"
+import { mkdirSync } from "node:fs"
 import { createServer } from "node:http"
+import { join } from "node:path"
 import { text } from "node:stream/consumers"
 import { expect, it, onTestFinished } from "vitest"
 import { answer } from "./fixtures/mcp.mjs"
@@ -47,4 +49,20 @@ it.each([
   const { run, write, runs } = await user()
   const outcome = await run(["run", "--mcp-config", write("mcp.json", content), "hi"])
   expect([outcome, runs()]).toEqual([{ code: 2, stdout: "", stderr: expect.stringMatching(message) }, []])
+})
+
+it("starts a project's servers only once they are trusted, and goes on without a broken one", async () => {
+  const { run, write, home } = await user()
+  mkdirSync(join(home, "app/.cursor"), { recursive: true })
+  write("app/.cursor/mcp.json", JSON.stringify({ mcpServers: { a: stdio, b: { command: "${env:UNSET}" } } }))
+  const inApp = (...args) => run([...args, "--workspace", "app"])
+  const before = await inApp("run", "whoami")
+  expect([before.code, before.stdout]).toEqual([0, expect.not.stringContaining("local/")])
+  expect(before.stderr).toMatch(/caretwire trust/)
+  expect((await inApp("trust")).stdout).toMatch(/the MCP server "a", outside the sandbox/)
+  expect(await inApp("run", "whoami")).toMatchObject({
+    stdout: "whoami gave local/undefined.\n",
+    stderr: expect.stringContaining("UNSET is not set"),
+  })
+  expect((await inApp("mcp", "list")).stdout).toMatch(/^a +ready +1 tool .*\nb +invalid/)
 })

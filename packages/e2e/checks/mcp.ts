@@ -49,6 +49,9 @@ const cases: Array<[tool: string, args: object, wanted: RegExp, isError?: true]>
     [`${server}_get-resource-links`, { count: 1 }, /\[Link to .*demo:/],
     [`${server}_get-structured-content`, { location: "Chicago" }, /"temperature"/],
     [`${server}_trigger-long-running-operation`, { duration: 0.2, steps: 2 }, /completed/],
+    ["list", { server }, /demo:\/\/resource\/static/],
+    ["read", { server, uri: "demo://resource/dynamic/blob/2" }, /This is a base64 blob/],
+    ["read", { server, uri: "demo://none" }, /has no resource/, true],
   ]),
   ["stdio_get-env", {}, /^(?![^]*CURSOR_)[^]*"SHELF": "cellar"/],
   ["write_file", { path: note, content: "plüm jam" }, /wrote/],
@@ -57,7 +60,14 @@ const cases: Array<[tool: string, args: object, wanted: RegExp, isError?: true]>
   ["read_text_file", { path: note }, /^plüm jam$/],
   ["read_text_file", { path: join(folder, "missing.txt") }, /ENOENT/, true],
 ]
-const steps = cases.flatMap(([name, args], index) => [{ type: "call", id: `c${index}`, name, args }, { type: "await" }])
+const RESOURCE_CALLS: Readonly<Record<string, object>> = {
+  list: { type: "builtin", tool: "list_mcp_resources_tool_call", exec: "list_mcp_resources_exec" },
+  read: { type: "builtin", tool: "read_mcp_resource_tool_call", exec: "read_mcp_resource_exec" },
+}
+const steps = cases.flatMap(([name, args], index) => [
+  { ...(RESOURCE_CALLS[name] ?? { type: "call", name }), id: `c${index}`, args },
+  { type: "await" },
+])
 const scenario = save("scenario.json", { replies: [{ steps: [...steps, { type: "text", text: "Done." }] }] })
 
 const { stdout } = await execute(
@@ -79,11 +89,12 @@ const { stdout } = await execute(
     env: { PATH: process.env["PATH"], HOME: join(folder, "home"), PANTRY: "cellar", CURSOR_API_KEY: "never-passed-on" },
   },
 )
-const results = stdout
+const events = stdout
   .trimEnd()
   .split("\n")
   .map((line) => JSON.parse(line))
-  .filter(({ type }) => type === "tool-result")
+const results = events.filter(({ type }) => type === "tool-result")
+assert.equal(events.filter(({ type, text }) => type === "tool-progress" && text === "2 of 2").length, 3)
 assert.equal(results.length, cases.length)
 for (const [index, [tool, , wanted, isError = false]] of cases.entries()) {
   const parts: Array<{ text?: string; mediaType?: string }> = results[index].content

@@ -70,7 +70,8 @@ it.each([
   [undefined, base64("plums"), { prompt: expect.stringContaining("plums") }],
   ["a.PNG", PNG, { images: [expect.anything()] }],
   ["a.pdf", base64("%PDF-1.7"), undefined],
-  ["a.bin", PNG, undefined],
+  ["a.bin", PNG, { images: [expect.objectContaining({ mediaType: "image/png" })] }],
+  ["a.bin", "/wAB", undefined],
 ])("reads a file named %s in bare base64, if it is text or an image", async (filename, file_data, run) => {
   const { send, service } = await start(always(say("ok")))
   const content = [{ type: "file", file: { filename, file_data } }]

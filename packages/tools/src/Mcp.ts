@@ -42,7 +42,7 @@ const loadLogin = Effect.promise(() => import("./internal/mcp/login.ts"))
  *
  * export const program = Effect.gen(function* () {
  *   const mcp = yield* Mcp.start({ tickets: { url: "https://tickets.example.com/mcp" } })
- *   return yield* mcp.status
+ *   return yield* Agent.run({ prompt: "Which tickets are open?", mcp })
  * }).pipe(Effect.scoped)
  * ```
  */

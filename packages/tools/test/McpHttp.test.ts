@@ -248,6 +248,43 @@ it.each([
   )
 })
 
+it("lists and reads resources, and tells a missing one from a failure", async () => {
+  const capabilities = { resources: {} }
+  const server = await serve((message, _, response) => {
+    const uri = message?.params?.uri
+    const result = {
+      initialize: {
+        protocolVersion: "2025-06-18",
+        capabilities,
+        serverInfo: { name: "a", version: "1" },
+        instructions: " Weigh. ",
+      },
+      "resources/list": {
+        resources: [{ uri: "a://one", description: null, mimeType: "text/plain" }, { name: "no address" }],
+      },
+      "resources/read": uri === "a://two" && { contents: ["x", "y"].map((text) => ({ uri: `${uri}/${text}`, text })) },
+    }[message?.method]
+    if (result) return json200(response, message, result)
+    const error = { code: uri === "a://none" ? -32002 : -32603, message: "Broken." }
+    return uri && response.writeHead(200, JSON_TYPE).end(JSON.stringify({ jsonrpc: "2.0", id: message.id, error }))
+  })
+  await started({ server }, async (mcp) => {
+    const read = (uri) => Effect.runPromise(mcp.readResource("server", uri))
+    expect(await Effect.runPromise(mcp.offer())).toMatchObject({
+      resourceServers: ["server"],
+      instructions: [{ text: "Weigh." }],
+    })
+    expect(await Effect.runPromise(mcp.listResources("server"))).toEqual([
+      { server: "server", uri: "a://one", name: "a://one", mediaType: "text/plain" },
+    ])
+    expect([(await read("a://two")).data, await read("a://none")]).toEqual([
+      "[a://two/x]\nx\n\n[a://two/y]\ny",
+      undefined,
+    ])
+    await expect(read("a://broken")).rejects.toMatch(/Broken/)
+  })
+})
+
 it("takes an image's type from its bytes", async () => {
   const png = Buffer.from("\x89PNG\r\n", "latin1")
   const content = [blob("image/jpeg", png), blob("application/octet-stream", png), blob("image/png", "II*\0")]

@@ -73,6 +73,7 @@ it.each([
   ],
   [{ ...local(), cwd: "/no/such/folder" }, /\/no\/such\/folder cannot be used/],
   [{ command: "sh", args: ["-c", "echo bad key $KEY >&2"], env: { KEY: "0123456789" } }, /\nbad key <redacted>$/],
+  [{ ...local(), env: { KEY: "a\0" } }, /holds a NUL character/],
   [local("silent"), /timed out after 300ms/, { startTimeout: 300 }],
 ])("says why server %# does not start", async (server, message, options) => {
   await expect(using(server, async () => {}, options)).rejects.toThrow(message)

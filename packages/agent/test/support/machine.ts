@@ -83,6 +83,8 @@ export class Play {
       isDefaultModel: false,
       tools: byEveryName([{ name: "lookup", parameters }], new Map()),
       workspaceAllows: undefined,
+      servesTasks: false,
+      hasResources: false,
       limits: {
         callsPerTurn: Infinity,
         equalCalls: 25,

@@ -3,8 +3,10 @@ import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufb
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { McpServers, Offer as McpOffer } from "../../McpServers.ts"
 import type { Content } from "../../Message.ts"
 import type { SubagentKind } from "../../shared/TurnOptions.ts"
+import type { McpOrigin } from "../../Tool.ts"
 import type * as Workspace from "../../Workspace.ts"
 
 export type Exec = Exclude<AgentV1.ExecServerMessage["message"], { case: undefined }>
@@ -43,6 +45,7 @@ export interface Delegation {
 /** What can serve a tool. A turn refuses the execs of a tool whose server it lacks. */
 export interface Servers {
   readonly workspace: Workspace.Service
+  readonly mcp: Pick<McpServers, "listResources" | "readResource"> & Pick<McpOffer, "resourceServers">
   readonly subagents: (task: TaskRequest) => Effect.Effect<Delegation, Workspace.WorkspaceError>
 }
 
@@ -62,6 +65,7 @@ export interface Offering {
   readonly allowsPlans: boolean
   /** The custom kinds, if the turn serves tasks. */
   readonly subagentKinds?: ReadonlyArray<SubagentKind> | undefined
+  readonly mcp?: Pick<McpOffer, "resourceServers"> | undefined
   /** `possible` is what may be allowed, at once or by the policy. */
   readonly workspace:
     | { readonly possible: ReadonlyArray<Workspace.Permission>; readonly hasBackground?: boolean }
@@ -80,6 +84,8 @@ export interface Builtin<Request extends Tagged, Done extends Tagged, Server ext
   readonly tags: { readonly request: Request["_tag"]; readonly done: Done["_tag"] }
   readonly execs: { readonly [Kind in keyof ArgsByKind]?: Form<ArgsByKind[Kind], Request, Done> }
   run(request: Request, surroundings: Surroundings<Server>): Effect.Effect<Done, Workspace.WorkspaceError>
+  /** The MCP server that a call goes to, for the policy. */
+  origin?(request: Request): McpOrigin | undefined
   /** The diff that `run` would make. */
   preview?(
     request: Request,

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as String from "effect/String"
 import type { Content } from "../../Message.ts"
+import type { McpOrigin } from "../../Tool.ts"
 import { Reason, type ShellOutput } from "../../Workspace.ts"
 import { digest } from "../text/digest.ts"
 import { offersBackground } from "./background.ts"
@@ -28,11 +29,26 @@ import { edit, write } from "./tools/edit.ts"
 import { input } from "./tools/input.ts"
 import { ls } from "./tools/ls.ts"
 import { read } from "./tools/read.ts"
+import { downloadResource, listResources, readResource } from "./tools/resources.ts"
 import { glob, grep } from "./tools/search.ts"
 import { outputOf, shell } from "./tools/shell.ts"
 import { task } from "./tools/task.ts"
 
-const SERVED = [read, ls, grep, glob, write, edit, remove, shell, input, task] as const
+const SERVED = [
+  read,
+  ls,
+  grep,
+  glob,
+  write,
+  edit,
+  remove,
+  shell,
+  input,
+  task,
+  listResources,
+  readResource,
+  downloadResource,
+] as const
 
 const keepsTodos = ({ workspace, allowsPlans }: Offering): boolean => workspace !== undefined || allowsPlans
 
@@ -97,6 +113,8 @@ export const allowedTools = (offering: Offering): string => {
   const served = TOOLS.flatMap(({ kinds, isOffered }) => (isOffered(offering) ? String.camelToSnake(kinds[0]) : []))
   return [...new Set([...others, ...served])].join()
 }
+
+export const originOf = (request: Request): McpOrigin | undefined => toolOf(request).origin?.(request)
 
 /** The access of the tool that an announcement names. */
 export const accessOfKind = (kind: CallKind): Tool["access"] | undefined =>

@@ -145,6 +145,7 @@ const brief = (driver: DriverHandle, call: ToolCallPart): Effect.Effect<void> =>
 
 const surroundings = ({ secrets, plan, children }: DriverHandle, id: string): AnySurroundings => ({
   workspace: plan.workspace,
+  mcp: plan.mcp && plan.options.mcp ? { ...plan.options.mcp, resourceServers: plan.mcp.resourceServers } : undefined,
   subagents: (task) => children.delegate(id, task),
   restore: (value, file) => mapStrings(value, (text) => secrets.restore(text, file)),
 })

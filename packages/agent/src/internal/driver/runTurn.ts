@@ -157,6 +157,7 @@ const configOf = (
     canPropose: options.onProposal !== undefined,
     todos: journal.todos,
     servesTasks: plan.servesTasks,
+    hasResources: Boolean(plan.mcp?.resourceServers.length),
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",
     reportsBatches: services.reportsBatches ?? false,
     runId,

@@ -7,6 +7,7 @@ import type { AgentError } from "../../AgentError.ts"
 import * as Policy from "../../Policy.ts"
 import type { Query } from "../../Turn.ts"
 import type { Action, Assessment, Need } from "../../Workspace.ts"
+import { originOf, type Request } from "../builtins/registry.ts"
 import { noSandbox } from "../errors/own.ts"
 import type { Job, OpenCall } from "./callTypes.ts"
 import type { Command, Config, DecideCall } from "./types.ts"
@@ -24,8 +25,16 @@ export const presumed = ({ workspaceAllows }: Config, job: Job): Assessment => {
   return { needs: access === "read" || access === "subagent" || workspaceAllows?.includes(access) ? [] : [access] }
 }
 
+/** What a built-in call does in the workspace, if anything. */
+const inWorkspace = (request: Request): Action | undefined => {
+  if (request._tag === "DownloadResource") return { _tag: "Write", path: request.path, content: "" }
+  return request._tag === "Task" || request._tag === "ListResources" || request._tag === "ReadResource"
+    ? undefined
+    : request
+}
+
 const actionOf = ({ tools }: Config, { call, job }: OpenCall): Action | undefined => {
-  if (job._tag === "Builtin") return job.builtin.request._tag === "Task" ? undefined : job.builtin.request
+  if (job._tag === "Builtin") return inWorkspace(job.builtin.request)
   const mcp = tools.get(call.name)?.mcp
   return mcp && { _tag: "Mcp", server: mcp.server, tool: mcp.tool }
 }
@@ -51,11 +60,19 @@ export const weigh = (config: Config, open: OpenCall, toolAsks: boolean): Ruling
 
 const describe = ({ tools }: Config, { call, job, assessment }: OpenCall, toolAsks: boolean): Policy.Call => {
   const [{ id, name, args }, { needs, caution, path }] = [call, assessment]
-  const common = { id, name, args, needs: [...needs], ...(caution && { caution }), ...(path && { path }) }
+  const mcp = job._tag === "Builtin" ? originOf(job.builtin.request) : tools.get(name)?.mcp
+  const common = {
+    id,
+    name,
+    args,
+    needs: [...needs],
+    ...(caution && { caution }),
+    ...(path && { path }),
+    ...(mcp && { mcp }),
+  }
   if (job._tag === "Builtin")
     return { ...common, access: job.builtin.access, needsApproval: needs.some((need) => need !== "unconfined") }
-  const mcp = tools.get(name)?.mcp
-  return { ...common, access: "tool", needsApproval: toolAsks, ...(mcp && { mcp }) }
+  return { ...common, access: "tool", needsApproval: toolAsks }
 }
 
 /** An untyped policy may return anything, and only `allow` allows. A command leaves the sandbox only by name. */

@@ -51,10 +51,14 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   const exec = { id, execId }
   if (message.case === "mcpArgs") return receiveToolCall(draft, exec, message.value)
   const { config } = draft.turn
-  const facts = message.case === undefined ? [] : lookUp(inquiries, message, config.context)
+  const builtin = decode(sent, {
+    workspace: config.workspaceAllows !== undefined,
+    subagents: config.servesTasks,
+    mcp: config.hasResources,
+  })
+  const facts = message.case === undefined || builtin ? [] : lookUp(inquiries, message, config.context)
   if (facts.length > 0) return answerExec(draft, exec, facts)
 
-  const builtin = decode(sent, { workspace: config.workspaceAllows !== undefined, subagents: config.servesTasks })
   if (builtin !== undefined && isAwaitedWrite(draft, builtin))
     return receiveWorkspaceCall(draft, exec, builtin, UNANNOUNCED)
   if (builtin?.request._tag === "Write") {

@@ -31,7 +31,7 @@ import type {
   WholeRead,
 } from "./callTypes.ts"
 
-type Acting = "workspace" | "policy" | "approve" | "compact" | "onQuestion" | "onProposal" | "steering"
+type Acting = "workspace" | "mcp" | "policy" | "approve" | "compact" | "onQuestion" | "onProposal" | "steering"
 
 /** What stays the same for a whole turn: its options, but for those that act, and what follows from them. */
 export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
@@ -54,6 +54,7 @@ export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   /** The todo list as the last turn left it. */
   readonly todos: ReadonlyArray<Todo>
   readonly servesTasks: boolean
+  readonly hasResources: boolean
   readonly compacts: "never" | "once" | "repeatedly"
   readonly reportsBatches: boolean
   /** The id by which steering messages name the Run. It stays the same across attempts. */

@@ -70,6 +70,8 @@ interface Flow {
 
 const providerFor = (flow: Flow, redirectUrl: string, state: string): OAuthClientProvider => ({
   redirectUrl,
+  // The client would print advice for programmers. Its failures are thrown too.
+  sdkLogger: {},
   clientMetadata: {
     client_name: "caretwire",
     redirect_uris: [redirectUrl],

@@ -107,6 +107,9 @@ export const openStdio = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Transport, Error, Scope.Scope> {
   const { command, args = [], cwd } = server
   const env = variablesFor(server)
+  // Node would throw, and quote the value, which may be a key.
+  if ([command, cwd, ...args, ...Object.entries(env).flat()].some((text) => String(text).includes("\0")))
+    return yield* Effect.fail(new Error("Its command or one of its variables holds a NUL character."))
   // On Windows `npx` is a batch file, and only the official transport can quote arguments for one.
   if (process.platform === "win32") {
     const options = { command, args: [...args], env, maxBufferSize: limit, ...(cwd && { cwd }) }
