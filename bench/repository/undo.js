@@ -16,7 +16,7 @@ export default ({ size, target: { directory }, moment }) => {
   const turn = Effect.gen(function* () {
     const real = yield* NodeWorkspace.make({ root })
     let ranAt
-    const shell = () => Effect.sync(() => ((ranAt = performance.now()), edit()))
+    const shell = () => Effect.sync(() => ((ranAt = performance.now()), edit(), { exit: { _tag: "Exited", code: 0 } }))
     const { workspace, changedFiles } = yield* real.openTurn({ id: "bench" }, { ...real, shell })
     const start = performance.now()
     yield* workspace.shell({ command: "" })

@@ -268,7 +268,10 @@ describe.runIf(hasTools)("in bubblewrap", () => {
     const { run, workspace } = await open()
     const { mark, line } = family()
     const other = run("until [ -e done ]; do sleep 0.05; done")
-    expect([textOf(await run(line)), processesWith(mark)]).toEqual(["started\n", []])
+    expect([textOf(await run(line)), processesWith(mark)]).toEqual([
+      expect.stringMatching(/^started\n\n\[The command left processes/),
+      [],
+    ])
     const { exit } = await run(`${line}; wait`, { timeoutMs: 500 })
     expect([exit._tag, processesWith(mark)]).toEqual(["TimedOut", []])
     await Effect.gen(function* () {

@@ -179,3 +179,8 @@ it("passes a secret that is named, and no other", () => {
   const env = commandEnvironment(SECRETS, ["DATABASE_URL", "NOT_SET_ANYWHERE"])
   expect(Object.keys(env).filter((name) => name in SECRETS || name.startsWith("NOT"))).toEqual(["DATABASE_URL"])
 })
+
+it("leaves a command no editor or pager that waits for a person", () => {
+  const env = commandEnvironment({ EDITOR: "vi", HGEDITOR: "vi", GH_PAGER: "less", USE_EDITOR: "1" }, [])
+  expect([env.EDITOR, env.HGEDITOR, env.GH_PAGER, env.USE_EDITOR]).toEqual(["true", undefined, undefined, "1"])
+})

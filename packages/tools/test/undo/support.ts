@@ -45,7 +45,7 @@ export const project = (files = {}) => {
   const begin = async (options = {}) => {
     const real = await run(NodeWorkspace.make({ root, ...options }))
     const scope = await run(Scope.make())
-    const shell = ({ command }) => Effect.promise(async () => command())
+    const shell = ({ command }) => Effect.promise(async () => (await command(), { exit: { _tag: "Exited", code: 0 } }))
     const identity = { id: `turn-${++turns}`, conversation: "jam", prompt: "Make jam." }
     const { workspace, changedFiles, warnings } = await run(
       Scope.provide(real.openTurn(identity, { ...real, shell }), scope),

@@ -12,8 +12,8 @@ describe("a turn's changes", () => {
   it("are noted in the result of the command that made them", async () => {
     const { turn, lay } = project({ "a.txt": "a" })
     await turn(async ({ command }) => {
-      expect(await command(() => (lay({ "a.txt": "longer" }), {}))).toEqual({ hasChangedFiles: true })
-      expect(await command(() => ({}))).toEqual({})
+      expect(await command(() => lay({ "a.txt": "longer" }))).toMatchObject({ hasChangedFiles: true })
+      expect(await command(() => {})).not.toHaveProperty("hasChangedFiles")
     })
   })
 

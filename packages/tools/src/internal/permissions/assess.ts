@@ -96,7 +96,8 @@ const assessInput = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Assessment, WorkspaceError> {
   const needs = missing(guard, "shell")
   const terminal = guard.terminals.find(id, yield* Caller)
-  if (terminal === undefined) return { needs }
+  // A subagent's own workspace is asked too, and knows none of the commands.
+  if (terminal === undefined) return { needs, denial: yield* shellDenial(guard, { _tag: "Shell", command: text }) }
   const {
     typed,
     command: { request, cwd, powers },

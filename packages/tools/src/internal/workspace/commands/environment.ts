@@ -26,6 +26,9 @@ const SECRET_VALUES = [
 const MIN_COPY_LENGTH = 12
 const NEVER_SECRET = /^(PATH|HOME|PWD|SHELL|TMPDIR)$/i
 
+/** A program's own editor or pager, such as `HGEDITOR` or `GH_PAGER`, would win over those below. */
+const WAITS_FOR_PERSON = /(EDITOR|PAGER)$/i
+
 const UNATTENDED = {
   EDITOR: "true",
   VISUAL: "true",
@@ -76,6 +79,7 @@ export const commandEnvironment = (variables: Variables, passed: ReadonlyArray<s
   )
   const kept = given.flatMap(([name, value]): Array<[string, string]> => {
     if (NEVER_SECRET.test(name)) return [[name, value]]
+    if (WAITS_FOR_PERSON.test(name) && !SWITCH.test(value)) return []
     if (!OURS.test(name) && !isSecret(name, value) && !secrets.some((secret) => value.includes(secret)))
       return [[name, value]]
     // Git fails if one of its numbered settings is missing.
