@@ -20,7 +20,9 @@ const ripgrep = (start: string, ...flags: Array<string>): Array<string> => {
 }
 
 const limits = { results: Infinity, outputChars: Infinity }
-const workspace = await Effect.runPromise(NodeWorkspace.make({ root: ".", limits }))
+// ripgrep does not know that a key or a stored conversation is hidden.
+const reveal = ["packages/*/test"]
+const workspace = await Effect.runPromise(NodeWorkspace.make({ root: ".", limits, reveal }))
 
 const searches: Array<[GrepRequest, Array<string>]> = [
   [{ pattern: "Effect.gen(", literal: true }, ["-F"]],
@@ -29,7 +31,7 @@ const searches: Array<[GrepRequest, Array<string>]> = [
   [{ pattern: "^$", glob: "*.{md,proto}" }, ["-g*.{md,proto}"]],
   [{ pattern: "[^\\x00-\\x7f]", glob: "!*.md" }, ["-g!*.md"]],
   [{ pattern: "Service \\{\\n.*?\\n\\}", multiline: true }, ["-U", "--multiline-dotall"]],
-  [{ pattern: "(?x) \\b \\w+ \\s ÷ # a ratio" }, []],
+  [{ pattern: "(?x) \\b \\w+ \\s ÷ # a ratio\n" }, []],
   [{ pattern: "[\\p{L}&&[^a-zA-Z]]|\\bTODO\\b", path: "packages" }, []],
   [{ pattern: "pipefail", glob: ".ci/**" }, ["-g.ci/**"]],
 ]

@@ -206,3 +206,10 @@ it("the next turn's history holds the calls", async () => {
     "tool-result edit",
   ])
 })
+
+it.runIf(process.platform === "linux")("tells the model why a search that found nothing is not complete", async () => {
+  const { workspace, at } = await open()
+  writeFileSync(Buffer.concat([Buffer.from(at("caf")), Buffer.of(0xe9)]), "plum")
+  const { heard } = await play([{ steps: [{ type: "grep", id: "grep", pattern: "plum" }] }], { workspace })
+  expect(heard.grep.text).toMatch(/Nothing was found in what could be searched.*not UTF-8/)
+})
