@@ -47,6 +47,7 @@ export const powersOf = Effect.fnUntraced(function* (
   return {
     workspace: yield* workspaceOf(args),
     mode: Mode.literals.find((mode) => mode === args.text("mode")),
+    subagents: { maxCount: args.number("max-subagents") },
     limits: {
       callsPerTurn: args.number("max-calls"),
       equalCalls: args.number("max-equal-calls"),

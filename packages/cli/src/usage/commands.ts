@@ -38,6 +38,7 @@ const turn = [
   "max-equal-calls",
   "max-concurrent-calls",
   "call-timeout",
+  "max-subagents",
   "max-result-bytes",
   "timeout",
   "idle-timeout",

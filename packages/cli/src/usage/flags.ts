@@ -66,6 +66,7 @@ export const flags = {
   "max-equal-calls": { takes: "N", help: "Stop after this many equal calls and results in a row (default 25)" },
   "max-concurrent-calls": { takes: "N", help: "Run at most this many calls at once" },
   "call-timeout": { takes: "TIME", help: "Stop a call that runs longer" },
+  "max-subagents": { takes: "N", help: "Let one turn start at most this many subagents (default 50)" },
   "max-result-bytes": { takes: "N", help: "Leave out the middle of a longer result" },
   timeout: { takes: "TIME", help: "Limit the whole turn, such as 500ms, 90s or 5m (default 1h)" },
   "idle-timeout": { takes: "TIME", help: "Limit the time without progress (default 2m)" },

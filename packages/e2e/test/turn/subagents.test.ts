@@ -188,6 +188,33 @@ describe("a child", () => {
     ),
   )
 
+  it.effect("stops reading while its parent's consumer is slow, and loses nothing", () =>
+    Effect.gen(function* () {
+      const work = worker()
+      let [startedMeanwhile, length] = [undefined, 0]
+      const see = Effect.fnUntraced(function* ({ event }) {
+        if (event?.type !== "text") return
+        length += event.text.length
+        if (startedMeanwhile !== undefined) return
+        yield* Effect.sleep("30 seconds")
+        startedMeanwhile = work.started.length
+      })
+      yield* inTime(Stream.runForEach(Agent.stream({ ...TASKS, ...work, prompt: "hi" }), see))
+      expect([startedMeanwhile, work.started, length]).toEqual([0, ["a"], 2_000_000])
+    }).pipe(
+      simulated([
+        on("hi", task("t", "child")),
+        on(
+          "child",
+          ...Array(4)
+            .fill([say("x".repeat(500_000)), { type: "delay", ms: 1000 }])
+            .flat(),
+          call("a"),
+        ),
+      ]),
+    ),
+  )
+
   it.effect("has its parent's mode, and cannot leave it", () =>
     Effect.gen(function* () {
       const [work, asked] = [worker(), []]
@@ -293,6 +320,20 @@ describe("in a real folder", () => {
     const { answer } = await play([on("hi", ...steps, say("{{t}}")), nested[1]], { workspace, subagents, policy })
     expect([answer, existsSync(at("f"))]).toEqual([expect.stringMatching(/^rejected/), false])
   })
+
+  it.skipIf(process.platform === "win32")(
+    "a child's background command belongs to its parent's conversation",
+    async () => {
+      const { workspace } = await open({}, { allow: ["shell", "unconfined"] })
+      const replies = [
+        on("hi", task("t", "child")),
+        on("child", { type: "shell", command: "true", form: "background" }),
+      ]
+      await play(replies, { workspace, conversation: "c" })
+      const commands = await Effect.runPromise(Effect.ensuring(workspace.background.list, workspace.close))
+      expect(commands).toMatchObject([{ conversation: "c" }])
+    },
+  )
 
   it("a turn inside a tool writes only if both turns may", async () => {
     const { workspace: writable, root, at } = await open({}, { allow: ["write"] })
