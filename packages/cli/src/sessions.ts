@@ -21,14 +21,15 @@ import { type FlagName, flags } from "./usage/flags.ts"
 import { invocation } from "./usage/parse.ts"
 
 const VERSION = 1
+const MODEL_FLAGS = ["model", "effort", "fast", "max-mode", "context"] as const
 
 /**
  * The flags that are kept. Giving the first of a group drops the whole kept group. No permission is among them, but a
  * workspace never comes back without what narrowed it.
  */
 const KEPT: ReadonlyArray<readonly [FlagName, ...Array<FlagName>]> = [
-  ["model", "effort", "fast", "max-mode", "context"],
-  ["workspace", "deny", "no-mcp", "no-undo"],
+  MODEL_FLAGS,
+  ["workspace", "deny", "send", "no-mcp", "no-undo"],
 ]
 
 const Session = Schema.Struct({
@@ -73,12 +74,12 @@ export const forgetSession = (args: Invocation, name: string): Effect.Effect<voi
 
 const titleOf = (prompt: string): string => preview(cleanLine(prompt.trim().split("\n", 1)[0] ?? ""))
 
-/** A prompt without the parts that were added to it. */
-export const typedText = ({ content: [part] }: Message): string => (part?.type === "text" ? part.text : "")
+/** A prompt's first line, which is the user's own: what is attached or added comes after it. */
+export const firstLine = ({ content: [part] }: Message): string => titleOf(part?.type === "text" ? part.text : "")
 
 export const firstTitle = (messages: ReadonlyArray<Message>): string | undefined => {
   const first = messages.find(({ role }) => role === "user")
-  return first && titleOf(typedText(first))
+  return first && firstLine(first)
 }
 
 /** The flags, with those that the session adds, and the added ones as a user would type them. */
@@ -98,8 +99,11 @@ export const withSession = (args: Invocation, session: Session | undefined): [In
 const withFlags = (args: Invocation, texts: Invocation["texts"]): Invocation =>
   invocation(args.operands, args.synopsis, texts)
 
+/** The settings of one model do not go with another. */
 export const withModel = (args: Invocation, model: string): Invocation =>
-  withFlags(args, (flag) => (flag === "model" ? [model] : args.texts(flag)))
+  withFlags(args, (flag) =>
+    flag === "model" ? [model] : MODEL_FLAGS.some((one) => one === flag) ? [] : args.texts(flag),
+  )
 
 /** Gives the flags to go on with. What was kept for a conversation that is gone does not count. */
 export const resume = Effect.fnUntraced(function* (

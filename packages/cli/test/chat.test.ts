@@ -17,6 +17,7 @@ it.each([
   ["/exit", { _tag: "Exit" }],
   ["/modle x", { _tag: "Mistake", message: expect.stringContaining("Did you mean /model?") }],
   ["/new idea: use tabs", { _tag: "Mistake" }],
+  ["/no-such-skill", { _tag: "Mistake" }],
   ["/constructor", { _tag: "Mistake" }],
   ["/usr/bin/env is missing", { _tag: "Prompt" }],
   ["/tmp is full", { _tag: "Prompt" }],
@@ -108,6 +109,15 @@ it("takes only its keys for an answer, and declines once input has ended", async
   expect(await decide(bash("ls"))).toMatchObject({ reason: expect.stringMatching(/said: use pnpm$/), isByPerson: true })
   expect(await decide(bash("ls"))).toEqual({ _tag: "Allow", grant: ["network"] })
   expect(await decide(bash("ls"))).toEqual({ _tag: "Decline", reason: "The user declined it." })
+})
+
+it("approves a plan only with a yes, passes on what to change, and shows a plan that is not on the terminal", async () => {
+  const [answers, shown] = [["", "sure", "y", "n add tests", "no"], []]
+  const ask = (about) => Effect.sync(() => (shown.push(...about.map(({ text }) => text)), answers.shift()))
+  const onProposal = makeConsent(ask).onProposal({ hasShown: () => false })
+  const plan = { type: "plan", name: "", overview: "", plan: "Do\u001B[8m it", todos: [] }
+  const given = await Effect.runPromise(Effect.forEach([1, 2, 3, 4], () => onProposal(plan)))
+  expect([given, shown[0]]).toEqual([[true, { revise: "add tests" }, false, false], "Do\\u001b[8m it"])
 })
 
 it("keeps always to a command's prefix", async () => {

@@ -44,7 +44,7 @@ it("shows thinking, tools and usage on a terminal, and none of the server's cont
   const { stdout, stderr } = await run(["run", "hi"], { isTerminal: true })
   expect(stdout).toBe("abcd\n")
   expect(stderr).toContain("\u001B[2mabcd\u001B[22m")
-  expect(stderr).toMatch(/⠋[^]*The model called abcd[^]*tokens in, \d+ out/)
+  expect(stderr).toMatch(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏][^]*The model called abcd[^]*tokens in, \d+ out/)
   const ours = ["\u001B[2m", "\u001B[22m", "\r\u001B[K", "\r", "\n"]
   expect(ours.reduce((rest, sequence) => rest.replaceAll(sequence, ""), stderr)).not.toMatch(/[\p{Cc}\u202E]/u)
 })
@@ -52,6 +52,16 @@ it("shows thinking, tools and usage on a terminal, and none of the server's cont
 it("gives a pipe the answer unchanged", async () => {
   const { run } = await user({ replies: [{ steps: [{ type: "thinking", text: "hm" }, say(hostile)] }] })
   expect(await run(["run", "hi"])).toEqual({ code: 0, stdout: `${hostile}\n`, stderr: ONLY_TOKENS })
+})
+
+it("prints a plan that nobody can approve", async () => {
+  const { run } = await user({
+    replies: [{ steps: [say("Look."), { type: "plan", name: "N", plan: "1. **Do** it" }] }],
+  })
+  expect(await run(["run", "--mode", "plan", "hi"])).toMatchObject({
+    code: 0,
+    stdout: "Look.\n\n# N\n\n1. **Do** it\n",
+  })
 })
 
 it("holds the server back while its pipe is not read, and loses nothing", async () => {

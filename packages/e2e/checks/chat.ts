@@ -71,6 +71,22 @@ const replies = Object.entries({
   styled: [...REPORT].map(say),
   slow: [say("## Half\nof **it**"), { type: "stall" }],
   piped: [shell("touch piped"), say("Ran the piped one.")],
+  design: [{ type: "plan", name: "Serve it", plan: "Start the **server**." }],
+  "The plan is approved": [
+    {
+      type: "todos",
+      todos: [
+        { id: "1", content: "Start the server", status: "in-progress" },
+        { id: "2", content: "Review", status: "pending" },
+      ],
+    },
+    { ...shell("sleep 600"), form: "background" },
+    WAIT,
+    { type: "task", kind: "generalPurpose", prompt: "inspect" },
+    say("Served."),
+  ],
+  inspect: [shell("echo child"), say("All well.")],
+  "/tidy": [say("Tidied.")],
   once: [shell("touch ran"), say("Ran it.")],
 }).map(([when, steps]) => ({ when, steps }))
 
@@ -250,47 +266,72 @@ await step("run asks at the terminal although its prompt is piped in, and sums u
   await see(/Ran the piped one\.\nchanged: piped\n1 file changed, 1 command run\n.*tokens.*\nstatus 0\nshell\$$/)
 })
 
+mkdirSync(join(project, ".cursor/skills/tidy"), { recursive: true })
+writeFileSync(join(project, ".cursor/skills/tidy/SKILL.md"), "---\ndescription: Tidy up\n---\nSort the imports.\n")
 for (const columns of [80, 40])
-  await step(`Markdown, several lines, completion, Esc and the picker at ${columns} columns`, async () => {
-    tmux("resize-window", "-x", `${columns}`, "-y", "24")
-    await clear()
-    send("~/cw chat")
-    await seeThenPrompt(/Conversation chat-/)
-    send(`styled ${columns}`)
-    await seeThenPrompt(/Done\./)
-    const table = columns === 80 ? "name    purpose\n─+  ─+\nsum.js  adds two" : "name: sum.js\npurpose: adds two"
-    const report = `\nReport\n\nThe total is sum\\(a, b\\),.*\n[^*]*width.\n\n• 日本語 item\n  1. nested\n\n${table}[^]*\n\n  const a = \\*\\*b\\*\\*\nDone`
-    assert.match(screen(), new RegExp(report))
-    assert.equal(screen().match(/Report|nested|Esc stops/g)?.length, 2)
-    assert.ok(tmux("capture-pane", "-p", "-e", "-S", "-").includes("\u001B[1mtotal"))
+  await step(
+    `Markdown, several lines, Tab, Esc, a plan, a job, a subagent and the picker at ${columns} columns`,
+    async () => {
+      tmux("resize-window", "-x", `${columns}`, "-y", "24")
+      await clear()
+      send("~/cw chat")
+      await seeThenPrompt(/Conversation chat-/)
+      send(`styled ${columns}`)
+      await seeThenPrompt(/Done\./)
+      const table = columns === 80 ? "name    purpose\n─+  ─+\nsum.js  adds two" : "name: sum.js\npurpose: adds two"
+      const report = `\nReport\n\nThe total is sum\\(a, b\\),.*\n[^*]*width.\n\n• 日本語 item\n  1. nested\n\n${table}[^]*\n\n  const a = \\*\\*b\\*\\*\nDone`
+      assert.match(screen(), new RegExp(report))
+      assert.equal(screen().match(/Report|nested|Esc stops/g)?.length, 2)
+      assert.ok(tmux("capture-pane", "-p", "-e", "-S", "-").includes("\u001B[1mtotal"))
 
-    send(`${"wide 字 ".repeat(11)}one\\`)
-    type("three")
-    press("Left", "Left", "Left", "Left", "Left", "M-Enter", "Up")
-    type("two @su")
-    press("Tab")
-    await see(/one\n {2}two @sum\.js\n {2}three$/)
-    press("Enter")
-    await seeThenPrompt(/You said: wide[^]*one\ntwo @sum\.js\nthree/)
-    assert.equal(screen().match(/> wide/g)?.length, 1)
+      send(`${"wide 字 ".repeat(11)}one\\`)
+      type("three")
+      press("Left", "Left", "Left", "Left", "Left", "M-Enter", "Up")
+      type("two @su")
+      press("Tab")
+      await see(/one\n {2}two @sum\.js\n {2}three$/)
+      press("Enter")
+      await seeThenPrompt(/You said: wide[^]*one\ntwo @sum\.js\nthree/)
+      assert.equal(screen().match(/> wide/g)?.length, 1)
 
-    send("slow")
-    await see(/\nHalf\nof it\n\n.*Esc stops.*\n>$/)
-    press("Escape")
-    await seeThenPrompt(/\nHalf\nof it\nStopped\./)
-    press("C-d")
+      send("slow")
+      await see(/\nHalf\nof it\n\n.*Esc stops.*\n>$/)
+      press("Escape")
+      await seeThenPrompt(/\nHalf\nof it\nStopped\./)
 
-    await clear()
-    send("~/cw chat --resume")
-    await see(new RegExp(`1\\. styled ${columns}\n.*just now · project[^]*search for:$`))
-    send("MEND")
-    await see(/MEND\n1\. mend it\n.*\n.*search for:$/)
-    send("1")
-    await seeThenPrompt(/Conversation chat-.*\n> (hostile\nabc|halt)/)
-    send("halt")
-    await see(/\$ touch halted\n[^]*\[y\]es,[^]*reason\sto\sdecline:$/)
-    send("/exit")
-  })
+      type("/ti")
+      press("Tab", "Enter")
+      await seeThenPrompt(/attached: .*SKILL\.md\nTidied\./)
+
+      press("BTab")
+      await see(/\nplan mode.*\n>$/)
+      send("design")
+      await see(/\nServe it\n\nStart the server\.\nCarry out this plan\?\n.*change:$/)
+      send("y")
+      await see(
+        /change: y\nmode: agent\ntodo:\n {2}\[>\] Start the server\n {2}\[ \] Review\n[^]*\$ sleep 600[^]*decline:$/,
+      )
+      send("y")
+      await see(/A subagent asks:\nRun this command\?\n {2}\$ echo child[^]*decline:$/)
+      send("y")
+      await see(/goes on as job 1[^]*\[generalPurpose 1\] +│ child\n[^]*← task All well\.[^]*\nServed\./)
+      await see(/\ntodo \(0 of 2 done\): Start the server\n1 running: sleep 600\nagent mode · \/help.*\n>$/)
+      send("/stop")
+      await see(/Stopped job 1\.[^]*Start the server\nagent mode.*\n>$/)
+      press("C-d")
+
+      await clear()
+      send("~/cw chat --resume")
+      await see(new RegExp(`1\\. styled ${columns}\n.*just now · project[^]*search for:$`))
+      send("MEND")
+      await see(/MEND\n1\. mend it\n.*\n.*search for:$/)
+      send("1")
+      await seeThenPrompt(/Conversation chat-.*\n> (hostile\nabc|halt)/)
+      send("halt")
+      await see(/\$ touch halted\n[^]*\[y\]es,[^]*reason\sto\sdecline:$/)
+      send("/exit")
+    },
+  )
 tmux("resize-window", "-x", "80", "-y", "24")
 await clear()
 

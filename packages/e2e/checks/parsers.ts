@@ -84,6 +84,7 @@ const { readResponses } = await load("gateway/internal/responses/request")
 const { ResponseMemory } = await load("gateway/internal/responses/ResponseMemory")
 const { resolveParameters } = await load("postgres/internal/parameters")
 const { loadHistory } = await load("cli/chat/history")
+const { MarkdownStream } = await load("cli/chat/markdown")
 const { readLine } = await load("cli/chat/slash")
 const { clean } = await load("cli/output/clean")
 const { readAnswer } = await load("cli/terminal/consent")
@@ -543,6 +544,18 @@ export const parsers = {
     cost: 5,
   },
   "chat-commands": { seeds: ["/model a", "/undo", "/exit now"], parse: (bytes) => readLine(String(bytes)), cost: 5 },
+  "chat-markdown": {
+    seeds: ["# a\n\n- [x] **b** &#27;\n  1. `c`\n\n| d | e |\n|-|-:|\n| [f](g) |\n> h\n```js\ni\n```\n<j>"],
+    parse: (bytes, dice) => {
+      const stream = new MarkdownStream(
+        (_, text) => text,
+        () => 20,
+      )
+      const lines = halves(String(bytes), dice).flatMap((half) => [...stream.write(half), ...stream.pending])
+      assert.doesNotMatch([...lines, ...stream.end()].join(""), /(?![\n\t])\p{Cc}/u)
+    },
+    cost: 100,
+  },
   "chat-answers": {
     seeds: ["1, 2", "2 or so"],
     parse: (bytes) => readAnswer({ id: "q", options: [{ id: "a" }, { id: "b" }], allowsMultiple: true }, String(bytes)),

@@ -8,19 +8,23 @@ const COLUMNS = 100
 const CELL = { width: 8.4, height: 19 }
 const MARGIN = 16
 const FOREGROUND = "#e6edf3"
+const DIM = "#8b949e"
 /** By the code of the terminal's style. */
-const COLOURS: Record<string, string> = { 2: "#8b949e", 31: "#ff7b72", 32: "#7ee787", 33: "#e3b341", 36: "#79c0ff" }
+const COLOURS: Record<string, string> = { 31: "#ff7b72", 32: "#7ee787", 33: "#e3b341", 36: "#79c0ff" }
 
 const escape = (text: string): string => text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`)
 
 const draw = (screen: string): string => {
   const lines = screen.trimEnd().split("\n")
   // A style lasts until the next one, also across lines.
-  let fill = FOREGROUND
+  let [colour, isDim, isBold] = [FOREGROUND, false, false]
   const span = (piece: string): string => {
     const [, codes, text = ""] = /^(?:\[([\d;]*)m)?(.*)/.exec(piece) ?? []
-    if (codes !== undefined) fill = COLOURS[codes.split(";").at(-1) ?? ""] ?? FOREGROUND
-    return text && `<tspan fill="${fill}">${escape(text)}</tspan>`
+    for (const code of codes?.split(";") ?? []) {
+      colour = ["0", "39"].includes(code) ? FOREGROUND : (COLOURS[code] ?? colour)
+      ;[isDim, isBold] = code === "0" ? [false, false] : [isDim || code === "2", isBold || code === "1"]
+    }
+    return text && `<tspan fill="${isDim ? DIM : colour}"${isBold ? ' font-weight="bold"' : ""}>${escape(text)}</tspan>`
   }
   const rows = lines.map(
     (line, row) =>
@@ -36,7 +40,14 @@ ${rows.join("\n")}
 
 const project = join(home, "cart")
 cpSync("examples/cart", project, { recursive: true })
-writeFileSync(join(home, "mend.json"), JSON.stringify(scenario))
+const todos = [
+  { id: "1", content: "Mend total()", status: "completed" },
+  { id: "2", content: "Add a test for an empty cart", status: "pending" },
+]
+const text =
+  "**The test passes.** `total()` ignored each item's quantity.\n\n- `cart.js` now multiplies by it.\n- No test covers an empty cart yet."
+const steps = [...(scenario.replies?.[0]?.steps ?? []).slice(0, -1), { type: "todos", todos }, { type: "text", text }]
+writeFileSync(join(home, "mend.json"), JSON.stringify({ replies: [{ steps }] }))
 mkdirSync(join(home, "bin"))
 const launcher = `#!/bin/sh\nexec '${process.execPath}' '${resolve("dist/cli/src/bin.js")}' "$@"\n`
 writeFileSync(join(home, "bin/caretwire"), launcher, { mode: 0o755 })
@@ -45,8 +56,8 @@ tmux("new-session", "-d", "-x", `${COLUMNS}`, "-y", "80", "-c", project, "PATH=$
 await see(/\$$/)
 send("caretwire chat --workspace . --allow shell --sim --scenario ../mend.json")
 await seeThenPrompt(/Conversation chat-/)
-send("The test fails. Find the bug and mend it.")
+send("@test.js fails. Find the bug and mend it.")
 await see(/reason to decline:$/)
 send("y")
-await seeThenPrompt(/the test passes/)
+await seeThenPrompt(/The test passes/)
 writeFileSync("docs/chat.svg", draw(tmux("capture-pane", "-p", "-e")))

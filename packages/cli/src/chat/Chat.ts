@@ -7,12 +7,14 @@ import * as Catalog from "@caretwire/agent/Catalog"
 import * as Compaction from "@caretwire/agent/Compaction"
 import type { ConversationStore } from "@caretwire/agent/ConversationStore"
 import { Models } from "@caretwire/agent/Models"
+import { Mode } from "@caretwire/agent/Planning"
 import type * as Turn from "@caretwire/agent/Turn"
 import type { Permissions } from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { Invocation } from "../Command.ts"
+import { misuse } from "../failures.ts"
 import { aside, compactionLine } from "../output/describe.ts"
 import { display, spinner } from "../output/Display.ts"
 import type { Screen } from "../output/Screen.ts"
@@ -20,7 +22,9 @@ import { table } from "../output/table.ts"
 import { modelOf } from "../services.ts"
 import { beginTurn, withModel } from "../sessions.ts"
 import type { Input } from "./input.ts"
-import { help, type Line } from "./slash.ts"
+import { listJobs, stopJob } from "./jobs.ts"
+import type { Mentions } from "./Mentions.ts"
+import { help, type Line, readLine } from "./slash.ts"
 import type { Status } from "./Status.ts"
 
 type Step = Effect.Effect<void, AgentError, Agent.Agent | ConversationStore | Models | Scope.Scope>
@@ -34,7 +38,7 @@ export interface ChatParts {
   /** The rules that answer before a person is asked. */
   readonly permissions: Permissions | undefined
   readonly turn: Turn.Options
-  readonly expand: (text: string) => Effect.Effect<string>
+  readonly mentions: Mentions
 }
 
 export class Chat {
@@ -48,12 +52,18 @@ export class Chat {
 
   take(line: Exclude<Line, { _tag: "Exit" }>): Step {
     if (line._tag === "Prompt") return this.#prompt(line.text)
-    // A script's lines are its data, and one that merely looks like a command is sent.
-    if (line._tag === "Mistake")
-      return this.#parts.input.consent === undefined ? this.#prompt(line.text) : this.#say(line.message)
+    if (line._tag === "Mistake") return this.#unknown(line.text)
+    const { mentions, turn } = this.#parts
+    const background = turn.workspace ? turn.workspace.background : undefined
     switch (line.name) {
       case "help":
-        return this.#say(help())
+        return Effect.map(mentions.skills, (skills) => this.#tell(help(skills)))
+      case "mode":
+        return Effect.suspend(() => this.#mode(line.argument))
+      case "jobs":
+        return Effect.map(listJobs(background), this.#tell)
+      case "stop":
+        return Effect.map(stopJob(background, line.argument), this.#tell)
       case "model":
         return this.#model(line.argument)
       case "compact":
@@ -71,8 +81,29 @@ export class Chat {
     return Effect.sync(() => this.#tell(text))
   }
 
+  /** It may be a skill. A script's lines are its data, so one that merely looks like a command is sent. */
+  #unknown(text: string): Step {
+    const { mentions, input } = this.#parts
+    return Effect.flatMap(mentions.skills, (skills) => {
+      const line = readLine(
+        text,
+        skills.map(({ name }) => name),
+      )
+      return line._tag === "Mistake" && input.consent ? this.#say(line.message) : this.#prompt(text)
+    })
+  }
+
+  /** In a script too, a misspelt mode is an error. */
+  #mode(name: string): Step {
+    const { status } = this.#parts
+    const mode = name === "" ? status.mode : Mode.literals.find((one) => one === name)
+    if (mode === undefined) return Effect.fail(misuse(`/mode takes one of ${Mode.literals.join(", ")}.`))
+    status.mode = mode
+    return this.#say(`The mode is ${mode}.`)
+  }
+
   #prompt(text: string): Step {
-    const { screen, input, status, permissions, turn, expand } = this.#parts
+    const { screen, input, status, permissions, turn, mentions } = this.#parts
     const { steering, consent } = input
     return Effect.gen({ self: this }, function* () {
       const shown = yield* display(screen, { logsCalls: turn.workspace !== undefined, prose: status.markdown })
@@ -81,10 +112,12 @@ export class Chat {
         ...turn,
         ...modelOf(this.#args),
         conversation: status.conversation,
-        prompt: yield* expand(text),
+        prompt: yield* mentions.expand(text),
+        mode: status.mode,
         steering,
-        policy: consent?.policy((id) => shown.markShown(id), permissions) ?? turn.policy,
+        policy: consent?.policy(shown.markShown, permissions) ?? turn.policy,
         onQuestion: consent?.onQuestion,
+        onProposal: consent?.onProposal(shown),
       })
       yield* Stream.runForEachArray(events, (batch) => {
         for (const event of batch) status.note(event)

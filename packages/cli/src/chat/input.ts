@@ -12,7 +12,7 @@ import { type Ask, type Consent, isLateAnswer, makeConsent } from "../terminal/c
 import { editor, type EditorOptions } from "../terminal/Editor.ts"
 import type { Terminal } from "../terminal/Terminal.ts"
 import { loadHistory, remember } from "./history.ts"
-import type { Line } from "./slash.ts"
+import { readLine } from "./slash.ts"
 
 export interface Input {
   /** The next line, or nothing at the end. */
@@ -27,7 +27,6 @@ export interface Input {
 /** What the keyboard needs to know of its chat. */
 export interface Host extends Pick<EditorOptions, "status" | "complete" | "onEscape" | "onShiftTab"> {
   readonly conversation: () => string
-  readonly read: (line: string) => Line
   /** A message as the model gets it, with what it names attached. */
   readonly expand: (text: string) => Effect.Effect<string>
 }
@@ -61,7 +60,7 @@ export const fromTerminal = Effect.fnUntraced(function* (
     return ""
   }
   const offer = Effect.fnUntraced(function* (line: string) {
-    if (line.trim() === "" || host.read(line)._tag !== "Prompt") return line
+    if (line.trim() === "" || readLine(line)._tag !== "Prompt") return line
     const status = yield* steering.send(yield* host.expand(line.trim()))
     // One that waits is kept when its turn comes, which may be in another conversation.
     return status === "delivered" ? yield* Effect.as(remember(host.conversation(), line), "") : line
@@ -90,7 +89,7 @@ export const fromTerminal = Effect.fnUntraced(function* (
         Effect.sync(() => (askedAt = performance.now())),
       ),
       (line) => {
-        const { _tag } = host.read(line ?? "")
+        const { _tag } = readLine(line ?? "")
         if (line === undefined || _tag === "Prompt") return Effect.succeed(line)
         if (_tag === "Mistake") return ask([aside("That is neither an answer nor a command.")], prompt)
         ahead.push(fork(Effect.succeed(line)))

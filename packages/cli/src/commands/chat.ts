@@ -6,8 +6,10 @@ import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import { Chat, newName } from "../chat/Chat.ts"
 import { fromScript, fromTerminal } from "../chat/input.ts"
+import { watchJobs } from "../chat/jobs.ts"
 import { Mentions } from "../chat/Mentions.ts"
 import { pick } from "../chat/picker.ts"
+import { readLine } from "../chat/slash.ts"
 import { Status } from "../chat/Status.ts"
 import type { Command, Invocation } from "../Command.ts"
 import { errorLine, exitCodeOf, misuse } from "../failures.ts"
@@ -19,7 +21,7 @@ import { Screen } from "../output/Screen.ts"
 import { byRules, offerTrust, permissionsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
 import { compactionOf, withServices } from "../services.ts"
-import { conversationOf, resume, typedText } from "../sessions.ts"
+import { conversationOf, firstLine, resume } from "../sessions.ts"
 import { askingAt } from "../terminal/Editor.ts"
 import { usableColumns } from "../terminal/layout.ts"
 import { standardTerminal, type Terminal } from "../terminal/Terminal.ts"
@@ -64,7 +66,7 @@ const recap = Effect.fnUntraced(function* (name: string, screen: Screen) {
   const { messages = [] } = (yield* Effect.orElseSucceed(read, () => undefined)) ?? {}
   const prompt = messages.findLast((message) => message.role === "user" && !message.summary)
   const answer = messages.at(-1)
-  if (prompt) screen.lines([aside(`> ${preview(typedText(prompt))}`)])
+  if (prompt) screen.lines([aside(`> ${firstLine(prompt)}`)])
   if (answer?.role === "assistant") screen.lines([aside(preview(textOf(answer)))])
 })
 
@@ -77,25 +79,35 @@ export const chat: Command = withServices(
     const args = yield* resume(given, conversation, (text) => screen.tell(text))
     const powers = yield* powersOf(args)
     if (args.text("mcp-config") === "-")
-      return yield* misuse("chat needs standard input itself. Name a file in place of a -.")
+      return yield* misuse("Standard input is needed twice. Name a file in place of a -.")
     yield* checkInputIsUnread
     screen.tell(`Conversation ${conversation}.`)
     if (terminal) yield* recap(conversation, screen)
 
     const workspace = powers.workspace || undefined
-    const [status, mentions] = [new Status(terminal, conversation), new Mentions(workspace, screen)]
+    const [status, mentions] = [
+      new Status(terminal, conversation, powers.mode ?? "agent"),
+      new Mentions(workspace, screen),
+    ]
     const runPromise = yield* FiberSet.makeRuntimePromise()
     const input = yield* terminal === undefined
       ? fromScript
       : fromTerminal(screen, terminal, {
           conversation: () => status.conversation,
-          read: mentions.read,
           expand: mentions.expand,
           // It is interrupted if the chat ends first.
           complete: (before) => runPromise(mentions.complete(before)).catch(() => undefined),
           status: (columns) => status.lines(columns),
           onEscape: () => status.isBusy && interrupt(),
+          onShiftTab: () => status.nextMode(),
         })
+    if (terminal && workspace?.background)
+      yield* Effect.forkScoped(
+        watchJobs(workspace.background, screen, (running) => {
+          status.jobs = running
+          input.redraw?.()
+        }),
+      )
     if (workspace && input.consent) {
       const asking = offerTrust(workspace, input.consent.confirm)
       yield* stoppable(
@@ -108,11 +120,11 @@ export const chat: Command = withServices(
     // After the question about trust, which may let the project's servers start.
     const mcp = yield* mcpOf(args, options.ca)
     const turn = { ...powers, ...byRules(permissions, powers, options.defaults), mcp, compaction }
-    const session = new Chat({ screen, input, status, permissions, turn, expand: mentions.expand }, args)
+    const session = new Chat({ screen, input, status, permissions, turn, mentions }, args)
 
     let exitCode = 0
     while (true) {
-      const line = mentions.read((yield* input.next) ?? "/exit")
+      const line = readLine((yield* input.next) ?? "/exit")
       if (line._tag === "Prompt" && line.text === "") continue
       // A script cannot see an error scroll by, so it gets the last one as the exit code.
       if (line._tag === "Exit") return terminal === undefined ? exitCode : 0

@@ -61,13 +61,13 @@ const askingFor = Effect.fnUntraced(function* (
   const terminal = yield* anyTerminal
   if (terminal === undefined) return {}
   const { makeConsent } = yield* Effect.promise(() => import("../terminal/consent.ts"))
-  const { policy, onQuestion } = makeConsent((about, prompt) =>
+  const { policy, onQuestion, onProposal } = makeConsent((about, prompt) =>
     Effect.flatMap(
       Effect.promise(() => import("../terminal/Editor.ts")),
       ({ askingAt }) => askingAt(screen, terminal)(about, prompt),
     ),
   )
-  return { policy: policy((id) => shown.markShown(id), permissions), onQuestion }
+  return { policy: policy(shown.markShown, permissions), onQuestion, onProposal: onProposal(shown) }
 })
 
 export const run: Command = withServices(
@@ -97,7 +97,7 @@ export const run: Command = withServices(
     if (conversation !== undefined) yield* beginTurn(args, conversation, prompt, tell)
     const value = yield* Effect.gen(function* () {
       const shown = args.has("json") ? undefined : yield* display(screen, { logsCalls, hidesText: file !== undefined })
-      const mayAsk = shown !== undefined && (args.has("workspace") || args.has("mcp-config"))
+      const mayAsk = shown !== undefined && (["workspace", "mcp-config", "mode"] as const).some(args.has)
       const asking = mayAsk ? yield* askingFor(screen, shown, permissions) : {}
       const turn = {
         ...powers,

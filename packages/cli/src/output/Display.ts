@@ -1,14 +1,16 @@
 /** Shows a turn to a person: the answer on standard output, and all else on standard error. */
-import type { AgentEvent } from "@caretwire/agent/AgentEvent"
+import type { AgentEvent, Subagent } from "@caretwire/agent/AgentEvent"
+import type { Mode, Plan } from "@caretwire/agent/Planning"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { clean } from "./clean.ts"
-import { alertLines, aside, callLine, resultLines } from "./describe.ts"
+import { clean, cleanLine } from "./clean.ts"
+import { alertLines, aside, callLine, planText, resultLines, todoLines } from "./describe.ts"
 import { write } from "./print.ts"
-import { isDumb, type Screen } from "./Screen.ts"
+import { isDumb, type Piece, type Screen } from "./Screen.ts"
 import { Tally } from "./Tally.ts"
 
 const { stdout, stderr } = process
+const KIND_LENGTH = 20
 
 /** Lays out the model's text. Each method gives the lines that have become final. */
 export interface Prose {
@@ -29,8 +31,20 @@ export interface DisplayOptions {
 const endsStep = (event: AgentEvent): boolean =>
   event.type === "tool-call" ||
   event.type === "tool-result" ||
+  event.type === "plan" ||
+  event.type === "todos" ||
+  event.type === "mode" ||
   (event.type === "notice" && event.kind === "refusal") ||
   (event.type === "steering" && event.status === "delivered")
+
+/** These calls are shown as the events that they bring. */
+const SILENT_CALLS = new Set(["create_plan", "switch_mode"])
+
+/** Whose an event is: a subagent's, whose lines all begin with its name, or with both empty, the turn's own. */
+interface Author {
+  readonly agentId: string
+  readonly margin: string
+}
 
 /** Makes one event of each run of text or of thinking. */
 const joinDeltas = (events: ReadonlyArray<AgentEvent>): Array<AgentEvent> => {
@@ -51,6 +65,11 @@ export class Display {
   readonly #options: DisplayOptions
   /** The calls whose output or diff is on the screen. */
   readonly #shown = new Set<string>()
+  /** What a subagent that a running call starts is called. */
+  readonly #kinds = new Map<string, string>()
+  readonly #children = new Map<string, Author>()
+  #mode: Mode | undefined
+  #shownPlan: string | undefined
   /** The last two characters that a pipe was given. */
   #tail = ""
   #isStepOver = false
@@ -62,8 +81,10 @@ export class Display {
     this.#options = options
   }
 
-  markShown(callId: string): void {
-    this.#shown.add(callId)
+  readonly markShown = (callId: string, agentId: string = ""): void => void this.#shown.add(agentId + callId)
+
+  hasShown(plan: Plan): boolean {
+    return this.#shownPlan === planText(plan)
   }
 
   readonly show = Effect.fnUntraced({ self: this }, function* (this: Display, events: ReadonlyArray<AgentEvent>) {
@@ -75,9 +96,23 @@ export class Display {
         continue
       }
       if (endsStep(event)) yield* this.#endStep()
-      this.#report(event)
+      // The mode is reported again when the model is prompted to carry out its plan.
+      if (event.type === "mode" && event.mode === this.#mode) continue
+      if (event.type === "mode") this.#mode = event.mode
+      if (event.type === "plan") yield* this.#plan(planText(event))
+      this.#tally.add(event)
+      this.#report(event, { agentId: "", margin: "" })
     }
   })
+
+  #plan(text: string): Effect.Effect<void> {
+    if (this.#options.hidesText) return Effect.void
+    if (stdout.isTTY) this.#shownPlan = text
+    return Effect.andThen(
+      this.#say(text),
+      Effect.suspend(() => this.#endStep()),
+    )
+  }
 
   #think(text: string): void {
     if (!stderr.isTTY) return
@@ -117,22 +152,40 @@ export class Display {
     return this.#tail === "" || this.#tail.endsWith("\n") ? Effect.void : this.#pipe("\n")
   }
 
-  #report(event: AgentEvent): void {
-    const screen = this.#screen
-    this.#tally.add(event)
-    if (event.type === "retry" && event.dropsThinking && this.#hasThought) {
+  /** A subagent's words are left out: its answer comes as its call's result. */
+  #report(event: AgentEvent, author: Author): void {
+    if (event.type === "subagent") return this.#report(event.event, this.#child(event, author))
+    const { agentId, margin } = author
+    const print = (lines: ReadonlyArray<Piece>): void =>
+      this.#screen.lines(lines.map((line) => ({ ...line, text: margin + line.text })))
+    if (event.type === "retry" && event.dropsThinking && this.#hasThought && agentId === "") {
       this.#hasThought = false
-      screen.lines([aside("(The thinking above was cut off, and is discarded.)")])
+      print([aside("(The thinking above was cut off, and is discarded.)")])
     }
-    screen.lines(alertLines(event))
-    if (!stderr.isTTY && !this.#options.logsCalls) return
-    if (event.type === "tool-call") screen.lines([callLine(event)])
-    if (event.type === "tool-result") screen.lines(resultLines(event, this.#shown.delete(event.id)))
-    if (event.type !== "tool-progress") return
-    if (event.kind === "preliminary") return screen.lines([aside(`  │ ${event.text}`)])
-    this.markShown(event.id)
+    print(alertLines(event))
+    if (event.type === "todos" && (stderr.isTTY || this.#options.logsCalls)) print(todoLines(event.todos))
+    if (event.type !== "tool-call" && event.type !== "tool-result" && event.type !== "tool-progress") return
+    const key = agentId + event.id
+    if (event.type === "tool-call")
+      this.#kinds.set(key, event.name === "task" ? String(event.args["kind"]) : event.name)
+    if (event.type === "tool-result") this.#kinds.delete(key)
+    if ((!stderr.isTTY && !this.#options.logsCalls) || SILENT_CALLS.has(event.name)) return
+    if (event.type === "tool-call") return print([callLine(event)])
+    if (event.type === "tool-result") return print(resultLines(event, this.#shown.delete(key)))
+    if (event.kind === "preliminary") return print([aside(`  │ ${event.text}`)])
+    this.#shown.add(key)
     // A progress bar returns to the start of its line, and would otherwise run into itself.
-    screen.append(`call ${event.id}`, { text: clean(event.text.replace(/\r(?=[^\n])/g, "\n")), style: "dim" }, "  │ ")
+    const text = clean(event.text.replace(/\r(?=[^\n])/g, "\n"))
+    this.#screen.append(`call ${key}`, { text, style: "dim" }, `${margin}  │ `)
+  }
+
+  /** Children may run side by side, so each has a number. */
+  #child({ id, agentId }: Subagent, parent: Author): Author {
+    const kind = cleanLine(this.#kinds.get(parent.agentId + id) ?? "subagent").slice(0, KIND_LENGTH)
+    const indent = /^ */.exec(parent.margin)?.[0] ?? ""
+    const child = this.#children.get(agentId) ?? { agentId, margin: `${indent}  [${kind} ${this.#children.size + 1}] ` }
+    this.#children.set(agentId, child)
+    return child
   }
 
   close(): Effect.Effect<void> {

@@ -46,7 +46,7 @@ export class Screen {
   append(owner: string, piece: Piece, margin: string = ""): void {
     if (piece.text === "") return
     if (this.#open?.owner !== owner) this.endLine()
-    const text = (this.#open === undefined ? margin : "") + piece.text.replace(/\n(?!$)/g, `\n${margin}`)
+    const text = (this.#open === undefined ? margin : "") + piece.text.replace(/\n(?!$)/g, () => `\n${margin}`)
     this.#open = text.endsWith("\n") ? undefined : { owner, stream: piece.stream }
     this.#put([{ ...piece, text }])
   }

@@ -16,17 +16,20 @@ export class Tally {
   #usage: Usage | undefined
   #isFinished = false
 
-  add(event: AgentEvent): void {
+  /** A subagent's calls count too. Its usage and its files are in its parent's already. */
+  add(event: AgentEvent, agentId: string = ""): void {
+    if (event.type === "subagent") return this.add(event.event, event.agentId)
+    if (agentId !== "" && (event.type === "usage" || event.type === "finish")) return
     if (event.type === "usage" || event.type === "finish") this.#usage = event.usage
     if (event.type === "notice" && event.kind === "refusal") this.#refusals++
-    if (event.type === "tool-call") this.#paths.set(event.id, event.args["path"])
+    if (event.type === "tool-call") this.#paths.set(agentId + event.id, event.args["path"])
     if (event.type === "finish") {
       this.#isFinished = true
       if (event.changedFiles) this.#files = new Set(event.changedFiles.map(({ path }) => path))
     }
     if (event.type !== "tool-result") return
-    const path = this.#paths.get(event.id)
-    this.#paths.delete(event.id)
+    const path = this.#paths.get(agentId + event.id)
+    this.#paths.delete(agentId + event.id)
     if (event.diff && !event.isError && typeof path === "string") this.#files.add(path)
     if (event.outcome === "declined" || event.outcome === "over-limit") this.#refusals++
     else if (event.name === "bash") {

@@ -1,10 +1,12 @@
 /** Events in words, as lines for the screen. */
 import type { AgentEvent, Compacted, ToolCall, ToolResult, Usage } from "@caretwire/agent/AgentEvent"
+import type { Plan, Todo } from "@caretwire/agent/Planning"
 import { cleanLine, reveal } from "./clean.ts"
 import type { Piece, Style } from "./Screen.ts"
 
 const PREVIEW_LENGTH = 100
 const SHOWN_DIFF_LINES = 80
+const IN_BACKGROUND = /It runs in the background as command (\d+)/
 
 /** The arguments that say what a built-in call is about. */
 const SUBJECTS = new Map([
@@ -13,6 +15,7 @@ const SUBJECTS = new Map([
   ["grep", ["pattern", "glob", "path"]],
   ["bash", ["command"]],
   ["input", ["text"]],
+  ["task", ["kind", "prompt"]],
   ["ask_question", ["title"]],
 ])
 
@@ -21,6 +24,8 @@ const DIFF_STYLES = new Map<string, Style>([
   ["-", "red"],
   ["@", "cyan"],
 ])
+
+const TODO_MARKS: Record<Todo["status"], string> = { pending: " ", "in-progress": ">", completed: "x", cancelled: "-" }
 
 export const aside = (text: string): Piece => ({ text: cleanLine(text), style: "dim" })
 
@@ -50,6 +55,21 @@ export const compactionLine = ({ summarisedMessages, keptMessages, requests }: C
     `compacted: ${count(summarisedMessages, "message")} summarised in ${count(requests, "request")}, ${keptMessages} kept`,
   )
 
+/** In Markdown. */
+export const planText = ({ name, overview, plan, todos }: Plan): string =>
+  [name && `# ${name}`, overview, plan, todos.map(({ content }) => `- [ ] ${content}`).join("\n")]
+    .map((part) => part.trim())
+    .filter(Boolean)
+    .join("\n\n")
+
+export const todoLines = (todos: ReadonlyArray<Todo>): Array<Piece> => [
+  aside(todos.length === 0 ? "todo: nothing" : "todo:"),
+  ...todos.map(({ content, status }): Piece => ({
+    text: `  [${TODO_MARKS[status]}] ${cleanLine(content)}`,
+    style: status === "in-progress" ? "cyan" : "dim",
+  })),
+]
+
 /** What needs attention, and so is shown with or without a terminal. */
 export const alertLines = (event: AgentEvent): Array<Piece> => {
   switch (event.type) {
@@ -57,6 +77,8 @@ export const alertLines = (event: AgentEvent): Array<Piece> => {
       return [aside(`${event.kind}: ${event.text}`)]
     case "retry":
       return [aside(`attempt ${event.attempt}${event.remedy ? ` (${event.remedy})` : ""}, after: ${event.message}`)]
+    case "mode":
+      return [aside(`mode: ${event.mode}`)]
     case "model":
       return [aside(`model: ${event.name}`)]
     case "compaction":
@@ -80,14 +102,17 @@ export const resultLines = ({ name, content, isError, diff = "" }: ToolResult, w
     .join(" ")
     .trimEnd()
   const lines = text.split("\n")
+  const moved = name === "bash" && !isError ? IN_BACKGROUND.exec(lines.at(-1) ?? "")?.[1] : undefined
   const summary =
-    wasShown && name === "bash"
-      ? isError
-        ? (lines.at(-1) ?? "")
-        : "done"
-      : SUBJECTS.has(name) && !isError && lines.length > 1
-        ? count(lines.length, "line")
-        : text
+    moved !== undefined
+      ? `goes on as job ${moved}`
+      : wasShown && name === "bash"
+        ? isError
+          ? (lines.at(-1) ?? "")
+          : "done"
+        : SUBJECTS.has(name) && name !== "task" && !isError && lines.length > 1
+          ? count(lines.length, "line")
+          : text
   return [
     aside(`${isError ? "✗" : "←"} ${name} ${preview(summary)}`),
     ...diffLines(wasShown ? "" : diff, SHOWN_DIFF_LINES),

@@ -35,7 +35,7 @@ export interface EditorOptions {
   readonly onTyped?: (line: string) => void
   /** The styled lines above the message. */
   readonly status?: (columns: number) => ReadonlyArray<string>
-  /** Gets the text before the cursor. */
+  /** Gets the text before the cursor. Later keys wait for it, so it must be quick. */
   readonly complete?: (before: string) => Promise<Completion | undefined>
   /** Default: what Ctrl-C does. */
   readonly onEscape?: () => void
@@ -58,6 +58,8 @@ export class Editor {
   #asked: string | undefined
   #choices: ReadonlyArray<string> = []
   #pasted: string | undefined
+  /** The keys that came after a Tab whose completion is still being looked for. */
+  #afterTab: Array<[string | undefined, Key]> | undefined
   #frame: Frame | undefined
   #strayUntil = 0
   #isDrawDue = false
@@ -123,7 +125,13 @@ export class Editor {
   /** A question never takes over a half-typed message, whose keys would answer it. */
   #settle(): void {
     const question = this.#waiter?.question
-    if (question && this.#asked === undefined && this.#draft.text === "" && this.#pasted === undefined) {
+    if (
+      question &&
+      this.#asked === undefined &&
+      this.#draft.text === "" &&
+      this.#pasted === undefined &&
+      !this.#afterTab
+    ) {
       this.#screen.lines(question.about)
       this.#asked = question.prompt
     }
@@ -201,6 +209,7 @@ export class Editor {
   }
 
   readonly #onKey = (text: string | undefined, key: Key): void => {
+    if (this.#afterTab) return void this.#afterTab.push([text, key])
     this.#choices = []
     if (key.name === "paste-start") this.#pasted = ""
     else if (this.#pasted === undefined) this.#press(text, key)
@@ -236,13 +245,14 @@ export class Editor {
   }
 
   async #complete(): Promise<void> {
-    const before = (): string => this.#draft.text.slice(0, this.#draft.cursor)
-    const typed = before()
-    const completion = await this.#options.complete?.(typed)
-    if (completion === undefined || before() !== typed) return
-    this.#draft.replace(completion.length, completion.text)
-    this.#choices = completion.choices
-    this.redraw()
+    const later: Array<[string | undefined, Key]> = (this.#afterTab = [])
+    const completion = await this.#options.complete?.(this.#draft.text.slice(0, this.#draft.cursor))
+    this.#afterTab = undefined
+    if (this.#isClosed) return
+    if (completion !== undefined) this.#draft.replace(completion.length, completion.text)
+    this.#choices = completion?.choices ?? []
+    for (const [text, key] of later) this.#onKey(text, key)
+    this.#settle()
   }
 
   #clearScreen(): void {

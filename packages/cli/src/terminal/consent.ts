@@ -1,21 +1,27 @@
 /** Puts approvals and the model's questions to the person at the terminal, one at a time. */
+import type * as Planning from "@caretwire/agent/Planning"
 import * as Policy from "@caretwire/agent/Policy"
 import type * as Question from "@caretwire/agent/Question"
 import * as Permissions from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
 import { clean, cleanLine, reveal, revealLine } from "../output/clean.ts"
-import { aside, diffLines } from "../output/describe.ts"
+import { aside, diffLines, planText } from "../output/describe.ts"
 import type { Piece } from "../output/Screen.ts"
 
 /** Shows some lines and a prompt. It gives the answer, or nothing once input has ended. */
 export type Ask = (about: ReadonlyArray<Piece>, prompt: string) => Effect.Effect<string | undefined>
 
+/** A call, by its id and the subagent that made it, if one did. */
+type OnShown = (callId: string, agentId?: string) => void
+
 export interface Consent {
   /** `onShown` is told of each call whose diff the person has seen. What `permissions` decide is not asked. */
-  readonly policy: (onShown: (callId: string) => void, permissions?: Permissions.Permissions) => Policy.Policy
+  readonly policy: (onShown: OnShown, permissions?: Permissions.Permissions) => Policy.Policy
   readonly confirm: (lines: ReadonlyArray<string>, question: string) => Effect.Effect<boolean>
   readonly onQuestion: Question.Handler
+  /** A plan that is not on the terminal yet is shown with the question. */
+  readonly onProposal: (display: { readonly hasShown: (plan: Planning.Plan) => boolean }) => Planning.Handler
 }
 
 /** Events reach the display through a queue, and what the model said should stand above the question. */
@@ -92,10 +98,10 @@ export const makeConsent = (ask: Ask): Consent => {
     return (yield* rules.policy()({ ...call, needsApproval: true }))._tag === "Allow"
   })
 
-  const decide = Effect.fnUntraced(function* (call: Policy.Call, onShown: (callId: string) => void) {
+  const decide = Effect.fnUntraced(function* (call: Policy.Call, onShown: OnShown) {
     // The answer to an earlier question may have covered this call while it waited.
     if (yield* isSettled(call)) return yes(call)
-    if (call.diff) onShown(call.id)
+    if (call.diff) onShown(call.id, call.agentId)
     const rules = yield* Permissions.suggest(call)
     const isChange = call.access === "write" && !call.needs.includes("protected")
     const offersNetwork = call.access === "shell" && call.name !== "input" && !isUnconfined(call)
@@ -105,8 +111,9 @@ export const makeConsent = (ask: Ask): Consent => {
       "[n]o",
       ...(isChange ? ["[a]lways (all file changes)"] : rules.length > 0 ? ["[a]lways"] : []),
     ]
+    const asker = call.agentId === undefined ? [] : [aside("A subagent asks:")]
     const scope = rules.length > 0 ? [aside(`"always" allows ${word(rules.join(", "))}`)] : []
-    for (let about = [...describe(call), ...scope]; ; about = [aside("Answer with one of these letters.")]) {
+    for (let about = [...asker, ...describe(call), ...scope]; ; about = [aside("Answer with one of these letters.")]) {
       const line = (yield* ask(about, `${choices.join(", ")}, or n and a reason to decline: `))?.trim()
       if (line === undefined) return Policy.decline()
       if (YES.test(line)) return yes(call)
@@ -125,6 +132,14 @@ export const makeConsent = (ask: Ask): Consent => {
     for (let about = lines.map((text): Piece => ({ text })); ; about = []) {
       const line = (yield* ask(about, `${question} [y]es, [n]o: `))?.trim() ?? "n"
       if (YES.test(line) || NO.test(line)) return YES.test(line)
+    }
+  })
+
+  const judge = Effect.fnUntraced(function* (lines: ReadonlyArray<Piece>): Effect.fn.Return<Planning.Answer> {
+    for (let about = lines; ; about = [aside("Answer with one of these letters.")]) {
+      const line = (yield* ask(about, "[y]es, [n]o, or n and what to change: "))?.trim() ?? "n"
+      const [isNo, revise] = NO.exec(line) ?? []
+      if (isNo || YES.test(line)) return revise ? { revise } : !isNo
     }
   })
 
@@ -156,5 +171,18 @@ export const makeConsent = (ask: Ask): Consent => {
     },
     confirm,
     onQuestion: (form) => inTurn(answer(form)),
+    onProposal: (display) => (proposal) =>
+      inTurn(
+        Effect.suspend(() =>
+          judge(
+            proposal.type === "switch"
+              ? [heading(`Switch to ${proposal.mode} mode?`), aside(proposal.explanation)].filter(({ text }) => text)
+              : [
+                  ...(display.hasShown(proposal) ? [] : [{ text: reveal(planText(proposal)) }]),
+                  heading("Carry out this plan?"),
+                ],
+          ),
+        ),
+      ),
   }
 }
