@@ -26,8 +26,8 @@ const JPEG_END = Buffer.of(0xff, 0xd9)
 const isWholeJpeg = (bytes: Buffer): boolean => {
   for (let at = 2, hasSize = false; ;) {
     at = bytes.indexOf(0xff, at)
-    while (bytes.readUInt8(at + 1) === 0xff) at++
     if (at === -1) return false
+    while (bytes.readUInt8(at + 1) === 0xff) at++
     const marker = bytes.readUInt8(at + 1)
     if (marker === 0xd9) return false
     const end = at + 2 + bytes.readUInt16BE(at + 2)
