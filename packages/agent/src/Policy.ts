@@ -4,6 +4,7 @@
  */
 import type * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
+import type { Refusal } from "./Around.ts"
 import type { McpOrigin } from "./Tool.ts"
 import type { Need, Permission } from "./Workspace.ts"
 
@@ -18,6 +19,8 @@ export interface Call {
   readonly agentId?: string | undefined
   /** If true, the tool asks for approval, or the call needs `write`, `shell` or `protected`. */
   readonly needsApproval: boolean
+  /** If true, a hook or `around` wants a person to be asked. No saved rule and no earlier answer covers the call. */
+  readonly mustAsk?: boolean | undefined
   /** What the call needs and the workspace does not give. {@link allow} gives all of it but `unconfined`. */
   readonly needs: ReadonlyArray<Need>
   /** Why the call needs more than usual, for the person who is asked. */
@@ -31,9 +34,7 @@ export interface Call {
 }
 
 /** A policy's answer. The model is told the reason for a refusal. */
-export type Decision =
-  | { readonly _tag: "Allow"; readonly grant?: ReadonlyArray<Permission> | undefined }
-  | { readonly _tag: "Decline"; readonly reason: string; readonly isByPerson?: boolean | undefined }
+export type Decision = { readonly _tag: "Allow"; readonly grant?: ReadonlyArray<Permission> | undefined } | Refusal
 
 /**
  * Decides a call, and may wait for a person meanwhile. If it fails, the call is declined.
@@ -55,10 +56,10 @@ export const allow: Decision = { _tag: "Allow" }
 export const allowWith = (...grant: ReadonlyArray<Permission>): Decision => ({ _tag: "Allow", grant })
 
 /** Keeps the call from running. The turn goes on. */
-export const decline = (reason = "The user declined it."): Decision => ({ _tag: "Decline", reason })
+export const decline = (reason = "The user declined it."): Refusal => ({ _tag: "Decline", reason })
 
 /** Like {@link decline}, for a person's answer. It does not count towards `BuiltinRefused`. */
-export const declineByPerson = (reason = "The user declined it."): Decision => ({
+export const declineByPerson = (reason = "The user declined it."): Refusal => ({
   _tag: "Decline",
   reason,
   isByPerson: true,

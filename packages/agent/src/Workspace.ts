@@ -8,6 +8,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
+import type { Around } from "./Around.ts"
 import type { ImagePart, TextPart } from "./Message.ts"
 import type { ProjectContext } from "./ProjectContext.ts"
 
@@ -393,6 +394,26 @@ export interface OpenTurn {
   readonly changedFiles: Effect.Effect<ReadonlyArray<ChangedFile>>
   /** What the user should know at the end of the turn, such as that a change cannot be undone. */
   readonly warnings: Effect.Effect<ReadonlyArray<string>>
+  /** Counts what changes while `work` runs among the turn's changes. */
+  readonly follow?: (<A>(work: Effect.Effect<A>) => Effect.Effect<A, WorkspaceError>) | undefined
+}
+
+/** The turn for which a workspace runs its hooks. A subagent's has no `prompt`. */
+export interface HookedTurn extends TurnIdentity {
+  readonly model: string
+  /** How many follow-ups of a stop hook have led to this turn. */
+  readonly followUps: number
+  readonly follow: NonNullable<OpenTurn["follow"]>
+}
+
+/** A workspace's hooks during one turn. */
+export interface TurnHooks {
+  /** It goes inside the turn's own, so it sees the final arguments. */
+  readonly around: Around | undefined
+  /** Gives the prompt of a follow-up, which is only taken after `completed`. Only its first use counts. */
+  readonly stop: (status: "completed" | "aborted" | "error") => Effect.Effect<string | undefined>
+  /** What the user has not been told yet. */
+  readonly takeWarnings: () => ReadonlyArray<string>
 }
 
 /** What a {@link Workspace} does. Its methods ask nobody: the turn checks `allow` and the policy before it calls one. */
@@ -418,6 +439,8 @@ export interface Service {
   readonly background?: Background | undefined
   /** Ends the background commands, and lets no other go there. The workspace's Layer does this when its scope closes. */
   readonly close?: Effect.Effect<void> | undefined
+  /** Asked before a turn's prompt is stored or sent. Its failure refuses the turn. */
+  readonly hooks?: ((turn: HookedTurn) => Effect.Effect<TurnHooks, WorkspaceError>) | undefined
   /** Asked before the policy. Without it, nothing is denied, and a request needs `write` or `shell` by its kind. */
   readonly assess?: ((action: Action) => Effect.Effect<Assessment>) | undefined
   /** The diff that a change would make, for the policy that approves it. Nothing is changed. */

@@ -1,6 +1,7 @@
 export * as Agent from "./Agent.ts"
 export * as AgentError from "./AgentError.ts"
 export * as AgentEvent from "./AgentEvent.ts"
+export * as Around from "./Around.ts"
 export * as Catalog from "./Catalog.ts"
 export * as Compaction from "./Compaction.ts"
 export * as Conversation from "./Conversation.ts"

@@ -35,6 +35,7 @@ const workspaceOf = Effect.fnUntraced(function* (
     folders: args.texts("add-folder"),
     send: partsToSend(args),
     undo: !args.has("no-undo"),
+    hooks: !args.has("no-hooks"),
   }
   const opening = Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
   return yield* Effect.acquireRelease(opening, ({ close }) => close ?? Effect.void)

@@ -29,7 +29,7 @@ const MODEL_FLAGS = ["model", "effort", "fast", "max-mode", "context"] as const
  */
 const KEPT: ReadonlyArray<readonly [FlagName, ...Array<FlagName>]> = [
   MODEL_FLAGS,
-  ["workspace", "deny", "send", "no-mcp", "no-undo"],
+  ["workspace", "deny", "send", "no-mcp", "no-hooks", "no-undo"],
 ]
 
 const Session = Schema.Struct({

@@ -66,6 +66,8 @@ const { withoutCredentials } = await load("tools/internal/project/overview")
 const McpConfig = await load("tools/internal/mcp/config")
 const { Lines } = await load("tools/internal/mcp/Lines")
 const { readCommandLine } = await load("tools/internal/permissions/commandLine")
+const { parseHooks } = await load("tools/internal/hooks/config")
+const { readAnswer: readHookAnswer } = await load("tools/internal/hooks/run")
 const { parseLists } = await load("tools/internal/permissions/files")
 const { parseToken } = await load("tools/internal/permissions/tokens")
 const { trusted } = await load("tools/internal/permissions/trustStore")
@@ -356,6 +358,35 @@ export const parsers = {
     parse: (bytes) => run(parseLists({ file: "fuzz", base: scratch }, String(bytes))),
     error: tagged("AgentError"),
     cost: 30,
+  },
+  hooks: {
+    seeds: [
+      {
+        version: 1,
+        hooks: {
+          preToolUse: [{ command: "./guard.sh", matcher: "Shell|Write", timeout: 5, failClosed: true }],
+          stop: [
+            { command: "npm test", loop_limit: null },
+            { type: "prompt", prompt: "Done?" },
+          ],
+          sessionStart: [{ command: "true" }],
+        },
+      },
+    ],
+    parse: (bytes) => run(parseHooks("fuzz", String(bytes))),
+    error: tagged("AgentError"),
+    cost: 10,
+  },
+  "hook-answers": {
+    seeds: [
+      { permission: "ask", user_message: "Sure?", updated_input: { command: "ls" } },
+      'noise\n{"continue":false}',
+    ],
+    parse: (bytes) => {
+      readHookAnswer(0, String(bytes), "")
+      assert.equal(readHookAnswer(2, String(bytes), "").permission, "deny")
+    },
+    cost: 10,
   },
   "command-lines": {
     seeds: [

@@ -21,6 +21,7 @@ import * as Layer from "effect/Layer"
 import type * as Path from "effect/Path"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
+import { openHooks } from "./internal/hooks/open.ts"
 import { assess, check } from "./internal/permissions/assess.ts"
 import { openDenials } from "./internal/permissions/denials.ts"
 import { PARTS, readContext } from "./internal/project/context.ts"
@@ -83,6 +84,8 @@ export interface Options {
   readonly send?: ReadonlyArray<"rules" | "skills" | "git" | "layout"> | undefined
   /** If false, a turn keeps no state for `Undo`, and reports no `changedFiles`. Default: true. */
   readonly undo?: boolean | undefined
+  /** If true, turns run the hooks of your `~/.cursor/hooks.json`, and those of the project's once it is trusted. */
+  readonly hooks?: boolean | undefined
   readonly limits?: Limits | undefined
 }
 
@@ -97,6 +100,7 @@ const OPTIONS: Names<Options> = {
   folders: true,
   send: true,
   undo: true,
+  hooks: true,
   limits: true,
 }
 
@@ -130,6 +134,8 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
     const send = options.send ?? PARTS
     if (!Array.isArray(send) || !send.every((part) => PARTS.includes(part)))
       return yield* failure("InvalidRequest", `The workspace's send must be an array, of ${PARTS.join(", ")} only.`)
+    if (typeof (options.hooks ?? false) !== "boolean")
+      return yield* failure("InvalidRequest", "The workspace's hooks must be true or false.")
     let readable: ReadonlyArray<string> = []
     const extra = Effect.suspend(() => Effect.map(denials, (found) => ({ ...found.extra, readable })))
     const folder: Folder = yield* openFolder(options.root, yield* resolveLimits(options.limits ?? {}), {
@@ -185,6 +191,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
         input: (request) => Effect.andThen(check(guard, { ...request, _tag: "Input" }), typeInto(terminals, request)),
       },
       close: Effect.andThen(terminals.close, sandbox.close),
+      hooks: options.hooks ? (turn) => openHooks(folder, shell, turn) : undefined,
       assess: (action) => assess(guard, action),
       preview: (request) => preview(folder, request),
       openTurn: options.undo === false ? undefined : yield* following(folder),

@@ -67,7 +67,11 @@ const fromLists = (lists: ReadonlyArray<Files.Lists>, untrusted: ReadonlyArray<s
         const denial = subject && (yield* denialOf(deny, subject))
         if (denial !== undefined) return Policy.decline(denial)
         const isCovered =
-          call.needsApproval && !isInput(call) && subject !== undefined && (yield* isAllowed(allow, subject))
+          call.needsApproval &&
+          !call.mustAsk &&
+          !isInput(call) &&
+          subject !== undefined &&
+          (yield* isAllowed(allow, subject))
         return yield* next(isCovered ? afterAllowRule(call) : call)
       }),
     approve: (next) =>

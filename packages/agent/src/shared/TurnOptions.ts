@@ -8,6 +8,7 @@ import type * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type { AgentError } from "../AgentError.ts"
+import type { Around } from "../Around.ts"
 import type { Selection } from "../Catalog.ts"
 import { invalidInput } from "../internal/errors/own.ts"
 import { EFFORTS } from "../internal/models/ids.ts"
@@ -135,6 +136,8 @@ export interface Powers<R = never> {
   readonly mcp?: McpServers | false | undefined
   /** Sees each call before it runs. Default: `Policy.standard`. */
   readonly policy?: Policy<R> | undefined
+  /** Wraps each allowed call. It may change the arguments, refuse, or add to the result. */
+  readonly around?: Around<R> | undefined
   readonly limits?: Limits | undefined
   /** `"ask"` and `"plan"` refuse every change, whatever the workspace or the policy allows. Default: `"agent"`. */
   readonly mode?: Planning.Mode | undefined
@@ -256,6 +259,7 @@ export const defaults = {
   ),
   mcp: inheritedBy(["subagent"], row(shaped<Given<"mcp">>(isMcp, "false, or what Mcp.start gives"))),
   policy: inheritedBy(["subagent"], row(callback<Given<"policy">>())),
+  around: inheritedBy(["subagent"], row(callback<Given<"around">>())),
   limits: inheritedBy(
     ["subagent"],
     group({

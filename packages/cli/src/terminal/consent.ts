@@ -93,6 +93,7 @@ export const makeConsent = (ask: Ask): Consent => {
 
   /** "Always" never covers a protected path. */
   const isSettled = Effect.fnUntraced(function* (call: Policy.Call) {
+    if (call.mustAsk) return false
     if (call.access === "write") return allowsChanges && !call.needs.includes("protected")
     const rules = yield* Effect.orDie(Permissions.make({ allow: always }))
     return (yield* rules.policy()({ ...call, needsApproval: true }))._tag === "Allow"

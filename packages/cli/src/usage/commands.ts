@@ -28,6 +28,7 @@ const turn = [
   "pass-env",
   "add-folder",
   "no-undo",
+  "no-hooks",
   "send",
   "mcp-config",
   "no-mcp",

@@ -56,6 +56,7 @@ export const flags = {
     isRepeatable: true,
     help: "Tell the model only this part of the project (default: all four)",
   },
+  "no-hooks": { help: "Run no hooks, neither the project's nor your own" },
   "no-undo": { help: "Keep no state from which to undo the turn" },
   "mcp-config": { takes: "FILE", help: "Also start the MCP servers of this file, which counts as trusted" },
   "no-mcp": { help: "Start no server of the project's or your own .cursor/mcp.json" },

@@ -1,4 +1,5 @@
 /** Plain functions as the Effects that a turn calls. */
+import type { Around } from "@caretwire/agent/Around"
 import { Content } from "@caretwire/agent/Message"
 import * as Policy from "@caretwire/agent/Policy"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
@@ -8,6 +9,7 @@ import * as AgentSteering from "@caretwire/agent/Steering"
 import * as AgentTool from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
+import * as FiberSet from "effect/FiberSet"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { asCallbackOf } from "./caller.ts"
@@ -35,7 +37,7 @@ export const check = (given: unknown, known: object, path: string = ""): void =>
   if (!Predicate.isObject(given)) return refuse("The options must be an object, or a prompt.")
   const problem = unknownOption(given, known, path)
   if (problem !== undefined) refuse(problem)
-  for (const name of ["approve", "compact", "policy", "onQuestion", "onProposal", "onToolError", "onEvent"]) {
+  for (const name of ["approve", "compact", "policy", "around", "onQuestion", "onProposal", "onToolError", "onEvent"]) {
     if (given[name] && typeof given[name] !== "function") refuse(`${path}${name} must be a function.`)
   }
 }
@@ -92,12 +94,28 @@ const toDecision = (decision: Decision | undefined): Policy.Decision => {
   return Array.isArray(decision.grant) ? Policy.allowWith(...decision.grant) : Policy.decline()
 }
 
+const arounds = new WeakMap<object, Around>()
+
+/** One function stays one, so that a subagent does not run it twice. What `next` started ends with the function. */
+const toAround = (around: NonNullable<Settings["around"]>): Around => {
+  const wrapper: Around =
+    arounds.get(around) ??
+    Effect.fnUntraced(function* (asked, next) {
+      const run = yield* FiberSet.makeRuntimePromise()
+      const answer = yield* call((signal) => around(asked, (changes) => run(next(changes)), { signal }))
+      return "decline" in answer ? Policy.decline(answer.decline) : answer
+    }, Effect.scoped)
+  arounds.set(around, wrapper)
+  return wrapper
+}
+
 /** Without the workspace, the MCP servers and the permission rules, which must be opened first. */
 export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
   const {
     approve,
     compact,
     policy,
+    around,
     onQuestion,
     onProposal,
     workspace: _workspace,
@@ -111,6 +129,7 @@ export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
     approve: approve && ((query) => call(() => approve(query))),
     compact: compact && ((history, overflow) => call(() => compact(history, overflow))),
     policy: policy && ((asked) => call(async (signal) => toDecision(await policy(asked, { signal })))),
+    around: around && toAround(around),
     onProposal: onProposal && ((proposal) => callForModel((signal) => onProposal(proposal, { signal }))),
     onQuestion: onQuestion && ((form) => callForModel((signal) => onQuestion(form, { signal }))),
   }

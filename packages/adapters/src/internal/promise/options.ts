@@ -1,6 +1,7 @@
 /** The options of the Promise client: those of a turn, with plain functions and plain data in place of Effects. */
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { AgentEvent } from "@caretwire/agent/AgentEvent"
+import type * as Around from "@caretwire/agent/Around"
 import type { Message } from "@caretwire/agent/Message"
 import type * as Planning from "@caretwire/agent/Planning"
 import type * as Policy from "@caretwire/agent/Policy"
@@ -37,6 +38,8 @@ export type Decision =
   | { readonly grant: ReadonlyArray<Permission> }
   | { readonly decline: string; readonly isByPerson?: boolean | undefined }
 
+type AroundAnswer = Around.Result | { readonly decline: string }
+
 /** Rules such as `Shell(npm test)`. `Read` and `Write` denials go in the workspace's `deny`. */
 export interface PermissionRules {
   readonly allow?: ReadonlyArray<string> | undefined
@@ -68,6 +71,14 @@ export interface Settings
   /** Sees each call before it runs, and may wait for a person. Default: a call runs unless it needs approval. */
   readonly policy?:
     | ((call: Policy.Call, options: { readonly signal: AbortSignal }) => Decision | Promise<Decision>)
+    | undefined
+  /** Wraps each allowed call. It gives the result of `next`, another result, or `{ decline }` with a reason. */
+  readonly around?:
+    | ((
+        call: Around.Call,
+        next: (changes?: Around.Changes) => Promise<Around.Result>,
+        options: { readonly signal: AbortSignal },
+      ) => AroundAnswer | Promise<AroundAnswer>)
     | undefined
   /**
    * Gets what one of your tools throws, unless that is a `ToolError`. To tell the model more than a fixed sentence,

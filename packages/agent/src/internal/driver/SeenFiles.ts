@@ -16,6 +16,8 @@ interface Turn {
 /** What one call gives its workspace, and the note for its result. */
 export interface CallSight {
   readonly seen: Workspace.Seen
+  /** The view that the call has left. */
+  readonly shown: () => ReadonlyArray<string> | undefined
   readonly note: () => SeenNote | undefined
 }
 
@@ -65,6 +67,7 @@ export class SeenFiles {
     }
     return {
       seen: { get, set: (...file) => void (shown = file) },
+      shown: () => shown?.[1],
       note: () => {
         const note = shown && noteOf(...shown, this.#recorded(), this.#pending())
         if (note && isRead) (this.#reads ??= new Map()).set(note, this.#askedBefore(id))

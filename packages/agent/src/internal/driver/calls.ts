@@ -5,6 +5,8 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as HashMap from "effect/HashMap"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { AgentError } from "../../AgentError.ts"
 import { Content, type ToolCallPart } from "../../Message.ts"
@@ -15,16 +17,19 @@ import { type AnySurroundings, perform, preview, type Request, toOutput } from "
 import { asEffect, type Output, output, Reporter } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
 import { failure } from "../machine/answers.ts"
+import * as approvals from "../machine/approvals.ts"
 import { waitingIds } from "../machine/calls.ts"
-import type { Job, Settlement } from "../machine/callTypes.ts"
+import type { Job, OpenCall, Settlement } from "../machine/callTypes.ts"
 import { settlementFor } from "../machine/planning.ts"
 import type { CallSay, Command, QuerySay } from "../machine/types.ts"
 import { fileOf } from "../project/Briefing.ts"
 import { withLongOutput } from "../project/longOutputs.ts"
 import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
+import { runAround } from "./around.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { mapStrings } from "./KnownSecrets.ts"
+import type { CallSight } from "./SeenFiles.ts"
 
 const asCaller = <A, E>({ plan, secrets }: DriverHandle, effect: Effect.Effect<A, E>): Effect.Effect<A, E> =>
   Effect.provideService(effect, Caller, {
@@ -64,6 +69,43 @@ export const hearOnCall = (driver: DriverHandle, about: AboutCall): Effect.Effec
     Effect.map((say) => driver.dispatch({ _tag: "CallDecided", id, ...say })),
   )
 }
+
+const openCall = ({ state }: DriverHandle, id: string): OpenCall | undefined =>
+  Option.getOrUndefined(HashMap.get(state.turn.open, id))
+
+/** The clocks stop while a running call waits for the policy, as they do while its subagent does. */
+const whileAsking = <A, E>(driver: DriverHandle, id: string, asking: Effect.Effect<A, E>): Effect.Effect<A, E> => {
+  const nothing = { id, agentId: "", events: [], calls: 0, usage: { outputTokens: 0 } }
+  const report = (by: number): Effect.Effect<void> =>
+    Effect.sync(() => driver.dispatch({ _tag: "ChildReported", ...nothing, asking: by }))
+  return Effect.acquireUseRelease(
+    report(1),
+    () => asking,
+    () => report(-1),
+  )
+}
+
+/** Decides a running call once more, because its arguments have changed or because `ask` wants a person's word. */
+const judgeAgain = (
+  driver: DriverHandle,
+  call: ToolCallPart,
+  job: Job,
+  ask: string | undefined,
+): Effect.Effect<approvals.Ruling> =>
+  Effect.gen(function* (): Effect.fn.Return<approvals.Ruling, unknown> {
+    const [{ config }, running] = [driver.state.turn, openCall(driver, call.id)]
+    if (running === undefined) return { _tag: "Decline", reason: "It had been stopped." }
+    const action = config.canAssess ? approvals.actionOf(config, { ...running, call, job }) : undefined
+    const said = yield* hear(driver, { _tag: "AssessCall", call, job, action })
+    const assessment = ("assessment" in said && said.assessment) || approvals.presumed(config, job)
+    const next = approvals.weigh(config, { ...running, call, job, assessment }, "toolAsks" in said && said.toolAsks)
+    if (next._tag === "Allow" && ask !== undefined) return { _tag: "Decline", reason: `${ask} Nobody can be asked.` }
+    if (next._tag !== "DecideCall") return next
+    const caution = [ask, next.call.caution].filter(Boolean).join(" ")
+    const asked = ask === undefined ? next.call : { ...next.call, needsApproval: true, mustAsk: true, caution }
+    const heard = yield* whileAsking(driver, call.id, hear(driver, { ...next, call: asked }))
+    return approvals.rule("decision" in heard ? heard.decision : undefined, assessment)
+  }).pipe(recover(() => Effect.succeed(approvals.rule(undefined, { needs: [] }))))
 
 type AboutQuery = Extract<Command, { _tag: "AssessQuery" | "DecideQuery" }>
 
@@ -106,12 +148,9 @@ export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Eff
 
 const traced = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement> =>
   Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) =>
-    Effect.suspend(() => start(driver, call, job)).pipe(
+    Effect.suspend(() => wrapped(driver, call, job)).pipe(
       telemetry.under(span),
-      recover((cause) => {
-        if (Cause.hasDies(cause)) return Effect.as(Effect.logError(`The tool ${call.name} threw.`, cause), DEFECT)
-        return Effect.succeed(failure(describe(Cause.squash(cause))))
-      }),
+      settling(call),
       Effect.onExit((exit) =>
         Effect.sync(() =>
           telemetry.endSpan(span, driver.clock, Exit.isSuccess(exit) && exit.value.isError ? "tool_error" : undefined),
@@ -120,7 +159,29 @@ const traced = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effe
     ),
   )
 
-const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement, unknown> => {
+const settling = ({ name }: ToolCallPart): ((work: Effect.Effect<Settlement, unknown>) => Effect.Effect<Settlement>) =>
+  recover((cause) => {
+    if (Cause.hasDies(cause)) return Effect.as(Effect.logError(`The tool ${name} threw.`, cause), DEFECT)
+    return Effect.succeed(failure(describe(Cause.squash(cause))))
+  })
+
+/** A question or a proposal is for a person, and the read inside an edit is no call of its own. */
+const wrapped = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement, unknown> =>
+  driver.plan.arounds.length === 0 ||
+  (job._tag !== "Tool" && job._tag !== "Builtin") ||
+  openCall(driver, call.id)?.hold === "announced-edit"
+    ? start(driver, call, job)
+    : runAround(driver, call, job, {
+        judge: (changed, work, ask) => judgeAgain(driver, changed, work, ask),
+        run: (changed, work, sight) => settling(call)(Effect.suspend(() => start(driver, changed, work, sight))),
+      })
+
+const start = (
+  driver: DriverHandle,
+  call: ToolCallPart,
+  job: Job,
+  sight?: CallSight,
+): Effect.Effect<Settlement, unknown> => {
   const { tools, options } = driver.plan
   const tool = tools.get(call.name)
   if (job._tag === "Tool" && tool)
@@ -128,7 +189,8 @@ const start = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effec
       call.id,
       Effect.suspend(() => runTool(driver, tool, call)),
     )
-  if (job._tag === "Builtin") return Effect.tap(serve(driver, call.id, job.builtin.request), () => brief(driver, call))
+  if (job._tag === "Builtin")
+    return Effect.tap(serve(driver, call.id, job.builtin.request, sight), () => brief(driver, call))
   if (job._tag === "Question" && options.onQuestion) return ask(options.onQuestion, job.form)
   if (job._tag === "Proposal" && options.onProposal)
     return Effect.map(asEffect(options.onProposal(structuredClone(job.proposal))), (answer) =>
@@ -151,11 +213,11 @@ const surroundings = ({ secrets, plan, children }: DriverHandle, id: string): An
 })
 
 /** A turn adds to a built-in call what the model has seen, and the care of its own credentials. */
-const serve = (driver: DriverHandle, id: string, request: Request): Effect.Effect<Settlement> => {
+const serve = (driver: DriverHandle, id: string, request: Request, sight?: CallSight): Effect.Effect<Settlement> => {
   const { secrets } = driver
   const onOutput = ({ stream, text }: ShellOutput): Effect.Effect<void> =>
     Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text: secrets.conceal(text) }))
-  const { seen, note } = driver.seenFiles.forCall(id, request._tag === "Read")
+  const { seen, note } = sight ?? driver.seenFiles.forCall(id, request._tag === "Read")
   const around = surroundings(driver, id)
   const workspace =
     around.workspace && withLongOutput(around.workspace, driver.journal, "path" in request && request.path)

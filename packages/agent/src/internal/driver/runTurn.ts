@@ -19,7 +19,7 @@ import { Parent } from "../../shared/Parent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
 import { asSummary, type Resolved } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
-import type { OpenTurn } from "../../Workspace.ts"
+import type { HookedTurn, OpenTurn } from "../../Workspace.ts"
 import { withEndedCommands } from "../builtins/background.ts"
 import { amend, invalidInput, turnTimeout } from "../errors/own.ts"
 import { Journal } from "../history/Journal.ts"
@@ -29,6 +29,7 @@ import { inbox } from "../machine/steeringInbox.ts"
 import { appendInTime } from "../store/inTime.ts"
 import { openBriefing } from "../project/Briefing.ts"
 import { defaultsUnder } from "../turn/child.ts"
+import { withFollowUps } from "../turn/followUps.ts"
 import { makePlan, type Plan, type Services } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import { currentExchanges, type TurnContext } from "../turn/TurnContext.ts"
@@ -52,7 +53,7 @@ export function runTurn(
   options: Turn.Options,
   defaults: Resolved,
 ): Stream.Stream<TurnMachine.Event, AgentError> {
-  return Stream.unwrap(begin(services, options, defaults))
+  return Stream.unwrap(begin(services, options, defaults, 0))
 }
 
 /** Runs a turn's events to their end. */
@@ -71,23 +72,56 @@ const standsAlone = (services: Services, options: Turn.Options): boolean =>
   services.reportsBatches === true || Predicate.hasProperty(options, asSummary) || options?.independent === true
 
 /** Once the driver runs, the span is its to end. */
-const begin = Effect.fnUntraced(function* (services: Services, options: Turn.Options, defaults: Resolved) {
-  const clock = yield* Clock.Clock
-  const found = yield* Parent
-  const call = found instanceof RunningCall && !standsAlone(services, options) ? found : undefined
-  const child = call?.offspring()
-  const plan = yield* makePlan(options, child ? defaultsUnder(child.parent, services, defaults) : defaults, child)
-  const bond = call && child && (yield* call.adopt(child.agentId))
-  const span = yield* telemetry.turnSpan(plan.model)
-  const driver = yield* Effect.uninterruptibleMask((restore) =>
-    restore(setUp(services, plan, monotonicMillis(clock))).pipe(
-      Effect.flatMap((ready) => launch(ready, span, bond)),
-      Effect.onError((cause) =>
-        Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
+const begin: (
+  services: Services,
+  options: Turn.Options,
+  defaults: Resolved,
+  followUps: number,
+) => Effect.Effect<Stream.Stream<TurnMachine.Event, AgentError>, AgentError, Scope.Scope> = Effect.fnUntraced(
+  function* (services, options, defaults, followUps) {
+    const clock = yield* Clock.Clock
+    const found = yield* Parent
+    const call = found instanceof RunningCall && !standsAlone(services, options) ? found : undefined
+    const child = call?.offspring()
+    const plan = yield* makePlan(options, child ? defaultsUnder(child.parent, services, defaults) : defaults, child)
+    const bond = call && child && (yield* call.adopt(child.agentId))
+    // In its parent's workspace, a child has its parent's hooks already.
+    const hasOwnHooks = plan.workspace?.hooks !== child?.parent.plan.workspace?.hooks
+    const span = yield* telemetry.turnSpan(plan.model)
+    const driver = yield* Effect.uninterruptibleMask((restore) =>
+      restore(setUp(services, plan, monotonicMillis(clock), hasOwnHooks ? followUps : undefined)).pipe(
+        Effect.flatMap((ready) => launch(ready, span, bond)),
+        Effect.onError((cause) =>
+          Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
+        ),
       ),
-    ),
+    )
+    const events = Stream.fromPull(Effect.succeed(driver.buffer.take))
+    const { hooks } = driver.plan
+    if (hooks === undefined || child) return events
+    return withFollowUps(events, hooks, options, (next) =>
+      Stream.unwrap(begin(services, next, defaults, followUps + 1)),
+    )
+  },
+)
+
+/** Whoever cancels a turn waits for its stop hooks, but not for long. */
+const ABORTED_WAIT_MS = 2000
+
+const withHooks = Effect.fnUntraced(function* (
+  plan: Plan,
+  turn: Pick<HookedTurn, "id" | "followUps" | "follow">,
+): Effect.fn.Return<Plan, AgentError, Scope.Scope> {
+  const { workspace, model, options, agentId } = plan
+  if (workspace?.hooks === undefined) return plan
+  const prompt = agentId === undefined && plan.prompt ? textOf(plan.prompt) : undefined
+  const hooks = yield* Effect.mapError(
+    workspace.hooks({ ...turn, conversation: options.conversation, model, prompt }),
+    (error) => invalidInput(error.message, error),
   )
-  return Stream.fromPull(Effect.succeed(driver.buffer.take))
+  const aborted = Effect.timeoutOption(Effect.interruptible(hooks.stop("aborted")), ABORTED_WAIT_MS)
+  if (agentId === undefined) yield* Effect.addFinalizer(() => aborted)
+  return { ...plan, hooks, arounds: hooks.around ? [...plan.arounds, hooks.around] : plan.arounds }
 })
 
 interface Ready extends Held {
@@ -100,6 +134,7 @@ const setUp = Effect.fnUntraced(function* (
   services: Services,
   plan: Plan,
   startedAt: number,
+  followUps: number | undefined,
 ): Effect.fn.Return<Ready, AgentError, Scope.Scope> {
   const { options } = plan
   // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
@@ -118,6 +153,8 @@ const setUp = Effect.fnUntraced(function* (
     openTurn = yield* Scope.provide(plan.workspace.openTurn(identity, plan.workspace), leaseScope)
     plan = { ...plan, workspace: openTurn.workspace }
   }
+  if (followUps !== undefined)
+    plan = yield* withHooks(plan, { id, followUps, follow: openTurn?.follow ?? ((work) => work) })
   if (plan.prompt !== undefined && plan.workspace?.background !== undefined) {
     const history = options.history ?? held?.conversation.messages ?? []
     plan = { ...plan, prompt: yield* withEndedCommands(plan.prompt, history, plan.workspace.background) }
@@ -205,6 +242,7 @@ const warnings = ({ plan, journal, briefing }: TurnContext, orphans: ReadonlyArr
     plan.offer.sizeWarning,
     ...(briefing?.warnings ?? []),
     ...(plan.mcp?.notices ?? []),
+    ...(plan.hooks?.takeWarnings() ?? []),
     journal.hadBadCheckpoint && "The stored checkpoint could not be read, so the state is rebuilt from the history.",
     orphans.length > 0 && `These results answer no open call, so they are sent as text: ${orphans.join(", ")}.`,
   ].flatMap((text) => (text ? [{ type: "notice", kind: "warning", text }] : []))

@@ -33,7 +33,7 @@ const inWorkspace = (request: Request): Action | undefined => {
     : request
 }
 
-const actionOf = ({ tools }: Config, { call, job }: OpenCall): Action | undefined => {
+export const actionOf = ({ tools }: Config, { call, job }: OpenCall): Action | undefined => {
   if (job._tag === "Builtin") return inWorkspace(job.builtin.request)
   const mcp = tools.get(call.name)?.mcp
   return mcp && { _tag: "Mcp", server: mcp.server, tool: mcp.tool }

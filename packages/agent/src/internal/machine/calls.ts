@@ -205,7 +205,7 @@ export const decideCall = (draft: Draft, say: { readonly id: string } & CallSay)
   }
 }
 
-const withGrant = (job: Job, granted: ReadonlyArray<Need>): Job => {
+export const withGrant = (job: Job, granted: ReadonlyArray<Need>): Job => {
   if (job._tag !== "Builtin" || granted.length === 0) return job
   const request = { ...job.builtin.request, granted }
   return { ...job, builtin: { ...job.builtin, request } }

@@ -1,5 +1,6 @@
 /** The options of a subagent: what it takes from its parent, and what it can never exceed. */
 import * as Effect from "effect/Effect"
+import type { Around } from "../../Around.ts"
 import type { Mode } from "../../Planning.ts"
 import * as Policy from "../../Policy.ts"
 import { inherit, type Resolved } from "../../shared/TurnOptions.ts"
@@ -11,6 +12,7 @@ interface Plan {
   readonly options: Resolved
   readonly workspace: Workspace.Service | undefined
   readonly commandOwner: string | undefined
+  readonly arounds: ReadonlyArray<Around>
 }
 
 /** Where a child comes from. */

@@ -3,6 +3,7 @@ import type { Credentials } from "@caretwire/auth/Credentials"
 import type { Transport } from "@caretwire/transport/Transport"
 import * as Effect from "effect/Effect"
 import type { AgentError } from "../../AgentError.ts"
+import type { Around } from "../../Around.ts"
 import type { Selection } from "../../Catalog.ts"
 import type { ConversationStore } from "../../ConversationStore.ts"
 import type * as McpServers from "../../McpServers.ts"
@@ -49,6 +50,11 @@ export interface Plan {
   readonly servesTasks: boolean
   /** The conversation that its background commands belong to. A subagent without one uses its parent's. */
   readonly commandOwner: string | undefined
+  /** The outermost first. A parent's are inside a child's own, so that they see the arguments that the child leaves. */
+  readonly arounds: ReadonlyArray<Around>
+  readonly hooks?: Workspace.TurnHooks | undefined
+  /** Set for a subagent. */
+  readonly agentId: string | undefined
 }
 
 const NO_TOOLS: Plan["tools"] = new Map()
@@ -103,8 +109,11 @@ export const makePlan = Effect.fnUntraced(function* (
       maxValueDepth,
     }),
   )
+  const above = child?.parent.plan.arounds ?? []
   return {
     options,
+    arounds: options.around && !above.includes(options.around) ? [options.around, ...above] : above,
+    agentId: child?.agentId,
     model,
     ownSelection: given.model && !defaults.model && hasDefaultVariant ? TurnOptions.selectionOf(given) : undefined,
     prompt,

@@ -26,14 +26,17 @@ const jsonSchemaOf = (schema: Schema.Top): object => {
 
 type Progress = NonNullable<AgentError["partial"]>
 
-const join = (earlier: Progress, later: Progress): Progress => ({
+export const join = (earlier: Progress, later: Progress): Progress => ({
   text: earlier.text + later.text,
   messages: [...earlier.messages, ...later.messages],
   usage: addUsage({ ...Struct.pick(earlier.usage, ["contextTokens", "contextLimit"]), ...later.usage }, earlier.usage),
 })
 
 /** What two turns changed, as if they were one. */
-const joinChanges = (earlier: ReadonlyArray<ChangedFile>, later: ReadonlyArray<ChangedFile>): Array<ChangedFile> => {
+export const joinChanges = (
+  earlier: ReadonlyArray<ChangedFile>,
+  later: ReadonlyArray<ChangedFile>,
+): Array<ChangedFile> => {
   const changes = new Map(earlier.map(({ path, change }) => [path, change]))
   for (const { path, change } of later) {
     const wasThere = (changes.get(path) ?? change) !== "added"

@@ -1,6 +1,7 @@
 /** The files of a project that count only after the user has trusted them. */
 import type { AgentError } from "@caretwire/agent/AgentError"
 import * as Effect from "effect/Effect"
+import * as HooksConfig from "../hooks/config.ts"
 import * as McpConfig from "../mcp/config.ts"
 import { parseLists, PROJECT_FILE } from "./files.ts"
 import type { TrustedCommand } from "./TrustedCommand.ts"
@@ -25,6 +26,11 @@ export const GRANTING: Readonly<Record<string, Granting>> = {
   [PROJECT_FILE]: {
     grants: (place, text) => Effect.map(parseLists(place, text), ({ allow }) => allow.map(({ token }) => token)),
     mayDeny: true,
+  },
+  [HooksConfig.HOOKS_FILE]: {
+    grants: ({ file }, text) => Effect.map(HooksConfig.parseHooks(file, text), HooksConfig.grantsOf),
+    commands: ({ file, base }, text) =>
+      Effect.map(HooksConfig.parseHooks(file, text), (config) => HooksConfig.commandsOf(config, base)),
   },
   [McpConfig.MCP_FILE]: {
     grants: ({ file }, text) => McpConfig.grantsOf(text, file),

@@ -195,9 +195,10 @@ class Follower {
     )
   }
 
-  command(
-    run: Effect.Effect<Workspace.ShellResult, Workspace.WorkspaceError>,
-  ): Effect.Effect<Workspace.ShellResult, Workspace.WorkspaceError | StoreError> {
+  command<A>(
+    run: Effect.Effect<A, Workspace.WorkspaceError>,
+    goesOn: (result: A) => boolean = () => false,
+  ): Effect.Effect<A, Workspace.WorkspaceError | StoreError> {
     const start = this.#locked((store) =>
       attempt(async (signal) => {
         // Commands that run side by side share one state.
@@ -214,9 +215,7 @@ class Follower {
       hasStarted = false
     }
     return Effect.ensuring(
-      Effect.tap(Effect.andThen(start, run), ({ exit }) =>
-        Effect.sync(() => (this.#hasBackground ||= exit._tag === "Backgrounded")),
-      ),
+      Effect.tap(Effect.andThen(start, run), (result) => Effect.sync(() => (this.#hasBackground ||= goesOn(result)))),
       Effect.suspend(() => (hasStarted ? Effect.map(this.#afterwards(end), leave) : Effect.void)),
     )
   }
@@ -327,11 +326,17 @@ export const following = Effect.fnUntraced(function* (folder: Folder): Effect.fn
           Effect.suspend(() => {
             const before = follower.record.steps.length
             return Effect.map(
-              orRefuse(follower.command(Effect.suspend(() => workspace.shell(request, onOutput)))),
+              orRefuse(
+                follower.command(
+                  Effect.suspend(() => workspace.shell(request, onOutput)),
+                  ({ exit }) => exit._tag === "Backgrounded",
+                ),
+              ),
               (result) => (follower.record.steps.length > before ? { ...result, hasChangedFiles: true } : result),
             )
           }),
       },
+      follow: <A>(work: Effect.Effect<A>) => Effect.suspend(() => orRefuse(follower.command(work))),
       changedFiles: Effect.sync(() => changedFiles(follower.record.steps)),
       warnings: Effect.sync(() => [...follower.problems, ...unkeptWarning(follower.record.steps)]),
     }

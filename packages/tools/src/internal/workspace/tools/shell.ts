@@ -33,7 +33,7 @@ import type { Exit, Running, Terminals } from "../commands/Terminals.ts"
 import { KILL_GRACE_MS } from "../commands/processTree.ts"
 
 /** How long to wait for the end of the output. A process that escaped may hold the pipes open for ever. */
-const DRAIN_MS = 1_000
+export const DRAIN_MS = 1_000
 const MAX_TIMER_MS = 2 ** 31 - 1
 
 export interface Shell {
@@ -87,14 +87,16 @@ interface Launch extends Pick<Running, "cwd" | "powers"> {
   readonly profile?: Sandbox.Profile
 }
 
-const prepare = Effect.fnUntraced(function* (
+/** `place` replaces the request's folder, and may lie outside the workspace. */
+export const prepare = Effect.fnUntraced(function* (
   folder: Folder,
   { program, allow, spawner, sandbox, ...shell }: Shell,
   { command, granted = [], ...request }: ShellRequest,
+  place?: string,
 ): Effect.fn.Return<Launch, WorkspaceError> {
   if (command.trim() === "") return yield* failure("InvalidRequest", "The command is empty.")
   if (command.includes("\0")) return yield* failure("InvalidRequest", "The command contains a NUL character.")
-  const { real: cwd } = yield* locateFolder(folder, request.cwd ?? ".")
+  const cwd = place ?? (yield* locateFolder(folder, request.cwd ?? ".")).real
   const env = commandEnvironment(shell.env, shell.passEnv)
   const terminals = shell.terminals.onDisk(yield* Caller)
   const may = (permission: Permission): boolean => allow.includes(permission) || granted.includes(permission)
