@@ -114,6 +114,31 @@ describe("within one Run", () => {
     expect(running(world.play.receive(write("x", "one!\ntwo\n")).settle("x"))).toEqual([])
   })
 
+  it.each([
+    ["still runs", () => []],
+    ["has ended since", (world) => (world.play.settle("x"), [tool("t")])],
+  ])("an edit that is announced again while its write runs is made once, if that write %s", (_, between) => {
+    const world = new World()
+    world.ask(started("x", "editToolCall"), read("x"))
+    world.play.receive(write("x", "one!\ntwo\n"))
+    world.file = "one!\ntwo\n"
+    expect([world.ask(started("x", "editToolCall"), read("x")), world.heard]).toEqual([
+      0,
+      expect.stringContaining("one\\ntwo"),
+    ])
+    world.ask(...between(world), write("x", "one!\ntwo\n"))
+    const calls = world.play.recorded.flatMap(({ role, content }) => (role === "assistant" ? content : []))
+    expect(calls.filter(({ name }) => name === "edit" || name === "write").map(({ id }) => id)).toEqual(["x"])
+  })
+
+  it("a write with a start of its own leaves an edit its read and its place", () => {
+    const world = new World()
+    world.ask(started("x", "editToolCall"), read("x"))
+    expect(world.ask(started("x", "editToolCall"), write("x", "new"))).toBe(0)
+    world.ask(write("x", "ONE\ntwo\n"))
+    expect([world.ran, world.file]).toEqual([["read", "edit", "write"], "new"])
+  })
+
   it("a rewrite does not build on the read of another call under its id", () => {
     const [one, other] = [new World(), new World()]
     one.edit("x", "one", "ONE")
@@ -283,6 +308,21 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     world.resume().ask(read("x"), read("x"))
     expect([world.ask(write("x", "ONE\n2\n")), world.basis]).toEqual([1, "ONE\ntwo\n"])
     expect([world.ask(write("x", "one\ntwo\nthree\n")), world.basis]).toEqual([1, "one\ntwo\n"])
+  })
+
+  it("a repeated edit is made once, though a write without a read comes between its halves", () => {
+    const world = new World(how)
+    world.edit("x", "one", "ONE")
+    world.resume().ask(started("x", "editToolCall"), read("x"), started("x", "editToolCall"), write("x", "new"))
+    expect([world.ask(write("x", "ONE\ntwo\n")), world.ran, world.file]).toEqual([1, ["read", "edit", "write"], "new"])
+  })
+
+  it("a write keeps its basis when the write before it was nearer to that basis than to its own", () => {
+    const world = new World(how)
+    world.edit("x", "one", "ONE")
+    world.resume().ask(read("x"), read("x"))
+    world.ask(write("x", "ONE\n"))
+    expect([world.ask(write("x", "ONE\ntwo\nthree\n")), world.basis]).toEqual([1, "ONE\ntwo\n"])
   })
 
   it("an edit keeps its basis beside a write that had no read, and when it shares a plain read", () => {

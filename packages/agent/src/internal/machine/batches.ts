@@ -94,6 +94,12 @@ export const takeAnnouncement = (draft: RunDraft, id: string, kinds?: ReadonlyAr
   return known
 }
 
+/** Whether a call of this kind has been started under the id, and its exec is still to come. */
+export const hasStarted = ({ run }: RunDraft, id: string, kind: Kind): boolean =>
+  [id, `${id} ${kind}`].some((key) =>
+    Option.exists(HashMap.get(run.announced, key), (known) => known.kind === kind && known.isStarted),
+  )
+
 /** The id under which an exec that has none was announced, if it was: that of the oldest call of its sort. */
 export const announcedFor = ({ run }: RunDraft, builtin: BuiltinCall | undefined): string => {
   if (builtin === undefined) return ""

@@ -175,6 +175,8 @@ export interface HeldRead {
 
 /** A read of a whole file that has been answered, and that a write may build on. */
 export interface WholeRead {
+  /** Tells it from the others in its line. */
+  readonly number: number
   /** The id of our own call, if this Run made it. */
   readonly id: string | undefined
   readonly basis: Basis
@@ -186,8 +188,10 @@ export interface WholeRead {
   readonly at: number
   /** If true, a write has been joined to it. */
   readonly isUsed: boolean
-  /** The edit of an earlier Run whose old text it was given. */
-  readonly repeats: PastCall | undefined
+  /** The edit whose old text it was given: one of an earlier Run, or one whose write was still open. */
+  readonly repeats: KnownCall | PastCall | undefined
+  /** A later read that a write took ahead of this one. That was a guess, so the next write may still be made from it. */
+  readonly rival?: Pick<WholeRead, "basis" | "repeats"> | undefined
 }
 
 /** An announced edit whose read was answered `at` this time, and whose write has not come. */

@@ -7,19 +7,24 @@ import * as Option from "effect/Option"
 import type { BuiltinCall } from "../builtins/registry.ts"
 import { asEdit } from "../builtins/tools/edit.ts"
 import { PLACE_KEPT_MS } from "./batches.ts"
-import type { Basis, WholeRead } from "./callTypes.ts"
+import type { Basis, KnownCall, PastCall, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
-import { editOf, releaseReads, shapeOf } from "./records.ts"
+import { editOf, isPast, releaseReads, shapeOf } from "./records.ts"
 import type { Announcement } from "./types.ts"
 
 const lineOf = ({ run }: RunDraft, key: string): ReadonlyArray<WholeRead> =>
   Option.getOrElse(HashMap.get(run.reads, key), () => NONE)
 
 /** Puts an answered read in line. It replaces those whose write is no longer to be expected. */
-export const keepRead = (draft: RunDraft, key: string, given: Omit<WholeRead, "isUsed" | "batch" | "at">): void => {
+export const keepRead = (
+  draft: RunDraft,
+  key: string,
+  given: Omit<WholeRead, "number" | "isUsed" | "batch" | "at">,
+): void => {
   const { run, now } = draft
-  const read = { ...given, isUsed: false, batch: run.batchNumber, at: now }
-  const awaited = lineOf(draft, key).filter(
+  const line = lineOf(draft, key)
+  const read = { ...given, number: (line.at(-1)?.number ?? 0) + 1, isUsed: false, batch: run.batchNumber, at: now }
+  const awaited = line.filter(
     ({ isUsed, hold, basis, batch, at }) =>
       !isUsed && hold !== undefined && basis !== undefined && batch === read.batch && now < at + PLACE_KEPT_MS,
   )
@@ -48,21 +53,35 @@ const nearest = (line: ReadonlyArray<WholeRead>, { request }: BuiltinCall): Whol
 
 /** The read whose earlier edit the write repeats, or else the nearest in line, or else one from before this Run. */
 export const readFor = (draft: RunDraft, key: string, write: BuiltinCall): WholeRead | undefined => {
-  const line = lineOf(draft, key)
+  const all = lineOf(draft, key)
+  const ofEdits = all.filter(({ hold }) => hold !== undefined)
+  const reads = ofEdits.length > 0 ? ofEdits : all
+  const line = [...reads, ...reads.flatMap((read) => (read.rival ? [{ ...read, ...read.rival }] : []))]
   const read =
     line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ?? nearest(line, write)
   const past = read === undefined ? draft.run.past.bases.get(key) : undefined
   return past === undefined ? read : { ...FROM_THE_PAST, ...past, basis: past.basis() }
 }
 
+/** The edit that a write of this shape repeats through its read, as that edit stands now. */
+export const repeatedThrough = (
+  { run }: RunDraft,
+  { repeats }: WholeRead,
+  shape: string,
+): KnownCall | PastCall | undefined => {
+  const edit = repeats && (isPast(repeats) ? repeats : Option.getOrUndefined(HashMap.get(run.calls, repeats.id)))
+  return edit?.shapes.includes(shape) ? edit : undefined
+}
+
 /** A write that comes without a read of its own may have been recorded with no basis, or with that of another read. */
-export const formerShapes = ({ run }: RunDraft, write: BuiltinCall, read: WholeRead): ReadonlyArray<string> => {
-  if (write.request._tag !== "Write" || (read.hold === "announced-edit" && !read.isUsed)) return NONE
+export const formerShapes = ({ run }: RunDraft, write: BuiltinCall): ReadonlyArray<string> => {
+  if (write.request._tag !== "Write") return NONE
   const edits = run.past.lastBatch.get(editOf(write.request.path)) ?? NONE
   return [shapeOf(write), ...edits.map(({ basis }) => shapeOf(asEdit(write, basis())))]
 }
 
 const FROM_THE_PAST = {
+  number: 0,
   id: undefined,
   wireId: null,
   order: undefined,
@@ -74,8 +93,12 @@ const FROM_THE_PAST = {
 /** Takes a read out of line. The last one stays, by which its write is known if it comes again. */
 export const useRead = (draft: RunDraft, key: string, read: WholeRead): void => {
   const { run } = draft
-  const rest = lineOf(draft, key).filter((other) => other !== read)
-  run.reads = HashMap.set(run.reads, key, rest.length > 0 ? rest : [{ ...read, isUsed: true, repeats: undefined }])
+  const line = lineOf(draft, key)
+  const place = line.findIndex((other) => other.number === read.number)
+  const rival = { basis: read.basis, repeats: read.repeats }
+  const rest = line.flatMap((other, index) => (index === place ? [] : [index < place ? { ...other, rival } : other]))
+  const used = { ...read, isUsed: true, repeats: undefined, rival: undefined }
+  run.reads = HashMap.set(run.reads, key, rest.length > 0 ? rest : [used])
   const isAwaited = (order: number): boolean => rest.some((other) => other.order === order)
   run.unwritten = run.unwritten.filter(({ fileKey, order }) => fileKey !== key || isAwaited(order))
 }

@@ -17,7 +17,7 @@ import { asRead, basisOf, mayBeginEdit } from "../builtins/tools/read.ts"
 import { readArguments } from "../callerTools/arguments.ts"
 import { linesOf, longOutputKey } from "../project/longOutputs.ts"
 import { answerExec, answerQuestion, answerToolExec, throwExec } from "./answers.ts"
-import { announcedFor, countToolCall, takeAnnouncement, UNANNOUNCED } from "./batches.ts"
+import { announcedFor, countToolCall, hasStarted, takeAnnouncement, UNANNOUNCED } from "./batches.ts"
 import {
   beginCall,
   countFutileRequest,
@@ -30,7 +30,7 @@ import {
 } from "./calls.ts"
 import type { ExecRef, Hold, KnownCall, OpenCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
-import { countWrite, formerShapes, keepRead, readFor, useRead } from "./edits.ts"
+import { countWrite, formerShapes, keepRead, readFor, repeatedThrough, useRead } from "./edits.ts"
 import { allowsMore } from "./planning.ts"
 import {
   editOf,
@@ -84,9 +84,11 @@ export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): v
   else throwExec(draft, exec, reason)
 }
 
-/** The write of an edit must leave the next edit's announcement alone. */
-const isAwaitedWrite = ({ run }: RunDraft, { name, wireId }: BuiltinCall): boolean =>
-  name === "write" && wireId !== undefined && run.unwritten.some((edit) => edit.wireId === wireIdOf(wireId))
+/** The write of an edit must leave the next edit's announcement alone. After a start, the write is that next call. */
+const isAwaitedWrite = (draft: RunDraft, { request, wireId }: BuiltinCall): boolean => {
+  if (request._tag !== "Write" || !wireId || hasStarted(draft, wireId, "editToolCall")) return false
+  return draft.run.unwritten.some((edit) => edit.wireId === wireIdOf(wireId))
+}
 
 /** How a call with an id may have been announced. */
 const callIdOf = (args: unknown): string =>
@@ -224,11 +226,12 @@ const receiveWholeRead = (
   const edit = hold && repeatedBy(draft, { kind: "builtin", wireId, shapes: [editOf(path)] })
   const past = edit && isPast(edit) ? edit : undefined
   if (past) markRepeated(draft, past)
-  const open = hold === "may-be-edit" ? openWrite(draft, wireId, path) : undefined
+  const open = hold && openWrite(draft, wireId, path)
   const basis = past === undefined ? open?.facts.basis : past.basis()
   // The file holds this edit, or soon will, so the service would make it a second time if it read the file afresh.
   if (basis !== undefined) {
-    keepRead(draft, key, { ...read, basis, repeats: past })
+    const repeats = past ?? (open && Option.getOrUndefined(HashMap.get(draft.run.calls, open.call.id)))
+    keepRead(draft, key, { ...read, basis, repeats })
     return answerExec(draft, exec, answer(sent, asRead(path, basis)))
   }
   const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
@@ -255,14 +258,18 @@ const receiveEditsWrite = (
   const { turn } = draft
   const [wireId, edit] = [wireIdOf(sent.wireId), asEdit(sent, read.basis)]
   const shape = shapeOf(edit)
-  const repeated = read.repeats?.shapes.includes(shape)
-    ? read.repeats
-    : repeatedBy(draft, { kind: "builtin", wireId, shapes: [shape, ...formerShapes(draft, sent, read)] })
+  const isAwaited = read.hold === "announced-edit" && !read.isUsed
+  const isAnnounced = announced.kind === "editToolCall"
+  // An edit is started once, so a write with a start of its own leaves that edit's read to the edit.
+  const isOwnCall = isAnnounced && announced.isStarted && (isAwaited || read.isUsed)
+  const shapes = [shape, ...(isAwaited && !isOwnCall ? [] : formerShapes(draft, sent))]
+  const through = repeatedThrough(draft, read, shape)
+  const repeated = through ?? repeatedBy(draft, { kind: "builtin", wireId, shapes })
   const held = turn.heldReads.find(({ call }) => call.id === read.id)
   // While the write that took the read is still open, either of the two may be the one that was made from it.
   const isContested = openWrite(draft, wireId, String(sent.args["path"])) !== undefined
   // A write that is announced after a plain read is a call of its own, and no half of an edit.
-  const isRewrite = (read.isUsed && !isContested) || (read.hold === undefined && announced.kind === "editToolCall")
+  const isRewrite = isOwnCall || (read.isUsed && !isContested) || (read.hold === undefined && isAnnounced)
   if (repeated !== undefined) repeatCall(draft, repeated, waiterOf(exec, edit))
   else if (isRewrite)
     beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order: placeOf(announced) })
@@ -282,7 +289,7 @@ const receiveEditsWrite = (
       ownRead: read.hold && read.batch === draft.run.batchNumber && turn.openPart === undefined ? read.id : undefined,
     })
   }
-  useRead(draft, key, read)
+  if (!isOwnCall || through !== undefined) useRead(draft, key, read)
 }
 
 /** `proposal` is a text if the query holds none. */
