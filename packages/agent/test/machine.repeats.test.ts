@@ -365,6 +365,25 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect([then(world).edit("x", "one", "one!"), world.file]).toEqual([1, "one!\ntwo\n"])
   })
 
+  it("an id is shared even if the other call under it failed, or never started", () => {
+    const [one, other] = [afterFailedEdit(), new World(how, { limits: { concurrentCalls: 1 } })]
+    one.edit("x", "two", "two!")
+    one.ask(started("r", "readToolCall"), read("r"))
+    one.ask(server.text("Next."), tool("t"))
+    other.ask(tool("x", 1))
+    other.play.receive(tool("y"), tool("x", 2)).receive(server.abort(execs), server.abort(execs - 1))
+    expect([one.resume().edit("x", "two", "two!"), other.resume().ask(tool("x", 1))]).toEqual([1, 1])
+  })
+
+  it("an edit that failed does not share its id with the same edit, made from a newer text", () => {
+    const world = afterFailedEdit()
+    world.file = "one\n2\n"
+    world.ask(started("r", "readToolCall"), read("r"))
+    world.edit("x", "one", "one!")
+    world.ask(server.text("Next."), tool("t"))
+    expect([world.resume().edit("x", "one", "one!"), world.file]).toEqual([0, "one!\n2\n"])
+  })
+
   it.each([
     ["make", true],
     ["look", false],

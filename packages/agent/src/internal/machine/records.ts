@@ -220,6 +220,27 @@ const basisIn = (pairs: ReadonlyArray<Pair>, position: number): Basis => {
 const isWholeRead = ({ name, args, memo }: ToolCallPart): boolean =>
   memo?.kind === "builtin" && name === "read" && !("offset" in args) && !("limit" in args)
 
+const areEdits = Schema.is(Schema.Array(Schema.Struct({ oldText: Schema.String, newText: Schema.String })))
+
+/** What stays the same when an edit is made again from another text. */
+const linesAddedBy = ({ args: { edits } }: ToolCallPart): string | undefined => {
+  if (!areEdits(edits)) return undefined
+  const old = new Set(edits.flatMap(({ oldText }) => oldText.split("\n")))
+  return edits.flatMap(({ newText }) => newText.split("\n").filter((line) => !old.has(line))).join("\n")
+}
+
+const isHalfOrEdit = (call: ToolCallPart): boolean =>
+  isWholeRead(call) || (call.memo?.kind === "builtin" && (call.name === "edit" || call.name === "write"))
+
+/** Whether a call may be the one that was made in the place of another, which has left no result to repeat. */
+const mayReplace = (call: ToolCallPart, voided: ToolCallPart): boolean => {
+  if (shapeOf(call) === shapeOf(voided)) return true
+  if (!isHalfOrEdit(call) || !isHalfOrEdit(voided) || call.args["path"] !== voided.args["path"]) return false
+  if (isWholeRead(call)) return false
+  const [ours, theirs] = [linesAddedBy(call), linesAddedBy(voided)]
+  return ours === undefined || theirs === undefined ? call.name !== "write" || voided.name !== "write" : ours === theirs
+}
+
 /** What a Run knows of the calls that the turn made before it. */
 export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rejoined">): Past => {
   if (recorded === undefined) return NO_PAST
@@ -230,6 +251,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
   const lastBatch = new Map<string, Array<PastCall>>()
   const bases = new Map<string, { basis: () => Basis; isUsed: boolean; hold: Hold | undefined }>()
   const failedEdits = new Map<string, Array<number>>()
+  const voided = new Map<string, Array<ToolCallPart>>()
   const lastVisits = new Map(
     pairs.flatMap(({ call, batch, ended }) =>
       call.memo?.kind === "builtin" && !ended?.settlement.neverStarted ? [[String(call.args["path"]), batch]] : [],
@@ -254,7 +276,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     ids.add(id)
     if (wireId !== null && (isEdit || isWholeRead(call)))
       bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !isVoid, hold: isEdit ? "may-be-edit" : undefined })
-    if (isVoid) return
+    if (isVoid) return wireId === null ? undefined : push(voided, wireId, call)
     if (hasFailed) push(failedEdits, path, position)
     const shapes = [...shapesOf(call, memo?.announcedOnly ?? NONE), ...(isEdit ? [editOf(path)] : [])]
     const past = { position, id, kind: memo?.kind, wireId, batch, shapes, ended, basis }
@@ -268,6 +290,11 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     if (wireId !== id) push(byId, id, past)
     if (batch === recorded.batch) for (const shape of shapes) push(lastBatch, shape, past)
   })
+  // A call that has nothing to repeat still shows that its id is shared.
+  for (const [wireId, calls] of voided) {
+    const named = pairs[byId.get(wireId)?.[0]?.position ?? -1]?.call
+    if (named && !calls.every((call) => mayReplace(named, call))) byId.delete(wireId)
+  }
   return { ids, byId, lastBatch, bases, failedEdits, batch: recorded.batch, changes }
 }
 

@@ -84,9 +84,21 @@ const isUndisturbed = ({ plan, runs }: TurnTrace, { isStepwise }: Trace): boolea
       isTrouble(move) || isInterfering(move) || isAbandoning(move) || (move.type === "save" && move.after !== "start"),
   )
 
+/** Its read is a repeat of the open edit's, so it gets the old text, and the two changes may overlap. */
+const joinsOpenEdit = ({ wireId, place }: Judged, turn: TurnTrace, trace: Trace): boolean =>
+  wireId !== "" &&
+  onNotes(turn, trace).some(
+    (edit) =>
+      edit.step.type !== "read" && edit.wireId === wireId && edit.place < place && place <= (edit.answer?.place ?? -1),
+  )
+
 const refusedAfterView = (turn: TurnTrace, trace: Trace): Finding => {
   const refused = onNotes(turn, trace).find(
-    (request) => request.step.type === "write" && request.answer?.isError && followsView(request, turn, trace),
+    (request) =>
+      request.step.type === "write" &&
+      request.answer?.isError &&
+      followsView(request, turn, trace) &&
+      !joinsOpenEdit(request, turn, trace),
   )
   return refused && `the rewrite ${refused.id} was refused, although the model had seen all of the file`
 }
