@@ -65,7 +65,7 @@ const recap = Effect.fnUntraced(function* (name: string, screen: Screen) {
   const read = ConversationStore.use((store) => store.read(name))
   const { messages = [] } = (yield* Effect.orElseSucceed(read, () => undefined)) ?? {}
   const prompt = messages.findLast((message) => message.role === "user" && !message.summary)
-  const answer = messages.at(-1)
+  const answer = messages.findLast((message) => message.role !== "user" || !message.summary)
   if (prompt) screen.lines([aside(`> ${firstLine(prompt)}`)])
   if (answer?.role === "assistant") screen.lines([aside(preview(textOf(answer)))])
 })

@@ -141,6 +141,9 @@ export class Editor {
   #draw(): void {
     this.#isDrawDue = false
     if (this.#isClosed) return
+    // The reader of a pipe may print the answer to this terminal, and a redrawing would wipe that out.
+    if (this.#waiter === undefined && this.#draft.text === "" && (isDumb() || !process.stdout.isTTY))
+      return this.#erase()
     if (isDumb()) return this.#drawByAdding()
     const { output } = this.#terminal
     const columns = usableColumns(output)
@@ -165,7 +168,6 @@ export class Editor {
 
   /** A dumb terminal cannot take anything back. */
   #drawByAdding(): void {
-    if (this.#waiter === undefined && this.#draft.text === "") return
     const line = (this.#asked ?? MESSAGE_PROMPT) + this.#draft.text
     if (!line.startsWith(this.#frame?.rows[0] ?? "")) this.#erase()
     this.#terminal.output.write(line.slice(this.#frame?.rows[0]?.length))
