@@ -1,6 +1,7 @@
 /** Shares the terminal between a turn's output, a spinner and the line that the user is typing. */
 import { styleText } from "node:util"
 import { clean } from "./clean.ts"
+import { divertWarnings } from "./print.ts"
 
 export type Style = "dim" | "bold" | "italic" | "underline" | "strikethrough" | "red" | "green" | "cyan" | "yellow"
 
@@ -79,12 +80,14 @@ export class Screen {
   cover(footer: Footer): void {
     this.endLine()
     this.#footer = footer
+    divertWarnings((text) => this.tell(text))
     footer.draw()
   }
 
   /** The caller has left the cursor at the start of an empty line. */
   uncover(): void {
     this.#footer = undefined
+    divertWarnings(undefined)
     this.#put([])
   }
 
