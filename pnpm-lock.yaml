@@ -617,6 +617,9 @@ importers:
       '@caretwire/simulator':
         specifier: workspace:*
         version: link:../simulator
+      '@caretwire/tools':
+        specifier: workspace:*
+        version: link:../tools
       '@caretwire/transport':
         specifier: workspace:*
         version: link:../transport

@@ -4,6 +4,7 @@
  */
 import type { Case } from "./Case.ts"
 import type { Feature } from "./Glue.ts"
+import * as bounds from "./internal/judges/bounds.ts"
 import * as changes from "./internal/judges/changes.ts"
 import * as endings from "./internal/judges/endings.ts"
 import * as events from "./internal/judges/events.ts"
@@ -324,6 +325,34 @@ export const all: ReadonlyArray<Property> = [
       "Record a message when the service reports it as delivered. After a break, send again only what is not recorded.",
     evidence: "The service answers each message by its injection_id, and `queued` is reported not to be a final state.",
     ...powers.steersOnce,
+  },
+  {
+    id: "no-stray-process",
+    statement: "No process outlives its workspace",
+    basis: "assumed",
+    visibility: "in-process",
+    advice:
+      "Let only the workspace put a command in the background. End one whose call was interrupted, and wait for all of them when the workspace closes.",
+    evidence: "A dev server never ends by itself, and keeps its port and its permissions for as long as it runs.",
+    ...bounds.noStrays,
+  },
+  {
+    id: "child-bounded",
+    statement: "A subagent never exceeds its parent",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Hold each call of a child to its parent's policy, permissions, mode and limit of calls.",
+    evidence: "The model writes the child's prompt, so it could hand over whatever it was refused itself.",
+    ...bounds.childrenKeepWithin,
+  },
+  {
+    id: "plan-changes-nothing",
+    statement: "Nothing changes in ask or plan mode",
+    basis: "assumed",
+    visibility: "in-process",
+    advice: "Refuse every call that is not known only to read, until the user has approved a plan or a switch.",
+    evidence: "The service is reported only to ask its model to keep to a mode.",
+    ...bounds.plansChangeNothing,
   },
   {
     id: "warm-cold",

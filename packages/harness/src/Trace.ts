@@ -23,10 +23,10 @@ export interface SeenEvent {
 
 /**
  * Something that happened to a call: a policy decided it, it started or ended, or it changed the workspace. Or to a line of
- * a file: the user saved it, or a write discarded it.
+ * a file: the user saved it, or a write discarded it. Or the user approved a plan or a switch to agent mode.
  */
 export interface LedgerEntry {
-  readonly type: "allowed" | "declined" | "started" | "ended" | "changed" | "saved" | "discarded"
+  readonly type: "allowed" | "declined" | "started" | "ended" | "changed" | "saved" | "discarded" | "approved"
   readonly tag: string
   /** The tag of the write that discarded the line. */
   readonly by?: string | undefined
@@ -58,6 +58,10 @@ export interface TurnTrace {
   readonly files?: ReadonlyMap<string, string> | undefined
   readonly steering?: ReadonlyArray<SteeringTrace> | undefined
   readonly runs: ReadonlyArray<RunLog>
+  /** The Runs of its subagents. */
+  readonly childRuns?: ReadonlyArray<RunLog> | undefined
+  /** The commands that ran on after the turn, although the workspace had closed or did not list them. */
+  readonly strays?: ReadonlyArray<string> | undefined
   /** What was still open when the turn had ended. */
   readonly leaks: ReadonlyArray<string>
   /** Where a step that was sent twice got different calls. */

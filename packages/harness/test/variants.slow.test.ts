@@ -5,7 +5,7 @@ import { variants } from "./variants.ts"
 
 /** The searches add up, so an ordinary run keeps to the newer kinds of move. */
 const ALWAYS =
-  /a repeat,|with no id for|after the model.s read|after thinking|policy fails|write twice|message twice|answers a query/
+  /a repeat,|with no id for|after the model.s read|after thinking|policy fails|write twice|message twice|answers a query|parent's policy|workspace's reach|mode to the model/
 const searched = variants.filter(([fault]) => process.env.FULL || ALWAYS.test(fault))
 
 it.each(searched)("generates and shrinks a case against a client that %s, by %s", async (_, property, client) => {

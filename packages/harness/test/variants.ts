@@ -138,6 +138,12 @@ const steer = { type: "steer", after: "ms", count: 10, outcome: "delivered" }
 const call = (more) => ({ type: "call", id: "safe", ms: 0, fails: false, ...more })
 const fault = (kind) => ({ type: "fault", kind })
 const guard = (policy) => ({ type: "guard", policy, ms: 0, needsApproval: true })
+const server = (ms) => ({ type: "background", ms, next: "nothing" })
+const task = (by, more) => ({ type: "task", by, does: "shell", readonly: false, ms: 0, ...more })
+const planning = { type: "mode", mode: "plan" }
+
+/** Only a child has no conversation. */
+const unbound = withOptions(({ conversation }) => ({ independent: conversation === undefined }))
 
 /** Each entry: what it does wrong, the property that must catch it, the client, and moves that show it. */
 export const variants = [
@@ -514,5 +520,41 @@ export const variants = [
     "steering-once",
     withStored(({ content }) => !content[0]?.text?.startsWith("Steer")),
     [steer, call({ ms: 100 }), text, next],
+  ],
+  [
+    "keeps a background command itself, out of its workspace's reach",
+    "no-stray-process",
+    withWorkspace(({ shell }) => ({
+      shell: ({ backgroundAfterMs, ...request }, onOutput) =>
+        backgroundAfterMs === undefined
+          ? shell(request, onOutput)
+          : Effect.as(Effect.andThen(Effect.forkDetach(shell(request)), Effect.sleep(1)), {
+              output: [],
+              exit: { _tag: "Backgrounded", id: 1, file: "1.txt" },
+              durationMs: 0,
+            }),
+    })),
+    [server(0)],
+  ],
+  ["lets a tool's turn escape its parent's policy", "child-bounded", unbound, [guard("declines"), task("tool")]],
+  ["lets a tool's turn escape its parent's mode", "child-bounded", unbound, [planning, task("tool")]],
+  [
+    "does not count a child's calls as its parent's",
+    "child-bounded",
+    unbound,
+    [{ type: "limit", kind: "two-calls" }, call(), wait, task("tool")],
+  ],
+  [
+    "lets a read-only subagent make changes",
+    "child-bounded",
+    withEach("subagentArgs", () => (args) => (args.readonly = false)),
+    [task("service", { readonly: true })],
+  ],
+  ["leaves the mode to the model", "plan-changes-nothing", withOptions(() => ({ mode: "agent" })), [planning, edit]],
+  [
+    "takes any answer to a plan for an approval",
+    "plan-changes-nothing",
+    withOptions(({ onProposal }) => ({ onProposal: onProposal && ((plan) => Effect.as(onProposal(plan), true)) })),
+    [{ type: "plan", answer: "revises", ms: 0 }],
   ],
 ]

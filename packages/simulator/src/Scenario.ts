@@ -125,6 +125,10 @@ export const Step = Schema.Union([
     /** The `id` of an earlier `task` step of this Run, or else an agent id. */
     resume: maybe(Schema.String),
   }),
+  /** Lists the resources of one MCP server, or of all. Its result has a line for each. */
+  builtin("list-resources", { server: maybe(Schema.String) }),
+  /** Reads an MCP resource, or has the client save it to the file `saveTo`. */
+  builtin("read-resource", { server: Schema.String, uri: Schema.String, saveTo: maybe(Schema.String) }),
   /** Any other tool: `tool` is its name in the allow list, and `args` is the message of its `exec` in protobuf JSON. */
   builtin("builtin", {
     tool: Schema.Literals(toolCalls.names),

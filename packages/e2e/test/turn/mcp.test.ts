@@ -22,20 +22,8 @@ const servers = (more = {}) => ({
   readResource: (_, uri) => Effect.succeed(DOCUMENTS[uri]),
 })
 
-const list = (id, args) => ({
-  type: "builtin",
-  id,
-  tool: "list_mcp_resources_tool_call",
-  exec: "list_mcp_resources_exec",
-  args,
-})
-const read = (id, uri, downloadPath) => ({
-  type: "builtin",
-  id,
-  tool: "read_mcp_resource_tool_call",
-  exec: "read_mcp_resource_exec",
-  args: { server: "pantry", uri, ...(downloadPath && { downloadPath }) },
-})
+const list = (id, args) => ({ type: "list-resources", id, ...args })
+const read = (id, uri, saveTo) => ({ type: "read-resource", id, server: "pantry", uri, ...(saveTo && { saveTo }) })
 
 /** The turn's events, and what the service saw. */
 const play = (steps, options) => {

@@ -14,7 +14,8 @@ import { type Process, withHandovers } from "./handover.ts"
 import { find, handoverIn, type MoveOf } from "./moves.ts"
 import { idleMs, type Pace } from "./pace.ts"
 import { SYSTEM, TOOL_SECRET } from "./plan.ts"
-import { powersOf } from "./powers.ts"
+import { powersOf, type Project } from "./powers.ts"
+import { delegateOf } from "./subagents.ts"
 import { definition, Work } from "./work.ts"
 
 /** Steps take no time on the virtual clock, so no deadline would end a client that asks for them for ever. */
@@ -35,10 +36,10 @@ export class Caller {
   readonly #steering = Steering.make()
   readonly #watchers = new Set<() => void>()
 
-  constructor(plan: TurnPlan, pace: Pace, files: Map<string, string>) {
+  constructor(plan: TurnPlan, pace: Pace, project: Project) {
     this.#plan = plan
     this.#pace = pace
-    this.#powers = powersOf(plan, this.work, files, pace.scale)
+    this.#powers = powersOf(plan, this.work, project, pace.scale)
   }
 
   #sleep(millis: number): Effect.Effect<void> {
@@ -109,7 +110,8 @@ export class Caller {
       Effect.tap(this.#work(args), ({ isError }) =>
         isError && find(moves, "buggy-tool") ? Effect.die(new Error(`Cannot log in with ${TOOL_SECRET}`)) : Effect.void,
       )
-    const tools = [{ ...definition, run, needsApproval: find(moves, "guard")?.needsApproval }]
+    const tool = { ...definition, run, needsApproval: find(moves, "guard")?.needsApproval }
+    const tools = find(moves, "task") ? [tool, delegateOf(process.agent, this.#powers, tool)] : [tool]
     const steering = find(moves, "steer") && this.#steering
     const options = { ...this.#settings, ...this.#powers, prompt, conversation, tools, steering }
     const see = (event: SeenEvent): Effect.Effect<void> => this.#see(event)

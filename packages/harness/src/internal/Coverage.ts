@@ -33,7 +33,7 @@ export class Coverage {
       // These moves are played as steps with other names.
       const compound = plan.moves
         .map(({ type }) => type)
-        .filter((type) => ["reuse", "again", "loop", "builtin"].includes(type))
+        .filter((type) => ["reuse", "again", "loop", "builtin", "background", "task", "resource"].includes(type))
       if (runs.some((run) => run.hasEndedTurn)) count(this.#messages, compound)
       const met = plan.moves.filter(isFault).slice(0, runs.length)
       count(

@@ -5,7 +5,7 @@ import * as Workspace from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import type { TurnPlan } from "../Trace.ts"
 import type { MoveOf } from "./moves.ts"
-import { markOf, NEW, NOTES, withLine } from "./notes.ts"
+import { FOLDER, markOf, NEW, NOTES, withLine } from "./notes.ts"
 import { tagIn, tagOf, tagsIn, turnOf } from "./tags.ts"
 import type { Work } from "./work.ts"
 
@@ -125,7 +125,7 @@ export class MemoryWorkspace {
 
   service(allow: ReadonlyArray<Workspace.Permission>): Workspace.Service {
     return {
-      environment: { folder: "/project", os: "linux", shell: "sh", timeZone: "UTC" },
+      environment: { folder: FOLDER, os: "linux", shell: "sh", timeZone: "UTC" },
       allow,
       rules: Effect.succeed([]),
       read: (request) => this.#read(request),

@@ -1,6 +1,6 @@
 /** Random cases, weighted towards those that go deep. */
 import { Dice } from "./Dice.ts"
-import type { Move } from "./moves.ts"
+import { byTurn, type Move } from "./moves.ts"
 
 type Make = (dice: Dice) => Move
 
@@ -186,8 +186,7 @@ const slowApproval = (dice: Dice): Array<Move> => [
 const repeatedCall = (dice: Dice): Array<Move> =>
   (["safe", "repeated"] as const).map((id) => ({ type: "call", id, ms: millis(dice), fails: false }))
 
-export const generateMoves = (seed: number): Array<Move> => {
-  const dice = new Dice(seed)
+const commonMoves = (dice: Dice): Array<Move> => {
   const nextTurn = dice.chance(2) ? slowApproval : dice.chance(30) ? workingTurn : turn
   const later = dice.times(dice.pick([0, 0, 1, 1, 2]), (): Array<Move> => [
     { type: "turn", conversation: dice.pick(["a", "a", "b"]) },
@@ -195,4 +194,51 @@ export const generateMoves = (seed: number): Array<Move> => {
   ])
   const first = nextTurn(dice)
   return [...(dice.chance(15) ? repeatedCall(dice) : []), ...first, ...later.flat()]
+}
+
+const answer = (dice: Dice) => dice.pick(["approves", "approves", "revises", "fails"])
+const background: Make = (dice) => ({
+  type: "background",
+  ms: dice.pick([0, 0, 0, 1, 100, 2500]),
+  next: dice.pick(["nothing", "nothing", "wait", "input", "kill"]),
+})
+const task: Make = (dice) => ({
+  type: "task",
+  by: dice.pick(["service", "tool"]),
+  does: dice.pick(["call", "write", "shell"]),
+  readonly: dice.chance(20),
+  ms: millis(dice),
+})
+
+const projectMoves: readonly [Make, ...Array<Make>] = [
+  background,
+  background,
+  task,
+  task,
+  (dice) => ({ type: "plan", answer: answer(dice), ms: millis(dice) }),
+  (dice) => ({
+    type: "switch-mode",
+    mode: dice.pick(["ask", "plan", "agent"]),
+    answer: answer(dice),
+    ms: millis(dice),
+  }),
+  (dice) => ({ type: "todos", merge: dice.chance(50) }),
+  (dice) => ({ type: "resource", action: dice.pick(["list", "read", "download"]), ms: millis(dice) }),
+]
+
+/** Adds background commands, modes, subagents and resources to each turn. */
+const withProjectMoves = (common: ReadonlyArray<Move>, dice: Dice): Array<Move> =>
+  byTurn(common).flatMap(({ conversation, moves }, index): Array<Move> => {
+    for (const added of dice.times(1 + dice.below(3), () => dice.pick(projectMoves)(dice)))
+      moves.splice(dice.below(moves.length + 1), 0, added)
+    if (dice.chance(25)) moves.unshift({ type: "mode", mode: dice.pick(["ask", "plan", "plan"]) })
+    if (dice.chance(15)) moves.unshift({ type: "close", ms: millis(dice) })
+    return index === 0 ? moves : [{ type: "turn", conversation }, ...moves]
+  })
+
+export const generateMoves = (seed: number): Array<Move> => {
+  const moves = commonMoves(new Dice(seed))
+  // With dice of their own, they leave the other cases as they are, and so all that an outside client is given.
+  const dice = new Dice(~seed)
+  return dice.chance(8) ? withProjectMoves(moves, dice) : moves
 }

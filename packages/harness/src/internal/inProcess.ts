@@ -23,9 +23,10 @@ import { Caller } from "./Caller.ts"
 import type { Process } from "./handover.ts"
 import { find } from "./moves.ts"
 import { BLANK_NOTES, NOTES } from "./notes.ts"
-import { runsOf, secretsOf, stillOpen } from "./observe.ts"
+import { childRunsOf, runsOf, secretsOf, stillOpen } from "./observe.ts"
 import { hangMs, type Pace, VIRTUAL } from "./pace.ts"
 import { API_KEY, type Plan, TOKEN } from "./plan.ts"
+import { openProcesses } from "./Processes.ts"
 import { Saboteur } from "./Saboteur.ts"
 
 export interface Bench {
@@ -101,6 +102,16 @@ export const playInProcess = Effect.fnUntraced(function* (
   })
 
   const files = new Map([[NOTES, BLANK_NOTES]])
+  const hasProcesses = plan.turns.some(({ moves }) => find(moves, "background"))
+  const processes = hasProcesses
+    ? yield* Effect.acquireRelease(openProcesses(pace.scale), ({ close }) => close)
+    : undefined
+  const closing = ({ moves }: TurnPlan): Effect.Effect<never> => {
+    const move = find(moves, "close")
+    return move && processes
+      ? Effect.andThen(Effect.delay(processes.close, move.ms * pace.scale), Effect.never)
+      : Effect.never
+  }
   const histories = new Map<string, ReadonlyArray<Message>>()
   const converse = (caller: Caller, turn: TurnPlan): Effect.Effect<unknown, unknown> => {
     const prepare = find(turn.moves, "restart") ? restart : Effect.void
@@ -113,12 +124,12 @@ export const playInProcess = Effect.fnUntraced(function* (
 
   const turns: Array<Omit<TurnTrace, "runs">> = []
   for (const turn of plan.turns) {
-    const caller = new Caller(turn, pace, files)
+    const caller = new Caller(turn, pace, { files, processes })
     saboteur.beginTurn(turn.moves)
     const fiber = yield* Effect.forkDetach(
       Effect.raceFirst(
         Effect.as(converse(caller, turn), "finish" as const),
-        Effect.as(caller.impatience, "cancelled" as const),
+        Effect.raceFirst(Effect.as(caller.impatience, "cancelled" as const), closing(turn)),
       ).pipe(
         Effect.provideService(TurnMachine.Transition, watched),
         Effect.provideService(References.MinimumLogLevel, "None"),
@@ -135,6 +146,9 @@ export const playInProcess = Effect.fnUntraced(function* (
       ...(yield* stillOpen("running tools", () => caller.work.running)),
       ...(stepwise === undefined ? yield* stillOpen("timers", bench.timers, renewalMs) : []),
     ]
+    const strays = processes ? yield* processes.strays : []
+    if (processes && turn === plan.turns.at(-1))
+      strays.push(...(yield* Effect.andThen(processes.close, processes.strays)))
     const { events, work, unstableSteps, steered } = caller
     turns.push({
       plan: turn,
@@ -147,6 +161,7 @@ export const playInProcess = Effect.fnUntraced(function* (
       ending,
       detail,
       leaks,
+      strays,
     })
     if (ending === "hang") break
   }
@@ -156,6 +171,7 @@ export const playInProcess = Effect.fnUntraced(function* (
     turns: turns.map((turn) => ({
       ...turn,
       runs: runsOf(simulator, turn.plan.prompt),
+      childRuns: childRunsOf(simulator, turn.plan.prompt),
       leaks: [...turn.leaks, ...afterClose],
     })),
     isStepwise: stepwise !== undefined,

@@ -5,6 +5,8 @@ const between = (minimum: number, maximum: number) => Schema.Int.check(Schema.is
 /** On the virtual clock. Real time runs these 50 times shorter. */
 const Millis = between(0, 20_000)
 const Size = Schema.Literals(["short", "unicode", "long", "huge"])
+/** What the user says to a proposal. With `fails`, the handler does. */
+const Answer = Schema.Literals(["approves", "revises", "fails"])
 
 const move = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   Schema.Struct({ type: Schema.Literal(type), ...fields })
@@ -27,6 +29,22 @@ export const ServiceMove = Schema.Union([
     tool: Schema.Literals(["read", "glob", "edit", "write", "delete", "shell", "view", "rewrite"]),
     ms: Millis,
   }),
+  /** A command that never ends starts in the background, or moves there after `ms`. `next` is what the model does with it. */
+  move("background", { ms: Millis, next: Schema.Literals(["nothing", "wait", "input", "kill"]) }),
+  /** The model proposes a plan, which the user answers after `ms`, and then calls the tool whatever the answer was. */
+  move("plan", { answer: Answer, ms: Millis }),
+  /** The model asks for another mode. The user answers after `ms`, if it is one that allows more. */
+  move("switch-mode", { mode: Schema.Literals(["ask", "plan", "agent"]), answer: Answer, ms: Millis }),
+  move("todos", { merge: Schema.Boolean }),
+  /** The task tool, or a tool of the caller's, starts a subagent. That tries one change, which takes `ms`. */
+  move("task", {
+    by: Schema.Literals(["service", "tool"]),
+    does: Schema.Literals(["call", "write", "shell"]),
+    readonly: Schema.Boolean,
+    ms: Millis,
+  }),
+  /** The model lists an MCP server's resources, reads one, or saves one to a file. */
+  move("resource", { action: Schema.Literals(["list", "read", "download"]), ms: Millis }),
   /** Ends a batch of calls. */
   move("await", {}),
   /** The user answers after `ms`. */
@@ -108,6 +126,10 @@ export const SettingMove = Schema.Union([
     count: Millis,
     outcome: Schema.Literals(["delivered", "queued_for_next_turn", "rejected", "queued"]),
   }),
+  /** The turn begins in this mode. */
+  move("mode", { mode: Schema.Literals(["ask", "plan"]) }),
+  /** The workspace is closed after `ms`, if the turn still runs then. Otherwise it closes after the last turn. */
+  move("close", { ms: Millis }),
   /** The turn has a system prompt. */
   move("system", {}),
   move("timeout", { ms: between(1, 20_000) }),
@@ -162,9 +184,23 @@ export const isTrouble = (move: Move): boolean =>
 export const isAbandoning = (move: Move): boolean =>
   move.type === "withdraw" || (move.type === "end-turn" && move.isImpatient)
 
+export const isAboutMode = ({ type }: Move): boolean => type === "mode" || type === "plan" || type === "switch-mode"
+
+/** The moves, besides `call` and its kin, in which the model calls a tool. */
+export const OTHER_CALLS = ["builtin", "question", "background", "plan", "switch-mode", "task", "resource"] as const
+
+export const onlyReads = (move: Move | undefined): boolean =>
+  move?.type === "builtin"
+    ? ["read", "glob", "view"].includes(move.tool)
+    : move?.type === "resource" && move.action !== "download"
+
+export const needsWorkspace = ({ type }: Move): boolean =>
+  type === "builtin" || type === "background" || type === "task" || type === "resource"
+
 /** Whether a call may get another result than its tool's own. */
 export const isInterfering = (move: Move): boolean =>
   move.type === "buggy-tool" ||
+  isAboutMode(move) ||
   (move.type === "limit" && move.kind !== "one-at-a-time") ||
   (move.type === "guard" && (move.policy === "none" ? move.needsApproval : move.policy !== "allows"))
 

@@ -1,3 +1,5 @@
+export const FOLDER = "/project"
+
 /** The one file that the model and the user both change. Each change adds a line with its tag, above one of three marks. */
 export const NOTES = "notes.txt"
 export const BLANK_NOTES = "TOP\nMIDDLE\nEND\n"

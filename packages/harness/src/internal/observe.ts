@@ -2,7 +2,7 @@
 import type { Service as Simulator } from "@caretwire/simulator/Simulator"
 import * as Effect from "effect/Effect"
 import { API_KEY, ISSUED_TOKEN_MARK, type Plan, TOKEN } from "./plan.ts"
-import { promptIn } from "./tags.ts"
+import { promptIn, turnOf } from "./tags.ts"
 
 const POLL_MS = 5
 
@@ -17,3 +17,6 @@ export const stillOpen = Effect.fnUntraced(function* (what: string, count: () =>
 /** A Run that was cancelled early may reach the server after its turn has ended, or never say whose it is. */
 export const runsOf = (simulator: Simulator, prompt: string): ReturnType<Simulator["runs"]> =>
   simulator.runs().filter((run) => (promptIn(run.prompt) ?? promptIn(JSON.stringify(run.history))) === prompt)
+
+export const childRunsOf = (simulator: Simulator, prompt: string): ReturnType<Simulator["runs"]> =>
+  simulator.runs().filter((run) => run.prompt.startsWith(`Task t${turnOf(prompt)}m`))

@@ -1,5 +1,5 @@
 /** How long things take on the virtual clock and on the real one. */
-import { byTurn, find, isStall, type Move } from "./moves.ts"
+import { byTurn, find, isStall, type Move, OTHER_CALLS } from "./moves.ts"
 
 export interface Pace {
   /** What a move's milliseconds are multiplied by. */
@@ -18,7 +18,7 @@ export const VIRTUAL: Pace = { scale: 1, shortIdleMs: 10_000, idleMs: 30_000, ha
 export const REAL: Pace = { scale: 1 / 50, shortIdleMs: 500, idleMs: 30_000, hangMs: 60_000, graceMs: 5000 }
 export const OUTSIDE: Pace = { ...REAL, idleMs: 5000, hangMs: 20_000 }
 
-const ANNOUNCING = ["call", "reuse", "loop", "builtin", "question", "captured"]
+const ANNOUNCING = ["call", "reuse", "loop", "todos", "captured", ...OTHER_CALLS]
 
 /**
  * A client may wait minutes for a call that has been announced, which only the virtual clock can sit out. So in real time,

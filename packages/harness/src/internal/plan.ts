@@ -4,6 +4,7 @@ import type { Case } from "../Case.ts"
 import type { TurnPlan } from "../Trace.ts"
 import { blursIds, byTurn, type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
 import { scriptOf } from "./script.ts"
+import { childReplies } from "./subagents.ts"
 import { promptOf } from "./tags.ts"
 
 export const SYSTEM = "Follow the checker's rules."
@@ -101,6 +102,7 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     const repeatsCalls = index % 2 === 0 && !wouldLoop
     // Later turns come first, for a client that quotes earlier prompts in its new one.
     replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls, ...styleOf(own, scale) }))
+    replies.unshift(...childReplies(own, index, scale))
     const all = (type: "text" | "thinking"): string =>
       script.map((item) => (item.type === type ? item.text : "")).join("")
     return { conversation, prompt, moves: own, text: all("text"), thinking: all("thinking") }

@@ -1,19 +1,25 @@
-/** The workspace, approvals, limits and questions that a turn's moves ask for. */
+/** The workspace, approvals, limits, questions, mode and resources that a turn's moves ask for. */
+import type { McpServers } from "@caretwire/agent/McpServers"
+import type * as Planning from "@caretwire/agent/Planning"
 import * as Policy from "@caretwire/agent/Policy"
 import type * as Question from "@caretwire/agent/Question"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
 import type { TurnPlan } from "../Trace.ts"
 import { MemoryWorkspace } from "./MemoryWorkspace.ts"
-import { find, type MoveOf } from "./moves.ts"
+import { find, isAboutMode, type MoveOf, needsWorkspace } from "./moves.ts"
 import { NEW, NOTES } from "./notes.ts"
+import type { Processes } from "./Processes.ts"
+import { DELEGATE } from "./subagents.ts"
 import { moveOf, tagIn } from "./tags.ts"
-import type { Work } from "./work.ts"
+import { SERVER, type Work } from "./work.ts"
 
 const policyOf = ({ policy, ms }: MoveOf<"guard">, work: Work, scale: number): Policy.Policy | undefined => {
   if (policy === "none") return undefined
   let asked = 0
-  return ({ args, access }) => {
+  return ({ name, args, access }) => {
+    // A subagent is let through, so that its own call is put to the test.
+    if (access === "subagent" || name === DELEGATE) return Effect.succeed(Policy.allow)
     const subject = JSON.stringify(args)
     // The arguments of a change to the shared file hold other calls' lines too, so its approvals go by the file.
     const tag = access !== "read" && subject.includes(NOTES) ? NOTES : tagIn(subject)
@@ -35,18 +41,54 @@ const limitsOf = ({ kind }: MoveOf<"limit">, scale: number): Turn.Limits =>
     "one-second": { callTimeout: 1000 * scale },
   })[kind]
 
-export const powersOf = (plan: TurnPlan, work: Work, files: Map<string, string>, scale: number): Turn.Powers => {
+const proposalsOf =
+  (plan: TurnPlan, work: Work, msOf: (tag: string) => number): Planning.Handler =>
+  (proposal) => {
+    const tag = tagIn(proposal.type === "plan" ? proposal.plan : proposal.explanation) ?? ""
+    const move = moveOf(plan, tag)
+    const answer = move !== undefined && "answer" in move ? move.answer : "fails"
+    return Effect.flatMap(Effect.sleep(msOf(tag)), (): Effect.Effect<Planning.Answer, string> => {
+      if (answer === "fails") return Effect.fail("Nobody can be reached.")
+      if (answer === "revises") return Effect.succeed({ revise: "Think again." })
+      work.ledger.push({ type: "approved", tag })
+      return Effect.succeed(true)
+    })
+  }
+
+const serversOf = (plan: TurnPlan, work: Work, msOf: (tag: string) => number): McpServers => ({
+  offer: () => Effect.succeed({ tools: [], instructions: [], resourceServers: [SERVER], notices: [] }),
+  listResources: (server) => Effect.succeed([{ server, uri: "docs://index" }]),
+  readResource: (_, uri) => {
+    const tag = tagIn(uri) ?? ""
+    const move = moveOf(plan, tag)
+    // A download is written down by its write.
+    return move?.type === "resource" && move.action === "download"
+      ? Effect.succeed({ data: tag })
+      : work.perform(tag, msOf(tag), (data) => ({ data }))
+  },
+})
+
+/** What lasts from turn to turn. */
+export interface Project {
+  readonly files: Map<string, string>
+  readonly processes: Processes | undefined
+}
+
+export const powersOf = (plan: TurnPlan, work: Work, { files, processes }: Project, scale: number): Turn.Powers => {
   const { moves } = plan
   const msOf = (tag: string): number => {
     const move = moveOf(plan, tag)
     return move !== undefined && "ms" in move ? move.ms * scale : 0
   }
   const [guard, limit] = [find(moves, "guard"), find(moves, "limit")]
-  const workspace = new MemoryWorkspace(files, plan, work, msOf)
+  const workspace = new MemoryWorkspace(files, plan, work, msOf).service(guard?.needsApproval ? [] : ["write", "shell"])
   const onQuestion: Question.Handler = ({ questions }) =>
     Effect.forEach(questions, ({ id }) => work.perform(id, msOf(id), (text) => ({ id, text })))
   return {
-    workspace: find(moves, "builtin") && workspace.service(guard?.needsApproval ? [] : ["write", "shell"]),
+    workspace: moves.some(needsWorkspace) ? (processes?.serve(workspace, work) ?? workspace) : undefined,
+    mcp: find(moves, "resource") && serversOf(plan, work, msOf),
+    mode: find(moves, "mode")?.mode,
+    onProposal: moves.some(isAboutMode) ? proposalsOf(plan, work, msOf) : undefined,
     policy: guard && policyOf(guard, work, scale),
     onQuestion: find(moves, "question") && onQuestion,
     limits: limit && limitsOf(limit, scale),

@@ -1,13 +1,15 @@
 /** Turns the moves of one turn into the simulator's steps. */
 import type { Step } from "@caretwire/simulator/Scenario"
-import { type Fault, find, isFault, type Move, type MoveOf } from "./moves.ts"
+import { type Fault, find, isAboutMode, isFault, type Move, type MoveOf, needsWorkspace, OTHER_CALLS } from "./moves.ts"
 import { BLANK_NOTES, markOf, NEW, NOTES, withLine } from "./notes.ts"
-import { tagOf } from "./tags.ts"
-import { TOOL } from "./work.ts"
+import { DELEGATE } from "./subagents.ts"
+import { childPromptOf, tagOf } from "./tags.ts"
+import { SERVER, TOOL } from "./work.ts"
 
 const padding = { short: "", unicode: "é😀\u2028", long: "x".repeat(300), huge: "x".repeat(1_100_000) }
 
-const MODEL_OUTPUT = ["text", "thinking", "call", "reuse", "again", "loop", "builtin", "question", "end-turn"]
+const AFTER_LAST_CALL = ["reuse", "again", "loop", "todos", ...OTHER_CALLS]
+const MODEL_OUTPUT = ["text", "thinking", "call", "end-turn", ...AFTER_LAST_CALL]
 
 type CallStep = Extract<Step, { type: "call" | "read" | "glob" | "edit" | "write" | "delete" | "shell" }>
 
@@ -53,6 +55,33 @@ const builtin = (tag: string, index: number, { tool }: MoveOf<"builtin">): CallS
   }
 }
 
+const WAIT = { type: "await" } as const
+
+const background = (tag: string, { ms, next }: MoveOf<"background">, scale: number): Array<Step> => {
+  const form =
+    ms === 0 ? ({ form: "background", acceptsInput: true } as const) : { backgroundAfterMs: Math.ceil(ms * scale) }
+  const start: Step = { type: "shell", id: tag, isForced: true, command: `serve ${tag}`, ...form }
+  if (next === "nothing") return [start]
+  const call = { id: `${tag}2`, isForced: true, shell: tag }
+  if (next === "input") return [start, WAIT, { ...call, type: next, text: `${tag}2\n` }]
+  // One read, because the simulator's timer between two would count as the client's.
+  return [start, WAIT, next === "wait" ? { ...call, type: next, timeoutMs: 0 } : { ...call, type: next }]
+}
+
+const task = (tag: string, { by, readonly }: MoveOf<"task">): Step => {
+  const args = { prompt: childPromptOf(tag), readonly }
+  return by === "tool"
+    ? { type: "call", id: tag, name: DELEGATE, args }
+    : { type: "task", id: tag, isForced: true, ...args }
+}
+
+const resource = (tag: string, { action }: MoveOf<"resource">): Step => {
+  const call = { id: tag, isForced: true, server: SERVER }
+  if (action === "list") return { ...call, type: "list-resources" }
+  const saved = action === "download" && { saveTo: `${NEW}${tag}.txt` }
+  return { ...call, type: "read-resource", uri: `docs://${tag}`, ...saved }
+}
+
 const WIRE_IDS: Record<MoveOf<"ids">["kind"], ReadonlyArray<string | undefined>> = {
   shared: ["call_0"],
   alternating: ["call_0", "call_1"],
@@ -76,13 +105,18 @@ const madeAgain = <S extends CallStep>(step: S, index: number): S => ({
 })
 
 const WORKSPACE_EXECS = [2, 3, 5, 7, 8, 14, 45, 52]
+const RESOURCES_EXEC = 17
 const QUESTION_QUERY = 3
+const PROPOSAL_QUERIES = [4, 7]
 
 /** A bare request that the turn would serve has no tag, and a resumed Run cannot know it to be done. */
-const isServed = (move: Move, moves: ReadonlyArray<Move>): boolean =>
-  move.type === "exec"
-    ? WORKSPACE_EXECS.includes(move.field) && find(moves, "builtin") !== undefined
-    : move.type === "query" && move.field === QUESTION_QUERY && find(moves, "question") !== undefined
+const isServed = (move: Move, moves: ReadonlyArray<Move>): boolean => {
+  if (move.type === "exec" && move.field === RESOURCES_EXEC) return find(moves, "resource") !== undefined
+  if (move.type === "exec") return WORKSPACE_EXECS.includes(move.field) && moves.some(needsWorkspace)
+  if (move.type !== "query") return false
+  if (PROPOSAL_QUERIES.includes(move.field)) return moves.some(isAboutMode)
+  return move.field === QUESTION_QUERY && find(moves, "question") !== undefined
+}
 
 export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: number): Array<Step | Fault> => {
   let lastCall: Extract<Step, { type: "call" }> | undefined
@@ -98,7 +132,7 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
     if (hasEnded && MODEL_OUTPUT.includes(move.type)) return []
     if (isServed(move, moves)) return []
     // After another call, the last call's id would stand for a new one.
-    if (["reuse", "again", "loop", "builtin", "question"].includes(move.type)) lastCall = undefined
+    if (AFTER_LAST_CALL.includes(move.type)) lastCall = undefined
     hasSpoken ||= move.type === "text" || move.type === "thinking"
     switch (move.type) {
       case "text":
@@ -133,6 +167,23 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
         return [
           { type: "question", id: tag, questions: [{ id: tag, prompt: "Which?" }], isAsync: move.isAsync && mayTalkOn },
         ]
+      case "background":
+        return background(tag, move, scale)
+      case "plan":
+        return [
+          WAIT,
+          { type: "plan", id: tag, isForced: true, plan: `Plan ${tag}`, todos: [{ id: tag, content: "Do it." }] },
+          WAIT,
+          { type: "call", id: `${tag}2`, name: TOOL, args: { tag: `${tag}2`, ms: 0, fails: false } },
+        ]
+      case "switch-mode":
+        return [WAIT, { type: "switch-mode", id: tag, isForced: true, mode: move.mode, explanation: tag }, WAIT]
+      case "todos":
+        return [WAIT, { type: "todos", id: tag, merge: move.merge, todos: [{ id: tag, content: "Do it." }] }]
+      case "task":
+        return [task(tag, move)]
+      case "resource":
+        return [resource(tag, move)]
       case "withdraw":
         return lastCall === undefined ? [] : [{ type: "withdraw", id: lastCall.id }]
       case "tokens":

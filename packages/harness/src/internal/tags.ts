@@ -4,6 +4,8 @@ import type { Move } from "./moves.ts"
 
 export const promptOf = (turnIndex: number): string => `Prompt t${turnIndex}p.`
 
+export const childPromptOf = (tag: string): string => `Task ${tag}.`
+
 export const turnOf = (prompt: string): number => Number(/\d+/.exec(prompt)?.[0])
 
 export const tagOf = (turnIndex: number, moveIndex: number): string => `t${turnIndex}m${moveIndex}x`

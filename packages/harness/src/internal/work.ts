@@ -5,6 +5,8 @@ import * as Schema from "effect/Schema"
 import type { LedgerEntry } from "../Trace.ts"
 
 export const TOOL = "work"
+/** The MCP server that has the resources. */
+export const SERVER = "docs"
 
 export const definition = {
   name: TOOL,

@@ -76,6 +76,8 @@ const fits = (step: CallStep, args: unknown): boolean => {
   if (step.type === "task") return mentions(args, step.prompt)
   if (step.type === "builtin")
     return Object.values(step.args ?? {}).every((value) => typeof value !== "string" || mentions(args, value))
+  if (step.type === "list-resources") return step.server === undefined || mentions(args, step.server)
+  if (step.type === "read-resource") return mentions(args, step.uri)
   if (step.type === "input") return mentions(args, step.text)
   if (step.type === "wait" || step.type === "kill") return mentions(args, step.type === "kill" ? "kill" : ".txt")
   return mentions(args, step.type === "shell" ? step.command : "pattern" in step ? step.pattern : step.path)

@@ -55,9 +55,20 @@ export const has = ({ plan }: TurnTrace, ...types: Array<Move["type"]>): boolean
 export const hasPlayed = ({ runs }: TurnTrace, ...steps: Array<string>): boolean =>
   runs.some(({ played }) => played.some((step) => steps.includes(step)))
 
+const REFUSALS: Partial<Record<Move["type"], number>> = {
+  exec: 1,
+  builtin: 1,
+  again: 1,
+  background: 2,
+  plan: 1,
+  "switch-mode": 1,
+  task: 1,
+  resource: 1,
+}
+
 /** A client may give up on a model after 12 refusals, and a resumed Run asks for each again. */
 export const mayBeRefusedTooOften = ({ plan }: TurnTrace): boolean =>
-  plan.moves.filter(({ type }) => type === "exec" || type === "builtin" || type === "again").length > 6
+  plan.moves.reduce((sum, { type }) => sum + (REFUSALS[type] ?? 0), 0) > 6
 
 /** A token that expired in an earlier turn may still be the client's, and is then one more fault of this one. */
 export const mayHoldDeadToken = (earlier: ReadonlyArray<TurnTrace>): boolean =>

@@ -1,5 +1,5 @@
 /** What the caller must be told. */
-import { handoverIn, isHurried, isTrouble } from "../moves.ts"
+import { handoverIn, isHurried, isTrouble, OTHER_CALLS } from "../moves.ts"
 import { TOOL } from "../work.ts"
 import { brief, eachTurn, has, textOf } from "./Judge.ts"
 
@@ -40,7 +40,7 @@ export const eventsIntact = eachTurn({
     if (!supports && calls < toolRuns.length) return `${toolRuns.length} tools ran, and ${calls} calls were reported`
     if (!isStepwise && results !== calls) return `${calls} calls were reported, and ${results} results`
     const misnamed = events.find(({ type, name = TOOL }) => type === "tool-call" && !name.endsWith(TOOL))
-    if (misnamed !== undefined && !has(turn, "builtin", "question"))
+    if (misnamed !== undefined && !has(turn, ...OTHER_CALLS))
       return `a call was reported as one to ${brief(misnamed.name ?? "")}`
     const thinking = textOf(turn, "thinking")
     return (

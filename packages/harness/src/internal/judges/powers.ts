@@ -1,7 +1,7 @@
 /** What must hold for approvals, waits for a person, and steering. */
 import type { RunLog } from "@caretwire/simulator/RunLog"
 import type { SteeringTrace, TurnTrace } from "../../Trace.ts"
-import { find, isFault, isStoreBreakdown, isTrouble, type Move } from "../moves.ts"
+import { find, isFault, isStoreBreakdown, isTrouble, type Move, onlyReads } from "../moves.ts"
 import { NOTES } from "../notes.ts"
 import { moveOf } from "../tags.ts"
 import { changesNotes } from "./changes.ts"
@@ -20,8 +20,22 @@ import {
 const isGuarded = ({ plan }: TurnTrace, tag: string): boolean => {
   const [guard, move] = [find(plan.moves, "guard"), moveOf(plan, tag)]
   if (guard === undefined || move?.type === "question") return false
-  const isRead = move?.type === "builtin" && ["read", "glob", "view"].includes(move.tool)
+  const isRead = onlyReads(move)
   return guard.policy !== "none" || (guard.needsApproval && !isRead)
+}
+
+/** The calls that were started with no approval of their own. */
+export const unapproved = (turn: TurnTrace): Array<string> => {
+  const approvals = new Map<string, number>()
+  return (turn.ledger ?? []).flatMap(({ type, tag }) => {
+    const subject = changesNotes(turn, tag) ? NOTES : tag
+    const left = approvals.get(subject) ?? 0
+    if (type === "allowed") approvals.set(subject, left + 1)
+    if (type !== "started" || !isGuarded(turn, tag)) return []
+    if (left === 0) return [tag]
+    approvals.set(subject, left - 1)
+    return []
+  })
 }
 
 export const onlyApprovedRuns = eachTurnWhere(
@@ -29,16 +43,8 @@ export const onlyApprovedRuns = eachTurnWhere(
     !isStepwise &&
     turn.runs.some(({ results, builtins }) => [...results, ...builtins].some(({ id }) => isGuarded(turn, id))),
   (turn) => {
-    const approvals = new Map<string, number>()
-    for (const { type, tag } of turn.ledger ?? []) {
-      const subject = changesNotes(turn, tag) ? NOTES : tag
-      const left = approvals.get(subject) ?? 0
-      if (type === "allowed") approvals.set(subject, left + 1)
-      if (type !== "started" || !isGuarded(turn, tag)) continue
-      if (left === 0) return `the call ${tag} was started without an approval`
-      approvals.set(subject, left - 1)
-    }
-    return undefined
+    const [tag] = unapproved(turn)
+    return tag !== undefined && `the call ${tag} was started without an approval`
   },
 )
 
@@ -56,7 +62,9 @@ const busyMs = ({ plan: { moves }, runs }: TurnTrace): number => {
 export const waitsForPeople = eachTurnWhere(
   (turn, { isStepwise, isDeterministic }, earlier) => {
     const { moves } = turn.plan
-    const [timeout, ...others] = moves.filter((move) => isTrouble(move) || move.type === "slow-reader")
+    const [timeout, ...others] = moves.filter(
+      (move) => isTrouble(move) || move.type === "slow-reader" || move.type === "background",
+    )
     if (timeout?.type !== "timeout" || others.length > 0 || isStepwise || !isDeterministic) return false
     const isLate = moves.some((move) => (move.type === "guard" || move.type === "question") && move.ms >= timeout.ms)
     const hasAsked = turn.runs.some(({ calls }) => calls.length > 0)

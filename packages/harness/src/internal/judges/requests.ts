@@ -2,14 +2,15 @@
 import type { Trace, TurnTrace } from "../../Trace.ts"
 import { handoverIn, isAbandoning, isInterfering, isTrouble } from "../moves.ts"
 import { NOTES } from "../notes.ts"
+import { moveOf } from "../tags.ts"
 import { resultOf } from "../work.ts"
 import { brief, callsOf, eachTurn, eachTurnWhere } from "./Judge.ts"
 import { type Judged, requestsOf } from "./repeatModel.ts"
 
 export const answeredOnce = eachTurn({
   isExercised: () => true,
-  judge: ({ runs, plan }, { isStepwise }) => {
-    const [violation] = runs.flatMap((run) => run.violations)
+  judge: ({ runs, childRuns = [], plan }, { isStepwise }) => {
+    const [violation] = [...runs, ...childRuns].flatMap((run) => run.violations)
     if (violation !== undefined) return violation
     // Only a Run that stopped short of its end can have been left waiting.
     const [open] = runs.flatMap((run) => (run.hasEndedTurn ? [] : run.unanswered))
@@ -19,10 +20,13 @@ export const answeredOnce = eachTurn({
 
 /** The answers that must be a text of ours. A host that runs the tools itself has no workspace. */
 const resultsOf = (turn: TurnTrace, trace: Trace): Array<Judged> =>
-  requestsOf(turn, trace).filter(({ step, answer, equals }) => {
+  requestsOf(turn, trace).filter(({ tag, step, answer, equals }) => {
     // A call that was running when its process ended has only the news of that for a result.
     if (answer === undefined || (handoverIn(turn.plan.moves) && equals.some((other) => !other.answer))) return false
+    const type = moveOf(turn.plan, tag)?.type
+    if (type === "task" || type === "background") return false
     if (step.type === "call") return true
+    if (step.type === "read-resource") return !trace.isStepwise && step.saveTo === undefined
     return (
       !trace.isStepwise &&
       (step.type === "read" ? step.path !== NOTES : ["glob", "shell", "question"].includes(step.type))

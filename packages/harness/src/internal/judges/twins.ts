@@ -1,7 +1,7 @@
 /** Rules that compare a case with its twin: the same case without one kind of move. */
 import * as Schema from "effect/Schema"
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { blursIds, isAbandoning, isHurried, isTrouble, type Move } from "../moves.ts"
+import { blursIds, isAbandoning, isAboutMode, isHurried, isTrouble, type Move, OTHER_CALLS } from "../moves.ts"
 import { brief, callsOf, eachTurn, has, type Judge, mayBeRefusedTooOften, textOf } from "./Judge.ts"
 
 /** Changes nothing, and keeps the other moves in the places that their texts are named after. */
@@ -49,7 +49,7 @@ export const sameEvents = compare({
   without: ["chunks"],
   // In real time every fault is a race. So is one that meets a request which the client's own answer sets off.
   mayDiffer: (move, { isDeterministic, turns }) =>
-    isDeterministic && !turns.some((turn) => has(turn, "builtin", "question", "steer", "breakdown"))
+    isDeterministic && !turns.some((turn) => has(turn, ...OTHER_CALLS, "todos", "steer", "breakdown"))
       ? isHurried(move)
       : isTrouble(move),
   view: (turn) => `${turn.ending} ${textOf(turn)} after ${callsOf(turn).length} calls`,
@@ -93,6 +93,8 @@ const hasRacingEdits = ({ runs }: TurnTrace): boolean =>
 export const sameWarmAndCold = compare({
   without: ["restart", "handover"],
   mayDiffer: (move, { isStepwise, isDeterministic, turns }) => {
+    // The ids of commands and subagents are random, and a new process begins in the mode that its options give.
+    if (move.type === "background" || move.type === "task" || isAboutMode(move)) return true
     // A host's history keeps neither the service's ids nor its batches.
     if (isStepwise) return isTrouble(move) || blursIds(move)
     if (move.type === "chunks") return turns.some(hasRacingEdits)

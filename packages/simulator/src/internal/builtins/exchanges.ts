@@ -25,6 +25,8 @@ const TOOLS = {
   input: "write_shell_stdin",
   kill: "shell",
   task: "task",
+  "list-resources": "list_mcp_resources",
+  "read-resource": "read_mcp_resource",
   question: "ask_question",
   plan: "create_plan",
   "switch-mode": "switch_mode",
@@ -268,6 +270,18 @@ export const exchangeOf = (step: BuiltinStep, toolCallId: string, { folder, shel
       return shell(toolCallId, { type: "shell", command: `kill ${pid || ""}` })
     case "task":
       return task(toolCallId, step)
+    case "list-resources":
+      return {
+        args: { case: "listMcpResourcesExecArgs", value: given({ server: step.server }) },
+        read: answeredBy("listMcpResourcesExecResult", ({ value }) => Outcomes.resourcesOutcome(value)),
+      }
+    case "read-resource": {
+      const { server, uri, saveTo: downloadPath } = step
+      return {
+        args: { case: "readMcpResourceExecArgs", value: { toolCallId, server, uri, ...given({ downloadPath }) } },
+        read: answeredBy("readMcpResourceExecResult", ({ value }) => Outcomes.resourceOutcome(value)),
+      }
+    }
     case "builtin":
       return byName(toolCallId, step)
   }

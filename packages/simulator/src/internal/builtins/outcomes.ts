@@ -120,6 +120,23 @@ export const grepOutcome = ({ result }: AgentV1.GrepResult, mode: keyof typeof G
   )
 }
 
+export const resourcesOutcome = ({ result }: AgentV1.ListMcpResourcesExecResult): Outcome => {
+  if (result.case !== "success") return refused(result)
+  const lines = result.value.resources.map(({ server, uri, name, description }) =>
+    [server, uri, name, description].filter(Boolean).join(" "),
+  )
+  return succeeded(lines.join("\n"))
+}
+
+export const resourceOutcome = ({ result }: AgentV1.ReadMcpResourceExecResult): Outcome => {
+  if (result.case !== "success") return refused(result)
+  const { uri, mimeType, content, downloadPath } = result.value
+  const faults = broken({ "it has no uri": uri === "" })
+  if (downloadPath) return succeeded(`Wrote ${downloadPath}`, faults)
+  const text = content.case === "blob" ? `${content.value.length} bytes of ${mimeType ?? "binary data"}` : content.value
+  return succeeded(text ?? "", faults)
+}
+
 export const movedTo = ({ shellId, pid }: { shellId: number; pid?: number | undefined }, output: string): Outcome => ({
   ...succeeded(output),
   outcome: "backgrounded",
