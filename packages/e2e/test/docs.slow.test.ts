@@ -132,6 +132,27 @@ describe.concurrent("running", { timeout: 180_000 }, () => {
     expect(await run("examples", "node", "--test-reporter=tap", `${name}.js`)).toContain(expected),
   )
 
+  it("examples/day", async () => {
+    const facts = [
+      /^refused .* in plan mode/,
+      /^approved +Change the heading/,
+      /^mode +agent$/,
+      /^agent +bash node server.mjs$/,
+      /^agent +edit index.html$/,
+      /^reviewer +read index.html$/,
+      /^reviewer +says: No faults in <h1>Welcome, guests.<\/h1>$/,
+      /^todos +Change the heading: completed/,
+      /^agent +says: The site serves <h1>Welcome, guests.<\/h1>$/,
+      /^running +node server.mjs$/,
+      /^page +<h1>Welcome, guests.<\/h1>$/,
+      /^rule +delivered: .*headings.mdc.*Every heading ends with a full stop/,
+      /^undone +index.html$/,
+      /^page +<h1>Hello<\/h1>$/,
+    ]
+    const inOrder = new RegExp(facts.map(({ source }) => source).join("[^]*"), "m")
+    expect(await run("day", "node", "../examples/day.js")).toMatch(inOrder)
+  })
+
   it("examples/chat-service", async ({ onTestFinished }) => {
     const server = spawn(process.execPath, ["chat-service.js"], within("examples"))
     onTestFinished(() => void server.kill())
