@@ -99,6 +99,21 @@ describe("around", () => {
     expect([seen, existsSync(at("a.txt"))]).toEqual([["work", "write"], false])
   })
 
+  it("asks the policy again, and the call's clock stops meanwhile", async () => {
+    const { turn } = await setUp([[call("a")]])
+    const asked = []
+    const { of } = await turn({
+      tools: [{ name: "work", run: () => Effect.succeed("done") }],
+      limits: { callTimeout: 1000 },
+      around: (_, next) => next({ ask: "Sure?" }),
+      policy: ({ mustAsk, caution }) => (
+        asked.push(caution),
+        Effect.delay(Effect.succeed(Policy.allow), mustAsk ? 1200 : 0)
+      ),
+    })
+    expect([asked, of("tool-result")[0].isError]).toEqual([[undefined, "Sure?"], false])
+  })
+
   it("is a plain function in the Promise client", async () => {
     const { url, root, saved } = await setUp([[write("w", "a.txt", "x"), write("no", "b.txt", "x")]])
     const client = createClient({ baseUrl: url, accessToken: "simulated-token", modelCache: false })
