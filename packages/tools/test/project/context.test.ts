@@ -222,3 +222,9 @@ it("attaches what a prompt names, through the judge", async () => {
   expect(warnings).toEqual([expect.stringContaining(".env is hidden")])
   expect((await run(Project.names(workspace))).map(({ name }) => name)).toEqual(["/release", "@db", "@text"])
 })
+
+it("sends no rule that is a link to where a hidden name elsewhere leads", async () => {
+  const files = { "values.txt": "KEY=plum", "app/.env": "-> ../values.txt", "AGENTS.md": "-> values.txt" }
+  const { rules, warnings } = await lay({ ...REPOSITORY, ...files })
+  expect([rules, warnings]).toEqual([[], [expect.stringContaining("AGENTS.md is hidden")]])
+})

@@ -185,8 +185,11 @@ export const rulesIn = Effect.fnUntraced(function* (
     : []
   const sent = new Set<string>()
   for (const path of [...plain, ...headed]) {
+    // A link to another kind of file is rare, and worth the look for hidden names that lead to the same place.
+    const isUsual = /(\.mdc?|\.cursorrules)$/i.test(yield* realPathOf(folder, folder.root, path))
+    const reader = isUsual ? folder : { ...folder, linkTargets: tree.folder.linkTargets }
     // A few bytes more, so that a file past the limit is still past it after a cut character is dropped.
-    const saved = yield* orWarn(found, readSaved(folder, path, MAX_RULE_BYTES + 4))
+    const saved = yield* orWarn(found, readSaved(reader, path, MAX_RULE_BYTES + 4))
     if (saved === undefined) continue
     const isPlain = plain.includes(path)
     const header: Header = isPlain
