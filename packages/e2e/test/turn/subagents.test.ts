@@ -215,6 +215,19 @@ describe("a child", () => {
     ),
   )
 
+  it.effect("changes nothing once its parent has gone to plan mode", () =>
+    Effect.gen(function* () {
+      const work = worker(5_000)
+      const { text } = yield* inTime(turn({ ...TASKS, ...work, onProposal: () => Effect.succeed(false) }))
+      expect([text, work.started]).toEqual([expect.stringContaining("Nothing may be changed"), ["a"]])
+    }).pipe(
+      simulated([
+        on("hi", task("t", "child"), { type: "delay", ms: 2_000 }, { type: "switch-mode", mode: "plan" }, say("{{t}}")),
+        on("child", call("a"), WAIT, call("b"), say("{{b}}")),
+      ]),
+    ),
+  )
+
   it.effect("has its parent's mode, and cannot leave it", () =>
     Effect.gen(function* () {
       const [work, asked] = [worker(), []]
@@ -334,6 +347,21 @@ describe("in a real folder", () => {
       expect(commands).toMatchObject([{ conversation: "c" }])
     },
   )
+
+  it("a turn inside a tool neither reads nor finds what only its own workspace hides", async () => {
+    const { workspace, root } = await open({ "a.sql": "plum secret", "b.txt": "plum jam" })
+    const own = await Effect.runPromise(NodeWorkspace.make({ root, deny: ["Read(*.sql)"] }))
+    const steps = [
+      { type: "read", id: "r", path: "a.sql" },
+      { type: "grep", id: "g", pattern: "plum" },
+    ]
+    const { text } = await play(
+      [on("hi", call("n", "nest"), say("{{n}}")), on("child", ...steps, say("{{r}} {{g}}"))],
+      { workspace, tools: [nesting({ workspace: own })] },
+    )
+    expect(text).toMatch(/a\.sql is hidden.*plum jam/s)
+    expect(text).not.toContain("plum secret")
+  })
 
   it("a turn inside a tool writes only if both turns may", async () => {
     const { workspace: writable, root, at } = await open({}, { allow: ["write"] })

@@ -16,7 +16,7 @@ import { task } from "../builtins/tools/task.ts"
 import { parentEnded, tooDeep, tooManySubagents } from "../errors/own.ts"
 import { changesFile } from "../machine/records.ts"
 import { waitsForPerson } from "../machine/timers.ts"
-import type { Event, Input, State } from "../machine/types.ts"
+import type { Bounds, Event, Input, State } from "../machine/types.ts"
 import { addUsage, usageOf } from "../machine/usage.ts"
 import type { Lineage } from "../turn/child.ts"
 import type { TurnContext } from "../turn/TurnContext.ts"
@@ -130,10 +130,12 @@ export class Children {
     return this.#above ? [this, ...this.#above.#line] : [this]
   }
 
-  /** How many more calls the children may make. */
-  get callsLeft(): number {
+  get bounds(): Bounds {
     const turns = this.#line.map((children) => children.#driver.state.turn)
-    return Math.min(...turns.map(({ config, callCount }) => config.limits.callsPerTurn - callCount))
+    return {
+      callsLeft: Math.min(...turns.map(({ config, callCount }) => config.limits.callsPerTurn - callCount)),
+      mayChange: turns.every(({ mode }) => mode === "agent"),
+    }
   }
 
   /** The conversations that are held while the children run. */

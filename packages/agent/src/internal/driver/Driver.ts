@@ -121,7 +121,7 @@ export class Driver implements DriverHandle {
     this.#isBusy = true
     for (let input = first; input !== undefined; input = this.#pending?.shift()) {
       try {
-        this.#apply(this.#transition(this.state, this.#withBudget(input), monotonicMillis(this.clock)))
+        this.#apply(this.#transition(this.state, this.#withBounds(input), monotonicMillis(this.clock)))
         if (!this.#pending?.length) this.#attempt?.flush()
       } catch (defect) {
         const cause = Cause.die(defect)
@@ -136,10 +136,10 @@ export class Driver implements DriverHandle {
     this.buffer.wake()
   }
 
-  /** The turns above a subagent, and its siblings, spend from the same limit on calls. */
-  #withBudget(input: TurnMachine.Input): TurnMachine.Input {
+  /** The turns above a subagent, and its siblings, spend from the same limit on calls. Their mode can change too. */
+  #withBounds(input: TurnMachine.Input): TurnMachine.Input {
     const { bond } = this.#resources
-    return bond && input._tag === "Received" ? { ...input, callsLeft: bond.siblings.callsLeft } : input
+    return bond && input._tag === "Received" ? { ...input, above: bond.siblings.bounds } : input
   }
 
   #apply({ state, events, commands }: TurnMachine.Reaction): void {

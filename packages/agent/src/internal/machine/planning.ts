@@ -88,7 +88,7 @@ export const settlementFor = ({ type }: Proposal, answer: Answer | undefined): S
     : { ...failure(`The user rejected ${what}.`), verdict: "rejected" }
 }
 
-const setMode = ({ turn, events }: Draft, mode: Mode): void => {
+export const setMode = ({ turn, events }: Draft, mode: Mode): void => {
   if (mode === turn.mode) return
   turn.mode = mode
   events.push({ type: "mode", mode })

@@ -10,6 +10,7 @@ import { decideCall, progressCall, settleCall, stopOverdueCalls } from "./calls.
 import { hearChild } from "./children.ts"
 import type { Draft, RunDraft } from "./draft.ts"
 import { cancel, crash, end, fail, failToSave, timeOut } from "./endings.ts"
+import { setMode } from "./planning.ts"
 import { settleQuery } from "./queries.ts"
 import { receive } from "./receive.ts"
 import * as steering from "./steering.ts"
@@ -56,10 +57,11 @@ const inPlace =
 
 const isOverdue = ({ now, turn }: Draft): boolean => now >= turn.deadlineAt
 
-const received = onRun<InputByTag["Received"]>((draft, { frames, callsLeft = Infinity }) => {
+const received = onRun<InputByTag["Received"]>((draft, { frames, above }) => {
   const { turn, run, events } = draft
   const { batch, announced, progressAt } = run
-  turn.callsLeft = callsLeft
+  turn.callsLeft = above?.callsLeft ?? Infinity
+  if (above?.mayChange === false && turn.mode === "agent") setMode(draft, "ask")
   receive(draft, frames)
   if (!turn.config.reportsBatches || HashMap.isEmpty(turn.open)) return
   if (run.batch !== batch || run.announced !== announced || run.progressAt !== progressAt)

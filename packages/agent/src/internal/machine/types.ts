@@ -293,11 +293,17 @@ export interface ChildReport {
   readonly asking: number
 }
 
+/** What the turns above a subagent allow at this moment. */
+export interface Bounds {
+  readonly callsLeft: number
+  readonly mayChange: boolean
+}
+
 /** Something that happened. */
 export type Input =
   | { readonly _tag: "Compacted"; readonly report: Compacted }
   | { readonly _tag: "Opened"; readonly request: RequestFacts }
-  | { readonly _tag: "Received"; readonly frames: ReadonlyArray<ServerFrame>; readonly callsLeft?: number }
+  | { readonly _tag: "Received"; readonly frames: ReadonlyArray<ServerFrame>; readonly above?: Bounds }
   | ({ readonly _tag: "ChildReported" } & ChildReport)
   /** Everything sent so far has left. */
   | { readonly _tag: "Written" }

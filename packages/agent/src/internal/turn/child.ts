@@ -81,17 +81,29 @@ const denialOf = (
 ): Effect.Effect<string | undefined> =>
   workspace?.assess ? Effect.map(workspace.assess(action), ({ denial }) => denial) : Effect.undefined
 
+/** An assessment says nothing of hidden files. Only a read does. */
+const whyHidden = (workspace: Workspace.Service, path: string): Effect.Effect<string | undefined> =>
+  Effect.match(workspace.read({ path, limit: 1 }), {
+    onSuccess: () => undefined,
+    onFailure: ({ reason, message }) => (reason._tag === "Hidden" ? message : undefined),
+  })
+
+const refusalOf = Effect.fnUntraced(function* (workspace: Workspace.Service, action: Workspace.Action) {
+  const path = "path" in action ? action.path : undefined
+  return (yield* denialOf(workspace, action)) ?? (path === undefined ? undefined : yield* whyHidden(workspace, path))
+})
+
 const withDenialsOf = (own: Workspace.Service, shared: Workspace.Service): Workspace.Service => ({
   ...shared,
   assess: Effect.fnUntraced(function* (action) {
-    const denial = yield* denialOf(own, action)
+    const denial = yield* refusalOf(own, action)
     if (denial !== undefined) return { needs: [], denial }
     return shared.assess ? yield* shared.assess(action) : { needs: [] }
   }),
   grep: Effect.fnUntraced(function* (request) {
     const found = yield* shared.grep(request)
     const isReadable = ({ path }: Workspace.GrepFile): Effect.Effect<boolean> =>
-      Effect.map(denialOf(own, { _tag: "Read", path }), (denial) => denial === undefined)
+      Effect.map(refusalOf(own, { _tag: "Read", path }), (denial) => denial === undefined)
     return { ...found, files: yield* Effect.filter(found.files, isReadable) }
   }),
 })
