@@ -62,6 +62,10 @@ export interface Process extends Pick<ChildProcessHandle, "stdout" | "stderr" | 
   readonly hasLeftovers?: (() => boolean) | undefined
   /** Says whether it keeps this process alive. Offer it only if the command ends when this process does. */
   readonly holdProcess?: ((holds: boolean) => void) | undefined
+  /** Called when it moves to the background, and before each text that is typed into it. */
+  readonly onAction?: (() => void) | undefined
+  /** Names a hidden path that it is no longer kept from. A background command is then stopped. */
+  readonly uncovered?: (() => string | undefined) | undefined
 }
 
 /** What a {@link Sandbox} does. */

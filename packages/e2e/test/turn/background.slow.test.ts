@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process"
 import { randomInt } from "node:crypto"
 import { once } from "node:events"
-import { existsSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { Agent, NodeAgent, Workspace } from "@caretwire/agent"
 import { createClient } from "@caretwire/adapters/PromiseClient"
@@ -168,6 +168,44 @@ describe.runIf(process.platform === "linux").each([
   })
 })
 
+describe.runIf(hasSandbox)("beside a user who goes on working", () => {
+  it("leaves the user's new protected files, and renames those that the model makes", async () => {
+    const { run, workspace, at, root } = await setUp([], { allow: ["shell"] })
+    const command = "echo >.mcp.json; sh"
+    const { exit } = await run(workspace.shell({ command, backgroundAfterMs: 0, acceptsInput: true }))
+    const names = () => readdirSync(root).map((name) => name.replace(/-\w+$/, ""))
+    await vi.waitFor(() => expect(names()).not.toContain(".cursorignore"), PATIENTLY)
+    mkdirSync(at(".cursor/rules"))
+    const mine = [".envrc", ".cursorignore", ".cursor/rules/new.mdc"]
+    for (const name of mine) writeFileSync(at(name), "mine")
+    await run(workspace.background.input({ id: exit.id, text: "echo >.bashrc; echo >.mcp.json; exit\n" }))
+    await vi.waitFor(() => expect(Effect.runSync(workspace.background.list)[0].status).toBe("succeeded"), PATIENTLY)
+    expect(mine.filter((name) => existsSync(at(name)))).toEqual(mine)
+    expect(names().filter((name) => /bashrc|mcp/.test(name))).toEqual([
+      ".bashrc.refused",
+      ".mcp.json.refused",
+      ".mcp.json.refused",
+    ])
+    const { content } = await run(workspace.read({ path: exit.file }))
+    expect(content.text).toMatch(/\.envrc is protected.*Tell the user/)
+  })
+
+  it.each(["while :; do cat .env; sleep 0.02; done", "sleep 600"])(
+    "stops %j once .env is replaced",
+    async (command) => {
+      const { run, workspace, at } = await setUp([], { allow: ["shell"] })
+      writeFileSync(at(".env"), "KEY=old")
+      const { exit } = await run(workspace.shell({ command, backgroundAfterMs: 500 }))
+      writeFileSync(at("../saved"), "KEY=plum")
+      renameSync(at("../saved"), at(".env"))
+      await vi.waitFor(() => expect(Effect.runSync(workspace.background.list)[0].status).toBe("aborted"), PATIENTLY)
+      const { content } = await run(workspace.read({ path: exit.file }))
+      expect(content.text).toContain("has replaced the hidden file")
+      expect(content.text).not.toContain("plum")
+    },
+  )
+})
+
 describe.runIf(process.platform === "linux")("a turn", () => {
   const allow = ["shell", "unconfined"]
 
@@ -179,6 +217,16 @@ describe.runIf(process.platform === "linux")("a turn", () => {
     const events = Agent.stream({ prompt: "Go.", workspace, conversation: "c" })
     await run(Effect.andThen(Stream.runDrain(Stream.takeUntil(events, ({ type }) => type === "tool-progress")), turn()))
     expect(JSON.stringify(runs()[1].history)).toMatch(/42-so-far\\n.*interrupted/)
+  })
+
+  it("that waited for a command is replayed with its output once", async () => {
+    const polls = ["a", "b", "c"].map((id) => ({ type: "wait", id, shell: "job", until: "42-built" }))
+    const steps = [start("job", "echo $((6 * 7))-built; sleep 600"), ...polls]
+    const { run, turn, runs } = await setUp([steps, [{ type: "text", text: "Done." }]], { allow })
+    await run(Effect.andThen(turn(), turn()))
+    const history = JSON.stringify(runs()[1].history)
+    expect(history.match(/42-built/g)).toHaveLength(1)
+    expect(history).toContain("A later read has this file")
   })
 
   it("is undone, but for what changed while only a background command ran", async () => {

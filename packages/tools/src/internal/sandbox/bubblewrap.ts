@@ -20,9 +20,12 @@ import type { Backend } from "./Backend.ts"
 import { CACHE, mountsOf, TEMPORARY } from "./mounts.ts"
 import { reserve } from "./reservations.ts"
 import { openScratch, scratchVariables } from "./scratch.ts"
+import { watchCovers } from "./uncovered.ts"
 
 /** A keeper with no command ends after this time, so a server that opens many workspaces does not pile them up. */
 const IDLE_MS = 60_000
+/** For so long after the model has acted on a background command, a new protected file counts as the command's. */
+const BLAME_MS = 5_000
 /** bubblewrap's own limit. */
 const MAX_ARGS = 9_000
 /** The keeper's shell and its `sleep`. */
@@ -132,14 +135,25 @@ export const bubblewrap = (
     const { keeper, commands } = yield* Effect.acquireRelease(join(profile.folder, id), (shared) =>
       Effect.sync(() => leave(profile.folder, id, shared)),
     )
+    let blame: NodeJS.Timeout | undefined
     const reserved = yield* Effect.acquireRelease(
       onHost(() => reserve(profile.protected, id)),
-      ({ release }) => Effect.sync(release),
+      ({ release }) => Effect.sync(() => (clearTimeout(blame), release())),
     )
-    keeper.onDeath([...commands.set(id, reserved.script).values()].join("\n"))
+    const tellKeeper = (): void => {
+      if (commands.has(id)) keeper.onDeath([...commands.set(id, reserved.script()).values()].join("\n"))
+    }
+    tellKeeper()
+    const onAction = (): void => {
+      reserved.tighten()
+      tellKeeper()
+      clearTimeout(blame)
+      blame = setTimeout(() => (reserved.relax(command.line), tellKeeper()), BLAME_MS).unref()
+    }
 
     const writable = profile.writable.filter((path) => look(path) !== undefined)
     const canReach = reachability()
+    const uncovered = watchCovers(profile)
     const mounts = mountsOf({
       writable,
       readable: [...profile.readable, ...essentials(command)],
@@ -209,6 +223,8 @@ export const bubblewrap = (
       kill: () => end,
       hasLeftovers,
       holdProcess,
+      onAction,
+      uncovered,
     }
   })
 

@@ -34,6 +34,7 @@ import { KILL_GRACE_MS } from "../commands/processTree.ts"
 
 /** How long to wait for the end of the output. A process that escaped may hold the pipes open for ever. */
 export const DRAIN_MS = 1_000
+const CHECK_COVERS_MS = 250
 const MAX_TIMER_MS = 2 ** 31 - 1
 
 export interface Shell {
@@ -149,6 +150,16 @@ const start = Effect.fnUntraced(function* (
   const handle = yield* Effect.onError(Effect.interruptible(spawning), () => close)
   const stopped = yield* Deferred.make<string>()
   let timer: NodeJS.Timeout | undefined
+  let checks: NodeJS.Timeout | undefined
+  let bare: string | undefined
+  /** Stops a background command that could read a hidden file. Nothing that it prints from then on is kept. */
+  const isExposed = (): boolean => {
+    bare ??= checks && handle.uncovered?.()
+    if (bare === undefined) return false
+    const why = `The command was stopped, because the user has replaced the hidden file ${bare}. Start it again.`
+    Deferred.doneUnsafe(stopped, Effect.succeed(why))
+    return true
+  }
   const running: Running = {
     request,
     caller,
@@ -157,11 +168,11 @@ const start = Effect.fnUntraced(function* (
     output,
     pid: handle.pid,
     startedAt: Date.now(),
-    type: input && ((text) => void Queue.offerUnsafe(input, text)),
+    type: input && ((text) => (handle.onAction?.(), void Queue.offerUnsafe(input, text))),
     stop: (why) => Effect.andThen(Deferred.succeed(stopped, why), () => Effect.asVoid(Fiber.await(life))),
   }
   const collect = (piece: ShellOutput): Effect.Effect<void> =>
-    Effect.sync(() => (onStart(output.add(piece)), running.onChange?.()))
+    Effect.sync(() => void (isExposed() || (onStart(output.add(piece)), running.onChange?.())))
 
   let exit: Exit = { _tag: "Stopped" }
   const life: Fiber.Fiber<Exit, PlatformError> = yield* Effect.gen(function* () {
@@ -184,6 +195,7 @@ const start = Effect.fnUntraced(function* (
     Effect.ensuring(
       Effect.map(close, () => {
         clearTimeout(timer)
+        clearInterval(checks)
         running.ending = { exit, at: Date.now() }
         running.onChange?.()
       }),
@@ -191,7 +203,10 @@ const start = Effect.fnUntraced(function* (
     Effect.forkDetach,
   )
   const detach = (leftMs: number): void => {
+    if (running.ending !== undefined) return
     handle.holdProcess?.(false)
+    handle.onAction?.()
+    if (handle.uncovered !== undefined) checks = setInterval(isExposed, CHECK_COVERS_MS).unref()
     const why = "The command was stopped, because it reached its time limit."
     // Effect's timers would keep this process alive.
     if (leftMs <= MAX_TIMER_MS)
