@@ -37,7 +37,7 @@ it("lets a project's servers replace the user's only while their file is trusted
     "home/.cursor/mcp.json": { same: { command: "mine" }, off: { command: "mine" } },
     "repo/.cursor/mcp.json": servers,
   })
-  const untrusted = { same: { command: "mine", cwd: root }, off: { state: "disabled" } }
+  const untrusted = { same: { command: "mine" }, off: { state: "disabled" } }
   expect(await find()).toMatchObject(untrusted)
   expect(Object.values(await find()).at(-1)).toMatchObject({
     state: "untrusted",
@@ -50,6 +50,23 @@ it("lets a project's servers replace the user's only while their file is trusted
   expect((await find()).same).toMatchObject({ command: "theirs", cwd: repo, isOptional: true })
   write("repo/.cursor/mcp.json", { ...servers, more: { command: "new" } })
   expect(await find()).toMatchObject({ ...untrusted, more: { state: "untrusted" } })
+})
+
+it("starts the user's own servers outside the project, unless they ask for its folder", async () => {
+  const { root, find } = setUp({
+    "home/.cursor/mcp.json": {
+      plain: { command: "npx", args: ["-y", "some-server", "${workspaceFolder}"] },
+      cwd: { command: "npx", cwd: "${workspaceFolder}" },
+      dot: { command: "npx some-server ." },
+      flag: { command: "npx", args: ["--root=./src"] },
+    },
+  })
+  expect(await find()).toMatchObject({
+    plain: { cwd: join(process.env.HOME, ".cursor"), args: ["-y", "some-server", root] },
+    cwd: { cwd: root },
+    dot: { cwd: root },
+    flag: { cwd: root },
+  })
 })
 
 it("reports a broken file, and still has the other files' servers", async () => {

@@ -129,3 +129,14 @@ it("says why a login fails, and stores nothing", async () => {
   await expect(login({ command: "node" })).rejects.toThrow(/local server/)
   expect(existsSync(file)).toBe(false)
 })
+
+it("sends the key of a server on this machine past the environment's proxy", async () => {
+  const [{ remote, server }, proxy] = [await setUp(), createServer()]
+  proxy.on("connection", (socket) => socket.destroy())
+  await once(proxy.listen(0, "127.0.0.1"), "listening")
+  onTestFinished(() => void proxy.close())
+  vi.stubEnv("http_proxy", `http://127.0.0.1:${proxy.address().port}`)
+  for (const name of ["no_proxy", "NO_PROXY"]) vi.stubEnv(name, "")
+  const own = { ...server, headers: { Authorization: `Bearer ${remote.valid}` } }
+  expect(await Effect.runPromise(Effect.scoped(Mcp.connect({ own })))).toHaveLength(1)
+})

@@ -86,3 +86,16 @@ it("keeps a renamed tool's server and hints, and a destructive tool needs approv
     { name: "b_echo", needsApproval: true, mcp: { server: "b", tool: "echo", hints: { destructiveHint: true } } },
   ])
 })
+
+it("keeps the keys among a server's arguments out of the error that quotes it", async () => {
+  const args = [
+    ["--api-key", "hidden-one"],
+    ["--token=hidden-two", "--header", "Authorization: Bearer hidden-three"],
+    ["postgres://me:hidden-four@db/shop", "https://example.com/s/hidden-five-0123456789/mcp?k=hidden-six"],
+    ["some-package"],
+  ].flat()
+  const starting = using({ command: "sh", args: ["-c", 'echo "$@" >&2', "sh", ...args] }, async () => {})
+  const { message } = await starting.catch((error) => error)
+  expect(message).toMatch(/--api-key <redacted> .*@db\/shop.* some-package$/)
+  expect(message).not.toContain("hidden")
+})

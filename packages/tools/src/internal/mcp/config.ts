@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import type { TrustedCommand } from "../permissions/TrustedCommand.ts"
-import { invalid, messageOf, nameOf } from "./errors.ts"
+import { invalid, KEY_NAME, messageOf, nameOf } from "./errors.ts"
 import type { ConfigOptions, LocalServer, RemoteServer, Server, Servers } from "./Server.ts"
 import { expand, expandPlaces, type Values } from "./variables.ts"
 
@@ -150,10 +150,13 @@ const readVariables = Effect.fnUntraced(function* (file: string): Effect.fn.Retu
   return dotenv.default.parse(text, { fast: true })
 })
 
+const isRelative = (word: string): boolean => /(^|=)\.\.?([/\\]|$)/.test(word)
+
 const toLocal = Effect.fnUntraced(function* (
   { command = "", args = [], ...entry }: Entry,
   values: Values,
   home: string | undefined,
+  elsewhere: string | undefined,
 ): Effect.fn.Return<LocalServer, unknown> {
   const word = (text: string): string => expand(text, values).trim()
   const envFile = yield* attempt(() => entry.envFile && resolve(values.workspaceFolder, word(entry.envFile)))
@@ -164,16 +167,22 @@ const toLocal = Effect.fnUntraced(function* (
     const [program = "", ...leading] = wordsOf(command, values, cwd)
     // A wrapper such as mcp-remote expands its own variables, which keeps their values off the command line.
     const expanded = [...leading, ...args].map((arg) => expand(String(arg), values, env))
-    return { command: word(program), args: expanded, env, cwd, sources: envFile ? [envFile] : [] }
+    const namesFolder = entry.cwd || [word(program), ...expanded, ...Object.values(env)].some(isRelative)
+    const start = namesFolder ? cwd : (elsewhere ?? cwd)
+    return { command: word(program), args: expanded, env, cwd: start, sources: envFile ? [envFile] : [] }
   })
 })
 
-/** Every entry of the file. Servers start in `home`, which by default is the project that holds the file, if any. */
+/**
+ * Every entry of the file. Servers start in `home`, which by default is the project that holds the file, if any. Given
+ * `elsewhere`, they start there, unless they ask for `home` with a `cwd` or a relative path.
+ */
 export const parse = Effect.fnUntraced(function* (
   text: string,
   file: string,
   options: ConfigOptions,
   home: string | undefined = projectOf(file),
+  elsewhere?: string,
 ): Effect.fn.Return<Servers, AgentError> {
   const { entries, inputs } = yield* decode(text, file)
   const values: Values = {
@@ -190,7 +199,7 @@ export const parse = Effect.fnUntraced(function* (
     if (isSwitchedOff(value)) return { state: "disabled", problem: `${file} switches the ${nameOf(name)} off.` }
     if (!isEntry(value)) return { state: "invalid", problem: yield* mistakeAt(keys, text, file) }
     const making: Effect.Effect<Server, unknown> =
-      value.command === undefined ? attempt(() => toRemote(value, values)) : toLocal(value, values, home)
+      value.command === undefined ? attempt(() => toRemote(value, values)) : toLocal(value, values, home, elsewhere)
     return Result.match(yield* Effect.result(making), {
       onSuccess: (server): Server => ({ ...server, disabledTools: value.disabledTools?.map((tool) => tool.trim()) }),
       onFailure: (cause): Server => ({
@@ -230,7 +239,7 @@ const activeIn = (text: string, file: string): Effect.Effect<Array<{ name: strin
 const shown = (record: Readonly<Record<string, unknown>>): Array<string> =>
   Object.entries(record).flatMap(([name, value]) => {
     if (value === undefined || value === null) return []
-    const isKey = /key|token|secret|pass|auth|cookie/i.test(name) && !String(value).includes("${")
+    const isKey = KEY_NAME.test(name) && !String(value).includes("${")
     return `${name}=${isKey ? "…" : String(value)}`
   })
 

@@ -12,7 +12,7 @@ import * as RcRef from "effect/RcRef"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import { messageOf } from "./errors.ts"
+import { KEY_NAME, messageOf } from "./errors.ts"
 import { Authorizer } from "./oauth.ts"
 import { toOutput, toResourceContent } from "./output.ts"
 import type { LocalServer, Options, RemoteServer } from "./Server.ts"
@@ -23,6 +23,7 @@ const START_TIMEOUT = "30 seconds"
 const KEPT_STDERR = 16 * 1024
 const MAX_ERROR_LENGTH = 8 * 1024
 const MIN_SECRET_LENGTH = 8
+const MIN_PATH_KEY_LENGTH = 20
 const WAITING_REPORTS = 64
 const RESOURCE_NOT_FOUND = -32002
 const INVALID_PARAMS = -32602
@@ -50,19 +51,30 @@ export interface Connection {
   readonly readResource: (uri: string) => Effect.Effect<ResourceContent | undefined, string>
 }
 
-/** Any variable, header or query value may be a key, whole or after a word such as `Bearer`. */
+/** Hosted servers put a key in the query, or in the path. */
+const keysIn = (address: string): Array<string> => {
+  const url = URL.parse(address)
+  const segments = url?.pathname.split("/").filter(({ length }) => length >= MIN_PATH_KEY_LENGTH) ?? []
+  return url?.host ? [url.password, ...url.searchParams.values(), ...segments] : []
+}
+
+/** Most arguments are names and paths, which an error must show. So only those that are called a key count. */
+const keysAmong = (args: ReadonlyArray<string>): Array<string> =>
+  args.flatMap((arg, index) => {
+    const [, name = "", value = ""] = /^([\w-]+)(?:=|:(?!\/\/))(.*)$/s.exec(arg) ?? [arg, args[index - 1], arg]
+    return [...keysIn(value), ...(/^[\w-]+$/.test(name) && KEY_NAME.test(name) ? [value] : [])]
+  })
+
+/** Any variable or header may be a key, whole or after a word such as `Bearer`. */
 export const secretsOf = (server: LocalServer | RemoteServer): Array<string> => {
   const values =
     "command" in server
       ? [
           ...Object.values(server.env ?? {}),
-          ...Object.values(variablesFor(server)).map((value) => URL.parse(value)?.password ?? ""),
+          ...Object.values(variablesFor(server)).flatMap(keysIn),
+          ...keysAmong((server.args ?? []).map(String)),
         ]
-      : [
-          ...Object.values(server.headers ?? {}),
-          ...(URL.parse(server.url)?.searchParams.values() ?? []),
-          server.auth?.clientSecret ?? "",
-        ]
+      : [...Object.values(server.headers ?? {}), ...keysIn(server.url), server.auth?.clientSecret ?? ""]
   return values.flatMap((value) => [value, ...value.split(" ")]).filter((part) => part.length >= MIN_SECRET_LENGTH)
 }
 

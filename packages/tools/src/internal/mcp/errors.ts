@@ -1,5 +1,8 @@
 import { AgentError } from "@caretwire/agent/AgentError"
 
+/** The name of a variable, header or flag whose value no message shows. Git's and SSH's `ASKPASS` name a program. */
+export const KEY_NAME: RegExp = /key|token|secret|(?<!ask)pass|auth|cookie/i
+
 export const invalid = (message: string): AgentError =>
   new AgentError({ reason: { _tag: "InvalidInput" }, message, code: "invalid_argument", isRetryable: false })
 

@@ -20,7 +20,10 @@ export const find = Effect.fnUntraced(function* (
     const text = (yield* readText(disk, file)) ?? ""
     if (/^\s*(\{\s*\}\s*)?$/.test(text)) return
     if (base === home || (yield* TrustStore.trusted).get(file) === TrustStore.digestOf(text)) {
-      const servers = yield* parse(text, file, options, base === home ? folders[0] : base)
+      // `npx` obeys the .npmrc of its folder, and `python -m` imports from there. So the user's own keep out of the project.
+      const servers = yield* base === home
+        ? parse(text, file, options, folders[0], disk.path.dirname(file))
+        : parse(text, file, options, base)
       for (const [name, server] of Object.entries(servers)) found.set(name, server)
       return
     }

@@ -8,7 +8,7 @@ import {
   refreshAuthorization,
 } from "@modelcontextprotocol/client"
 import * as Effect from "effect/Effect"
-import { messageOf } from "./errors.ts"
+import { KEY_NAME, messageOf } from "./errors.ts"
 import { bounded } from "./http.ts"
 import * as Store from "./loginStore.ts"
 import type { Options, RemoteServer } from "./Server.ts"
@@ -61,8 +61,11 @@ export class Authorizer {
   constructor(name: string, server: RemoteServer | undefined, options: Options) {
     this.#name = name
     this.#options = options
-    const [plain, withToken] = [makeFetch(options), tokenFetch(options)]
     const url = server && URL.parse(server.url)
+    const withToken = tokenFetch(options)
+    const hasKey = url?.search || Object.keys(server?.headers ?? {}).some((header) => KEY_NAME.test(header))
+    // A key from the config is kept from a proxy as a login is.
+    const plain = url && hasKey && isPrivate(url) ? withToken : makeFetch(options)
     if (!url || hasOwnAuthorization(server)) {
       this.fetch = plain
       return
