@@ -1,5 +1,6 @@
 /** Sends text into a running turn, to correct it without cancelling it. Images cannot be sent this way. */
 import * as Effect from "effect/Effect"
+import * as Semaphore from "effect/Semaphore"
 import { inbox, type Inbox, type SteeringStatus } from "./internal/machine/steeringInbox.ts"
 
 /** `delivered` means that the model has the message and the history holds it. Otherwise neither does. */
@@ -27,13 +28,22 @@ export interface Steering {
  */
 export const make = (): Steering => {
   const own: Inbox = { receiver: undefined }
+  const inOrder = Semaphore.makeUnsafe(1)
+  const deliver = (text: string): Effect.Effect<Status> =>
+    Effect.callback((resume) => {
+      const reply = (status: Status): void => resume(Effect.succeed(status))
+      if (own.receiver === undefined || text.trim() === "") reply("undelivered")
+      else own.receiver(text, reply)
+    })
   return {
     [inbox]: own,
     send: (text) =>
-      Effect.callback((resume) => {
-        const reply = (status: Status): void => resume(Effect.succeed(status))
-        if (own.receiver === undefined || text.trim() === "") reply("undelivered")
-        else own.receiver(text, reply)
-      }),
+      Effect.suspend(() =>
+        own.refuses === undefined || own.receiver === undefined
+          ? deliver(text)
+          : Effect.flatMap(inOrder.withPermit(own.refuses(text)), (isRefused) =>
+              isRefused ? Effect.succeed<Status>("undelivered") : deliver(text),
+            ),
+      ),
   }
 }

@@ -410,6 +410,8 @@ export interface HookedTurn extends TurnIdentity {
 export interface TurnHooks {
   /** It goes inside the turn's own, so it sees the final arguments. */
   readonly around: Around | undefined
+  /** Asked about each steering message, if there is a hook for prompts. */
+  readonly refusesPrompt?: ((text: string) => Effect.Effect<boolean>) | undefined
   /** Gives the prompt of a follow-up, which is only taken after `completed`. Only its first use counts. */
   readonly stop: (status: "completed" | "aborted" | "error") => Effect.Effect<string | undefined>
   /** What the user has not been told yet. */

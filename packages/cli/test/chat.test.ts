@@ -129,6 +129,13 @@ it("keeps always to a command's prefix", async () => {
   expect(shown[0]).toContain("Shell(npm test)")
 })
 
+it("neither applies nor offers always where a hook wants a person's word", async () => {
+  const { decide, shown } = person(["a", "a"])
+  await decide(bash("npm test"))
+  expect((await decide(bash("npm test", { mustAsk: true })))._tag).toBe("Decline")
+  expect(shown[1]).not.toContain("lways")
+})
+
 it("lets always cover every change but one to a protected path", async () => {
   const { decide, shown } = person(["a", "a", "n"])
   const change = { access: "write", needs: ["write"] }

@@ -103,8 +103,9 @@ export const makeConsent = (ask: Ask): Consent => {
     // The answer to an earlier question may have covered this call while it waited.
     if (yield* isSettled(call)) return yes(call)
     if (call.diff) onShown(call.id, call.agentId)
-    const rules = yield* Permissions.suggest(call)
-    const isChange = call.access === "write" && !call.needs.includes("protected")
+    // "Always" would not cover such a call the next time, and would allow others.
+    const rules = call.mustAsk ? [] : yield* Permissions.suggest(call)
+    const isChange = !call.mustAsk && call.access === "write" && !call.needs.includes("protected")
     const offersNetwork = call.access === "shell" && call.name !== "input" && !isUnconfined(call)
     const choices = [
       "[y]es",

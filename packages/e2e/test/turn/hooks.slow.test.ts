@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process"
 import { existsSync } from "node:fs"
 import { createClient } from "@caretwire/adapters/PromiseClient"
-import { Agent, Around, NodeAgent, Policy } from "@caretwire/agent"
+import { Agent, Around, NodeAgent, Policy, Steering } from "@caretwire/agent"
 import { LoopbackServer } from "@caretwire/simulator"
-import { Permissions, Trust, Undo } from "@caretwire/tools"
-import { ConfigProvider, Effect, Stream } from "effect"
+import { Permissions, Sandbox, Trust, Undo } from "@caretwire/tools"
+import { ConfigProvider, Effect, Fiber, Stream } from "effect"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { stage } from "../../../tools/test/sandbox/support.ts"
 import { call, say } from "./support.ts"
@@ -16,10 +16,10 @@ const write = (id, path, text, more = {}) => ({ type: "write", id, path, text, .
 const answers = (json) => `echo '${JSON.stringify(json)}'`
 
 /** The simulator plays one list of steps in each Run. */
-const setUp = async (turns, { files = {}, hooks, trusts = true, ...options } = {}) => {
+const setUp = async (turns, { files = {}, hooks, trusts = true, provide, ...options } = {}) => {
   const place = stage({ ...files, ...(hooks && { ".cursor/hooks.json": JSON.stringify({ version: 1, hooks }) }) })
   const service = await LoopbackServer.start({ replies: turns.map((steps) => ({ steps })), callGapMs: 0 })
-  const { workspace } = await place.open({ allow: ["write", "shell"], hooks: true, ...options })
+  const { workspace } = await place.open({ allow: ["write", "shell"], hooks: true, ...options }, provide)
   const run = (effect) =>
     effect.pipe(
       Effect.provide(NodeAgent.layer({ baseUrl: service.url, accessToken: "simulated-token" })),
@@ -128,7 +128,46 @@ describe("around", () => {
   })
 })
 
+it("refuses what a project's hook guards if there is no sandbox to run the hook in", async () => {
+  const status = Effect.succeed({ _tag: "Unavailable", reason: "None.", advice: "Install one." })
+  const { turn, at } = await setUp([[write("w", "a.txt", "x")]], {
+    hooks: { preToolUse: [{ command: "exit 2" }] },
+    provide: Effect.provideService(Sandbox.Sandbox, { status }),
+  })
+  expect([(await turn()).notices[0], existsSync(at("a.txt"))]).toEqual([expect.stringContaining("unconfined"), false])
+})
+
+it("checks a steering message as it does a prompt", async () => {
+  const hooks = { beforeSubmitPrompt: [{ command: "if grep -q secret; then exit 2; fi" }] }
+  const { turn, told } = await setUp([[call("a"), say("ok")]], {
+    files: { "../home/.cursor/hooks.json": JSON.stringify({ hooks }) },
+  })
+  const steering = Steering.make()
+  const statuses = []
+  const steer = Effect.forEach(["a secret", "faster"], (text) => Effect.forkDetach(steering.send(text)))
+  const run = () =>
+    Effect.gen(function* () {
+      statuses.push(yield* Fiber.join((yield* steer)[0]))
+      while (!told().includes("faster")) yield* Effect.sleep(10)
+      return "done"
+    })
+  const { notices } = await turn({ steering, tools: [{ name: "work", run }] })
+  expect([statuses, told(), notices]).toEqual([["undelivered"], "faster", [expect.stringContaining("refused")]])
+})
+
 describe.runIf(hasSandbox)("hooks.json", () => {
+  it("finds its script at the top of the project, where the workspace is one package", async () => {
+    const { turn, open, at, git } = await setUp([[write("w", "a.txt", "x")]], {
+      files: { "guard.sh": answers({ permission: "deny" }), "app/b.txt": "" },
+      hooks: { preToolUse: [{ command: 'sh "$CURSOR_PROJECT_DIR/guard.sh" || true' }] },
+    })
+    git("init", "-q")
+    const { workspace } = await open({ root: at("app"), allow: ["write"], hooks: true })
+    onTestFinished(() => Effect.runPromise(workspace.close))
+    await turn({ workspace })
+    expect(existsSync(at("app/a.txt"))).toBe(false)
+  })
+
   it("runs nothing until it is trusted, and says how to trust it", async () => {
     const hooks = { beforeSubmitPrompt: [{ command: "touch ran" }] }
     const { turn, at } = await setUp([[say("ok")]], { hooks, trusts: false })

@@ -211,8 +211,10 @@ const launch = Effect.fnUntraced(function* (
   // What the turn itself starts, such as a summary, is no child of the call that started the turn.
   const outer = Context.get(given, Parent) === undefined ? given : Context.add(given, Parent, undefined)
   const scope = yield* Effect.scope
-  if (turn.plan.options.steering?.[inbox].receiver !== undefined)
+  const steered = turn.plan.options.steering?.[inbox]
+  if (steered?.receiver !== undefined)
     return yield* invalidInput("This Steering handle is in use by another turn. Make one for each turn that runs.")
+  if (steered) steered.refuses = turn.plan.hooks?.refusesPrompt
   const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
   const driver = new Driver(turn, { context, span, leaseScope, openTurn, bond }, first.state)
   const { todos } = first.state.turn

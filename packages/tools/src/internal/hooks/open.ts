@@ -89,10 +89,11 @@ export const openHooks = Effect.fnUntraced(function* (
   const weighed = (hook: Placed, answer: Answer): Answer => {
     const { problem, permission, forUser } = answer
     if (problem !== undefined) {
-      const blocks = hook.failClosed && isGuard(hook)
+      const blocks = (hook.failClosed || answer.isUnstarted) && isGuard(hook)
+      const why = hook.failClosed ? "It is failClosed, so that is a refusal." : "What it guards is refused."
       // Nothing reads what such a hook prints, and a formatter prints the files' names.
       if (!(answer.isUnreadable && hook.event.startsWith("after")))
-        warnings.push(`${named(hook)} ${problem}.${blocks ? " It is failClosed, so that is a refusal." : ""}`)
+        warnings.push(`${named(hook)} ${problem}.${blocks ? ` ${why}` : ""}`)
       return blocks ? { fields: {}, permission: "deny", forModel: "It could not check the call." } : answer
     }
     if (hook.event === "stop" && turn.followUps >= hook.loopLimit && textIn(answer.fields, "followup_message")) {
@@ -127,17 +128,21 @@ export const openHooks = Effect.fnUntraced(function* (
       ({ _tag }) => _tag === "Working" && !shell.allow.includes("unconfined"),
     ),
   }
-  const { prompt } = turn
-  if (prompt !== undefined) {
-    const answers = yield* fire("beforeSubmitPrompt", "UserPromptSubmit", () => ({ prompt, attachments: [] }))
-    const denial = answers.find(({ permission }) => permission === "deny")
-    if (denial)
-      return yield* failure("Denied", `A hook refused the prompt. ${denial.forUser ?? warnings.at(-1) ?? ""}`.trim())
-  }
+  const denialOf = (prompt: string): Effect.Effect<Answer | undefined> =>
+    Effect.map(
+      fire("beforeSubmitPrompt", "UserPromptSubmit", () => ({ prompt, attachments: [] })),
+      (answers) => answers.find(({ permission }) => permission === "deny"),
+    )
+  const denial = turn.prompt === undefined ? undefined : yield* denialOf(turn.prompt)
+  if (denial)
+    return yield* failure("Denied", `A hook refused the prompt. ${denial.forUser ?? warnings.at(-1) ?? ""}`.trim())
   let hasStopped = false
   return {
     around: hooks.some(({ event }) => event !== "stop" && event !== "beforeSubmitPrompt")
       ? aroundCalls(hearing)
+      : undefined,
+    refusesPrompt: hooks.some(({ event }) => event === "beforeSubmitPrompt")
+      ? (text) => Effect.map(denialOf(text), Boolean)
       : undefined,
     stop: Effect.fnUntraced(function* (status) {
       if (hasStopped) return undefined

@@ -13,6 +13,13 @@ import type { Hook } from "./config.ts"
 const MAX_OUTPUT_CHARS = 4 * 1024 ** 2
 const QUOTED_CHARS = 2_000
 const DENIES = 2
+const MAX_ANSWERS = 100
+const CLAUDE_NAMES = {
+  permissionDecision: "permission",
+  permissionDecisionReason: "reason",
+  updatedInput: "updated_input",
+  additionalContext: "additional_context",
+}
 
 export interface Placed extends Hook {
   readonly owner: "user" | "project"
@@ -29,6 +36,8 @@ export interface Answer {
   readonly problem?: string | undefined
   /** If true, it ran well, and the problem is only what it printed. */
   readonly isUnreadable?: boolean
+  /** If true, the problem is ours and not the hook's, as when there is no sandbox for it. */
+  readonly isUnstarted?: boolean
 }
 
 const broken = (problem: string): Answer => ({ fields: {}, problem })
@@ -41,13 +50,40 @@ const parseJson = Schema.decodeOption(Schema.fromJsonString(Schema.Unknown))
 export const textIn = (fields: Schema.JsonObject, ...keys: ReadonlyArray<string>): string | undefined =>
   keys.map((key) => fields[key]).find((value): value is string => typeof value === "string" && value.trim() !== "")
 
-/** A denial counts even if the rest of the answer is odd, or follows other output. */
+/** Cursor takes Claude Code's answers too, which are nested and have other names. */
+const inOurWords = (printed: Schema.JsonObject): Schema.JsonObject => {
+  const inner: unknown = printed["hookSpecificOutput"]
+  if (!isJsonObject(inner)) return printed
+  const known = Object.entries(CLAUDE_NAMES).filter(([theirs]) => inner[theirs] !== undefined)
+  return { ...printed, ...Object.fromEntries(known.map(([theirs, ours]) => [ours, inner[theirs] ?? null])) }
+}
+
+const verdictOf = (fields: Schema.JsonObject): Schema.Json => {
+  const verdict = fields["permission"] ?? fields["decision"] ?? "allow"
+  const word = typeof verdict === "string" ? verdict.trim().toLowerCase() : verdict
+  return word === "block" || fields["continue"] === false ? "deny" : word === "approve" ? "allow" : word
+}
+
+/** A script may log around its answer, or go on to print a second one. The strictest counts, and else the last. */
+const answerIn = (printed: string): Schema.JsonObject | undefined => {
+  const whole: unknown = Option.getOrUndefined(parseJson(printed || "{}"))
+  if (isJsonObject(whole)) return inOurWords(whole)
+  const objects = printed
+    .split(/\n(?=\{)/)
+    .slice(-MAX_ANSWERS)
+    .flatMap((piece) => [piece.slice(0, piece.indexOf("\n}") + 2), piece.split("\n", 1)[0] ?? "", piece])
+    .flatMap((text) => Option.toArray(parseJson(text)))
+    .filter(isJsonObject)
+    .map(inOurWords)
+  const saying = (verdict: string): Schema.JsonObject | undefined => objects.find((one) => verdictOf(one) === verdict)
+  return saying("deny") ?? saying("ask") ?? objects.at(-1)
+}
+
+/** A denial counts even if the rest of the answer is odd. */
 export const readAnswer = (code: number, stdout: string, stderr: string): Answer => {
-  const [printed, said] = [stdout.trim(), stderr.trim().slice(0, QUOTED_CHARS)]
+  const said = stderr.trim().slice(0, QUOTED_CHARS)
   if (code !== 0 && code !== DENIES) return broken(`exited with code ${code}${said && ` (${said})`}`)
-  const found = [printed || "{}", printed.slice(printed.lastIndexOf("\n{") + 1)]
-    .map((text) => Option.getOrUndefined(parseJson(text)))
-    .find(isJsonObject)
+  const found = answerIn(stdout.trim())
   const fields = found ?? {}
   const reason = textIn(fields, "reason") ?? (code === DENIES ? said || undefined : undefined)
   const words = {
@@ -55,19 +91,18 @@ export const readAnswer = (code: number, stdout: string, stderr: string): Answer
     forUser: textIn(fields, "user_message", "userMessage") ?? reason,
     forModel: textIn(fields, "agent_message", "agentMessage") ?? reason,
   }
-  const verdict = fields["permission"] ?? fields["decision"] ?? "allow"
-  const word = typeof verdict === "string" ? verdict.trim().toLowerCase() : ""
-  if (code === DENIES || word === "deny" || word === "block" || fields["continue"] === false)
-    return { ...words, permission: "deny" }
+  const verdict = code === DENIES ? "deny" : verdictOf(fields)
+  if (verdict === "deny" || verdict === "ask") return { ...words, permission: verdict }
   if (found === undefined) return { ...broken("printed something that is not a JSON object"), isUnreadable: true }
-  if (word === "ask") return { ...words, permission: "ask" }
-  return word === "allow" ? words : broken(`gave the unknown permission ${JSON.stringify(verdict)}`)
+  return verdict === "allow" ? words : broken(`gave the unknown permission ${JSON.stringify(verdict)}`)
 }
 
 /** A project's hook is confined wherever a sandbox works. No hook gets a secret, not even one that commands are passed. */
 export const runHook = (folder: Folder, shell: Shell, hook: Placed, input: Schema.JsonObject): Effect.Effect<Answer> =>
   Effect.gen(function* () {
-    const ours = { CURSOR_PROJECT_DIR: folder.root, CLAUDE_PROJECT_DIR: folder.root, CURSOR_VERSION: VERSION }
+    // A command finds its script through this, also where the workspace is one package of the project.
+    const project = hook.owner === "project" ? hook.cwd : folder.root
+    const ours = { CURSOR_PROJECT_DIR: project, CLAUDE_PROJECT_DIR: project, CURSOR_VERSION: VERSION }
     const isConfined = hook.owner === "project" && (yield* shell.sandbox.status)._tag === "Working"
     const allow = hook.owner === "user" ? (["unconfined"] as const) : shell.allow
     const own: Shell = {
@@ -99,5 +134,7 @@ export const runHook = (folder: Folder, shell: Shell, hook: Placed, input: Schem
       : broken(`was ended by ${exit.signal}`)
   }).pipe(
     Effect.scoped,
-    Effect.catch(({ message }) => Effect.succeed(broken(`could not be started (${message})`))),
+    Effect.catch(({ message }) =>
+      Effect.succeed({ ...broken(`could not be started (${message})`), isUnstarted: true }),
+    ),
   )
