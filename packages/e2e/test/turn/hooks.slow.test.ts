@@ -137,6 +137,23 @@ it("refuses what a project's hook guards if there is no sandbox to run the hook 
   expect([(await turn()).notices[0], existsSync(at("a.txt"))]).toEqual([expect.stringContaining("unconfined"), false])
 })
 
+it("keeps an MCP call from running, and puts a read to the policy, where the user's own hooks say so", async () => {
+  const hooks = {
+    beforeMCPExecution: [{ command: `grep -q '"tool_name":"drop"' && exit 2` }],
+    preToolUse: [{ matcher: "Read", command: answers({ permission: "ask" }) }],
+  }
+  const { turn, result } = await setUp([[call("a"), { type: "read", id: "r", path: "a.txt" }, say("ok")]], {
+    files: { "a.txt": "plum", "../home/.cursor/hooks.json": JSON.stringify({ hooks }) },
+  })
+  const seen = []
+  const run = () => Effect.sync(() => (seen.push("ran"), "done"))
+  await turn({
+    tools: [{ name: "work", mcp: { server: "db", tool: "drop", hints: {} }, run }],
+    policy: ({ name, mustAsk }) => Effect.sync(() => (mustAsk && seen.push(name), Policy.allow)),
+  })
+  expect([seen, result("r")]).toEqual([["read"], "plum"])
+})
+
 it("checks a steering message as it does a prompt", async () => {
   const hooks = { beforeSubmitPrompt: [{ command: "if grep -q secret; then exit 2; fi" }] }
   const { turn, told } = await setUp([[call("a"), say("ok")]], {
