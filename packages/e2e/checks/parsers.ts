@@ -63,6 +63,7 @@ const { WorkTree } = await load("tools/internal/undo/WorkTree")
 const FrontMatter = await load("tools/internal/project/frontMatter")
 const { mentionsIn } = await load("tools/internal/project/mentions")
 const { withoutCredentials } = await load("tools/internal/project/overview")
+const { mendLists } = await load("tools/internal/mcp/lists")
 const McpConfig = await load("tools/internal/mcp/config")
 const { Lines } = await load("tools/internal/mcp/Lines")
 const { readCommandLine } = await load("tools/internal/permissions/commandLine")
@@ -453,6 +454,15 @@ export const parsers = {
     parse: (bytes) => run(McpConfig.parse(String(bytes), "fuzz", { env: { A: "a" } })),
     error: tagged("AgentError"),
     cost: 15,
+  },
+  "mcp-lists": {
+    seeds: [
+      { tools: [{ name: "a", inputSchema: { type: "object", required: ["b"] }, annotations: { readOnlyHint: true } }] },
+      { resources: [{ uri: "a://b", name: "b", mimeType: "text/plain" }], nextCursor: "c" },
+    ],
+    parse: (bytes) => mendLists({ jsonrpc: "2.0", id: 1, result: { ...JSON.parse(String(bytes)) } }, () => {}),
+    error: (error) => error instanceof SyntaxError,
+    cost: 5,
   },
   "mcp-lines": {
     seeds: [`{"id":1}\r\n\né\n${"x".repeat(60)}\n{}\n`],
