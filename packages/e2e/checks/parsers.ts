@@ -12,6 +12,7 @@ import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { gzipSync } from "node:zlib"
 import { Cause, Effect, Exit, Redacted, Schema, Stream } from "effect"
+import { IMAGES } from "../../tools/test/workspace/images.ts"
 
 const load = (path) => import(`../../../dist/${path.replace("/", "/src/")}.js`)
 const fixture = (path) => fs.readFileSync(new URL(`../../${path}`, import.meta.url))
@@ -75,6 +76,7 @@ const { trusted } = await load("tools/internal/permissions/trustStore")
 const { GitIndex } = await load("tools/internal/undo/GitIndex")
 const UndoState = await load("tools/internal/undo/State")
 const { TurnRecord } = await load("tools/internal/undo/Store")
+const { isWholeImage } = await load("tools/internal/workspace/images")
 const { compileGlob } = await load("tools/internal/workspace/search/globs")
 const { compilePattern } = await load("tools/internal/workspace/search/Pattern")
 const { parseSettings } = await load("tools/internal/workspace/repository")
@@ -341,11 +343,20 @@ export const parsers = {
   "search-patterns": {
     seeds: ["^(a|b\\.c)+[^\\n[:alpha:]]{1,3}$", "a\\.b\\(c"],
     parse: async (bytes, dice) => {
-      const pattern = await run(compilePattern({ pattern: String(bytes), literal: dice.chance(20) }))
-      assert.equal([...pattern.matches("ab.c1 a.b(c")].length > 0, pattern.test("ab.c1 a.b(c"))
+      const line = "ab.c1 a.b(c"
+      const agrees = (pattern) => {
+        assert.equal(pattern.find(line, 0) !== undefined, pattern.test(line))
+        assert.ok(pattern.mayMatch(Buffer.from(`x\n${line}\n`)) || !pattern.test(line))
+      }
+      const request = { pattern: String(bytes), literal: dice.chance(20), ignoreCase: dice.chance(20) }
+      await run(Effect.scoped(Effect.map(compilePattern(request), agrees)))
     },
     error: tagged("WorkspaceError"),
     cost: 10,
+  },
+  images: {
+    seeds: Object.values(IMAGES),
+    parse: (bytes) => Object.keys(IMAGES).map((name) => isWholeImage(`image/${name}`, bytes)),
   },
   "permission-rules": {
     seeds: ["Shell(git:log *)", "Read(~/a/**/*.{pem,key})", "Write([id]/*)", "WebFetch(https://*.a.test/)", "Mcp(a:b)"],
