@@ -75,7 +75,9 @@ const isLarge = (move: Move): boolean =>
   ("size" in move && move.size === "huge") || (move.type === "blob" && move.bytes > 1000)
 
 const styleOf = (moves: ReadonlyArray<Move>, scale: number): Omit<Reply, "steps"> => {
-  const [sizes, captured, steer] = [find(moves, "chunks")?.sizes ?? [], find(moves, "captured"), find(moves, "steer")]
+  const [captured, steer] = [find(moves, "captured"), find(moves, "steer")]
+  // A twin has empty chunks in the place of the moves that it lacks, and those must not hide the case's own.
+  const [sizes = []] = moves.flatMap((move) => (move.type === "chunks" && move.sizes.length > 0 ? [move.sizes] : []))
   return {
     isPlain: captured === undefined,
     ...(captured && {

@@ -4,7 +4,7 @@
  */
 import type { AskedCall } from "@caretwire/simulator/RunLog"
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { isAbandoning, isInterfering } from "../moves.ts"
+import { handoverIn, isAbandoning, isInterfering, isStoreBreakdown } from "../moves.ts"
 import { moveOf, tagIn } from "../tags.ts"
 
 interface Request extends AskedCall {
@@ -38,6 +38,13 @@ const pathOf = ({ step }: Request): string | undefined => ("path" in step ? step
 export const isInLaterBatch = ({ runs }: TurnTrace, first: Judged, second: Judged): boolean =>
   second.run > first.run ||
   (runs[first.run]?.played ?? []).slice(first.place, second.place).some((step) => WAITS.includes(step))
+
+/** Whether the request got only the news of an interruption, from a process whose store may have lost the result. */
+export const hasLostResult = ({ plan: { moves } }: TurnTrace, { equals, run, answer }: Judged): boolean =>
+  handoverIn(moves) !== undefined &&
+  moves.some(isStoreBreakdown) &&
+  equals.some((other) => other.run < run) &&
+  answer?.text.includes("interrupted") === true
 
 class Model {
   readonly judged: Array<Judged> = []

@@ -4,7 +4,7 @@ import { handoverIn, isInterfering, isStoreBreakdown, isTrouble } from "../moves
 import { moveOf } from "../tags.ts"
 import { executionIn, resultOf } from "../work.ts"
 import { brief, callsOf, eachTurn, eachTurnWhere, type Judge, mayBeRefusedTooOften, outcome } from "./Judge.ts"
-import { type Judged, requestsOf } from "./repeatModel.ts"
+import { hasLostResult, type Judged, requestsOf } from "./repeatModel.ts"
 
 export const timesIn = (tags: ReadonlyArray<string>, tag: string): number =>
   tags.filter((other) => other === tag).length
@@ -66,7 +66,11 @@ export const missingIdRuns = runsAfresh(false)
 
 const answeredRepeats = (turn: TurnTrace, trace: Trace): Array<Judged> =>
   requestsOf(turn, trace).filter(
-    (request) => request.verdict === "repeat" && request.answer && request.equals.every(executionOf),
+    (request) =>
+      request.verdict === "repeat" &&
+      request.answer &&
+      request.equals.every(executionOf) &&
+      !hasLostResult(turn, request),
   )
 
 export const repeatsRemember = eachTurnWhere(

@@ -5,7 +5,7 @@ import { NOTES } from "../notes.ts"
 import { moveOf } from "../tags.ts"
 import { resultOf } from "../work.ts"
 import { brief, callsOf, eachTurn, eachTurnWhere } from "./Judge.ts"
-import { type Judged, requestsOf } from "./repeatModel.ts"
+import { hasLostResult, type Judged, requestsOf } from "./repeatModel.ts"
 
 export const answeredOnce = eachTurn({
   isExercised: () => true,
@@ -20,7 +20,9 @@ export const answeredOnce = eachTurn({
 
 /** The answers that must be a text of ours. A host that runs the tools itself has no workspace. */
 const resultsOf = (turn: TurnTrace, trace: Trace): Array<Judged> =>
-  requestsOf(turn, trace).filter(({ tag, step, answer, equals }) => {
+  requestsOf(turn, trace).filter((request) => {
+    const { tag, step, answer, equals } = request
+    if (hasLostResult(turn, request)) return false
     // A call that was running when its process ended has only the news of that for a result.
     if (answer === undefined || (handoverIn(turn.plan.moves) && equals.some((other) => !other.answer))) return false
     const type = moveOf(turn.plan, tag)?.type

@@ -81,15 +81,6 @@ const breaksAtRest = (turn: TurnTrace): boolean =>
   !turn.runs.some(({ played }) => played.includes("end-turn") && played.includes("error")) &&
   turn.runs.every(({ calls }) => calls.every(({ answer }) => answer !== undefined))
 
-/** The second of two edits under one id shares the first one's read only if that is still running. */
-const hasRacingEdits = ({ runs }: TurnTrace): boolean =>
-  runs.some(({ calls }) => {
-    const edits = calls.filter(({ step, wireId }) => wireId !== "" && (step.type === "edit" || step.type === "write"))
-    return edits.some(({ wireId, answer }, index) =>
-      edits.slice(index + 1).some((next) => next.wireId === wireId && next.place <= (answer?.place ?? Infinity)),
-    )
-  })
-
 export const sameWarmAndCold = compare({
   without: ["restart", "handover"],
   mayDiffer: (move, { isStepwise, isDeterministic, turns }) => {
@@ -97,7 +88,6 @@ export const sameWarmAndCold = compare({
     if (move.type === "background" || move.type === "task" || isAboutMode(move)) return true
     // A host's history keeps neither the service's ids nor its batches.
     if (isStepwise) return isTrouble(move) || blursIds(move)
-    if (move.type === "chunks") return turns.some(hasRacingEdits)
     const isClean = move.type === "fault" && CLEAN_BREAKS.includes(move.kind)
     return isTrouble(move) && !(isClean && isDeterministic && turns.every(breaksAtRest))
   },
