@@ -431,14 +431,14 @@ describe("what is stored", () => {
     expect([world.edit("e13", "line2600;", "changed"), world.file]).toEqual([0, file])
   })
 
-  it("serves a host's history, which has none", () => {
+  it.each(["call_0", "long".repeat(20)])("serves a host's history, which has none (id: %s)", (id) => {
     const world = new World()
-    for (const n of [1, 2, 3]) world.ask(tool("call_0", n))
+    for (const n of [1, 2, 3]) world.ask(tool(id, n))
     const results = JSON.parse(
       JSON.stringify(normalise(world.play.recorded).messages, (key, value) => (key === "memo" ? undefined : value)),
     )
     world.play = new Play({ results })
-    expect([3, 2].map((n) => world.ask(tool("call_0", n)))).toEqual([0, 1])
+    expect([3, 2].map((n) => world.ask(tool(id, n)))).toEqual([0, 1])
   })
 
   it("keeps a turn whole across steering and a summary", () => {

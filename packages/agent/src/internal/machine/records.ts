@@ -252,6 +252,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
   const bases = new Map<string, { basis: () => Basis; isUsed: boolean; hold: Hold | undefined }>()
   const failedEdits = new Map<string, Array<number>>()
   const voided = new Map<string, Array<ToolCallPart>>()
+  const nextLongIds = new Map<string, { base: string; count: number }>()
   const lastVisits = new Map(
     pairs.flatMap(({ call, batch, ended }) =>
       call.memo?.kind === "builtin" && !ended?.settlement.neverStarted ? [[String(call.args["path"]), batch]] : [],
@@ -262,7 +263,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     const batch = laterBatches.get(id) ?? first
     const wireId =
       memo === undefined
-        ? (looksRenumbered(id, (id) => ids.has(id)) ?? id)
+        ? (looksRenumbered(id, (id) => ids.has(id)) ?? nextLongIds.get(id)?.base ?? id)
         : memo.wireId === undefined
           ? id
           : memo.wireId
@@ -274,6 +275,10 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     const isVoid = neverStarted || (hasFailed && (lastVisits.get(path) ?? 0) > first)
     const basis = (): Basis => (isEdit ? basisIn(pairs, position) : builtin && basisOf(builtin))
     ids.add(id)
+    // The number of a long id is lost in its digest, so the next such id is worked out ahead.
+    const { base, count } = nextLongIds.get(id) ?? { base: id, count: 1 }
+    const next = numbered(base, count + 1)
+    if (next !== `${base}_${count + 1}`) nextLongIds.set(next, { base, count: count + 1 })
     if (wireId !== null && (isEdit || isWholeRead(call)))
       bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !isVoid, hold: isEdit ? "may-be-edit" : undefined })
     if (isVoid) return wireId === null ? undefined : push(voided, wireId, call)
