@@ -502,6 +502,12 @@ describe("the calls of a batch", () => {
     expect([...steps, running(play.settle("x"))]).toEqual([["x"], [], ["x"], ["x_2"]])
   })
 
+  it("keep their order when one has no id, and the next is announced before its exec", () => {
+    const next = update("partialToolCall")("s", "shellToolCall")
+    const play = new Play(EVERYTHING).receive(next, remove(""), started("s", "shellToolCall"), shell("s"))
+    expect(play.of("RunCall").map(({ call }) => call.name)).toEqual(["delete"])
+  })
+
   it("go on when the write will not come", () => {
     expect(running(editThenShell().receive(completed("e", "editToolCall")))).toEqual(["s"])
     expect(running(editThenShell().break())).toEqual(["s"])

@@ -120,6 +120,12 @@ const unshelve = ({ run }: RunDraft, ...ids: ReadonlyArray<string>): Announcemen
   return UNANNOUNCED
 }
 
+/** The place of a call that has no announcement. It is whole, so it comes before one that is still being written. */
+export const nextPlace = ({ run }: RunDraft): number =>
+  HashMap.some(run.announced, ({ order, isStarted }) => order === run.moves && !isStarted)
+    ? run.moves - 0.5
+    : run.moves + 1
+
 /** How long a place is kept for an exec that does not come. The service may be waiting for a call behind it. */
 export const PLACE_KEPT_MS = 5000
 

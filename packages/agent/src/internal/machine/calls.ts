@@ -18,7 +18,7 @@ import { builtinRefused, callLimit, futileLoop, loop } from "../errors/own.ts"
 import { shortenContent } from "../text/shorten.ts"
 import { reply, settlements, streamToExec } from "./answers.ts"
 import * as approvals from "./approvals.ts"
-import { accessOf, endBatch, mustWait, PLACE_KEPT_MS } from "./batches.ts"
+import { accessOf, endBatch, mustWait, nextPlace, PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
@@ -66,8 +66,8 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   if (run.drainUntil !== undefined) return refuseCall(draft, waiter, call.name, "The turn had already ended.")
   if (HashMap.isEmpty(turn.open)) run.execHeartbeatAt = now + EXEC_HEARTBEAT_MS
   const isWithinLimit = replacesRead || isPoll(turn.config, job) || countCall(draft)
+  const order = newCall.order ?? nextPlace(draft)
   run.moves += 1
-  const order = newCall.order ?? run.moves
   if (!replacesRead && newCall.readInBatch !== run.batchNumber && !joinsBatch(draft, order)) run.batchNumber += 1
   const facts = { kind: kindOf(job), batch: run.batchNumber, wireId, announcedOnly, basis }
   const shapes = shapesOf(call, announcedOnly)
