@@ -35,6 +35,14 @@ it.live.each([
     "a turn that leaves its tools running when its store has a defect",
     [{ type: "breakdown", kind: "store-dies", count: 1 }, call, call],
   ],
+  [
+    "a child and its parent that both take the last call of a limit",
+    [
+      { type: "limit", kind: "two-calls" },
+      { type: "task", by: "tool", does: "shell", readonly: false, ms: 100 },
+      { type: "resource", action: "download", ms: 1 },
+    ],
+  ],
   ["a cold history that holds an answer delta by delta", [text, text, ...restarted]],
   ["a warm history whose answer is split where its reasoning stood", [text, { type: "thinking" }, text, ...restarted]],
 ])("no longer finds %s", ([, moves]) =>

@@ -26,6 +26,7 @@ import type { EventBuffer } from "./EventBuffer.ts"
 interface Owner extends TurnContext {
   readonly state: State
   readonly buffer: EventBuffer
+  readonly ownCallsLeft: number
   dispatch(input: Input): void
 }
 
@@ -133,7 +134,7 @@ export class Children {
   get bounds(): Bounds {
     const turns = this.#line.map((children) => children.#driver.state.turn)
     return {
-      callsLeft: Math.min(...turns.map(({ config, callCount }) => config.limits.callsPerTurn - callCount)),
+      callsLeft: Math.min(...this.#line.map((children) => children.#driver.ownCallsLeft)),
       mayChange: turns.every(({ mode }) => mode === "agent"),
     }
   }

@@ -136,10 +136,19 @@ export class Driver implements DriverHandle {
     this.buffer.wake()
   }
 
+  /** What this turn's own limit leaves. A child's call counts as soon as it is made, even if its report is still queued. */
+  get ownCallsLeft(): number {
+    const { config, callCount } = this.state.turn
+    const queued = this.#pending?.reduce((sum, input) => sum + (input._tag === "ChildReported" ? input.calls : 0), 0)
+    return config.limits.callsPerTurn - callCount - (queued ?? 0)
+  }
+
   /** The turns above a subagent, and its siblings, spend from the same limit on calls. Their mode can change too. */
   #withBounds(input: TurnMachine.Input): TurnMachine.Input {
     const { bond } = this.#resources
-    return bond && input._tag === "Received" ? { ...input, above: bond.siblings.bounds } : input
+    if (input._tag !== "Received" || (!bond && !this.#pending?.length)) return input
+    const { callsLeft, mayChange } = bond?.siblings.bounds ?? { callsLeft: Infinity, mayChange: true }
+    return { ...input, above: { callsLeft: Math.min(callsLeft, this.ownCallsLeft), mayChange } }
   }
 
   #apply({ state, events, commands }: TurnMachine.Reaction): void {
