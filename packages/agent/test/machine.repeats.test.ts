@@ -402,6 +402,14 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     ])
   })
 
+  it("a read is repeated behind a new edit under its id, so that the next such read sees that edit", () => {
+    const view = () => [started("x", "readToolCall"), read("x")]
+    const world = after(view())
+    world.ask(started("x", "editToolCall"), read("x"), ...view())
+    expect(world.ask(write("x", "ONE\ntwo\n"))).toBe(1)
+    expect([world.ask(...view()), world.heard]).toEqual([1, expect.stringContaining("ONE")])
+  })
+
   it("a write whose read came before the break builds on that read", () => {
     const world = after([started("a", "editToolCall"), read("a")])
     expect([world.ask(write("a", "1\ntwo\n")), world.basis]).toEqual([1, "one\ntwo\n"])

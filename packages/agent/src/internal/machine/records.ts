@@ -364,11 +364,17 @@ export const wireIdOf = (sent: string | undefined): Asked["wireId"] => (sent ? s
 
 const keyOf = (kind: Asked["kind"], wireId: Asked["wireId"], shape: string): string => `${kind} ${wireId} ${shape}`
 
-/** The call that a request repeats. */
-export const repeatedBy = (draft: RunDraft, asked: Asked): KnownCall | PastCall | undefined => {
+/** The call that a request repeats. `isOfTool` tells apart the tools whose requests look alike. */
+export const repeatedBy = (
+  draft: RunDraft,
+  asked: Asked,
+  isOfTool: (call: KnownCall | PastCall) => boolean = () => true,
+): KnownCall | PastCall | undefined => {
   for (const shape of asked.shapes) {
-    const found = inThisRun(draft, asked, shape) ?? inEarlierRuns(draft, asked, shape)
-    if (found !== undefined) return found
+    for (const find of [inThisRun, inEarlierRuns]) {
+      const found = find(draft, asked, shape)
+      if (found !== undefined && isOfTool(found)) return found
+    }
   }
   return undefined
 }

@@ -234,13 +234,13 @@ const receiveWholeRead = (
     keepRead(draft, key, { ...read, basis, repeats })
     return answerExec(draft, exec, answer(sent, asRead(path, basis)))
   }
-  const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] })
   // A read and an edit are different tools. A request without an announcement may be either.
   const isOfEdit = (call: KnownCall | PastCall): boolean =>
     Option.exists(HashMap.get(draft.turn.open, call.id), (open) => open.hold === "announced-edit")
-  const isOtherTool = (call: KnownCall | PastCall): boolean =>
-    hold !== "may-be-edit" && isOfEdit(call) !== (hold === "announced-edit")
-  if (repeated === undefined || !canAnswer(repeated, sent) || isOtherTool(repeated))
+  const isOfTool = (call: KnownCall | PastCall): boolean =>
+    hold === "may-be-edit" || isOfEdit(call) === (hold === "announced-edit")
+  const repeated = repeatedBy(draft, { kind: "builtin", wireId, shapes: [shapeOf(sent)] }, isOfTool)
+  if (repeated === undefined || !canAnswer(repeated, sent))
     return beginCall(draft, { ...newCall(exec, sent, takeId(draft, wireId, nameOf(exec))), order, hold, fileKey: key })
   const outcome = repeated.ended?.settlement.builtin
   if (outcome !== undefined) keepRead(draft, key, { ...read, basis: basisOf(outcome), repeats: undefined })
