@@ -12,6 +12,7 @@ const LAYERS = [
   "store",
   "callerTools",
   "builtins",
+  "project",
   "request",
   "machine",
   "turn",

@@ -1,6 +1,14 @@
 /** A project's context in words, for the Runs in which our root messages hide the request context from the model. */
 import type { Instruction, Instructions, Overview, Rule } from "../../ProjectContext.ts"
 
+/** What the root messages hold of the project. */
+export interface ProjectEntries {
+  /** For the entry ahead of the history. */
+  readonly standing: ReadonlyArray<string>
+  /** For an entry ahead of the exchange with that index. */
+  readonly ahead: ReadonlyArray<string | undefined>
+}
+
 /** A project's text must not end the entry that holds it. */
 const enclosed = (text: string): string => text.replace(/<\/(?=rules>)/gi, "<\\/")
 

@@ -5,7 +5,7 @@ import type { Resolved } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import { modelView } from "../history/view.ts"
 import type { Journal } from "../history/Journal.ts"
-import type { Briefing } from "../project/Briefing.ts"
+import type { Briefing } from "./Briefing.ts"
 import type { Plan, Services } from "./plan.ts"
 import { type Exchange, exchangesOf } from "../request/exchanges.ts"
 

@@ -14,11 +14,11 @@ import * as ProjectContext from "../../ProjectContext.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { invalidInput } from "../errors/own.ts"
 import type { Journal } from "../history/Journal.ts"
+import { withProject } from "../project/wire.ts"
+import { newsText, type ProjectEntries, standingTexts } from "../project/words.ts"
 import type { Exchange } from "../request/exchanges.ts"
 import type { Offer } from "../request/offer.ts"
 import { digest } from "../text/digest.ts"
-import { withProject } from "./wire.ts"
-import { newsText, standingTexts } from "./words.ts"
 
 /** Of the rules for some files, in one request. Further ones are only named. */
 const MAX_NEWS_BYTES = 128 * 1024
@@ -37,14 +37,6 @@ const Stored = Schema.fromJsonString(
 
 /** It is a blob, so it goes with the checkpoint, whose loss costs the prompt cache anyway. Its version is in its key. */
 const overviewKey = (folder: string): string => digest(`caretwire overview 1 ${folder}`)
-
-/** What the root messages hold of the project. */
-export interface ProjectEntries {
-  /** For the entry ahead of the history. */
-  readonly standing: ReadonlyArray<string>
-  /** For an entry ahead of the exchange with that index. */
-  readonly ahead: ReadonlyArray<string | undefined>
-}
 
 /** What the model is to be told now, and what the user is. */
 export interface News {
