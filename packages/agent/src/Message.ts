@@ -36,6 +36,8 @@ export const CallMemo = Schema.Struct({
   wireId: Schema.optionalKey(Schema.NullOr(Schema.String)),
   /** The names of the arguments that only the call's announcement carried. */
   announcedOnly: Schema.optionalKey(Schema.Array(Schema.String)),
+  /** Set on a read that was not announced, and so may be the first half of an edit. */
+  mayBeginEdit: Schema.optionalKey(Schema.Literal(true)),
   /** The text that an edit was made from, or `null` if the file did not exist. */
   basis: Schema.optionalKey(Schema.Union([Schema.String, Splice, Schema.Null])),
 })

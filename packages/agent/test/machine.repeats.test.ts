@@ -410,6 +410,15 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect([world.ask(...view()), world.heard]).toEqual([1, expect.stringContaining("ONE")])
   })
 
+  it.each([
+    ["a call of its own", [started("x", "readToolCall")], [started("x", "editToolCall"), read("x")], 1],
+    ["the edit's first half", [], [], 0],
+  ])("a read under an edit's id shares that id only if it was announced: %s", (_, announced, own, runs) => {
+    const edit = write("x", "one!\ntwo\n")
+    const world = after([...announced, read("x")], [tool("t")], own, [edit], [server.text("Next."), tool("u")])
+    expect(world.edit("x", "one", "one!")).toBe(runs)
+  })
+
   it("a write whose read came before the break builds on that read", () => {
     const world = after([started("a", "editToolCall"), read("a")])
     expect([world.ask(write("a", "1\ntwo\n")), world.basis]).toEqual([1, "one\ntwo\n"])

@@ -63,6 +63,7 @@ export interface Facts {
   /** The names of the arguments that only its announcement carried. */
   readonly announcedOnly: ReadonlyArray<string>
   readonly basis: Basis
+  readonly mayBeginEdit?: true
 }
 
 export type Access = BuiltinCall["access"] | "tool" | "question"

@@ -59,7 +59,7 @@ export const reportCall = (draft: Draft, call: ToolCallPart, facts: Facts): void
 
 const callMemo = (draft: Draft, call: ToolCallPart, facts: Facts): CallMemo | undefined => {
   const { turn, run } = draft
-  const { kind, batch, wireId, announcedOnly, basis } = facts
+  const { kind, batch, wireId, announcedOnly, basis, mayBeginEdit } = facts
   const isTaken = (id: string): boolean => run === undefined || run.past.ids.has(id) || HashMap.has(run.calls, id)
   const isImplied =
     kind === "tool" &&
@@ -74,6 +74,7 @@ const callMemo = (draft: Draft, call: ToolCallPart, facts: Facts): CallMemo | un
     batch,
     ...(wireId !== call.id && { wireId }),
     ...(announcedOnly.length > 0 && { announcedOnly }),
+    ...(mayBeginEdit && { mayBeginEdit }),
     ...(basis !== undefined && { basis: basis === null ? null : spliced(draft, call, basis) }),
   }
 }
@@ -135,7 +136,7 @@ export const releaseReads = (draft: Draft, isOver: (read: HeldRead) => boolean):
   turn.heldReads = turn.heldReads.filter((read) => !isOver(read))
   for (const { call, facts, settlement, hold } of over) {
     if (hold === "may-be-edit") {
-      reportCall(draft, call, facts)
+      reportCall(draft, call, { ...facts, mayBeginEdit: true })
       reportResult(draft, call, settlement)
       continue
     }
@@ -288,7 +289,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     if (wireId !== null) {
       // A read that was reported before its write came is no other call than that edit.
       const before = pairs[byId.get(wireId)?.at(-1)?.position ?? -1]?.call
-      if (isEdit && before && isWholeRead(before) && before.args["path"] === path) byId.get(wireId)?.pop()
+      if (isEdit && before?.memo?.mayBeginEdit && before.args["path"] === path) byId.get(wireId)?.pop()
       push(byId, wireId, past)
     }
     // The service has read the history, so it may also ask under the id that the call has there.
