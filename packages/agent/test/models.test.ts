@@ -133,6 +133,19 @@ it.effect("a cache file of version 1 opens whole", () =>
   }),
 )
 
+it.effect("a cache file of version 2 opens whole", () =>
+  Effect.gen(function* () {
+    const directory = fileURLToPath(new URL("fixtures/model-cache-2", import.meta.url))
+    const flags = { isFast: false, isThinking: false, isMaxMode: false, contextLimit: 200_000, supportsImages: true }
+    const variants = [{ family: "x", parameters: { effort: "low" }, isMaxMode: false, isDefault: false }]
+    expect(yield* (yield* start([], { directory })).known("me")).toEqual({
+      source: "cache",
+      fetchedAt: 1_798_590_373_786,
+      models: [{ id: "x-low", name: "X Low", family: "x", effort: "low", ...flags, variants }],
+    })
+  }),
+)
+
 it.effect("the cache serves for an hour, across processes, unless a refresh is asked for", () =>
   Effect.gen(function* () {
     yield* list([listing("a")])

@@ -1,7 +1,7 @@
 /**
- * Trust in a project's files. What a project grants, such as the allow rules of its `.cursor/cli.json` or the servers of its
- * `.cursor/mcp.json`, counts only after the user has trusted that file. Trust is for one path and one content, so a
- * change or a copy must be trusted again.
+ * Trust in a project's files. What a project grants, such as the allow rules of its `.cursor/cli.json`, the servers of its
+ * `.cursor/mcp.json` or the hooks of its `.cursor/hooks.json`, counts only after the user has trusted that file. Trust is
+ * for one path and one content, so a change or a copy must be trusted again.
  */
 import type { AgentError } from "@caretwire/agent/AgentError"
 import * as Effect from "effect/Effect"

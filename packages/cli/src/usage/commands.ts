@@ -59,7 +59,7 @@ export const commands: Readonly<Record<string, Command>> = {
     load: async () => (await import("../commands/chat.ts")).chat,
   },
   trust: {
-    summary: "Let the allow rules and MCP servers of this project, or of --workspace, count until they change",
+    summary: "Let the allow rules, MCP servers and hooks of this project, or of --workspace, count until they change",
     flags: ["workspace", "show", "revoke", "json"],
     load: async () => (await import("../commands/trust.ts")).trust,
   },
