@@ -1,6 +1,13 @@
 /**
  * What a turn takes from MCP servers: their tools, instructions and resources. `Mcp.start` in `caretwire/tools` gives a
  * value of this type, for a turn's `mcp` option.
+ *
+ * ```ts
+ * import * as Agent from "caretwire/agent/Agent"
+ * import type { McpServers } from "caretwire/agent/McpServers"
+ *
+ * export const triage = (mcp: McpServers) => Agent.run({ prompt: "Label the new issues.", mcp })
+ * ```
  */
 import type * as Effect from "effect/Effect"
 import type { Tool } from "./Tool.ts"

@@ -76,5 +76,15 @@ export interface Service {
   readonly spawn: (command: Command) => Effect.Effect<Process, PlatformError, Scope.Scope>
 }
 
-/** The sandbox as a service. Provide it to `NodeWorkspace.make` or `LocalWorkspace.make` to replace this machine's. */
+/**
+ * The sandbox as a service. Provide it to `NodeWorkspace.make` or `LocalWorkspace.make` to replace this machine's.
+ *
+ * ```ts
+ * import { NodeWorkspace, Sandbox } from "caretwire/tools"
+ * import * as Effect from "effect/Effect"
+ *
+ * export const openIn = (container: Sandbox.Service) =>
+ *   Effect.provideService(NodeWorkspace.make({ root: ".", allow: ["shell"] }), Sandbox.Sandbox, container)
+ * ```
+ */
 export class Sandbox extends Context.Service<Sandbox, Service>()("caretwire/tools/Sandbox") {}

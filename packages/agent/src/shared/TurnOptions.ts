@@ -150,21 +150,7 @@ export interface Powers<R = never> {
   readonly subagents?: SubagentOptions | undefined
 }
 
-/**
- * One turn.
- *
- * ```ts
- * import { Agent, type Turn } from "caretwire/agent"
- *
- * const options: Turn.Options = {
- *   conversation: "trip",
- *   prompt: "What should I pack?",
- *   deadlines: { turn: "5 minutes" },
- *   limits: { callsPerTurn: 20 },
- * }
- * const turn = Agent.run(options)
- * ```
- */
+/** One turn. */
 export interface Options<R = never> extends Settings<R>, Powers<R> {
   /** Without a prompt or images, the turn answers the history's last user message, or resumes after its last result. */
   readonly prompt?: string | undefined
