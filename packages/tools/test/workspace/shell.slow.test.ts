@@ -121,7 +121,8 @@ it("explains a command that cannot start", async () => {
 })
 
 it("never opens a FIFO", async () => {
-  const { call, refusal } = await open({ f: "x" })
+  // An installed ripgrep does open one, and is given up on after most of this time.
+  const { call, refusal } = await open({ f: "x" }, { limits: { searchTime: "10 seconds" } })
   await call("shell", { command: "mkfifo pipe .gitignore" })
   for (const method of ["read", "write", "edit", "grep", "delete"]) {
     const request = { path: "pipe", content: "", pattern: "x", edits: [] }
@@ -131,8 +132,8 @@ it("never opens a FIFO", async () => {
 })
 
 it("lets timers run during a slow search, and gives what it has when its time is up", async () => {
-  const files = { f: `first 1\n${`${"a".repeat(2_000)}\n`.repeat(2_000)}` }
+  const files = { f: `first 1\n${`${"é".repeat(2_000)}\n`.repeat(2_000)}` }
   const { call } = await open(files, { limits: { searchTime: "1 second" } })
-  const result = await call("grep", { pattern: "\\b(\\w?){900}\\d$" })
+  const result = await call("grep", { pattern: "\\b([aé]?){900}\\d$", path: "f" })
   expect(result).toMatchObject({ files: [{ count: 1 }], isTruncated: true })
 })

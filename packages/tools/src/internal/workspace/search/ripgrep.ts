@@ -60,6 +60,8 @@ export const askRipgrep = (
         // 1 says that nothing matches, and 2 that there were errors.
         const isDone = error === null || error.code === 1 || (error.code === 2 && lines.length > 0)
         if (!isLate && !(isDone && unreadable.length === lines.length)) return resume(Effect.undefined)
+        // It may have been stuck rather than slow, as it is on an ignore file that is a FIFO.
+        if (isLate && output === "") return resume(Effect.undefined)
         if (isLate) gaps.outOfTime()
         const found = output.split("\0").slice(0, -1)
         resume(Effect.succeed([...found.map((path) => path.slice("./".length)), ...unreadable]))
