@@ -32,3 +32,15 @@ it.each(["same", ""])("resumes calls with the id %j after those that the history
   const history = [entry("system", ""), entry("user", "add"), ...done("first", 1), ...done("second", 1)]
   expect((await play(steps, { tools, history, ...resume })).text).toBe("old 1, old 1, 2")
 })
+
+it("does not say again what it said before a listing of resources, whose exec has no id", async () => {
+  const steps = [say("First."), { type: "list-resources" }, say("Second."), say("Third.")]
+  const history = [
+    entry("system", ""),
+    entry("user", "list"),
+    entry("assistant", "First."),
+    ...done("made-up", 1),
+    entry("assistant", "Second."),
+  ]
+  expect((await play(steps, { tools, history, ...resume })).text).toBe("Third.")
+})

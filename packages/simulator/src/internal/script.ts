@@ -137,7 +137,9 @@ export const scriptOf = ({ steps, repeatsCalls }: Reply, turn: TurnSoFar, hasLon
   }
 
   const afterCalls = all.findLastIndex((line) => line.type === "tool" && done.has(line)) + 1
-  const start = calls.some(({ step }) => step.wireId !== undefined) ? withinText(afterCalls, all, turn) : afterCalls
+  // The exec that lists resources has no id, so the history holds it under one that the client made up.
+  const isUnsure = calls.some(({ step }) => step.wireId !== undefined || step.type === "list-resources")
+  const start = isUnsure ? withinText(afterCalls, all, turn) : afterCalls
   const repeated = repeatsCalls ? all.slice(0, start).filter((line) => line.type === "tool" && done.has(line)) : []
   const rest = all.slice(start).filter((line) => line.type === "tool" || !done.has(line))
   return {
