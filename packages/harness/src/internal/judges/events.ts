@@ -1,12 +1,28 @@
 /** What the caller must be told. */
-import { handoverIn, isHurried, isTrouble, OTHER_CALLS } from "../moves.ts"
+import type { TurnTrace } from "../../Trace.ts"
+import { handoverIn, isHurried, isStoreBreakdown, isTrouble, OTHER_CALLS } from "../moves.ts"
 import { TOOL } from "../work.ts"
 import { brief, eachTurn, has, textOf } from "./Judge.ts"
+
+/** A new process goes on from what the store has. If that broke down, the text may start again at an earlier point. */
+const keptText = (turn: TurnTrace): string => {
+  const { events, plan } = turn
+  if (!handoverIn(plan.moves) || !plan.moves.some(isStoreBreakdown)) return textOf(turn)
+  const pieces = [""]
+  for (const { type, text = "" } of events) {
+    if (type === "retry") pieces.push("")
+    else if (type === "text") pieces.push(`${pieces.pop()}${text}`)
+  }
+  return pieces.reduce((kept, piece) => {
+    const start = plan.text.lastIndexOf(piece, kept.length)
+    return (start === -1 ? kept : kept.slice(0, start)) + piece
+  })
+}
 
 export const textIntact = eachTurn({
   isExercised: (turn) => textOf(turn) !== "",
   judge: (turn, { isDeterministic, isStepwise }) => {
-    const [text, { plan }] = [textOf(turn), turn]
+    const [text, { plan }] = [keptText(turn), turn]
     const isRight = turn.ending === "finish" ? text === plan.text : plan.text.startsWith(text)
     if (!isRight) return `the caller got ${brief(text)} of the answer ${brief(plan.text)}`
     const said = turn.runs.map((run) => run.said).join("")
