@@ -171,7 +171,10 @@ describe.skipIf(isOldNode)("pi", () => {
   it("reads its settings and its proxy from pi's env", async () => {
     const service = await simulate()
     const { baseUrl } = service.options
-    const { config, emit } = (await import("./drivers/pi.ts")).load({ baseUrl, modelCache: false }, "")
+    const { config, emit } = (await import("../../e2e/test/hosts/drivers/pi.ts")).load(
+      { baseUrl, modelCache: false },
+      "",
+    )
     onTestFinished(() => emit("session_shutdown"))
     const ask = (given) => {
       const env = { CURSOR_ACCESS_TOKEN: "test-token", NO_PROXY: "*", ...given }
@@ -219,7 +222,7 @@ describe.skipIf(isOldNode)("pi", () => {
     // The extension honours this too. No pi runs here.
     vi.stubEnv("PI_OFFLINE", undefined)
     const service = await simulate({ models: ["composer-9"] })
-    const { config, emit } = (await import("./drivers/pi.ts")).load(service.options, "test-token")
+    const { config, emit } = (await import("../../e2e/test/hosts/drivers/pi.ts")).load(service.options, "test-token")
     onTestFinished(() => emit("session_shutdown"))
     await emit("session_start")
     await expect.poll(() => config()?.models, { timeout: 5000 }).toMatchObject([{ id: "composer-9" }])
