@@ -49,6 +49,22 @@ it.live.each([
   Effect.map(Check.once(Target.memory(), { moves }), (violations) => expect(violations).toEqual([])),
 )
 
+it.live("holds when plan mode refuses a write under the id of an earlier edit, and the stream breaks", () => {
+  const moves = [
+    { type: "ids", kind: "alternating" },
+    { type: "save", after: "read", count: 1 },
+    { type: "system" },
+    { type: "builtin", tool: "edit", ms: 1 },
+    { type: "todos", merge: false },
+    { type: "await" },
+    { type: "switch-mode", mode: "plan", answer: "revises", ms: 1 },
+    { type: "builtin", tool: "rewrite", ms: 0 },
+    { type: "await" },
+    { type: "fault", kind: "drop" },
+  ]
+  return Effect.map(Check.once(Target.memory(), { moves }), (violations) => expect(violations).toEqual([]))
+})
+
 it.live("holds for delays that add up to more than any fixed idle limit", () =>
   Effect.map(Check.once(Target.memory(), { moves: Array(200).fill({ type: "delay", ms: 20_000 }) }), (violations) =>
     expect(violations).toEqual([]),

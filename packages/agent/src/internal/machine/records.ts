@@ -253,6 +253,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
   const bases = new Map<string, { basis: () => Basis; isUsed: boolean; hold: Hold | undefined }>()
   const failedEdits = new Map<string, Array<number>>()
   const voided = new Map<string, Array<ToolCallPart>>()
+  const shared = new Set<string>()
   const nextLongIds = new Map<string, { base: string; count: number }>()
   const lastVisits = new Map(
     pairs.flatMap(({ call, batch, ended }) =>
@@ -282,6 +283,8 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     if (next !== `${base}_${count + 1}`) nextLongIds.set(next, { base, count: count + 1 })
     if (wireId !== null && (isEdit || isWholeRead(call)))
       bases.set(fileKey(wireId, path), { basis, isUsed: isEdit && !isVoid, hold: isEdit ? "may-be-edit" : undefined })
+    // A whole write that comes after another call under its id cannot have been replaced by that call.
+    if (isVoid && call.name === "write" && !isEdit && wireId !== null && byId.has(wireId)) shared.add(wireId)
     if (isVoid) return wireId === null ? undefined : push(voided, wireId, call)
     if (hasFailed) push(failedEdits, path, position)
     const shapes = [...shapesOf(call, memo?.announcedOnly ?? NONE), ...(isEdit ? [editOf(path)] : [])]
@@ -299,7 +302,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
   // A call that has nothing to repeat still shows that its id is shared.
   for (const [wireId, calls] of voided) {
     const named = pairs[byId.get(wireId)?.[0]?.position ?? -1]?.call
-    if (named && !calls.every((call) => mayReplace(named, call))) byId.delete(wireId)
+    if (named && (shared.has(wireId) || !calls.every((call) => mayReplace(named, call)))) byId.delete(wireId)
   }
   return { ids, byId, lastBatch, bases, failedEdits, batch: recorded.batch, changes }
 }
