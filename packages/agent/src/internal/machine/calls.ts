@@ -23,20 +23,8 @@ import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waite
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
 import { noteCall, noteResult, settledByMode } from "./planning.ts"
-import {
-  changesFile,
-  forgetFailedEdits,
-  hasOwnId,
-  isPast,
-  isUnannounced,
-  kindOf,
-  releaseReads,
-  remember,
-  reportCall,
-  reportRejoined,
-  reportResult,
-  shapesOf,
-} from "./records.ts"
+import { changesFile, isUnannounced, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
+import { forgetFailedEdits, hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
 import type { CallSay, Config, TurnState } from "./types.ts"
 

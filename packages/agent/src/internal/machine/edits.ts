@@ -9,7 +9,8 @@ import { asEdit } from "../builtins/tools/edit.ts"
 import { PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, KnownCall, PastCall, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
-import { editOf, isPast, releaseReads, shapeOf } from "./records.ts"
+import { releaseReads } from "./records.ts"
+import { editOf, isPast, shapeOf } from "./repeats.ts"
 import type { Announcement } from "./types.ts"
 
 const lineOf = ({ run }: RunDraft, key: string): ReadonlyArray<WholeRead> =>

@@ -32,18 +32,8 @@ import type { ExecRef, Hold, KnownCall, OpenCall, PastCall, Waiter, WholeRead } 
 import { notify, type RunDraft } from "./draft.ts"
 import { countWrite, formerShapes, keepRead, readFor, repeatedThrough, useRead } from "./edits.ts"
 import { allowsMore } from "./planning.ts"
-import {
-  editOf,
-  fileKey,
-  isPast,
-  isUnannounced,
-  releaseReads,
-  repeatedBy,
-  shapeOf,
-  takeId,
-  unannounced,
-  wireIdOf,
-} from "./records.ts"
+import { isUnannounced, releaseReads } from "./records.ts"
+import { editOf, fileKey, isPast, repeatedBy, shapeOf, takeId, unannounced, wireIdOf } from "./repeats.ts"
 import type { Announcement, Config } from "./types.ts"
 
 export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): void => {
