@@ -3,6 +3,7 @@ packages:
 
 allowBuilds:
   "@bufbuild/buf": false
+  esbuild: false
   protobufjs: false
 
 catalog:

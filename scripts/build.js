@@ -7,7 +7,7 @@ const COMPILER = "node_modules/typescript/bin/tsc"
 const BIN = join("dist", "cli", "src", "bin.js")
 
 process.chdir(join(import.meta.dirname, ".."))
-const { packageManager, version } = JSON.parse(readFileSync("package.json", "utf8"))
+const { dependencies, packageManager, version } = JSON.parse(readFileSync("package.json", "utf8"))
 const [only] = process.argv.slice(2)
 const output = join("dist", only ?? "")
 
@@ -27,5 +27,11 @@ for (const name of readdirSync(output, { recursive: true }).filter((file) => /\.
       `${lead}"${relative(dirname(file), join("dist", folder, "src", `${module}.js`)).replaceAll(sep, "/")}"`,
   )
   writeFileSync(file, linked.replace('VERSION = "0.0.0"', `VERSION = "${version}"`))
-  if (file === BIN) chmodSync(file, 0o755)
+}
+
+if (only === undefined || only === "cli") {
+  // It imports esbuild, which may only just have been installed.
+  const { bundle } = await import("./bundle.js")
+  await bundle(BIN, dependencies)
+  chmodSync(BIN, 0o755)
 }

@@ -38,11 +38,8 @@ export const compactionOf = (args: Invocation, isDefault: boolean): Effect.Effec
 export const databaseUrlOf = (args: Invocation): string | undefined =>
   args.text("database-url") ?? process.env["CARETWIRE_DATABASE_URL"]?.trim()
 
-const postgres = (url: string): Effect.Effect<NodeAgent.Options["stores"], AgentError> =>
-  Effect.tryPromise({
-    try: async () => (await import("@caretwire/postgres/PostgresStores")).layer({ url }),
-    catch: (cause) => misuse("--database-url needs the package @effect/sql-pg. Install it beside caretwire.", cause),
-  })
+const postgres = (url: string): Effect.Effect<NodeAgent.Options["stores"]> =>
+  Effect.promise(async () => (await import("@caretwire/postgres/PostgresStores")).layer({ url }))
 
 /** The simulator is reached without a proxy, and never sees a real token. */
 const simulated = Effect.fnUntraced(function* (

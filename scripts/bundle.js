@@ -1,0 +1,57 @@
+// Bundles the compiled command, because loading Effect file by file is most of a short run. The library stays as it is.
+import { build } from "esbuild"
+import { readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { join, relative, sep } from "node:path"
+
+const FOLDER = join("dist", "cli", "bundle")
+
+/**
+ * Whatever imports Effect is bundled, so that the command has one copy of it, and so is whatever each run needs. The
+ * other dependencies load late or find files of their own, so they stay in node_modules.
+ */
+const isBundled = (name) => /^(@effect\/.*|@bufbuild\/protobuf|lru-cache)$/.test(name)
+
+/** A module of ours still finds the scripts that lie beside its unbundled file. */
+const keepLocations = {
+  name: "keep-locations",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /[\\/]dist[\\/]\w+[\\/]src[\\/]/ }, ({ path }) => {
+      const location = JSON.stringify(relative(FOLDER, path).replaceAll(sep, "/"))
+      return {
+        contents: readFileSync(path, "utf8").replaceAll("import.meta.url", `new URL(${location}, $&).href`),
+      }
+    }),
+}
+
+/** A package that ships no licence file has its text in scripts/licenses. */
+const licenseOf = (folder) => {
+  const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"))
+  const own = readdirSync(folder).filter((file) => /^(licen[cs]e|(third.party.)?notice)/i.test(file))
+  const files = own.length > 0 ? own.map((file) => join(folder, file)) : [join("scripts", "licenses", `${name}.txt`)]
+  return [`${name} ${version}`, ...files.map((file) => readFileSync(file, "utf8").trim())].join("\n\n")
+}
+
+/** Replaces `bin` by an entry that loads only the chunks that a command needs. */
+export const bundle = async (bin, dependencies) => {
+  const { metafile } = await build({
+    entryPoints: [bin],
+    outdir: "dist",
+    outbase: "dist",
+    chunkNames: "cli/bundle/[name]-[hash]",
+    allowOverwrite: true,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    external: Object.keys(dependencies).filter((name) => !isBundled(name)),
+    // A bundled CommonJS package requires Node's own modules.
+    banner: { js: `const require = (id) => process.getBuiltinModule("module").createRequire(import.meta.url)(id);` },
+    plugins: [keepLocations],
+    metafile: true,
+    logLevel: "warning",
+  })
+  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs))
+  const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []))
+  writeFileSync(join(FOLDER, "LICENSES.txt"), `${[...packages].toSorted().map(licenseOf).join("\n\n-----\n\n")}\n`)
+}
