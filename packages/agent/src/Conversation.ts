@@ -3,7 +3,9 @@
  * write a `ConversationStore` of your own. It does no I/O.
  */
 import * as Schema from "effect/Schema"
+import { changedTurns } from "./internal/store/turnRecords.ts"
 import { Message } from "./Message.ts"
+import { TurnRecord } from "./TurnRecord.ts"
 
 /** The service's view of a conversation. Losing it loses no history. */
 export const WireState = Schema.Struct({
@@ -26,7 +28,10 @@ export type WireState = typeof WireState.Type
 export const Entry = Schema.Struct({
   /** In epoch milliseconds. */
   at: Schema.Number,
-  /** Empties the transcript first, because the history was edited, compacted or imported. */
+  /**
+   * Empties the transcript first, because the history was edited, compacted or imported. Earlier turns keep their
+   * records, without `span`.
+   */
   clearsMessages: Schema.optionalKey(Schema.Boolean),
   /** Empties the blobs first, because the checkpoint that needed them was dropped. */
   clearsBlobs: Schema.optionalKey(Schema.Boolean),
@@ -35,6 +40,8 @@ export const Entry = Schema.Struct({
   blobs: Schema.Array(Schema.Tuple([Schema.String, Schema.Uint8Array])),
   /** Replaces the wire state. */
   wire: Schema.optionalKey(WireState),
+  /** Each replaces the record that has its id, in that one's place, or is added as the newest. */
+  turns: Schema.optionalKey(Schema.Array(TurnRecord)),
 })
 export type Entry = typeof Entry.Type
 
@@ -43,6 +50,8 @@ export interface Conversation {
   readonly messages: ReadonlyArray<Message>
   readonly blobs: ReadonlyMap<string, Uint8Array>
   readonly wire: WireState | undefined
+  /** By id, oldest first. */
+  readonly turns: ReadonlyMap<string, TurnRecord>
   /** In epoch milliseconds. */
   readonly updatedAt: number
 }
@@ -62,6 +71,7 @@ export interface Conversation {
 export const fromEntries = (entries: Iterable<Entry>): Conversation => {
   const messages: Array<Message> = []
   const blobs = new Map<string, Uint8Array>()
+  const turns = new Map<string, TurnRecord>()
   let wire: WireState | undefined
   let updatedAt = 0
   for (const entry of entries) {
@@ -69,8 +79,20 @@ export const fromEntries = (entries: Iterable<Entry>): Conversation => {
     if (entry.clearsBlobs) blobs.clear()
     for (const message of entry.messages) messages.push(message)
     for (const [id, data] of entry.blobs) blobs.set(id, data)
+    for (const [id, record] of changedTurns(turns, entry)) turns.set(id, record)
     wire = entry.wire ?? wire
     updatedAt = entry.at
   }
-  return { messages, blobs, wire, updatedAt }
+  return { messages, blobs, wire, turns, updatedAt }
+}
+
+/**
+ * The entry that marks every `running` turn as `interrupted`, or undefined if none is running. A store appends it when
+ * a lease begins, because the holder that ran those turns is gone.
+ */
+export const interruption = ({ turns, updatedAt }: Conversation): Entry | undefined => {
+  const interrupted: Array<TurnRecord> = []
+  for (const record of turns.values())
+    if (record.status === "running") interrupted.push({ ...record, status: "interrupted" })
+  return interrupted.length === 0 ? undefined : { at: updatedAt, messages: [], blobs: [], turns: interrupted }
 }

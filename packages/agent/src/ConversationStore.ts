@@ -1,6 +1,6 @@
 /**
- * Where conversations live between turns. A store keeps each one whole: transcript, checkpoint and blobs. This module
- * has the interface and the store in memory. `FileConversationStore` and `caretwire/postgres` have those that last.
+ * Where conversations live between turns. A store keeps each one whole: transcript, turns, checkpoint and blobs. This
+ * module has the interface and the store in memory. `FileConversationStore` and `caretwire/postgres` have those that last.
  */
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
@@ -9,16 +9,35 @@ import type * as Scope from "effect/Scope"
 import type { AgentError } from "./AgentError.ts"
 import type { Conversation, Entry } from "./Conversation.ts"
 import { makeMemoryStore } from "./internal/store/memoryStore.ts"
+import type { TurnRecord, Unfinished } from "./TurnRecord.ts"
 
 /** The sole right to change one conversation. */
 export interface Lease {
   /**
-   * The conversation when the lease began. A new one is empty. A store should give the same message objects from lease
-   * to lease where it can, because a turn encodes only the messages that it has not seen.
+   * The conversation when the lease began. A new one is empty. No turn of it is `running`: see
+   * `Conversation.interruption`. A store should give the same message objects from lease to lease where it can, because
+   * a turn encodes only the messages that it has not seen.
    */
   readonly conversation: Conversation
-  /** Stores the entry whole or not at all, and succeeds once it would survive a crash. Call it one at a time. */
+  /**
+   * Stores the entry whole or not at all, and succeeds once it would survive a crash. Call it one at a time. If a call
+   * fails but has stored its entry, as when a database's answer is lost, the next call takes that entry's place.
+   */
   readonly append: (entry: Entry) => Effect.Effect<void, AgentError>
+  /** Ends when the lease can no longer be trusted, before another holder can begin. The turn is then interrupted. */
+  readonly lost: Effect.Effect<void>
+  /**
+   * Whether the lease holds at this moment. A turn asks before it starts a tool, because a process that was frozen may
+   * get there before `lost` has ended.
+   */
+  readonly isHeld: Effect.Effect<boolean>
+}
+
+/** A line of a listing of turns. */
+export interface UnfinishedTurn {
+  readonly conversation: string
+  readonly id: string
+  readonly status: Unfinished
 }
 
 /** A line of a listing. */
@@ -28,12 +47,19 @@ export interface Summary {
   readonly updatedAt: number
 }
 
-/** What a {@link ConversationStore} does. A name is any text of 1 to 200 characters. */
+/**
+ * What a {@link ConversationStore} does. A name is any text of 1 to 200 characters. A turn that is stored as `running`
+ * is given as `interrupted` if no live lease holds its conversation.
+ */
 export interface Service {
   /** Holds the conversation until the scope closes. If another holds it, waits or fails as `ConversationBusy`. */
   readonly lease: (name: string, whenBusy: "wait" | "fail") => Effect.Effect<Lease, AgentError, Scope.Scope>
   /** What is stored now, without waiting for a lease. */
   readonly read: (name: string) => Effect.Effect<Conversation | undefined, AgentError>
+  /** One turn's record, without waiting for a lease. */
+  readonly turn: (name: string, id: string) => Effect.Effect<TurnRecord | undefined, AgentError>
+  /** The turns of all conversations that have one of these statuses. Those of one conversation come oldest first. */
+  readonly unfinished: (statuses: ReadonlyArray<Unfinished>) => Effect.Effect<ReadonlyArray<UnfinishedTurn>, AgentError>
   /** Every conversation, the most recently changed first. */
   readonly list: Effect.Effect<ReadonlyArray<Summary>, AgentError>
   /** Deletes a conversation, even a damaged one, and says whether there was one. A leased one is `ConversationBusy`. */

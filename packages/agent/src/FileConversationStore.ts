@@ -16,7 +16,8 @@ import { type Log, onFile, readHeader } from "./internal/store/log.ts"
 import { LogWriter } from "./internal/store/LogWriter.ts"
 import { readLog } from "./internal/store/readLog.ts"
 import { ConversationCache } from "./shared/ConversationCache.ts"
-import { busy, checkName, LeaseQueue, unavailable } from "./shared/StoreKit.ts"
+import { EntrySum } from "./shared/EntrySum.ts"
+import { busy, checkName, LeaseQueue, listTurns, takeOver, unavailable, unheld } from "./shared/StoreKit.ts"
 
 const EXTENSION = ".log"
 /** More than the longest header. */
@@ -101,19 +102,30 @@ export const layer = ({ directory, cacheBytes }: Options = {}): Layer.Layer<Conv
     const lock = yield* hold(name, path, whenBusy)
     const writer = new LogWriter(name, path, lock, yield* readLog(name, path, cache.get(path)))
     yield* Effect.addFinalizer(() => Effect.sync(() => cache.set(path, writer.log)))
-    return { conversation: writer.conversation(), append: (entry) => writer.save(entry) }
+    const append: Lease["append"] = (entry) => writer.save(entry)
+    const conversation = yield* takeOver(() => writer.log?.sum ?? new EntrySum(), append)
+    return { conversation, append, lost: Effect.never, isHeld: Effect.promise(() => lock.isHeld()) }
   })
+  const find = Effect.fnUntraced(function* (name: string) {
+    const path = yield* pathOf(name)
+    const log = yield* readLog(name, path, cache.get(path))
+    cache.set(path, log)
+    return log && (queue.isBusy(name) ? log.sum : unheld(log.sum))
+  })
+  const summaries = Effect.flatMap(folder, (parent) => orUnavailable(list(parent)))
 
   return Layer.succeed(ConversationStore, {
     lease: (name, whenBusy) =>
       Effect.flatMap(pathOf(name), (path) => queue.take(name, whenBusy, open(name, path, whenBusy))),
-    read: Effect.fnUntraced(function* (name: string) {
-      const path = yield* pathOf(name)
-      const log = yield* readLog(name, path, cache.get(path))
-      cache.set(path, log)
-      return log?.sum.conversation()
-    }),
-    list: Effect.flatMap(folder, (parent) => orUnavailable(list(parent))),
+    read: (name) => Effect.map(find(name), (sum) => sum?.conversation()),
+    turn: (name, id) => Effect.map(find(name), (sum) => sum?.turn(id)),
+    unfinished: (statuses) =>
+      Effect.flatMap(summaries, (all) =>
+        Effect.forEach(all, ({ name }) =>
+          Effect.map(find(name), (sum) => listTurns(name, sum?.unfinished ?? [], statuses)),
+        ),
+      ).pipe(Effect.map((found) => found.flat())),
+    list: summaries,
     remove: Effect.fnUntraced(function* (name: string) {
       const path = yield* pathOf(name)
       yield* queue.take(name, "fail", hold(name, path, "fail"))

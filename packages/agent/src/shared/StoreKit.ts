@@ -6,9 +6,10 @@ import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import type { AgentError } from "../AgentError.ts"
-import { Entry } from "../Conversation.ts"
+import { type Conversation, Entry, interruption } from "../Conversation.ts"
 import { invalidInput, ownError } from "../internal/errors/own.ts"
 import { copyEntry } from "../internal/store/copyEntry.ts"
+import { isUnfinished, type TurnRecord, type Unfinished } from "../TurnRecord.ts"
 import type { EntrySum, Save } from "./EntrySum.ts"
 
 const MAX_NAME_LENGTH = 200
@@ -82,6 +83,33 @@ export class LeaseQueue {
     )
   }
 }
+
+/** Begins a lease: stores that the turns of earlier holders no longer run, and gives the conversation. */
+export const takeOver = (
+  sum: () => EntrySum,
+  append: (entry: Entry) => Effect.Effect<void, AgentError>,
+): Effect.Effect<Conversation, AgentError> => {
+  const entry = hasRunning(sum()) ? interruption(sum().conversation()) : undefined
+  return Effect.map(entry === undefined ? Effect.void : append(entry), () => sum().conversation())
+}
+
+export const hasRunning = (sum: EntrySum): boolean => sum.unfinished.some(({ status }) => status === "running")
+
+/** The sum as readers see it while no live lease holds it. */
+export const unheld = (sum: EntrySum): EntrySum => {
+  const entry = hasRunning(sum) ? interruption(sum.conversation()) : undefined
+  return entry === undefined ? sum : sum.fork().add(entry)
+}
+
+/** One conversation's lines in the listing of unfinished turns. */
+export const listTurns = (
+  conversation: string,
+  records: ReadonlyArray<TurnRecord>,
+  statuses: ReadonlyArray<Unfinished>,
+): Array<{ conversation: string; id: string; status: Unfinished }> =>
+  records.flatMap(({ id, status }) =>
+    isUnfinished(status) && statuses.includes(status) ? [{ conversation, id, status }] : [],
+  )
 
 const EntryText = Schema.fromJsonString(Schema.toCodecJson(Entry))
 

@@ -53,7 +53,7 @@ for (const [kind, clients] of Object.entries(kinds))
       ]
       const blobs = Array.from({ length: 600 }, (_, index) => [index.toString(16), bytes(index % 256, 0)])
       yield* save(store, "a", { at: 1, messages, blobs, wire }, { at: 2.5, messages: [], blobs: [["0", bytes()]] })
-      const expected = { messages, blobs: new Map([...blobs, ["0", bytes()]]), wire, updatedAt: 2.5 }
+      const expected = { messages, blobs: new Map([...blobs, ["0", bytes()]]), wire, turns: new Map(), updatedAt: 2.5 }
       expect(yield* other.store.read("a")).toEqual(expected)
       expect((yield* other.store.lease("a", "fail")).conversation).toEqual(expected)
     })

@@ -50,6 +50,7 @@ const expectStored = Effect.fnUntraced(function* ({ store, login }) {
       checkpoint: Uint8Array.of(8, 1),
       binding: "digest",
     },
+    turns: new Map(),
     updatedAt: Date.parse("2026-01-01T00:00:02Z"),
   })
   yield* save(store, NAME, entry("more"))

@@ -44,21 +44,31 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
         : entries.append(name, held, rows, entry)
       mustRewrite = false
     }, Effect.uninterruptible)
-    return { conversation: rows.sum.conversation(), append }
+    const conversation = yield* StoreKit.takeOver(() => rows.sum, append)
+    return { conversation, append, lost: Effect.never, isHeld: Effect.succeed(true) }
   })
+  const find = Effect.fnUntraced(function* (name: string) {
+    const rows = yield* Effect.andThen(StoreKit.checkName(name), load(name))
+    remember(name, rows)
+    return rows.count === 0 ? undefined : queue.isBusy(name) ? rows.sum : StoreKit.unheld(rows.sum)
+  })
+  const list = Effect.mapError(
+    run(sql<Summary>`
+      SELECT name, updated_at AS "updatedAt" FROM caretwire_conversations ORDER BY updated_at DESC, name`),
+    toAgentError,
+  )
 
   return {
     lease: (name, whenBusy) => queue.take(name, whenBusy, open(name, whenBusy)),
-    read: (name) =>
-      Effect.map(Effect.andThen(StoreKit.checkName(name), load(name)), (rows) => {
-        remember(name, rows)
-        return rows.count === 0 ? undefined : rows.sum.conversation()
-      }),
-    list: Effect.mapError(
-      run(sql<Summary>`
-        SELECT name, updated_at AS "updatedAt" FROM caretwire_conversations ORDER BY updated_at DESC, name`),
-      toAgentError,
-    ),
+    read: (name) => Effect.map(find(name), (sum) => sum?.conversation()),
+    turn: (name, id) => Effect.map(find(name), (sum) => sum?.turn(id)),
+    unfinished: (statuses) =>
+      Effect.flatMap(list, (all) =>
+        Effect.forEach(all, ({ name }) =>
+          Effect.map(find(name), (sum) => StoreKit.listTurns(name, sum?.unfinished ?? [], statuses)),
+        ),
+      ).pipe(Effect.map((found) => found.flat())),
+    list,
     remove: Effect.fnUntraced(function* (name: string) {
       const held = yield* queue.take(name, "fail", hold(name, "fail"))
       cache.set(name, undefined)

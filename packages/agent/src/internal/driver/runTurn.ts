@@ -143,7 +143,7 @@ const setUp = Effect.fnUntraced(function* (
   if (options.conversation !== undefined) {
     leaseScope = yield* Scope.fork(yield* Effect.scope)
     const taken = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
-    held = { conversation: taken.conversation, append: (entry) => appendInTime(taken, options.deadlines.store, entry) }
+    held = { ...taken, append: (entry) => appendInTime(taken, options.deadlines.store, entry) }
   }
   const id = randomUUID()
   let openTurn: OpenTurn | undefined

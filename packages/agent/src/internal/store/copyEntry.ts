@@ -36,9 +36,10 @@ const copyMessage = (message: Message): Message =>
       ? { ...message, content: copyContent(message.content), ...copyMemo(message) }
       : { ...message, content: copyContent(message.content), ...copyMemo(message) }
 
-export const copyEntry = ({ messages, blobs, wire, ...rest }: Entry): Entry => ({
+export const copyEntry = ({ messages, blobs, wire, turns, ...rest }: Entry): Entry => ({
   ...rest,
   messages: messages.map(copyMessage),
   blobs: blobs.map(([id, data]) => [id, copyBytes(data)]),
+  ...(turns && { turns: structuredClone(turns) }),
   ...(wire && { wire: { ...wire, ...(wire.checkpoint && { checkpoint: copyBytes(wire.checkpoint) }) } }),
 })

@@ -3,7 +3,8 @@ import type * as Scope from "effect/Scope"
 import type { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
-import { checkName, leaseLost, LeaseQueue, unstorable } from "../../shared/StoreKit.ts"
+import { checkName, leaseLost, LeaseQueue, listTurns, takeOver, unheld, unstorable } from "../../shared/StoreKit.ts"
+import type { TurnRecord, Unfinished } from "../../TurnRecord.ts"
 import { ownError } from "../errors/own.ts"
 import { digest } from "../text/digest.ts"
 
@@ -15,12 +16,16 @@ interface Limits {
 interface MemoryLease {
   readonly conversation: Conversation
   readonly append: (entry: Entry) => Effect.Effect<void, AgentError>
+  readonly lost: Effect.Effect<void>
+  readonly isHeld: Effect.Effect<boolean>
 }
 
 /** A `ConversationStore.Service`. That module imports this one, so the shape is spelled out. */
 interface MemoryStore {
   readonly lease: (name: string, whenBusy: "wait" | "fail") => Effect.Effect<MemoryLease, AgentError, Scope.Scope>
   readonly read: (name: string) => Effect.Effect<Conversation | undefined, AgentError>
+  readonly turn: (name: string, id: string) => Effect.Effect<TurnRecord | undefined, AgentError>
+  readonly unfinished: (statuses: ReadonlyArray<Unfinished>) => Effect.Effect<ReturnType<typeof listTurns>>
   readonly list: Effect.Effect<ReadonlyArray<{ readonly name: string; readonly updatedAt: number }>>
   readonly remove: (name: string) => Effect.Effect<boolean, AgentError>
 }
@@ -71,21 +76,30 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
         leave(name)
       }),
     )
+    const save = (entry: Entry): Effect.Effect<void, AgentError> =>
+      Effect.suspend(() =>
+        isHeld ? Effect.try({ try: () => append(name, entry), catch: unstorable }) : leaseLost(name),
+      )
     return {
-      conversation: (sums.get(name) ?? new EntrySum()).conversation(),
-      append: (entry) =>
-        Effect.suspend(() =>
-          isHeld ? Effect.try({ try: () => append(name, entry), catch: unstorable }) : leaseLost(name),
-        ),
+      conversation: yield* takeOver(() => sums.get(name) ?? new EntrySum(), save),
+      append: save,
+      lost: Effect.never,
+      isHeld: Effect.sync(() => isHeld),
     } satisfies MemoryLease
   })
+  const asSeen = (name: string, sum: EntrySum): EntrySum => (queue.isBusy(name) ? sum : unheld(sum))
+  const find = (name: string): Effect.Effect<EntrySum | undefined, AgentError> =>
+    Effect.flatMap(checkName(name), () => {
+      const sum = sums.get(name)
+      return isForgotten(name) ? Effect.fail(wasForgotten(name)) : Effect.succeed(sum && asSeen(name, sum))
+    })
 
   return {
     lease: (name, whenBusy) => queue.take(name, whenBusy, open(name)),
-    read: (name) =>
-      Effect.flatMap(checkName(name), () =>
-        isForgotten(name) ? Effect.fail(wasForgotten(name)) : Effect.succeed(sums.get(name)?.conversation()),
-      ),
+    read: (name) => Effect.map(find(name), (sum) => sum?.conversation()),
+    turn: (name, id) => Effect.map(find(name), (sum) => sum?.turn(id)),
+    unfinished: (statuses) =>
+      Effect.sync(() => [...sums].flatMap(([name, sum]) => listTurns(name, asSeen(name, sum).unfinished, statuses))),
     list: Effect.sync(() =>
       [...sums].map(([name, { updatedAt }]) => ({ name, updatedAt })).sort((a, b) => b.updatedAt - a.updatedAt),
     ),
