@@ -57,9 +57,11 @@ describe.each([
     for (const folder of [base, root]) chmodSync(folder, 0o777)
     chownSync(at("f"), 1000, 2000)
     chmodSync(at("f"), 0o660)
-    const become = `process.setgroups([2000]); process.setgid(${uid}); process.setuid(${uid});`
+    // Some builds of Node 20 refuse `setuid`. The capability only lets the user read Node and the build, wherever they lie.
+    const mayRead = ["--inh-caps", "--ambient-caps"].map((flag) => `${flag}=+dac_read_search`)
+    const become = ["setpriv", `--reuid=${uid}`, `--regid=${uid}`, "--groups=2000", ...mayRead]
     const home = { HOME: join(base, "home"), XDG_DATA_HOME: join(base, "data") }
-    expect(spawn(program(root, become + WRITE), home).stderr).toBe("")
+    expect(spawn([...become, ...program(root, WRITE)], home).stderr).toBe("")
     expect([saved("f"), statSync(at("f"))]).toMatchObject(["new text", { uid: 1000, gid: 2000, mode: 0o100660 }])
   })
 })
