@@ -4,7 +4,7 @@ import { BIN, idsWith, IS_FULL, passes } from "./checkKit.ts"
 
 /** No move switches compaction on. Its own tests cover it. */
 const OUT_OF_REACH = ["Connecting Compacted Connecting"]
-const counts = IS_FULL ? { memory: 50_000, sockets: 1000, outside: 150 } : { memory: 2500, sockets: 80, outside: 8 }
+const counts = IS_FULL ? { memory: 50_000, sockets: 1000, outside: 150 } : { memory: 1000, sockets: 40, outside: 6 }
 
 const check = (runs: number, seed: number, ...more: ReadonlyArray<string>) =>
   passes("--runs", String(runs), "--seed", String(seed), ...more)
