@@ -7,6 +7,7 @@ import { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
 import * as Schema from "effect/Schema"
 import { Usage } from "./AgentEvent.ts"
 import { Message } from "./Message.ts"
+import { ChangedFile } from "./Workspace.ts"
 
 const Count = Schema.optional(Schema.Number)
 const Flag = Schema.optional(Schema.Boolean)
@@ -76,6 +77,8 @@ export const Progress = Schema.Struct({
   /** Append these to the history before you continue, so that the model knows what already ran. */
   messages: Schema.Array(Message),
   usage: Usage,
+  /** The files that the turn's edits and commands changed, sorted by path. It is absent without a workspace. */
+  changedFiles: Schema.optionalKey(Schema.Array(ChangedFile)),
 })
 export type Progress = typeof Progress.Type
 

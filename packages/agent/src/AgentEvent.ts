@@ -8,12 +8,17 @@ import { Content, Message, TextPart, ThinkingPart, ToolCallPart } from "./Messag
 import { Mode, Plan, Todo } from "./Planning.ts"
 import { ChangedFile } from "./Workspace.ts"
 
-/** Token counts. An absent one is unknown. */
+/** Token counts, with those of the turn's retries, subagents and summaries. An absent one is unknown. */
 export const Usage = Schema.Struct({
-  /** Billed output: the service's count, or until it gives one, the sum of its running estimates. */
+  /**
+   * Billed output: the service's count, or until it gives one, the sum of its running estimates. Under `limits.tokens`,
+   * the estimate is at least one token for every four characters.
+   */
   outputTokens: Schema.Number,
   /** Billed input, over every model call of the turn. It reportedly includes the two cache counts. */
   inputTokens: Schema.optionalKey(Schema.Number),
+  /** Under `limits.tokens`, input that was not billed yet: the size of the context, once for each batch of calls. */
+  estimatedInputTokens: Schema.optionalKey(Schema.Number),
   cacheReadTokens: Schema.optionalKey(Schema.Number),
   cacheWriteTokens: Schema.optionalKey(Schema.Number),
   reasoningTokens: Schema.optionalKey(Schema.Number),
@@ -61,7 +66,7 @@ export const ToolResult = Schema.Struct({
 })
 export interface ToolResult extends Schema.Schema.Type<typeof ToolResult> {}
 
-/** The counts so far. It comes when a checkpoint changes the size of the context, and before a call if they grew. */
+/** The counts so far. It comes when the output has grown by 100 tokens, when the context changes size, and before a call. */
 export const UsageUpdate = Schema.Struct({ type: Schema.Literal("usage"), usage: Usage })
 export interface UsageUpdate extends Schema.Schema.Type<typeof UsageUpdate> {}
 
@@ -104,7 +109,7 @@ export const Compacted = Schema.Struct({
   /** How many messages the summary stands for, and how many the model still reads word for word. */
   summarisedMessages: Schema.Number,
   keptMessages: Schema.Number,
-  /** How many requests the summary took, and their tokens. The turn's own usage leaves these out. */
+  /** How many requests the summary took, and their tokens. The turn's usage includes them. */
   requests: Schema.Number,
   usage: Usage,
 })

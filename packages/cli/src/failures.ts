@@ -85,6 +85,7 @@ export const report = (error: Failure, isJson: boolean): Effect.Effect<void> => 
       requestId,
       retryAfterMs,
       usage: partial?.usage,
+      changedFiles: partial?.changedFiles,
       // If the save failed, this is the only copy.
       partial: partial && {
         text: partial.text,

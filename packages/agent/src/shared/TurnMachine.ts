@@ -16,11 +16,11 @@ import type { Message } from "../Message.ts"
 export type { Command, Config, Event, Input, Reaction, State } from "../internal/machine/types.ts"
 export { wakeAt }
 
-const NOTHING_SPENT = { outputTokens: 0 }
 const NO_CHANGES = {}
 
 /** How a turn begins. `resumed` is the history's last turn, which this one continues unless it has a prompt. */
 export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Reaction => {
+  const { tokens } = config.limits
   const turn: TurnState = {
     config,
     mode: config.mode,
@@ -52,9 +52,12 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
     openPart: undefined,
     hasOutput: false,
     isMidText: false,
-    spent: NOTHING_SPENT,
+    spent: config.spent,
     estimate: 0,
-    reportedEstimate: 0,
+    written: 0,
+    reread: 0,
+    reportedOutput: config.spent.outputTokens,
+    budget: tokens === Infinity ? undefined : { limit: tokens, endsAt: tokens },
     billed: undefined,
     contextSize: undefined,
   }

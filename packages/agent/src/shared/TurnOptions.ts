@@ -8,6 +8,7 @@ import type * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type { AgentError } from "../AgentError.ts"
+import type { Usage } from "../AgentEvent.ts"
 import type { Around } from "../Around.ts"
 import type { Selection } from "../Catalog.ts"
 import { invalidInput } from "../internal/errors/own.ts"
@@ -51,8 +52,13 @@ export interface Query {
   readonly subject: string | undefined
 }
 
-/** Bounds on calls of every kind. `Infinity` switches one off. */
+/** Bounds on tokens, and on calls of every kind. `Infinity` switches one off. */
 export interface Limits {
+  /**
+   * Past this many input and output tokens, the model is stopped and the turn fails as `TokenLimit`. Subagents, summaries,
+   * retries, repairs and follow-ups count, and so does what a resumed turn spent before. Default: no limit.
+   */
+  readonly tokens?: number | undefined
   /** A call past this many is not run, and the turn fails as `CallLimit`. Default: no limit. */
   readonly callsPerTurn?: number | undefined
   /** After this many equal calls with equal results in a row, the turn fails as `CallLimit`. Default: 25. */
@@ -249,6 +255,7 @@ export const defaults = {
   limits: inheritedBy(
     ["subagent"],
     group({
+      tokens: row(bound(1), Infinity),
       callsPerTurn: row(bound(0), Infinity),
       equalCalls: row(bound(2), 25),
       concurrentCalls: row(bound(1), Infinity),
@@ -315,6 +322,10 @@ export const inherit = (heir: Heir, from: Resolved, rest: Resolved = builtIn): R
 
 /** Marks the options of a turn that writes a summary, so that the agent gives it only a summary's share of its defaults. */
 export const asSummary: unique symbol = Symbol("caretwire/agent/summary")
+
+/** In the options of a repair or a follow-up, what the turn has spent so far. Its counts go on from there. */
+export const spentBefore: unique symbol = Symbol("caretwire/agent/spentBefore")
+export type Continued = Options & { readonly [spentBefore]?: Usage }
 
 /** Every field, in a fixed order. */
 export const selectionOf = (options: Selection): Selection => {

@@ -85,7 +85,9 @@ export class Play {
       workspaceAllows: undefined,
       servesTasks: false,
       hasResources: false,
+      spent: { outputTokens: 0 },
       limits: {
+        tokens: Infinity,
         callsPerTurn: Infinity,
         equalCalls: 25,
         concurrentCalls: Infinity,

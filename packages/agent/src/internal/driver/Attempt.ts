@@ -80,7 +80,8 @@ export class Attempt {
   }
 
   #run(turn: TurnState, changes: RequestChanges, lastToken: AccessToken | undefined): Effect.Effect<void, AgentError> {
-    const span = telemetry.attemptSpan(this.#driver.plan.model, turn.attempt, this.requestId)
+    const { model, options } = this.#driver.plan
+    const span = telemetry.attemptSpan(model, options.conversation, turn.attempt, this.requestId)
     return (changes.compactsFor ? Effect.andThen(this.#compact(changes.compactsFor), span) : span).pipe(
       Effect.flatMap((span) =>
         prepare(this.#driver, turn, changes, lastToken).pipe(
@@ -95,8 +96,11 @@ export class Attempt {
   }
 
   #compact(overflow: AgentError): Effect.Effect<void, AgentError> {
+    const { children, services } = this.#driver
+    const work = compact(this.#driver, overflow)
     return Effect.map(
-      compact(this.#driver, overflow),
+      // A host takes a step's counts for the size of its context.
+      services.reportsBatches ? work : children.payingFor(work),
       (report) => report && this.#report({ _tag: "Compacted", report }),
     )
   }

@@ -13,11 +13,11 @@ import { WorkspaceError } from "../../Workspace.ts"
 import type { Delegation, TaskRequest } from "../builtins/Builtin.ts"
 import { fromStored } from "../builtins/registry.ts"
 import { task } from "../builtins/tools/task.ts"
-import { parentEnded, tooDeep, tooManySubagents } from "../errors/own.ts"
+import { parentEnded, tokenLimit, tooDeep, tooManySubagents } from "../errors/own.ts"
 import { changesFile } from "../machine/records.ts"
 import { waitsForPerson } from "../machine/timers.ts"
-import type { Bounds, Event, Input, State } from "../machine/types.ts"
-import { addUsage, usageOf } from "../machine/usage.ts"
+import type { Bounds, Budget, Event, Input, State } from "../machine/types.ts"
+import { addUsage, newUsageOf, NOTHING_SPENT, tighter } from "../machine/usage.ts"
 import type { Lineage } from "../turn/child.ts"
 import type { TurnContext } from "../turn/TurnContext.ts"
 import type { EventBuffer } from "./EventBuffer.ts"
@@ -27,6 +27,7 @@ interface Owner extends TurnContext {
   readonly state: State
   readonly buffer: EventBuffer
   readonly ownCallsLeft: number
+  readonly ownBudget: Budget | undefined
   dispatch(input: Input): void
 }
 
@@ -49,9 +50,9 @@ const isPublic = (event: Event): event is AgentEvent => event.type !== "batch"
 
 /** The machine is told differences, so that it need not remember each child. */
 const reporter = (parent: Owner, id: string, agentId: string): Bond["report"] => {
-  let last: { calls: number; asking: number; usage: Usage } = { calls: 0, asking: 0, usage: { outputTokens: 0 } }
+  let last: { calls: number; asking: number; usage: Usage } = { calls: 0, asking: 0, usage: NOTHING_SPENT }
   return (state, events) => {
-    const now = { calls: state.turn.callCount, asking: Number(waitsForPerson(state)), usage: usageOf(state.turn) }
+    const now = { calls: state.turn.callCount, asking: Number(waitsForPerson(state)), usage: newUsageOf(state.turn) }
     const [calls, asking, usage] = [
       now.calls - last.calls,
       now.asking - last.asking,
@@ -68,8 +69,27 @@ const refusal = (message: string): WorkspaceError => new WorkspaceError({ reason
 
 const transcript = (): Schema.Codec<ReadonlyArray<Message>, Schema.Json> => Schema.toCodecJson(Schema.Array(Message))
 
+/** A turn, as it pays for a summary. That is no subagent, but it spends from the same budget. */
+export class Payer {
+  readonly #driver: Owner
+  readonly #siblings: Children
+
+  constructor(driver: Owner, siblings: Children) {
+    this.#driver = driver
+    this.#siblings = siblings
+  }
+
+  /** The reports name no call, so only their counts are heard. */
+  charge(): Effect.Effect<Bond, AgentError> {
+    const error = this.#siblings.overspent
+    if (error !== undefined) return Effect.fail(error)
+    const report = reporter(this.#driver, "", "")
+    return Effect.succeed({ siblings: this.#siblings, buffer: this.#driver.buffer, attach: () => {}, report })
+  }
+}
+
 /** A call, as the turns that start inside it see it. */
-export class RunningCall {
+export class RunningCall extends Payer {
   readonly #driver: Owner
   readonly #siblings: Children
   readonly #id: string
@@ -79,6 +99,7 @@ export class RunningCall {
   #isOver = false
 
   constructor(driver: Owner, siblings: Children, id: string, agentId: string | undefined) {
+    super(driver, siblings)
     this.#driver = driver
     this.#siblings = siblings
     this.#id = id
@@ -94,7 +115,7 @@ export class RunningCall {
 
   /** Counts a new child, or says why there can be none. */
   adopt(agentId: string): Effect.Effect<Bond, AgentError> {
-    const error = this.#isOver ? parentEnded() : this.#siblings.count()
+    const error = this.#isOver ? parentEnded() : (this.#siblings.overspent ?? this.#siblings.count())
     if (error !== undefined) return Effect.fail(error)
     return Effect.succeed({
       siblings: this.#siblings,
@@ -136,7 +157,14 @@ export class Children {
     return {
       callsLeft: Math.min(...this.#line.map((children) => children.#driver.ownCallsLeft)),
       mayChange: turns.every(({ mode }) => mode === "agent"),
+      budget: this.#line.map((children) => children.#driver.ownBudget).reduce(tighter),
     }
+  }
+
+  /** Set once no more turns may start, because a budget is spent. */
+  get overspent(): AgentError | undefined {
+    const { budget } = this.bounds
+    return budget && budget.left < 0 ? tokenLimit(budget.limit) : undefined
   }
 
   /** The conversations that are held while the children run. */
@@ -162,6 +190,11 @@ export class Children {
       Effect.provideService(work, Parent, call),
       Effect.suspend(() => call.end()),
     )
+  }
+
+  /** Runs work of the turn's own, such as a summary. The turn pays for any turn that starts inside it. */
+  payingFor<A, E>(work: Effect.Effect<A, E>): Effect.Effect<A, E> {
+    return Effect.provideService(work, Parent, new Payer(this.#driver, this))
   }
 
   /** A child's messages are kept with its results in the parent's history, so any process can resume it. */

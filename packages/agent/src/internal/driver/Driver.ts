@@ -11,13 +11,15 @@ import * as Scope from "effect/Scope"
 import type { Mutable } from "effect/Types"
 import type { AgentError } from "../../AgentError.ts"
 import type { Usage } from "../../AgentEvent.ts"
+import { Spending } from "../../shared/Spending.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
 import type { OpenTurn } from "../../Workspace.ts"
 import type { Journal } from "../history/Journal.ts"
 import { merge } from "../history/repair.ts"
 import { injection } from "../machine/steering.ts"
 import { inbox, type SteeringStatus } from "../machine/steeringInbox.ts"
-import type { Conclude, Conclusion } from "../machine/types.ts"
+import type { Budget, Conclude, Conclusion } from "../machine/types.ts"
+import { addUsage, ownBudget, tighter, tokensIn } from "../machine/usage.ts"
 import type { News } from "../turn/Briefing.ts"
 import { inTime } from "../store/inTime.ts"
 import { monotonicMillis } from "../turn/clocks.ts"
@@ -143,12 +145,20 @@ export class Driver implements DriverHandle {
     return config.limits.callsPerTurn - callCount - (queued ?? 0)
   }
 
-  /** The turns above a subagent, and its siblings, spend from the same limit on calls. Their mode can change too. */
+  /** The same for tokens. */
+  get ownBudget(): Budget | undefined {
+    const own = ownBudget(this.state.turn)
+    const queued = this.#pending?.map((input) => (input._tag === "ChildReported" ? tokensIn(input.usage) : 0)) ?? []
+    return own && { ...own, left: queued.reduce((left, tokens) => left - tokens, own.left) }
+  }
+
+  /** The turns above a subagent, and its siblings, spend from the same limits. Their mode can change too. */
   #withBounds(input: TurnMachine.Input): TurnMachine.Input {
     const { bond } = this.#resources
     if (input._tag !== "Received" || (!bond && !this.#pending?.length)) return input
-    const { callsLeft, mayChange } = bond?.siblings.bounds ?? { callsLeft: Infinity, mayChange: true }
-    return { ...input, above: { callsLeft: Math.min(callsLeft, this.ownCallsLeft), mayChange } }
+    const { callsLeft, mayChange, budget } = bond?.siblings.bounds ?? { callsLeft: Infinity, mayChange: true }
+    const left = { callsLeft: Math.min(callsLeft, this.ownCallsLeft), budget: tighter(budget, this.ownBudget) }
+    return { ...input, above: { ...left, mayChange } }
   }
 
   #apply({ state, events, commands }: TurnMachine.Reaction): void {
@@ -267,7 +277,11 @@ export class Driver implements DriverHandle {
     if (steering !== undefined) steering[inbox].receiver = undefined
     for (const id of this.#senders?.keys() ?? []) this.#answerSender(id, "undelivered")
     // A subagent's tokens reach the metrics with its parent's.
-    if (usage !== undefined) telemetry.recordUsage(span, usage, bond ? undefined : context)
+    if (usage !== undefined) {
+      const { spent, model } = this.state.turn.config
+      telemetry.recordUsage(span, addUsage(usage, spent, -1), model, bond ? undefined : context)
+      if (!bond) Context.get(context, Spending)?.(usage)
+    }
     telemetry.recordDuration(this.#seconds(), errorType, context)
     telemetry.endSpan(span, this.clock, errorType)
     this.buffer.end(exit)

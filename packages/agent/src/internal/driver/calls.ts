@@ -57,7 +57,8 @@ const hear = Effect.fnUntraced(function* (driver: DriverHandle, about: AboutCall
   const request = job._tag === "Builtin" ? job.builtin.request : undefined
   const diff = request && driver.secrets.conceal(yield* preview(request, surroundings(driver, id)))
   const { policy } = options
-  return { decision: policy && (yield* asEffect(policy({ ...about.call, args, ...(diff !== undefined && { diff }) }))) }
+  const deciding = policy && asEffect(policy({ ...about.call, args, ...(diff !== undefined && { diff }) }))
+  return { decision: deciding && (yield* telemetry.whileDeciding(name, id, driver.clock, deciding)) }
 })
 
 export const hearOnCall = (driver: DriverHandle, about: AboutCall): Effect.Effect<void> => {
@@ -121,6 +122,7 @@ export const hearOnQuery = (driver: DriverHandle, about: AboutQuery): Effect.Eff
 
 /** What a tool throws may hold secrets, so the model gets none of it. */
 const DEFECT = failure("The tool failed unexpectedly.")
+const GAVE_UP = failure("The tool stopped before it had a result. It may or may not have taken effect.")
 
 const save = (driver: DriverHandle): Effect.Effect<void, AgentError> =>
   Effect.suspend(() => {
@@ -162,6 +164,7 @@ const traced = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effe
 const settling = ({ name }: ToolCallPart): ((work: Effect.Effect<Settlement, unknown>) => Effect.Effect<Settlement>) =>
   recover((cause) => {
     if (Cause.hasDies(cause)) return Effect.as(Effect.logError(`The tool ${name} threw.`, cause), DEFECT)
+    if (Cause.hasInterruptsOnly(cause)) return Effect.succeed(GAVE_UP)
     return Effect.succeed(failure(describe(Cause.squash(cause))))
   })
 

@@ -12,12 +12,12 @@ import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import * as Tracer from "effect/Tracer"
 import type { AgentError } from "../../AgentError.ts"
-import type { AgentEvent, Finish, Notice } from "../../AgentEvent.ts"
+import type { AgentEvent, Finish, Notice, Usage } from "../../AgentEvent.ts"
 import type { Lease } from "../../ConversationStore.ts"
 import { textOf } from "../../Message.ts"
 import { Parent } from "../../shared/Parent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
-import { asSummary, type Resolved } from "../../shared/TurnOptions.ts"
+import { asSummary, type Continued, type Resolved, spentBefore } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import type { HookedTurn, OpenTurn } from "../../Workspace.ts"
 import { withEndedCommands } from "../builtins/background.ts"
@@ -26,6 +26,7 @@ import { Journal } from "../history/Journal.ts"
 import { lastTurn } from "../history/repair.ts"
 import { isOpen } from "../history/todos.ts"
 import { inbox } from "../machine/steeringInbox.ts"
+import { NOTHING_SPENT } from "../machine/usage.ts"
 import { appendInTime } from "../store/inTime.ts"
 import { openBriefing } from "../turn/Briefing.ts"
 import { defaultsUnder } from "../turn/child.ts"
@@ -34,7 +35,7 @@ import { makePlan, type Plan, type Services } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import { currentExchanges, type TurnContext } from "../turn/TurnContext.ts"
 import { monotonicMillis } from "../turn/clocks.ts"
-import { type Bond, RunningCall } from "./Children.ts"
+import { type Bond, Payer, RunningCall } from "./Children.ts"
 import { Driver, type Held } from "./Driver.ts"
 
 /** Only a turn that `reportsBatches` has events beyond the public ones. */
@@ -67,29 +68,32 @@ export const finishOf = <E, R>(events: Stream.Stream<TurnMachine.Event, E, R>): 
 const runAside: TurnContext["runAside"] = (services, options, defaults) =>
   finishOf(runTurn(services, options, defaults))
 
-/** A host's step and a summary run no calls, so they need no parent. */
+/** A host's step runs no calls and has no limits, so it needs no parent. */
 const standsAlone = (services: Services, options: Turn.Options): boolean =>
-  services.reportsBatches === true || Predicate.hasProperty(options, asSummary) || options?.independent === true
+  services.reportsBatches === true || options?.independent === true
 
 /** Once the driver runs, the span is its to end. */
 const begin: (
   services: Services,
-  options: Turn.Options,
+  options: Continued,
   defaults: Resolved,
   followUps: number,
 ) => Effect.Effect<Stream.Stream<TurnMachine.Event, AgentError>, AgentError, Scope.Scope> = Effect.fnUntraced(
   function* (services, options, defaults, followUps) {
     const clock = yield* Clock.Clock
     const found = yield* Parent
-    const call = found instanceof RunningCall && !standsAlone(services, options) ? found : undefined
+    const payer = found instanceof Payer && !standsAlone(services, options) ? found : undefined
+    const call = payer instanceof RunningCall && !Predicate.hasProperty(options, asSummary) ? payer : undefined
     const child = call?.offspring()
     const plan = yield* makePlan(options, child ? defaultsUnder(child.parent, services, defaults) : defaults, child)
-    const bond = call && child && (yield* call.adopt(child.agentId))
+    const bond = payer && (yield* call && child ? call.adopt(child.agentId) : payer.charge())
     // In its parent's workspace, a child has its parent's hooks already.
     const hasOwnHooks = plan.workspace?.hooks !== child?.parent.plan.workspace?.hooks
-    const span = yield* telemetry.turnSpan(plan.model)
+    const span = yield* telemetry.turnSpan(plan.model, plan.options.conversation)
     const driver = yield* Effect.uninterruptibleMask((restore) =>
-      restore(setUp(services, plan, monotonicMillis(clock), hasOwnHooks ? followUps : undefined)).pipe(
+      restore(
+        setUp(services, plan, monotonicMillis(clock), hasOwnHooks ? followUps : undefined, options[spentBefore]),
+      ).pipe(
         Effect.flatMap((ready) => launch(ready, span, bond)),
         Effect.onError((cause) =>
           Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
@@ -135,6 +139,7 @@ const setUp = Effect.fnUntraced(function* (
   plan: Plan,
   startedAt: number,
   followUps: number | undefined,
+  spent: Usage = NOTHING_SPENT,
 ): Effect.fn.Return<Ready, AgentError, Scope.Scope> {
   const { options } = plan
   // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
@@ -167,7 +172,7 @@ const setUp = Effect.fnUntraced(function* (
   const { messages = [], orphans = [] } = exchanges.at(-1) ?? {}
   if (messages.length === 0)
     return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
-  const config = configOf(turn, id, startedAt, yield* Random.next)
+  const config = configOf(turn, id, startedAt, yield* Random.next, spent)
   const first = TurnMachine.start(config, lastTurn(turn.journal.transcript), startedAt)
   return { turn, first, notices: warnings(turn, orphans), leaseScope, openTurn }
 })
@@ -177,6 +182,7 @@ const configOf = (
   runId: string,
   startedAt: number,
   seed: number,
+  spent: Usage,
 ): TurnMachine.Config => {
   const { options, model, tools } = plan
   return {
@@ -193,6 +199,7 @@ const configOf = (
     canAsk: options.onQuestion !== undefined,
     canPropose: options.onProposal !== undefined,
     todos: journal.todos,
+    spent,
     servesTasks: plan.servesTasks,
     hasResources: Boolean(plan.mcp?.resourceServers.length),
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",

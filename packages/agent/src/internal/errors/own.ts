@@ -52,6 +52,12 @@ export const callLimit = (limit: number): AgentError =>
     `The model asked for more than the limit of ${limit} calls in one turn. Continue the conversation to go on, or raise limits.callsPerTurn.`,
   )
 
+export const tokenLimit = (limit: number): AgentError =>
+  ownError(
+    { _tag: "CallLimit", limit },
+    `The turn spent more than its limit of ${limit} tokens, and was stopped. Continue the conversation to go on, or raise limits.tokens (--max-tokens on the command line).`,
+  )
+
 export const tooDeep = (limit: number): AgentError =>
   ownError(
     { _tag: "CallLimit", limit },

@@ -14,11 +14,13 @@ import { planAfterEnd, planRetry, remedies, successorIn } from "./recovery.ts"
 import { recordDelivered, sendNext } from "./steering.ts"
 import { HEARTBEAT_MS } from "./timers.ts"
 import type { RetryPlan, State } from "./types.ts"
-import { carryUsageOver } from "./usage.ts"
+import { carryUsageOver, checkBudget } from "./usage.ts"
 
 export const connect = (draft: Draft, plan: RetryPlan | undefined): State => {
   const { turn } = draft
   let { changes } = turn
+  const overspent = checkBudget(draft)
+  if (overspent) return fail(draft, overspent)
   if (turn.attempt > 0) carryUsageOver(draft)
   turn.attempt += 1
   if (plan?.isFree === false) turn.retries += 1
@@ -99,8 +101,16 @@ export const drained = (draft: RunDraft): State => {
   return plan === undefined ? finish(draft) : retry(draft, plan)
 }
 
+/** The budget is spent. The model is stopped at once, and the calls that it has made get their results first. */
+export const cutOff = (draft: Draft, error: AgentError): State => {
+  closeRun(draft, true)
+  return retryWhenSettled(draft, { error, remedy: undefined, delayMs: 0, isFree: true })
+}
+
 /** The attempt failed. Open calls go on if there will be another. */
 export const broke = (draft: Draft, error: AgentError): State => {
+  const overspent = checkBudget(draft)
+  if (overspent) return cutOff(draft, overspent)
   const plan = planRetry(draft.turn, error, draft.run?.request, draft.now)
   return plan === undefined ? fail(draft, error) : retry(draft, plan)
 }

@@ -5,7 +5,7 @@ import { callLimit } from "../errors/own.ts"
 import { holdClock } from "./calls.ts"
 import type { Draft } from "./draft.ts"
 import type { ChildReport } from "./types.ts"
-import { addUsage } from "./usage.ts"
+import { addUsage, checkBudget, reportGrowth } from "./usage.ts"
 
 export const hearChild = (draft: Draft, { id, agentId, events, calls, usage, asking }: ChildReport): void => {
   const { turn } = draft
@@ -13,6 +13,8 @@ export const hearChild = (draft: Draft, { id, agentId, events, calls, usage, ask
   turn.spent = addUsage(turn.spent, usage)
   turn.callCount += calls
   if (turn.callCount > callsPerTurn) turn.verdict ??= callLimit(callsPerTurn)
+  checkBudget(draft)
+  reportGrowth(draft)
   // A child that is being stopped still costs tokens, but nothing of a call may follow its result.
   const open = Option.getOrUndefined(HashMap.get(turn.open, id))
   if (open === undefined) return

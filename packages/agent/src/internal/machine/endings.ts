@@ -66,14 +66,14 @@ const close = (draft: Draft, ending: Ending, sendsCancel: boolean): State => {
 export const end = (draft: Draft, chosen: Ending, conclusion: Conclusion): State => {
   const { turn, events, commands } = draft
   const { messages, requestId, saveError, changes } = conclusion
-  const partial = { text: textIn(messages), messages, usage: usageOf(turn) }
+  const changed = changes && { changedFiles: changes.files }
+  const partial = { text: textIn(messages), messages, usage: usageOf(turn), ...changed }
   const error = errorOf(chosen, conclusion)
   const ending: Ending = error ? { _tag: "Failed", error: amend(error, { requestId, partial }) } : chosen
   for (const text of changes?.warnings ?? []) notify(draft, "warning", text)
-  const changed = changes && { changedFiles: changes.files }
   const mode = turn.mode !== turn.config.mode && { mode: turn.mode }
   if (ending._tag === "Finished")
-    events.push({ type: "finish", ...partial, answer: answerIn(messages), requestId, ...mode, ...changed })
+    events.push({ type: "finish", ...partial, answer: answerIn(messages), requestId, ...mode })
   if (ending._tag === "Cancelled" && saveError !== undefined)
     commands.push({ _tag: "Warn", text: `A cancelled turn could not be saved: ${saveError.message}` })
   commands.push({ _tag: "End", exit: exitOf(ending), usage: partial.usage })

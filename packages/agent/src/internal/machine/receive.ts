@@ -1,6 +1,7 @@
 /** What each server message does to a turn. Heartbeats, checkpoints and unknown messages are not progress. */
 import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import type { Delta, ServerFrame } from "@caretwire/protocol/shared/ServerFrame"
+import type { AgentError } from "../../AgentError.ts"
 import { announce, type CallUpdate, countOtherCall, endBatch, receiveCount } from "./batches.ts"
 import { interruptCalls, withdrawExec } from "./calls.ts"
 import { answer, EMPTY, notify, recordOpenPart, type RunDraft } from "./draft.ts"
@@ -12,14 +13,17 @@ import { receiveExec } from "./requests.ts"
 import { receiveInjectionState } from "./steering.ts"
 import { DRAIN_MS } from "./timers.ts"
 import { receiveTodos } from "./todos.ts"
-import { reportUsage } from "./usage.ts"
+import { checkBudget, reportUsage } from "./usage.ts"
 
 export const receive = (draft: RunDraft, frames: ReadonlyArray<ServerFrame>): void => {
   // A run of deltas is joined once, so that the transcript holds one flat string and not thousands of small ones.
   let type: Delta["type"] = "text"
   let texts: Array<string> = []
+  const hasBudget = draft.turn.budget !== undefined
   draft.run.hasJustRepeated = false
   for (const frame of frames) {
+    // Judged at each frame, so that the ending does not depend on how the network has bundled them.
+    if (hasBudget && reasonToCutOff(draft)) break
     if (frame.type === "tokens") {
       draft.turn.estimate += frame.count
       draft.run.progressAt = draft.now
@@ -34,11 +38,16 @@ export const receive = (draft: RunDraft, frames: ReadonlyArray<ServerFrame>): vo
       if (texts.length === 0) releaseReads(draft, isUnannounced)
       type = frame.type
       texts.push(frame.text)
+      if (hasBudget) draft.turn.written += frame.text.length
       draft.events.push(frame)
     }
   }
   if (texts.length > 0) extendOutput(draft, type, texts.join(""))
 }
+
+/** After `turn_ended` there is nothing left to stop, so the answer is kept whatever it has cost. */
+export const reasonToCutOff = (draft: RunDraft): AgentError | undefined =>
+  draft.run.drainUntil === undefined ? checkBudget(draft) : undefined
 
 const extendOutput = (draft: RunDraft, type: Delta["type"], text: string): void => {
   const { turn, run } = draft
@@ -61,7 +70,7 @@ const receiveMessage = (draft: RunDraft, { message }: AgentV1.AgentServerMessage
     case "interactionUpdate":
       return receiveUpdate(draft, message.value)
     case "execServerMessage":
-      return receiveExec(draft, message.value)
+      return receiveCall(draft, message.value)
     case "execServerControlMessage":
       return message.value.message.case === "abort" ? withdrawExec(draft, message.value.message.value.id) : undefined
     case "kvServerMessage":
@@ -71,6 +80,14 @@ const receiveMessage = (draft: RunDraft, { message }: AgentV1.AgentServerMessage
     case "conversationCheckpointUpdate":
       return receiveCheckpoint(draft, message.value)
   }
+}
+
+/** Input is billed only when a Run ends. Until then, each batch of calls shows that the model has read its context. */
+const receiveCall = (draft: RunDraft, exec: AgentV1.ExecServerMessage): void => {
+  const { turn, run } = draft
+  const { batchNumber } = run
+  receiveExec(draft, exec)
+  if (turn.budget && run.batchNumber > batchNumber) turn.reread += turn.contextSize?.usedTokens ?? 0
 }
 
 const receiveUpdate = (draft: RunDraft, { message: update }: AgentV1.InteractionUpdate): void => {

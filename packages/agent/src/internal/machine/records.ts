@@ -12,7 +12,7 @@ import { safeCallId } from "../history/repair.ts"
 import { settlements } from "./answers.ts"
 import type { Facts, HeldRead, Recorded, Settlement } from "./callTypes.ts"
 import { type Draft, recordOpenPart } from "./draft.ts"
-import { reportUsage } from "./usage.ts"
+import { reportGrowth } from "./usage.ts"
 
 /** Without a memo, calls are of one batch unless a result stands between them. */
 const impliedBatch = (last: Recorded | undefined): number =>
@@ -36,7 +36,9 @@ export const recordedIn = (messages: ReadonlyArray<Message>): Recorded | undefin
 export const reportCall = (draft: Draft, call: ToolCallPart, facts: Facts): void => {
   const { turn } = draft
   recordOpenPart(draft)
-  if (turn.estimate !== turn.reportedEstimate) reportUsage(draft)
+  // An edit's arguments hold the whole file, of which the model may have written one line.
+  if (turn.budget) turn.written += call.name.length + (facts.basis ? 0 : JSON.stringify(call.args).length)
+  reportGrowth(draft, 1)
   draft.events.push(call)
   const memo = callMemo(draft, call, facts)
   const part = memo === undefined ? call : { ...call, memo }

@@ -4,7 +4,7 @@
  */
 import * as HashMap from "effect/HashMap"
 import { idleTimeout, incomplete } from "../errors/own.ts"
-import { broke, carryOn, connect, drained, opened, retryWhenSettled } from "./attempts.ts"
+import { broke, carryOn, connect, cutOff, drained, opened, retryWhenSettled } from "./attempts.ts"
 import { statusOf } from "./batches.ts"
 import { decideCall, progressCall, settleCall, stopOverdueCalls } from "./calls.ts"
 import { hearChild } from "./children.ts"
@@ -12,10 +12,11 @@ import type { Draft, RunDraft } from "./draft.ts"
 import { cancel, crash, end, fail, failToSave, timeOut } from "./endings.ts"
 import { setMode } from "./planning.ts"
 import { settleQuery } from "./queries.ts"
-import { receive } from "./receive.ts"
+import { reasonToCutOff, receive } from "./receive.ts"
 import * as steering from "./steering.ts"
 import { beat, DRAIN_MS, drainedAt, idleAt, idleMs } from "./timers.ts"
 import type { Ending, Input, State } from "./types.ts"
+import { boundBy, reportGrowth } from "./usage.ts"
 
 export type InputByTag = { [I in Input as I["_tag"]]: I }
 type StateOf<Tag> = Extract<State, { _tag: Tag }>
@@ -57,16 +58,29 @@ const inPlace =
 
 const isOverdue = ({ now, turn }: Draft): boolean => now >= turn.deadlineAt
 
-const received = onRun<InputByTag["Received"]>((draft, { frames, above }) => {
+const received: Apply<"Received"> = (draft, { frames, above }) => {
   const { turn, run, events } = draft
   const { batch, announced, progressAt } = run
   turn.callsLeft = above?.callsLeft ?? Infinity
   if (above?.mayChange === false && turn.mode === "agent") setMode(draft, "ask")
+  boundBy(draft, above?.budget)
   receive(draft, frames)
-  if (!turn.config.reportsBatches || HashMap.isEmpty(turn.open)) return
-  if (run.batch !== batch || run.announced !== announced || run.progressAt !== progressAt)
+  // Once the turn has ended, its counts come with its ending.
+  if (run.drainUntil === undefined) reportGrowth(draft)
+  const overspent = reasonToCutOff(draft)
+  if (overspent) return cutOff(draft, overspent)
+  const isAtWork = run.batch !== batch || run.announced !== announced || run.progressAt !== progressAt
+  if (turn.config.reportsBatches && isAtWork && !HashMap.isEmpty(turn.open))
     events.push({ type: "batch", status: statusOf(run) })
-})
+  return carryOn(draft)
+}
+
+/** A summary may have spent the last of the budget. */
+const compacted = (draft: Draft, { report }: InputByTag["Compacted"]): State => {
+  const { turn, events } = draft
+  events.push(report)
+  return turn.verdict ? fail(draft, turn.verdict) : { _tag: "Connecting", turn }
+}
 
 const written = onRun(({ run, now }) => {
   if (run.writing === "answer") run.progressAt = now
@@ -133,8 +147,8 @@ interface Table
 export const table: Readonly<Table> = {
   Connecting: {
     ...childIn("Connecting"),
-    Compacted: { to: ["Connecting"], apply: inPlace(({ events }, { report }) => events.push(report)) },
-    Opened: { to: ["Streaming"], apply: (draft, { request }) => opened(draft, request) },
+    Compacted: { to: ["Connecting", "Closing"], apply: compacted },
+    Opened: { to: ["Streaming", "Closing"], apply: (draft, { request }) => opened(draft, request) },
     Steer: { to: ["Connecting"], apply: inPlace(steer) },
     Broke: { to: ["BackingOff", "Closing"], apply: brokeEarly },
     Tick: { to: ["Closing"], apply: timeOut },
@@ -142,7 +156,7 @@ export const table: Readonly<Table> = {
   },
   Streaming: {
     ...childIn("Streaming"),
-    Received: { to: ["Streaming", "Answering", "Draining", "Closing"], apply: received },
+    Received: { to: ["Streaming", "Answering", "Draining", "Settling", "Closing"], apply: received },
     Written: { to: ["Streaming"], apply: written },
     Pressure: { to: ["Streaming"], apply: pressure },
     Steer: { to: ["Streaming"], apply: onRun(steer) },
@@ -153,7 +167,7 @@ export const table: Readonly<Table> = {
   },
   Answering: {
     ...childIn("Answering"),
-    Received: { to: ["Answering", "Streaming", "Draining", "Closing"], apply: received },
+    Received: { to: ["Answering", "Streaming", "Draining", "Settling", "Closing"], apply: received },
     Written: { to: ["Answering"], apply: written },
     Pressure: { to: ["Answering"], apply: pressure },
     CallDecided: { to: ["Answering", "Streaming", "Closing"], apply: onRun(decideCall) },

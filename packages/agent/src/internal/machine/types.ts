@@ -53,6 +53,8 @@ export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   readonly canPropose: boolean
   /** The todo list as the last turn left it. */
   readonly todos: ReadonlyArray<Todo>
+  /** What it had spent before: in an earlier process, or ahead of a repair or a follow-up. */
+  readonly spent: Usage
   readonly servesTasks: boolean
   readonly hasResources: boolean
   readonly compacts: "never" | "once" | "repeatedly"
@@ -127,9 +129,15 @@ export interface TurnState {
   readonly isMidText: boolean
   /** The tokens of earlier attempts, and of subagents. */
   readonly spent: Usage
-  /** This attempt's estimated output tokens, and the estimate at the last `usage` event. */
+  /** The service's estimate of this attempt's output tokens. */
   readonly estimate: number
-  readonly reportedEstimate: number
+  /** Under a budget, the characters that this attempt has written, and the tokens that its model calls have read. */
+  readonly written: number
+  readonly reread: number
+  /** The output tokens in the last `usage` event. */
+  readonly reportedOutput: number
+  /** The limit on tokens that will be passed first, which may be a parent's, and the turn's own count at that point. */
+  readonly budget: { readonly limit: number; readonly endsAt: number } | undefined
   readonly billed: AgentV1.TurnEndedUpdate | undefined
   readonly contextSize: AgentV1.ConversationTokenDetails | undefined
 }
@@ -293,10 +301,17 @@ export interface ChildReport {
   readonly asking: number
 }
 
+/** A limit on tokens, and what is left of it. */
+export interface Budget {
+  readonly limit: number
+  readonly left: number
+}
+
 /** What the turns above a subagent allow at this moment. */
 export interface Bounds {
   readonly callsLeft: number
   readonly mayChange: boolean
+  readonly budget?: Budget | undefined
 }
 
 /** Something that happened. */

@@ -4,10 +4,11 @@ import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
 import type { Finish, Notice } from "../../AgentEvent.ts"
 import type { Event } from "../../shared/TurnMachine.ts"
+import { type Continued, spentBefore } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import type { TurnHooks } from "../../Workspace.ts"
 import { amend } from "../errors/own.ts"
-import { join, joinChanges } from "./structured.ts"
+import { join } from "./structured.ts"
 
 type Events = Stream.Stream<Event, AgentError>
 
@@ -18,7 +19,6 @@ const joined = (earlier: Finish, later: Finish): Finish => ({
   ...earlier,
   ...later,
   ...join(earlier, later),
-  ...(later.changedFiles && { changedFiles: joinChanges(earlier.changedFiles ?? [], later.changedFiles) }),
 })
 
 const after = (earlier: Finish, events: Events): Events =>
@@ -31,14 +31,15 @@ export const withFollowUps = (
   events: Events,
   hooks: TurnHooks,
   options: Turn.Options,
-  run: (options: Turn.Options) => Events,
+  run: (options: Continued) => Events,
 ): Events => {
   const ended = (finish: Finish): Effect.Effect<Events> =>
     Effect.map(hooks.stop("completed"), (prompt) => {
       const warnings = hooks.takeWarnings()
       if (prompt === undefined) return Stream.concat(notices(warnings), Stream.succeed(finish))
       const history = options.conversation === undefined ? [...(options.history ?? []), ...finish.messages] : undefined
-      const next = { ...options, ...(finish.mode && { mode: finish.mode }), history, images: undefined, prompt }
+      const carried = { ...(finish.mode && { mode: finish.mode }), history, [spentBefore]: finish.usage }
+      const next = { ...options, ...carried, images: undefined, prompt }
       return Stream.concat(notices([...warnings, `A stop hook goes on with: ${prompt}`]), after(finish, run(next)))
     })
   const failed = (error: AgentError): Effect.Effect<Events> =>

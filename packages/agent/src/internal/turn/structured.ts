@@ -1,14 +1,14 @@
 /** Asks for an answer that a Schema decodes, and has the model repair one that it does not. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import * as Struct from "effect/Struct"
 import type { AgentError } from "../../AgentError.ts"
 import type { Finish } from "../../AgentEvent.ts"
 import type { Message } from "../../Message.ts"
+import { type Continued, spentBefore } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import type { ChangedFile } from "../../Workspace.ts"
 import { amend, describe, invalidInput, ownError } from "../errors/own.ts"
-import { addUsage } from "../machine/usage.ts"
+import { NOTHING_SPENT } from "../machine/usage.ts"
 import { jsonIn } from "../text/jsonAnswer.ts"
 
 const DEFAULT_REPAIRS = 2
@@ -26,17 +26,16 @@ const jsonSchemaOf = (schema: Schema.Top): object => {
 
 type Progress = NonNullable<AgentError["partial"]>
 
+/** The later counts began from the earlier ones. */
 export const join = (earlier: Progress, later: Progress): Progress => ({
   text: earlier.text + later.text,
   messages: [...earlier.messages, ...later.messages],
-  usage: addUsage({ ...Struct.pick(earlier.usage, ["contextTokens", "contextLimit"]), ...later.usage }, earlier.usage),
+  usage: later.usage,
+  ...(later.changedFiles && { changedFiles: joinChanges(earlier.changedFiles ?? [], later.changedFiles) }),
 })
 
 /** What two turns changed, as if they were one. */
-export const joinChanges = (
-  earlier: ReadonlyArray<ChangedFile>,
-  later: ReadonlyArray<ChangedFile>,
-): Array<ChangedFile> => {
+const joinChanges = (earlier: ReadonlyArray<ChangedFile>, later: ReadonlyArray<ChangedFile>): Array<ChangedFile> => {
   const changes = new Map(earlier.map(({ path, change }) => [path, change]))
   for (const { path, change } of later) {
     const wasThere = (changes.get(path) ?? change) !== "added"
@@ -60,9 +59,8 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
   })
   const decode = Schema.decodeUnknownEffect(Schema.fromJsonString(Schema.toCodecJson(schema)), { errors: "all" })
   const demand = `Your final answer must be one JSON value and nothing else, valid under this JSON Schema:\n${shown}`
-  let next: Turn.Options = { ...options, prompt: [options.prompt, demand].filter(Boolean).join("\n\n") }
-  let sum: Progress = { text: "", messages: [], usage: { outputTokens: 0 } }
-  let changed: Pick<Finish, "changedFiles"> = {}
+  let next: Continued = { ...options, prompt: [options.prompt, demand].filter(Boolean).join("\n\n") }
+  let sum: Progress = { text: "", messages: [], usage: NOTHING_SPENT }
   let ended: Pick<Finish, "mode"> = {}
   for (let left = repairs; ; left--) {
     const before = sum
@@ -74,10 +72,9 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
     const { answer, requestId } = finish
     sum = join(sum, finish)
     if (finish.mode) ended = { mode: finish.mode }
-    if (finish.changedFiles) changed = { changedFiles: joinChanges(changed.changedFiles ?? [], finish.changedFiles) }
     const decoded = yield* Effect.result(decode(jsonIn(answer)))
     if (decoded._tag === "Success")
-      return { type: "finish", ...sum, ...changed, ...ended, answer, requestId, value: decoded.success }
+      return { type: "finish", ...sum, ...ended, answer, requestId, value: decoded.success }
     const problem = decoded.failure.message
     if (left === 0) {
       return yield* ownError(
@@ -91,6 +88,7 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
     next = {
       ...options,
       ...ended,
+      [spentBefore]: sum.usage,
       history,
       images: undefined,
       prompt: `That answer is not valid:\n${problem}\n\n${demand}`,

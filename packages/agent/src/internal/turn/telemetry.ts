@@ -9,6 +9,7 @@ import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
 import type { AgentError } from "../../AgentError.ts"
 import type { Usage } from "../../AgentEvent.ts"
+import type { Decision } from "../../Policy.ts"
 
 const provider = { "gen_ai.provider.name": "cursor" }
 
@@ -34,13 +35,12 @@ const duration = (errorType?: string): Metric.Histogram<number> =>
   })
 const durationOfSuccess = duration()
 
-const tokens = (type: "input" | "output"): Metric.Histogram<number> =>
+const tokens = (type: "input" | "output", model: string): Metric.Histogram<number> =>
   Metric.histogram("gen_ai.client.token.usage", {
     description: "Tokens used by a turn",
-    attributes: { ...ofTurn("{token}"), "gen_ai.token.type": type },
+    attributes: { ...ofTurn("{token}"), "gen_ai.token.type": type, "gen_ai.request.model": model },
     boundaries: Metric.exponentialBoundaries({ start: 1, factor: 4, count: 15 }),
   })
-const [inputTokens, outputTokens] = [tokens("input"), tokens("output")]
 
 export const retries = Metric.counter("caretwire.retries", {
   description: "Attempts after a turn's first",
@@ -60,18 +60,32 @@ const makeSpan = (name: string, options: Tracer.SpanOptionsNoTrace): Effect.Effe
     tracer === Context.get(Context.empty(), Tracer.Tracer) ? Effect.undefined : Effect.makeSpan(name, options),
   )
 
-export const turnSpan = (model: string): Effect.Effect<Span> =>
+const ofConversation = (name: string | undefined): Record<string, string> =>
+  name === undefined ? {} : { "gen_ai.conversation.id": name }
+
+export const turnSpan = (model: string, conversation: string | undefined): Effect.Effect<Span> =>
   makeSpan("invoke_agent", {
-    attributes: { ...provider, "gen_ai.operation.name": "invoke_agent", "gen_ai.request.model": model },
+    attributes: {
+      ...provider,
+      "gen_ai.operation.name": "invoke_agent",
+      "gen_ai.request.model": model,
+      ...ofConversation(conversation),
+    },
   })
 
-export const attemptSpan = (model: string, attempt: number, requestId: string): Effect.Effect<Span> =>
+export const attemptSpan = (
+  model: string,
+  conversation: string | undefined,
+  attempt: number,
+  requestId: string,
+): Effect.Effect<Span> =>
   makeSpan(`chat ${model}`, {
     kind: "client",
     attributes: {
       ...provider,
       "gen_ai.operation.name": "chat",
       "gen_ai.request.model": model,
+      ...ofConversation(conversation),
       "caretwire.attempt": attempt,
       "caretwire.request.id": requestId,
     },
@@ -81,6 +95,28 @@ export const toolSpan = (name: string, id: string): Effect.Effect<Span> =>
   makeSpan(`execute_tool ${name}`, {
     attributes: { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.call.id": id },
   })
+
+/** Covers the wait for a policy's decision on a call, which may be a person's. */
+export const whileDeciding = <A extends Decision, E>(
+  name: string,
+  id: string,
+  clock: Clock.Clock,
+  deciding: Effect.Effect<A, E>,
+): Effect.Effect<A, E> =>
+  Effect.flatMap(
+    makeSpan(`approve_tool ${name}`, { attributes: { "gen_ai.tool.name": name, "gen_ai.tool.call.id": id } }),
+    (span) =>
+      Effect.onExit(under(span)(deciding), (exit) =>
+        Effect.sync(() => {
+          if (Exit.isSuccess(exit)) span?.attribute("caretwire.decision", exit.value?._tag)
+          endSpan(
+            span,
+            clock,
+            Exit.isFailure(exit) && !Cause.hasInterruptsOnly(exit.cause) ? "policy_error" : undefined,
+          )
+        }),
+      ),
+  )
 
 /** Makes `span` the parent of what an effect starts. A stack trace would only point here, and is costly to take. */
 export const under =
@@ -102,10 +138,15 @@ export const endSpan = (span: Span, clock: Clock.Clock, errorType: string | unde
 export const recordDuration = (seconds: number, errorType: string | undefined, context: Context.Context<never>): void =>
   (errorType === undefined ? durationOfSuccess : duration(errorType)).updateUnsafe(seconds, context)
 
-export const recordUsage = (span: Span, usage: Usage, context: Context.Context<never> | undefined): void => {
+export const recordUsage = (
+  span: Span,
+  usage: Usage,
+  model: string,
+  context: Context.Context<never> | undefined,
+): void => {
   span?.attribute("gen_ai.usage.output_tokens", usage.outputTokens)
-  if (context) outputTokens.updateUnsafe(usage.outputTokens, context)
+  if (context) tokens("output", model).updateUnsafe(usage.outputTokens, context)
   if (usage.inputTokens === undefined) return
   span?.attribute("gen_ai.usage.input_tokens", usage.inputTokens)
-  if (context) inputTokens.updateUnsafe(usage.inputTokens, context)
+  if (context) tokens("input", model).updateUnsafe(usage.inputTokens, context)
 }
