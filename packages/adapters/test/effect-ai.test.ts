@@ -103,15 +103,20 @@ it.live("warns when a forced call is not made", () =>
   }).pipe(Effect.provide(Handlers), playing(say("No"))),
 )
 
-it.live("refuses a file that it cannot carry, before it sends anything", () =>
+it.live("names a file that it cannot carry, and leaves a later system message at its place", () =>
   Effect.gen(function* () {
-    for (const file of [
-      { mediaType: "application/pdf", data: new Uint8Array(4) },
-      { mediaType: "image/png", data: new URL("http://127.0.0.1/cat.png") },
-    ]) {
-      const prompt = [Prompt.makeMessage("user", { content: [Prompt.makePart("file", file)] })]
-      expect((yield* Effect.flip(LanguageModel.generateText({ prompt }))).reason._tag).toBe("InvalidRequestError")
-    }
-    expect(yield* runs).toEqual([])
-  }).pipe(playing()),
+    const content = [
+      Prompt.makePart("file", { mediaType: "application/pdf", fileName: "jam.pdf", data: new Uint8Array(4) }),
+      Prompt.makePart("file", { mediaType: "image/png", data: new URL("http://127.0.0.1/cat.png") }),
+      Prompt.makePart("file", { mediaType: "image/*", data: new Uint8Array([0xff, 0xd8, 0xff]) }),
+    ]
+    const prompt = [Prompt.makeMessage("user", { content }), Prompt.makeMessage("system", { content: "Be brief." })]
+    yield* LanguageModel.generateText({ prompt })
+    expect(yield* runs).toMatchObject([
+      {
+        prompt: expect.stringMatching(/Left out.*jam\.pdf.*\n.*Left out.*cat\.png.*\n.*Be brief/),
+        images: [{ mediaType: "image/jpeg" }],
+      },
+    ])
+  }).pipe(playing(say("ok"))),
 )

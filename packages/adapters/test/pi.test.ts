@@ -102,6 +102,16 @@ describe.skipIf(isOldNode)("pi", () => {
     expect(service.runs()[0]?.tools).toMatchObject([{ name: "other" }])
   })
 
+  it("gives a later system message to the open Run", async () => {
+    const { service, ask } = await start({ replies: [{ steps: [call("a"), say("Got {{a}}")] }] })
+    const chat: Array<Pi.Message> = [{ role: "system", content: "Base", toolsAdded: [LOOKUP], timestamp: 0 }, GO]
+    chat.push(await ask(chat))
+    chat.push({ role: "toolResult", toolCallId: "a", toolName: "lookup", content: [], isError: false, timestamp: 0 })
+    chat.push({ role: "system", content: "More", sections: { plan: "New" }, timestamp: 1 })
+    expect((await ask(chat)).content).toMatchObject([{ text: expect.stringMatching(/More[^]*"plan"[^]*New/) }])
+    expect(service.runs()).toHaveLength(1)
+  })
+
   it("reports the context's size, learns the window, and lets no billing total look like an overflow", async () => {
     const steps = [
       say("Hello"),

@@ -3,19 +3,20 @@
  * installs no signal handler. For another address, mount `Gateway.layer` in your own server.
  */
 import { randomBytes } from "node:crypto"
+import { once } from "node:events"
 import { createServer } from "node:http"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { Models } from "@caretwire/agent/Models"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import type { Steps } from "@caretwire/agent/Steps"
-import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
+import { makeHandler } from "@effect/platform-node/NodeHttpServer"
 import * as Deferred from "effect/Deferred"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as HttpRouter from "effect/http/HttpRouter"
 import * as Latch from "effect/Latch"
 import * as Redacted from "effect/Redacted"
-import type * as Scope from "effect/Scope"
+import * as Scope from "effect/Scope"
 import { refusal } from "./internal/Refusal.ts"
 import { answer, mount, unknownRoute } from "./internal/routes.ts"
 import * as State from "./internal/State.ts"
@@ -84,27 +85,24 @@ export const make: (options?: Options) => Effect.Effect<Server, AgentError, Step
     const router = yield* HttpRouter.make
     yield* Effect.provideService(mount(state), HttpRouter.HttpRouter, router)
 
-    const server = createServer()
-    const cannotListen = (cause: unknown): AgentError =>
-      invalidInput(`Cannot listen on port ${port} (${String(cause)}). Choose another port.`, cause)
-    const { address, serve } = yield* NodeHttpServer.make(() => server, { host: HOST, port }).pipe(
-      Effect.mapError(({ cause }) => cannotListen(cause)),
-      // Node throws at a port that is out of range.
-      Effect.catchDefect(cannotListen),
-    )
-    // Such as running out of file descriptors. Unheard, it would end the process.
-    const fork = Effect.runForkWith(yield* Effect.context())
-    server.on("error", (error) => fork(Effect.logError("A connection could not be accepted.", error)))
-
     const traffic = makeTraffic()
     const routed = Effect.catch(router.asHttpEffect(), () => answer(state, unknownRoute))
     // A connection that was busy when the server stopped listening can still bring a request.
     const tooLate = answer(state, () => Effect.fail(SHUTTING_DOWN))
-    yield* serve(Effect.flatMap(traffic.enter, () => (server.listening ? routed : tooLate)))
-    // Java's client offers HTTP/2 with every request. With a listener, Node would give up the socket and stall the stream.
-    server.removeAllListeners("upgrade")
-    // Added last, so that it runs first, while the requests can still be answered.
-    yield* Effect.addFinalizer(
+    const server = createServer()
+    // `NodeHttpServer.make` would add WebSockets. Their library breaks an ESM bundle, and their listener would take the
+    // socket of a client that offers HTTP/2, as Java's does with every request.
+    const handler = yield* makeHandler(
+      Effect.flatMap(traffic.enter, () => (server.listening ? routed : tooLate)),
+      { scope: yield* Scope.fork(yield* Effect.scope, "parallel") },
+    )
+    server.on("request", handler)
+    // Its release is added last, so that it runs first, while the requests can still be answered.
+    yield* Effect.acquireRelease(
+      Effect.tryPromise({
+        try: () => once(server.listen(port, HOST), "listening"),
+        catch: (cause) => invalidInput(`Cannot listen on port ${port} (${String(cause)}). Choose another port.`, cause),
+      }),
       Effect.fnUntraced(function* () {
         server.close()
         yield* Effect.timeoutOption(traffic.ended, drainTimeout)
@@ -113,5 +111,9 @@ export const make: (options?: Options) => Effect.Effect<Server, AgentError, Step
         server.closeAllConnections()
       }),
     )
-    return { url: `http://${HOST}:${"port" in address ? address.port : port}/v1`, apiKey }
+    // Such as running out of file descriptors. Unheard, it would end the process.
+    const fork = Effect.runForkWith(yield* Effect.context())
+    server.on("error", (error) => fork(Effect.logError("A connection could not be accepted.", error)))
+    const address = server.address()
+    return { url: `http://${HOST}:${typeof address === "object" ? address?.port : port}/v1`, apiKey }
   })

@@ -11,6 +11,8 @@
  * ```
  */
 export interface RequestLog {
+  /** The value of the response's `request-id` header. */
+  readonly requestId: string
   readonly method: string
   readonly path: string
   /** The HTTP status, or 499 if the client left before one was sent. A stream that fails midway has 200 and an `error`. */

@@ -21,6 +21,11 @@ export interface Settings {
   readonly apiKey: Redacted.Redacted<string>
   /** Default: 32 MiB. */
   readonly maxBodyBytes?: number | undefined
+  /**
+   * How large the requests in progress may be together. The next waits for up to a minute, and then gets status 429. The
+   * process needs several times this much memory. Default: 64 MiB.
+   */
+  readonly maxBytesInProgress?: number | undefined
   /** Names that the `Host` header may have, without a port, besides `127.0.0.1`, `localhost` and `[::1]`. */
   readonly allowedHosts?: ReadonlyArray<string> | undefined
   /** From the model names that clients send to the service's ids. A name that ends in `*` matches any ending. */

@@ -69,12 +69,12 @@ it.each([
   ["a.ts", base64("let plums"), { prompt: expect.stringContaining("let plums") }],
   [undefined, base64("plums"), { prompt: expect.stringContaining("plums") }],
   ["a.PNG", PNG, { images: [expect.anything()] }],
-  ["a.pdf", base64("%PDF-1.7"), undefined],
+  ["a.pdf", base64("%PDF-1.7"), { prompt: expect.stringMatching(/Left out.*a\.pdf/) }],
   ["a.bin", PNG, { images: [expect.objectContaining({ mediaType: "image/png" })] }],
-  ["a.bin", "/wAB", undefined],
+  ["a.bin", "/wAB", { prompt: expect.stringMatching(/Left out.*a\.bin/) }],
 ])("reads a file named %s in bare base64, if it is text or an image", async (filename, file_data, run) => {
   const { send, service } = await start(always(say("ok")))
   const content = [{ type: "file", file: { filename, file_data } }]
   const { status } = await send(PATH, { messages: [{ role: "user", content }] })
-  expect([status, service.runs()]).toMatchObject(run ? [200, [run]] : [400, []])
+  expect([status, service.runs()]).toMatchObject([200, [run]])
 })

@@ -51,14 +51,18 @@ it("passes on a tool's failure", async () => {
   expect(service.runs()).toMatchObject([{ results: [{ isError: true }] }])
 })
 
-it("reads a text document, and refuses a PDF and a link", async () => {
+it("reads a text document, and names a PDF and a link", async () => {
   const { send, service } = await start(always(say("ok")))
   const statusOf = async (source) =>
     (await send(PATH, { messages: [{ role: "user", content: [{ type: "document", source }] }] })).status
   expect(await statusOf({ type: "text", media_type: "text/plain", data: "plums" })).toBe(200)
-  expect(await statusOf({ type: "base64", media_type: "application/pdf", data: "JVBERg==" })).toBe(400)
-  expect(await statusOf({ type: "url", url: "http://127.0.0.1/a.pdf" })).toBe(400)
-  expect(service.runs()).toMatchObject([{ prompt: "plums" }])
+  expect(await statusOf({ type: "base64", media_type: "application/pdf", data: "JVBERg==" })).toBe(200)
+  expect(await statusOf({ type: "url", url: "http://127.0.0.1/a.pdf" })).toBe(200)
+  expect(service.runs()).toMatchObject([
+    { prompt: "plums" },
+    { prompt: expect.stringMatching(/^\[Left out.*application\/pdf]$/) },
+    { prompt: expect.stringMatching(/^\[Left out.*a\.pdf"]$/) },
+  ])
 })
 
 it("estimates tokens from the system prompt, the messages and the tools, without a Run", async () => {
@@ -90,4 +94,53 @@ it("takes the key as x-api-key, and refuses in Anthropic's shape", async () => {
     has_more: false,
     data: expect.arrayContaining([expect.objectContaining({ type: "model", id: "composer-2.5" })]),
   })
+})
+
+it.each([false, true])("answers a request to compact with a compaction block (stream: %s)", async (stream) => {
+  const { send, service } = await start(always(think("Hm."), say("They like "), say("plums.")))
+  const compaction = { type: "summarize", instructions: "Keep the fruit." }
+  const { body } = await send(PATH, { messages: [go], tools, compaction, thinking: { type: "adaptive" }, stream })
+  const content = "They like plums."
+  expect(body).toMatchObject(
+    stream
+      ? [
+          {},
+          { content_block: { type: "compaction" } },
+          { delta: { type: "compaction_delta", content } },
+          {},
+          { delta: { stop_reason: "compaction" } },
+          {},
+        ]
+      : { content: [{ type: "compaction", content }], stop_reason: "compaction" },
+  )
+  expect(service.runs()).toMatchObject([{ prompt: "Keep the fruit.", tools: [] }])
+})
+
+it("offers the tools that the history has added or found, and not those that it has removed", async () => {
+  const { send, service } = await start(always(say("ok")))
+  const change = (type, name) => ({ type, tool: { type: "tool_reference", name } })
+  const deferred = ["found", "added", "hidden"].map((name) => ({ name, defer_loading: true }))
+  const defined = { type: "tool_addition", tool: { type: "tool_definition", definition: { name: "defined" } } }
+  const found = { type: "tool_result", tool_use_id: "a", content: [{ type: "tool_reference", tool_name: "found" }] }
+  const messages = [
+    go,
+    { role: "assistant", content: [{ type: "tool_use", id: "a", name: "lookup" }] },
+    { role: "user", content: [found] },
+    { role: "system", content: [change("tool_removal", "lookup"), change("tool_addition", "added"), defined] },
+  ]
+  await send(PATH, { messages, tools: [...tools, ...deferred] })
+  await send(PATH, { messages: [go], tools: [{ type: "tool_search_tool_bm25_20251119" }, ...deferred] })
+  expect(service.runs().map((run) => run.tools.map(({ name }) => name))).toEqual([
+    ["found", "added", "defined"],
+    ["found", "added", "hidden"],
+  ])
+})
+
+it("refuses to continue a thread with the error at which the SDKs send the whole history", async () => {
+  const { send, service } = await start()
+  expect(await send(PATH, { messages: [], thread: { type: "continue", previous_message_id: "msg_1" } })).toMatchObject({
+    status: 404,
+    body: { error: { details: { error_code: "thread_not_found" } } },
+  })
+  expect(service.runs()).toEqual([])
 })

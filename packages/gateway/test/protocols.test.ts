@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { assistant, protocols, result, step, user } from "./protocols.ts"
+import { assistant, protocols, result, step, system, user } from "./protocols.ts"
 import { always, call, FULL, say, start, think } from "./support.ts"
 
 const calls = ["a", "b"].map((id) => ({ id, name: "lookup", args: { key: id } }))
@@ -20,6 +20,14 @@ it.each([
     {},
     /Stop/,
   ],
+  ["only a system message", [system("Write a poem.")], {}, /Write a poem/],
+  [
+    "a system message between a call and its result",
+    [user("go"), assistant("", [calls[0]]), system("Mind the time."), result("a", "1")],
+    {},
+    /Mind the time.<\/system_reminder>\\+n1/,
+  ],
+  ["a vendor's tool", [user("go")], { vendorTool: "web_search" }, /do not have these tools.*web_search/],
   ["a call to some tool that is required", [user("go")], { choice: "required" }, /must call/],
   ["a call to one tool that is required", [user("go")], { choice: "lookup" }, /must call/],
   ["no call that is allowed", [user("go")], { choice: "none" }, /"tools":\[\]/],
@@ -57,6 +65,15 @@ describe.each(protocols)("$name", (protocol) => {
       expect(last).toMatchObject({ text: "A and B", calls: [] })
     }
     expect(gateway.service.runs()).toHaveLength(1)
+  })
+
+  it("hands a system message after a result to the open Run", async () => {
+    const gateway = await start(LOOP)
+    const first = await step(gateway, protocol, [user("go")])
+    const last = await step(gateway, protocol, [user("go"), ...answered(first), system("Lint failed.")])
+    expect(last.text).toMatch(/^A and B\s+<system_reminder>Lint failed/)
+    expect(gateway.service.runs()).toHaveLength(1)
+    expect(last.headers["request-id"]).toMatch(/^req_/)
   })
 
   it("goes on from the history after a restart in mid-loop", async () => {

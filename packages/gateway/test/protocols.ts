@@ -9,6 +9,7 @@ const when = (condition, ...items) => (condition ? items : [])
 const joined = (items, read) => items.map((item) => read(item) ?? "").join("")
 
 export const user = (text, hasImage = false) => ({ role: "user", text, hasImage })
+export const system = (text) => ({ role: "system", text })
 export const assistant = (text, calls = [], thinking = "") => ({ role: "assistant", text, calls, thinking })
 export const result = (id, text, hasImage = false) => ({ role: "tool", id, text, hasImage })
 
@@ -67,7 +68,7 @@ const responses = {
     instructions: system,
     input: entries.flatMap(({ role, text, hasImage, id, calls, thinking }) => {
       const content = [{ type: "input_text", text }, ...when(hasImage, { type: "input_image", image_url: url })]
-      if (role === "user") return { role, content }
+      if (role === "user" || role === "system") return { role, content }
       if (role === "tool") return { type: "function_call_output", call_id: id, output: content }
       return [
         ...when(thinking, { type: "reasoning", id: "rs_1", summary: [{ type: "summary_text", text: thinking }] }),

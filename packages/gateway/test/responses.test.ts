@@ -136,8 +136,6 @@ it("only warns of a choice, or an item, that needs the vendor's tool", async () 
 
 it.each([
   [{ input: "go", conversation: "conv_1" }, /OpenAI stores/],
-  [{ input: [{ type: "compaction", encrypted_content: "x" }, go] }, /compaction/],
-  [{ input: [{ role: "user", content: [{ type: "input_image", file_id: "file_1" }] }] }, /inline/],
   [{ input: [go, { type: "function_call", name: "lookup" }] }, /call_id/],
   [{ input: "go", tools: [{ type: "function" }] }, /name/],
   [{ input: "go", tools, tool_choice: { type: "function", name: "other" } }, /other/],
@@ -145,4 +143,27 @@ it.each([
   const { send, service } = await start()
   const { status, body } = await send(PATH, request)
   expect([status, body.error.message, service.runs()]).toEqual([400, expect.stringMatching(message), []])
+})
+
+it("repeats the request's settings with every field that Open Responses requires of them", async () => {
+  const { send } = await start(always(say("{}")))
+  const { body } = await send(PATH, {
+    input: "go",
+    tools: [...tools, { type: "web_search" }],
+    tool_choice: { type: "allowed_tools", tools },
+    reasoning: { effort: "low" },
+    text: { format: { type: "json_schema", name: "answer", schema: {} } },
+    background: true,
+    stream: true,
+  })
+  expect(body[0].response).toMatchObject({ completed_at: null, usage: null })
+  expect(body.at(-1).response).toMatchObject({
+    completed_at: expect.any(Number),
+    tools: [{ type: "function", name: "lookup", description: null, parameters: null, strict: null }],
+    tool_choice: { mode: "auto" },
+    reasoning: { effort: "low", summary: null },
+    text: { format: { name: "answer", description: null, schema: null, strict: false } },
+    background: false,
+    temperature: 1,
+  })
 })

@@ -1,5 +1,6 @@
 import { once } from "node:events"
 import { createServer, request } from "node:http"
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
 import { Steps } from "@caretwire/agent/Steps"
 import * as Gateway from "@caretwire/gateway/Gateway"
@@ -35,6 +36,30 @@ it.each(routes)("guards $method $path", async ({ method, path }) => {
     for (const body of ["", "{", "null", "[]", "{}"]) expect(await statusOf({}, body)).toBe(400)
   }
   expect(gateway.service.runs()).toEqual([])
+})
+
+it("reads a compressed body up to the limit, and names an encoding that it cannot read", async () => {
+  const { url } = await start(always(say("ok")), { maxBodyBytes: 200 })
+  const statusOf = async (encoding, body) =>
+    (await raw(`${url()}/chat/completions`, "POST", { "content-encoding": encoding }, body)).resume().statusCode
+  const json = JSON.stringify({ ...CHAT, model: MODEL })
+  for (const [encoding, compress] of Object.entries({ gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync })) {
+    expect(await statusOf(encoding, compress(json))).toBe(200)
+    expect(await statusOf(encoding, compress(json.padEnd(201)))).toBe(413)
+  }
+  expect(await statusOf("gzip", json)).toBe(400)
+  expect(await statusOf("compress", json)).toBe(415)
+})
+
+it("starts a request only when the one that fills the budget has ended", async () => {
+  const replies = [{ steps: [say("So far"), { type: "stall" }] }, { steps: [say("ok")] }]
+  const { open, send, service } = await start({ replies }, { maxBytesInProgress: 1 })
+  const running = await open("/chat/completions", { ...CHAT, stream: true })
+  const waiting = send("/chat/completions", CHAT)
+  expect((await send("/models")).status).toBe(200)
+  expect(service.runs()).toHaveLength(1)
+  await running.body.cancel()
+  expect((await waiting).status).toBe(200)
 })
 
 /** Java's HTTP client and `curl --http2` offer it with every request. */

@@ -2,7 +2,6 @@
  * A failure as the service reports it: in an end-stream frame, in the body of a unary reply, or in gRPC trailers.
  * Any part may be missing or malformed, and costs only that part. What a status means is decided in the agent.
  */
-import { unescape } from "node:querystring"
 import { fromBinary } from "@bufbuild/protobuf"
 import { BinaryReader } from "@bufbuild/protobuf/wire"
 import { DurationSchema, durationMs } from "@bufbuild/protobuf/wkt"
@@ -65,11 +64,17 @@ export const fromBody = (body: Uint8Array, fallback: Code): ServiceStatus | unde
   return isError ? fromJson(json, fallback) : undefined
 }
 
+/** Unlike `decodeURIComponent`, this takes a broken escape. Unlike `node:querystring`, it loads in a browser. */
+const percentDecode = (text: string): string =>
+  text.replace(/(?:%[\da-f]{2})+/gi, (escapes) =>
+    new TextDecoder().decode(Uint8Array.from(escapes.slice(1).split("%"), (hex) => Number.parseInt(hex, 16))),
+  )
+
 /** The error in `grpc-status` and `grpc-message`, if there is one. */
 export const fromTrailers = (trailers: Readonly<Record<string, string | undefined>>): ServiceStatus | undefined => {
   const status = trailers["grpc-status"]
   if (status === undefined || status === "0") return undefined
-  return { code: fromGrpcStatus(Number(status)), message: unescape(trailers["grpc-message"] ?? "") }
+  return { code: fromGrpcStatus(Number(status)), message: percentDecode(trailers["grpc-message"] ?? "") }
 }
 
 /** The server's own words: title, then detail, or else its message. Empty if it sent none. */

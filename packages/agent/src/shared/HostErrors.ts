@@ -5,7 +5,7 @@ import { invalidInput } from "../internal/errors/own.ts"
 
 export { invalidInput }
 
-/** Runs a translation of a host's request, which throws on what it cannot carry. */
+/** Runs a translation of a host's request, which throws at a request that makes no sense. */
 export const translating = <A>(translate: () => A): Effect.Effect<A, AgentError> =>
   Effect.try({
     try: translate,

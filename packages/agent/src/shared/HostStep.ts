@@ -6,12 +6,14 @@ import type { Notice, ToolCall } from "../AgentEvent.ts"
 import * as Steps from "../Steps.ts"
 
 export { joinSystem } from "../internal/steps/instructions.ts"
-export { estimateTokens } from "../internal/steps/size.ts"
+export { bytesOf, estimateTokens } from "../internal/steps/size.ts"
 
 export interface HostCall {
   readonly request: Steps.Request
   /** The host's names of the settings and tools that were given and cannot be sent. Each becomes a warning. */
   readonly ignored: ReadonlyArray<string>
+  /** The kinds of the history's parts that the model gets as a line of text. Each becomes a warning. */
+  readonly replaced: ReadonlyArray<string>
 }
 
 export type Block = "text" | "reasoning"
@@ -34,13 +36,14 @@ export type Part =
 export const given = <A extends object>(settings: A, names: ReadonlyArray<keyof A & string>): Array<string> =>
   names.filter((name) => settings[name] !== undefined && settings[name] !== null)
 
-const warning = (setting: string): End["notices"][number] => ({
-  kind: "warning",
-  text: `The service has no "${setting}" setting, so it was ignored.`,
-})
+export const replacedWarning = (kind: string): string =>
+  `The service takes only text and images, so a line of text stands for this: ${kind}.`
 
-const inBlocks = (ignored: HostCall["ignored"]): ((events: ReadonlyArray<Steps.Event>) => Array<Part>) => {
-  const notices = ignored.map(warning)
+const ignoredWarning = (setting: string): string => `The service has no "${setting}" setting, so it was ignored.`
+
+const inBlocks = ({ ignored, replaced }: HostCall): ((events: ReadonlyArray<Steps.Event>) => Array<Part>) => {
+  const warnings = [...ignored.map(ignoredWarning), ...replaced.map(replacedWarning)]
+  const notices: End["notices"] = warnings.map((text) => ({ kind: "warning", text }))
   let open: { readonly block: Block; readonly id: string } | undefined
   let count = 0
   return (events) => {
@@ -71,12 +74,12 @@ const inBlocks = (ignored: HostCall["ignored"]): ((events: ReadonlyArray<Steps.E
 }
 
 /** Ends in one {@link End} or one error. Events that arrived together stay in one chunk. */
-export const stream = ({ request, ignored }: HostCall): Stream.Stream<Part, AgentError, Steps.Steps> =>
+export const stream = (call: HostCall): Stream.Stream<Part, AgentError, Steps.Steps> =>
   Stream.unwrap(
     Steps.Steps.useSync((steps) =>
       Stream.mapAccumArray(
-        steps.stream(request),
-        () => inBlocks(ignored),
+        steps.stream(call.request),
+        () => inBlocks(call),
         (translate, events) => [translate, translate(events)],
       ),
     ),

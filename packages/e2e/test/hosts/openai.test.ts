@@ -42,8 +42,6 @@ it("listens on loopback and lists the live models", async () => {
   expect((await send("/models/other")).status).toBe(404)
 })
 
-const withContent = (part: unknown) => ({ ...CHAT, messages: [{ role: "user", content: [part] }] })
-
 it.each([
   ["no key", 401, CHAT, { authorization: "" }],
   ["a wrong key", 401, CHAT, { authorization: "Bearer wrong" }],
@@ -55,8 +53,6 @@ it.each([
   ["a body that is not JSON", 400, "{", {}],
   ["no messages", 400, { model: "composer-2", messages: [] }, {}],
   ["several choices", 400, { ...CHAT, n: 2 }, {}],
-  ["audio", 400, withContent({ type: "input_audio", input_audio: {} }), {}],
-  ["an image by URL", 400, withContent({ type: "image_url", image_url: { url: "http://127.0.0.1/a.png" } }), {}],
   ["another method", 405, undefined, {}],
 ])("refuses %s with %i, and starts no turn", async (_, status, body, headers) => {
   const { service, server, send } = await start()

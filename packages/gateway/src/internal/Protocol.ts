@@ -20,7 +20,7 @@ export interface Translation extends HostCall {
   readonly model: string
   /** The reasoning effort as the client named it. Vendors keep adding names, so an unknown one is only a warning. */
   readonly effort: string | null | undefined
-  /** The kinds of tools and content that only the API's vendor can serve, and that were left out. */
+  /** The kinds of tools that only the API's vendor can serve, and that were left out. */
   readonly dropped: ReadonlyArray<string>
   /** Present if the client wants a stream. */
   readonly events: EventWriter | undefined

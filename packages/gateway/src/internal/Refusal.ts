@@ -10,6 +10,8 @@ export interface Refusal {
   readonly headers: Readonly<Record<string, string>>
   /** The field of the request that is at fault. */
   readonly param?: string
+  /** What Anthropic's clients read to recover. */
+  readonly details?: { readonly error_code: string }
   readonly cause?: AgentError
 }
 
@@ -50,11 +52,8 @@ const ANSWERS: Readonly<Record<AgentError["reason"]["_tag"], readonly [status: n
 }
 
 export const fromAgent = (cause: AgentError): Refusal => {
-  const { requestId, retryAfterMs } = cause
-  const headers = {
-    ...(requestId !== undefined && { "x-request-id": requestId, "request-id": requestId }),
-    ...(retryAfterMs !== undefined && { "retry-after": String(Math.ceil(retryAfterMs / 1000)) }),
-  }
+  const { retryAfterMs } = cause
+  const headers = { ...(retryAfterMs !== undefined && { "retry-after": String(Math.ceil(retryAfterMs / 1000)) }) }
   return { ...refusal(...ANSWERS[cause.reason._tag], cause.message, headers), cause }
 }
 

@@ -1,4 +1,6 @@
 /** The routes, and what is done for each of them: the guard, the shape of a failure, and the log entry. */
+import { randomUUID } from "node:crypto"
+import { IncomingMessage } from "node:http"
 import { Models } from "@caretwire/agent/Models"
 import { Steps } from "@caretwire/agent/Steps"
 import * as Clock from "effect/Clock"
@@ -71,13 +73,27 @@ export const routes: ReadonlyArray<Route> = [
     method: "POST",
     path: "/v1/messages/count_tokens",
     dialect: anthropic,
-    handle: ({ request, state }) =>
-      readJson(request, state.maxBodyBytes).pipe(Effect.flatMap(countTokens), Effect.map(json)),
+    handle: (incoming) => readJson(incoming).pipe(Effect.flatMap(countTokens), Effect.map(json)),
   },
 ]
 
 export const unknownRoute: Handler<never> = () =>
   Effect.fail(refusal(404, "unknown_url", `This server has only ${routes.map(({ path }) => path).join(", ")}.`))
+
+/** Closing the connection cancels the step and frees what it holds. The client sees a broken response, never a whole one. */
+const cutIfStalled = ({
+  request: { source },
+  state,
+  note,
+}: Omit<Incoming, "reserve">): Effect.Effect<unknown, never, Scope.Scope> =>
+  source instanceof IncomingMessage
+    ? Effect.forkScoped(
+        Effect.map(state.budget.untilStalled(source.socket), () => {
+          note({ error: "client_stalled" })
+          source.socket.destroy()
+        }),
+      )
+    : Effect.void
 
 /** nginx's status for a client that left before it got one. */
 const CLIENT_CLOSED = 499
@@ -91,7 +107,13 @@ export const answer = Effect.fnUntraced(function* <R>(
   const dialect = routeDialect ?? ("anthropic-version" in request.headers ? anthropic : openAi)
   const startedAt = yield* Clock.currentTimeMillis
   const [path = ""] = request.url.split("?")
-  let entry: RequestLog = { method: request.method, path, status: CLIENT_CLOSED, durationMs: 0 }
+  let entry: RequestLog = {
+    requestId: `req_${randomUUID().replaceAll("-", "")}`,
+    method: request.method,
+    path,
+    status: CLIENT_CLOSED,
+    durationMs: 0,
+  }
   const note: Incoming["note"] = (facts) => void (entry = { ...entry, ...facts })
 
   const { onRequest } = state
@@ -103,11 +125,13 @@ export const answer = Effect.fnUntraced(function* <R>(
       ),
     )
   }
+  const reserve = state.budget.share(yield* Effect.scope)
   const response = yield* admit(request.headers, state).pipe(
-    Effect.flatMap(() => handle({ request, state, note }, dialect)),
+    Effect.flatMap(() => handle({ request, state, reserve, note }, dialect)),
+    Effect.tap(() => cutIfStalled({ request, state, note })),
     hidingDefects,
     Effect.catch((failure) => {
-      note({ error: failure.code })
+      note({ error: failure.code, requestId: failure.cause?.requestId ?? entry.requestId })
       return Effect.succeed(
         HttpServerResponse.jsonUnsafe(dialect.error(failure), { status: failure.status, headers: failure.headers }),
       )
@@ -115,7 +139,8 @@ export const answer = Effect.fnUntraced(function* <R>(
     Effect.interruptible,
   )
   note({ status: response.status })
-  return response
+  // Anthropic's clients read the first, and OpenAI's the second.
+  return HttpServerResponse.setHeaders(response, { "request-id": entry.requestId, "x-request-id": entry.requestId })
 })
 
 export const mount = Effect.fnUntraced(function* (

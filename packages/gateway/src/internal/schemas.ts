@@ -18,15 +18,20 @@ export const typed = <const Type extends string, const Fields extends Schema.Str
 export interface Other {
   readonly type: "other"
   readonly name: string
+  /** As it came. */
+  readonly json: unknown
 }
 
 /** Vendors keep adding kinds, so any that is not `known` is read. A known kind with a wrong field stays an error. */
 export const other = (...known: ReadonlyArray<string>): Schema.Decoder<Other> =>
-  Schema.Struct({
-    type: Schema.String.check(Schema.makeFilter((type) => !known.includes(type), { expected: "another type" })),
-  }).pipe(
-    Schema.decodeTo(Schema.Struct({ type: Schema.Literal("other"), name: Schema.String }), {
-      decode: SchemaGetter.transform(({ type }) => ({ type: "other" as const, name: type })),
+  Schema.StructWithRest(
+    Schema.Struct({
+      type: Schema.String.check(Schema.makeFilter((type) => !known.includes(type), { expected: "another type" })),
+    }),
+    [JsonSchema],
+  ).pipe(
+    Schema.decodeTo(typed("other", { name: Schema.String, json: Schema.Unknown }), {
+      decode: SchemaGetter.transform((json) => ({ type: "other" as const, name: json.type, json })),
       encode: SchemaGetter.transform(({ name }) => ({ type: name })),
     }),
   )

@@ -16,7 +16,7 @@ import { rememberWindow, resolveAlias } from "./models.ts"
 import type { Protocol } from "./Protocol.ts"
 import { fromAgent, hidingDefects, type Refusal } from "./Refusal.ts"
 
-/** The names come from the client, and a header takes neither any character nor any length. */
+/** A header takes neither any character nor any length. */
 const ignoredHeader = (names: ReadonlyArray<string>): Record<string, string> =>
   names.length === 0
     ? {}
@@ -27,6 +27,12 @@ const ignoredHeader = (names: ReadonlyArray<string>): Record<string, string> =>
           .slice(0, 1024),
       }
 
+const MAX_WARNINGS = 32
+
+/** The names come from the client, and go back to it and into the log. */
+const warnable = (names: ReadonlyArray<string>): Array<string> =>
+  [...new Set(names)].slice(0, MAX_WARNINGS).map((name) => name.slice(0, 100))
+
 const droppedWarning = (kind: string): HostStep.End["notices"][number] => ({
   kind: "warning",
   text: `Only the API's own vendor can serve "${kind}", so it was dropped.`,
@@ -34,18 +40,23 @@ const droppedWarning = (kind: string): HostStep.End["notices"][number] => ({
 
 export const serveStep = Effect.fnUntraced(function* (
   protocol: Protocol,
-  { request, state, note }: Incoming,
+  incoming: Incoming,
 ): Effect.fn.Return<HttpServerResponse.HttpServerResponse, Refusal, Steps | Scope.Scope> {
-  const translation = yield* protocol(yield* readJson(request, state.maxBodyBytes), state)
+  const { state, note, reserve } = incoming
+  const translation = yield* protocol(yield* readJson(incoming), state)
+  // A small request can name a long history that the gateway remembers.
+  yield* reserve(HostStep.bytesOf(translation.request))
   const model = resolveAlias(state, translation.model)
-  const { effort, ignored } = translation
+  const { effort } = translation
+  const [ignored, replaced] = [warnable(translation.ignored), warnable(translation.replaced)]
   const defaultEffort = parseEffort(effort ?? undefined)
   const call = {
     request: { ...translation.request, model, defaultEffort },
     ignored: effort && defaultEffort === undefined ? [...ignored, `effort=${effort}`] : ignored,
+    replaced,
   }
-  const dropped = [...new Set(translation.dropped)]
-  const headers = ignoredHeader([...call.ignored, ...dropped])
+  const dropped = warnable(translation.dropped)
+  const headers = ignoredHeader([...call.ignored, ...dropped, ...replaced])
   note({ model })
 
   const finish = (end: HostStep.End): HostStep.End => {

@@ -1,6 +1,7 @@
 /** The tools that a request offers, its choice among them, and their results. */
-import type { Content, ToolMessage } from "@caretwire/agent/Message"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import type { Entry } from "@caretwire/agent/shared/HostHistory"
+import { type HostPart, text } from "@caretwire/agent/shared/HostParts"
 import type * as Steps from "@caretwire/agent/Steps"
 import type { Definition } from "@caretwire/agent/Tool"
 
@@ -33,8 +34,24 @@ export const choose = (
   return { settings: { tools, toolChoice: isImpossible ? "auto" : mode }, ignored: isImpossible ? ["tool_choice"] : [] }
 }
 
+/** For the system prompt. Otherwise a model that is asked to search would answer from memory, as if it had. */
+export const missingTools = (dropped: ReadonlyArray<string>): string | undefined =>
+  dropped.length === 0
+    ? undefined
+    : `You do not have these tools, whatever else you are told: ${[...new Set(dropped)].join(", ")}. If a task needs one, say that you could not use it. Never present what you remember as its result.`
+
+/** What a search for tools found. */
+export const toolsFound = (names: ReadonlyArray<string>): HostPart =>
+  text(`Tools found, which you can call: ${names.join(", ") || "none"}`)
+
+/** A result that names its function and no call. */
+export const looseResult = (name: string, content: ReadonlyArray<HostPart>): Entry => ({
+  role: "user",
+  content: [text(`The function ${name} gave:`), ...content],
+})
+
 /** No protocol names the tool in a result. The agent takes the name from the call. */
-export const toolResult = (id: string, content: Content, isError = false): ToolMessage => ({
+export const toolResult = (id: string, content: ReadonlyArray<HostPart>, isError = false): Entry => ({
   role: "tool",
   id,
   name: "unknown",

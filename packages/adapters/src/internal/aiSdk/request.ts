@@ -1,13 +1,13 @@
 /** An AI SDK call as a step. */
 import type * as Sdk from "@ai-sdk/provider"
 import { parseEffort } from "@caretwire/agent/Catalog"
-import type { Content, Message } from "@caretwire/agent/Message"
-import { type Output, output } from "@caretwire/agent/Tool"
+import { output } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import { misspeltOption } from "@caretwire/agent/shared/Nearest"
-import { given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
-import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
+import { type Entry, readHistory, type SaidPart } from "@caretwire/agent/shared/HostHistory"
+import { given, type HostCall } from "@caretwire/agent/shared/HostStep"
+import { file, type HostPart, leftOut, text, textFile, toolCall, withExamples } from "@caretwire/agent/shared/HostParts"
 
 export type CallOptions = (Sdk.LanguageModelV3CallOptions | Sdk.LanguageModelV4CallOptions) &
   Pick<Sdk.LanguageModelV4CallOptions, "reasoning">
@@ -17,60 +17,68 @@ type ResultOutput = Sdk.LanguageModelV3ToolResultOutput | Sdk.LanguageModelV4Too
 type ContentPart = Extract<ResultOutput, { type: "content" }>["value"][number] | Sdk.LanguageModelV3FilePart
 type ReplyPart = Extract<SdkMessage, { role: "assistant" | "tool" }>["content"][number]
 
-const cannotCarry = (): never => {
-  throw invalidInput("The service takes only text and images, not another provider's file references or custom parts.")
-}
-
-const toFile = ({ mediaType, data }: Extract<ContentPart, { type: "file" }>): Content[number] => {
+const toFile = ({ mediaType, data, filename }: Extract<ContentPart, { type: "file" }>): HostPart => {
   // Version 3 gives the data itself, and version 4 tags it.
-  if (typeof data === "string" || data instanceof Uint8Array || data instanceof URL) return file(mediaType, data)
-  if (data.type === "reference") return cannotCarry()
-  return data.type === "text" ? text(data.text) : file(mediaType, data.type === "url" ? data.url : data.data)
+  if (typeof data === "string" || data instanceof Uint8Array || data instanceof URL) {
+    return file(mediaType, data, filename)
+  }
+  if (data.type === "reference") return leftOut("a file that another provider stores", filename)
+  if (data.type === "text") return textFile(data.text, filename)
+  return file(mediaType, data.type === "url" ? data.url : data.data, filename)
 }
 
-const toPart = (part: ContentPart): Content[number] => {
+const toPart = (part: ContentPart): HostPart => {
   switch (part.type) {
     case "text":
       return text(part.text)
     case "file":
       return toFile(part)
     case "file-data":
+      return file(part.mediaType, part.data, part.filename)
     case "image-data":
       return file(part.mediaType, part.data)
     case "file-url":
     case "image-url":
       return file("", part.url)
     default:
-      return cannotCarry()
+      return leftOut(`another provider's ${part.type} part`)
   }
 }
 
-const toOutput = (result: ResultOutput): Output => {
-  if (result.type === "content") return { content: result.value.map(toPart) }
-  if (result.type === "execution-denied") return output(result.reason ?? "The user denied this call.", true)
-  return output(result.value, result.type.startsWith("error"))
+const toContent = (result: ResultOutput): ReadonlyArray<HostPart> => {
+  if (result.type === "content") return result.value.map(toPart)
+  return output(result.type === "execution-denied" ? (result.reason ?? "The user denied this call.") : result.value)
+    .content
 }
 
-/** Assistant messages in a row read as one, so each part can be a message. Approvals are the host's own affair. */
-const fromPart = (part: ReplyPart): Message | [] => {
+const said = (part: SaidPart): Entry => ({ role: "assistant", content: [part] })
+
+/** Assistant messages in a row read as one, so each part can be a message. */
+const fromPart = (part: ReplyPart): Entry | [] => {
   switch (part.type) {
     case "text":
-      return { role: "assistant", content: [text(part.text)] }
+      return said(text(part.text))
     case "reasoning":
-      return { role: "assistant", content: [{ type: "thinking", text: part.text }] }
+      return said({ type: "thinking", text: part.text })
     case "tool-call":
-      return { role: "assistant", content: [toolCall(part.toolCallId, part.toolName, part.input)] }
+      return said(toolCall(part.toolCallId, part.toolName, part.input))
     case "tool-result": {
-      const { content, isError = false } = toOutput(part.output)
-      return { role: "tool", id: part.toolCallId, name: part.toolName, content, isError }
+      const isError = part.output.type === "execution-denied" || part.output.type.startsWith("error")
+      return { role: "tool", id: part.toolCallId, name: part.toolName, content: toContent(part.output), isError }
     }
-    default:
+    case "file":
+      return said(toFile(part))
+    case "custom":
+      return said(leftOut(`another provider's ${part.kind} part`))
+    // Reasoning is never sent back, and approvals are the host's own affair.
+    case "reasoning-file":
+    case "tool-approval-response":
       return []
   }
 }
 
-const toMessages = (message: SdkMessage): ReadonlyArray<Message> => {
-  if (message.role === "system") return []
+const toEntries = (message: SdkMessage): ReadonlyArray<Entry> => {
+  if (message.role === "system") return [{ role: "system", content: [text(message.content)] }]
   return message.role === "user"
     ? [{ role: "user", content: message.content.map(toPart) }]
     : message.content.flatMap(fromPart)
@@ -90,7 +98,8 @@ const PROVIDER_OPTIONS = ["chatId", "reasoningEffort", "parallelToolCalls"]
 
 export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostCall => {
   const { prompt, tools = [], toolChoice = { type: "auto" }, responseFormat, reasoning, providerOptions } = options
-  const system = prompt.flatMap((message) => (message.role === "system" ? message.content : []))
+  const { replaced, ...history } = readHistory([settings.system], prompt.flatMap(toEntries))
+  const functions = tools.filter((tool) => tool.type === "function")
   // Hosts put options for other providers here too, so only a near miss is an error.
   const problem = misspeltOption(providerOptions?.cursor ?? {}, PROVIDER_OPTIONS, "providerOptions.cursor.")
   if (problem !== undefined) throw invalidInput(problem)
@@ -101,11 +110,15 @@ export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostC
       ...settings,
       effort: (reasoning === "provider-default" ? undefined : reasoning) ?? settings.effort,
       defaultEffort,
-      system: joinSystem([settings.system, ...system]),
-      messages: prompt.flatMap(toMessages),
-      tools: tools
-        .filter((tool) => tool.type === "function")
-        .map(({ name, description, inputSchema }) => ({ name, description, parameters: { ...inputSchema } })),
+      ...history,
+      tools: functions.map(({ name, description, inputExamples, inputSchema }) => ({
+        name,
+        description: withExamples(
+          description,
+          inputExamples?.map(({ input }) => input),
+        ),
+        parameters: { ...inputSchema },
+      })),
       chatId: typeof chatId === "string" ? chatId : undefined,
       stop: options.stopSequences,
       parallelCalls: providerOptions?.cursor?.parallelToolCalls !== false,
@@ -117,6 +130,8 @@ export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostC
       ...given(options, UNSUPPORTED),
       ...(reasoningEffort && defaultEffort === undefined ? ["reasoningEffort"] : []),
       ...tools.flatMap((tool) => (tool.type === "provider" ? tool.id : [])),
+      ...(functions.some(({ strict }) => strict) ? ["strict"] : []),
     ],
+    replaced,
   }
 }

@@ -2,7 +2,7 @@
 import type * as Sdk from "@ai-sdk/provider"
 import type { ToolCall } from "@caretwire/agent/AgentEvent"
 import type { Cursor } from "../Bridge.ts"
-import type { Answer, End, HostCall, Part } from "@caretwire/agent/shared/HostStep"
+import { type Answer, type End, type HostCall, type Part, replacedWarning } from "@caretwire/agent/shared/HostStep"
 import { inputTokens, outputTokens, usageFacts } from "@caretwire/agent/shared/HostUsage"
 import { asApiCallError } from "./errors.ts"
 
@@ -13,8 +13,10 @@ export interface StreamResult {
   readonly stream: ReadableStream<StreamPart>
 }
 
-const toWarnings = ({ ignored }: HostCall): Array<Sdk.SharedV3Warning & Sdk.SharedV4Warning> =>
-  ignored.map((feature) => ({ type: "unsupported", feature }))
+const toWarnings = ({ ignored, replaced }: HostCall): Array<Sdk.SharedV3Warning & Sdk.SharedV4Warning> => [
+  ...ignored.map((feature) => ({ type: "unsupported" as const, feature })),
+  ...replaced.map((kind) => ({ type: "other" as const, message: replacedWarning(kind) })),
+]
 
 const toCall = ({ id, name, args }: ToolCall): Sdk.LanguageModelV3ToolCall & Sdk.LanguageModelV4ToolCall => ({
   type: "tool-call",
@@ -43,12 +45,26 @@ export const toResult = (call: HostCall, { content, end }: Answer): Result => ({
   warnings: toWarnings(call),
 })
 
-const toStreamPart = (part: Part): StreamPart => {
-  if (part.type === "tool-call") return toCall(part)
-  if (part.type === "finish") return { type: "finish", ...toEnding(part.reason, part) }
+const toStreamParts = (part: Part): Array<StreamPart> => {
+  if (part.type === "tool-call") {
+    const { id, name: toolName } = part
+    const call = toCall(part)
+    // A tool's `onInputStart` and `onInputDelta`, and chat interfaces, wait for these.
+    return [
+      { type: "tool-input-start", id, toolName },
+      { type: "tool-input-delta", id, delta: call.input },
+      { type: "tool-input-end", id },
+      call,
+    ]
+  }
+  if (part.type === "finish") return [{ type: "finish", ...toEnding(part.reason, part) }]
   // The SDK cannot take a block back, so a program is told which one to hide.
-  if ("isDropped" in part) return { type: part.type, id: part.id, providerMetadata: { cursor: { isDropped: true } } }
-  return part
+  if ("isDropped" in part) return [{ type: part.type, id: part.id, providerMetadata: { cursor: { isDropped: true } } }]
+  return [part]
+}
+
+const enqueue = (controller: ReadableStreamDefaultController<StreamPart>, part: Part): void => {
+  for (const streamed of toStreamParts(part)) controller.enqueue(streamed)
 }
 
 /** As with the SDK's own providers, a failure before any output rejects, and a later one is an `error` part. */
@@ -61,11 +77,11 @@ export const toStreamResult = async (
   const stream = new ReadableStream<StreamPart>({
     start: (controller) => {
       controller.enqueue({ type: "stream-start", warnings: toWarnings(call) })
-      if (!first.done) controller.enqueue(toStreamPart(first.value))
+      if (!first.done) enqueue(controller, first.value)
     },
     pull: (controller) =>
       parts.next().then(
-        (next) => (next.done ? controller.close() : controller.enqueue(toStreamPart(next.value))),
+        (next) => (next.done ? controller.close() : enqueue(controller, next.value)),
         (error: unknown) => {
           if (signal?.aborted) throw error
           controller.enqueue({ type: "error", error: asApiCallError(error) })

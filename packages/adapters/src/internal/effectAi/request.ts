@@ -1,30 +1,31 @@
 /** An `effect/ai` call as a step. */
-import type { AssistantMessage, Content, Message } from "@caretwire/agent/Message"
 import type * as Steps from "@caretwire/agent/Steps"
 import { output } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import type { ProviderOptions } from "effect/ai/LanguageModel"
 import type * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
-import { type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
-import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
+import { type Entry, readHistory, type SaidPart } from "@caretwire/agent/shared/HostHistory"
+import type { HostCall } from "@caretwire/agent/shared/HostStep"
+import { file, type HostPart, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
-const toContent = (parts: ReadonlyArray<Prompt.TextPart | Prompt.FilePart>): Content =>
-  parts.map((part) => (part.type === "text" ? text(part.text) : file(part.mediaType, part.data)))
+const toPart = (part: Prompt.TextPart | Prompt.FilePart): HostPart =>
+  part.type === "text" ? text(part.text) : file(part.mediaType, part.data, part.fileName)
 
-const said = (part: AssistantMessage["content"][number]): Message => ({ role: "assistant", content: [part] })
+const said = (part: SaidPart): Entry => ({ role: "assistant", content: [part] })
 
 /** Assistant messages in a row read as one, so each part can be a message. Approvals are the host's own affair. */
-const fromPart = (part: Prompt.AssistantMessagePart | Prompt.ToolMessagePart): Message | [] => {
+const fromPart = (part: Prompt.AssistantMessagePart | Prompt.ToolMessagePart): Entry | [] => {
   switch (part.type) {
     case "text":
-      return said(text(part.text))
+    case "file":
+      return said(toPart(part))
     case "reasoning":
       return said({ type: "thinking", text: part.text })
     case "tool-call":
       return said(toolCall(part.id, part.name, part.params))
     case "tool-result": {
-      const content = part.modelOutput === undefined ? output(part.result).content : toContent(part.modelOutput)
+      const content = part.modelOutput === undefined ? output(part.result).content : part.modelOutput.map(toPart)
       return { role: "tool", id: part.id, name: part.name, content, isError: part.isFailure }
     }
     default:
@@ -32,10 +33,10 @@ const fromPart = (part: Prompt.AssistantMessagePart | Prompt.ToolMessagePart): M
   }
 }
 
-const toMessages = (message: Prompt.Message): ReadonlyArray<Message> => {
-  if (message.role === "system") return []
+const toEntries = (message: Prompt.Message): ReadonlyArray<Entry> => {
+  if (message.role === "system") return [{ role: "system", content: [text(message.content)] }]
   return message.role === "user"
-    ? [{ role: "user", content: toContent(message.content) }]
+    ? [{ role: "user", content: message.content.map(toPart) }]
     : message.content.flatMap(fromPart)
 }
 
@@ -51,12 +52,11 @@ export const toHostCall = (
   settings: Turn.Settings,
   { prompt, tools, toolChoice, responseFormat }: ProviderOptions,
 ): HostCall => {
-  const system = prompt.content.flatMap((message) => (message.role === "system" ? message.content : []))
+  const { replaced, ...history } = readHistory([settings.system], prompt.content.flatMap(toEntries))
   return {
     request: {
       ...settings,
-      system: joinSystem([settings.system, ...system]),
-      messages: prompt.content.flatMap(toMessages),
+      ...history,
       tools: tools
         .filter((tool) => !Tool.isProviderDefined(tool) && isAllowed(toolChoice, tool.name))
         .map((tool) => ({
@@ -69,5 +69,6 @@ export const toHostCall = (
         responseFormat.type === "json" ? { schema: Tool.getJsonSchemaFromSchema(responseFormat.schema) } : undefined,
     },
     ignored: tools.filter(Tool.isProviderDefined).map(({ id }) => id),
+    replaced,
   }
 }

@@ -1,41 +1,53 @@
 /** A call from pi as a step. pi keeps the prompt and the tools in system messages; its fork Atomic keeps them beside. */
-import { type AssistantMessage, type Content, Message } from "@caretwire/agent/Message"
+import { type AssistantMessage, Message } from "@caretwire/agent/Message"
 import type * as Steps from "@caretwire/agent/Steps"
 import type * as Turn from "@caretwire/agent/Turn"
 import type * as Pi from "@earendil-works/pi-ai"
+import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { given, type HostCall, joinSystem } from "@caretwire/agent/shared/HostStep"
-import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
+import { type Entry, readHistory } from "@caretwire/agent/shared/HostHistory"
+import { given, type HostCall } from "@caretwire/agent/shared/HostStep"
+import { file, type HostPart, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
-/** Each system message adds text, replaces or removes sections, and adds or removes tools. */
-const replay = (context: Pi.Context): Pick<Steps.Request, "system" | "tools"> => {
-  const texts = [context.systemPrompt]
-  const sections = new Map<string, string>()
+type Instruction = Extract<Pi.Message, { role: "system" }>
+
+const isInstruction = (message: Pi.Message): message is Instruction => message.role === "system"
+
+const wordsOf = ({ content }: Instruction): string =>
+  typeof content === "string" ? content : content.map((part) => part.text).join("\n")
+
+/** Each of the system messages at the start adds text, and replaces or removes sections. */
+const promptOf = (leading: ReadonlyArray<Instruction>): Array<string | undefined> => {
+  const sections = new Map(leading.flatMap((message) => Object.entries(message.sections ?? {})))
+  return [...leading.map(wordsOf), ...[...sections.values()].map((section) => section ?? undefined)]
+}
+
+/** A later one leaves the system prompt as it is, so it says what has changed. */
+const updateOf = (message: Instruction): Array<string> => [
+  wordsOf(message),
+  ...Object.entries(message.sections ?? {}).map(([name, section]) =>
+    section === null
+      ? `The section "${name}" of your instructions no longer holds.`
+      : `The section "${name}" of your instructions is now:\n${section}`,
+  ),
+]
+
+const toolsOf = (context: Pi.Context): Steps.Request["tools"] => {
   const tools = new Map(context.tools?.map((tool) => [tool.name, tool]))
-  for (const message of context.messages) {
-    if (message.role !== "system") continue
-    const { content, toolsRemoved = [], toolsAdded = [] } = message
-    texts.push(typeof content === "string" ? content : content.map((part) => part.text).join("\n"))
-    for (const [name, section] of Object.entries(message.sections ?? {})) {
-      if (section === null) sections.delete(name)
-      else sections.set(name, section)
-    }
+  for (const { toolsRemoved = [], toolsAdded = [] } of context.messages.filter(isInstruction)) {
     for (const { name } of toolsRemoved) tools.delete(name)
     for (const tool of toolsAdded) tools.set(tool.name, tool)
   }
-  return {
-    system: joinSystem([...texts, ...sections.values()]),
-    tools: [...tools.values()].map(({ name, description, parameters }) => ({
-      name,
-      description,
-      parameters: { ...parameters },
-    })),
-  }
+  return [...tools.values()].map(({ name, description, parameters }) => ({
+    name,
+    description,
+    parameters: { ...parameters },
+  }))
 }
 
-const toContent = (content: Pi.UserMessage["content"]): Content =>
+const toContent = (content: Pi.UserMessage["content"]): Array<HostPart> =>
   typeof content === "string"
     ? [text(content)]
     : content.map((part) => (part.type === "text" ? text(part.text) : file(part.mimeType, part.data)))
@@ -45,8 +57,10 @@ const toSaid = (part: Pi.AssistantMessage["content"][number]): AssistantMessage[
   return part.type === "text" ? text(part.text) : { type: "thinking", text: part.thinking }
 }
 
-const toMessage = (message: Pi.Message): Message | [] => {
+const toEntry = (message: Pi.Message): Entry | [] => {
   switch (message.role) {
+    case "system":
+      return { role: "system", content: updateOf(message).map(text) }
     case "user":
       return { role: "user", content: toContent(message.content) }
     case "assistant":
@@ -93,7 +107,10 @@ export const toHostCall = async (
   context: Pi.Context,
   options: Pi.SimpleStreamOptions,
 ): Promise<HostCall> => {
-  const ours = { model: settings.model, ...replay(context), messages: context.messages.flatMap(toMessage) }
+  const leading = Arr.takeWhile(context.messages, isInstruction)
+  const entries = context.messages.slice(leading.length).flatMap(toEntry)
+  const { replaced, ...history } = readHistory([context.systemPrompt, ...promptOf(leading)], entries)
+  const ours = { model: settings.model, ...history, tools: toolsOf(context) }
   const theirs = (await options.onPayload?.(ours, model)) ?? ours
   return {
     request: {
@@ -104,5 +121,6 @@ export const toHostCall = async (
       packHistory: true,
     },
     ignored: given(options, ["temperature", "maxTokens", "samplingParams"]),
+    replaced,
   }
 }

@@ -36,6 +36,10 @@ export class Shelf<A extends Sized> {
     return this.#bytes
   }
 
+  get isFull(): boolean {
+    return this.#timers.size >= this.#options.capacity
+  }
+
   put(item: A): void {
     const { fork, timeToLive, capacity, onCount } = this.#options
     this.#timers.set(item, fork(Effect.map(Effect.sleep(timeToLive), () => this.discard(item))))
@@ -56,8 +60,13 @@ export class Shelf<A extends Sized> {
   }
 
   discard(item: A): void {
+    if (this.take(item)) this.release(item)
+  }
+
+  /** Disposes of an item that is not on the shelf. */
+  release(item: A): void {
     const { fork, release } = this.#options
-    if (this.take(item) && release !== undefined) fork(Effect.uninterruptible(release(item)))
+    if (release !== undefined) fork(Effect.uninterruptible(release(item)))
   }
 
   /** Asks about each item, oldest first. */

@@ -26,6 +26,8 @@ export interface EndedStep {
   readonly historyBytes: number
   readonly events: ReadonlyArray<Event>
   readonly finish: Finish
+  /** Whether the step brought results for which no Run was parked. */
+  readonly isResume: boolean
 }
 
 /** How long a chat keeps its wire id and checkpoint between turns. */
@@ -64,7 +66,7 @@ export class StepMemory {
     return decision
   }
 
-  remember({ keys, turn, historyBytes, events, finish }: EndedStep): void {
+  remember({ keys, turn, historyBytes, events, finish, isResume }: EndedStep): void {
     const content = events.filter((event) => event.type === "text" || event.type === "tool-call")
     const callIds = content.filter((part) => part.type === "tool-call").map(({ id }) => id)
     const answered = { keys, sequel: sequelKey(keys.account, keys.history, { role: "assistant", content }) }
@@ -83,12 +85,18 @@ export class StepMemory {
       const bytes = COPIES_IN_A_RUN * historyBytes + outputBytes + state.blobBytes
       const run: KeptRun = { ...answered, kind: "parked", callIds, allowsWeb: turn.allowsWeb, turn, bytes }
       turn.onAbandoned = this.#discarder(run)
-      this.#parked.put(run)
+      // With more chats than fit, each that resumes would push out the next one to return, and none would ever continue.
+      if (isResume && !this.#hasRoomFor(run)) this.#parked.release(run)
+      else this.#parked.put(run)
     } else {
       this.#chats.put({ ...answered, kind: "chat", state, bytes: historyBytes + outputBytes + state.blobBytes })
     }
     // Losing a chat costs a checkpoint, and losing a Run a resume. Losing an outcome may have a tool run twice.
     trim([this.#chats, this.#parked, this.#outcomes], this.#maxBytes)
+  }
+
+  #hasRoomFor({ bytes }: KeptRun): boolean {
+    return !this.#parked.isFull && this.#parked.bytes + this.#outcomes.bytes + bytes <= this.#maxBytes
   }
 
   /** Made apart, so that the closure does not hold the step's events. */

@@ -6,6 +6,9 @@ import type { JsonFormat, Request, ToolChoice } from "./types.ts"
 export const joinSystem = (texts: ReadonlyArray<string | undefined>): string | undefined =>
   texts.filter(Boolean).join("\n\n") || undefined
 
+/** Words that are neither the user's nor a tool's, inside a prompt or a result. */
+export const reminder = (words: string): string => `<system_reminder>${words}</system_reminder>`
+
 export const askForJson = ({ schema, description }: JsonFormat): string =>
   [
     "Give your final answer as one JSON value, with no code fence and no other text.",
@@ -39,7 +42,7 @@ export const demandCall = <A extends Message>(
   const call = forcedCall(request.toolChoice)
   const last = messages.at(-1)
   if (call === undefined || last === undefined || !request.tools?.length) return messages
-  const text = `\n\n<system_reminder>Your next reply must call ${call}. Do not answer in text alone.</system_reminder>`
+  const text = `\n\n${reminder(`Your next reply must call ${call}. Do not answer in text alone.`)}`
   if (last.role === "assistant") return [...messages, user(text)]
   return messages.with(-1, { ...last, content: [...last.content, { type: "text", text }] })
 }

@@ -86,13 +86,14 @@ export const makeSteps = Effect.fnUntraced(function* (
     turn.tokens.beginStep(estimate)
     const current = (output = new StepOutput(request, turn.batch, turn.tokens, notices))
 
+    const isResume = decision._tag === "Start" && keys.resultIds.length > 0
     const advance = Effect.suspend(() => inTime(inBackground(turn.advance(current))))
     const pull: Pull = Effect.suspend(() =>
       current.finish !== undefined
         ? Cause.done()
         : Effect.flatMap(advance, () => {
             const { events, finish } = current
-            if (finish !== undefined) memory.remember({ keys, turn, historyBytes, events, finish })
+            if (finish !== undefined) memory.remember({ keys, turn, historyBytes, events, finish, isResume })
             const fresh = current.take()
             return Arr.isReadonlyArrayNonEmpty(fresh) ? Effect.succeed(fresh) : pull
           }),

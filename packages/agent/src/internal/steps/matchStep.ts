@@ -116,11 +116,12 @@ export const RULES: ReadonlyArray<Rule> = [
       const concerned = parked.filter(
         (run) => run.keys.account === keys.account && run.callIds.some((id) => answered.has(id)),
       )
+      // Two chats can have the same call id, so with another history only a chat id shows that the Run is this chat's.
       const outdated =
         pick(
           concerned.filter((run) => run.sequel === keys.follows),
           keys,
-        ) ?? concerned.find((run) => run.keys.chatId === keys.chatId)
+        ) ?? concerned.find((run) => keys.chatId !== undefined && run.keys.chatId === keys.chatId)
       return outdated && { _tag: "Start", chat: undefined, forget: [outdated, ...superseded(outcomes, keys)] }
     },
   },

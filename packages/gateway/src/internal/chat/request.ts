@@ -1,26 +1,36 @@
 /** A Chat Completions request as a step. */
-import type { Content, Message, ToolCallPart } from "@caretwire/agent/Message"
-import { invalidInput } from "@caretwire/agent/shared/HostErrors"
-import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
-import { joinSystem } from "@caretwire/agent/shared/HostStep"
+import type { ToolCallPart } from "@caretwire/agent/Message"
+import { type Entry, readHistory } from "@caretwire/agent/shared/HostHistory"
+import { file, foreign, type HostPart, leftOut, text, toolCall } from "@caretwire/agent/shared/HostParts"
 import type { Definition } from "@caretwire/agent/Tool"
 import * as Effect from "effect/Effect"
-import { decode, fieldsSet, translate } from "../body.ts"
-import { attachment, customTool, textsOf, toJsonFormat } from "../openai/common.ts"
+import { decode, translate } from "../body.ts"
+import { unheeded, withoutVendorTools } from "../fields.ts"
+import { attachment, customTool, isReasoning, toJsonFormat } from "../openai/common.ts"
 import type { Protocol, Translation } from "../Protocol.ts"
-import { type Choice, choose, definition, toolResult } from "../tools.ts"
+import { type Choice, choose, definition, looseResult, missingTools, toolResult } from "../tools.ts"
 import { toChunks, toCompletion } from "./response.ts"
 import * as Chat from "./schema.ts"
 
-const toPart = (part: Chat.Part): Content[number] => {
-  if (part.type === "input_audio") throw invalidInput("The service takes only text and images, not audio.")
-  if (part.type === "image_url") return file("", part.image_url.url)
-  if (part.type === "file") return attachment(part.file)
-  return text(part.type === "text" ? part.text : part.refusal)
+const toPart = (part: Chat.Part): HostPart | [] => {
+  switch (part.type) {
+    case "text":
+      return text(part.text)
+    case "refusal":
+      return text(part.refusal)
+    case "image_url":
+      return file("", part.image_url.url)
+    case "file":
+      return attachment(part.file)
+    case "input_audio":
+      return leftOut("audio")
+    case "other":
+      return isReasoning(part.name) ? [] : foreign(part.name, part.json)
+  }
 }
 
-const toContent = (content: string | ReadonlyArray<Chat.Part> | null | undefined): Content =>
-  typeof content === "string" ? [text(content)] : (content ?? []).map(toPart)
+const toContent = (content: string | ReadonlyArray<Chat.Part> | null | undefined): Array<HostPart> =>
+  typeof content === "string" ? [text(content)] : (content ?? []).flatMap(toPart)
 
 /** The older `function_call` has no id, so its place in the history stands for one. */
 const functionCallId = (index: number): string => `function_call_${index}`
@@ -36,22 +46,33 @@ const callsOf = (message: Chat.Message & { role: "assistant" }, index: number): 
     : []),
 ]
 
-const toMessage = (message: Chat.Message, index: number, all: ReadonlyArray<Chat.Message>): Message | [] => {
+const speaker = (name: string | null | undefined): Array<HostPart> => (name ? [text(`[From ${name}]\n`)] : [])
+
+const toEntry = (message: Chat.Message, index: number, all: ReadonlyArray<Chat.Message>): Entry => {
+  const content = toContent(message.content)
   switch (message.role) {
+    case "system":
+    case "developer":
+      return { role: "system", content: [...speaker(message.name), ...content] }
     case "user":
-      return { role: "user", content: toContent(message.content) }
-    case "assistant":
-      return { role: "assistant", content: [...textsOf(message).map(text), ...callsOf(message, index)] }
+      return { role: "user", content: [...speaker(message.name), ...content] }
+    case "assistant": {
+      const calls = callsOf(message, index)
+      const said = [...content, ...toContent(message.refusal), ...(message.audio ? [leftOut("audio")] : [])]
+      // A parked Run is found by what its model said with its calls, so a name cannot be added to that.
+      return {
+        role: "assistant",
+        content: calls.length > 0 ? [...said, ...calls] : [...speaker(message.name), ...said],
+      }
+    }
     case "tool":
-      return toolResult(message.tool_call_id, toContent(message.content))
+      return toolResult(message.tool_call_id, content)
     case "function": {
       const before = all[index - 1]
       return before?.role === "assistant" && before.function_call
-        ? toolResult(functionCallId(index - 1), toContent(message.content))
-        : { role: "user", content: [text(`The function ${message.name} gave:`), ...toContent(message.content)] }
+        ? toolResult(functionCallId(index - 1), content)
+        : looseResult(message.name, content)
     }
-    default:
-      return []
   }
 }
 
@@ -74,10 +95,12 @@ const choiceOf = ({ tool_choice: choice, function_call }: Chat.Body): Choice => 
   return { mode: mode === "required" ? mode : "auto", among: tools.map(nameOf) }
 }
 
-const toTranslation = (body: Chat.Body, unsupported: ReadonlyArray<string>): Translation => {
+const toTranslation = (body: Chat.Body, json: unknown): Translation => {
   const { model, messages, response_format: format } = body
   const tools = body.tools ?? []
   const dropped = tools.flatMap((tool) => (tool.type === "other" ? tool.name : []))
+  if (body.web_search_options) dropped.push("web_search_options")
+  const { replaced, ...history } = readHistory([missingTools(dropped)], messages.map(toEntry))
   const { settings, ignored } = choose(toolsOf(body), choiceOf(body), dropped.length > 0)
   const reply = {
     model,
@@ -90,22 +113,20 @@ const toTranslation = (body: Chat.Body, unsupported: ReadonlyArray<string>): Tra
     effort: body.reasoning_effort,
     request: {
       ...settings,
-      system: joinSystem(messages.filter(({ role }) => role === "system" || role === "developer").flatMap(textsOf)),
-      messages: messages.flatMap(toMessage),
+      ...history,
       parallelCalls: reply.usesFunctions ? false : (body.parallel_tool_calls ?? undefined),
       json: toJsonFormat(format?.type, format?.json_schema),
       stop: typeof body.stop === "string" ? [body.stop] : (body.stop ?? undefined),
       seed: body.seed ?? undefined,
       chatId: body.prompt_cache_key ?? undefined,
     },
-    ignored: [...unsupported, ...ignored],
+    ignored: [...unheeded(withoutVendorTools(json, dropped), Chat.QUIET), ...ignored],
     dropped,
+    replaced,
     events: body.stream ? toChunks(reply) : undefined,
     whole: (answer) => toCompletion(reply, answer),
   }
 }
 
 export const readChat: Protocol = (json) =>
-  Effect.flatMap(decode(Chat.Body, "chat completion", json), (body) =>
-    translate(() => toTranslation(body, fieldsSet(json, Chat.UNSUPPORTED))),
-  )
+  Effect.flatMap(decode(Chat.Body, "chat completion", json), (body) => translate(() => toTranslation(body, json)))

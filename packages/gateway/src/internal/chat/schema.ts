@@ -1,11 +1,11 @@
-/** The body of a Chat Completions request. Fields that are not here are accepted and left unread. */
+/** The body of a Chat Completions request. `QUIET` says which of its other fields need no warning. */
 import * as Schema from "effect/Schema"
-import { contentOf, JsonSchema, maybe, other, typed } from "../schemas.ts"
-import { FileFields, Format, FormatType, Grammar, ReasoningPart } from "../openai/common.ts"
+import { type Quiet, quiet } from "../fields.ts"
+import { contentOf, JsonSchema, maybe, oneOf, other, typed } from "../schemas.ts"
+import { FileFields, Format, FormatType, Grammar } from "../openai/common.ts"
 
-const TextPart = typed("text", { text: Schema.String })
-const Part = Schema.Union([
-  TextPart,
+const Part = oneOf([
+  typed("text", { text: Schema.String }),
   typed("refusal", { refusal: Schema.String }),
   typed("image_url", { image_url: Schema.Struct({ url: Schema.String }) }),
   typed("file", { file: Schema.Struct(FileFields) }),
@@ -19,13 +19,18 @@ const Call = Schema.Union([
   Schema.Struct({ id: Schema.String, custom: Schema.Struct({ name: Schema.String, input: Schema.String }) }),
 ])
 
+const spoken = { content: contentOf(Part), name: maybe(Schema.String) }
+
 const Message = Schema.Union([
-  Schema.Struct({ role: Schema.Literal("system"), content: contentOf(TextPart) }),
-  Schema.Struct({ role: Schema.Literal("developer"), content: contentOf(TextPart) }),
-  Schema.Struct({ role: Schema.Literal("user"), content: contentOf(Part) }),
+  Schema.Struct({ role: Schema.Literal("system"), ...spoken }),
+  Schema.Struct({ role: Schema.Literal("developer"), ...spoken }),
+  Schema.Struct({ role: Schema.Literal("user"), ...spoken }),
   Schema.Struct({
     role: Schema.Literal("assistant"),
-    content: maybe(contentOf(Schema.Union([Part, ReasoningPart]))),
+    ...spoken,
+    content: maybe(contentOf(Part)),
+    refusal: maybe(Schema.String),
+    audio: maybe(Schema.Unknown),
     tool_calls: maybe(Schema.Array(Call)),
     function_call: maybe(FunctionCall),
   }),
@@ -55,23 +60,6 @@ const Name = Schema.Struct({ name: Schema.String })
 const Named = Schema.Union([Schema.Struct({ function: Name }), Schema.Struct({ custom: Name })])
 export type Named = typeof Named.Type
 
-export const UNSUPPORTED = [
-  "temperature",
-  "top_p",
-  "max_tokens",
-  "max_completion_tokens",
-  "presence_penalty",
-  "frequency_penalty",
-  "logit_bias",
-  "logprobs",
-  "top_logprobs",
-  "modalities",
-  "audio",
-  "prediction",
-  "verbosity",
-  "web_search_options",
-]
-
 export const Body = Schema.Struct({
   model: Schema.NonEmptyString,
   messages: Schema.NonEmptyArray(Message),
@@ -94,5 +82,16 @@ export const Body = Schema.Struct({
   stream: maybe(Schema.Boolean),
   stream_options: maybe(Schema.Struct({ include_usage: maybe(Schema.Boolean) })),
   prompt_cache_key: maybe(Schema.String),
+  web_search_options: maybe(Schema.Unknown),
 })
 export type Body = typeof Body.Type
+
+export const QUIET: Quiet = {
+  ...quiet(...Object.keys(Body.fields)),
+  // These concern OpenAI's own records, caches and queues.
+  ...quiet("metadata", "store", "user", "safety_identifier", "service_tier"),
+  ...quiet("prompt_cache_options", "prompt_cache_retention"),
+  modalities: ["text"],
+  tools: { ...quiet("type", "custom", "cache_control"), function: quiet(...Object.keys(FunctionTool.fields)) },
+  response_format: { type: true, json_schema: quiet("name", ...Object.keys(Format.fields)) },
+}

@@ -22,11 +22,11 @@ const messageOf = ({ message, cause }: Refusal): string => {
 }
 
 export const toError = (refusal: Refusal): { readonly type: "error"; readonly [field: string]: unknown } => {
-  const { status, cause } = refusal
+  const { status, details, cause } = refusal
   const type = TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error")
   return {
     type: "error",
-    error: { type, message: messageOf(refusal), cursor: cause && factsOf(cause) },
+    error: { type, message: messageOf(refusal), details, cursor: cause && factsOf(cause) },
     request_id: cause?.requestId ?? null,
   }
 }

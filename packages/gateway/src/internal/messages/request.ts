@@ -1,62 +1,29 @@
 /** A Messages request as a step. */
-import type { AssistantMessage, Content, Message } from "@caretwire/agent/Message"
-import { invalidInput } from "@caretwire/agent/shared/HostErrors"
-import { file, text, toolCall } from "@caretwire/agent/shared/HostParts"
-import { estimateTokens, joinSystem } from "@caretwire/agent/shared/HostStep"
+import { type Entry, readHistory } from "@caretwire/agent/shared/HostHistory"
+import { text } from "@caretwire/agent/shared/HostParts"
+import { estimateTokens } from "@caretwire/agent/shared/HostStep"
 import * as Effect from "effect/Effect"
-import { decode, fieldsSet, translate } from "../body.ts"
+import * as Predicate from "effect/Predicate"
+import { decode, translate } from "../body.ts"
+import { unheeded, withoutVendorTools } from "../fields.ts"
 import type { Translation } from "../Protocol.ts"
-import type { Refusal } from "../Refusal.ts"
-import { type Choice, choose, definition, toolResult } from "../tools.ts"
-import { toEvents, toMessage } from "./response.ts"
+import { type Refusal, refusal } from "../Refusal.ts"
+import { type Choice, choose, missingTools } from "../tools.ts"
+import { toEntries } from "./history.ts"
+import { type Reply, toEvents, toMessage } from "./response.ts"
 import * as Messages from "./schema.ts"
+import { toolsOf } from "./tools.ts"
 
-const blocksOf = <Block>(
-  content: string | ReadonlyArray<Block> | null | undefined,
-): ReadonlyArray<Block | { type: "text"; text: string }> =>
-  typeof content === "string" ? [text(content)] : (content ?? [])
+/** Claude Code's line for Anthropic's accounts. It is not meant for the model, and may change with every request. */
+const BILLING_LINE = /^x-anthropic-billing-header:.*\n*/
 
-const toContent = (block: Messages.Block): Content => {
-  switch (block.type) {
-    case "text":
-      return [text(block.text)]
-    case "search_result":
-      return [text(`${block.title} (${block.source})`), ...block.content.flatMap(toContent)]
-    case "image":
-    case "document": {
-      const { source } = block
-      if (source.type === "other") {
-        throw invalidInput(`Send an image or a document inline. caretwire cannot read a "${source.name}" source.`)
-      }
-      const title = block.type === "document" && block.title ? [text(block.title)] : []
-      if (source.type === "content") return [...title, ...blocksOf(source.content).flatMap(toContent)]
-      return [...title, source.type === "text" ? text(source.data) : file(source.media_type, source.data)]
-    }
-    default:
-      return []
-  }
-}
+const SUMMARIZE =
+  "Summarize this conversation, so that the work can go on from your summary alone. Keep the goal, each decision, what is done and what is left. Reply with only the summary."
 
-/** Thinking is left out: the service gets the same history whether or not a host kept it. */
-const toOutput = (block: Messages.Block): AssistantMessage["content"] => {
-  if (block.type === "tool_use") return [toolCall(block.id, block.name, block.input)]
-  return block.type === "text" ? [text(block.text)] : []
-}
-
-/** A user message holds the results of calls, and may go on with words of the user's own. */
-const toMessages = ({ role, content }: Messages.Message): Array<Message> => {
-  const blocks = blocksOf(content)
-  if (role !== "user") return role === "assistant" ? [{ role, content: blocks.flatMap(toOutput) }] : []
-  const results = blocks
-    .filter((block) => block.type === "tool_result")
-    .map((block) => toolResult(block.tool_use_id, blocksOf(block.content).flatMap(toContent), block.is_error ?? false))
-  const said = blocks.flatMap(toContent)
-  return said.length === 0 && results.length > 0 ? results : [...results, { role, content: said }]
-}
-
-const droppedBlocks = (block: Messages.Block): Array<string> => {
-  if (block.type === "tool_result") return blocksOf(block.content).flatMap(droppedBlocks)
-  return block.type === "other" ? [block.name] : []
+/** At this code Anthropic's SDKs send the whole history, from which the step goes on as any other does. */
+const THREAD_NOT_FOUND: Refusal = {
+  ...refusal(404, "thread_not_found", "This server keeps no threads. Send the whole conversation."),
+  details: { error_code: "thread_not_found" },
 }
 
 const choiceOf = ({ tool_choice: choice }: Messages.Body): Choice => {
@@ -64,41 +31,64 @@ const choiceOf = ({ tool_choice: choice }: Messages.Body): Choice => {
   return { mode: choice?.type === "any" ? "required" : (choice?.type ?? "auto") }
 }
 
-const toTranslation = (body: Messages.Body, unsupported: ReadonlyArray<string>): Translation => {
-  const { model, messages, thinking } = body
-  const tools = body.tools ?? []
-  const dropped = tools.flatMap((tool) => (tool.type === "other" ? tool.name : []))
-  const definitions = tools.flatMap((tool) =>
-    tool.type === "other" ? [] : definition(tool.name, tool.description, tool.input_schema),
+/** A system message's effort holds from there on. */
+const effortOf = ({ output_config: config, messages }: Messages.Body): string | null | undefined =>
+  [config, ...messages.map((message) => (message.role === "system" ? message.output_config : undefined))].findLast(
+    (one) => one?.effort,
+  )?.effort
+
+const wantsCitations = ({ messages }: Messages.Body): boolean =>
+  Messages.allBlocks(messages).some((block) => "citations" in block && block.citations?.enabled)
+
+const toTranslation = (body: Messages.Body, json: unknown): Translation => {
+  const { model, thinking, compaction } = body
+  const { definitions, dropped } = toolsOf(body)
+  const { settings, ignored } = choose(definitions, compaction ? { mode: "none" } : choiceOf(body), dropped.length > 0)
+  const system = Messages.blocksOf(body.system).map((block) => block.text.replace(BILLING_LINE, ""))
+  const askForSummary: Array<Entry> = compaction
+    ? [{ role: "user", content: [text(compaction.instructions?.trim() || SUMMARIZE)] }]
+    : []
+  const { replaced, ...history } = readHistory(
+    [missingTools(dropped), ...system],
+    [...toEntries(body.messages), ...askForSummary],
   )
-  const { settings, ignored } = choose(definitions, choiceOf(body), dropped.length > 0)
-  const system = [body.system, ...messages.filter(({ role }) => role === "system").map(({ content }) => content)]
   const request = {
     ...settings,
-    system: joinSystem(system.flatMap(blocksOf).map((block) => (block.type === "text" ? block.text : undefined))),
-    messages: messages.flatMap(toMessages),
+    ...history,
     parallelCalls: body.tool_choice?.disable_parallel_tool_use ? false : undefined,
-    json: body.output_config?.format ?? body.output_format ?? undefined,
-    stop: body.stop_sequences ?? undefined,
+    ...(!compaction && {
+      json: body.output_config?.format ?? body.output_format ?? undefined,
+      stop: body.stop_sequences ?? undefined,
+    }),
     chatId: body.metadata?.user_id ?? undefined,
   }
   // A client that has not asked for thinking takes the first block for the answer.
-  const reply = { model, showsThinking: (thinking?.type ?? "disabled") !== "disabled" }
+  const showsThinking = !compaction && (thinking?.type ?? "disabled") !== "disabled"
+  const reply: Reply = { model, showsThinking, isSummary: Boolean(compaction) }
   return {
     model,
-    effort: body.output_config?.effort,
+    effort: effortOf(body),
     request,
-    ignored: [...unsupported, ...ignored],
-    dropped: [...dropped, ...messages.flatMap(({ content }) => blocksOf(content).flatMap(droppedBlocks))],
+    ignored: [
+      ...unheeded(withoutVendorTools(json, dropped), Messages.QUIET),
+      ...(wantsCitations(body) ? ["citations"] : []),
+      ...ignored,
+    ],
+    dropped,
+    replaced,
     events: body.stream ? toEvents(reply, estimateTokens(request)) : undefined,
     whole: (answer) => toMessage(reply, answer),
   }
 }
 
+/** Read before the Schema, because such a request may leave out whatever its thread already has. */
+const continuesThread = (json: unknown): boolean =>
+  Predicate.isObject(json) && Predicate.isObject(json["thread"]) && json["thread"]["type"] !== "create"
+
 export const readMessages = (json: unknown): Effect.Effect<Translation, Refusal> =>
-  Effect.flatMap(decode(Messages.Body, "Messages", json), (body) =>
-    translate(() => toTranslation(body, fieldsSet(json, Messages.UNSUPPORTED))),
-  )
+  continuesThread(json)
+    ? Effect.fail(THREAD_NOT_FOUND)
+    : Effect.flatMap(decode(Messages.Body, "Messages", json), (body) => translate(() => toTranslation(body, json)))
 
 /** An estimate, because the service has no route that counts. */
 export const countTokens = (json: unknown): Effect.Effect<object, Refusal> =>

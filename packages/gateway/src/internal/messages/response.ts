@@ -11,6 +11,8 @@ import { toError } from "./dialect.ts"
 export interface Reply {
   readonly model: string
   readonly showsThinking: boolean
+  /** Whether the answer was asked for as a compaction block. */
+  readonly isSummary: boolean
 }
 
 /** Clients discard thinking that has no signature. This one proves nothing, and is never checked. */
@@ -47,10 +49,19 @@ const toBlock = (part: Answer["content"][number]): object => {
     : { type: "thinking", thinking: part.text, signature: SIGNATURE }
 }
 
-const toStop = ({ reason, stopSequence }: End): object => ({
+/** A null content says that the compaction failed. */
+const summaryFields = (summary: string): object => ({ content: summary.trim() || null, encrypted_content: null })
+
+const stopReason = ({ isSummary }: Reply, { reason, stopSequence }: End): string => {
+  if (isSummary) return "compaction"
+  if (reason === "tool-calls") return "tool_use"
+  return stopSequence === undefined ? "end_turn" : "stop_sequence"
+}
+
+const toStop = (reply: Reply, end: End): object => ({
   ...NO_STOP,
-  stop_reason: reason === "tool-calls" ? "tool_use" : stopSequence === undefined ? "end_turn" : "stop_sequence",
-  stop_sequence: stopSequence ?? null,
+  stop_reason: stopReason(reply, end),
+  stop_sequence: end.stopSequence ?? null,
 })
 
 /** Here the input leaves out the cached tokens, and clients add the three counts up. */
@@ -65,10 +76,20 @@ const toUsage = (end: End): object => {
   }
 }
 
+const toBlocks = ({ isSummary, showsThinking }: Reply, content: Answer["content"]): Array<object> =>
+  isSummary
+    ? [
+        {
+          type: "compaction",
+          ...summaryFields(content.map((part) => (part.type === "text" ? part.text : "")).join("")),
+        },
+      ]
+    : content.filter(({ type }) => showsThinking || type !== "reasoning").map(toBlock)
+
 export const toMessage = (reply: Reply, { content, end }: Answer): object => ({
   ...head(reply),
-  content: content.filter(({ type }) => reply.showsThinking || type !== "reasoning").map(toBlock),
-  ...toStop(end),
+  content: toBlocks(reply, content),
+  ...toStop(reply, end),
   usage: toUsage(end),
   ...ownField(end),
 })
@@ -76,9 +97,14 @@ export const toMessage = (reply: Reply, { content, end }: Answer): object => ({
 /** The first event must count the input before the service has, so it has the `estimate`. The last corrects it. */
 export const toEvents = (reply: Reply, estimate: number): EventWriter => {
   let index = 0
+  let summary = ""
   const start = (block: object): string => named({ type: "content_block_start", index, content_block: block })
   const extend = (delta: object): string => named({ type: "content_block_delta", index, delta })
   const stop = (): string => named({ type: "content_block_stop", index: index++ })
+  const summaryBlock = (): string =>
+    start({ type: "compaction", ...summaryFields("") }) +
+    extend({ type: "compaction_delta", ...summaryFields(summary) }) +
+    stop()
   return {
     begin: () => {
       const usage = { ...NO_USAGE, input_tokens: estimate }
@@ -91,6 +117,10 @@ export const toEvents = (reply: Reply, estimate: number): EventWriter => {
     fail: (refusal) => named(toError(refusal)),
     write: (part) => {
       if (!reply.showsThinking && part.type.startsWith("reasoning")) return ""
+      if (reply.isSummary && part.type !== "finish") {
+        if (part.type === "text-delta") summary += part.delta
+        return ""
+      }
       switch (part.type) {
         case "text-start":
           return start(toBlock({ type: "text", text: "" }))
@@ -112,7 +142,8 @@ export const toEvents = (reply: Reply, estimate: number): EventWriter => {
           )
         case "finish":
           return (
-            named({ type: "message_delta", delta: toStop(part), usage: toUsage(part), ...ownField(part) }) +
+            (reply.isSummary ? summaryBlock() : "") +
+            named({ type: "message_delta", delta: toStop(reply, part), usage: toUsage(part), ...ownField(part) }) +
             named({ type: "message_stop" })
           )
       }

@@ -1,8 +1,6 @@
 /** A step's output as a response, whole or as events. */
 import type { Answer, Block, End } from "@caretwire/agent/shared/HostStep"
 import { inputTokens } from "@caretwire/agent/shared/HostUsage"
-import * as Predicate from "effect/Predicate"
-import * as Record from "effect/Record"
 import { named } from "../eventStream.ts"
 import { toError } from "../openai/dialect.ts"
 import { ownField } from "../ownField.ts"
@@ -15,40 +13,25 @@ import type { ClientTool } from "./tools.ts"
 export interface Reply {
   readonly id: string
   readonly createdAt: number
-  /** The request's body as it came. */
-  readonly json: unknown
+  /** The settings that a response repeats. */
+  readonly echoed: object
   readonly tools: ReadonlyMap<string, ClientTool>
   /** Gets the output of a response that has completed. */
   readonly keep: (id: string, output: ReadonlyArray<OutputItem>) => void
 }
 
-/** The fields of the request that a response repeats, with their defaults. */
-const ECHOED = {
-  model: null,
-  instructions: null,
-  previous_response_id: null,
-  store: true,
-  tools: [],
-  tool_choice: "auto",
-  parallel_tool_calls: true,
-  text: { format: { type: "text" } },
-  reasoning: null,
-  temperature: null,
-  top_p: null,
-  max_output_tokens: null,
-  metadata: {},
-}
-
-const snapshot = ({ id, createdAt, json }: Reply, status: string, output: ReadonlyArray<OutputItem>): object => ({
+const snapshot = ({ id, createdAt, echoed }: Reply, status: string, output: ReadonlyArray<OutputItem>): object => ({
   id,
   object: "response",
   created_at: createdAt,
+  completed_at: status === "completed" ? Math.floor(Date.now() / 1000) : null,
   status,
   error: null,
   incomplete_details: null,
   access_programs: null,
-  ...Record.map(ECHOED, (fallback, name) => (Predicate.isObject(json) ? json[name] : null) ?? fallback),
+  ...echoed,
   output,
+  usage: null,
 })
 
 const complete = (reply: Reply, output: ReadonlyArray<OutputItem>, end: End): object => {

@@ -1,11 +1,12 @@
-/** The body of a Responses request. Fields that are not here are accepted and left unread. */
+/** The body of a Responses request. `QUIET` says which of its other fields need no warning. */
 import * as Schema from "effect/Schema"
 import * as SchemaGetter from "effect/SchemaGetter"
-import { FileFields, Format, FormatType, Grammar, ReasoningPart } from "../openai/common.ts"
-import { contentOf, JsonSchema, maybe, other, typed } from "../schemas.ts"
+import { type Quiet, quiet } from "../fields.ts"
+import { FileFields, Format, FormatType, Grammar } from "../openai/common.ts"
+import { contentOf, JsonSchema, maybe, oneOf, other, typed } from "../schemas.ts"
 
 const named = { name: Schema.String, description: maybe(Schema.String) }
-const FunctionTool = typed("function", { ...named, parameters: maybe(JsonSchema) })
+const FunctionTool = typed("function", { ...named, parameters: maybe(JsonSchema), output_schema: maybe(JsonSchema) })
 const CustomTool = typed("custom", { ...named, format: maybe(Grammar) })
 
 const Tool = Schema.Union([
@@ -21,16 +22,19 @@ const Tool = Schema.Union([
 ])
 export type Tool = typeof Tool.Type
 
-const Part = Schema.Union([
-  Schema.Struct({ type: Schema.Literals(["input_text", "output_text"]), text: Schema.String }),
+const Part = oneOf([
+  typed("input_text", { text: Schema.String }),
+  typed("output_text", { text: Schema.String }),
+  typed("text", { text: Schema.String }),
+  typed("input_audio", {}),
   typed("refusal", { refusal: Schema.String }),
-  typed("input_image", { image_url: maybe(Schema.String) }),
+  typed("input_image", { image_url: maybe(Schema.String), file_id: maybe(Schema.String) }),
   typed("input_file", FileFields),
 ])
 export type Part = typeof Part.Type
 
 const call = { call_id: Schema.String, name: Schema.String, namespace: maybe(Schema.String) }
-const result = { call_id: Schema.String, output: maybe(contentOf(Part)) }
+const result = { call_id: maybe(Schema.String), name: maybe(Schema.String), output: maybe(contentOf(Part)) }
 
 const Reference = typed("item_reference", { id: Schema.String })
 
@@ -48,6 +52,8 @@ const BareReference = Schema.Struct({
 
 const message = { type: maybe(Schema.Literal("message")) }
 
+const Reasoning = Schema.Struct({ effort: maybe(Schema.String) })
+
 const TypedItems = [
   typed("function_call", { ...call, arguments: maybe(Schema.Unknown) }),
   typed("custom_tool_call", { ...call, input: Schema.String }),
@@ -59,35 +65,23 @@ const TypedItems = [
   Reference,
   typed("reasoning", {}),
   typed("compaction", {}),
+  typed("configuration_update", { reasoning: maybe(Reasoning), text: maybe(Schema.Unknown) }),
 ] as const
 
 const Item = Schema.Union([
   // With one role in each member, an error speaks only of the member that was meant.
-  ...(["user", "system", "developer"] as const).map((role) =>
+  ...(["user", "system", "developer", "assistant"] as const).map((role) =>
     Schema.Struct({ ...message, role: Schema.Literal(role), content: contentOf(Part) }),
   ),
-  Schema.Struct({
-    ...message,
-    role: Schema.Literal("assistant"),
-    content: contentOf(Schema.Union([Part, ReasoningPart])),
-  }),
   ...TypedItems,
   BareReference,
   other("message", ...TypedItems.map((item) => item.fields.type.literal)),
 ])
 export type Item = typeof Item.Type
 
+const Mode = Schema.Literals(["auto", "none", "required"])
 const ChosenTool = Schema.Struct({ type: Schema.String, name: maybe(Schema.String), namespace: maybe(Schema.String) })
 export type ChosenTool = typeof ChosenTool.Type
-
-export const UNSUPPORTED = [
-  "temperature",
-  "top_p",
-  "top_logprobs",
-  "max_output_tokens",
-  "max_tool_calls",
-  "context_management",
-]
 
 export const Body = Schema.Struct({
   model: Schema.NonEmptyString,
@@ -97,19 +91,39 @@ export const Body = Schema.Struct({
   store: maybe(Schema.Boolean),
   tools: maybe(Schema.Array(Tool)),
   tool_choice: maybe(
-    Schema.Union([
-      Schema.Literals(["auto", "none", "required"]),
-      typed("allowed_tools", { mode: Schema.Literals(["auto", "required"]), tools: Schema.Array(ChosenTool) }),
-      ChosenTool,
-    ]),
+    Schema.Union([Mode, typed("allowed_tools", { mode: maybe(Mode), tools: Schema.Array(ChosenTool) }), ChosenTool]),
   ),
   parallel_tool_calls: maybe(Schema.Boolean),
   text: maybe(Schema.Struct({ format: maybe(Schema.Struct({ type: FormatType, ...Format.fields })) })),
-  reasoning: maybe(Schema.Struct({ effort: maybe(Schema.String) })),
+  reasoning: maybe(Reasoning),
   stream: maybe(Schema.Boolean),
-  background: maybe(Schema.Boolean),
   prompt_cache_key: maybe(Schema.String),
   conversation: maybe(Schema.Unknown),
   prompt: maybe(Schema.Unknown),
 })
 export type Body = typeof Body.Type
+
+/** A deferred tool is offered from the start, and every call is made directly. */
+const QUIET_TOOL = quiet(
+  "type",
+  "name",
+  "description",
+  "parameters",
+  "output_schema",
+  "format",
+  "execution",
+  "defer_loading",
+  "allowed_callers",
+)
+
+export const QUIET: Quiet = {
+  ...quiet(...Object.keys(Body.fields)),
+  // These concern OpenAI's own records, caches and queues.
+  ...quiet("metadata", "client_metadata", "user", "safety_identifier", "service_tier", "storage_routing"),
+  ...quiet("prompt_cache_options", "prompt_cache_retention", "stream_options"),
+  include: ["reasoning.encrypted_content"],
+  truncation: ["disabled"],
+  reasoning: quiet("effort", "summary", "generate_summary"),
+  text: { format: quiet("type", "name", ...Object.keys(Format.fields)) },
+  tools: { ...QUIET_TOOL, tools: QUIET_TOOL },
+}

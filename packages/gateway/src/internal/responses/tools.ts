@@ -1,4 +1,5 @@
 /** The kinds of tools that Responses has, as plain tools with one name each. */
+import { joinSystem } from "@caretwire/agent/shared/HostStep"
 import type { Definition } from "@caretwire/agent/Tool"
 import { customTool } from "../openai/common.ts"
 import { definition } from "../tools.ts"
@@ -17,19 +18,24 @@ export const TOOL_SEARCH = "tool_search"
 export const flatName = (name: string, namespace: string | null | undefined): string =>
   namespace ? `${namespace}__${name}` : name
 
-const toClientTools = (tool: Tool, namespace?: string): Array<ClientTool> => {
+const resultShape = (schema: object | null | undefined): string | undefined =>
+  schema ? `Its result has this JSON Schema: ${JSON.stringify(schema)}` : undefined
+
+const toClientTools = (tool: Tool, within?: Extract<Tool, { type: "namespace" }>): Array<ClientTool> => {
+  const namespace = within?.name
   switch (tool.type) {
     case "function":
     case "custom": {
       const name = flatName(tool.name, namespace)
+      const description = joinSystem([tool.description ?? undefined, within?.description ?? undefined])
       const plain =
         tool.type === "function"
-          ? definition(name, tool.description, tool.parameters)
-          : customTool(name, tool.description, tool.format)
+          ? definition(name, joinSystem([description, resultShape(tool.output_schema)]), tool.parameters)
+          : customTool(name, description, tool.format)
       return [{ kind: tool.type, name: tool.name, namespace, definition: plain }]
     }
     case "namespace":
-      return tool.tools.flatMap((member) => toClientTools(member, tool.name))
+      return tool.tools.flatMap((member) => toClientTools(member, tool))
     // Codex hides its MCP tools behind this one.
     case "tool_search":
       return tool.execution === "client"

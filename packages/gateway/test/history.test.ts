@@ -1,0 +1,99 @@
+/** What the model reads of each kind of part that the service has no form for. */
+import { expect, it } from "vitest"
+import { always, say, start } from "./support.ts"
+
+const go = { role: "user", content: "go" }
+const chat = (...messages) => ["/chat/completions", { messages }] as const
+const responses = (...input) => ["/responses", { input }] as const
+const anthropic = (...messages) => ["/messages", { messages }] as const
+const user = (...content) => ({ role: "user", content })
+const assistant = (...content) => ({ role: "assistant", content })
+const text = (words) => ({ type: "text", text: words })
+const image = (url) => ({ type: "image_url", image_url: { url } })
+const file = (filename, type, content) => ({
+  type: "file",
+  file: { filename, file_data: `data:${type};base64,${btoa(content)}` },
+})
+const forOneTurn = { role: "system", content: "Hurry.", clear_at: "next_user_message" }
+
+it.each([
+  ["two texts", chat(user(text("one"), text("two"))), /one\\ntwo/, undefined],
+  [
+    "two files",
+    chat(user(file("a.json", "application/json", "[1]"), file("b.ts", "", "2"))),
+    /a\.json.*\[1].*b\.ts.*2/,
+    undefined,
+  ],
+  ["an SVG", chat(user(image("data:image/svg+xml,%3Csvg%2F%3E"))), /<svg\/>/, undefined],
+  [
+    "a TIFF",
+    chat(user(image(`data:image/png;base64,${btoa("II*\0")}`))),
+    /Left out.*tiff/,
+    "a file of type image/tiff",
+  ],
+  ["a link", chat(user(image("http://127.0.0.1/a.png"))), /Left out.*a\.png/, "a file given by URL"],
+  ["audio", chat(user({ type: "input_audio" })), /Left out.*audio/, "audio"],
+  ["a new kind of part", chat(user({ type: "smell", of: "plums" })), /smell.*plums/, "smell"],
+  ["a name", chat({ ...go, name: "cook" }), /From cook.*go/, undefined],
+  ["a refusal", chat(go, { role: "assistant", refusal: "Not that." }, go), /Not that/, undefined],
+  [
+    "a stored image",
+    responses(user({ type: "input_image", file_id: "file_1" })),
+    /Left out.*file_1/,
+    "an image that OpenAI stores",
+  ],
+  [
+    "an encrypted summary",
+    responses({ type: "compaction" }, go),
+    /Left out.*summary/,
+    expect.stringContaining("compaction"),
+  ],
+  [
+    "a result with no call",
+    responses({ type: "function_call_output", name: "weigh", output: "1 g" }),
+    /weigh.*1 g/,
+    undefined,
+  ],
+  [
+    "a vendor's call",
+    responses(go, { type: "mcp_call", output: "1 g", result: "A".repeat(300) }, go),
+    /^(?!.*AAA).*1 g/,
+    "mcp_call",
+  ],
+  [
+    "a vendor's result",
+    anthropic(
+      go,
+      assistant({ type: "web_search_tool_result", content: [{ title: "Jam", encrypted_content: "secret" }] }),
+      go,
+    ),
+    /^(?!.*secret).*Jam/,
+    "web_search_tool_result",
+  ],
+  [
+    "a summary",
+    anthropic(user(text("Old")), assistant({ type: "compaction", content: "Vegan" }), go),
+    /^(?!.*Old).*Vegan/,
+    undefined,
+  ],
+  ["a message for this turn", anthropic(go, forOneTurn), /Hurry/, undefined],
+  [
+    "a message for an earlier turn",
+    anthropic(go, forOneTurn, assistant(text("ok")), go),
+    /^(?!.*Hurry).*ok/,
+    undefined,
+  ],
+  [
+    "a billing line",
+    ["/messages", { messages: [go], system: "x-anthropic-billing-header: cch=1;\nBe brief." }],
+    /^(?!.*cch).*Be brief/,
+    undefined,
+  ],
+])("answers a history with %s", async (_, [path, body], read, warning) => {
+  const { send, service } = await start(always(say("ok")))
+  const { status, headers } = await send(path, body)
+  expect([status, headers["x-caretwire-ignored"]]).toEqual([200, warning])
+  const [{ history, prompt, rules, images }] = service.runs()
+  expect(JSON.stringify([history, prompt, rules])).toMatch(read)
+  expect(images).toEqual([])
+})
