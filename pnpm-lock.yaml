@@ -183,6 +183,9 @@ settings:
 
 catalogs:
   default:
+    '@agentclientprotocol/sdk':
+      specifier: 2.14.0
+      version: 2.14.0
     '@ai-sdk/provider':
       specifier: 4.0.40
       version: 4.0.40
@@ -266,6 +269,9 @@ importers:
 
   .:
     dependencies:
+      '@agentclientprotocol/sdk':
+        specifier: 2.14.0
+        version: 2.14.0(zod@4.6.7)
       '@bufbuild/protobuf':
         specifier: 2.17.0
         version: 2.17.0
@@ -302,6 +308,9 @@ importers:
       unbash:
         specifier: 6.0.6
         version: 6.0.6
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
     devDependencies:
       '@ai-sdk/provider':
         specifier: 4.0.40
@@ -366,12 +375,18 @@ importers:
 
   packages/adapters:
     dependencies:
+      '@agentclientprotocol/sdk':
+        specifier: 'catalog:'
+        version: 2.14.0(zod@4.6.7)
       '@caretwire/agent':
         specifier: workspace:*
         version: link:../agent
       '@caretwire/auth':
         specifier: workspace:*
         version: link:../auth
+      '@caretwire/protocol':
+        specifier: workspace:*
+        version: link:../protocol
       '@caretwire/tools':
         specifier: workspace:*
         version: link:../tools
@@ -736,6 +751,15 @@ importers:
         version: 4.2.1
 
 packages:
+
+  '@agentclientprotocol/sdk@2.14.0':
+    resolution: {integrity: sha512-gIfxCVWL2utf8I84YBmQZN69QodUSrgAyaU2rWyd2eNQ+ZXQbue/hPGIAPye4x3zJ4RwAjJpe9qdaRg59xhjyg==}
+    peerDependencies:
+      '@modelcontextprotocol/server': ^2.4.0
+      zod: ^3.25.76 || ^4.0.0
+    peerDependenciesMeta:
+      '@modelcontextprotocol/server':
+        optional: true
 
   '@ai-sdk/gateway@3.0.252':
     resolution: {integrity: sha512-TEw+hiKhWwlB+0209t+6bEW6W/aFsqqI56onXWyso9i5JbYxoVU2zRI8MjiknFqyCA+ULjW9TXu3+uME3NneZQ==}
@@ -2637,6 +2661,10 @@ packages:
     resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
 
 snapshots:
+
+  '@agentclientprotocol/sdk@2.14.0(zod@4.6.7)':
+    dependencies:
+      zod: 4.6.7
 
   '@ai-sdk/gateway@3.0.252(zod@4.6.7)':
     dependencies:

@@ -7,6 +7,7 @@ allowBuilds:
   protobufjs: false
 
 catalog:
+  "@agentclientprotocol/sdk": 2.14.0
   "@ai-sdk/provider": 4.0.40
   "@anthropic-ai/sdk": 1.25.0
   "@bufbuild/protobuf": 2.17.0

@@ -3,11 +3,15 @@
  * It asks the service nothing: `Models` fetches a catalog.
  */
 import { bundledIds } from "./internal/models/bundledIds.ts"
+import { DEFAULT_MODEL } from "./internal/models/families.ts"
 import * as Ids from "./internal/models/ids.ts"
 import * as Siblings from "./internal/models/siblings.ts"
 import type { Catalog, Effort, Model } from "./internal/models/types.ts"
 
 export type { Catalog, Details, Effort, Model, Selection, Variant } from "./internal/models/types.ts"
+
+/** The model of a turn that names none. */
+export const defaultModel: string = DEFAULT_MODEL
 
 /** The list of last resort, as of November 2026. It has no context sizes. */
 export const bundled: Catalog = {

@@ -36,11 +36,13 @@ export const startServers = (
     start(servers, { startTimeout: Math.min(START_TIMEOUT_MS, args.number("timeout") ?? Infinity), ca }),
   )
 
-/** A turn's `mcp` option. The servers run until the scope closes. */
+/** A turn's `mcp` option. The servers run until the scope closes. `more` win over those of the flags. */
 export const mcpOf = (
   args: Invocation,
   ca: string | ReadonlyArray<string> | undefined,
+  more: Servers = {},
 ): Effect.Effect<Running | undefined, AgentError, Scope.Scope> =>
-  Effect.flatMap(serversOf(args, args.text("workspace")), (servers) =>
-    Record.isEmptyReadonlyRecord(servers) ? Effect.undefined : startServers(args, servers, ca),
-  )
+  Effect.flatMap(serversOf(args, args.text("workspace")), (found) => {
+    const servers = { ...found, ...more }
+    return Record.isEmptyReadonlyRecord(servers) ? Effect.undefined : startServers(args, servers, ca)
+  })

@@ -45,6 +45,13 @@ export const offerTrust = Effect.fnUntraced(function* (
   }
 })
 
+export const warningsOf = ({ warnings, untrusted }: Permissions): Array<string> => [
+  ...warnings,
+  ...untrusted.map(
+    (file) => `The allow rules of ${revealLine(file)} do not count until you run \`caretwire trust\` there.`,
+  ),
+]
+
 /** Nothing is loaded for a turn that has nothing to decide. */
 export const permissionsOf = Effect.fnUntraced(function* (
   args: Invocation,
@@ -54,9 +61,7 @@ export const permissionsOf = Effect.fnUntraced(function* (
   const { load } = yield* Effect.promise(() => import("@caretwire/tools/Permissions"))
   // A workspace has the denials itself.
   const permissions = yield* load({ workspace, allow: allowRules(args), deny: workspace ? [] : args.texts("deny") })
-  yield* Effect.forEach(permissions.warnings, warn)
-  for (const file of permissions.untrusted)
-    yield* warn(`The allow rules of ${revealLine(file)} do not count until you run \`caretwire trust\` there.`)
+  yield* Effect.forEach(warningsOf(permissions), warn)
   return permissions
 })
 

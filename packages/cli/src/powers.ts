@@ -18,6 +18,7 @@ export const partsToSend = (args: Invocation): LocalWorkspace.Options["send"] =>
 
 const workspaceOf = Effect.fnUntraced(function* (
   args: Invocation,
+  editor: LocalWorkspace.Editor | undefined,
 ): Effect.fn.Return<Workspace.Service | undefined, AgentError, Scope.Scope> {
   const root = args.text("workspace")
   yield* checkPermissionFlags(args)
@@ -36,6 +37,7 @@ const workspaceOf = Effect.fnUntraced(function* (
     send: partsToSend(args),
     undo: !args.has("no-undo"),
     hooks: !args.has("no-hooks"),
+    editor,
   }
   const opening = Effect.mapError(NodeWorkspace.make(options), (error) => misuse(error.message, error))
   return yield* Effect.acquireRelease(opening, ({ close }) => close ?? Effect.void)
@@ -44,9 +46,10 @@ const workspaceOf = Effect.fnUntraced(function* (
 /** Background commands run until the scope closes. */
 export const powersOf = Effect.fnUntraced(function* (
   args: Invocation,
+  editor?: LocalWorkspace.Editor,
 ): Effect.fn.Return<Turn.Options, AgentError, Scope.Scope> {
   return {
-    workspace: yield* workspaceOf(args),
+    workspace: yield* workspaceOf(args, editor),
     mode: Mode.literals.find((mode) => mode === args.text("mode")),
     subagents: { maxCount: args.number("max-subagents") },
     limits: {

@@ -105,6 +105,9 @@ export const withModel = (args: Invocation, model: string): Invocation =>
     flag === "model" ? [model] : MODEL_FLAGS.some((one) => one === flag) ? [] : args.texts(flag),
   )
 
+export const withWorkspace = (args: Invocation, folder: string): Invocation =>
+  withFlags(args, (flag) => (flag === "workspace" ? [folder] : args.texts(flag)))
+
 /** Gives the flags to go on with. What was kept for a conversation that is gone does not count. */
 export const resume = Effect.fnUntraced(function* (
   args: Invocation,

@@ -29,6 +29,7 @@ import { following } from "./internal/undo/follow.ts"
 import { sandboxFor } from "./internal/sandbox/machine.ts"
 import { profileSource } from "./internal/sandbox/profile.ts"
 import { apply, preview } from "./internal/workspace/tools/change.ts"
+import { type Editor, withBuffers } from "./internal/workspace/buffers.ts"
 import { Terminals } from "./internal/workspace/commands/Terminals.ts"
 import { typeInto } from "./internal/workspace/tools/input.ts"
 import { failure } from "./internal/workspace/errors.ts"
@@ -58,6 +59,8 @@ export interface Limits {
   readonly backgroundTime?: Duration.Input | undefined
 }
 
+export type { Editor }
+
 /** Settings of a workspace. */
 export interface Options {
   /** The folder. It must exist. */
@@ -86,6 +89,8 @@ export interface Options {
   readonly undo?: boolean | undefined
   /** If true, turns run the hooks of your `~/.cursor/hooks.json`, and those of the project's once it is trusted. */
   readonly hooks?: boolean | undefined
+  /** Reads then give unsaved text, and a change saves that text first. Searches and commands see only the disk. */
+  readonly editor?: Editor | undefined
   readonly limits?: Limits | undefined
 }
 
@@ -101,6 +106,7 @@ const OPTIONS: Names<Options> = {
   send: true,
   undo: true,
   hooks: true,
+  editor: true,
   limits: true,
 }
 
@@ -166,7 +172,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
     )
     const guard = { folder, allow, denials, whyUnconfined, terminals }
     const change = (request: Change) => Effect.andThen(check(guard, request), apply(folder, request))
-    return {
+    const service: Service = {
       environment: {
         folder: folder.root,
         os: `${process.platform} ${release()}`,
@@ -196,6 +202,7 @@ export const make = (options: Options): Effect.Effect<Service, WorkspaceError, P
       preview: (request) => preview(folder, request),
       openTurn: options.undo === false ? undefined : yield* following(folder),
     }
+    return options.editor ? withBuffers(service, guard, options.editor) : service
   })
 
 /** {@link make} as the `Workspace` service. It is closed with the Layer. */

@@ -2,7 +2,8 @@
 import type * as Planning from "@caretwire/agent/Planning"
 import * as Policy from "@caretwire/agent/Policy"
 import type * as Question from "@caretwire/agent/Question"
-import * as Permissions from "@caretwire/tools/Permissions"
+import type * as Permissions from "@caretwire/tools/Permissions"
+import * as Asking from "@caretwire/tools/shared/Asking"
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
 import { clean, cleanLine, reveal, revealLine } from "../output/clean.ts"
@@ -31,13 +32,9 @@ const heading = (text: string): Piece => ({ text, style: "bold" })
 const word = (value: unknown): string => revealLine(String(value))
 
 /** Nothing is cut short, since a person can only approve what they have seen. */
-const describe = (call: Policy.Call): Array<Piece> => {
-  const { name, args, access, diff, mcp, caution = "" } = call
-  const warnings = [
-    isUnconfined(call) ? "It would not be confined: it could do whatever you can." : "",
-    mcp?.hints.destructiveHint ? "Its server says that it is destructive." : "",
-    caution,
-  ].flatMap((text): Array<Piece> => (text === "" ? [] : [{ text: word(text), style: "red" }]))
+const describe = ({ call, warnings: texts }: Asking.Offer): Array<Piece> => {
+  const { name, args, access, diff, mcp } = call
+  const warnings = texts.map((text): Piece => ({ text: word(text), style: "red" }))
   if (access === "shell") {
     const lines = reveal(String(args["command"] ?? args["text"])).split("\n")
     return [
@@ -56,15 +53,6 @@ const describe = (call: Policy.Call): Array<Piece> => {
       : `Call ${word(name)}${mcp ? ` of the MCP server ${word(mcp.server)}` : ""}?`
   return [heading(question), ...(diff ? diffLines(diff) : [{ text: `  ${word(JSON.stringify(args))}` }]), ...warnings]
 }
-
-/** An MCP server can do anything, so only a tool that says it merely reads runs unasked. */
-const withMcpDoubt = (call: Policy.Call): Policy.Call =>
-  call.mcp && call.mcp.hints.readOnlyHint !== true ? { ...call, needsApproval: true } : call
-
-const isUnconfined = ({ needs }: Policy.Call): boolean => needs.includes("unconfined")
-
-/** The question has said so if the command is not confined. */
-const yes = (call: Policy.Call): Policy.Decision => (isUnconfined(call) ? Policy.allowWith("unconfined") : Policy.allow)
 
 const YES = /^y(es)?$/i
 const NO = /^no?(?:[\s,.:;!]+(.*))?$/is
@@ -85,28 +73,15 @@ export const readAnswer = ({ id, options, allowsMultiple }: Question.Question, l
 }
 
 export const makeConsent = (ask: Ask): Consent => {
-  const always: Array<string> = []
-  let allowsChanges = false
   const turns = Semaphore.makeUnsafe(1)
   const inTurn = <A, E>(asking: Effect.Effect<A, E>): Effect.Effect<A, E> =>
     turns.withPermit(Effect.delay(asking, CATCH_UP))
 
-  /** "Always" never covers a protected path. */
-  const isSettled = Effect.fnUntraced(function* (call: Policy.Call) {
-    if (call.mustAsk) return false
-    if (call.access === "write") return allowsChanges && !call.needs.includes("protected")
-    const rules = yield* Effect.orDie(Permissions.make({ allow: always }))
-    return (yield* rules.policy()({ ...call, needsApproval: true }))._tag === "Allow"
-  })
+  const policyOf = Asking.make(inTurn)
 
-  const decide = Effect.fnUntraced(function* (call: Policy.Call, onShown: OnShown) {
-    // The answer to an earlier question may have covered this call while it waited.
-    if (yield* isSettled(call)) return yes(call)
+  const decide = Effect.fnUntraced(function* (offer: Asking.Offer, onShown: OnShown): Effect.fn.Return<Asking.Answer> {
+    const { call, rules, isChange, offersNetwork } = offer
     if (call.diff) onShown(call.id, call.agentId)
-    // "Always" would not cover such a call the next time, and would allow others.
-    const rules = call.mustAsk ? [] : yield* Permissions.suggest(call)
-    const isChange = !call.mustAsk && call.access === "write" && !call.needs.includes("protected")
-    const offersNetwork = call.access === "shell" && call.name !== "input" && !isUnconfined(call)
     const choices = [
       "[y]es",
       ...(offersNetwork ? ["yes with net[w]ork"] : []),
@@ -115,16 +90,12 @@ export const makeConsent = (ask: Ask): Consent => {
     ]
     const asker = call.agentId === undefined ? [] : [aside("A subagent asks:")]
     const scope = rules.length > 0 ? [aside(`"always" allows ${word(rules.join(", "))}`)] : []
-    for (let about = [...asker, ...describe(call), ...scope]; ; about = [aside("Answer with one of these letters.")]) {
+    for (let about = [...asker, ...describe(offer), ...scope]; ; about = [aside("Answer with one of these letters.")]) {
       const line = (yield* ask(about, `${choices.join(", ")}, or n and a reason to decline: `))?.trim()
       if (line === undefined) return Policy.decline()
-      if (YES.test(line)) return yes(call)
-      if (offersNetwork && /^w$/i.test(line)) return Policy.allowWith("network")
-      if (/^a(lways)?$/i.test(line) && (isChange || rules.length > 0)) {
-        allowsChanges ||= isChange
-        always.push(...rules)
-        return yes(call)
-      }
+      if (YES.test(line)) return "once"
+      if (offersNetwork && /^w$/i.test(line)) return "network"
+      if (/^a(lways)?$/i.test(line) && (isChange || rules.length > 0)) return "always"
       const [isNo, reason] = NO.exec(line) ?? []
       if (isNo) return Policy.declineByPerson(reason ? `The user declined it, and said: ${reason}` : undefined)
     }
@@ -163,14 +134,7 @@ export const makeConsent = (ask: Ask): Consent => {
   })
 
   return {
-    policy: (onShown, permissions) => {
-      const person: Policy.Policy = Effect.fnUntraced(function* (call) {
-        if (!call.needsApproval && !isUnconfined(call)) return Policy.allow
-        return (yield* isSettled(call)) ? yes(call) : yield* inTurn(decide(call, onShown))
-      })
-      const policy = permissions?.policy(person) ?? person
-      return (call) => policy(withMcpDoubt(call))
-    },
+    policy: (onShown, permissions) => policyOf((offer) => decide(offer, onShown), permissions),
     confirm,
     onQuestion: (form) => inTurn(answer(form)),
     onProposal: (display) => (proposal) =>

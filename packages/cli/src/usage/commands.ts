@@ -46,6 +46,8 @@ const turn = [
   "retries",
 ] as const
 
+const CHOSEN_BY_EDITOR: ReadonlyArray<FlagName> = ["conversation", "continue", "workspace"]
+
 export const commands: Readonly<Record<string, Command>> = {
   run: {
     summary: "Run one turn; a pipe or a file on standard input joins the prompt",
@@ -57,6 +59,11 @@ export const commands: Readonly<Record<string, Command>> = {
     summary: "Hold a conversation; Esc stops a turn, and Ctrl-D leaves",
     flags: [...turn, "resume", "sim", "scenario", ...connection],
     load: async () => (await import("../commands/chat.ts")).chat,
+  },
+  acp: {
+    summary: "Serve an editor on standard input and output, with the Agent Client Protocol",
+    flags: [...turn.filter((flag) => !CHOSEN_BY_EDITOR.includes(flag)), "login", "sim", "scenario", ...connection],
+    load: async () => (await import("../commands/acp.ts")).acp,
   },
   trust: {
     summary: "Let the allow rules, MCP servers and hooks of this project, or of --workspace, count until they change",

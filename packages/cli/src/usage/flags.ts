@@ -80,6 +80,7 @@ export const flags = {
   show: { help: "Only show what the files grant, and whether they are trusted" },
   revoke: { help: "Take the trust back" },
   refresh: { help: "Ask the service even if the cached list is fresh" },
+  login: { help: "Log in at this terminal and exit, as an editor asks for" },
   "no-browser": { help: "Print the link without opening it" },
   name: { takes: "NAME", help: "Import under this name" },
   force: { help: "Replace a file, or a stored conversation, that exists already" },

@@ -17,6 +17,8 @@ export const encodingOf = ([first, second]: Uint8Array): "utf-8" | "utf-16le" | 
 
 export const withoutBom = (text: string): string => (text.startsWith(BOM) ? text.slice(1) : text)
 
+export const withCrlf = (text: string): string => text.replace(/\r?\n/g, "\r\n")
+
 /** A last line counts with or without its line end. */
 export const countLines = (bytes: Uint8Array): number => {
   let count = bytes.length > 0 && bytes.at(-1) !== NEWLINE ? 1 : 0

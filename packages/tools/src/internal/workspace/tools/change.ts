@@ -18,7 +18,7 @@ import { refuseTwin } from "../spelling.ts"
 import { type Folder, locate, type Place } from "../Folder.ts"
 import { exclusively, overwrite, type PendingWrite, removeUnrecorded } from "../PendingWrite.ts"
 import { find, type Found, stampOf, viewOf, viewOfData } from "./read.ts"
-import { asBuffer, BOM, countLines, decode, withoutBom } from "../text.ts"
+import { asBuffer, BOM, countLines, decode, withCrlf, withoutBom } from "../text.ts"
 
 const PERMISSION_BITS = 0o7777
 const SET_ID_BITS = 0o6000
@@ -65,8 +65,6 @@ const checkChangeable = Effect.fnUntraced(function* (
   if ((info.mode & WRITE_BITS) === 0) return yield* failure("PermissionDenied", `${path} is read-only.`)
   yield* Effect.mapError(fs.access(real, { writable: true }), fromPlatform(path))
 })
-
-const withCrlf = (text: string): string => text.replace(/\r?\n/g, "\r\n")
 
 /** Whether the line at this position ends in CRLF. A last line with no end is like the one before it. */
 const isCrlfAt = (text: string, at: number): boolean => {
@@ -160,10 +158,14 @@ const viewAfter = Effect.fnUntraced(function* (
   return Seen.afterWrite(known ?? basis, present, next)
 })
 
-const plan = Effect.fnUntraced(function* (folder: Folder, change: Change): Effect.fn.Return<Plan, WorkspaceError> {
+const plan = Effect.fnUntraced(function* (
+  folder: Folder,
+  change: Change,
+  unsaved?: Uint8Array,
+): Effect.fn.Return<Plan, WorkspaceError> {
   const place = yield* placeOf(folder, change)
   yield* checkChangeable(folder, place, change.path)
-  const found = yield* Effect.mapError(find(folder, place), fromPlatform(change.path))
+  const found = yield* Effect.mapError(find(folder, place, unsaved), fromPlatform(change.path))
   const before = place.info === undefined ? null : found.data && decode(found.data)
   const content = yield* contentAfter(folder, change, place, before)
   const view = yield* viewAfter(folder, change, place, found, content)
@@ -176,8 +178,8 @@ const plan = Effect.fnUntraced(function* (folder: Folder, change: Change): Effec
   return { place, found, content, diff, view }
 })
 
-export const preview = (folder: Folder, change: Change): Effect.Effect<string, WorkspaceError> =>
-  Effect.map(plan(folder, change), ({ diff }) => diff)
+export const preview = (folder: Folder, change: Change, unsaved?: Uint8Array): Effect.Effect<string, WorkspaceError> =>
+  Effect.map(plan(folder, change, unsaved), ({ diff }) => diff)
 
 /** `overtaken` means that somebody else changed the file after it was found, and that nothing was written. */
 type Saved = "saved" | "overtaken"

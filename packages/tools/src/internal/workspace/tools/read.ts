@@ -23,14 +23,15 @@ const tooLarge = (path: string, bytes: number, limit: number, advice: string): W
 const contentOf = Effect.fnUntraced(function* (
   folder: Folder,
   { path, offset, limit }: ReadRequest,
+  unsaved: Uint8Array | undefined,
 ): Effect.fn.Return<ReadResult, WorkspaceError> {
   const { real, info } = yield* locateFile(folder, path)
   const { readBytes } = folder.limits
-  const bytes = Number(info.size)
+  const bytes = unsaved?.length ?? Number(info.size)
 
   if (offset === undefined && limit === undefined) {
     if (bytes > readBytes) return yield* tooLarge(path, bytes, readBytes, "Read a range of its lines, or search it.")
-    const data = yield* Effect.mapError(folder.fs.readFile(real), fromPlatform(path))
+    const data = unsaved ?? (yield* Effect.mapError(folder.fs.readFile(real), fromPlatform(path)))
     const text = decode(data)
     if (text !== undefined) return { content: { type: "text", text }, totalLines: countLines(data), bytes: data.length }
     const mediaType = ImageType.bySignature(data)
@@ -41,8 +42,9 @@ const contentOf = Effect.fnUntraced(function* (
   }
 
   if (bytes > MAX_SCANNED_BYTES) return yield* tooLarge(path, bytes, MAX_SCANNED_BYTES, "Search it instead.")
+  const chunks = unsaved ? Stream.make(unsaved) : folder.fs.stream(real, { bytesToRead: bytes, chunkSize: CHUNK_BYTES })
   const scan = (first: number, count: number): Effect.Effect<Range, WorkspaceError> =>
-    Effect.mapError(scanLines(folder, real, bytes, first, first + count), fromPlatform(path))
+    Effect.mapError(scanLines(folder, chunks, first, first + count), fromPlatform(path))
   const first = offset !== undefined && offset < 0 ? (yield* scan(0, 0)).totalLines + offset : (offset ?? 1) - 1
   const { data, totalLines } = yield* scan(Math.max(first, 0), limit ?? Infinity)
   if (data === undefined)
@@ -60,9 +62,8 @@ interface Range {
 
 /** Keeps the lines from `from` up to but not including `to`, counted from 0. */
 const scanLines = Effect.fnUntraced(function* (
-  { fs, limits }: Folder,
-  real: string,
-  bytesToRead: number,
+  { limits }: Folder,
+  chunks: Stream.Stream<Uint8Array, PlatformError>,
   from: number,
   to: number,
 ): Effect.fn.Return<Range, PlatformError> {
@@ -81,9 +82,7 @@ const scanLines = Effect.fnUntraced(function* (
     if (start < end && (keptBytes += end - start) <= limits.readBytes) kept.push(chunk.subarray(start, end))
     lastByte = chunk.at(-1)
   }
-  yield* Stream.runForEach(fs.stream(real, { bytesToRead, chunkSize: CHUNK_BYTES }), (chunk) =>
-    Effect.sync(() => take(chunk)),
-  )
+  yield* Stream.runForEach(chunks, (chunk) => Effect.sync(() => take(chunk)))
   return {
     data: keptBytes > limits.readBytes ? undefined : Buffer.concat(kept),
     totalLines: lastByte === NEWLINE ? line : line + 1,
@@ -96,10 +95,15 @@ export interface Found {
   readonly data: Uint8Array | undefined
 }
 
-export const find = ({ fs, limits }: Folder, { real, info }: Place): Effect.Effect<Found, PlatformError> =>
-  info?.type === "File" && info.size <= limits.readBytes
+/** `unsaved` is an editor's text, which stands for the file's. */
+export const find = (
+  { fs, limits }: Folder,
+  { real, info }: Place,
+  unsaved?: Uint8Array,
+): Effect.Effect<Found, PlatformError> =>
+  unsaved === undefined && info?.type === "File" && info.size <= limits.readBytes
     ? Effect.map(fs.readFile(real), (data) => ({ info, data }))
-    : Effect.succeed({ info, data: undefined })
+    : Effect.succeed({ info, data: unsaved })
 
 /** Changes whenever the file does, as far as that shows without reading it. */
 export const stampOf = (info: Place["info"]): string =>
@@ -126,18 +130,19 @@ const SHOWN: ReadonlyArray<WorkspaceError["reason"]["_tag"]> = ["NotFound", "Not
 export const read = Effect.fnUntraced(function* (
   folder: Folder,
   asked: ReadRequest,
+  unsaved?: Uint8Array,
 ): Effect.fn.Return<ReadResult, WorkspaceError> {
   const request = { ...asked, path: yield* respelt(folder, asked.path) }
   const { seen } = request
-  if (seen === undefined) return yield* contentOf(folder, request)
+  if (seen === undefined) return yield* contentOf(folder, request, unsaved)
   const place = yield* locate(folder, request.path)
-  const found = yield* Effect.option(find(folder, place))
+  const found = yield* Effect.option(find(folder, place, unsaved))
   const note = (range?: Seen.Range): Effect.Effect<void> =>
     Effect.sync(() => {
       if (Option.isSome(found))
         seen.set(place.relative, Seen.afterRead(seen.get(place.relative), viewOf(found.value), range))
     })
-  return yield* contentOf(folder, request).pipe(
+  return yield* contentOf(folder, request, unsaved).pipe(
     Effect.tap((result) => note(rangeOf(request, result))),
     Effect.tapError(({ reason }) => (SHOWN.includes(reason._tag) ? note() : Effect.void)),
   )

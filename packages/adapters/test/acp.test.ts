@@ -1,0 +1,245 @@
+import { symlinkSync, writeFileSync } from "node:fs"
+import { pathToFileURL } from "node:url"
+import { describe, expect, it } from "vitest"
+import { edit, start } from "./editor.ts"
+import { PNG, say } from "./support.ts"
+
+const AWAIT = { type: "await" }
+const until = (condition) => expect.poll(condition, { timeout: 30_000, interval: 2 }).toBeTruthy()
+
+describe("a turn", () => {
+  it("streams thinking, text, todos and usage", async () => {
+    const todos = [
+      { id: "1", content: "Look", status: "in-progress" },
+      { id: "2", content: "Dropped", status: "cancelled" },
+    ]
+    const checkpoint = { type: "checkpoint", usedTokens: 900, maxTokens: 200_000 }
+    const editor = await start([
+      {
+        steps: [
+          { type: "thinking", text: "Hm" },
+          { type: "todos", todos },
+          say("Hi"),
+          { type: "end-turn" },
+          checkpoint,
+        ],
+      },
+    ])
+    expect(await editor.prompt()).toMatchObject({ stopReason: "end_turn", _meta: { usage: { contextTokens: 900 } } })
+    expect(editor.of("agent_thought_chunk")).toMatchObject([{ content: say("Hm") }])
+    expect(editor.said()).toBe("Hi")
+    expect(editor.of("plan")).toMatchObject([{ entries: [{ content: "Look", status: "in_progress" }] }])
+    expect(editor.of("usage_update").at(-1)).toMatchObject({ used: 900, size: 200_000 })
+  })
+
+  it("shows an edit with its diff before it asks, and changes only what is allowed", async () => {
+    const write = { type: "write", id: "w", path: "b.txt", text: "no line end" }
+    const editor = await start(
+      [{ steps: [edit("a", "two", "2"), AWAIT, edit("b", "one", "1"), AWAIT, write, AWAIT, edit("c", "one", "!")] }],
+      {
+        answers: ["allow", "reject", "allow", "not offered"],
+      },
+    )
+    await editor.prompt()
+    const diff = { type: "diff", path: editor.path("a.txt"), oldText: "one\ntwo\nthree\n", newText: "one\n2\nthree\n" }
+    expect(editor.asked[0]).toMatchObject({ wasShown: true, toolCall: { kind: "edit", content: [diff] } })
+    expect(editor.calls()).toMatchObject([
+      { title: "Edit a.txt", status: "completed", content: [diff], locations: [{ path: diff.path, line: 1 }] },
+      { status: "failed" },
+      { status: "completed", content: [{ oldText: null, newText: "no line end" }] },
+      { status: "failed" },
+    ])
+    expect(editor.file()).toBe(diff.newText)
+  })
+
+  it('takes "always" as a rule for the prefix, in later turns too', async () => {
+    const run = (command) => ({ steps: [{ type: "shell", id: "same", command }] })
+    const lines = ["npm test -- a", "npm test -- b", "npm test && rm x", "npm install"]
+    const editor = await start(lines.map(run), { answers: ["always", "reject", "network"] })
+    for (const line of lines) await editor.prompt(line)
+    expect(editor.asked[0].options).toContainEqual(
+      expect.objectContaining({ kind: "allow_always", name: expect.stringContaining("Shell(npm test)") }),
+    )
+    expect(editor.commands).toEqual(["npm test -- a", "npm test -- b", "npm install +network"])
+    expect(new Set(editor.calls().map(({ toolCallId }) => toolCallId)).size).toBe(4)
+    expect(editor.calls()[0]).toMatchObject({
+      kind: "execute",
+      content: [{ content: { text: expect.stringMatching(/^````\n```\nok\n/) } }],
+    })
+  })
+
+  it("asks about a subagent's edit, and keeps its words out of the answer", async () => {
+    const editor = await start(
+      [
+        { when: "Child", steps: [edit("e", "two", "2"), say("Secret working")] },
+        { when: "Go", steps: [{ type: "task", id: "t", prompt: "Child" }, say("Done")] },
+      ],
+      { answers: ["allow"] },
+    )
+    await editor.prompt()
+    expect([editor.said(), editor.file(), editor.asked[0].wasShown]).toEqual(["Done", "one\n2\nthree\n", true])
+    expect(editor.calls()).toMatchObject([
+      { kind: "think", status: "completed" },
+      { kind: "edit", status: "completed" },
+    ])
+  })
+
+  it("carries images, links and embedded files, but no hidden one", async () => {
+    const editor = await start([{ steps: [say("Seen")] }], { capabilities: { session: { notices: {} } } })
+    writeFileSync(editor.path(".env"), "KEY=hunter2")
+    symlinkSync(".env", editor.path("harmless"))
+    const uri = (name) => pathToFileURL(editor.path(name)).href
+    const embedded = (name, text) => ({ type: "resource", resource: { uri: uri(name), text } })
+    await editor.prompt([
+      say("See "),
+      { type: "resource_link", name: "b c", uri: uri("b c") },
+      embedded("a.txt", "selected words"),
+      embedded(".env", "KEY=hunter2"),
+      embedded("harmless", "KEY=hunter2"),
+      { type: "image", mimeType: "image/png", data: PNG.toString("base64") },
+    ])
+    const [run] = editor.simulator.runs()
+    expect(run.prompt).toContain(`See [b c](${editor.path("b c")})`)
+    expect(run.prompt).toContain("selected words")
+    expect(run.prompt).not.toContain("hunter2")
+    expect(editor.of("notice").map(({ title }) => /is hidden/.test(title))).toEqual([true, true])
+    await editor.request("session/load", { cwd: editor.cwd, mcpServers: [] })
+    expect(editor.of("user_message_chunk").at(-1).content).toEqual({
+      type: "image",
+      mimeType: "image/png",
+      data: PNG.toString("base64"),
+    })
+  })
+
+  it("ends in a stop reason or a typed error", async () => {
+    const reads = ["a", "b"].flatMap((id) => [{ type: "ls", id, path: id }, AWAIT])
+    const refused = { type: "error", code: "unauthenticated" }
+    const editor = await start(
+      [
+        { when: "loop", steps: reads },
+        { when: "stale", times: "always", steps: [refused] },
+      ],
+      {
+        turn: { limits: { callsPerTurn: 1 } },
+      },
+    )
+    expect((await editor.prompt("loop")).stopReason).toBe("max_turn_requests")
+    await expect(editor.prompt("stale")).rejects.toMatchObject({ code: -32000, data: { reason: "Unauthenticated" } })
+    for (const prompt of [[], [{ type: "audio", mimeType: "audio/wav", data: "" }]])
+      await expect(editor.prompt(prompt)).rejects.toMatchObject({ code: -32602, data: { reason: "InvalidInput" } })
+    await expect(editor.request("session/prompt", { sessionId: "no", prompt: [] })).rejects.toMatchObject({
+      code: -32002,
+    })
+    await expect(editor.request("session/new", { cwd: ".", mcpServers: [] })).rejects.toMatchObject({ code: -32602 })
+  })
+})
+
+describe("cancelling", () => {
+  it("withdraws an open permission request, and the session goes on", async () => {
+    const editor = await start([{ steps: [edit("e", "two", "2")] }, { steps: [say("Again")] }])
+    const [first, queued] = [editor.prompt(), editor.prompt("Queued")]
+    await until(() => editor.asked.length === 1)
+    await editor.cancel()
+    expect([await first, await queued]).toEqual([{ stopReason: "cancelled" }, { stopReason: "cancelled" }])
+    expect(editor.calls()).toMatchObject([{ status: "failed" }])
+    await until(() => editor.asked[0].signal.aborted)
+    expect((await editor.prompt("Next")).stopReason).toBe("end_turn")
+    expect([editor.said(), editor.file(), editor.simulator.runs().length]).toEqual(["Again", "one\ntwo\nthree\n", 2])
+  })
+
+  it("counts when it follows the prompt at once", async () => {
+    const editor = await start([{ steps: [{ type: "stall" }] }])
+    const [answer] = await Promise.all([editor.prompt(), editor.cancel()])
+    expect(answer.stopReason).toBe("cancelled")
+  })
+
+  it("ends the Run and closes the session when the editor goes away", async () => {
+    const editor = await start([{ steps: [edit("e", "two", "2")] }])
+    editor.prompt().catch(() => {})
+    await until(() => editor.asked.length === 1)
+    await editor.leave()
+    expect([editor.state.closed, editor.file()]).toEqual([1, "one\ntwo\nthree\n"])
+    await until(() => editor.simulator.openStreams() === 0)
+  })
+})
+
+describe("a session", () => {
+  it("is listed, and replayed before its loading is answered", async () => {
+    const editor = await start([{ steps: [say("First"), edit("e", "two", "2"), say("Last")] }], { answers: ["allow"] })
+    await editor.prompt("Mend it")
+    const { cwd, session } = editor
+    expect((await editor.request("session/list", { cwd })).sessions).toMatchObject([
+      { sessionId: session.sessionId, cwd, title: "A title" },
+    ])
+    expect((await editor.request("session/list", { cwd: "/elsewhere" })).sessions).toEqual([])
+    editor.updates.length = 0
+    const mcpServers = [
+      { name: "local", command: "/bin/tool", args: ["a"], env: [{ name: "A", value: "1" }] },
+      { type: "sse", name: "remote", url: "http://127.0.0.1:9", headers: [{ name: "B", value: "2" }] },
+    ]
+    await editor.request("session/load", { cwd, mcpServers })
+    expect(editor.updates).toMatchObject([
+      { sessionUpdate: "user_message_chunk", content: say("Mend it") },
+      { content: say("First") },
+      { sessionUpdate: "tool_call", kind: "edit" },
+      { status: "completed", content: [{ type: "diff", newText: "one\n2\nthree\n" }] },
+      { content: say("Last") },
+    ])
+    expect(editor.state.closed).toBe(1)
+    expect(editor.opened[1].mcpServers).toMatchObject({
+      local: { cwd, env: { A: "1" } },
+      remote: { type: "sse", headers: { B: "2" } },
+    })
+    await expect(editor.request("session/load", { sessionId: "no", cwd, mcpServers })).rejects.toMatchObject({
+      code: -32002,
+    })
+  })
+
+  it("uses the model that the user chooses", async () => {
+    const editor = await start([])
+    const { currentValue, options } = editor.session.configOptions.find(({ id }) => id === "model")
+    const value = "gpt-5.6-sol-medium"
+    expect(options).toContainEqual(expect.objectContaining({ value }))
+    const choose = (model) => editor.request("session/set_config_option", { configId: "model", value: model })
+    expect((await choose(value)).configOptions).toContainEqual(
+      expect.objectContaining({ id: "model", currentValue: value }),
+    )
+    await expect(choose("no-such-model")).rejects.toMatchObject({ code: -32602 })
+    await editor.prompt()
+    expect([currentValue, editor.simulator.runs()[0].model]).toEqual(["composer-2.5", "gpt-5.6-sol"])
+  })
+
+  it("changes nothing in plan mode until the plan is approved", async () => {
+    const plan = { type: "plan", name: "Mend", plan: "1. Change two" }
+    const editor = await start(
+      [{ steps: [edit("early", "one", "1"), AWAIT, plan, AWAIT, edit("e", "two", "2"), say("Done")] }],
+      {
+        answers: ["allow", "allow"],
+      },
+    )
+    await editor.request("session/set_mode", { modeId: "plan" })
+    await editor.prompt()
+    expect(editor.asked.map(({ toolCall, wasShown }) => [toolCall.kind, wasShown])).toEqual([
+      ["switch_mode", true],
+      ["edit", true],
+    ])
+    expect(editor.said()).toContain("1. Change two")
+    expect(editor.of("current_mode_update").map(({ currentModeId }) => currentModeId)).toEqual(["plan", "agent"])
+    expect(editor.file()).toBe("one\n2\nthree\n")
+  })
+
+  it("stops changing files when the user switches to ask mode during a turn", async () => {
+    const switching = async () => (await editor.request("session/set_mode", { modeId: "ask" }), "always")
+    const editor = await start([{ steps: [edit("a", "two", "2"), AWAIT, edit("b", "one", "1")] }], {
+      answers: [switching],
+    })
+    await editor.prompt()
+    expect(editor.file()).toBe("one\n2\nthree\n")
+  })
+
+  it("offers a login at a terminal only to an editor that has one", async () => {
+    const [plain, able] = [await start([]), await start([], { capabilities: { auth: { terminal: true } } })]
+    expect(able.hello.authMethods).toMatchObject([{ type: "terminal", args: ["--login"] }])
+    expect(await plain.request("authenticate", { methodId: plain.hello.authMethods[0].id })).toEqual({})
+  })
+})
