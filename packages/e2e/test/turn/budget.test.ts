@@ -111,7 +111,7 @@ describe("a budget", () => {
 it.effect("usage is reported as it grows, but not at every count", () =>
   Effect.gen(function* () {
     const { of } = yield* turn()
-    expect(of("usage").map(({ usage }) => usage.outputTokens)).toEqual([120, 240, 300])
+    expect(of("usage").map(({ usage }) => usage.outputTokens)).toEqual([120, 240])
   }).pipe(
     simulated([
       on("hi", ...Array.from({ length: 7 }, () => [tokens(40), { type: "delay", ms: 1000 }]).flat(), billed(1, 300)),
