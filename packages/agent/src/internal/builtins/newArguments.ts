@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util"
 import * as Schema from "effect/Schema"
 import type { BuiltinCall, Request } from "./registry.ts"
 
-const { Boolean: Flag, String: Text, Literals, optional: maybe } = Schema
+const [Flag, Text, Literals, maybe] = [Schema.Boolean, Schema.String, Schema.Literals, Schema.optional]
 const Count = maybe(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0)))
 
 const search = {

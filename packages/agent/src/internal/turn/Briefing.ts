@@ -24,7 +24,7 @@ import { digest } from "../text/digest.ts"
 const MAX_NEWS_BYTES = 128 * 1024
 const FILE_TOOLS = new Set(["read", "edit", "write", "delete"])
 
-const { String: Text } = Schema
+const Text = Schema.String
 const Stored = Schema.fromJsonString(
   Schema.Struct({
     git: Schema.optional(

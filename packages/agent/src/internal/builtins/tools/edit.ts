@@ -19,7 +19,7 @@ type Write = { readonly _tag: "Write" } & Workspace.WriteRequest
 type Edit = { readonly _tag: "Edit" } & Workspace.EditRequest
 type Done = { readonly _tag: "Written"; readonly result: Workspace.WriteResult }
 
-const { Number: Count, String: Text } = Schema
+const [Count, Text] = [Schema.Number, Schema.String]
 
 /** A pair that cannot be decoded becomes an empty one, which a workspace refuses. */
 const replacement = (bytes: Uint8Array): { oldText: string; newText: string } => {

@@ -12,7 +12,7 @@ type Glob = { readonly _tag: "Glob" } & Workspace.GlobRequest
 type Grepped = { readonly _tag: "Grepped"; readonly result: Workspace.GrepResult; readonly folder: string }
 type Globbed = { readonly _tag: "Globbed"; readonly result: Workspace.GlobResult; readonly folder: string }
 
-const { Boolean: Flag, Number: Count, String: Text } = Schema
+const [Flag, Count, Text] = [Schema.Boolean, Schema.Number, Schema.String]
 const Line = Schema.Struct({ number: Count, text: Text, isContext: Flag, isTruncated: Flag })
 const File = Schema.Struct({ path: Text, count: Count, lines: Schema.Array(Line) })
 const shortfall = { isTruncated: Flag, gaps: Schema.optional(Schema.Array(Text)) }

@@ -22,7 +22,7 @@ import {
 type Shell = { readonly _tag: "Shell" } & Workspace.ShellRequest
 type Done = { readonly _tag: "Ran"; readonly result: Workspace.ShellResult }
 
-const { Number: Count, String: Text } = Schema
+const [Count, Text] = [Schema.Number, Schema.String]
 
 /** What the service means by a `timeout` of 0. */
 const DEFAULT_TIMEOUT_MS = 30_000
