@@ -7,8 +7,8 @@ export const everyClient = (task, size, { link = "near", stride = 1 } = {}) => (
   "connect-node": { client: "connect-node", task, size, link, stride },
 })
 
-/** A client as a command that prints a burst. Its CPU counts from the start of the `process`, or of the `turn`. */
-export const program = (name, size, since) => ({ module: import.meta.resolve("./programs/side.js"), name, size, since })
+/** A client as a command that prints a burst. Its CPU counts from its first socket. */
+export const program = (name, size) => ({ module: import.meta.resolve("./programs/side.js"), name, size })
 
 export const over = (side, atMost) => ({
   label: `caretwire ÷ ${side}`,

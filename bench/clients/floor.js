@@ -4,7 +4,7 @@ import { create, toBinary } from "@bufbuild/protobuf"
 import { AgentV1 } from "caretwire/protocol"
 import { CONTEXT_RESULT, HEADERS, opening, SYSTEM_BLOB } from "./request.js"
 
-const HEAD = {
+export const HEAD = {
   ...HEADERS,
   ":method": "POST",
   ":path": "/agent.v1.AgentService/Run",
@@ -95,6 +95,9 @@ const reader = (visit) => {
   }
 }
 
+export const firstFrame = (prompt, options) =>
+  framed(toBinary(AgentV1.AgentClientMessageSchema, create(AgentV1.AgentClientMessageSchema, opening(prompt, options))))
+
 export const connect = ({ url, ca }) => {
   // The same windows as caretwire's.
   const session = Http2.connect(url, { ca, maxSessionMemory: 4096, settings: { initialWindowSize: 4 * 2 ** 20 } })
@@ -112,7 +115,6 @@ export const connect = ({ url, ca }) => {
       }
       stream.on("data", reader(visit)).on("error", reject)
       stream.on("end", () => resolve(void stream.end()))
-      const request = create(AgentV1.AgentClientMessageSchema, opening(prompt, options))
-      stream.write(framed(toBinary(AgentV1.AgentClientMessageSchema, request)))
+      stream.write(firstFrame(prompt, options))
     })
 }

@@ -1,4 +1,4 @@
-/** Loaded before a command. At the exit it reports the CPU of the whole process, and of all since its first socket. */
+/** Loaded before a command. At the exit it reports the CPU that the process has used since its first socket. */
 import { subscribe } from "node:diagnostics_channel"
 import { writeSync } from "node:fs"
 
@@ -7,7 +7,4 @@ const millis = ({ user, system }) => (user + system) / 1000
 let atConnect
 subscribe("net.client.socket", () => (atConnect ??= millis(process.cpuUsage())))
 
-process.on("exit", () => {
-  const total = millis(process.cpuUsage())
-  writeSync(3, JSON.stringify({ process: total, turn: total - atConnect }))
-})
+process.on("exit", () => writeSync(3, String(millis(process.cpuUsage()) - atConnect)))

@@ -7,7 +7,7 @@ import { word } from "../text.js"
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url))
 
-export default ({ name, size, since, target: { url, directory } }) => {
+export default ({ name, size, target: { url, directory } }) => {
   const command =
     name === "caretwire"
       ? [pathOf("../../dist/cli/src/bin.js"), "run", "--retries", "0", "--base-url", url]
@@ -19,6 +19,6 @@ export default ({ name, size, since, target: { url, directory } }) => {
   return () => {
     const { status, output } = spawnSync(process.execPath, args, options)
     if (status !== 0 || output[1].trimEnd() !== expected.trimEnd()) throw new Error(`${name} printed a wrong reply.`)
-    return JSON.parse(output[3])[since]
+    return Number(output[3])
   }
 }

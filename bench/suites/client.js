@@ -1,10 +1,12 @@
 /** The client's costs, one at a time. */
-import { asInformation, everyClient, over, program, under } from "../sides.js"
+import { FILES } from "../repository/make.js"
+import { asInformation, everyClient, over, under } from "../sides.js"
 
 const MiB = 2 ** 20
 const TENTH = Math.round(3.2 * MiB)
 
 const ours = (task, size) => everyClient(task, size).caretwire
+const start = (kind) => ({ module: import.meta.resolve("../programs/start.js"), size: FILES, kind })
 
 export const workloads = [
   {
@@ -23,7 +25,7 @@ export const workloads = [
     warmUps: 2,
     samples: 7,
     sides: everyClient("streams", 200, { stride: 4 }),
-    targets: [over("floor", 2.2), under("connect-node", 3)],
+    targets: [over("floor", 2), under("connect-node", 3)],
   },
   {
     name: "frame",
@@ -45,7 +47,7 @@ export const workloads = [
     warmUps: 3,
     samples: 11,
     sides: everyClient("tools", 2000),
-    targets: [over("connect-node", 1)],
+    targets: [over("connect-node", 1), over("floor", 2)],
   },
   {
     name: "first-token",
@@ -72,7 +74,7 @@ export const workloads = [
     warmUps: 0,
     samples: 1,
     sides: everyClient("idle", 10_000),
-    targets: [{ label: "KiB each", atMost: 16, isAsserted: true, of: (m) => m.caretwire }, under("connect-node", 3)],
+    targets: [{ label: "KiB each", atMost: 12, isAsserted: true, of: (m) => m.caretwire }, under("connect-node", 3)],
   },
   {
     name: "conversation",
@@ -100,8 +102,24 @@ export const workloads = [
     title: "a whole `caretwire run` with a reply of one delta",
     unit: "ms CPU",
     warmUps: 1,
-    samples: 7,
-    sides: { caretwire: program("caretwire", 1, "process") },
-    targets: [],
+    samples: 15,
+    sides: { caretwire: start("run"), "bare client": start("bare") },
+    targets: [over("bare client", 3)],
+  },
+  {
+    name: "start-workspace",
+    title: "the same with a workspace of 50,000 files",
+    unit: "ms CPU",
+    warmUps: 1,
+    samples: 15,
+    sides: { caretwire: start("workspace"), "bare client": start("bare"), "git status": start("status") },
+    targets: [
+      {
+        label: "(caretwire − git status) ÷ bare client",
+        atMost: 4,
+        isAsserted: true,
+        of: (m) => (m.caretwire - m["git status"]) / m["bare client"],
+      },
+    ],
   },
 ]

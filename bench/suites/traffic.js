@@ -12,7 +12,7 @@ export const workloads = [
     warmUps: 3,
     samples: 15,
     sides: everyClient("stampedBurst", DELTAS, { stride: 5 }),
-    targets: [over("floor", 3), under("connect-node", 15)],
+    targets: [over("floor", 1.6), under("connect-node", 15)],
   },
   {
     name: "mix-run",
@@ -21,9 +21,9 @@ export const workloads = [
     warmUps: 0,
     samples: 9,
     sides: {
-      caretwire: program("caretwire", DELTAS, "turn"),
-      floor: program("floor", DELTAS, "turn"),
-      "connect-node": { ...program("connect-node", DELTAS, "turn"), stride: 3 },
+      caretwire: program("caretwire", DELTAS),
+      floor: program("floor", DELTAS),
+      "connect-node": { ...program("connect-node", DELTAS), stride: 3 },
     },
     targets: [over("floor", 3), under("connect-node", 15)],
   },
