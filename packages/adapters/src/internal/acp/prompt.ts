@@ -38,14 +38,20 @@ const wordsOf = (block: Protocol.ContentBlock): string => {
   return block.type === "resource" ? `[attached](${nameOf(block.resource.uri)})` : ""
 }
 
+/** Unlike a host's history, a prompt can be sent again without the file, so it is refused. */
+const filePart = (mediaType: string, data: string): Content[number] => {
+  const part = HostParts.file(mediaType, data)
+  if (part.type === "stand-in") throw invalidInput(`The service takes only text and images, not ${part.kind}.`)
+  return part
+}
+
 /** It throws on what the service cannot take. */
 const attachedIn = (block: Protocol.ContentBlock): Content => {
   if (block.type === "audio") throw invalidInput("The service takes only text and images, not audio.")
-  if (block.type === "image") return [HostParts.file(block.mimeType, block.data)]
+  if (block.type === "image") return [filePart(block.mimeType, block.data)]
   if (block.type !== "resource") return []
   const { resource } = block
-  const part =
-    "text" in resource ? HostParts.text(resource.text) : HostParts.file(resource.mimeType ?? "", resource.blob)
+  const part = "text" in resource ? HostParts.text(resource.text) : filePart(resource.mimeType ?? "", resource.blob)
   return [
     part.type === "text"
       ? HostParts.text(`<file path=${JSON.stringify(nameOf(resource.uri))}>\n${part.text}\n</file>`)
