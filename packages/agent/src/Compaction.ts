@@ -14,7 +14,7 @@ import { summarise as summariseText, type Summariser } from "./internal/compacti
 import { modelView } from "./internal/history/view.ts"
 import { replayedBytesOf } from "./internal/turn/plan.ts"
 import { cutResults } from "./internal/request/cutResults.ts"
-import { appendInTime } from "./internal/store/inTime.ts"
+import { guardLease } from "./internal/store/guardLease.ts"
 import { type Message, user } from "./Message.ts"
 import { translating } from "./shared/HostErrors.ts"
 import { resolve } from "./shared/OptionTable.ts"
@@ -63,7 +63,7 @@ export const compact = (
     if (done === undefined) return undefined
     // The checkpoint describes the long history, so it goes.
     const at = yield* Clock.currentTimeMillis
-    yield* appendInTime(lease, deadlines.store, {
+    yield* guardLease(conversation, lease, deadlines.store).append({
       at,
       messages: [done.message],
       blobs: [],

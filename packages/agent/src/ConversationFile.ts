@@ -1,15 +1,17 @@
 /**
- * A conversation as a portable JSON document. It holds the transcript alone, without the checkpoint and blobs, so it
- * works under any account. This module opens no files: it gives and takes text.
+ * A conversation as a portable JSON document. It holds the transcript and the turns, without the checkpoint and blobs,
+ * so it works under any account. This module opens no files: it gives and takes text.
  */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import * as Struct from "effect/Struct"
 import type { AgentError } from "./AgentError.ts"
 import { ConversationStore } from "./ConversationStore.ts"
 import { invalidInput } from "./internal/errors/own.ts"
 import { resultsOfWaiting } from "./internal/history/repair.ts"
 import { readDocument, writeDocument } from "./internal/store/document.ts"
+import { isUnfinished, type TurnRecord } from "./TurnRecord.ts"
 
 /**
  * The stored conversation as a document, in chunks, so that it may be larger than a string can be.
@@ -31,7 +33,7 @@ export const exportStream = (name: string): Stream.Stream<string, AgentError, Co
       (conversation) =>
         conversation === undefined
           ? Stream.fail(invalidInput(`There is no conversation ${JSON.stringify(name)}.`))
-          : writeDocument(name, conversation.messages.concat(resultsOfWaiting(conversation))),
+          : writeDocument(name, conversation.messages.concat(resultsOfWaiting(conversation)), [...conversation.turns.values()]),
     ),
   )
 
@@ -43,6 +45,27 @@ export const exportText = (name: string): Effect.Effect<string, AgentError, Conv
       catch: (cause) => invalidInput("The conversation is too large for one string. Use exportStream.", cause),
     }),
   )
+
+/**
+ * The records that an import writes. A stored turn that has ended never runs again, whatever an older document says. One
+ * that has not ended loses its messages, so it is cancelled unless the document has it too.
+ */
+const turnsToImport = (
+  stored: ReadonlyMap<string, TurnRecord>,
+  given: ReadonlyArray<TurnRecord>,
+  messageCount: number,
+): Array<TurnRecord> => {
+  const hasEnded = (record: TurnRecord | undefined): boolean => record !== undefined && !isUnfinished(record.status)
+  return [
+    ...[...stored.values()]
+      .filter((record) => !hasEnded(record))
+      .map((record): TurnRecord => ({ ...Struct.omit(record, ["span"]), status: "cancelled" })),
+    ...given
+      .filter((record) => hasEnded(record) || !hasEnded(stored.get(record.id)))
+      // Somebody may have deleted messages from the document by hand.
+      .map((record) => (record.span && record.span.to > messageCount ? Struct.omit(record, ["span"]) : record)),
+  ]
+}
 
 /** Settings of {@link importStream} and {@link importText}. */
 export interface ImportOptions {
@@ -73,17 +96,19 @@ export const importStream = <E, R>(
   options: ImportOptions = {},
 ): Effect.Effect<string, AgentError | E, ConversationStore | R> =>
   Effect.gen(function* () {
-    const { messages, name: original } = yield* readDocument(source, options.file ?? "conversation")
+    const { messages, turns: given = [], name: original } = yield* readDocument(source, options.file ?? "conversation")
     const name = options.name ?? original
     const lease = yield* ConversationStore.use((store) => store.lease(name, "fail"))
-    if (lease.conversation.messages.length > 0 && !options.replace)
+    const stored = lease.conversation
+    if ((stored.messages.length > 0 || stored.turns.size > 0) && !options.replace)
       return yield* invalidInput(
         `There already is a conversation ${JSON.stringify(name)}. Choose another name, or replace it.`,
       )
     // No account has this wire state, so the next turn begins under a new id and without the old checkpoint.
     const wire = { conversationId: "", account: "", hasWorked: false, binding: "" }
     const at = yield* Clock.currentTimeMillis
-    yield* lease.append({ at, clearsMessages: true, clearsBlobs: true, messages, blobs: [], wire })
+    const turns = turnsToImport(stored.turns, given, messages.length)
+    yield* lease.append({ at, clearsMessages: true, clearsBlobs: true, messages, blobs: [], wire, turns })
     return name
   }).pipe(Effect.scoped)
 

@@ -21,14 +21,15 @@ export interface Lease {
   readonly conversation: Conversation
   /**
    * Stores the entry whole or not at all, and succeeds once it would survive a crash. Call it one at a time. If a call
-   * fails but has stored its entry, as when a database's answer is lost, the next call takes that entry's place.
+   * fails but has stored its entry, as when a database's answer is lost, the next call takes that entry's place. A
+   * turn repeats a call whose error `isRetryable`, until the lease is lost.
    */
   readonly append: (entry: Entry) => Effect.Effect<void, AgentError>
   /** Ends when the lease can no longer be trusted, before another holder can begin. The turn is then interrupted. */
   readonly lost: Effect.Effect<void>
   /**
    * Whether the lease holds at this moment. A turn asks before it starts a tool, because a process that was frozen may
-   * get there before `lost` has ended.
+   * get there before `lost` has ended. Once this has been false, `lost` must end.
    */
   readonly isHeld: Effect.Effect<boolean>
 }
@@ -48,8 +49,8 @@ export interface Summary {
 }
 
 /**
- * What a {@link ConversationStore} does. A name is any text of 1 to 200 characters. A turn that is stored as `running`
- * is given as `interrupted` if no live lease holds its conversation.
+ * What a {@link ConversationStore} does. A name or a turn's id is any text of 1 to 200 characters. A turn that is stored
+ * as `running` is given as `interrupted` if no live lease holds its conversation.
  */
 export interface Service {
   /** Holds the conversation until the scope closes. If another holds it, waits or fails as `ConversationBusy`. */

@@ -128,3 +128,32 @@ test("an export comes in small chunks that add up to indented JSON", function* (
     expect(Math.max(...chunks.map((chunk) => chunk.length))).toBeLessThan(70_000)
   }
 })
+
+const turn = (id: string, status, span?) => ({ id, status, startedAt: 1, updatedAt: 2, usage: { outputTokens: 3 }, ...(span && { span }) })
+const saveTurns = (...turns) =>
+  ConversationStore.use((store) => store.lease("a", "fail")).pipe(
+    Effect.flatMap((lease) => lease.append({ at: 0, messages: [], blobs: [], turns })),
+    Effect.scoped,
+  )
+const turnsOf = (name: string) => Effect.map(read(name), ({ turns }) => [...turns.values()])
+
+test("turns travel with their messages, and lose a span that an edit has cut", function* () {
+  const [first, second] = [turn("1", "finished", { from: 0, to: 2 }), turn("2", "suspended", { from: 2, to: 3 })]
+  yield* saveTurns(first, second, turn("3", "running"))
+  const text = yield* exportText("a")
+  const document = JSON.parse(text)
+  expect(text).toBe(`${JSON.stringify(document, undefined, 2)}\n`)
+  yield* importText(text, { name: "b" })
+  expect(yield* turnsOf("b")).toEqual([first, second, turn("3", "interrupted")])
+  yield* importText(JSON.stringify({ ...document, messages: document.messages.slice(0, 2) }), { name: "c" })
+  expect(yield* turnsOf("c")).toEqual([first, turn("2", "suspended"), turn("3", "interrupted")])
+})
+
+test("an older copy that replaces a conversation starts no turn again, and leaves none waiting", function* () {
+  const span = { from: 0, to: 1 }
+  yield* saveTurns(turn("ended since", "suspended", span), turn("still waits", "suspended", span))
+  const older = yield* exportText("a")
+  yield* saveTurns(turn("ended since", "finished", span), turn("later", "suspended", span))
+  yield* importText(older, { replace: true })
+  expect(yield* turnsOf("a")).toEqual([turn("ended since", "finished"), turn("still waits", "suspended", span), turn("later", "cancelled")])
+})

@@ -9,15 +9,22 @@ import type { AgentError } from "../AgentError.ts"
 import { type Conversation, Entry, interruption } from "../Conversation.ts"
 import { invalidInput, ownError } from "../internal/errors/own.ts"
 import { copyEntry } from "../internal/store/copyEntry.ts"
-import { isUnfinished, type TurnRecord, type Unfinished } from "../TurnRecord.ts"
+import { isUnfinished, TurnRecord, type Unfinished } from "../TurnRecord.ts"
 import type { EntrySum, Save } from "./EntrySum.ts"
 
 const MAX_NAME_LENGTH = 200
 
-export const checkName = (name: string): Effect.Effect<void, AgentError> =>
+/** The rule for a conversation's name, and for a turn's id. */
+export const isName = (name: string): boolean =>
   name.length >= 1 && name.length <= MAX_NAME_LENGTH && name.isWellFormed() && !name.includes("\0")
-    ? Effect.void
-    : Effect.fail(invalidInput(`A conversation's name must be text of 1 to ${MAX_NAME_LENGTH} characters.`))
+
+export const checkName = (name: string, what = "A conversation's name"): Effect.Effect<void, AgentError> =>
+  isName(name) ? Effect.void : Effect.fail(invalidInput(`${what} must be text of 1 to ${MAX_NAME_LENGTH} characters.`))
+
+export const checkTurnIds = ({ turns = [] }: Entry): Effect.Effect<void, AgentError> => {
+  const bad = turns.find(({ id }) => !isName(id))
+  return bad === undefined ? Effect.void : checkName(bad.id, "A turn's id")
+}
 
 export const busy = (name: string): AgentError =>
   ownError(
@@ -40,8 +47,9 @@ export const unavailable = (why: string, cause: unknown, isRetryable = false): A
 
 export const leaseLost = (name: string): AgentError =>
   unavailable(
-    `this process no longer holds the conversation ${JSON.stringify(name)}, because another took it over while this one was silent. What it had not yet saved is in the error's partial output.`,
+    `this process no longer holds the conversation ${JSON.stringify(name)}, because it was frozen or cut off from the store for too long. What it had not yet saved is in the error's partial output.`,
     undefined,
+    true,
   )
 
 /**
@@ -125,7 +133,18 @@ export const encodeEntry = (entry: Entry): Result.Result<string, AgentError> =>
  * call's arguments afterwards. This fails where encoding would, as for arguments that refer to themselves.
  */
 export const prepareSave = (sum: EntrySum, given: Entry): Effect.Effect<{ how: Save; entry: Entry }, AgentError> =>
-  Effect.try({ try: () => ({ how: sum.howToSave(given), entry: copyEntry(given) }), catch: unstorable })
+  Effect.andThen(
+    checkTurnIds(given),
+    Effect.try({ try: () => ({ how: sum.howToSave(given), entry: copyEntry(given) }), catch: unstorable }),
+  )
 
 export const decodeEntry = (text: string): Entry | undefined =>
   Option.getOrUndefined(Schema.decodeOption(EntryText)(text))
+
+const TurnText = Schema.fromJsonString(Schema.toCodecJson(TurnRecord))
+
+export const encodeTurn = (record: TurnRecord): Result.Result<string, AgentError> =>
+  Result.mapError(Schema.encodeResult(TurnText)(record), unstorable)
+
+export const decodeTurn = (text: string): TurnRecord | undefined =>
+  Option.getOrUndefined(Schema.decodeOption(TurnText)(text))

@@ -12,6 +12,7 @@ import * as fs from "node:fs"
 import { mkdir } from "node:fs/promises"
 import { dirname } from "node:path"
 import { setTimeout as sleep } from "node:timers/promises"
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Result from "effect/Result"
@@ -23,6 +24,8 @@ import { attempt, FileError, sweep } from "./PrivateFile.ts"
 
 const RENEW_MS = 1000
 const STALE_MS = 5000
+/** The errors of a file system that never lets a time be set. There the holder's name alone keeps the lock. */
+const CANNOT_RENEW = /^E(PERM|NOTSUP|NOSYS)$/
 const POLL = "25 millis"
 
 /**
@@ -41,6 +44,7 @@ const Holder = Schema.fromJsonString(Schema.Struct({ ...ProcessName.fields, dire
 /** Tells a directory from a later one of the same name. Empty where the file system keeps no time of birth. */
 const identityOf = ({ ino, birthtimeMs }: fs.Stats): string => (birthtimeMs > 0 ? `${ino} ${birthtimeMs}` : "")
 
+const directoryOf = (path: string): string => `${path}.lock`
 const holderFile = (directory: string): string => `${directory}.holder`
 const readHolder = (directory: string): string =>
   Result.getOrElse(
@@ -48,6 +52,10 @@ const readHolder = (directory: string): string =>
     () => "",
   )
 const look = (directory: string): fs.Stats | undefined => fs.statSync(directory, { throwIfNoEntry: false })
+
+/** Exists while another process takes the place of an abandoned lock. */
+const gateOf = (path: string): string => `${path}.takeover.lock`
+const isFresh = (stats: fs.Stats | undefined): boolean => stats !== undefined && Date.now() - stats.mtimeMs <= STALE_MS
 
 const makeDirectory = (directory: string): boolean => {
   try {
@@ -63,31 +71,44 @@ const makeDirectory = (directory: string): boolean => {
 export interface Lock {
   /** Asks the disk. False once the lock is released or taken over, so ask before each write. */
   readonly isHeld: () => Promise<boolean>
+  /** Ends when the lock was taken over, or has not been renewed for so long that it soon may be. */
+  readonly lost: Effect.Effect<void>
 }
 
 class HeldLock implements Lock {
+  readonly #lost = Deferred.makeUnsafe<void>()
+  readonly lost = Deferred.await(this.#lost)
+
   readonly #directory: string
+  readonly #gate: string
   readonly #holder: string
   /** The directory as this holder last left it, until the lock is released or lost. */
   #stats: fs.Stats | undefined
   #isNamed = false
+  #renewedAt = Date.now()
   readonly #timer: NodeJS.Timeout
 
   /** Gives undefined if the directory exists. */
-  static take(directory: string, name: ProcessName): HeldLock | undefined {
-    return makeDirectory(directory) ? new HeldLock(directory, name, fs.statSync(directory)) : undefined
+  static take(path: string, name: ProcessName): HeldLock | undefined {
+    return makeDirectory(directoryOf(path)) ? new HeldLock(path, name, fs.statSync(directoryOf(path))) : undefined
   }
 
-  private constructor(directory: string, name: ProcessName, stats: fs.Stats) {
-    this.#directory = directory
+  private constructor(path: string, name: ProcessName, stats: fs.Stats) {
+    this.#directory = directoryOf(path)
+    this.#gate = gateOf(path)
     this.#holder = JSON.stringify({ ...name, directory: identityOf(stats) })
     this.#stats = stats
     this.#writeName()
-    this.#timer = setInterval(() => Result.try(() => this.#renew()), RENEW_MS).unref()
+    this.#timer = setInterval(() => this.#keep(), RENEW_MS).unref()
   }
 
   isHeld(): Promise<boolean> {
-    return patiently(() => this.#check())
+    return patiently(() => {
+      // After a freeze, this may come before the timer.
+      if (this.#isLate()) this.#keep()
+      if (!Deferred.isDoneUnsafe(this.#lost) && !this.#check()) this.#lose()
+      return !Deferred.isDoneUnsafe(this.#lost)
+    })
   }
 
   release(): Promise<void> {
@@ -109,6 +130,26 @@ class HeldLock implements Lock {
     if (now.mtimeMs === ours.mtimeMs || (identityOf(now) !== "" && identityOf(now) === identityOf(ours))) return true
     this.#stats = undefined
     return false
+  }
+
+  #isLate(): boolean {
+    return Date.now() - this.#renewedAt > STALE_MS - RENEW_MS
+  }
+
+  #lose(): void {
+    Deferred.doneUnsafe(this.#lost, Effect.void)
+  }
+
+  /** A takeover that looked just before a late renewal may still remove the directory, so its gate counts as the loss. */
+  #keep(): void {
+    const isLate = this.#isLate()
+    try {
+      this.#renew()
+      if ((isLate && isFresh(look(this.#gate))) || !this.#check()) this.#lose()
+    } catch (error) {
+      if (!CANNOT_RENEW.test(codeOf(error) ?? "")) return isLate ? this.#lose() : undefined
+    }
+    this.#renewedAt = Date.now()
   }
 
   #renew(): void {
@@ -141,11 +182,11 @@ const holderOf = async (directory: string, stats: fs.Stats): Promise<Liveness> =
 
 /** Two processes could each remove what the other has just made, so a takeover has a short lock of its own. */
 const alone = <A>(path: string, takeOver: () => A): A | undefined => {
-  const gate = `${path}.takeover.lock`
+  const gate = gateOf(path)
   const found = look(gate)
   // Another process may remove a stale gate first, and one that cannot be removed goes stale.
   const open = (): unknown => Result.try(() => fs.rmdirSync(gate))
-  if (found !== undefined && Date.now() - found.mtimeMs > STALE_MS) open()
+  if (found !== undefined && !isFresh(found)) open()
   if (!makeDirectory(gate)) return undefined
   try {
     return takeOver()
@@ -155,16 +196,17 @@ const alone = <A>(path: string, takeOver: () => A): A | undefined => {
 }
 
 /** Takes the place of the abandoned directory, unless it has been renewed or replaced since. */
-const takeOver = (directory: string, abandoned: fs.Stats, name: ProcessName): HeldLock | undefined => {
+const takeOver = (path: string, abandoned: fs.Stats, name: ProcessName): HeldLock | undefined => {
+  const directory = directoryOf(path)
   const now = look(directory)
   if (now?.mtimeMs === abandoned.mtimeMs && identityOf(now) === identityOf(abandoned)) fs.rmdirSync(directory)
-  return HeldLock.take(directory, name)
+  return HeldLock.take(path, name)
 }
 
 const tryLock = async (path: string): Promise<HeldLock | undefined> => {
-  const directory = `${path}.lock`
+  const directory = directoryOf(path)
   const name = await ownName()
-  const take = (): Promise<HeldLock | undefined> => patiently(() => HeldLock.take(directory, name))
+  const take = (): Promise<HeldLock | undefined> => patiently(() => HeldLock.take(path, name))
   const taken = await orMissing(take())
   if (taken !== undefined) return taken
   const found = await patiently(() => look(directory))
@@ -172,10 +214,18 @@ const tryLock = async (path: string): Promise<HeldLock | undefined> => {
   const { silentMs, watchMs } = PATIENCE[await holderOf(directory, found)]
   if (Date.now() - found.mtimeMs <= silentMs) return undefined
   if (watchMs > 0) await sleep(watchMs)
-  const lock = await orMissing(patiently(() => alone(path, () => takeOver(directory, found, name))))
+  const lock = await orMissing(patiently(() => alone(path, () => takeOver(path, found, name))))
   if (lock !== undefined) await sweep(path).catch(() => {})
   return lock
 }
+
+/** Whether the lock on `path` has a holder that nobody would take it from. It changes nothing. */
+export const isTaken = (path: string): Effect.Effect<boolean, FileError> =>
+  attempt(async () => {
+    const directory = directoryOf(path)
+    const found = await patiently(() => look(directory))
+    return found !== undefined && Date.now() - found.mtimeMs <= PATIENCE[await holderOf(directory, found)].silentMs
+  })
 
 /** Holds the lock on `path` until the scope closes. If another holds it, waits or fails with the code `ELOCKED`. */
 export const hold = (path: string, whenBusy: "wait" | "fail"): Effect.Effect<Lock, FileError, Scope.Scope> => {

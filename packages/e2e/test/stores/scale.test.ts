@@ -149,7 +149,8 @@ for (const [kind, storage] of Object.entries(kinds))
       expect(Math.max(...(yield* sizes))).toBeLessThan(1024 * KIB)
     })
 
-    test("two clients that save, compact and remove at random always see the sum of the entries", function* (...stores) {
+    test("two clients that save, compact and remove at random always see the sum of the entries", function* (one, two, { client }) {
+      const [stores, { store: uncached }] = [[one, two], yield* client({ cacheBytes: 0 })]
       const chance = (share: number) => Effect.map(Random.next, (value) => value < share)
       let entries = []
       yield* Effect.gen(function* () {
@@ -161,11 +162,26 @@ for (const [kind, storage] of Object.entries(kinds))
             clearsMessages: yield* chance(0.2),
             clearsBlobs: yield* chance(0.2),
             blobs: [[`0${at % 3}`, Uint8Array.of(at)]],
+            turns: [
+              {
+                id: `${at % 7}`,
+                status: (yield* chance(0.5)) ? "suspended" : "finished",
+                startedAt: at,
+                updatedAt: at,
+                usage: { outputTokens: at },
+                span: { from: 0, to: at },
+              },
+            ],
             ...((yield* chance(0.5)) && { wire: wireOf(at) }),
           })
           entries.push(next)
           yield* save(writer, "a", next)
-          if (yield* chance(0.6)) expect(yield* reader.read("a")).toEqual(Conversation.fromEntries(entries))
+          if (yield* chance(0.4)) continue
+          const expected = Conversation.fromEntries(entries)
+          const waiting = [...expected.turns.values()].filter(({ status }) => status === "suspended")
+          expect((yield* reader.unfinished(["suspended"])).map(({ id }) => id)).toEqual(waiting.map(({ id }) => id))
+          expect(yield* uncached.turn("a", "3")).toEqual(expected.turns.get("3"))
+          expect(yield* reader.read("a")).toEqual(expected)
         }
       }).pipe(Random.withSeed(1))
     })

@@ -10,6 +10,9 @@ import { type Failure, fromSql } from "./failures.ts"
 /** The rest queue here and not in the pool, so that the renewal of leases never waits behind them. */
 export const MAX_STATEMENTS = 8
 
+/** A large value is read in pieces, because the driver refuses a row of more than 16 MiB. */
+export const PIECE_BYTES = 4 * 1024 * 1024
+
 const DEADLINE_SECONDS = 30
 const SLOWEST_BYTES_PER_SECOND = 1024 * 1024
 

@@ -10,12 +10,14 @@ import type { Database } from "./Database.ts"
 import { makeEntries, noRows, type Rows } from "./entries.ts"
 import { toAgentError } from "./failures.ts"
 import type { Held, Leases } from "./Leases.ts"
+import { LEASE_PREFIX, makeTurns } from "./turns.ts"
 
 export const makeConversations = (database: Database, leases: Leases, cacheBytes: number | undefined): Service => {
   const { sql, run } = database
   const queue = new StoreKit.LeaseQueue()
   const cache = new ConversationCache<Rows>(cacheBytes)
-  const entries = makeEntries(database, leases.timeoutMs)
+  const turns = makeTurns(database)
+  const entries = makeEntries(database, turns, leases.timeoutMs)
 
   const load = (name: string): Effect.Effect<Rows, AgentError> =>
     Effect.suspend(() => entries.load(name, cache.get(name) ?? noRows()))
@@ -24,7 +26,7 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
   const hold = (name: string, whenBusy: "wait" | "fail"): Effect.Effect<Held, AgentError, Scope.Scope> =>
     Effect.gen(function* () {
       const take = whenBusy === "wait" ? leases.hold : leases.tryHold
-      return (yield* Effect.mapError(take(`conversation:${name}`), toAgentError)) ?? (yield* StoreKit.busy(name))
+      return (yield* Effect.mapError(take(LEASE_PREFIX + name), toAgentError)) ?? (yield* StoreKit.busy(name))
     })
 
   const open = Effect.fnUntraced(function* (
@@ -36,39 +38,38 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
     yield* Effect.addFinalizer(() => Effect.sync(() => remember(name, rows)))
     // A rewrite whose answer was lost may have been made, so only another can follow it.
     let mustRewrite = false
+    // So may an append. The next replaces its row, but only the same entry replaces its copies of turns.
+    let unanswered: Entry | undefined
     const append = Effect.fnUntraced(function* (given: Entry) {
       const { how, entry } = yield* StoreKit.prepareSave(rows.sum, given)
-      mustRewrite ||= how !== "append"
+      mustRewrite ||= how !== "append" || (unanswered !== undefined && unanswered !== given)
+      unanswered = rows.sum.turnsChangedBy(entry).size > 0 ? given : undefined
       rows = yield* mustRewrite
         ? entries.rewrite(name, held, rows.sum.rewrittenWith(entry))
         : entries.append(name, held, rows, entry)
-      mustRewrite = false
+      ;[mustRewrite, unanswered] = [false, undefined]
     }, Effect.uninterruptible)
     const conversation = yield* StoreKit.takeOver(() => rows.sum, append)
-    return { conversation, append, lost: Effect.never, isHeld: Effect.succeed(true) }
+    return { conversation, append, lost: held.lost, isHeld: held.isHeld }
   })
-  const find = Effect.fnUntraced(function* (name: string) {
-    const rows = yield* Effect.andThen(StoreKit.checkName(name), load(name))
-    remember(name, rows)
-    return rows.count === 0 ? undefined : queue.isBusy(name) ? rows.sum : StoreKit.unheld(rows.sum)
-  })
-  const list = Effect.mapError(
-    run(sql<Summary>`
-      SELECT name, updated_at AS "updatedAt" FROM caretwire_conversations ORDER BY updated_at DESC, name`),
-    toAgentError,
-  )
 
   return {
     lease: (name, whenBusy) => queue.take(name, whenBusy, open(name, whenBusy)),
-    read: (name) => Effect.map(find(name), (sum) => sum?.conversation()),
-    turn: (name, id) => Effect.map(find(name), (sum) => sum?.turn(id)),
-    unfinished: (statuses) =>
-      Effect.flatMap(list, (all) =>
-        Effect.forEach(all, ({ name }) =>
-          Effect.map(find(name), (sum) => StoreKit.listTurns(name, sum?.unfinished ?? [], statuses)),
-        ),
-      ).pipe(Effect.map((found) => found.flat())),
-    list,
+    read: Effect.fnUntraced(function* (name: string) {
+      const rows = yield* Effect.andThen(StoreKit.checkName(name), load(name))
+      remember(name, rows)
+      if (rows.count === 0) return undefined
+      const isAbandoned = StoreKit.hasRunning(rows.sum) && (yield* turns.isAbandoned(name))
+      return (isAbandoned ? StoreKit.unheld(rows.sum) : rows.sum).conversation()
+    }),
+    turn: (name, id) =>
+      Effect.flatMap(StoreKit.checkName(name), () => (StoreKit.isName(id) ? turns.find(name, id) : Effect.undefined)),
+    unfinished: turns.unfinished,
+    list: Effect.mapError(
+      run(sql<Summary>`
+        SELECT name, updated_at AS "updatedAt" FROM caretwire_conversations ORDER BY updated_at DESC, name`),
+      toAgentError,
+    ),
     remove: Effect.fnUntraced(function* (name: string) {
       const held = yield* queue.take(name, "fail", hold(name, "fail"))
       cache.set(name, undefined)

@@ -13,13 +13,12 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
-import type { Database } from "./Database.ts"
+import { type Database, PIECE_BYTES } from "./Database.ts"
 import { toAgentError } from "./failures.ts"
 import type { Held } from "./Leases.ts"
+import type { Turns } from "./turns.ts"
 
 const MIB = 1024 * 1024
-/** An entry is read in pieces, because the driver refuses a row of more than 16 MiB. */
-const PIECE_BYTES = 4 * MIB
 /** One statement reads at most this many entries, and stops after the one that passes this size. */
 const PAGE = { entries: 2000, bytes: 8 * MIB }
 
@@ -47,7 +46,7 @@ export interface Entries {
   readonly rewrite: (name: string, held: Held, sum: EntrySum) => Effect.Effect<Rows, AgentError>
 }
 
-export const makeEntries = ({ sql, run }: Database, leaseTimeoutMs: number): Entries => {
+export const makeEntries = ({ sql, run }: Database, turns: Turns, leaseTimeoutMs: number): Entries => {
   const query = <A>(statement: Effect.Effect<A, SqlError>, bytes?: number): Effect.Effect<A, AgentError> =>
     Effect.mapError(run(statement, bytes), toAgentError)
 
@@ -101,26 +100,31 @@ export const makeEntries = ({ sql, run }: Database, leaseTimeoutMs: number): Ent
   // A write whose answer was lost may have been made. The next has the same number, so it replaces it.
   const append: Entries["append"] = Effect.fnUntraced(function* (name, held, { sum, count, xminSum }, entry) {
     const bytes = Buffer.from(yield* Effect.fromResult(StoreKit.encodeEntry(entry)))
+    const changed = sum.turnsChangedBy(entry)
+    const copies = changed.size === 0 ? sql`` : sql`, turns AS (${yield* turns.upsert(changed.values())})`
     const [written] = yield* query(sql<{ xmin: string }>`
-      ${touch(name, held.fence(), entry.at)}
+      ${touch(name, held.fence(), entry.at)}${copies}
       INSERT INTO caretwire_entries (conversation, number, entry) SELECT name, ${count + 1}, ${bytes} FROM conversation
       ON CONFLICT (conversation, number) DO UPDATE SET entry = excluded.entry RETURNING xmin::text`)
     if (written === undefined) return yield* StoreKit.leaseLost(name)
     return { sum: sum.add(entry), count: count + 1, xminSum: xminSum + BigInt(written.xmin) }
   })
 
-  const replaceRows = Effect.fnUntraced(function* (name: string, fence: Fragment, sum: EntrySum) {
+  const replaceRows = Effect.fnUntraced(function* (name: string, held: Held, fence: Fragment, sum: EntrySum) {
     // The fence locks the lease's row, so a holder that freezes here must lose its transaction to lose its lease.
     yield* sql`SELECT set_config('idle_in_transaction_session_timeout', ${String(Math.ceil(leaseTimeoutMs))}, true)`
     const ours = yield* sql`${touch(name, fence, sum.updatedAt)} SELECT name FROM conversation`
     if (ours.length === 0) return yield* StoreKit.leaseLost(name)
     yield* sql`DELETE FROM caretwire_entries WHERE conversation = ${name}`
+    yield* sql`DELETE FROM caretwire_turns WHERE conversation = ${name}`
     let [count, xminSum] = [0, 0n]
     for (const piece of sum.pieces()) {
       const bytes = Buffer.from(yield* Effect.fromResult(StoreKit.encodeEntry(piece)))
-      const written = yield* sql<{ xmin: string }>`
+      const written = yield* held.keeping(sql<{ xmin: string }>`
         INSERT INTO caretwire_entries (conversation, number, entry) VALUES (${name}, ${++count}, ${bytes})
-        RETURNING xmin::text`
+        RETURNING xmin::text`)
+      if (piece.turns !== undefined)
+        yield* sql`WITH conversation AS (SELECT ${name}::text AS name) ${yield* turns.upsert(piece.turns)}`
       for (const { xmin } of written) xminSum += BigInt(xmin)
     }
     // The regular renewal passes over a locked row.
@@ -131,7 +135,7 @@ export const makeEntries = ({ sql, run }: Database, leaseTimeoutMs: number): Ent
   const rewrite: Entries["rewrite"] = (name, held, sum) =>
     Effect.suspend(() =>
       query(
-        sql.withTransaction(replaceRows(name, held.fence(), sum)).pipe(
+        sql.withTransaction(replaceRows(name, held, held.fence(), sum)).pipe(
           Effect.map(Result.succeed),
           Effect.catchTag("AgentError", (error) => Effect.succeed(Result.fail(error))),
         ),

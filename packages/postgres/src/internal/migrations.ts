@@ -26,8 +26,18 @@ const MIGRATIONS: ReadonlyArray<ReadonlyArray<string>> = [
        writes integer NOT NULL,
        expires_at timestamptz NOT NULL)`,
   ],
-  // Entries may hold memos, which an older release would drop when it compacts. The tables are the same.
-  [],
+  // Entries may hold turns and memos, which an older release would drop when it compacts.
+  [
+    `CREATE TABLE caretwire_turns (
+       conversation text COLLATE "C" REFERENCES caretwire_conversations ON DELETE CASCADE,
+       id text COLLATE "C",
+       number bigint GENERATED ALWAYS AS IDENTITY,
+       status text NOT NULL,
+       record bytea NOT NULL,
+       PRIMARY KEY (conversation, id))`,
+    `CREATE INDEX caretwire_turns_unfinished ON caretwire_turns (number)
+       WHERE status IN ('running', 'suspended', 'interrupted')`,
+  ],
 ]
 
 const storedVersion = (sql: SqlClient): Effect.Effect<number, SqlError> =>

@@ -24,6 +24,7 @@ import { settlementFor } from "../machine/planning.ts"
 import type { CallSay, Command, QuerySay } from "../machine/types.ts"
 import { fileOf } from "../turn/Briefing.ts"
 import { withLongOutput } from "../project/longOutputs.ts"
+import { onceLeasesHold } from "../store/guardLease.ts"
 import { hasBadImage } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
 import { runAround } from "./around.ts"
@@ -150,7 +151,7 @@ export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Eff
 
 const traced = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement> =>
   Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) =>
-    Effect.suspend(() => wrapped(driver, call, job)).pipe(
+    onceLeasesHold(() => wrapped(driver, call, job)).pipe(
       telemetry.under(span),
       settling(call),
       Effect.onExit((exit) =>
@@ -176,7 +177,7 @@ const wrapped = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Eff
     ? start(driver, call, job)
     : runAround(driver, call, job, {
         judge: (changed, work, ask) => judgeAgain(driver, changed, work, ask),
-        run: (changed, work, sight) => settling(call)(Effect.suspend(() => start(driver, changed, work, sight))),
+        run: (changed, work, sight) => settling(call)(onceLeasesHold(() => start(driver, changed, work, sight))),
       })
 
 const start = (

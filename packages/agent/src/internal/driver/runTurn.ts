@@ -27,7 +27,7 @@ import { lastTurn } from "../history/repair.ts"
 import { isOpen } from "../history/todos.ts"
 import { inbox } from "../machine/steeringInbox.ts"
 import { NOTHING_SPENT } from "../machine/usage.ts"
-import { appendInTime } from "../store/inTime.ts"
+import { type GuardedLease, guardLease, underLease } from "../store/guardLease.ts"
 import { openBriefing } from "../turn/Briefing.ts"
 import { defaultsUnder } from "../turn/child.ts"
 import { withFollowUps } from "../turn/followUps.ts"
@@ -130,6 +130,7 @@ const withHooks = Effect.fnUntraced(function* (
 
 interface Ready extends Held {
   readonly turn: TurnContext
+  readonly held: GuardedLease | undefined
   readonly first: TurnMachine.Reaction
   readonly notices: ReadonlyArray<Notice>
 }
@@ -144,11 +145,11 @@ const setUp = Effect.fnUntraced(function* (
   const { options } = plan
   // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
   let leaseScope: Scope.Closeable | undefined
-  let held: Lease | undefined
+  let held: GuardedLease | undefined
   if (options.conversation !== undefined) {
     leaseScope = yield* Scope.fork(yield* Effect.scope)
     const taken = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
-    held = { ...taken, append: (entry) => appendInTime(taken, options.deadlines.store, entry) }
+    held = guardLease(options.conversation, taken, options.deadlines.store)
   }
   const id = randomUUID()
   let openTurn: OpenTurn | undefined
@@ -174,7 +175,7 @@ const setUp = Effect.fnUntraced(function* (
     return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
   const config = configOf(turn, id, startedAt, yield* Random.next, spent)
   const first = TurnMachine.start(config, lastTurn(turn.journal.transcript), startedAt)
-  return { turn, first, notices: warnings(turn, orphans), leaseScope, openTurn }
+  return { turn, held, first, notices: warnings(turn, orphans), leaseScope, openTurn }
 })
 
 const configOf = (
@@ -210,7 +211,7 @@ const configOf = (
 }
 
 const launch = Effect.fnUntraced(function* (
-  { turn, first, notices, leaseScope, openTurn }: Ready,
+  { turn, held, first, notices, leaseScope, openTurn }: Ready,
   span: telemetry.Span,
   bond: Bond | undefined,
 ) {
@@ -222,7 +223,8 @@ const launch = Effect.fnUntraced(function* (
   if (steered?.receiver !== undefined)
     return yield* invalidInput("This Steering handle is in use by another turn. Make one for each turn that runs.")
   if (steered) steered.refuses = turn.plan.hooks?.refusesPrompt
-  const context = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
+  const traced = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
+  const context = underLease(traced, held, bond !== undefined)
   const driver = new Driver(turn, { context, span, leaseScope, openTurn, bond }, first.state)
   const { todos } = first.state.turn
   const unfinished = todos.some(isOpen) ? [{ type: "todos", todos } as const] : []
@@ -232,6 +234,8 @@ const launch = Effect.fnUntraced(function* (
     driver.dispatch({ _tag: "Cancel" })
     return Deferred.await(driver.ended)
   })
+  if (held && leaseScope)
+    yield* Effect.forkIn(Effect.map(held.lost, (error) => driver.dispatch({ _tag: "Cancel", error })), leaseScope)
   return driver
 })
 

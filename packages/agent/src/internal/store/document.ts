@@ -10,11 +10,12 @@ import type { AgentError } from "../../AgentError.ts"
 import { assistant, Message, user } from "../../Message.ts"
 import { bytesOf } from "../../shared/EntrySum.ts"
 import * as UserJson from "../../shared/UserJson.ts"
+import { TurnRecord } from "../../TurnRecord.ts"
 import { invalidInput } from "../errors/own.ts"
 import { DocumentSplitter, type Piece, placeAfter } from "./DocumentSplitter.ts"
 
 const FORMAT = "caretwire-conversation"
-/** Version 2 added the memos of messages. */
+/** Version 2 added turns, and the memos of messages. */
 const VERSION = 2
 const Version = Schema.Literals([1, VERSION])
 const MAX_PIECE_MIB = 256
@@ -22,6 +23,7 @@ const CHUNK_LENGTH = 64 * 1024
 
 const MessageJson = Schema.toCodecJson(Message)
 const Messages = Schema.Array(MessageJson)
+const TurnJson = Schema.toCodecJson(TurnRecord)
 const Head = Schema.Struct({
   format: Schema.optionalKey(Schema.Literal(FORMAT)),
   version: Schema.optionalKey(Version),
@@ -31,10 +33,10 @@ const Document = Schema.Struct({
   version: Version,
   name: Schema.String,
   messages: Messages,
+  turns: Schema.optionalKey(Schema.Array(TurnJson)),
 })
 type Document = typeof Document.Type
 
-const encodeMessage = Schema.encodeResult(MessageJson)
 const decodeMessage = Schema.decodeOption(MessageJson)
 const parseJson = Option.liftThrowable((text: string): Schema.Json => JSON.parse(text))
 
@@ -54,22 +56,34 @@ const parseMessage = (text: string): Option.Option<Message> =>
 const decodePlain = (text: string): Option.Option<Message> =>
   Option.filter(parseMessage(text), (message) => Result.isSuccess(Result.try(() => bytesOf([message]))))
 
-/** The text of `JSON.stringify(document, undefined, 2)` and a line end, in chunks that end between messages. */
-export const writeDocument = (name: string, messages: ReadonlyArray<Message>): Stream.Stream<string, AgentError> => {
-  const empty = JSON.stringify({ format: FORMAT, version: VERSION, name, messages: [] }, undefined, 2)
-  if (messages.length === 0) return Stream.succeed(`${empty}\n`)
+/** A field of the document that holds a list, from the comma before it, in chunks that end between items. */
+const writeList = <A>(key: string, items: ReadonlyArray<A>, codec: Schema.Codec<A, Schema.Json>): Stream.Stream<string, AgentError> => {
+  if (items.length === 0) return Stream.succeed(`,\n  "${key}": []`)
+  const encode = Schema.encodeResult(codec)
   return Stream.paginate(0, (from) => {
-    let text = from === 0 ? empty.slice(0, empty.lastIndexOf("]")) : ""
+    let text = from === 0 ? `,\n  "${key}": [` : ""
     let next = from
-    for (let message; text.length < CHUNK_LENGTH && (message = messages[next]) !== undefined; next++) {
-      const json = encodeMessage(message)
+    for (let item; text.length < CHUNK_LENGTH && (item = items[next]) !== undefined; next++) {
+      const json = encode(item)
       if (Result.isFailure(json))
-        return Effect.fail(invalidInput("The conversation holds a message that cannot be exported.", json.failure))
+        return Effect.fail(invalidInput(`One of the conversation's ${key} cannot be exported.`, json.failure))
       text += `${next === 0 ? "" : ","}\n    ${JSON.stringify(json.success, undefined, 2).replaceAll("\n", "\n    ")}`
     }
-    return Effect.succeed(next < messages.length ? [[text], Option.some(next)] : [[`${text}\n  ]\n}\n`], Option.none()])
+    return Effect.succeed(next < items.length ? [[text], Option.some(next)] : [[`${text}\n  ]`], Option.none()])
   })
 }
+
+/** The text of `JSON.stringify(document, undefined, 2)` and a line end, in chunks. */
+export const writeDocument = (
+  name: string,
+  messages: ReadonlyArray<Message>,
+  turns: ReadonlyArray<TurnRecord>,
+): Stream.Stream<string, AgentError> =>
+  Stream.succeed(JSON.stringify({ format: FORMAT, version: VERSION, name }, undefined, 2).slice(0, -"\n}".length)).pipe(
+    Stream.concat(writeList("messages", messages, MessageJson)),
+    Stream.concat(turns.length === 0 ? Stream.empty : writeList("turns", turns, TurnJson)),
+    Stream.concat(Stream.succeed("\n}\n")),
+  )
 
 /** The slow way, for a message that has comments or a mistake. `index` is its place among the messages. */
 const decodeAsSaved = (
@@ -115,7 +129,7 @@ const toText = <E, R>(
 export const readDocument = Effect.fnUntraced(function* <E, R>(
   source: Stream.Stream<string | Uint8Array, E, R>,
   file: string,
-): Effect.fn.Return<Pick<Document, "name" | "messages">, E | AgentError, R> {
+): Effect.fn.Return<Pick<Document, "name" | "messages" | "turns">, E | AgentError, R> {
   const splitter = new DocumentSplitter()
   const messages: Array<Message> = []
   let head = ""
@@ -135,7 +149,7 @@ export const readDocument = Effect.fnUntraced(function* <E, R>(
     if (splitter.text.length <= MAX_PIECE_MIB * 1024 * 1024) return
     const { line, column } = splitter.place
     return yield* invalidInput(
-      `${file}:${line}:${column}: this is too large; the limit is ${MAX_PIECE_MIB} MiB a message.`,
+      `${file}:${line}:${column}: this is too large; the limit is ${MAX_PIECE_MIB} MiB for a message, and for all turns together.`,
     )
   })
   yield* Stream.runForEach(toText(source, file), take)
@@ -143,5 +157,5 @@ export const readDocument = Effect.fnUntraced(function* <E, R>(
   if (rest.kind === "unclosed") yield* decodeAsSaved(file, rest, messages.length)
   const around = yield* decodeAround(file, head, rest)
   // The splitter passes over a key that is spelled with escapes, or that comes a second time.
-  return around.messages.length > 0 ? around : { name: around.name, messages }
+  return around.messages.length > 0 ? around : { ...around, messages }
 })

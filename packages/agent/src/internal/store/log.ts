@@ -9,13 +9,16 @@ import * as Schema from "effect/Schema"
 import type { Entry } from "../../Conversation.ts"
 import type { EntrySum } from "../../shared/EntrySum.ts"
 import { decodeEntry } from "../../shared/StoreKit.ts"
+import type { TurnRecord } from "../../TurnRecord.ts"
 import { digest } from "../text/digest.ts"
 
 const FORMAT = "caretwire-conversation-log"
-/** Version 2 added the memos of messages. An entry of version 1 is one of version 2 too. */
+/** Version 2 added turns, and the memos of messages. An entry of version 1 is one of version 2 too. */
 export const VERSION = 2
 export const CHECKSUM_LENGTH = 16
 export const LINE_END = 0x0a
+/** More than the longest header. */
+export const HEADER_BYTES = 2048
 
 const Header = Schema.fromJsonString(
   Schema.Struct({ format: Schema.Literal(FORMAT), version: Schema.Number, name: Schema.String }),
@@ -31,7 +34,14 @@ export const readHeader = (bytes: Buffer): typeof Header.Type | undefined =>
 
 const checksum = (json: string): string => digest(json).slice(0, CHECKSUM_LENGTH)
 
-export const entryLine = (json: string): Buffer => Buffer.from(`${checksum(json)} ${json}\n`)
+/** An entry's last field has the statuses of the unfinished turns, so that a listing reads only the end of each log. */
+export const entryLine = (entryJson: string, unfinished: ReadonlyArray<TurnRecord>): Buffer => {
+  const statuses = [...new Set(unfinished.map(({ status }) => status))].join(" ")
+  const json = statuses === "" ? entryJson : `${entryJson.slice(0, -1)},"unfinished":"${statuses}"}`
+  return Buffer.from(`${checksum(json)} ${json}\n`)
+}
+
+export const UNFINISHED_AT_END = /,"unfinished":"([a-z ]+)"\}\s*$/
 
 export const readEntry = (line: string): Entry | undefined => {
   const json = line.trimEnd().slice(CHECKSUM_LENGTH + 1)

@@ -3,7 +3,7 @@ import type * as Scope from "effect/Scope"
 import type { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
-import { checkName, leaseLost, LeaseQueue, listTurns, takeOver, unheld, unstorable } from "../../shared/StoreKit.ts"
+import { checkName, checkTurnIds, leaseLost, LeaseQueue, listTurns, takeOver, unheld, unstorable } from "../../shared/StoreKit.ts"
 import type { TurnRecord, Unfinished } from "../../TurnRecord.ts"
 import { ownError } from "../errors/own.ts"
 import { digest } from "../text/digest.ts"
@@ -77,7 +77,7 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
       }),
     )
     const save = (entry: Entry): Effect.Effect<void, AgentError> =>
-      Effect.suspend(() =>
+      Effect.flatMap(checkTurnIds(entry), () =>
         isHeld ? Effect.try({ try: () => append(name, entry), catch: unstorable }) : leaseLost(name),
       )
     return {

@@ -1,0 +1,82 @@
+/** A lease as a turn uses it. A store is the caller's: it may fail for a while, hang for good, or lose the lease. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Schedule from "effect/Schedule"
+import type { AgentError } from "../../AgentError.ts"
+import type { Entry } from "../../Conversation.ts"
+import type { Lease } from "../../ConversationStore.ts"
+import { leaseLost } from "../../shared/StoreKit.ts"
+import { ownError } from "../errors/own.ts"
+
+const BACKOFF = Schedule.min([Schedule.exponential("50 millis"), Schedule.spaced("500 millis")])
+
+const late = (millis: number, last: AgentError | undefined): AgentError =>
+  ownError(
+    { _tag: "StoreUnavailable" },
+    `The conversation's store did not finish a save within ${millis} ms. ${last?.message ?? "Check the store, or raise deadlines.store."}`,
+    last && { code: last.code, isRetryable: true, cause: last },
+  )
+
+/** A lease whose loss comes with the error that ends its turn. */
+export interface GuardedLease extends Lease {
+  readonly lost: Effect.Effect<AgentError>
+}
+
+/** The same lease, but a save is tried until it succeeds, fails for good, has taken `millis`, or the lease is lost. */
+export const guardLease = (name: string, lease: Lease, millis: number): GuardedLease => {
+  const lost = Effect.map(lease.lost, () => leaseLost(name))
+  /** Set once a save was given up. Its entry may yet be stored, and another could come before it or repeat it. */
+  let givenUp: AgentError | undefined
+
+  const append = Effect.fnUntraced(function* (entry: Entry) {
+    if (givenUp !== undefined) return yield* givenUp
+    let last: AgentError | undefined
+    const attempt = Effect.tapError(
+      Effect.suspend(() => lease.append(entry)),
+      (error) => {
+        const isNews = last === undefined && error.isRetryable
+        last = error
+        return isNews ? Effect.logWarning(`A save failed, and is being tried again. ${error.message}`) : Effect.void
+      },
+    )
+    const saving = Effect.retry(attempt, { schedule: BACKOFF, while: ({ isRetryable }) => isRetryable })
+    // Detached, because a store may hang in a way that cannot be interrupted.
+    const fiber = yield* Effect.forkDetach(saving, { startImmediately: true })
+    const giveUp = (error: AgentError): Effect.Effect<never, AgentError> => {
+      givenUp = error
+      fiber.interruptUnsafe()
+      return Effect.fail(error)
+    }
+    return yield* (
+      fiber.pollUnsafe() ??
+        Effect.raceAllFirst([
+          Fiber.join(fiber),
+          Effect.flatMap(Effect.sleep(millis), () => giveUp(late(millis, last))),
+          Effect.flatMap(lost, giveUp),
+        ])
+    )
+  })
+  return { conversation: lease.conversation, append, lost, isHeld: lease.isHeld }
+}
+
+/** Ends only if the leases of the turn and of the turns above it hold. Otherwise it waits to be interrupted by the loss. */
+const LeasesHold = Context.Reference<Effect.Effect<void>>("caretwire/agent/LeasesHold", {
+  defaultValue: () => Effect.void,
+})
+
+/** A process that wakes from a freeze may get to a tool before it has heard that its lease is lost. */
+export const onceLeasesHold = <A, E>(start: () => Effect.Effect<A, E>): Effect.Effect<A, E> =>
+  Effect.flatMap(Effect.flatten(LeasesHold), start)
+
+/** A turn's context. Only a subagent answers to the leases of the turn that it was started in. */
+export const underLease = (
+  context: Context.Context<never>,
+  lease: Lease | undefined,
+  isSubagent: boolean,
+): Context.Context<never> => {
+  const found = Context.get(context, LeasesHold)
+  const above = isSubagent ? found : Effect.void
+  const all = lease ? Effect.flatMap(lease.isHeld, (isHeld) => (isHeld ? above : Effect.never)) : above
+  return all === found ? context : Context.add(context, LeasesHold, all)
+}
