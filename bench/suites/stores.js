@@ -41,6 +41,15 @@ export const workloads = [
       ratio("files ÷ memory, all blobs", "all blobs", "all blobs in memory", 1.5),
     ],
   },
+  {
+    name: "turn-status",
+    title: "the newest turn's status in a conversation of 2,000 turns, on files",
+    unit: "ms CPU",
+    warmUps: 5,
+    samples: 15,
+    sides: { caretwire: side("turnStatus", 2000), "200 turns": side("turnStatus", 200) },
+    targets: [ratio("2,000 turns ÷ 200", "caretwire", "200 turns", 2)],
+  },
   size(
     "screenshots",
     "a turn after 100 screenshots of 1 MiB, all fetched",

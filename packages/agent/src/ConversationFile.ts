@@ -33,7 +33,9 @@ export const exportStream = (name: string): Stream.Stream<string, AgentError, Co
       (conversation) =>
         conversation === undefined
           ? Stream.fail(invalidInput(`There is no conversation ${JSON.stringify(name)}.`))
-          : writeDocument(name, conversation.messages.concat(resultsOfWaiting(conversation)), [...conversation.turns.values()]),
+          : writeDocument(name, conversation.messages.concat(resultsOfWaiting(conversation)), [
+              ...conversation.turns.values(),
+            ]),
     ),
   )
 

@@ -79,7 +79,7 @@ const look = Effect.fnUntraced(function* (
   path: string,
   known: Log | undefined,
 ): Effect.fn.Return<{ readonly log?: Log; readonly seen?: EntrySum }, AgentError> {
-  for (let log = yield* readLog(name, path, known); log !== undefined; ) {
+  for (let log = yield* readLog(name, path, known); log !== undefined;) {
     if (!hasRunning(log.sum) || (yield* isTaken(path))) return { log, seen: log.sum }
     const { size, lastMark } = log.position
     log = yield* readLog(name, path, log)
@@ -142,7 +142,12 @@ export const layer = ({ directory, cacheBytes }: Options = {}): Layer.Layer<Conv
     yield* Effect.addFinalizer(() => Effect.sync(() => cache.set(path, writer.log)))
     const append: Lease["append"] = (entry) => writer.save(entry)
     // The disk is asked again until it answers, or has been silent for so long that the lock is lost.
-    const isHeld = Effect.orDie(Effect.retry(PrivateFile.attempt(() => lock.isHeld()), Schedule.spaced("100 millis")))
+    const isHeld = Effect.orDie(
+      Effect.retry(
+        PrivateFile.attempt(() => lock.isHeld()),
+        Schedule.spaced("100 millis"),
+      ),
+    )
     return { conversation: yield* takeOver(() => writer.sum, append), append, lost: lock.lost, isHeld }
   })
 

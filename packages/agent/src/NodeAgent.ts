@@ -40,8 +40,8 @@ export interface AgentOptions extends Steps.Options {
   readonly defaults?: (Turn.Settings & Turn.Powers) | undefined
 }
 
-/** Settings of {@link layer}: the transport's, the agent's, and these. */
-export interface Options extends NodeTransport.Options, AgentOptions {
+/** Settings of {@link layer}: the transport's, the agent's, and these. `E` and `R` are those of `stores`. */
+export interface Options<E = never, R = never> extends NodeTransport.Options, AgentOptions {
   /** Default: `CURSOR_ACCESS_TOKEN`, then `CURSOR_API_KEY`, then the stored login. */
   readonly accessToken?: string | Redacted.Redacted<string> | undefined
   /** Used when there is no `accessToken`. */
@@ -49,7 +49,7 @@ export interface Options extends NodeTransport.Options, AgentOptions {
   /** A source of tokens of your own, instead of all the above. */
   readonly credentials?: Layer.Layer<Credentials.Credentials, never, Transport> | undefined
   /** Where conversations and the login are kept. Default: private files in the user's usual folders. */
-  readonly stores?: Layer.Layer<ConversationStore.ConversationStore | TokenStore, AgentError> | undefined
+  readonly stores?: Layer.Layer<ConversationStore.ConversationStore | TokenStore, AgentError | E, R> | undefined
   /** The folder of the model cache, or false to keep it in memory. Default: the user's usual one. */
   readonly modelCache?: string | false | undefined
 }
@@ -75,7 +75,9 @@ const refusing = (problem: string): Agents => {
   )
 }
 
-const credentials = (options: Options): Layer.Layer<Credentials.Credentials, never, Transport | TokenStore> => {
+const credentials = (
+  options: Omit<Options, "stores">,
+): Layer.Layer<Credentials.Credentials, never, Transport | TokenStore> => {
   if (options.credentials !== undefined) return options.credentials
   if (options.accessToken !== undefined) return Credentials.layerToken(options.accessToken)
   return options.apiKey === undefined ? Credentials.layerConfig() : Credentials.layerApiKey(options.apiKey)
@@ -96,7 +98,9 @@ const modelFromEnvironment = Config.String("CURSOR_MODEL").pipe(
  * const program = Effect.provide(Agent.run({ prompt: "Hello" }), NodeAgent.layer({ defaults: { model: "auto" } }))
  * ```
  */
-export const layer = (options: Options = {}): Layer.Layer<Services | TokenStore, AgentError> =>
+export const layer = <E = never, R = never>(
+  options: Options<E, R> = {},
+): Layer.Layer<Services | TokenStore, AgentError | E, R> =>
   Layer.unwrap(
     Effect.flatMap(modelFromEnvironment, (model) => {
       const problem = unknownOption(options, OPTIONS) ?? unknownOption(options.deadlines ?? {}, DEADLINES, "deadlines.")

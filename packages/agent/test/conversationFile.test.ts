@@ -129,7 +129,14 @@ test("an export comes in small chunks that add up to indented JSON", function* (
   }
 })
 
-const turn = (id: string, status, span?) => ({ id, status, startedAt: 1, updatedAt: 2, usage: { outputTokens: 3 }, ...(span && { span }) })
+const turn = (id: string, status, span?) => ({
+  id,
+  status,
+  startedAt: 1,
+  updatedAt: 2,
+  usage: { outputTokens: 3 },
+  ...(span && { span }),
+})
 const saveTurns = (...turns) =>
   ConversationStore.use((store) => store.lease("a", "fail")).pipe(
     Effect.flatMap((lease) => lease.append({ at: 0, messages: [], blobs: [], turns })),
@@ -155,5 +162,9 @@ test("an older copy that replaces a conversation starts no turn again, and leave
   const older = yield* exportText("a")
   yield* saveTurns(turn("ended since", "finished", span), turn("later", "suspended", span))
   yield* importText(older, { replace: true })
-  expect(yield* turnsOf("a")).toEqual([turn("ended since", "finished"), turn("still waits", "suspended", span), turn("later", "cancelled")])
+  expect(yield* turnsOf("a")).toEqual([
+    turn("ended since", "finished"),
+    turn("still waits", "suspended", span),
+    turn("later", "cancelled"),
+  ])
 })

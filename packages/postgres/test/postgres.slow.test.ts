@@ -4,15 +4,20 @@ import { inspect } from "node:util"
 import { PostgresStores } from "@caretwire/postgres"
 import * as PgClient from "@effect/sql-pg/PgClient"
 import { describe, expect, it } from "@effect/vitest"
-import { Context, Effect, Exit, Layer, Redacted, Scope, Tracer } from "effect"
-import { entry, open, reasonOf, reveal, save, texts, tokens } from "../../agent/test/support/stores.ts"
+import { Context, Effect, Exit, Layer, Redacted, Schedule, Scope, Tracer } from "effect"
+import { entry, open, reasonOf, reveal, save, texts, tokens, turnEntry } from "../../agent/test/support/stores.ts"
 import { databaseUrl, openPostgres, scratchSchema } from "./support.ts"
 
 /** A loopback relay whose `link` can be cut, or can lose the next answer that ends an insert. */
 const relay = Effect.fnUntraced(function* (url: string) {
   const target = new URL(url)
   const sockets = new Set<Socket>()
-  const link = { isUp: true, losesAnswer: false, cut: () => sockets.forEach((socket) => socket.destroy()) }
+  const link = {
+    isUp: true,
+    losesAnswer: false,
+    staysDown: false,
+    cut: () => sockets.forEach((socket) => socket.destroy()),
+  }
   const server = createServer((client) => {
     if (!link.isUp) return void client.destroy()
     const upstream = connect(Number(target.port), target.hostname)
@@ -21,6 +26,7 @@ const relay = Effect.fnUntraced(function* (url: string) {
     upstream.on("data", (chunk) => {
       if (!link.losesAnswer || !chunk.includes("INSERT 0 1")) return void client.write(chunk)
       link.losesAnswer = false
+      link.isUp = !link.staysDown
       link.cut()
     })
   })
@@ -131,6 +137,43 @@ describe.skipIf(databaseUrl === "")("with a server", () => {
       expect((yield* Effect.flip(stale.append(entry("stale")))).message).toContain("no longer holds")
       yield* successor.append(entry("again"))
       expect(yield* texts(store, "a")).toEqual(["successor", "again"])
+    }),
+  )
+
+  it.live(
+    "a holder that is cut off knows its lease is lost before another can begin, and its turn is interrupted",
+    () =>
+      Effect.gen(function* () {
+        const { url } = yield* scratchSchema
+        const { url: relayed, link } = yield* relay(url)
+        const stale = yield* (yield* openPostgres(relayed, { leaseTimeout: 3000 })).store.lease("a", "fail")
+        const { store } = yield* openPostgres(url)
+        const status = Effect.map(store.turn("a", "t"), (turn) => turn.status)
+        expect(yield* Effect.andThen(stale.append(turnEntry("t", "running")), status)).toBe("running")
+        link.isUp = false
+        link.cut()
+        const expiry = Effect.repeat(status, { until: (now) => now === "interrupted", schedule: Schedule.spaced(10) })
+        expect(yield* Effect.raceFirst(Effect.as(stale.lost, "lost"), expiry)).toBe("lost")
+        expect([yield* stale.isHeld, yield* Effect.andThen(expiry, store.unfinished(["interrupted"]))]).toMatchObject([
+          false,
+          [{ id: "t" }],
+        ])
+        link.isUp = true
+      }),
+  )
+
+  it.live("an entry that takes the place of an unanswered one leaves none of that one's turns", () =>
+    Effect.gen(function* () {
+      const { url, link } = yield* relay((yield* scratchSchema).url)
+      const { store } = yield* openPostgres(url)
+      const lease = yield* store.lease("a", "fail")
+      link.losesAnswer = link.staysDown = true
+      expect((yield* Effect.flip(lease.append(turnEntry("unanswered", "suspended")))).isRetryable).toBe(true)
+      link.isUp = true
+      expect(yield* store.turn("a", "unanswered")).toBeDefined()
+      yield* lease.append(turnEntry("next", "suspended"))
+      expect([...(yield* store.read("a")).turns.keys()]).toEqual(["next"])
+      expect(yield* store.unfinished(["suspended"])).toMatchObject([{ id: "next" }])
     }),
   )
 

@@ -45,6 +45,9 @@ export const entry = (text: string, more: Partial<Conversation.Entry> = {}): Con
   ...more,
 })
 
+export const turnEntry = (id: string, status): Conversation.Entry =>
+  entry("", { messages: [], turns: [{ id, status, startedAt: 1, updatedAt: 1, usage: { outputTokens: 0 } }] })
+
 export const save = (store: ConversationStore.Service, name: string, ...entries: Array<Conversation.Entry>) =>
   Effect.scoped(Effect.flatMap(store.lease(name, "wait"), (lease) => Effect.forEach(entries, lease.append)))
 

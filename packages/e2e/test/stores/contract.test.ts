@@ -11,7 +11,10 @@ import { databaseUrl, scratchSchema } from "../../../postgres/test/support.ts"
 
 /** An empty storage, and the Layer of a client of it. */
 const kinds = {
-  memory: Effect.map(Layer.build(Layer.merge(ConversationStore.layerMemory(), TokenStore.layerMemory())), Layer.succeedContext),
+  memory: Effect.map(
+    Layer.build(Layer.merge(ConversationStore.layerMemory(), TokenStore.layerMemory())),
+    Layer.succeedContext,
+  ),
   file: Effect.map(scratchFolder, (directory) =>
     Layer.merge(FileConversationStore.layer({ directory }), FileTokenStore.layer({ directory })),
   ),

@@ -1,31 +1,15 @@
 /** The file stores among real processes: other holders and writers, and a host. */
-import { execFile, spawn } from "node:child_process"
-import { once } from "node:events"
+import { execFile } from "node:child_process"
 import * as fs from "node:fs"
 import { join } from "node:path"
-import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { entry, openFiles, reasonOf, reveal, save, scratchFolder, texts } from "../../../agent/test/support/stores.ts"
+import { fixture, start } from "./child.ts"
 
 const ROOT = fileURLToPath(new URL("../../../..", import.meta.url))
-const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url))
-
-const start = Effect.fnUntraced(function* (script: string, ...args: Array<string>) {
-  const child = spawn(process.execPath, [fixture(script), ...args], { stdio: ["pipe", "pipe", "inherit"], env: {} })
-  const ended = once(child, "close").then(([code, signal]) => signal ?? code)
-  yield* Effect.addFinalizer(() => Effect.promise(() => (child.kill("SIGKILL"), ended)))
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
-  const next = Effect.promise(() => lines.next().then(({ value }) => value))
-  return {
-    next,
-    ask: (line: string) => Effect.suspend(() => (child.stdin.write(`${line}\n`), next)),
-    kill: (signal: NodeJS.Signals) => Effect.promise(() => (child.kill(signal), ended)),
-    ended: Effect.promise(() => ended),
-  }
-})
 
 const setUp = Effect.gen(function* () {
   const folder = yield* scratchFolder
@@ -85,11 +69,13 @@ describe.concurrent("processes", () => {
     }),
   )
 
-  it.live("a killed holder's lock is taken over at once", () =>
+  it.live("a killed holder's turn reads as interrupted, and its lock is taken over, at once", () =>
     Effect.gen(function* () {
-      const { folder, tryLease } = yield* setUp
+      const { store, folder, tryLease } = yield* setUp
       const holder = yield* start("holder.mjs", folder)
-      yield* Effect.andThen(holder.next, holder.kill("SIGKILL"))
+      const status = Effect.map(store.turn("a", "t"), (turn) => turn.status)
+      expect(yield* Effect.andThen(holder.next, status)).toBe("running")
+      expect(yield* Effect.andThen(holder.kill("SIGKILL"), status)).toBe("interrupted")
       expect([yield* tryLease, fs.readdirSync(folder).length]).toEqual(["no failure", 1])
     }),
   )

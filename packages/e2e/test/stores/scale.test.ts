@@ -149,7 +149,9 @@ for (const [kind, storage] of Object.entries(kinds))
       expect(Math.max(...(yield* sizes))).toBeLessThan(1024 * KIB)
     })
 
-    test("two clients that save, compact and remove at random always see the sum of the entries", function* (one, two, { client }) {
+    test("two clients that save, compact and remove at random always see the sum of the entries", function* (one, two, {
+      client,
+    }) {
       const [stores, { store: uncached }] = [[one, two], yield* client({ cacheBytes: 0 })]
       const chance = (share: number) => Effect.map(Random.next, (value) => value < share)
       let entries = []

@@ -36,7 +36,11 @@ it.effect("an outage that the lease outlasts costs neither the result nor the an
     const { store, fate, goDown } = yield* unreliable
     const { text } = yield* turn({ conversation: "c", tools: [tool(goDown(20_000))] })
     const { messages } = yield* store.read("c")
-    expect([text, fate.failures > 10, messages.map(Message.textOf)]).toEqual(["done", true, ["hi", "", "result", "done"]])
+    expect([text, fate.failures > 10, messages.map(Message.textOf)]).toEqual([
+      "done",
+      true,
+      ["hi", "", "result", "done"],
+    ])
   }).pipe(simulated([toolTurn]), quietly),
 )
 
@@ -44,17 +48,19 @@ it.effect.each([
   ["goes on past the deadline", { isRetryable: true }, /within 30000 ms.*it is down/, 30],
   ["is no passing fault", { isRetryable: false }, /^The conversation store cannot be used: it is down/, 0],
   ["costs the lease", { isRetryable: true, lostAfter: 9000 }, /no longer holds/, 9],
-])("an outage that %s ends the turn then, with its answer in the error", ([, { isRetryable, lostAfter }, message, at]) =>
-  Effect.gen(function* () {
-    const { fate, goDown, loseIn } = yield* unreliable
-    fate.isRetryable = isRetryable
-    const outage = Effect.andThen(goDown(Infinity), lostAfter ? loseIn(lostAfter) : Effect.void)
-    const { error } = yield* turn({ conversation: "c", tools: [tool(outage)] })
-    expect(error).toMatchObject({ reason: { _tag: "StoreUnavailable" }, isRetryable, partial: { text: "done" } })
-    expect(error.message).toMatch(message)
-    const now = (yield* Clock.currentTimeMillis) / 1000
-    expect([now >= at, now < at + 8]).toEqual([true, true])
-  }).pipe(simulated([toolTurn]), quietly),
+])(
+  "an outage that %s ends the turn then, with its answer in the error",
+  ([, { isRetryable, lostAfter }, message, at]) =>
+    Effect.gen(function* () {
+      const { fate, goDown, loseIn } = yield* unreliable
+      fate.isRetryable = isRetryable
+      const outage = Effect.andThen(goDown(Infinity), lostAfter ? loseIn(lostAfter) : Effect.void)
+      const { error } = yield* turn({ conversation: "c", tools: [tool(outage)] })
+      expect(error).toMatchObject({ reason: { _tag: "StoreUnavailable" }, isRetryable, partial: { text: "done" } })
+      expect(error.message).toMatch(message)
+      const now = (yield* Clock.currentTimeMillis) / 1000
+      expect([now >= at, now < at + 8]).toEqual([true, true])
+    }).pipe(simulated([toolTurn]), quietly),
 )
 
 it.effect("a lost lease interrupts a running tool at that moment, and cancels the Run", () =>
@@ -62,7 +68,11 @@ it.effect("a lost lease interrupts a running tool at that moment, and cancels th
     const { loseIn } = yield* unreliable
     const times = []
     const note = Effect.map(Clock.currentTimeMillis, (now) => times.push(now))
-    const work = note.pipe(Effect.andThen(loseIn(3000)), Effect.andThen(Effect.never), Effect.onInterrupt(() => note))
+    const work = note.pipe(
+      Effect.andThen(loseIn(3000)),
+      Effect.andThen(Effect.never),
+      Effect.onInterrupt(() => note),
+    )
     const { error } = yield* turn({ conversation: "c", tools: [tool(work)] })
     expect([times[1] - times[0], error, yield* runs]).toMatchObject([
       3000,
@@ -72,20 +82,25 @@ it.effect("a lost lease interrupts a running tool at that moment, and cancels th
   }).pipe(simulated([toolTurn])),
 )
 
-it.effect.each(["the turn", "a hook", "a subagent"])("a process that wakes in %s without its lease starts no tool", (place) =>
-  Effect.gen(function* () {
-    const { fate, loseIn } = yield* unreliable
-    const agent = yield* Agent.Agent
-    let started = 0
-    const work = Effect.sync(() => started++)
-    // It hears of the loss only later.
-    const wake = Effect.andThen(Effect.sync(() => (fate.isHeld = false)), loseIn(5000))
-    const options = {
-      "the turn": { tools: [{ ...tool(work), needsApproval: () => Effect.as(wake, false) }] },
-      "a hook": { tools: [tool(work)], around: (_, next) => Effect.andThen(wake, next()) },
-      "a subagent": { tools: [tool(Effect.andThen(wake, agent.run({ prompt: "child", tools: [tool(work)] })))] },
-    }
-    const { error } = yield* turn({ conversation: "c", ...options[place] })
-    expect([started, fate.isHeld, error.message]).toEqual([0, false, expect.stringContaining("no longer holds")])
-  }).pipe(simulated([{ ...toolTurn, times: "always" }])),
+it.effect.each(["the turn", "a hook", "a subagent"])(
+  "a process that wakes in %s without its lease starts no tool",
+  (place) =>
+    Effect.gen(function* () {
+      const { fate, loseIn } = yield* unreliable
+      const agent = yield* Agent.Agent
+      let started = 0
+      const work = Effect.sync(() => started++)
+      // It hears of the loss only later.
+      const wake = Effect.andThen(
+        Effect.sync(() => (fate.isHeld = false)),
+        loseIn(5000),
+      )
+      const options = {
+        "the turn": { tools: [{ ...tool(work), needsApproval: () => Effect.as(wake, false) }] },
+        "a hook": { tools: [tool(work)], around: (_, next) => Effect.andThen(wake, next()) },
+        "a subagent": { tools: [tool(Effect.andThen(wake, agent.run({ prompt: "child", tools: [tool(work)] })))] },
+      }
+      const { error } = yield* turn({ conversation: "c", ...options[place] })
+      expect([started, fate.isHeld, error.message]).toEqual([0, false, expect.stringContaining("no longer holds")])
+    }).pipe(simulated([{ ...toolTurn, times: "always" }])),
 )

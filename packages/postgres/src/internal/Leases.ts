@@ -73,7 +73,13 @@ export const makeLeases = Effect.fnUntraced(function* (
     const isBehind = [...holders.values()].some((trust) => trust.isOlderThan(SHARES.renewEvery))
     return Effect.sleep(timeoutMs * (isBehind ? SHARES.retryEvery : SHARES.renewEvery))
   })
-  yield* renew.pipe(Effect.timeout(timeoutMs / 3), Effect.ignore, Effect.andThen(pause), Effect.forever, Effect.forkScoped)
+  yield* renew.pipe(
+    Effect.timeout(timeoutMs / 3),
+    Effect.ignore,
+    Effect.andThen(pause),
+    Effect.forever,
+    Effect.forkScoped,
+  )
   const watch = Effect.sync(() => holders.forEach((trust) => trust.look()))
   yield* watch.pipe(Effect.delay(timeoutMs * SHARES.watchEvery), Effect.forever, Effect.forkScoped)
 
@@ -105,7 +111,12 @@ export const makeLeases = Effect.fnUntraced(function* (
         const trust = yield* Effect.onInterrupt(restore(claim(key, holder)), () => release(key, holder))
         if (trust === undefined) return undefined
         holders.set(holder, trust)
-        yield* Effect.addFinalizer(() => Effect.andThen(Effect.sync(() => trust.lose()), release(key, holder)))
+        yield* Effect.addFinalizer(() =>
+          Effect.andThen(
+            Effect.sync(() => trust.lose()),
+            release(key, holder),
+          ),
+        )
         let writes = 0
         const fence = (): Fragment => sql`
           UPDATE caretwire_leases SET writes = ${++writes}, expires_at = ${expiry}

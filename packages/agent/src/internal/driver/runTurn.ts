@@ -235,7 +235,10 @@ const launch = Effect.fnUntraced(function* (
     return Deferred.await(driver.ended)
   })
   if (held && leaseScope)
-    yield* Effect.forkIn(Effect.map(held.lost, (error) => driver.dispatch({ _tag: "Cancel", error })), leaseScope)
+    yield* Effect.forkIn(
+      Effect.map(held.lost, (error) => driver.dispatch({ _tag: "Cancel", error })),
+      leaseScope,
+    )
   return driver
 })
 

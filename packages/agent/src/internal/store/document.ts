@@ -57,7 +57,11 @@ const decodePlain = (text: string): Option.Option<Message> =>
   Option.filter(parseMessage(text), (message) => Result.isSuccess(Result.try(() => bytesOf([message]))))
 
 /** A field of the document that holds a list, from the comma before it, in chunks that end between items. */
-const writeList = <A>(key: string, items: ReadonlyArray<A>, codec: Schema.Codec<A, Schema.Json>): Stream.Stream<string, AgentError> => {
+const writeList = <A>(
+  key: string,
+  items: ReadonlyArray<A>,
+  codec: Schema.Codec<A, Schema.Json>,
+): Stream.Stream<string, AgentError> => {
   if (items.length === 0) return Stream.succeed(`,\n  "${key}": []`)
   const encode = Schema.encodeResult(codec)
   return Stream.paginate(0, (from) => {

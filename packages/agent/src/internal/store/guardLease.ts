@@ -50,11 +50,11 @@ export const guardLease = (name: string, lease: Lease, millis: number): GuardedL
     }
     return yield* (
       fiber.pollUnsafe() ??
-        Effect.raceAllFirst([
-          Fiber.join(fiber),
-          Effect.flatMap(Effect.sleep(millis), () => giveUp(late(millis, last))),
-          Effect.flatMap(lost, giveUp),
-        ])
+      Effect.raceAllFirst([
+        Fiber.join(fiber),
+        Effect.flatMap(Effect.sleep(millis), () => giveUp(late(millis, last))),
+        Effect.flatMap(lost, giveUp),
+      ])
     )
   })
   return { conversation: lease.conversation, append, lost, isHeld: lease.isHeld }

@@ -3,7 +3,16 @@ import type * as Scope from "effect/Scope"
 import type { AgentError } from "../../AgentError.ts"
 import type { Conversation, Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
-import { checkName, checkTurnIds, leaseLost, LeaseQueue, listTurns, takeOver, unheld, unstorable } from "../../shared/StoreKit.ts"
+import {
+  checkName,
+  checkTurnIds,
+  leaseLost,
+  LeaseQueue,
+  listTurns,
+  takeOver,
+  unheld,
+  unstorable,
+} from "../../shared/StoreKit.ts"
 import type { TurnRecord, Unfinished } from "../../TurnRecord.ts"
 import { ownError } from "../errors/own.ts"
 import { digest } from "../text/digest.ts"

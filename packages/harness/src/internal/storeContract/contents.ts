@@ -78,8 +78,14 @@ export const contents: Clauses = {
   *"the list begins with the latest change"(store) {
     for (const name of ["a", "b", "c", "a"]) yield* Effect.andThen(save(store, name, entry(name)), Effect.sleep(20))
     const list = yield* store.list
-    same(list.map(({ name }) => name), ["a", "c", "b"])
-    ok(list.every(({ updatedAt }) => Math.abs(updatedAt - Date.now()) < 30_000), "`updatedAt` is not the time of the save.")
+    same(
+      list.map(({ name }) => name),
+      ["a", "c", "b"],
+    )
+    ok(
+      list.every(({ updatedAt }) => Math.abs(updatedAt - Date.now()) < 30_000),
+      "`updatedAt` is not the time of the save.",
+    )
   },
 
   *"a removed conversation begins again from nothing"(store, other) {

@@ -25,7 +25,9 @@ export const entry = (text: string, more: Partial<Entry> = {}): Entry => ({
 
 export const save = (store: Service, name: string, ...entries: Array<Entry>): Effect.Effect<void, AgentError> =>
   Effect.scoped(
-    Effect.flatMap(store.lease(name, "wait"), (lease) => Effect.forEach(entries, (next) => lease.append(next), { discard: true })),
+    Effect.flatMap(store.lease(name, "wait"), (lease) =>
+      Effect.forEach(entries, (next) => lease.append(next), { discard: true }),
+    ),
   )
 
 export const texts = (store: Service, name: string): Effect.Effect<Array<string> | undefined, AgentError> =>

@@ -23,10 +23,16 @@ const expectTurns = Effect.fnUntraced(function* (
   expected: ReadonlyArray<TurnRecord>,
 ): Effect.fn.Return<void, AgentError> {
   for (const turn of expected) same(yield* store.turn("a", turn.id), turn)
-  same([...((yield* store.read("a"))?.turns ?? [])], expected.map((turn) => [turn.id, turn]))
+  same(
+    [...((yield* store.read("a"))?.turns ?? [])],
+    expected.map((turn) => [turn.id, turn]),
+  )
   for (const statuses of [[], Unfinished.literals, ...Unfinished.literals.map((status) => [status])]) {
     const listed = expected.filter(({ status }) => statuses.some((wanted) => wanted === status))
-    same(yield* store.unfinished(statuses), listed.map(({ id, status }) => ({ conversation: "a", id, status })))
+    same(
+      yield* store.unfinished(statuses),
+      listed.map(({ id, status }) => ({ conversation: "a", id, status })),
+    )
   }
 })
 
