@@ -509,6 +509,25 @@ importers:
         specifier: 'catalog:'
         version: 4.2.1
 
+  packages/cluster:
+    dependencies:
+      '@caretwire/agent':
+        specifier: workspace:*
+        version: link:../agent
+      '@caretwire/postgres':
+        specifier: workspace:*
+        version: link:../postgres
+      '@effect/platform-node':
+        specifier: 'catalog:'
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
+    devDependencies:
+      '@caretwire/simulator':
+        specifier: workspace:*
+        version: link:../simulator
+      effect:
+        specifier: 'catalog:'
+        version: 4.2.1
+
   packages/e2e:
     devDependencies:
       '@ai-sdk/provider':
@@ -529,6 +548,9 @@ importers:
       '@caretwire/auth':
         specifier: workspace:*
         version: link:../auth
+      '@caretwire/cluster':
+        specifier: workspace:*
+        version: link:../cluster
       '@caretwire/gateway':
         specifier: workspace:*
         version: link:../gateway
