@@ -17,17 +17,17 @@ export interface Test {
 
 /**
  * The tests. Each runs `storage`, which makes an empty storage and gives the Layer of a store on it. That Layer is built
- * twice, and the two stores stand for two processes. The scope closes when the test ends.
+ * twice, and the two stores stand for two processes, so they should share no cache. The scope closes when the test ends.
  *
  * ```ts
  * import { test } from "node:test"
  * import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
  * import { FileConversationStore } from "caretwire/agent"
  * import { StoreContract } from "caretwire/harness"
- * import { Effect, FileSystem } from "effect"
+ * import { Effect, FileSystem, Layer } from "effect"
  *
  * const storage = FileSystem.FileSystem.use((fs) => fs.makeTempDirectoryScoped()).pipe(
- *   Effect.map((directory) => FileConversationStore.layer({ directory })),
+ *   Effect.map((directory) => Layer.suspend(() => FileConversationStore.layer({ directory }))),
  *   Effect.provide(NodeFileSystem.layer),
  * )
  * for (const { name, run } of StoreContract.tests(storage)) void test(name, ({ signal }) => run(signal))

@@ -16,7 +16,7 @@ const kinds = {
     Layer.succeedContext,
   ),
   file: Effect.map(scratchFolder, (directory) =>
-    Layer.merge(FileConversationStore.layer({ directory }), FileTokenStore.layer({ directory })),
+    Layer.suspend(() => Layer.merge(FileConversationStore.layer({ directory }), FileTokenStore.layer({ directory }))),
   ),
   PostgreSQL: Effect.map(scratchSchema, ({ url }) => PostgresStores.layer({ url })),
 }

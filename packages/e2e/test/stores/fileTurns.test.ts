@@ -18,7 +18,10 @@ import {
 /** `fresh` gives a client that has read nothing yet. */
 const setUp = Effect.gen(function* () {
   const folder = yield* scratchFolder
-  const fresh = Effect.map(openFiles(folder), ({ store }) => store)
+  const fresh = Effect.map(
+    Effect.suspend(() => openFiles(folder)),
+    ({ store }) => store,
+  )
   const store = yield* fresh
   yield* save(store, "a", entry("one"))
   return { store, fresh, path: join(folder, fs.readdirSync(folder).join()) }

@@ -1,5 +1,5 @@
 import { Agent, ConversationFile, ConversationStore, Message } from "@caretwire/agent"
-import { leaseLost } from "@caretwire/agent/shared/StoreKit"
+import { unavailable } from "@caretwire/agent/shared/StoreKit"
 import { expect, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
 import { call, fail, inTime, outline, runs, say, simulated, turn, worker } from "./support.ts"
@@ -109,7 +109,10 @@ it.effect("ends the turn, and runs no tool, when a call cannot be saved", () =>
     const store = yield* ConversationStore.ConversationStore
     const { lease } = store
     store.lease = (...args) =>
-      Effect.map(lease(...args), (held) => ({ ...held, append: () => Effect.fail(leaseLost("c")) }))
+      Effect.map(lease(...args), (held) => ({
+        ...held,
+        append: () => Effect.fail(unavailable("it is read only.", undefined)),
+      }))
     const { started, tools } = worker()
     const { error } = yield* turn({ conversation: "c", tools })
     expect([error.reason._tag, started, yield* runs]).toMatchObject(["StoreUnavailable", [], [{ isCancelled: true }]])

@@ -43,19 +43,12 @@ export const guardLease = (name: string, lease: Lease, millis: number): GuardedL
     const saving = Effect.retry(attempt, { schedule: BACKOFF, while: ({ isRetryable }) => isRetryable })
     // Detached, because a store may hang in a way that cannot be interrupted.
     const fiber = yield* Effect.forkDetach(saving, { startImmediately: true })
-    const giveUp = (error: AgentError): Effect.Effect<never, AgentError> => {
-      givenUp = error
-      fiber.interruptUnsafe()
-      return Effect.fail(error)
-    }
-    return yield* (
-      fiber.pollUnsafe() ??
-      Effect.raceAllFirst([
-        Fiber.join(fiber),
-        Effect.flatMap(Effect.sleep(millis), () => giveUp(late(millis, last))),
-        Effect.flatMap(lost, giveUp),
-      ])
-    )
+    if (fiber.pollUnsafe() !== undefined) return yield* Fiber.join(fiber)
+    const tooLate = Effect.map(Effect.sleep(millis), () => late(millis, last))
+    givenUp = yield* Effect.raceAllFirst([Effect.as(Fiber.await(fiber), undefined), tooLate, lost])
+    if (givenUp === undefined) return yield* Fiber.join(fiber)
+    fiber.interruptUnsafe()
+    return yield* givenUp
   })
   return { conversation: lease.conversation, append, lost, isHeld: lease.isHeld }
 }
