@@ -9,6 +9,7 @@ import type * as Scope from "effect/Scope"
 import type { AgentError } from "./AgentError.ts"
 import type { Conversation, Entry } from "./Conversation.ts"
 import { makeMemoryStore } from "./internal/store/memoryStore.ts"
+import type * as TurnEventStore from "./TurnEventStore.ts"
 import type { TurnRecord, Unfinished } from "./TurnRecord.ts"
 
 /** The sole right to change one conversation. */
@@ -65,6 +66,8 @@ export interface Service {
   readonly list: Effect.Effect<ReadonlyArray<Summary>, AgentError>
   /** Deletes a conversation, even a damaged one, and says whether there was one. A leased one is `ConversationBusy`. */
   readonly remove: (name: string) => Effect.Effect<boolean, AgentError>
+  /** Where `Turns` keeps its events, which `remove` deletes too. A store that only `Agent` uses needs none. */
+  readonly events?: TurnEventStore.Service | undefined
 }
 
 /**

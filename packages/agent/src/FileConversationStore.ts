@@ -13,6 +13,7 @@ import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
 import type { AgentError } from "./AgentError.ts"
 import { ConversationStore, type Lease, type Summary, type UnfinishedTurn } from "./ConversationStore.ts"
+import { EVENTS_SUFFIX, makeFileEvents } from "./internal/store/fileEvents.ts"
 import { digest } from "./internal/text/digest.ts"
 import { HEADER_BYTES, type Log, onFile, readHeader } from "./internal/store/log.ts"
 import { nameIfAny, recentTurn } from "./internal/store/logTail.ts"
@@ -131,6 +132,9 @@ export const layer = ({ directory, cacheBytes }: Options = {}): Layer.Layer<Conv
     Effect.map(Effect.andThen(checkName(name), folder), (parent) => join(parent, fileName(name)))
   const queue = new LeaseQueue()
   const cache = new ConversationCache<Log>(cacheBytes)
+  const { drop: dropEvents, ...events } = makeFileEvents(folder, (name) =>
+    Effect.map(pathOf(name), (path) => path.slice(0, -EXTENSION.length) + EVENTS_SUFFIX),
+  )
 
   const open = Effect.fnUntraced(function* (
     name: string,
@@ -179,7 +183,9 @@ export const layer = ({ directory, cacheBytes }: Options = {}): Layer.Layer<Conv
       const path = yield* pathOf(name)
       yield* queue.take(name, "fail", hold(name, path, "fail"))
       cache.set(path, undefined)
-      return yield* orUnavailable(PrivateFile.remove(path))
+      const hadEvents = yield* dropEvents(name)
+      return (yield* orUnavailable(PrivateFile.remove(path))) || hadEvents
     }, Effect.scoped),
+    events,
   })
 }

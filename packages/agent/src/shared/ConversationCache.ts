@@ -20,8 +20,12 @@ export class ConversationCache<A extends { readonly sum: EntrySum }> {
     return value && { ...value, sum: value.sum.fork() }
   }
 
-  /** Keeps the value as it is now, unless it cannot fit. With no value, it forgets the name. */
+  /**
+   * Keeps the value as it is now, unless it cannot fit or has a suspended turn, which may wait for days. With no value,
+   * it forgets the name.
+   */
   set(name: string, value: A | undefined): void {
-    this.#values.set(name, value && { ...value, sum: value.sum.fork() })
+    const isKept = value !== undefined && !value.sum.unfinished.some(({ status }) => status === "suspended")
+    this.#values.set(name, isKept ? { ...value, sum: value.sum.fork() } : undefined)
   }
 }

@@ -13,9 +13,11 @@ import {
   unheld,
   unstorable,
 } from "../../shared/StoreKit.ts"
+import type * as TurnEventStore from "../../TurnEventStore.ts"
 import type { TurnRecord, Unfinished } from "../../TurnRecord.ts"
 import { ownError } from "../errors/own.ts"
 import { digest } from "../text/digest.ts"
+import { makeMemoryEvents } from "./memoryEvents.ts"
 
 interface Limits {
   readonly maxConversations?: number | undefined
@@ -37,6 +39,7 @@ interface MemoryStore {
   readonly unfinished: (statuses: ReadonlyArray<Unfinished>) => Effect.Effect<ReturnType<typeof listTurns>>
   readonly list: Effect.Effect<ReadonlyArray<{ readonly name: string; readonly updatedAt: number }>>
   readonly remove: (name: string) => Effect.Effect<boolean, AgentError>
+  readonly events: TurnEventStore.Service
 }
 
 /** 48 bits of a name's digest, which take far less room than the name. */
@@ -56,10 +59,12 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
   const forgotten = new Set<number>()
   const isForgotten = (name: string): boolean => forgotten.size > 0 && !sums.has(name) && forgotten.has(markOf(name))
   const queue = new LeaseQueue()
+  const { drop: dropEvents, ...events } = makeMemoryEvents()
   let total = 0
   const drop = (name: string): boolean => {
     total -= sums.get(name)?.bytes ?? 0
-    return sums.delete(name)
+    const hadEvents = dropEvents(name)
+    return sums.delete(name) || hadEvents
   }
   /** The queue still counts `name` as busy while its lease ends, so the conversation that was just used always stays. */
   const leave = (name: string): void => {
@@ -117,8 +122,9 @@ export const makeMemoryStore = ({ maxConversations = 1000, maxBytes = 256 * 1024
         queue.take(
           name,
           "fail",
-          Effect.sync(() => drop(name) || forgotten.delete(markOf(name))),
+          Effect.sync(() => [drop(name), forgotten.delete(markOf(name))].includes(true)),
         ),
       ),
+    events,
   }
 }
