@@ -101,4 +101,18 @@ describe("unsaved text", () => {
     await editor.prompt()
     expect(editor.file()).toBe("one\n2\nthree\nfour\n")
   })
+
+  it("never replaces what a command wrote", async () => {
+    const steps = [
+      { type: "shell", id: "s", command: "sed -i 1igenerated a.txt" },
+      { type: "await" },
+      edit("e", "two", "2"),
+      say("{{e}}"),
+    ]
+    const editor = await start([{ steps }], { capabilities: FILES, answers: ["allow", "allow"], runsCommands: true })
+    editor.buffers.set(editor.path("a.txt"), UNSAVED)
+    await editor.prompt()
+    expect(editor.said()).toContain("a command may have changed it")
+    expect([editor.file(), ...editor.buffers.values()]).toEqual(["generated\none\ntwo\nthree\n", UNSAVED])
+  })
 })

@@ -15,7 +15,10 @@ import { say } from "./support.ts"
 export const edit = (id, oldText, newText, path = "a.txt") => ({ type: "edit", id, path, oldText, newText })
 
 /** An editor on the SDK's own client, with a project, its buffers, and a user who gives `answers` in turn and then none. */
-export const start = async (replies, { capabilities = {}, answers = [], turn = {}, undo = false } = {}) => {
+export const start = async (
+  replies,
+  { capabilities = {}, answers = [], turn = {}, undo = false, runsCommands = false } = {},
+) => {
   const home = mkdtempSync(join(tmpdir(), "caretwire-acp-"))
   // The editor knows the project by a link, as it does /tmp on macOS.
   const cwd = join(home, "link")
@@ -37,7 +40,8 @@ export const start = async (replies, { capabilities = {}, answers = [], turn = {
         opened.push(opening)
         yield* Effect.addFinalizer(() => Effect.sync(() => state.closed++))
         const files = yield* NodeWorkspace.make({ root: opening.cwd, editor: opening.editor, undo, send: [] })
-        // No process is started.
+        if (runsCommands)
+          return { turn: { workspace: yield* Effect.acquireRelease(Effect.succeed(files), ({ close }) => close) } }
         const workspace = {
           ...files,
           assess: (action) => (action._tag === "Shell" ? Effect.succeed({ needs: ["shell"] }) : files.assess(action)),

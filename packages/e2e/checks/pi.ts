@@ -17,6 +17,7 @@ const ADAPTERS = {
   promise: "PromiseClient",
   "ai-sdk": "AiSdk",
   pi: "Pi",
+  acp: "Acp",
 }
 
 const tarball = resolve(process.argv[2] ?? assert.fail("Give the tarball's path."))

@@ -87,7 +87,8 @@ it("has no kind of code block that nothing checks", () => {
   const checked = ["ts", "ts vitest", "js example", "sh", "sh setup", "sh run", "text output", "jsonc"]
   const prose = ["", "text", "diff", "mermaid"]
   // The checks in .ci/full give these configs to the real hosts.
-  const isHostConfig = ({ name, kind }) => /^docs-hosts-(codex|opencode)-/.test(name) && ["toml", "json"].includes(kind)
+  const isHostConfig = ({ name, kind }) =>
+    /^docs-hosts-(acp|codex|opencode)-/.test(name) && ["toml", "json"].includes(kind)
   // The reference's declarations come from the compiler, and its examples from the doc comments.
   const isReference = ({ name, kind }) => name.startsWith("docs-api-") && kind === "typescript"
   const isKnown = (block) =>

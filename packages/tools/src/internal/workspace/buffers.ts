@@ -8,6 +8,7 @@ import type { Change, Service, WorkspaceError } from "@caretwire/agent/Workspace
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { check, type Guard } from "../permissions/assess.ts"
+import { TICK_MS } from "../undo/disk.ts"
 import { failure } from "./errors.ts"
 import { locate } from "./Folder.ts"
 import { respelt } from "./spelling.ts"
@@ -68,7 +69,7 @@ export const withBuffers = (service: Service, guard: Guard, editor: Editor): Ser
   const { folder } = guard
   /** For each file, a digest of the saved text that the editor is taken to have loaded. */
   const loaded = new Map<string, string>()
-  /** When each command ran, by the clock that dates files. */
+  /** When each command ran. The clock that dates files lags by up to a tick. */
   const commands: Array<{ readonly start: number; end: number }> = []
 
   /** The text on disk. A path that is refused, or holds no text, has none: the request itself will say why. */
@@ -148,7 +149,7 @@ export const withBuffers = (service: Service, guard: Guard, editor: Editor): Ser
     preview: (change) => Effect.flatMap(lookAt(change), (open) => preview(folder, change, unsavedIn(open))),
     shell: (request, onOutput) =>
       Effect.suspend(() => {
-        const command = { start: Date.now(), end: Infinity }
+        const command = { start: Date.now() - TICK_MS, end: Infinity }
         commands.push(command)
         return Effect.ensuring(
           service.shell(request, onOutput),
