@@ -84,7 +84,7 @@ describe("a turn", () => {
     ])
   })
 
-  it("carries images, links and embedded files, but no hidden one", async () => {
+  it("carries images, links and embedded files, but none that the model may not read", async () => {
     const editor = await start([{ steps: [say("Seen")] }], { capabilities: { session: { notices: {} } } })
     writeFileSync(editor.path(".env"), "KEY=hunter2")
     symlinkSync(".env", editor.path("harmless"))
@@ -96,13 +96,18 @@ describe("a turn", () => {
       embedded("a.txt", "selected words"),
       embedded(".env", "KEY=hunter2"),
       embedded("harmless", "KEY=hunter2"),
-      { type: "image", mimeType: "image/png", data: PNG.toString("base64") },
+      embedded("../.aws/credentials", "KEY=hunter2"),
+      { type: "image", mimeType: "image/png", data: PNG.toString("base64"), uri: uri("../shot.png") },
     ])
     const [run] = editor.simulator.runs()
     expect(run.prompt).toContain(`See [b c](${editor.path("b c")})`)
     expect(run.prompt).toContain("selected words")
     expect(run.prompt).not.toContain("hunter2")
-    expect(editor.of("notice").map(({ title }) => /is hidden/.test(title))).toEqual([true, true])
+    expect(editor.of("notice").map(({ title }) => /is (hidden|outside)/.exec(title)?.[1])).toEqual([
+      "hidden",
+      "hidden",
+      "outside",
+    ])
     await editor.request("session/load", { cwd: editor.cwd, mcpServers: [] })
     expect(editor.of("user_message_chunk").at(-1).content).toEqual({
       type: "image",

@@ -19,7 +19,12 @@ export interface Prompt {
   readonly warnings: ReadonlyArray<string>
 }
 
-const KEPT_FROM_MODEL: ReadonlyArray<Workspace.Reason["_tag"]> = ["Hidden", "Denied", "UnreadableRules"]
+const KEPT_FROM_MODEL: ReadonlyArray<Workspace.Reason["_tag"]> = [
+  "Hidden",
+  "Denied",
+  "UnreadableRules",
+  "OutsideFolder",
+]
 
 const pathOf = (uri: string): string | undefined => Result.getOrUndefined(Result.try(() => fileURLToPath(uri)))
 
@@ -59,7 +64,7 @@ const attachedIn = (block: Protocol.ContentBlock): Content => {
   ]
 }
 
-/** Editors attach the open file unasked, and that may be `.env`. */
+/** Editors attach the open file unasked, and that may be `.env` or a key. A screenshot may come from any folder. */
 const whyWithheld = (
   workspace: Workspace.Service | undefined,
   block: Protocol.ContentBlock,
@@ -69,7 +74,9 @@ const whyWithheld = (
   return Effect.match(workspace.read({ path, offset: 1, limit: 1 }), {
     onSuccess: () => undefined,
     onFailure: ({ reason, message }) =>
-      KEPT_FROM_MODEL.includes(reason._tag) ? `${message} It is not attached.` : undefined,
+      KEPT_FROM_MODEL.includes(reason._tag) && !(block.type === "image" && reason._tag === "OutsideFolder")
+        ? `${message} It is not attached.`
+        : undefined,
   })
 }
 
