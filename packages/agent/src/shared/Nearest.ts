@@ -34,7 +34,9 @@ export const suggestion = (typed: string, words: ReadonlyArray<string>, prefix: 
 /** For an object that may hold more than `names`: what to say about a key that looks like a missing one of those. */
 export const misspeltOption = (given: object, names: ReadonlyArray<string>, path: string): string | undefined => {
   const missing = names.filter((name) => !(name in given))
-  const typed = Object.keys(given).find((key) => key.length > 4 && nearest(key, missing) !== undefined)
+  const typed = Object.keys(given).find(
+    (key) => key.length > 4 && !names.includes(key) && nearest(key, missing) !== undefined,
+  )
   return typed && `${path}${typed.slice(0, 64)} is not an option.${suggestion(typed, missing, path)}`
 }
 

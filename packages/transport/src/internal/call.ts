@@ -168,7 +168,7 @@ const headersOf = ({ options, endpoint }: Client, call: Call, requestId: string)
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
       throw invalid("A header's name is not valid. Use letters, digits and hyphens.")
     }
-    if (/[^\t\x20-\x7e]|^\s|\s$/.test(value)) {
+    if (/[^\t\x20-\x7e]/.test(value) || value !== value.trim()) {
       throw invalid(`The ${name} header is not valid. Remove line breaks, outer spaces and characters outside ASCII.`)
     }
   }

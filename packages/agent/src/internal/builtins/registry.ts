@@ -3,6 +3,7 @@ import type * as AgentV1 from "@caretwire/protocol/AgentV1"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as String from "effect/String"
+import * as Struct from "effect/Struct"
 import type { Content } from "../../Message.ts"
 import type { McpOrigin } from "../../Tool.ts"
 import { Reason, type ShellOutput } from "../../Workspace.ts"
@@ -109,8 +110,8 @@ export interface BuiltinCall extends Pick<Tool, "name" | "access" | "kinds"> {
 
 /** The `x-cursor-agent-allowed-tools` header, which hides the service's other tools from the model. */
 export const allowedTools = (offering: Offering): string => {
-  const others = Object.entries(OTHERS).flatMap(([name, isOffered]) => (isOffered(offering) ? name : []))
-  const served = TOOLS.flatMap(({ kinds, isOffered }) => (isOffered(offering) ? String.camelToSnake(kinds[0]) : []))
+  const others = Struct.keys(OTHERS).filter((name) => OTHERS[name]?.(offering))
+  const served = TOOLS.filter(({ isOffered }) => isOffered(offering)).map(({ kinds }) => String.camelToSnake(kinds[0]))
   return [...new Set([...others, ...served])].join()
 }
 

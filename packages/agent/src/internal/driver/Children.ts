@@ -126,8 +126,9 @@ export class RunningCall extends Payer {
   }
 
   end(): Effect.Effect<void> {
-    const children = this.#children.splice(0)
     this.#isOver = true
+    if (this.#children.length === 0) return Effect.void
+    const children = this.#children.splice(0)
     children.forEach(stop)
     return Effect.forEach(children, ({ ended }) => Deferred.await(ended), { discard: true })
   }

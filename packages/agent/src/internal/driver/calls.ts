@@ -125,18 +125,22 @@ export const hearOnQuery = (driver: DriverHandle, about: AboutQuery): Effect.Eff
 const DEFECT = failure("The tool failed unexpectedly.")
 const GAVE_UP = failure("The tool stopped before it had a result. It may or may not have taken effect.")
 
+const isStored = ({ plan }: DriverHandle): boolean => plan.options.conversation !== undefined
+
 const save = (driver: DriverHandle): Effect.Effect<void, AgentError> =>
-  Effect.suspend(() => {
-    if (driver.plan.options.conversation !== undefined) driver.journal.keepWaiting(waitingIds(driver.state.turn))
-    return driver.journal.save()
-  })
+  isStored(driver)
+    ? Effect.suspend(() => {
+        driver.journal.keepWaiting(waitingIds(driver.state.turn))
+        return driver.journal.save()
+      })
+    : Effect.void
 
 /**
  * Saves once the driver has handled its input, whose records may still be to come. What fails to be saved here is saved,
  * or reported, at the end of the turn.
  */
 export const saveSoon = (driver: DriverHandle): Effect.Effect<void> =>
-  Effect.andThen(Effect.yieldNow, Effect.ignore(save(driver)))
+  isStored(driver) ? Effect.andThen(Effect.yieldNow, Effect.ignore(save(driver))) : Effect.void
 
 /** The call is saved before it runs, so that not even a crash can hide it from the model. */
 export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<void> =>

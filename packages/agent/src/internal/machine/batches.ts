@@ -111,6 +111,7 @@ export const announcedFor = ({ run }: RunDraft, builtin: BuiltinCall | undefined
 const unshelve = ({ run }: RunDraft, ...ids: ReadonlyArray<string>): Announcement => {
   for (const id of ids) {
     for (const shelf of ["announced", "completed"] as const) {
+      if (HashMap.isEmpty(run[shelf])) continue
       const found = HashMap.get(run[shelf], id)
       if (Option.isNone(found)) continue
       run[shelf] = HashMap.remove(run[shelf], id)

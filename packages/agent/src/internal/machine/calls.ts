@@ -6,6 +6,7 @@ import { isDeepStrictEqual } from "node:util"
 import * as HashMap from "effect/HashMap"
 import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
+import * as Struct from "effect/Struct"
 import type { ToolProgress } from "../../AgentEvent.ts"
 import { textOf, type ToolCallPart } from "../../Message.ts"
 import type { Need, ShellOutput } from "../../Workspace.ts"
@@ -35,6 +36,8 @@ export interface NewCall {
   readonly wireId: string | null
   /** The place that it already has, from its announcement or from the read of its edit. */
   readonly order: number | undefined
+  /** Its shape, if that has been worked out already. */
+  readonly shape?: string
   readonly announcedOnly?: ReadonlyArray<string>
   readonly hold?: Hold | undefined
   /** For a read that a write may build on, the key under which that write will look for it. */
@@ -58,7 +61,7 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   run.moves += 1
   if (!replacesRead && newCall.readInBatch !== run.batchNumber && !joinsBatch(draft, order)) run.batchNumber += 1
   const facts = { kind: kindOf(job), batch: run.batchNumber, wireId, announcedOnly, basis }
-  const shapes = shapesOf(call, announcedOnly)
+  const shapes = shapesOf(call, announcedOnly, newCall.shape)
   const open: OpenCall = {
     call,
     job,
@@ -311,8 +314,9 @@ export const withdrawExec = (draft: RunDraft, execId: number): void => {
 const giveResult = (draft: Draft, open: OpenCall, given: Settlement): void => {
   const { turn } = draft
   const { call, job, facts, hold } = open
-  const { builtin, ...plain } = given
-  const settlement = job._tag === "Builtin" ? given : plain
+  const { builtin } = given
+  const settlement: Settlement =
+    job._tag === "Builtin" || builtin === undefined ? given : Struct.omit(given, ["builtin"])
   update(draft, open, true)
   if (open.phase === "queued") turn.queued = turn.queued.filter((id) => id !== call.id)
   turn.isMidText = false

@@ -214,8 +214,8 @@ export const editOf = (path: string): string => `edit ${path}`
 export const shapesOf = (
   { name, args }: ToolCallPart,
   announcedOnly: ReadonlyArray<string>,
+  own: string = shapeOf({ name, args }),
 ): readonly [own: string, ...others: Array<string>] => {
-  const own = shapeOf({ name, args })
   if (announcedOnly.length === 0) return [own]
   return [own, unannounced(shapeOf({ name, args: Struct.omit(args, announcedOnly) }))]
 }
@@ -272,6 +272,7 @@ export const hasOwnId = (draft: RunDraft, call: PastCall): boolean => soleUnder(
 
 const inEarlierRuns = (draft: RunDraft, { kind, wireId }: Asked, shape: string): PastCall | undefined => {
   const { run } = draft
+  if (run.past === NO_PAST) return undefined
   const { lastBatch, batch } = run.past
   const sole = soleUnder(draft, wireId)
   return [...sole, ...(lastBatch.get(shape) ?? [])].find(

@@ -148,6 +148,7 @@ const receiveToolCall = (draft: RunDraft, exec: ExecRef, sent: AgentV1.McpArgs):
     waiter,
     wireId,
     order: placeOf(announced),
+    shape,
     announcedOnly: Object.keys(args).filter((key) => !Object.hasOwn(sent.args, key)),
   })
 }

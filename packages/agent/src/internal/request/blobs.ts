@@ -16,9 +16,10 @@ export const put = (blobs: Blobs, bytes: Uint8Array, kept: Blob = bytes): Uint8A
 
 /** Finds a blob in any of `parts`. They are indexed from the newest back, and only as far as the service asks. */
 export const finder = (parts: ReadonlyArray<Blobs>): ((key: string) => Blob | undefined) => {
-  const index: Blobs = new Map()
+  let index: Blobs | undefined
   let unread = parts.length
   return (key) => {
+    index ??= new Map()
     while (!index.has(key) && unread > 0) for (const [id, blob] of parts[--unread] ?? []) index.set(id, blob)
     return index.get(key)
   }

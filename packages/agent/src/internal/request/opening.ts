@@ -14,11 +14,16 @@ const ID_BYTES = 32
 const headOf = (field: DescField, length: number): Uint8Array =>
   new BinaryWriter().tag(field.number, WireType.LengthDelimited).uint32(length).finish()
 
-const repeated = (field: DescField, ids: ReadonlyArray<Uint8Array>): Uint8Array => {
-  const head = headOf(field, ID_BYTES)
+const ROOT_ID = headOf(State.field.rootPromptMessagesJson, ID_BYTES)
+const TURN_ID = headOf(State.field.turns, ID_BYTES)
+
+const repeated = (head: Uint8Array, ids: ReadonlyArray<Uint8Array>): Uint8Array => {
   const stride = head.length + ID_BYTES
-  const bytes = Buffer.alloc(stride * ids.length, Buffer.concat([head], stride))
-  ids.forEach((id, index) => bytes.set(id, index * stride + head.length))
+  const bytes = Buffer.allocUnsafe(stride * ids.length)
+  ids.forEach((id, index) => {
+    bytes.set(head, index * stride)
+    bytes.set(id, index * stride + head.length)
+  })
   return bytes
 }
 
@@ -37,8 +42,8 @@ export const encodeOpening = (
   ids: { readonly root: ReadonlyArray<Uint8Array>; readonly turns: ReadonlyArray<Uint8Array> },
 ): Uint8Array => {
   const state = nested(AgentV1.AgentRunRequestSchema.field.conversationState, [
-    repeated(State.field.rootPromptMessagesJson, ids.root),
-    repeated(State.field.turns, ids.turns),
+    repeated(ROOT_ID, ids.root),
+    repeated(TURN_ID, ids.turns),
     ...(checkpoint ? [toBinary(State, { ...checkpoint, rootPromptMessagesJson: [], turns: [] })] : []),
   ])
   const rest = toBinary(AgentV1.AgentRunRequestSchema, request)

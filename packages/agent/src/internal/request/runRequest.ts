@@ -70,7 +70,7 @@ export const buildRunRequest = (input: RunInput): RunRequest => {
   const hasRichSteps = history.some(({ calls }) => calls.length > 0)
   return {
     opening: encodeOpening(request, stateOf(input, prompt === undefined), { root: root.ids, turns }),
-    findBlob: finder([...encoded.map(({ blobs }) => blobs), ownBlobs]),
+    findBlob: finder(encoded.map(({ blobs }) => blobs).concat([ownBlobs])),
     shape: { isResume: prompt === undefined, hasRichSteps, entries: root.ids.length, bytes: root.bytes },
   }
 }
