@@ -9,6 +9,7 @@ import * as Agent from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { AgentEvent, Compacted, Finish } from "@caretwire/agent/AgentEvent"
 import type { Catalog } from "@caretwire/agent/Catalog"
+import type * as ConversationFork from "@caretwire/agent/ConversationFork"
 import type { Message } from "@caretwire/agent/Message"
 import { Models } from "@caretwire/agent/Models"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
@@ -62,6 +63,8 @@ export interface Client extends AsyncDisposable {
     conversation: string,
     options?: Turn.CompactionOptions & { readonly signal?: AbortSignal | undefined },
   ) => Promise<Compacted | undefined>
+  /** Copies a stored conversation's first turns to a new name, and gives their number. */
+  readonly fork: (conversation: string, options: ConversationFork.Options) => Promise<number>
   /** Takes back the latest turn that changed a folder, or the named one. Each call goes one turn further back. */
   readonly undo: (options?: InFolder<Undo.UndoOptions>) => Promise<Undo.Result>
   /** Reverses the latest `undo`. */
@@ -196,6 +199,10 @@ export const createClient = (options: Options = {}): Client => {
     compact: async (conversation, { signal, ...settings } = {}) => {
       const { compact } = await import("@caretwire/agent/Compaction")
       return bridge.run(compact(conversation, settings), signal)
+    },
+    fork: async (conversation, settings) => {
+      const { fork } = await import("@caretwire/agent/ConversationFork")
+      return bridge.run(fork(conversation, settings))
     },
     undo: (given = {}) => inFolder(given, ({ undo }) => undo),
     redo: (given = {}) => inFolder(given, ({ redo }) => redo),

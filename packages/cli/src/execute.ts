@@ -1,4 +1,6 @@
 /** Runs a command to its exit code, and stops it properly at a signal or a closed pipe. */
+import type { Usage } from "@caretwire/agent/AgentEvent"
+import { Spending } from "@caretwire/agent/shared/Spending"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -30,12 +32,14 @@ export const execute = async (load: () => Promise<Command>, args: Invocation): P
   process.stdout.on("error", () => controller.signal.aborted || stop(BROKEN_PIPE)())
 
   const command = await load()
+  let usage: Usage | undefined
   let program = Effect.scoped(command(args))
   if (process.env["OTEL_EXPORTER_OTLP_ENDPOINT"]) program = (await import("./telemetry.ts")).exporting(program)
   const exit = await Effect.runPromiseExit(
     program.pipe(
       Effect.catch((error) => Effect.as(report(error, isJson), exitCodeOf(error))),
       Effect.provideService(Logger.LogToStderr, true),
+      Effect.provideService(Spending, (spent) => (usage = spent)),
     ),
     { signal: controller.signal },
   )
@@ -43,7 +47,7 @@ export const execute = async (load: () => Promise<Command>, args: Invocation): P
 
   const isStopped = Cause.hasInterruptsOnly(exit.cause)
   const message = isStopped ? "Interrupted." : `caretwire has a bug. Please report this:\n${Cause.pretty(exit.cause)}`
-  if (isJson) Effect.runFork(printJson({ type: "error", message, code: isStopped ? "canceled" : "internal" }))
+  if (isJson) Effect.runFork(printJson({ type: "error", message, code: isStopped ? "canceled" : "internal", usage }))
   else if (!isStopped) Effect.runFork(warn(message))
   return isStopped ? stoppedWith : CRASHED
 }

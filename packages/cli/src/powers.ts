@@ -53,6 +53,7 @@ export const powersOf = Effect.fnUntraced(function* (
     mode: Mode.literals.find((mode) => mode === args.text("mode")),
     subagents: { maxCount: args.number("max-subagents") },
     limits: {
+      tokens: args.number("max-tokens"),
       callsPerTurn: args.number("max-calls"),
       equalCalls: args.number("max-equal-calls"),
       concurrentCalls: args.number("max-concurrent-calls"),

@@ -72,6 +72,24 @@ export const forgetSession = (args: Invocation, name: string): Effect.Effect<voi
     Effect.asVoid,
   )
 
+const writeSession = (args: Invocation, name: string, session: Session): Effect.Effect<void, PrivateFile.FileError> =>
+  Effect.flatMap(pathOf(args, name), (path) =>
+    PrivateFile.write(path, `${JSON.stringify({ version: VERSION, ...session })}\n`),
+  )
+
+/** A fork goes on with the model and the workspace of its original. */
+export const copySession = Effect.fnUntraced(function* (
+  args: Invocation,
+  from: string,
+  to: string,
+): Effect.fn.Return<void, AgentError> {
+  const session = yield* readSession(args, from)
+  if (session === undefined) return yield* forgetSession(args, to)
+  yield* Effect.mapError(writeSession(args, to, session), (error) =>
+    misuse(`The conversation was copied, but its model and workspace were not. ${error.message}`, error),
+  )
+})
+
 const titleOf = (prompt: string): string => preview(cleanLine(prompt.trim().split("\n", 1)[0] ?? ""))
 
 /** A prompt's first line, which is the user's own: what is attached or added comes after it. */
@@ -150,8 +168,7 @@ export const beginTurn = Effect.fnUntraced(function* (
     workspace: workspace === undefined ? [] : [resolve(workspace)],
   }
   const session: Session = { title, directory: process.cwd(), flags: kept }
-  yield* pathOf(args, name).pipe(
-    Effect.flatMap((path) => PrivateFile.write(path, `${JSON.stringify({ version: VERSION, ...session })}\n`)),
+  yield* writeSession(args, name, session).pipe(
     Effect.catch(({ message }) => Effect.sync(() => tell(`The model and the workspace were not kept. ${message}`))),
   )
 })

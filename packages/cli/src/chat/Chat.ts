@@ -20,7 +20,7 @@ import { display, spinner } from "../output/Display.ts"
 import type { Screen } from "../output/Screen.ts"
 import { table } from "../output/table.ts"
 import { modelOf } from "../services.ts"
-import { beginTurn, withModel } from "../sessions.ts"
+import { beginTurn, copySession, withModel } from "../sessions.ts"
 import type { Input } from "./input.ts"
 import { listJobs, stopJob } from "./jobs.ts"
 import type { Mentions } from "./Mentions.ts"
@@ -68,6 +68,8 @@ export class Chat {
         return this.#model(line.argument)
       case "compact":
         return this.#compact(line.argument)
+      case "rewind":
+        return this.#rewind(line.argument || "1")
       case "new":
         return Effect.suspend(() => this.#begin())
       default:
@@ -164,6 +166,21 @@ export class Chat {
       Effect.promise(() => import("./undo.ts")),
       ({ undoInChat }) => undoInChat(name, options, screen, input),
     )
+  }
+
+  #rewind(turns: string): Step {
+    const { screen, input, status, turn } = this.#parts
+    if (!/^[1-9]\d*$/.test(turns)) return Effect.fail(misuse("/rewind takes a number of turns, from 1."))
+    const root = turn.workspace ? turn.workspace.environment.folder : undefined
+    return Effect.gen({ self: this }, function* () {
+      const { rewind } = yield* Effect.promise(() => import("./rewind.ts"))
+      const [conversation, name] = [status.conversation, newName()]
+      const prompt = yield* rewind({ conversation, name, turns: Number(turns), root }, screen, input)
+      if (prompt === undefined) return
+      status.begin(name)
+      input.paste?.(prompt)
+      yield* copySession(this.#args, conversation, name)
+    })
   }
 
   #begin(): Step {

@@ -20,6 +20,8 @@ export interface Input {
   readonly steering?: Steering.Steering
   readonly consent?: Consent
   readonly ask?: Ask
+  /** Puts text in the editor, as if it had been pasted. */
+  readonly paste?: (text: string) => void
   /** Shows a status that has changed. */
   readonly redraw?: () => void
 }
@@ -97,5 +99,5 @@ export const fromTerminal = Effect.fnUntraced(function* (
         return Effect.andThen(Effect.sync(interrupt), Effect.never)
       },
     )
-  return { next, steering, ask, consent: makeConsent(ask), redraw: keys.redraw }
+  return { next, steering, ask, consent: makeConsent(ask), paste: keys.paste, redraw: keys.redraw }
 })

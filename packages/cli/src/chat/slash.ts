@@ -14,6 +14,7 @@ const commands = {
   diff: ["[TURN]", "Show what the latest turn changed in the workspace"],
   undo: ["[TURN]", "Take those changes back; repeat it to go further back"],
   redo: ["[TURN]", "Reverse the latest /undo"],
+  rewind: ["[COUNT]", "Take back the last turn or turns, both history and files"],
   new: ["", "Begin another conversation"],
   exit: ["", "Leave"],
 } as const

@@ -1,4 +1,5 @@
 import * as ConversationFile from "@caretwire/agent/ConversationFile"
+import * as ConversationFork from "@caretwire/agent/ConversationFork"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import { type Message, textOf } from "@caretwire/agent/Message"
 import * as Effect from "effect/Effect"
@@ -7,10 +8,11 @@ import { forget } from "../chat/history.ts"
 import type { Command, Invocation } from "../Command.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { checkIsFree, readChunks, writeText } from "../files.ts"
+import { count } from "../output/describe.ts"
 import { print, printJson, writeJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
-import { forgetSession } from "../sessions.ts"
+import { copySession, forgetSession } from "../sessions.ts"
 
 type Action = Effect.Effect<void, Failure, ConversationStore>
 
@@ -67,6 +69,16 @@ const importFrom = (args: Invocation, file: string): Action =>
       ),
   )
 
+/** A job's id may be a number, so an id goes before a turn's number. */
+const fork = (args: Invocation, original: string, name: string, turn: string | undefined): Action =>
+  Effect.gen(function* () {
+    const store = yield* ConversationStore
+    const isNumber = turn !== undefined && /^-?\d+$/.test(turn) && (yield* store.turn(original, turn)) === undefined
+    const turns = yield* ConversationFork.fork(original, { name, upTo: isNumber ? Number(turn) : turn })
+    yield* copySession(args, original, name)
+    yield* args.has("json") ? printJson({ forked: name, turns }) : print(`Copied ${count(turns, "turn")} to ${name}.`)
+  })
+
 const remove = (args: Invocation, name: string): Action =>
   Effect.gen(function* () {
     const store = yield* ConversationStore
@@ -84,9 +96,11 @@ const remove = (args: Invocation, name: string): Action =>
   })
 
 export const conversations: Command = withServices((args) => {
-  const [action = "list", subject, file] = args.operands
+  const [action = "list", subject, file, turn] = args.operands
+  if (action === "fork" && subject !== undefined && file !== undefined) return fork(args, subject, file, turn)
   if (action === "list" && subject === undefined) return list(args)
-  if (action === "export" && subject !== undefined) return exportTo(subject, file, args.has("force"))
+  if (action === "export" && subject !== undefined && turn === undefined)
+    return exportTo(subject, file, args.has("force"))
   if (subject !== undefined && file === undefined) {
     if (action === "show") return args.has("json") ? exportTo(subject) : show(subject)
     if (action === "import") return importFrom(args, subject)

@@ -84,6 +84,11 @@ export class Editor {
     return this.#wait({ about: about.map((line) => ({ ...line, stream: this.#terminal.output })), prompt })
   }
 
+  readonly paste = (text: string): void => {
+    this.#draft.paste(text)
+    this.redraw()
+  }
+
   /** Many changes at once cost one drawing. */
   readonly redraw = (): void => {
     if (!this.#isDrawDue) setImmediate(() => this.#draw())

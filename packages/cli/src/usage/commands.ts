@@ -35,6 +35,7 @@ const turn = [
   "allow-web",
   "compact",
   "no-compact",
+  "max-tokens",
   "max-calls",
   "max-equal-calls",
   "max-concurrent-calls",
@@ -114,8 +115,8 @@ export const commands: Readonly<Record<string, Command>> = {
     load: async () => (await import("../commands/doctor.ts")).doctor,
   },
   conversations: {
-    summary: "List, show, export, import or delete stored conversations",
-    operands: ["list | show NAME | export NAME [FILE] | import FILE | delete NAME", 0, 3],
+    summary: "List, show, fork, export, import or delete stored conversations",
+    operands: ["list | show NAME | fork NAME NEW [TURN] | export NAME [FILE] | import FILE | delete NAME", 0, 4],
     flags: ["json", "name", "force", ...connection],
     load: async () => (await import("../commands/conversations.ts")).conversations,
   },

@@ -63,6 +63,7 @@ export const flags = {
   "allow-web": { help: "Approve the service's own web searches and fetches" },
   compact: { help: "Summarise old history when it no longer fits (default in chat, and with --workspace)" },
   "no-compact": { help: "Fail when the history no longer fits, instead of summarising it" },
+  "max-tokens": { takes: "N", help: "Stop a turn that spends more input and output tokens than this" },
   "max-calls": { takes: "N", help: "Fail a turn that makes more calls than this" },
   "max-equal-calls": { takes: "N", help: "Stop after this many equal calls and results in a row (default 25)" },
   "max-concurrent-calls": { takes: "N", help: "Run at most this many calls at once" },

@@ -120,7 +120,7 @@ export const startOfLastTurn = (messages: ReadonlyArray<Message>): number =>
     messages.findLastIndex((message) => message.role === "user"),
   )
 
-const isPrompt = (message: Message): boolean =>
+export const isPrompt = (message: Message): boolean =>
   message.role === "user" && !message.summary && !message.memo?.isSteering && !message.content.every(isBlank)
 
 /** The turn in progress, from its prompt on. Neither a steering message nor a summary begins a turn. */
