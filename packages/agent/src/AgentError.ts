@@ -7,6 +7,7 @@ import { ServiceStatus } from "@caretwire/protocol/ServiceStatus"
 import * as Schema from "effect/Schema"
 import { Usage } from "./AgentEvent.ts"
 import { Message } from "./Message.ts"
+import { Call } from "./Policy.ts"
 import { ChangedFile } from "./Workspace.ts"
 
 const Count = Schema.optional(Schema.Number)
@@ -62,6 +63,12 @@ export const Reason = Schema.TaggedUnion({
   NoSandbox: {},
   /** The model's answer, `text`, does not fit the schema that was asked for. */
   InvalidOutput: { text: Schema.String },
+  /** These calls of the turn with the id `turn` wait for `decisions`. The conversation takes no new prompt meanwhile. */
+  Suspended: { turn: Schema.String, calls: Schema.Array(Call) },
+  /** The turn was cancelled by its id. */
+  Cancelled: {},
+  /** The turn cannot be resumed, because its conversation has gone on without it. */
+  Superseded: {},
   /** Another turn holds the conversation. */
   ConversationBusy: {},
   /** A stored conversation or login cannot be understood. It is left as it is. */

@@ -178,6 +178,8 @@ export const Finish = Schema.Struct({
   messages: Schema.Array(Message),
   usage: Usage,
   requestId: Schema.String,
+  /** The turn's id, if it belongs to a conversation. */
+  turn: Schema.optionalKey(Schema.String),
   /** The mode in which the turn ended, if it began in another. */
   mode: Schema.optionalKey(Mode),
   /** The files that the turn's edits and commands changed, sorted by path. It is absent without a workspace. */

@@ -26,6 +26,7 @@ const exitCodes: Record<Exclude<Failure["reason"]["_tag"], "RequestFailed">, num
   StoreDamaged: 2,
   StoreUnavailable: 2,
   NoSandbox: 2,
+  Superseded: 2,
   Unauthenticated: 3,
   NoCredentials: 3,
   Refused: 3,
@@ -60,6 +61,8 @@ const exitCodes: Record<Exclude<Failure["reason"]["_tag"], "RequestFailed">, num
   BadReply: 6,
   Truncated: 6,
   Malformed: 6,
+  Suspended: 7,
+  Cancelled: INTERRUPTED,
 }
 
 export const exitCodeOf = (error: Failure): number => {

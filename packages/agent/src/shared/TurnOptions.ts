@@ -17,7 +17,7 @@ import { inbox } from "../internal/machine/steeringInbox.ts"
 import type { McpServers } from "../McpServers.ts"
 import { ImagePart, Message } from "../Message.ts"
 import * as Planning from "../Planning.ts"
-import type { Policy } from "../Policy.ts"
+import { Decision, type Policy } from "../Policy.ts"
 import type * as Question from "../Question.ts"
 import type { Steering } from "../Steering.ts"
 import type { Tool } from "../Tool.ts"
@@ -161,10 +161,19 @@ export interface Options<R = never> extends Settings<R>, Powers<R> {
   /** Without a prompt or images, the turn answers the history's last user message, or resumes after its last result. */
   readonly prompt?: string | undefined
   readonly images?: ReadonlyArray<ImagePart> | undefined
-  /** What came before. If `conversation` holds a different history, this one replaces it. */
+  /** What came before. If `conversation` holds anything that this lacks, the turn fails as `InvalidInput`. */
   readonly history?: ReadonlyArray<Message> | undefined
+  /** If true, `history` replaces whatever `conversation` holds. */
+  readonly replaceHistory?: boolean | undefined
   /** The name of the stored conversation to continue or begin. Without one, nothing is stored. */
   readonly conversation?: string | undefined
+  /**
+   * The turn's id within its conversation, of 1 to 200 characters. Running an id again gives its stored result, or resumes
+   * it, and then needs no prompt. Default: a random id, or without a prompt, that of the conversation's last turn.
+   */
+  readonly turn?: string | undefined
+  /** The decisions for the calls that wait in a suspended turn, by call id. */
+  readonly decisions?: Readonly<Record<string, Decision>> | undefined
   readonly tools?: ReadonlyArray<Tool<R>> | undefined
   /** Takes messages for this turn while it runs. */
   readonly steering?: Steering | undefined
@@ -291,7 +300,12 @@ export const turn = {
   prompt: row(text, ""),
   images: row(kind(Schema.Array(ImagePart), "an array of image parts"), []),
   history: row(history),
+  replaceHistory: row(flag),
   conversation: row(text),
+  turn: row(kind(Schema.String.check(Schema.isMinLength(1), Schema.isMaxLength(200)), "text of 1 to 200 characters")),
+  decisions: row(
+    kind(Schema.Record(Schema.String, Decision), "an object of Policy.allow or Policy.decline() by call id"),
+  ),
   tools: row(shaped<Given<"tools">>(Array.isArray, "an array"), []),
   steering: row(shaped<Steering>((value) => Predicate.hasProperty(value, inbox), "what Steering.make gives")),
   independent: row(flag),

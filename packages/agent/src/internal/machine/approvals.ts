@@ -76,9 +76,10 @@ const describe = ({ tools }: Config, { call, job, assessment }: OpenCall, toolAs
 }
 
 /** An untyped policy may return anything, and only `allow` allows. A command leaves the sandbox only by name. */
-export const rule = (decision: Policy.Decision | undefined, { needs, caution }: Assessment): Ruling => {
+export const rule = (decision: Policy.Answer | undefined, { needs, caution }: Assessment): Ruling => {
   if (decision?._tag !== "Allow") {
-    if (typeof decision?.reason !== "string") return { _tag: "Decline", reason: "Its approval could not be decided." }
+    if (decision?._tag !== "Decline" || typeof decision.reason !== "string")
+      return { _tag: "Decline", reason: "Its approval could not be decided." }
     return { _tag: "Decline", reason: decision.reason, isByPerson: decision.isByPerson }
   }
   const grant = Array.isArray(decision.grant) ? decision.grant : []

@@ -284,7 +284,7 @@ export interface Conclusion {
 /** The answer to `AssessCall` or to `DecideCall`. There is no decision if either failed. */
 export type CallSay =
   | { readonly assessment: Assessment | undefined; readonly toolAsks: boolean }
-  | { readonly decision: Policy.Decision | undefined }
+  | { readonly decision: Policy.Answer | undefined }
 
 /** The answer to `AssessQuery` or to `DecideQuery`. */
 export type QuerySay = { readonly assessment: Assessment } | { readonly isApproved: boolean }

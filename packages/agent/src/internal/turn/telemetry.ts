@@ -9,7 +9,7 @@ import * as Option from "effect/Option"
 import * as Tracer from "effect/Tracer"
 import type { AgentError } from "../../AgentError.ts"
 import type { Usage } from "../../AgentEvent.ts"
-import type { Decision } from "../../Policy.ts"
+import type { Answer } from "../../Policy.ts"
 
 const provider = { "gen_ai.provider.name": "cursor" }
 
@@ -97,7 +97,7 @@ export const toolSpan = (name: string, id: string): Effect.Effect<Span> =>
   })
 
 /** Covers the wait for a policy's decision on a call, which may be a person's. */
-export const whileDeciding = <A extends Decision, E>(
+export const whileDeciding = <A extends Answer, E>(
   name: string,
   id: string,
   clock: Clock.Clock,
