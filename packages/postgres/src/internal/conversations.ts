@@ -6,8 +6,10 @@ import { ConversationCache } from "@caretwire/agent/shared/ConversationCache"
 import * as StoreKit from "@caretwire/agent/shared/StoreKit"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import { backends } from "../shared/Backend.ts"
 import type { Database } from "./Database.ts"
 import { makeEntries, noRows, type Rows } from "./entries.ts"
+import { makeEvents } from "./events.ts"
 import { toAgentError } from "./failures.ts"
 import type { Held, Leases } from "./Leases.ts"
 import { LEASE_PREFIX, makeTurns } from "./turns.ts"
@@ -18,6 +20,8 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
   const cache = new ConversationCache<Rows>(cacheBytes)
   const turns = makeTurns(database)
   const entries = makeEntries(database, turns, leases.timeoutMs)
+  const events = makeEvents(database)
+  backends.set(events, { database, leaseTimeoutMs: leases.timeoutMs })
 
   const load = (name: string): Effect.Effect<Rows, AgentError> =>
     Effect.suspend(() => entries.load(name, cache.get(name) ?? noRows()))
@@ -65,6 +69,7 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
     turn: (name, id) =>
       Effect.flatMap(StoreKit.checkName(name), () => (StoreKit.isName(id) ? turns.find(name, id) : Effect.undefined)),
     unfinished: turns.unfinished,
+    events,
     list: Effect.mapError(
       run(sql<Summary>`
         SELECT name, updated_at AS "updatedAt" FROM caretwire_conversations ORDER BY updated_at DESC, name`),
@@ -74,8 +79,10 @@ export const makeConversations = (database: Database, leases: Leases, cacheBytes
       const held = yield* queue.take(name, "fail", hold(name, "fail"))
       cache.set(name, undefined)
       const removal = sql`
-        WITH fence AS (${held.fence()})
-        DELETE FROM caretwire_conversations WHERE name = ${name} AND EXISTS (SELECT FROM fence) RETURNING 1`
+        WITH fence AS (${held.fence()}),
+          logs AS (DELETE FROM caretwire_event_logs WHERE conversation = ${name} AND EXISTS (SELECT FROM fence) RETURNING 1),
+          gone AS (DELETE FROM caretwire_conversations WHERE name = ${name} AND EXISTS (SELECT FROM fence) RETURNING 1)
+        SELECT 1 FROM gone UNION SELECT 1 FROM logs`
       return (yield* Effect.mapError(run(removal), toAgentError)).length > 0
     }, Effect.scoped),
   }

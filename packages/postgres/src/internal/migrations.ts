@@ -37,6 +37,24 @@ const MIGRATIONS: ReadonlyArray<ReadonlyArray<string>> = [
        PRIMARY KEY (conversation, id))`,
     `CREATE INDEX caretwire_turns_unfinished ON caretwire_turns (number)
        WHERE status IN ('running', 'suspended', 'interrupted')`,
+    `CREATE TABLE caretwire_event_logs (
+       id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+       conversation text COLLATE "C" NOT NULL,
+       turn text COLLATE "C" NOT NULL,
+       place integer NOT NULL,
+       last integer NOT NULL,
+       state text NOT NULL,
+       changed_at double precision NOT NULL,
+       UNIQUE (conversation, turn))`,
+    `CREATE INDEX caretwire_event_logs_open ON caretwire_event_logs (conversation, place)
+       WHERE state IN ('runnable', 'waiting')`,
+    `CREATE INDEX caretwire_event_logs_ended ON caretwire_event_logs (id) WHERE state = 'ended'`,
+    `CREATE TABLE caretwire_events (
+       log bigint REFERENCES caretwire_event_logs ON DELETE CASCADE,
+       through integer,
+       writer integer NOT NULL,
+       lines bytea NOT NULL,
+       PRIMARY KEY (log, through))`,
   ],
 ]
 
