@@ -9,6 +9,7 @@ import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Content } from "../../Message.ts"
 import * as ImageType from "../../shared/ImageType.ts"
+import { checkedByTool } from "./checkArguments.ts"
 import { asText, type Output, output, Reporter } from "./toolOutput.ts"
 
 type Result = Pick<AiTool.HandlerResult<AiTool.Any>, "encodedResult" | "isFailure" | "preliminary" | "modelOutput">
@@ -17,7 +18,7 @@ export const define = (
   tool: AiTool.Any,
 ): { description: string | undefined; parameters: Record<string, unknown>; isReadOnly: boolean } => ({
   description: AiTool.getDescription(tool),
-  parameters: AiTool.getJsonSchema(tool),
+  parameters: checkedByTool(AiTool.getJsonSchema(tool)),
   isReadOnly: Context.get(tool.annotations, AiTool.Readonly),
 })
 
