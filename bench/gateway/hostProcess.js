@@ -1,7 +1,7 @@
 /** The gateway's client. It checks every reply, and a wrong one ends the benchmark. */
 import assert from "node:assert/strict"
 import { randomUUID } from "node:crypto"
-import { Tally, tallyOf, word } from "../text.js"
+import { prose, Tally, tallyOf, word } from "../text.js"
 
 const [url, key] = process.argv.slice(2)
 
@@ -54,12 +54,15 @@ const PROTOCOLS = {
   },
 }
 
-const step = async ({ path, body }, history) => {
-  const response = await fetch(`${url}/${path}`, {
+const post = ({ path, body }, history) =>
+  fetch(`${url}/${path}`, {
     method: "POST",
     headers: { authorization: `Bearer ${key}` },
     body: JSON.stringify({ model: "composer-2.5", stream: true, ...body(history) }),
   })
+
+const step = async (protocol, history) => {
+  const response = await post(protocol, history)
   const text = await response.text()
   assert.ok(response.ok, text)
   return [...text.matchAll(/^data: (\{.*)/gm)].map(([, data]) => JSON.parse(data))
@@ -77,12 +80,35 @@ const loop = async (protocol, calls) => {
   checkText(protocol, await step(protocol, history), 1)
 }
 
+/** Runs a job this many times at once, over the three protocols in turn. */
+const atOnce = (count, job) =>
+  Promise.all(Array.from({ length: count }, (_, index) => job(Object.values(PROTOCOLS)[index % 3])))
+
+const LONG_HISTORY = Array.from({ length: 100 }, (_, index) => ({
+  role: index % 2 === 0 ? "user" : "assistant",
+  content: `${index} ${prose(30_000)}`,
+}))
+
+/** Responses that are never read. They are kept, because the collector would cancel them. */
+const unread = []
+
 const jobs = {
   deltas: async ({ protocol, reply, size }) =>
     checkText(PROTOCOLS[protocol], await step(PROTOCOLS[protocol], [prompt(reply, size)]), size),
 
-  loops: ({ size, calls }) =>
-    Promise.all(Array.from({ length: size }, (_, index) => loop(Object.values(PROTOCOLS)[index % 3], calls))),
+  loops: ({ size, calls }) => atOnce(size, (protocol) => loop(protocol, calls)),
+
+  histories: ({ size }) =>
+    atOnce(size, async (protocol) =>
+      checkText(protocol, await step(protocol, [...LONG_HISTORY, prompt("paced", 200)]), 200),
+    ),
+
+  stalls: ({ size }) =>
+    atOnce(size, async (protocol) => {
+      const response = await post(protocol, [prompt("burst", 200_000)])
+      assert.ok(response.ok)
+      unread.push(response)
+    }),
 }
 
 process.on("disconnect", () => process.exit())

@@ -1,4 +1,4 @@
-/** What the gateway costs: the server's CPU for streamed deltas, and its heap over many tool loops. */
+/** What the gateway costs: the server's CPU for streamed deltas, its heap over many tool loops, and its peak under load. */
 
 const side = (name, size, more) => ({ module: import.meta.resolve(`../gateway/${name}.js`), size, ...more })
 
@@ -20,6 +20,16 @@ const deltas = (reply, size, title) => {
   }
 }
 
+const peak = (job, title) => ({
+  name: `serve-${job}`,
+  title,
+  unit: "MiB at the peak",
+  warmUps: 0,
+  samples: 1,
+  sides: { caretwire: side("peak", 200, { job }) },
+  targets: [{ label: "peak memory, in MiB", atMost: 1024, isAsserted: true, of: (m) => m.caretwire }],
+})
+
 export const workloads = [
   deltas("burst", 50_000, "50,000 deltas in a burst, through serve"),
   deltas("paced", 1000, "1,000 deltas, a millisecond apart, through serve"),
@@ -32,4 +42,6 @@ export const workloads = [
     sides: { caretwire: side("loops", 200) },
     targets: [{ label: "heap kept for each loop, in bytes", atMost: 500, isAsserted: true, of: (m) => m.caretwire }],
   },
+  peak("histories", "200 requests at once, each with 3 MB of history"),
+  peak("stalls", "200 readers that stall on 200,000 deltas"),
 ]

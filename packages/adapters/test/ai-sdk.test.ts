@@ -1,6 +1,7 @@
 import { AgentError, createCursor, createCursorV3 } from "@caretwire/adapters/AiSdk"
 import type { Reply, Step } from "@caretwire/simulator/Scenario"
 import { describe, expect, it, onTestFinished } from "vitest"
+import { toHostCall } from "../src/internal/aiSdk/request.ts"
 import { call, isOldNode, LOOKUP, PNG, say, simulate } from "./support.ts"
 
 const MODEL = "composer-2.5"
@@ -42,6 +43,20 @@ describe.skipIf(isOldNode).each([
     expect(steps.at(-1).text).toBe('Got {"key":"a"}')
     expect(steps.every(({ usage }) => usage.inputTokens > 0)).toBe(true)
     expect(service.runs()).toMatchObject([{ results: [{ isError: false }, { isError: false }, { isError: true }] }])
+  })
+
+  it("announces a tool's input, warns of a PDF, and keeps texts apart", async () => {
+    const { service, model, ai } = await start(always(call("a")))
+    const started = []
+    const lookup = ai.tool({
+      inputSchema: ai.jsonSchema(LOOKUP.parameters),
+      onInputStart: ({ toolCallId }) => void started.push(toolCallId),
+    })
+    const pdf = { type: "file", mediaType: "application/pdf", data: Buffer.from("%PDF-1.4") }
+    const content = [...["one", "two"].map((text) => ({ type: "text", text })), pdf]
+    const warnings = await ai.streamText({ model, messages: [{ role: "user", content }], tools: { lookup } }).warnings
+    expect([started, warnings]).toMatchObject([["a"], [{ message: expect.stringContaining("application/pdf") }]])
+    expect(service.runs()).toMatchObject([{ prompt: expect.stringMatching(/^one\ntwo\n.*pdf/) }])
   })
 
   it("sends an image from the user and one from a tool", async () => {
@@ -134,6 +149,13 @@ describe("the provider", () => {
     expect(service.runs().map(({ parameters }) => parameters.reasoning)).toEqual(["high", "medium"])
     const unknown = await model.doGenerate({ prompt: GO, providerOptions: { cursor: { reasoningEffort: "ultra" } } })
     expect(unknown.warnings).toEqual([{ type: "unsupported", feature: "reasoningEffort" }])
+  })
+
+  it("puts a tool's examples in its description", () => {
+    const tool = { type: "function", name: "a", description: "Looks up", inputExamples: [{ input: { key: "plum" } }] }
+    expect(toHostCall({}, { prompt: GO, tools: [tool] }).request.tools).toMatchObject([
+      { description: 'Looks up\nExamples of its input:\n{"key":"plum"}' },
+    ])
   })
 
   it("counts a cached token once, and keeps the bill in its metadata", async () => {

@@ -9,14 +9,14 @@ import type { AgentError } from "@caretwire/agent/AgentError"
 import type { Models } from "@caretwire/agent/Models"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import type { Steps } from "@caretwire/agent/Steps"
-import { makeHandler } from "@effect/platform-node/NodeHttpServer"
 import * as Deferred from "effect/Deferred"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as HttpRouter from "effect/http/HttpRouter"
 import * as Latch from "effect/Latch"
 import * as Redacted from "effect/Redacted"
-import * as Scope from "effect/Scope"
+import type * as Scope from "effect/Scope"
+import { makeListener } from "./internal/listener.ts"
 import { refusal } from "./internal/Refusal.ts"
 import { answer, mount, unknownRoute } from "./internal/routes.ts"
 import * as State from "./internal/State.ts"
@@ -90,13 +90,10 @@ export const make: (options?: Options) => Effect.Effect<Server, AgentError, Step
     // A connection that was busy when the server stopped listening can still bring a request.
     const tooLate = answer(state, () => Effect.fail(SHUTTING_DOWN))
     const server = createServer()
-    // `NodeHttpServer.make` would add WebSockets. Their library breaks an ESM bundle, and their listener would take the
-    // socket of a client that offers HTTP/2, as Java's does with every request.
-    const handler = yield* makeHandler(
-      Effect.flatMap(traffic.enter, () => (server.listening ? routed : tooLate)),
-      { scope: yield* Scope.fork(yield* Effect.scope, "parallel") },
+    server.on(
+      "request",
+      yield* makeListener(Effect.flatMap(traffic.enter, () => (server.listening ? routed : tooLate))),
     )
-    server.on("request", handler)
     // Its release is added last, so that it runs first, while the requests can still be answered.
     yield* Effect.acquireRelease(
       Effect.tryPromise({

@@ -38,6 +38,25 @@ it.each(routes)("guards $method $path", async ({ method, path }) => {
   expect(gateway.service.runs()).toEqual([])
 })
 
+it("answers any method, and goes on after a client that leaves in mid-body or sends too much", async () => {
+  const log = []
+  const options = { maxBodyBytes: 100, onRequest: ({ status }) => Effect.sync(() => log.push(status)) }
+  const { url, send } = await start(always(say("ok")), options)
+  const route = `${url()}/chat/completions`
+  for (const method of ["TRACE", "HEAD", "PUT"]) expect((await raw(route, method, {})).resume().statusCode).toBe(405)
+  const flood = await raw(route, "POST", { "transfer-encoding": "chunked" }, "x".repeat(4_000_000))
+  expect(flood.resume().statusCode).toBe(413)
+
+  const leaving = request(route, { method: "POST", headers: { "x-api-key": KEY, expect: "100-continue" } })
+  await once(
+    leaving.on("error", () => {}),
+    "continue",
+  )
+  leaving.destroy()
+  await expect.poll(() => log, soon).toHaveLength(5)
+  expect((await send("/chat/completions", CHAT)).status).toBe(200)
+})
+
 it("reads a compressed body up to the limit, and names an encoding that it cannot read", async () => {
   const { url } = await start(always(say("ok")), { maxBodyBytes: 200 })
   const statusOf = async (encoding, body) =>

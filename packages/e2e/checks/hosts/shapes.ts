@@ -1,4 +1,4 @@
-/** What `serve` answers, compiled against the types of the official SDKs. */
+/** What `serve` reads and answers, compiled against the types of the official SDKs. */
 import assert from "node:assert/strict"
 import { symlinkSync } from "node:fs"
 import { join } from "node:path"
@@ -46,9 +46,21 @@ const ROUTES = [
   },
 ]
 
-/** OpenAI's SDK adds `output_text` itself. */
+/** OpenAI's SDK adds `output_text` itself. Its type lacks the null `usage` that Open Responses requires at the start. */
 const parse = (json: string): unknown =>
-  JSON.parse(json, (_, value) => (value?.object === "response" ? { ...value, output_text: "" } : value))
+  JSON.parse(json, (_, value) =>
+    value?.object === "response" ? { ...value, output_text: "", usage: value.usage ?? undefined } : value,
+  )
+
+const compile = (me: Awaited<ReturnType<typeof user>>, file: string): Promise<void> =>
+  me
+    .run(
+      `'${pathOf("../../../../node_modules/.bin/tsc")}' --noEmit --strict --skipLibCheck --module nodenext '${file}'`,
+    )
+    .then(
+      () => undefined,
+      ({ stdout, stderr }) => assert.fail(stdout + stderr),
+    )
 
 await test("every answer and event has the fields that its SDK's type demands", async (t) => {
   const steps = [
@@ -89,8 +101,8 @@ await test("every answer and event has the fields that its SDK's type demands", 
 
   me.write("work/answers.mts", lines.join("\n"))
   symlinkSync(pathOf("../../node_modules"), join(me.work, "node_modules"))
-  const tsc = pathOf("../../../../node_modules/.bin/tsc")
-  await me
-    .run(`'${tsc}' --noEmit --strict --skipLibCheck --module nodenext answers.mts`)
-    .catch(({ stdout, stderr }) => assert.fail(stdout + stderr))
+  await compile(me, "answers.mts")
 })
+
+await test("the SDKs' request types have no field or block that the gateway does not know", async (t) =>
+  compile(await user(t, page("openai")), pathOf("requestFields.ts")))

@@ -348,6 +348,31 @@ describe("what is kept between steps", () => {
     },
   )
 
+  for (const limit of [{ maxParkedBytes: 100_000 }, { maxParked: 3 }]) {
+    const loop = always(call("a"), { type: "await" }, call("b"), say("Got {{b}}"))
+    test(
+      `lets the Runs that fit in ${JSON.stringify(limit)} continue, when more take turns`,
+      loop,
+      limit,
+      function* () {
+        const firsts = yield* Effect.forEach([1, 2, 3, 4, 5], (index) => step(chat(index)))
+        for (const { next } of firsts) expect((yield* step(next)).ids).toEqual(["b"])
+        expect((yield* runs).filter(({ isResume }) => isResume)).toHaveLength(2)
+      },
+    )
+  }
+
+  test(
+    "is not cancelled by another chat's result with the same call id",
+    always(call("a"), say("{{a}}")),
+    {},
+    function* () {
+      const { next } = yield* step(chat(1))
+      yield* step([...chat(2), ...next.slice(1)])
+      expect((yield* open)[0]).toBe(true)
+    },
+  )
+
   test("holds a chat's wire id for an hour", always(say("Hi")), {}, function* () {
     let { next } = yield* step(GO)
     for (const wait of ["59 minutes", "61 minutes"]) {

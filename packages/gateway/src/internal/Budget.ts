@@ -1,5 +1,5 @@
 /** Bounds the bytes of the requests in progress, and the readers that leave an answer waiting in memory. */
-import type { IncomingMessage } from "node:http"
+import type { Socket } from "node:net"
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
@@ -28,8 +28,7 @@ const patiently = <R>(wait: Effect.Effect<void, never, R>): Effect.Effect<void, 
 /** Waits until the request counts for at least this many bytes. */
 export type Reserve = (bytes: number) => Effect.Effect<void, Refusal>
 
-/** What is read of a connection, to tell whether its client reads. */
-export type Connection = Pick<IncomingMessage["socket"], "bytesWritten" | "writableLength">
+export type Connection = Pick<Socket, "bytesWritten" | "writableLength" | "destroy">
 
 export class Budget {
   readonly #maxBytes: number

@@ -17,6 +17,7 @@ import { readChat } from "./chat/request.ts"
 import type { Dialect } from "./Dialect.ts"
 import { admit } from "./guard.ts"
 import type { Incoming } from "./Incoming.ts"
+import { CurrentConnection } from "./listener.ts"
 import { anthropic } from "./messages/dialect.ts"
 import { countTokens, readMessages } from "./messages/request.ts"
 import { findModel, listModels } from "./models.ts"
@@ -81,19 +82,16 @@ export const unknownRoute: Handler<never> = () =>
   Effect.fail(refusal(404, "unknown_url", `This server has only ${routes.map(({ path }) => path).join(", ")}.`))
 
 /** Closing the connection cancels the step and frees what it holds. The client sees a broken response, never a whole one. */
-const cutIfStalled = ({
-  request: { source },
-  state,
-  note,
-}: Omit<Incoming, "reserve">): Effect.Effect<unknown, never, Scope.Scope> =>
-  source instanceof IncomingMessage
-    ? Effect.forkScoped(
-        Effect.map(state.budget.untilStalled(source.socket), () => {
-          note({ error: "client_stalled" })
-          source.socket.destroy()
-        }),
-      )
-    : Effect.void
+const cutIfStalled = Effect.fnUntraced(function* ({ request: { source }, state, note }: Incoming) {
+  const connection = source instanceof IncomingMessage ? source.socket : yield* CurrentConnection
+  if (connection === undefined) return
+  yield* Effect.forkScoped(
+    Effect.map(state.budget.untilStalled(connection), () => {
+      note({ error: "client_stalled" })
+      connection.destroy()
+    }),
+  )
+})
 
 /** nginx's status for a client that left before it got one. */
 const CLIENT_CLOSED = 499
@@ -125,10 +123,10 @@ export const answer = Effect.fnUntraced(function* <R>(
       ),
     )
   }
-  const reserve = state.budget.share(yield* Effect.scope)
+  const incoming = { request, state, note, reserve: state.budget.share(yield* Effect.scope) }
   const response = yield* admit(request.headers, state).pipe(
-    Effect.flatMap(() => handle({ request, state, reserve, note }, dialect)),
-    Effect.tap(() => cutIfStalled({ request, state, note })),
+    Effect.flatMap(() => handle(incoming, dialect)),
+    Effect.tap(() => cutIfStalled(incoming)),
     hidingDefects,
     Effect.catch((failure) => {
       note({ error: failure.code, requestId: failure.cause?.requestId ?? entry.requestId })

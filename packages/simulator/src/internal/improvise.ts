@@ -30,7 +30,11 @@ const sampler = (prompt: string): ((schema: unknown) => Schema.JsonObject) => {
   return object
 }
 
-export const improvise = (log: RunLog, { prompt, number: turn }: TurnSoFar): Array<Step> => {
+/** A host's reminders name many of its tools, and ask for none. The one that forces a call does. */
+const HOST_REMINDER = /<system[-_]reminder>(?!Your next reply must call)[^]*?(<\/system[-_]reminder>|$)/g
+
+export const improvise = (log: RunLog, { prompt: whole, number: turn }: TurnSoFar): Array<Step> => {
+  const prompt = whole.replace(HOST_REMINDER, "")
   const words = new Set(prompt.toLowerCase().split(/[^\w-]+/))
   const sample = sampler(prompt)
   // Only the prefix that clients put before a built-in name is seen through, lest "read" call a tool such as mark_read.

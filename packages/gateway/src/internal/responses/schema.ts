@@ -103,18 +103,11 @@ export const Body = Schema.Struct({
 })
 export type Body = typeof Body.Type
 
-/** A deferred tool is offered from the start, and every call is made directly. */
-const QUIET_TOOL = quiet(
-  "type",
-  "name",
-  "description",
-  "parameters",
-  "output_schema",
-  "format",
-  "execution",
-  "defer_loading",
-  "allowed_callers",
-)
+/** A deferred tool is offered from the start. */
+const QUIET_TOOL: Quiet = {
+  allowed_callers: ["direct"],
+  ...quiet("type", "name", "description", "parameters", "output_schema", "format", "execution", "defer_loading"),
+}
 
 export const QUIET: Quiet = {
   ...quiet(...Object.keys(Body.fields)),
