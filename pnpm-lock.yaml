@@ -629,13 +629,13 @@ importers:
       '@caretwire/transport':
         specifier: workspace:*
         version: link:../transport
-      '@effect/platform-node':
-        specifier: 'catalog:'
-        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
     devDependencies:
       '@caretwire/simulator':
         specifier: workspace:*
         version: link:../simulator
+      '@effect/platform-node':
+        specifier: 'catalog:'
+        version: 4.2.1(effect@4.2.1)(redis@6.4.0(@opentelemetry/api@1.9.1))
       effect:
         specifier: 'catalog:'
         version: 4.2.1
