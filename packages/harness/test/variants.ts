@@ -107,8 +107,8 @@ const withStored = (keep) =>
   over(ConversationStore, (store) => ({
     ...store,
     lease: (name, whenBusy) =>
-      Effect.map(store.lease(name, whenBusy), ({ conversation, append }) => ({
-        append,
+      Effect.map(store.lease(name, whenBusy), ({ conversation, ...lease }) => ({
+        ...lease,
         conversation: { ...conversation, messages: conversation.messages.filter(keep) },
       })),
   }))

@@ -104,3 +104,13 @@ it.effect.each(["the turn", "a hook", "a subagent"])(
       expect([started, fate.isHeld, error.message]).toEqual([0, false, expect.stringContaining("no longer holds")])
     }).pipe(simulated([{ ...toolTurn, times: "always" }])),
 )
+
+it.effect("a store whose leases cannot be lost is refused with what it lacks", () =>
+  Effect.gen(function* () {
+    const store = yield* ConversationStore.ConversationStore
+    const { lease } = store
+    store.lease = (...args) => Effect.map(lease(...args), ({ conversation, append }) => ({ conversation, append }))
+    const { error } = yield* turn({ conversation: "c" })
+    expect([error.reason._tag, error.message]).toEqual(["InvalidInput", expect.stringContaining("`lost` and `isHeld`")])
+  }).pipe(simulated([toolTurn])),
+)

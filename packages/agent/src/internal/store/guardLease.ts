@@ -7,7 +7,7 @@ import type { AgentError } from "../../AgentError.ts"
 import type { Entry } from "../../Conversation.ts"
 import type { Lease } from "../../ConversationStore.ts"
 import { leaseLost } from "../../shared/StoreKit.ts"
-import { ownError } from "../errors/own.ts"
+import { invalidInput, ownError } from "../errors/own.ts"
 
 const BACKOFF = Schedule.min([Schedule.exponential("50 millis"), Schedule.spaced("500 millis")])
 
@@ -23,8 +23,17 @@ export interface GuardedLease extends Lease {
   readonly lost: Effect.Effect<AgentError>
 }
 
+/** An untyped store may lack what a turn relies on. The turn then ends at once, and says so. */
+const refusing = ({ conversation }: Lease): GuardedLease => {
+  const error = invalidInput(
+    'This ConversationStore gives leases without `lost` and `isHeld`. See "Write your own store" in docs/conversations.md.',
+  )
+  return { conversation, append: () => Effect.fail(error), lost: Effect.succeed(error), isHeld: Effect.succeed(false) }
+}
+
 /** The same lease, but a save is tried until it succeeds, fails for good, has taken `millis`, or the lease is lost. */
 export const guardLease = (name: string, lease: Lease, millis: number): GuardedLease => {
+  if (!Effect.isEffect(lease.lost) || !Effect.isEffect(lease.isHeld)) return refusing(lease)
   const lost = Effect.map(lease.lost, () => leaseLost(name))
   /** Set once a save was given up. Its entry may yet be stored, and another could come before it or repeat it. */
   let givenUp: AgentError | undefined

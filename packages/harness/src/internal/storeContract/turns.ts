@@ -2,9 +2,10 @@
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { Entry } from "@caretwire/agent/Conversation"
 import type { Service } from "@caretwire/agent/ConversationStore"
+import { user } from "@caretwire/agent/Message"
 import { Status, type TurnRecord, Unfinished } from "@caretwire/agent/TurnRecord"
 import * as Effect from "effect/Effect"
-import { type Clauses, entry, reasonOf, same, save, texts } from "./kit.ts"
+import { type Clauses, entry, ODD, reasonOf, same, save, texts } from "./kit.ts"
 
 const record = (id: string, status: Status, more: Partial<TurnRecord> = {}): TurnRecord => ({
   id,
@@ -42,6 +43,17 @@ export const turns: Clauses = {
     yield* (yield* store.lease("a", "fail")).append(withTurns(...all))
     for (const client of [other, store]) yield* expectTurns(client, all)
     same([yield* other.turn("a", "unknown"), yield* other.turn("unknown", "failed job")], [undefined, undefined])
+  },
+
+  *"a record comes back whole, with its bytes and whatever its characters"(store, other) {
+    const bytes = Uint8Array.of(0, 10, 255)
+    const whole = record("t", "suspended", {
+      prompt: user(ODD, [{ type: "image", mediaType: "image/png", data: bytes }]),
+      waiting: [{ id: "c", order: 0, content: { bytes } }],
+      decided: [{ id: ODD, isAllowed: false }],
+    })
+    yield* save(store, "a", withTurns(whole))
+    yield* expectTurns(other, [whole])
   },
 
   *"a record replaces the one with its id, in that one's place"(store, other) {
