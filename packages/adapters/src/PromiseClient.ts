@@ -10,6 +10,7 @@ import type { AgentError } from "@caretwire/agent/AgentError"
 import type { AgentEvent, Compacted, Finish } from "@caretwire/agent/AgentEvent"
 import type { Catalog } from "@caretwire/agent/Catalog"
 import type * as ConversationFork from "@caretwire/agent/ConversationFork"
+import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import type { Message } from "@caretwire/agent/Message"
 import { Models } from "@caretwire/agent/Models"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
@@ -17,6 +18,7 @@ import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import type { Names } from "@caretwire/agent/shared/Nearest"
 import { Parent } from "@caretwire/agent/shared/Parent"
 import type * as Turn from "@caretwire/agent/Turn"
+import type { TurnRecord } from "@caretwire/agent/TurnRecord"
 import type { BackgroundCommand } from "@caretwire/agent/Workspace"
 import type * as Undo from "@caretwire/tools/Undo"
 import * as Context from "effect/Context"
@@ -35,6 +37,7 @@ import * as Workspaces from "./internal/promise/Workspaces.ts"
 export { AgentError } from "@caretwire/agent/AgentError"
 export { ToolError } from "./internal/promise/options.ts"
 export type {
+  Answer,
   Decision,
   GenerateOptions,
   PermissionRules,
@@ -52,12 +55,16 @@ export interface Options extends Omit<NodeAgent.Options, "defaults" | "parkTimeo
 
 /** Every failure but an abort is an `AgentError`. */
 export interface Client extends AsyncDisposable {
-  /** The turn's events. It starts when it is first read, and leaving the loop cancels it. */
+  /** The turn's events. It starts when it is first read, and leaving the loop stops it. */
   readonly stream: (turn: string | TurnOptions) => AsyncIterableIterator<AgentEvent>
   /** Runs the turn to its end. `answer` is the last answer alone. */
   readonly run: (turn: string | TurnOptions) => Promise<Finish>
   /** Runs a turn whose last answer must fit a schema. If no repair helps, it rejects with the reason `InvalidOutput`. */
   readonly generate: <Value = unknown>(turn: GenerateOptions<Value>) => Promise<Agent.Generated<Value>>
+  /** A stored turn's record, with its status and the calls that wait. */
+  readonly status: (turn: Agent.StoredTurn) => Promise<TurnRecord | undefined>
+  /** Ends a stored turn for good, as `Agent.cancel` does. */
+  readonly cancel: (turn: Agent.StoredTurn) => Promise<TurnRecord>
   /** Summarises all but the latest messages of a stored conversation. It gives nothing if there were too few. */
   readonly compact: (
     conversation: string,
@@ -196,6 +203,8 @@ export const createClient = (options: Options = {}): Client => {
       // A Standard Schema has checked this type. With a JSON Schema it is the caller's word.
       return (await bridge.run(under(caller, generating), given.signal)) as Agent.Generated<Value>
     },
+    status: ({ conversation, turn }) => bridge.run(ConversationStore.use((store) => store.turn(conversation, turn))),
+    cancel: (turn) => bridge.run(Agent.cancel(turn)),
     compact: async (conversation, { signal, ...settings } = {}) => {
       const { compact } = await import("@caretwire/agent/Compaction")
       return bridge.run(compact(conversation, settings), signal)

@@ -1,5 +1,5 @@
 /**
- * Runs turns. Each ends in one `Finish` event or one `AgentError`, and leaving its stream early cancels it. caretwire
+ * Runs turns. Each ends in one `Finish` event or one `AgentError`, and leaving its stream early stops it. caretwire
  * runs the calls; for a host that runs them itself, see `Steps`.
  */
 import { Credentials } from "@caretwire/auth/Credentials"
@@ -17,6 +17,7 @@ import type { AgentError } from "./AgentError.ts"
 import type { AgentEvent, Finish } from "./AgentEvent.ts"
 import * as ConversationStore from "./ConversationStore.ts"
 import { finishOf, runTurn } from "./internal/driver/runTurn.ts"
+import { cancelTurn } from "./internal/turn/Course.ts"
 import { generateWith } from "./internal/turn/structured.ts"
 import * as Models from "./Models.ts"
 import { invalidInput, translating } from "./shared/HostErrors.ts"
@@ -24,13 +25,22 @@ import { type Names, unknownOption } from "./shared/Nearest.ts"
 import { asSummary, inherit, resolveDefaults, turn as turnTable } from "./shared/TurnOptions.ts"
 import * as Tool from "./Tool.ts"
 import type * as Turn from "./Turn.ts"
+import type { TurnRecord } from "./TurnRecord.ts"
 
 /** What an {@link Agent} does. The functions of this module do the same, and also take callbacks that need services. */
 export interface Service {
-  /** The turn's events as they happen. Each run of the stream is a new turn. */
+  /** The turn's events as they happen. Without a `turn` id, each run of the stream is a new turn. */
   readonly stream: (options: Turn.Options) => Stream.Stream<AgentEvent, AgentError>
   /** Runs the turn to its end. */
   readonly run: (options: Turn.Options) => Effect.Effect<Finish, AgentError>
+  /** See {@link cancel}. */
+  readonly cancel: (turn: StoredTurn) => Effect.Effect<TurnRecord, AgentError>
+}
+
+/** Names a stored turn. */
+export interface StoredTurn {
+  readonly conversation: string
+  readonly turn: string
 }
 
 /** The agent. */
@@ -43,6 +53,7 @@ const make = Effect.fnUntraced(function* (defaults: Turn.Settings & Turn.Powers)
     models: yield* Models.Models,
     store: yield* ConversationStore.ConversationStore,
     isBackground: false,
+    running: new Map(),
   }
   // The Layer cannot fail, so each turn reports a bad default.
   const resolved = yield* Effect.result(translating(() => resolveDefaults(defaults)))
@@ -54,7 +65,9 @@ const make = Effect.fnUntraced(function* (defaults: Turn.Settings & Turn.Powers)
           options,
           Predicate.hasProperty(options, asSummary) ? inherit("summary", resolved.success) : resolved.success,
         )
-  return Agent.of({ stream, run: (options) => finishOf(stream(options)) })
+  const cancel: Service["cancel"] = ({ conversation, turn }) =>
+    Effect.flatMap(Effect.fromResult(resolved), (options) => cancelTurn(services, options, conversation, turn))
+  return Agent.of({ stream, run: (options) => finishOf(stream(options)), cancel })
 })
 
 /** An agent on the given services, with `defaults` for every turn. */
@@ -134,14 +147,27 @@ export const run = <const O extends NoExcessProperties<Options, O>>(
 ): Effect.Effect<Finish, AgentError, Requirements<O>> =>
   Agent.use((agent) => Effect.flatMap(withoutRequirements(options), agent.run))
 
+/**
+ * Ends a stored turn for good, and gives its record. If this agent is running it, it stops and fails as `Cancelled`. If
+ * another is, this fails as `ConversationBusy`. A turn that is over already stays as it is.
+ *
+ * ```ts
+ * import { Agent } from "caretwire"
+ *
+ * const cancelled = Agent.cancel({ conversation: "pr-12", turn: "job-7" })
+ * ```
+ */
+export const cancel = (turn: StoredTurn): Effect.Effect<TurnRecord, AgentError, Agent> =>
+  Agent.use((agent) => agent.cancel(turn))
+
 /** The options of {@link generate}. */
 export interface GenerateOptions extends Options {
   readonly schema: Schema.Top
   /** What the model is shown. Default: the JSON Schema of `schema`. */
   readonly jsonSchema?: Readonly<Record<string, unknown>> | undefined
-  /** How often the model is asked to repair an answer, each time in a turn of its own. Default: 2. */
+  /** How often the model is asked to repair an answer. Default: 2. */
   readonly repairs?: number | undefined
-  /** Sees the events of each turn, but for its `finish`. */
+  /** Sees the turn's events, but for its `finish`. */
   readonly onEvent?: ((event: AgentEvent) => Effect.Effect<void, never, unknown>) | undefined
 }
 

@@ -57,6 +57,8 @@ export const Reason = Schema.TaggedUnion({
   Protocol: {},
   /** The model asked for more tool calls than the turn's limit. */
   CallLimit: { limit: Schema.Number },
+  /** The turn spent more than `limits.tokens`, or than was left of its parent's. */
+  TokenLimit: { limit: Schema.Number },
   /** The model kept asking for built-in tools that are switched off. */
   BuiltinRefused: { refusals: Schema.Number },
   /** A command was allowed, but no sandbox works here, and it was not given the permission `unconfined`. */

@@ -70,7 +70,7 @@ const refusing = (problem: string): Agents => {
   const error = invalidInput(problem)
   const stream = (): Stream.Stream<never, AgentError> => Stream.fail(error)
   return Layer.merge(
-    Layer.succeed(Agent.Agent, { stream, run: () => Effect.fail(error) }),
+    Layer.succeed(Agent.Agent, { stream, run: () => Effect.fail(error), cancel: () => Effect.fail(error) }),
     Layer.succeed(Steps.Steps, { stream }),
   )
 }

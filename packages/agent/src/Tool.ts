@@ -8,7 +8,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Tracer from "effect/Tracer"
-import { type Output, Reporter } from "./internal/callerTools/toolOutput.ts"
+import { IdempotencyKey, type Output, Reporter } from "./internal/callerTools/toolOutput.ts"
 import { Parent } from "./shared/Parent.ts"
 
 export { type Output, output } from "./internal/callerTools/toolOutput.ts"
@@ -33,6 +33,14 @@ export interface McpOrigin {
     readonly idempotentHint?: boolean | undefined
     readonly openWorldHint?: boolean | undefined
   }
+}
+
+/** The call that a tool is run for. */
+export interface Invocation {
+  /** The id that events and the history have. Another turn may use it again. */
+  readonly id: string
+  /** A UUID that no other call has, and that is the same in every process that resumes the turn. */
+  readonly idempotencyKey: string
 }
 
 /**
@@ -64,11 +72,16 @@ export interface Tool<R = never> extends Definition {
    * Runs at most once for each call id. A typed failure goes to the model as an error result, and the turn goes on.
    * For a defect the model gets a fixed sentence, and the cause is logged.
    */
-  readonly run: (args: Schema.JsonObject, call: { readonly id: string }) => Effect.Effect<Output | string, unknown, R>
+  readonly run: (args: Schema.JsonObject, call: Invocation) => Effect.Effect<Output | string, unknown, R>
 }
 
 /** Inside a tool's `run`, shows a preliminary result as a `tool-progress` event. Anywhere else it does nothing. */
 export const progress = (text: string): Effect.Effect<void> => Effect.flatMap(Reporter, (report) => report(text))
+
+/** Inside a Toolkit's handler, its call's {@link Invocation} key. Anywhere else it is a defect. */
+export const idempotencyKey: Effect.Effect<string> = Effect.flatMap(IdempotencyKey, (key) =>
+  key === undefined ? Effect.die("Tool.idempotencyKey was used outside a tool.") : Effect.succeed(key),
+)
 
 /** The tools of a Toolkit, with its handlers. Arguments are checked against their Schema before a handler runs. */
 export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
@@ -83,7 +96,7 @@ export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
     // The captured services are those of the time, but a handler belongs to its own call.
     const provided = <A>(effect: Effect.Effect<A, unknown, Services>): Effect.Effect<A, unknown> =>
       Effect.updateContext(effect, (own: Context.Context<never>) =>
-        Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan, Reporter, Parent)(own)),
+        Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan, Reporter, IdempotencyKey, Parent)(own)),
       )
     return Object.entries(toolkit.tools).map(([name, tool]): Tool => {
       const asks = tool.needsApproval

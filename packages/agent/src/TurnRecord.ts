@@ -52,6 +52,8 @@ export const TurnRecord = Schema.Struct({
   promptDigest: optionalKey(Text),
   /** A prompt that the model has not answered yet. It then moves into the transcript. */
   prompt: optionalKey(UserMessage),
+  /** If true, it has written to the transcript. */
+  hasOutput: optionalKey(Schema.Boolean),
   /** What its calls' idempotency keys are made from. */
   seed: optionalKey(Text),
   waiting: optionalKey(Schema.Array(WaitingCall)),
@@ -89,3 +91,7 @@ export const isUnfinished = (status: Status): status is Unfinished =>
 /** The calls of this turn that wait for a decision. */
 export const undecided = ({ waiting = [] }: Pick<TurnRecord, "waiting">): Array<Call> =>
   waiting.flatMap(({ asked }) => asked ?? [])
+
+/** Whether the conversation takes no new prompt, because this turn waits for a decision or has yet to act on one. */
+export const holdsUp = ({ span, waiting }: TurnRecord): boolean =>
+  span !== undefined && waiting?.some(({ asked, answer }) => asked ?? answer) === true

@@ -43,6 +43,7 @@ const exitCodes: Record<Exclude<Failure["reason"]["_tag"], "RequestFailed">, num
   MissingBlob: 4,
   ServiceFailure: 4,
   CallLimit: 4,
+  TokenLimit: 4,
   BuiltinRefused: 4,
   InvalidOutput: 4,
   Status: 4,

@@ -4,26 +4,32 @@
  */
 import * as Context from "effect/Context"
 import * as Struct from "effect/Struct"
-import { connect } from "../internal/machine/attempts.ts"
+import { connect, retryWhenSettled } from "../internal/machine/attempts.ts"
 import { type Draft, EMPTY, NONE, type RunDraft } from "../internal/machine/draft.ts"
 import { recordedIn } from "../internal/machine/records.ts"
 import { NO_STEERING } from "../internal/machine/steering.ts"
 import { type InputByTag, type Rules, table } from "../internal/machine/table.ts"
 import { advance, wakeAt } from "../internal/machine/timers.ts"
 import type { Config, Input, Reaction, State, TurnState } from "../internal/machine/types.ts"
+import { takeUp } from "../internal/machine/waiting.ts"
 import type { Message } from "../Message.ts"
+import type { TurnRecord } from "../TurnRecord.ts"
 
 export type { Command, Config, Event, Input, Reaction, State } from "../internal/machine/types.ts"
 export { wakeAt }
 
 const NO_CHANGES = {}
 
-/** How a turn begins. `resumed` is the history's last turn, which this one continues unless it has a prompt. */
-export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number): Reaction => {
+/**
+ * How a turn begins. `resumed` is the history's last turn, which this one continues unless it has a prompt.
+ * The calls that an earlier process left `waiting` come before any Run.
+ */
+export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number, { waiting = NONE, mode }: Pick<TurnRecord, "waiting" | "mode"> = {}): Reaction => {
   const { tokens } = config.limits
   const turn: TurnState = {
     config,
-    mode: config.mode,
+    // A switch that the turn has made stands, unless the caller now gives it another mode.
+    mode: mode?.from === config.mode ? mode.to : config.mode,
     lastPlan: undefined,
     todos: config.todos,
     clockAt: now,
@@ -37,6 +43,8 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
     open: EMPTY,
     queued: NONE,
     runningCount: 0,
+    kept: NONE,
+    approvedReads: NONE,
     askingCount: 0,
     callCount: 0,
     callsLeft: Infinity,
@@ -62,7 +70,9 @@ export const start = (config: Config, resumed: ReadonlyArray<Message>, now: numb
     contextSize: undefined,
   }
   const draft: Draft = { now, turn, run: undefined, events: [], commands: [] }
-  return { state: connect(draft, undefined), events: draft.events, commands: draft.commands }
+  if (waiting.length > 0) takeUp(draft, waiting)
+  const state = waiting.length > 0 ? retryWhenSettled(draft, undefined) : connect(draft, undefined)
+  return { state, events: draft.events, commands: draft.commands }
 }
 
 /** `now` is in milliseconds, on any clock that does not go back. */

@@ -8,7 +8,6 @@ import type * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import type { AgentError } from "../AgentError.ts"
-import type { Usage } from "../AgentEvent.ts"
 import type { Around } from "../Around.ts"
 import type { Selection } from "../Catalog.ts"
 import { invalidInput } from "../internal/errors/own.ts"
@@ -337,9 +336,21 @@ export const inherit = (heir: Heir, from: Resolved, rest: Resolved = builtIn): R
 /** Marks the options of a turn that writes a summary, so that the agent gives it only a summary's share of its defaults. */
 export const asSummary: unique symbol = Symbol("caretwire/agent/summary")
 
-/** In the options of a repair or a follow-up, what the turn has spent so far. Its counts go on from there. */
-export const spentBefore: unique symbol = Symbol("caretwire/agent/spentBefore")
-export type Continued = Options & { readonly [spentBefore]?: Usage }
+/** What a turn's last answer must fit. */
+export interface Structure {
+  /** What the model is told with the prompt. It is never stored. */
+  readonly demand: string
+  readonly repairs: number
+  /** Gives what is wrong with an answer, if anything. */
+  readonly check: (answer: string) => Effect.Effect<string | undefined>
+}
+
+export const withStructure: unique symbol = Symbol("caretwire/agent/structure")
+
+/** The options of a turn that `Agent.generate` may have begun. */
+export interface Structured extends Options {
+  readonly [withStructure]?: Structure | undefined
+}
 
 /** Every field, in a fixed order. */
 export const selectionOf = (options: Selection): Selection => {

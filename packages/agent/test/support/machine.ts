@@ -109,6 +109,8 @@ export class Play {
       todos: [],
       compacts: "never",
       reportsBatches: false,
+      isSubagent: false,
+      turn: undefined,
       runId: "run",
       seed: 0.5,
     }

@@ -9,7 +9,7 @@ const billed = (inputTokens, outputTokens) => ({ type: "end-turn", inputTokens, 
 const on = (when, ...steps) => ({ when, steps })
 const talk = (times) => Array.from({ length: times }, () => [say("plum "), tokens(100)]).flat()
 const within = (count) => ({ limits: { tokens: count } })
-const passed = (limit) => ({ reason: { _tag: "CallLimit", limit }, isRetryable: false })
+const passed = (limit) => ({ reason: { _tag: "TokenLimit", limit }, isRetryable: false })
 
 describe("a budget", () => {
   it.effect("stops the model at the frame that passes it, however the frames are bundled", () =>
@@ -53,7 +53,7 @@ describe("a budget", () => {
     Effect.gen(function* () {
       const work = worker("5 seconds")
       const { error, of } = yield* turn({ ...work, ...within(500) })
-      expect([error.reason._tag, work.started]).toEqual(["CallLimit", ["a"]])
+      expect([error.reason._tag, work.started]).toEqual(["TokenLimit", ["a"]])
       expect(of("tool-result")).toMatchObject([{ id: "a", isError: false }])
     }).pipe(simulated([on("hi", call("a"), tokens(600), call("b"))])),
   )

@@ -47,6 +47,7 @@ const ANSWERS: Readonly<Record<AgentError["reason"]["_tag"], readonly [status: n
   Incomplete: [502, "incomplete"],
   Protocol: [502, "protocol"],
   CallLimit: [502, "call_limit"],
+  TokenLimit: [502, "token_limit"],
   BuiltinRefused: [502, "builtin_refused"],
   NoSandbox: [500, "no_sandbox"],
   InvalidOutput: [502, "invalid_output"],

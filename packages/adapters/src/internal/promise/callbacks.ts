@@ -13,7 +13,7 @@ import * as FiberSet from "effect/FiberSet"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { asCallbackOf } from "./caller.ts"
-import { type Decision, type Settings, type Steering, type Tool, ToolError, type TurnOptions } from "./options.ts"
+import { type Answer, type Decision, type Settings, type Steering, type Tool, ToolError, type TurnOptions } from "./options.ts"
 
 export const call = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, unknown> =>
   Effect.flatMap(Effect.context<never>(), (context) =>
@@ -75,10 +75,10 @@ const toTool = (tool: Tool, onToolError: Settings["onToolError"]): AgentTool.Too
     parameters,
     isReadOnly,
     needsApproval: typeof needsApproval === "function" ? (args) => call(() => needsApproval(args)) : needsApproval,
-    run: (args, { id }) =>
+    run: (args, { id, idempotencyKey }) =>
       callForModel(async (signal) => {
         try {
-          return toOutput(await tool.run(args, { id, signal }))
+          return toOutput(await tool.run(args, { id, idempotencyKey, signal }))
         } catch (error) {
           if (!(error instanceof ToolError) && !signal.aborted) await onToolError?.(error, { id, name, args })
           throw error
@@ -92,6 +92,17 @@ const toDecision = (decision: Decision | undefined): Policy.Decision => {
   if (!Predicate.isObject(decision)) return decision === true ? Policy.allow : Policy.decline()
   if ("decline" in decision) return (decision.isByPerson ? Policy.declineByPerson : Policy.decline)(decision.decline)
   return Array.isArray(decision.grant) ? Policy.allowWith(...decision.grant) : Policy.decline()
+}
+
+const toAnswer = (answer: Answer | undefined): Policy.Answer => (answer === "suspend" ? Policy.suspend : toDecision(answer))
+
+/** A stored decision is final, so one that cannot be read is not taken for a no. */
+const toDecisions = (decisions: NonNullable<TurnOptions["decisions"]>): Turn.Options["decisions"] => {
+  const isDecision = (one: unknown): boolean =>
+    typeof one === "boolean" || Predicate.hasProperty(one, "decline") || Predicate.hasProperty(one, "grant")
+  if (!Predicate.isObject(decisions) || !Object.values(decisions).every(isDecision))
+    refuse("decisions must be an object of true, false, { grant } or { decline } by call id.")
+  return Object.fromEntries(Object.entries(decisions).map(([id, decision]) => [id, toDecision(decision)]))
 }
 
 const arounds = new WeakMap<object, Around>()
@@ -128,7 +139,7 @@ export const toSettings = (settings: Settings): Turn.Settings & Turn.Powers => {
     ...plain,
     approve: approve && ((query) => call(() => approve(query))),
     compact: compact && ((history, overflow) => call(() => compact(history, overflow))),
-    policy: policy && ((asked) => call(async (signal) => toDecision(await policy(asked, { signal })))),
+    policy: policy && ((asked) => call(async (signal) => toAnswer(await policy(asked, { signal })))),
     around: around && toAround(around),
     onProposal: onProposal && ((proposal) => callForModel((signal) => onProposal(proposal, { signal }))),
     onQuestion: onQuestion && ((form) => callForModel((signal) => onQuestion(form, { signal }))),
@@ -146,10 +157,11 @@ export const makeSteering = (): Steering => {
 
 /** Throws at an option of the wrong kind. */
 export const toTurn = (
-  { tools, steering, signal: _signal, ...rest }: TurnOptions,
+  { tools, steering, decisions, signal: _signal, ...rest }: TurnOptions,
   defaults: Settings,
 ): Turn.Options => ({
   ...toSettings(rest),
+  decisions: decisions && toDecisions(decisions),
   tools: Array.isArray(tools)
     ? tools.map((tool) => toTool(tool, rest.onToolError ?? defaults.onToolError))
     : tools && refuse("tools must be an array, and each tool must have a name."),

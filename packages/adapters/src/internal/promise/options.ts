@@ -7,7 +7,7 @@ import type * as Planning from "@caretwire/agent/Planning"
 import type * as Policy from "@caretwire/agent/Policy"
 import type * as Question from "@caretwire/agent/Question"
 import type { Status } from "@caretwire/agent/Steering"
-import type { Definition } from "@caretwire/agent/Tool"
+import type { Definition, Invocation } from "@caretwire/agent/Tool"
 import type * as Turn from "@caretwire/agent/Turn"
 import type { Permission } from "@caretwire/agent/Workspace"
 import type * as LocalWorkspace from "@caretwire/tools/LocalWorkspace"
@@ -26,7 +26,7 @@ export interface Tool extends Definition {
    * throws gives the model an error result, but only a `ToolError` lends that its message. The signal fires when the
    * turn no longer wants the result.
    */
-  run(args: Schema.JsonObject, call: { readonly id: string; readonly signal: AbortSignal }): unknown
+  run(args: Schema.JsonObject, call: Invocation & { readonly signal: AbortSignal }): unknown
 }
 
 /**
@@ -37,6 +37,9 @@ export type Decision =
   | boolean
   | { readonly grant: ReadonlyArray<Permission> }
   | { readonly decline: string; readonly isByPerson?: boolean | undefined }
+
+/** `"suspend"` leaves the decision for later: the turn rejects as `Suspended`, and is run again with `decisions`. */
+export type Answer = Decision | "suspend"
 
 type AroundAnswer = Around.Result | { readonly decline: string }
 
@@ -70,7 +73,7 @@ export interface Settings
   readonly permissions?: PermissionRules | false | undefined
   /** Sees each call before it runs, and may wait for a person. Default: a call runs unless it needs approval. */
   readonly policy?:
-    | ((call: Policy.Call, options: { readonly signal: AbortSignal }) => Decision | Promise<Decision>)
+    | ((call: Policy.Call, options: { readonly signal: AbortSignal }) => Answer | Promise<Answer>)
     | undefined
   /** Wraps each allowed call. It gives the result of `next`, another result, or `{ decline }` with a reason. */
   readonly around?:
@@ -108,10 +111,12 @@ export interface Steering {
 }
 
 /** One turn. */
-export interface TurnOptions extends Settings, Omit<Turn.Options, keyof Settings | "tools" | "steering"> {
+export interface TurnOptions extends Settings, Omit<Turn.Options, keyof Settings | "tools" | "steering" | "decisions"> {
+  /** The decisions for the calls that wait in a suspended turn, by call id. */
+  readonly decisions?: Readonly<Record<string, Decision>> | undefined
   readonly tools?: ReadonlyArray<Tool> | undefined
   readonly steering?: Steering | undefined
-  /** Cancels the turn, which then rejects with the signal's reason. */
+  /** Stops the turn, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined
 }
 

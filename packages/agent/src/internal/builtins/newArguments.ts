@@ -1,7 +1,7 @@
 /** A built-in call with other arguments. Only what a model could have asked for can be set, and never a permission. */
 import { isDeepStrictEqual } from "node:util"
 import * as Schema from "effect/Schema"
-import type { BuiltinCall, Request } from "./registry.ts"
+import type { BuiltinWork, Request } from "./registry.ts"
 
 const [Flag, Text, Literals, maybe] = [Schema.Boolean, Schema.String, Schema.Literals, Schema.optional]
 const Count = maybe(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0)))
@@ -39,7 +39,7 @@ const FIELDS: Partial<Record<string, Record<string, Schema.Codec<unknown>>>> = {
 }
 
 /** The call without what was granted to it, or why it cannot have these arguments. */
-export const withArguments = (call: BuiltinCall, args: Schema.JsonObject): BuiltinCall | string => {
+export const withArguments = (call: BuiltinWork, args: Schema.JsonObject): BuiltinWork | string => {
   const changes: Record<string, unknown> = { granted: undefined }
   const fields = FIELDS[call.name] ?? {}
   for (const key of new Set([...Object.keys(call.args), ...Object.keys(args)])) {

@@ -108,6 +108,23 @@ export interface BuiltinCall extends Pick<Tool, "name" | "access" | "kinds"> {
   readonly exec: Exec
 }
 
+/** A call without the exec that it came by, which a stored call no longer has. */
+export type BuiltinWork = Pick<BuiltinCall, "name" | "access" | "args" | "request">
+
+/** The call that has these arguments and this kind of request, if its server is there. `more` is what they leave out. */
+export const fromArgs = (
+  { name, args }: Pick<BuiltinWork, "name" | "args">,
+  tag: string,
+  more: object | undefined,
+  has: Record<keyof Servers, boolean>,
+): BuiltinWork | undefined => {
+  const tool = TOOLS.find(({ tags }) => tags.request === tag)
+  if (tool === undefined || !has[tool.servedBy]) return undefined
+  // `argsOf` made the arguments from such a request. A permission is never taken from a store.
+  const request = { ...(tag === "Write" ? { path: args["path"], content: args["content"] } : args), ...more, _tag: tag, granted: undefined }
+  return { name, access: tool.access, args, request: request as Request }
+}
+
 /** The `x-cursor-agent-allowed-tools` header, which hides the service's other tools from the model. */
 export const allowedTools = (offering: Offering): string => {
   const others = Struct.keys(OTHERS).filter((name) => OTHERS[name]?.(offering))

@@ -22,6 +22,11 @@ export const Reporter = Context.Reference<(text: string) => Effect.Effect<void>>
   defaultValue: () => () => Effect.void,
 })
 
+/** That of the running tool's call. */
+export const IdempotencyKey = Context.Reference<string | undefined>("caretwire/agent/Tool/IdempotencyKey", {
+  defaultValue: () => undefined,
+})
+
 /** An untyped callback may return a plain value or a Promise. */
 export const asEffect = <A>(returned: Effect.Effect<A, unknown>): Effect.Effect<A, unknown> =>
   Effect.isEffect(returned) ? returned : Effect.promise(async (): Promise<A> => returned)

@@ -15,7 +15,8 @@ import { Spending } from "../../shared/Spending.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
 import type { OpenTurn } from "../../Workspace.ts"
 import type { Journal } from "../history/Journal.ts"
-import { merge } from "../history/repair.ts"
+import { endedAs } from "../history/Ledger.ts"
+import { joinChanges } from "../history/results.ts"
 import { injection } from "../machine/steering.ts"
 import { inbox, type SteeringStatus } from "../machine/steeringInbox.ts"
 import type { Budget, Conclude, Conclusion } from "../machine/types.ts"
@@ -28,21 +29,23 @@ import * as telemetry from "../turn/telemetry.ts"
 import type { TurnContext } from "../turn/TurnContext.ts"
 import { Alarm } from "./Alarm.ts"
 import { Attempt } from "./Attempt.ts"
-import { hearOnCall, hearOnQuery, runCall, saveSoon } from "./calls.ts"
+import { hearOnCall, hearOnQuery, runCall, save, saveSoon } from "./calls.ts"
 import { type Bond, Children } from "./Children.ts"
 import type { DriverHandle } from "./DriverHandle.ts"
 import { EventBuffer } from "./EventBuffer.ts"
 import { KnownSecrets } from "./KnownSecrets.ts"
 import { SeenFiles } from "./SeenFiles.ts"
 
-const STILL_HELD = "The store did not release the conversation in time. The turn has ended without waiting for it."
+const STILL_OPEN = "The workspace did not close its turn in time. The turn has ended without waiting for it."
 const STILL_RUNNING = "A tool was still running long after it was interrupted. The turn has ended without it."
 
-/** What a turn holds until it ends. */
+/** What a round holds until it ends. */
 export interface Held {
-  /** Holds the conversation and `openTurn`. */
-  readonly leaseScope: Scope.Closeable | undefined
+  /** Holds `openTurn`. */
+  readonly roundScope: Scope.Closeable | undefined
   readonly openTurn: OpenTurn | undefined
+  /** If true, a stop hook or a schema has the last word on an answer, and the conversation is held until then. */
+  readonly isReviewed: boolean
 }
 
 type Resources = Held & {
@@ -55,6 +58,7 @@ type Resources = Held & {
 export class Driver implements DriverHandle {
   readonly services: Services
   readonly plan: Plan
+  readonly course: TurnContext["course"]
   readonly journal: Journal
   readonly briefing: TurnContext["briefing"]
   readonly runAside: TurnContext["runAside"]
@@ -83,6 +87,7 @@ export class Driver implements DriverHandle {
   constructor(turn: TurnContext, resources: Resources, state: TurnMachine.State) {
     this.services = turn.services
     this.plan = turn.plan
+    this.course = turn.course
     this.journal = turn.journal
     this.briefing = turn.briefing
     this.runAside = turn.runAside
@@ -240,30 +245,39 @@ export class Driver implements DriverHandle {
   }
 
   /** Whatever goes wrong is reported to the machine, which decides what it means. */
-  #conclude({ hasWorked, waitMs, renewalMs }: Conclude): void {
+  #conclude({ status, error, waitMs, renewalMs }: Conclude): void {
     this.#alarm.clear()
-    const [{ journal, services, plan }, fibers, { leaseScope, openTurn }] = [this, this.#fibers, this.#resources]
+    const [{ course, journal, services, plan }, fibers, { roundScope, openTurn, isReviewed }] = [this, this.#fibers, this.#resources]
     const { token, requestId = "" } = this.#attempt ?? {}
     const found: Mutable<Conclusion> = { messages: [], requestId, saveError: undefined, hasRenewedToken: false }
-    if (hasWorked) journal.markWorked()
-    const save = Effect.catch(journal.save(), (error) => Effect.sync(() => (found.saveError = error)))
+    const awaitsReview = status === "finished" && isReviewed
+    if (status === "finished") journal.markWorked()
+    journal.ledger?.update({ ...(awaitsReview ? { awaitsReview } : endedAs(status, error)), ...(requestId && { requestId }) })
+    const saving = Effect.catch(save(this), (failure) => Effect.sync(() => (found.saveError = failure)))
     const limit = { duration: waitMs, orElse: () => Effect.logWarning(STILL_RUNNING) }
     const stop = Effect.suspend(() =>
       fibers.size === 0 ? Effect.void : Effect.timeoutOrElse(Fiber.awaitAll([...fibers]), limit),
     )
-    const close = leaseScope && Effect.suspend(() => Scope.close(leaseScope, Exit.void))
-    const release = close
-      ? inTime(close, plan.options.deadlines.store, () => Effect.logWarning(STILL_HELD))
-      : Effect.void
-    const work = Effect.gen(function* () {
-      yield* Effect.ensuring(save, stop)
-      if (openTurn) found.changes = { files: yield* openTurn.changedFiles, warnings: yield* openTurn.warnings }
+    const close = roundScope && Effect.suspend(() => Scope.close(roundScope, Exit.void))
+    const release = Effect.ensuring(
+      close ? inTime(close, plan.options.deadlines.store, () => Effect.logWarning(STILL_OPEN)) : Effect.void,
+      Effect.suspend(() => (awaitsReview && !found.saveError ? Effect.void : course.release())),
+    )
+    const work = Effect.gen({ self: this }, function* () {
+      yield* Effect.ensuring(saving, stop)
+      if (openTurn) {
+        const files = joinChanges(course.earlier.changedFiles, yield* openTurn.changedFiles)
+        found.changes = { files, warnings: yield* openTurn.warnings }
+        journal.ledger?.update({ changedFiles: files })
+      }
+      // What was changed and spent is known only once the tools have stopped. The ending is stored already.
+      if (journal.ledger && !found.saveError) yield* Effect.ignore(save(this))
       if (renewalMs === undefined || token === undefined) return
       found.hasRenewedToken = yield* Effect.isSuccess(Effect.timeout(services.credentials.renew(token), renewalMs))
     })
     const report = (exit: Exit.Exit<void>): void => {
       if (Exit.isFailure(exit)) this.dispatch({ _tag: "Defect", cause: exit.cause })
-      this.dispatch({ _tag: "Concluded", ...found, messages: journal.hasOutput ? merge(journal.added) : [] })
+      this.dispatch({ _tag: "Concluded", ...found, messages: journal.messages })
     }
     Effect.runForkWith(this.context)(Effect.map(Effect.exit(Effect.ensuring(work, release)), report))
   }

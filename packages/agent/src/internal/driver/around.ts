@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import * as TextDiff from "effect/TextDiff"
 import type * as Around from "../../Around.ts"
 import { Content, textOf, type ToolCallPart } from "../../Message.ts"
+import type * as Policy from "../../Policy.ts"
 import { lineDiff } from "../../shared/LineDiff.ts"
 import { afterWrite } from "../../shared/Seen.ts"
 import type { Seen } from "../../Workspace.ts"
@@ -117,7 +118,7 @@ export const runAround = Effect.fnUntraced(function* (
   const access = job._tag === "Builtin" ? job.builtin.access : "tool"
   const about = { id: call.id, name: call.name, access, ...(mcp && { mcp }), ...(agentId && { agentId }) } as const
   const sight = driver.seenFiles.forCall(call.id, job._tag === "Builtin" && job.builtin.request._tag === "Read")
-  const state: { hasStarted: boolean; isOver: boolean; last?: Settlement; written?: Snapshot } = {
+  const state: { hasStarted: boolean; isOver: boolean; last?: Settlement; written?: Snapshot; asked?: Policy.Call } = {
     hasStarted: false,
     isOver: false,
   }
@@ -132,6 +133,10 @@ export const runAround = Effect.fnUntraced(function* (
       if (builtin) work = { _tag: "Builtin", builtin }
       const ruling = yield* judge(changed, work, ask)
       if (ruling._tag === "Decline") return settlements.declined(ruling.reason, ruling.isByPerson)
+      if (ruling._tag === "Suspend") {
+        state.asked = ruling.asked
+        return settlements.declined("It waits for approval.")
+      }
       work = withGrant(work, ruling.granted)
     }
     state.hasStarted = true
@@ -186,7 +191,8 @@ export const runAround = Effect.fnUntraced(function* (
     Effect.sync(() => (state.isOver = true)),
   )
   driver.tell({ text: undefined, warnings: hooks?.takeWarnings() ?? [] })
-  const { last } = state
+  const { last, asked } = state
+  if (asked) return { ...settlements.neverStarted, asked }
   const isOwn = last !== undefined && last.isError === result.isError && isDeepStrictEqual(last.content, result.content)
   const chosen = isOwn ? last : replaced(job, last, driver.secrets.conceal(result))
   const [settlement, notes] = yield* withReformatting(driver, chosen, state.written, sight)

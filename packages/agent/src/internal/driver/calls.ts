@@ -14,14 +14,16 @@ import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
 import { type Action, type Assessment, Caller, type ShellOutput } from "../../Workspace.ts"
 import { type AnySurroundings, perform, preview, type Request, toOutput } from "../builtins/registry.ts"
-import { asEffect, type Output, output, Reporter } from "../callerTools/toolOutput.ts"
+import { asEffect, IdempotencyKey, type Output, output, Reporter } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
 import { failure } from "../machine/answers.ts"
 import * as approvals from "../machine/approvals.ts"
-import { waitingIds } from "../machine/calls.ts"
 import type { Job, OpenCall, Settlement } from "../machine/callTypes.ts"
 import { settlementFor } from "../machine/planning.ts"
+import { shapeOf } from "../machine/repeats.ts"
 import type { CallSay, Command, QuerySay } from "../machine/types.ts"
+import { usageOf } from "../machine/usage.ts"
+import { waitingIds, waitingIn } from "../machine/waiting.ts"
 import { fileOf } from "../turn/Briefing.ts"
 import { withLongOutput } from "../project/longOutputs.ts"
 import { onceLeasesHold } from "../store/guardLease.ts"
@@ -58,8 +60,9 @@ const hear = Effect.fnUntraced(function* (driver: DriverHandle, about: AboutCall
   const request = job._tag === "Builtin" ? job.builtin.request : undefined
   const diff = request && driver.secrets.conceal(yield* preview(request, surroundings(driver, id)))
   const { policy } = options
-  const deciding = policy && asEffect(policy({ ...about.call, args, ...(diff !== undefined && { diff }) }))
-  return { decision: deciding && (yield* telemetry.whileDeciding(name, id, driver.clock, deciding)) }
+  const asked = { ...about.call, ...(diff !== undefined && { diff }) }
+  const deciding = policy && asEffect(policy({ ...asked, args }))
+  return { asked, decision: deciding && (yield* telemetry.whileDeciding(name, id, driver.clock, deciding)) }
 })
 
 export const hearOnCall = (driver: DriverHandle, about: AboutCall): Effect.Effect<void> => {
@@ -100,14 +103,18 @@ const judgeAgain = (
     const action = config.canAssess ? approvals.actionOf(config, { ...running, call, job }) : undefined
     const said = yield* hear(driver, { _tag: "AssessCall", call, job, action })
     const assessment = ("assessment" in said && said.assessment) || approvals.presumed(config, job)
-    const next = approvals.weigh(config, { ...running, call, job, assessment }, "toolAsks" in said && said.toolAsks)
-    if (next._tag === "Allow" && ask !== undefined) return { _tag: "Decline", reason: `${ask} Nobody can be asked.` }
+    // A stored approval is for the arguments that were shown.
+    const answer = running.answer?.shape === shapeOf(call) ? running.answer : undefined
+    const open = { ...running, call, job, assessment, answer }
+    const why = approvals.approvalOf(open) ? undefined : ask
+    const next = approvals.weigh(config, open, "toolAsks" in said && said.toolAsks)
+    if (next._tag === "Allow" && why !== undefined) return { _tag: "Decline", reason: `${why} Nobody can be asked.` }
     if (next._tag !== "DecideCall") return next
-    const caution = [ask, next.call.caution].filter(Boolean).join(" ")
-    const asked = ask === undefined ? next.call : { ...next.call, needsApproval: true, mustAsk: true, caution }
+    const caution = [why, next.call.caution].filter(Boolean).join(" ")
+    const asked = why === undefined ? next.call : { ...next.call, needsApproval: true, mustAsk: true, caution }
     const heard = yield* whileAsking(driver, call.id, hear(driver, { ...next, call: asked }))
-    return approvals.rule("decision" in heard ? heard.decision : undefined, assessment)
-  }).pipe(recover(() => Effect.succeed(approvals.rule(undefined, { needs: [] }))))
+    return "decision" in heard ? approvals.rule(config, open, heard) : approvals.UNDECIDED
+  }).pipe(recover(() => Effect.succeed(approvals.UNDECIDED)))
 
 type AboutQuery = Extract<Command, { _tag: "AssessQuery" | "DecideQuery" }>
 
@@ -127,13 +134,21 @@ const GAVE_UP = failure("The tool stopped before it had a result. It may or may 
 
 const isStored = ({ plan }: DriverHandle): boolean => plan.options.conversation !== undefined
 
-const save = (driver: DriverHandle): Effect.Effect<void, AgentError> =>
-  isStored(driver)
-    ? Effect.suspend(() => {
-        driver.journal.keepWaiting(waitingIds(driver.state.turn))
-        return driver.journal.save()
-      })
-    : Effect.void
+/** Saves the transcript, and with it how far the turn has come. */
+export const save = (driver: DriverHandle): Effect.Effect<void, AgentError> =>
+  Effect.suspend(() => {
+    const { journal, plan, state } = driver
+    if (plan.options.conversation === undefined) return Effect.void
+    const [{ turn }, from] = [state, plan.options.mode]
+    const waiting = journal.ledger && waitingIn(turn)
+    journal.keepWaiting(waitingIds(turn))
+    journal.ledger?.update({
+      usage: usageOf(turn),
+      waiting: waiting?.length ? waiting : undefined,
+      mode: turn.mode === from ? undefined : { from, to: turn.mode },
+    })
+    return journal.save()
+  })
 
 /**
  * Saves once the driver has handled its input, whose records may still be to come. What fails to be saved here is saved,
@@ -241,7 +256,12 @@ const runTool = (driver: DriverHandle, tool: Tool, { id, args }: ToolCallPart): 
     Effect.sync(
       () => driver.buffer.isFull || driver.dispatch({ _tag: "CallProgressed", id, kind: "preliminary", text }),
     )
-  return Effect.map(Effect.provideService(asEffect(tool.run(copyOf(args), { id })), Reporter, report), checked)
+  const idempotencyKey = driver.course.idempotencyKey(id)
+  return asEffect(tool.run(copyOf(args), { id, idempotencyKey })).pipe(
+    Effect.provideService(Reporter, report),
+    Effect.provideService(IdempotencyKey, idempotencyKey),
+    Effect.map(checked),
+  )
 }
 
 const isContent = Schema.is(Content)

@@ -1,5 +1,6 @@
 /** Begins a turn: checks its options, takes its conversation, and starts a driver on the machine. */
 import { randomUUID } from "node:crypto"
+import type { AccessToken } from "@caretwire/auth/Credentials"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
@@ -12,24 +13,25 @@ import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import * as Tracer from "effect/Tracer"
 import type { AgentError } from "../../AgentError.ts"
-import type { AgentEvent, Finish, Notice, Usage } from "../../AgentEvent.ts"
-import type { Lease } from "../../ConversationStore.ts"
-import { textOf } from "../../Message.ts"
+import type { AgentEvent, Finish, Notice } from "../../AgentEvent.ts"
+import { textOf, user } from "../../Message.ts"
 import { Parent } from "../../shared/Parent.ts"
 import * as TurnMachine from "../../shared/TurnMachine.ts"
-import { asSummary, type Continued, type Resolved, spentBefore } from "../../shared/TurnOptions.ts"
+import { asSummary, type Resolved } from "../../shared/TurnOptions.ts"
 import type * as Turn from "../../Turn.ts"
 import type { HookedTurn, OpenTurn } from "../../Workspace.ts"
 import { withEndedCommands } from "../builtins/background.ts"
-import { amend, invalidInput, turnTimeout } from "../errors/own.ts"
-import { Journal } from "../history/Journal.ts"
+import { invalidInput } from "../errors/own.ts"
 import { lastTurn } from "../history/repair.ts"
+import { storedFinish } from "../history/results.ts"
 import { isOpen } from "../history/todos.ts"
 import { inbox } from "../machine/steeringInbox.ts"
-import { NOTHING_SPENT } from "../machine/usage.ts"
-import { type GuardedLease, guardLease, underLease } from "../store/guardLease.ts"
+import { recordedIn } from "../machine/records.ts"
+import { whyNotResume } from "../machine/waiting.ts"
+import { underLease } from "../store/guardLease.ts"
 import { openBriefing } from "../turn/Briefing.ts"
 import { defaultsUnder } from "../turn/child.ts"
+import { Course, openCourse } from "../turn/Course.ts"
 import { withFollowUps } from "../turn/followUps.ts"
 import { makePlan, type Plan, type Services } from "../turn/plan.ts"
 import * as telemetry from "../turn/telemetry.ts"
@@ -54,7 +56,7 @@ export function runTurn(
   options: Turn.Options,
   defaults: Resolved,
 ): Stream.Stream<TurnMachine.Event, AgentError> {
-  return Stream.unwrap(begin(services, options, defaults, 0))
+  return Stream.unwrap(begin(services, options, defaults, undefined))
 }
 
 /** Runs a turn's events to their end. */
@@ -72,14 +74,20 @@ const runAside: TurnContext["runAside"] = (services, options, defaults) =>
 const standsAlone = (services: Services, options: Turn.Options): boolean =>
   services.reportsBatches === true || options?.independent === true
 
-/** Once the driver runs, the span is its to end. */
+type Events = Stream.Stream<TurnMachine.Event, AgentError>
+
+/** A reader that joins the texts gets what the turn's first reader got. */
+const replay = (finish: Finish): Events =>
+  Stream.fromArray(finish.text === "" ? [finish] : [{ type: "text", text: finish.text } as const, finish])
+
+/** Begins a round: the first, or with a `course` a later one. Once the driver runs, the span is its to end. */
 const begin: (
   services: Services,
-  options: Continued,
+  options: Turn.Options,
   defaults: Resolved,
-  followUps: number,
-) => Effect.Effect<Stream.Stream<TurnMachine.Event, AgentError>, AgentError, Scope.Scope> = Effect.fnUntraced(
-  function* (services, options, defaults, followUps) {
+  course: Course | undefined,
+) => Effect.Effect<Events, AgentError, Scope.Scope> = Effect.fnUntraced(
+  function* (services, options, defaults, given) {
     const clock = yield* Clock.Clock
     const found = yield* Parent
     const payer = found instanceof Payer && !standsAlone(services, options) ? found : undefined
@@ -90,21 +98,27 @@ const begin: (
     // In its parent's workspace, a child has its parent's hooks already.
     const hasOwnHooks = plan.workspace?.hooks !== child?.parent.plan.workspace?.hooks
     const span = yield* telemetry.turnSpan(plan.model, plan.options.conversation)
-    const driver = yield* Effect.uninterruptibleMask((restore) =>
-      restore(
-        setUp(services, plan, monotonicMillis(clock), hasOwnHooks ? followUps : undefined, options[spentBefore]),
-      ).pipe(
-        Effect.flatMap((ready) => launch(ready, span, bond)),
+    const startedAt = monotonicMillis(clock)
+    const withoutDriver = (events: Events): Events => (telemetry.endSpan(span, clock, undefined), events)
+    return yield* Effect.uninterruptibleMask((restore) =>
+      Effect.gen(function* () {
+        const course = given ?? (yield* restore(openCourse(services, plan)))
+        if (!(course instanceof Course)) return withoutDriver(replay(course))
+        const ready = yield* restore(setUp(services, plan, course, startedAt, hasOwnHooks))
+        const { ledger, transcript } = course.journal
+        const events =
+          ledger && course.earlier.awaitsReview
+            ? withoutDriver(replay(storedFinish(ledger.record, transcript)))
+            : Stream.fromPull(Effect.succeed((yield* launch(ready, span, bond)).buffer.take))
+        if (!ready.isReviewed) return events
+        const reviewers = { hooks: child ? undefined : ready.turn.plan.hooks, structure: plan.structure }
+        const next = Stream.unwrap(Effect.suspend(() => begin(services, options, defaults, course)))
+        return withFollowUps(events, course, reviewers, next)
+      }).pipe(
         Effect.onError((cause) =>
           Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
         ),
       ),
-    )
-    const events = Stream.fromPull(Effect.succeed(driver.buffer.take))
-    const { hooks } = driver.plan
-    if (hooks === undefined || child) return events
-    return withFollowUps(events, hooks, options, (next) =>
-      Stream.unwrap(begin(services, next, defaults, followUps + 1)),
     )
   },
 )
@@ -130,60 +144,62 @@ const withHooks = Effect.fnUntraced(function* (
 
 interface Ready extends Held {
   readonly turn: TurnContext
-  readonly held: GuardedLease | undefined
   readonly first: TurnMachine.Reaction
   readonly notices: ReadonlyArray<Notice>
+  /** Calls that run before any Run must not show it either. */
+  readonly token: AccessToken | undefined
+}
+
+/** A schema needs something to answer, so with no prompt its demand is one. */
+const promptOf = ({ structure }: Plan, { prompt, journal }: Course): Plan["prompt"] => {
+  const isAnswered = journal.messages.length === 0 && journal.transcript.at(-1)?.role !== "user"
+  return prompt ?? (structure && isAnswered ? user(structure.demand) : undefined)
 }
 
 const setUp = Effect.fnUntraced(function* (
   services: Services,
   plan: Plan,
+  course: Course,
   startedAt: number,
-  followUps: number | undefined,
-  spent: Usage = NOTHING_SPENT,
+  hasOwnHooks: boolean,
 ): Effect.fn.Return<Ready, AgentError, Scope.Scope> {
-  const { options } = plan
-  // The lease ends with the turn and not with its consumer, which may start the next turn as soon as it sees the last event.
-  let leaseScope: Scope.Closeable | undefined
-  let held: GuardedLease | undefined
-  if (options.conversation !== undefined) {
-    leaseScope = yield* Scope.fork(yield* Effect.scope)
-    const taken = yield* Scope.provide(lease(services, plan, options.conversation), leaseScope)
-    held = guardLease(options.conversation, taken, options.deadlines.store)
-  }
+  const [{ options }, { journal, earlier }, prompt] = [plan, course, promptOf(plan, course)]
+  const { followUps = 0, waiting = [] } = earlier
   const id = randomUUID()
+  plan = { ...plan, prompt }
+  let roundScope: Scope.Closeable | undefined
   let openTurn: OpenTurn | undefined
   if (plan.workspace?.openTurn !== undefined) {
-    leaseScope ??= yield* Scope.fork(yield* Effect.scope)
-    const identity = { id, conversation: options.conversation, prompt: plan.prompt && textOf(plan.prompt) }
-    openTurn = yield* Scope.provide(plan.workspace.openTurn(identity, plan.workspace), leaseScope)
+    roundScope = yield* Scope.fork(yield* Effect.scope)
+    const identity = { id, conversation: options.conversation, prompt: prompt && textOf(prompt) }
+    openTurn = yield* Scope.provide(plan.workspace.openTurn(identity, plan.workspace), roundScope)
     plan = { ...plan, workspace: openTurn.workspace }
   }
-  if (followUps !== undefined)
-    plan = yield* withHooks(plan, { id, followUps, follow: openTurn?.follow ?? ((work) => work) })
-  if (plan.prompt !== undefined && plan.workspace?.background !== undefined) {
-    const history = options.history ?? held?.conversation.messages ?? []
-    plan = { ...plan, prompt: yield* withEndedCommands(plan.prompt, history, plan.workspace.background) }
-  }
-  const journal = new Journal(held, options.history, plan.prompt)
+  if (hasOwnHooks) plan = yield* withHooks(plan, { id, followUps, follow: openTurn?.follow ?? ((work) => work) })
+  const background = plan.workspace?.background
+  if (prompt) journal.addPrompt(background ? yield* withEndedCommands(prompt, journal.transcript, background) : prompt)
   const briefing = plan.workspace && (yield* openBriefing(plan.workspace, journal))
   if (briefing !== undefined) plan = { ...plan, offer: briefing.addTo(plan.offer) }
-  const turn = { services, plan, journal, briefing, runAside }
+  const turn = { services, plan, course, journal, briefing, runAside }
   const exchanges = currentExchanges(turn)
   const { messages = [], orphans = [] } = exchanges.at(-1) ?? {}
   if (messages.length === 0)
     return yield* invalidInput("There is nothing to answer. Give a prompt, an image or a history.")
-  const config = configOf(turn, id, startedAt, yield* Random.next, spent)
-  const first = TurnMachine.start(config, lastTurn(turn.journal.transcript), startedAt)
-  return { turn, held, first, notices: warnings(turn, orphans), leaseScope, openTurn }
+  const [config, resumed] = [configOf(turn, id, startedAt, yield* Random.next), lastTurn(journal.transcript)]
+  const obstacle = waiting.length > 0 ? whyNotResume(config, recordedIn(resumed), waiting) : undefined
+  if (obstacle) return yield* obstacle
+  yield* course.begin(services, { changedFiles: earlier.changedFiles ?? (openTurn && []) })
+  const token = waiting.length > 0 ? yield* Effect.orElseSucceed(services.credentials.token, () => undefined) : undefined
+  const first = TurnMachine.start(config, resumed, startedAt, earlier)
+  const isReviewed = Boolean(plan.structure ?? (plan.agentId === undefined && plan.hooks)) || earlier.awaitsReview === true
+  return { turn, first, notices: warnings(turn, orphans), roundScope, openTurn, isReviewed, token }
 })
 
 const configOf = (
-  { services, plan, journal }: TurnContext,
+  { services, plan, course, journal }: TurnContext,
   runId: string,
   startedAt: number,
   seed: number,
-  spent: Usage,
 ): TurnMachine.Config => {
   const { options, model, tools } = plan
   return {
@@ -200,7 +216,9 @@ const configOf = (
     canAsk: options.onQuestion !== undefined,
     canPropose: options.onProposal !== undefined,
     todos: journal.todos,
-    spent,
+    spent: course.earlier.usage,
+    turn: course.id,
+    isSubagent: plan.agentId !== undefined,
     servesTasks: plan.servesTasks,
     hasResources: Boolean(plan.mcp?.resourceServers.length),
     compacts: options.compaction ? "repeatedly" : options.compact ? "once" : "never",
@@ -211,7 +229,7 @@ const configOf = (
 }
 
 const launch = Effect.fnUntraced(function* (
-  { turn, held, first, notices, leaseScope, openTurn }: Ready,
+  { turn, first, notices, token, ...held }: Ready,
   span: telemetry.Span,
   bond: Bond | undefined,
 ) {
@@ -219,13 +237,15 @@ const launch = Effect.fnUntraced(function* (
   // What the turn itself starts, such as a summary, is no child of the call that started the turn.
   const outer = Context.get(given, Parent) === undefined ? given : Context.add(given, Parent, undefined)
   const scope = yield* Effect.scope
+  if (turn.course.cancelled) return yield* turn.course.cancelled
   const steered = turn.plan.options.steering?.[inbox]
   if (steered?.receiver !== undefined)
     return yield* invalidInput("This Steering handle is in use by another turn. Make one for each turn that runs.")
   if (steered) steered.refuses = turn.plan.hooks?.refusesPrompt
   const traced = span === undefined ? outer : Context.add(outer, Tracer.ParentSpan, span)
-  const context = underLease(traced, held, bond !== undefined)
-  const driver = new Driver(turn, { context, span, leaseScope, openTurn, bond }, first.state)
+  const context = underLease(traced, turn.course.lease, bond !== undefined)
+  const driver = new Driver(turn, { ...held, context, span, bond }, first.state)
+  driver.secrets.add(token)
   const { todos } = first.state.turn
   const unfinished = todos.some(isOpen) ? [{ type: "todos", todos } as const] : []
   driver.start({ ...first, events: [...notices, ...unfinished, ...first.events] })
@@ -234,24 +254,9 @@ const launch = Effect.fnUntraced(function* (
     driver.dispatch({ _tag: "Cancel" })
     return Deferred.await(driver.ended)
   })
-  if (held && leaseScope)
-    yield* Effect.forkIn(
-      Effect.map(held.lost, (error) => driver.dispatch({ _tag: "Cancel", error })),
-      leaseScope,
-    )
+  yield* turn.course.attach(driver)
   return driver
 })
-
-const lease = ({ store }: Services, { options }: Plan, name: string): Effect.Effect<Lease, AgentError, Scope.Scope> =>
-  Effect.timeoutOrElse(store.lease(name, options.whenBusy), {
-    duration: options.deadlines.turn,
-    orElse: () => {
-      const error = turnTimeout(options.deadlines.turn)
-      return Effect.fail(
-        amend(error, { message: `${error.message} It was waiting for another turn of this conversation.` }),
-      )
-    },
-  })
 
 const warnings = ({ plan, journal, briefing }: TurnContext, orphans: ReadonlyArray<string>): Array<Notice> =>
   [

@@ -17,6 +17,7 @@ const USUAL = {
   Protocol: { code: "internal", isRetryable: false },
   Timeout: { code: "deadline_exceeded", isRetryable: true },
   CallLimit: { code: "resource_exhausted", isRetryable: false },
+  TokenLimit: { code: "resource_exhausted", isRetryable: false },
   ContextOverflow: { code: "resource_exhausted", isRetryable: false },
   BuiltinRefused: { code: "failed_precondition", isRetryable: false },
   NoSandbox: { code: "failed_precondition", isRetryable: false },
@@ -57,7 +58,7 @@ export const callLimit = (limit: number): AgentError =>
 
 export const tokenLimit = (limit: number): AgentError =>
   ownError(
-    { _tag: "CallLimit", limit },
+    { _tag: "TokenLimit", limit },
     `The turn spent more than its limit of ${limit} tokens, and was stopped. Continue the conversation to go on, or raise limits.tokens (--max-tokens on the command line).`,
   )
 

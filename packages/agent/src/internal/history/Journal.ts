@@ -14,7 +14,8 @@ import type { Lease } from "../../ConversationStore.ts"
 import type { Message, UserMessage } from "../../Message.ts"
 import type { Todo } from "../../Planning.ts"
 import { hex } from "../text/digest.ts"
-import { fingerprint, merge, resultsOfWaiting } from "./repair.ts"
+import type { Ledger } from "./Ledger.ts"
+import { fingerprint, merge, resultsOfWaiting, startOfLastTurn } from "./repair.ts"
 import { storedTodos, TODOS_BLOB } from "./todos.ts"
 
 type Checkpoint = AgentV1.ConversationStateStructure
@@ -43,8 +44,8 @@ const parseCheckpoint = Option.liftThrowable((bytes: Uint8Array) =>
 export class Journal {
   /** Everything so far, this turn's prompt and output included. */
   transcript: Array<Message>
-  /** What this turn has added. */
-  readonly added: Array<Message>
+  /** Present if the turn has a record. */
+  readonly ledger: Ledger | undefined
   checkpoint: Checkpoint | undefined
   /** Whether a stored checkpoint had to be dropped because it could not be read. */
   readonly hadBadCheckpoint: boolean
@@ -53,28 +54,60 @@ export class Journal {
   #wire: Omit<WireState, "checkpoint"> | undefined
   #storedBlobs: ReadonlyMap<string, Uint8Array> | undefined
   #newBlobs: Map<string, Uint8Array> | undefined
+  /** What this turn has added, and how much of that came before this round. */
+  readonly #added: Array<Message>
+  #addedBefore: number
+  /** Where the turn begins in the transcript. */
+  #start = 0
+  /** The length of the stored transcript, in which the model's messages are joined. */
+  #storedCount: number
+  /** Whether this round has any. */
   #hasOutput = false
   /** Whether the stored checkpoint is for other settings. A mistyped model must not cost it. */
   #isRebound = false
   #saving: Semaphore.Semaphore | undefined
   #unsaved = nothingUnsaved(0)
 
-  /** A `history` that differs from the stored one replaces it. */
-  constructor(lease: Lease | undefined, history: ReadonlyArray<Message> | undefined, prompt: UserMessage | undefined) {
+  /** A `history` that differs from the stored one replaces it. A turn whose record has a span goes on from there. */
+  constructor(lease: Lease | undefined, history: ReadonlyArray<Message> | undefined, ledger?: Ledger) {
     const stored = lease?.conversation
+    const { span, waiting = [] } = ledger?.record ?? {}
+    this.ledger = ledger
     this.#lease = lease
     this.#wire = stored?.wire
     this.#storedBlobs = stored?.blobs
     this.transcript = [...(stored?.messages ?? history ?? [])]
-    this.#unsaved.from = this.transcript.length
-    if (stored !== undefined) this.transcript.push(...resultsOfWaiting(stored))
+    this.#unsaved.from = this.#storedCount = this.transcript.length
+    const resumed = new Set(waiting.map(({ id }) => id))
+    if (stored !== undefined) this.transcript.push(...resultsOfWaiting(stored).filter(({ id }) => !resumed.has(id)))
     const bytes = stored?.wire?.checkpoint
     this.checkpoint = bytes && Option.getOrUndefined(parseCheckpoint(bytes))
     this.hadBadCheckpoint = bytes !== undefined && this.checkpoint === undefined
     if (this.hadBadCheckpoint) this.dropCheckpoint()
     if (stored !== undefined && history !== undefined) this.#adopt(stored.messages, history)
-    this.added = prompt === undefined ? [] : [prompt]
-    this.transcript = this.transcript.concat(this.added)
+    this.#start = span?.from ?? this.transcript.length
+    this.#added = this.transcript.slice(this.#start)
+    this.#addedBefore = this.#added.length
+    // The calls that waited are saved as started before the model has said anything more.
+    this.#hasOutput = resumed.size > 0
+  }
+
+  /** Begins a round. */
+  addPrompt(prompt: UserMessage): void {
+    this.#hasOutput = false
+    this.#addedBefore = this.#added.length
+    this.transcript.push(prompt)
+    this.#added.push(prompt)
+  }
+
+  /** The whole turn's messages. A prompt without an answer is left out. */
+  get messages(): Array<Message> {
+    return merge(this.#hasOutput ? this.#added : this.#added.slice(0, this.#addedBefore))
+  }
+
+  /** Whether the stored transcript is about to be replaced. */
+  get isReplacing(): boolean {
+    return this.#unsaved.clearsMessages
   }
 
   #adopt(stored: ReadonlyArray<Message>, history: ReadonlyArray<Message>): void {
@@ -122,14 +155,12 @@ export class Journal {
   record(message: Message): void {
     this.#hasOutput = true
     this.transcript.push(message)
-    this.added.push(message)
-  }
-
-  get hasOutput(): boolean {
-    return this.#hasOutput
+    this.#added.push(message)
   }
 
   replaceTranscript(messages: ReadonlyArray<Message>): void {
+    const first = this.transcript[this.#start]
+    this.#start = first && messages.includes(first) ? messages.indexOf(first) : startOfLastTurn(messages)
     this.transcript = [...messages]
     this.#unsaved.from = 0
     this.#unsaved.clearsMessages = true
@@ -139,7 +170,7 @@ export class Journal {
   /** Like the prompt, a summary is saved only once the model has answered. */
   addSummary(summary: UserMessage): void {
     this.transcript.push(summary)
-    this.added.push(summary)
+    this.#added.push(summary)
     // The todo list is in no message, so a summary cannot stand for it.
     const todos = this.checkpoint?.todos ?? []
     const blobs = todos.flatMap((id) => Arr.fromNullishOr(this.blob(hex(id))).map((data) => [id, data] as const))
@@ -182,31 +213,42 @@ export class Journal {
   }
 
   /**
-   * Appends what is new. Until the model has answered, only the wire state is: a prompt that the service refuses would
-   * otherwise spoil every later turn.
+   * Appends what is new. Until the model has answered, only the wire state and the turn's record are: a prompt that the
+   * service refuses would otherwise spoil every later turn.
    */
   save(): Effect.Effect<void, AgentError> {
     const lease = this.#lease
     if (lease === undefined) return Effect.void
     const append = Effect.flatMap(Clock.currentTimeMillis, (at) => {
       const before = this.#unsaved
-      if (!this.#hasOutput && (before.clearsMessages || this.#isRebound || lease.conversation.messages.length === 0))
-        return Effect.void
-      const from = this.#hasOutput ? this.transcript.length : before.from
-      if (from === before.from && before.blobs.length === 0 && !before.hasWire) return Effect.void
       const { blobs, clearsMessages, clearsBlobs } = before
-      const entry: Entry = {
-        at,
-        messages: merge(this.transcript.slice(before.from, from)),
-        blobs,
-        clearsMessages,
-        clearsBlobs,
-        ...(before.hasWire && this.#wireEntry()),
-      }
+      const from = this.#hasOutput ? this.transcript.length : before.from
+      const messages = merge(this.transcript.slice(before.from, from))
+      const count = (clearsMessages ? 0 : this.#storedCount) + messages.length
+      const placement = this.#hasOutput ? { span: { from: this.#storedStart(), to: count }, clearsMessages } : undefined
+      const [turns = [], onStored] = this.ledger?.recordsFor(at, placement) ?? []
+      const records = turns.length > 0 && { turns }
+      const isHeldBack = !this.#hasOutput && (clearsMessages || this.#isRebound || this.#storedCount === 0)
+      if (isHeldBack || (from === before.from && blobs.length === 0 && !before.hasWire))
+        return records ? Effect.map(lease.append({ at, messages: [], blobs: [], turns }), () => onStored?.()) : Effect.void
+      const wire = before.hasWire && this.#wireEntry()
       this.#unsaved = nothingUnsaved(from)
-      return Effect.tapError(lease.append(entry), () => Effect.sync(() => this.#restore(before)))
+      return lease.append({ at, messages, blobs, clearsMessages, clearsBlobs, ...wire, ...records }).pipe(
+        Effect.tapError(() => Effect.sync(() => this.#restore(before))),
+        Effect.map(() => {
+          this.#storedCount = count
+          onStored?.()
+        }),
+      )
     })
     return (this.#saving ??= Semaphore.makeUnsafe(1)).withPermit(Effect.uninterruptible(append))
+  }
+
+  /** Where the turn begins in the stored transcript, once what is unsaved has joined it. */
+  #storedStart(): number {
+    const { from, clearsMessages } = this.#unsaved
+    if (this.#start < from) return this.ledger?.record.span?.from ?? this.#start
+    return (clearsMessages ? 0 : this.#storedCount) + merge(this.transcript.slice(from, this.#start)).length
   }
 
   /** Puts a failed entry back in front of what has changed since. */

@@ -1,4 +1,5 @@
 /** Makes any transcript fit to be sent: safe call ids, and each call followed by exactly one result. */
+import { isDeepStrictEqual } from "node:util"
 import type { Mutable } from "effect/Types"
 import type { Conversation } from "../../Conversation.ts"
 import {
@@ -151,14 +152,18 @@ export const resultsOfWaiting = ({ messages, wire }: Pick<Conversation, "message
  * The same for two histories that the model would read alike. Hosts trim text, regroup parts and drop reasoning, so none
  * of that counts.
  */
-export const fingerprint = (transcript: ReadonlyArray<Message>): string =>
-  digest(
-    JSON.stringify(
-      normalise(transcript)
-        .messages.map(outline)
-        .filter(([, text, rest]) => text !== "" || rest.length > 0),
-    ),
-  )
+export const fingerprint = (transcript: ReadonlyArray<Message>): string => digest(JSON.stringify(outlines(transcript)))
+
+/** Whether the model would read all of `stored` at the start of `history`. */
+export const keepsAll = (history: ReadonlyArray<Message>, stored: ReadonlyArray<Message>): boolean => {
+  const old = outlines(stored)
+  return isDeepStrictEqual(outlines(history).slice(0, old.length), old)
+}
+
+const outlines = (transcript: ReadonlyArray<Message>): Array<ReturnType<typeof outline>> =>
+  normalise(transcript)
+    .messages.map(outline)
+    .filter(([, text, rest]) => text !== "" || rest.length > 0)
 
 const outline = (message: Message): readonly [role: string, text: string, rest: ReadonlyArray<unknown>] => {
   const rest: Array<unknown> = message.role === "tool" ? [message.id, message.isError] : []

@@ -3,10 +3,10 @@ import * as HashMap from "effect/HashMap"
 import * as HashSet from "effect/HashSet"
 import type { AgentError } from "../../AgentError.ts"
 import type { RequestFacts } from "../errors/facts.ts"
-import { NEW_BATCH } from "./batches.ts"
+import { isStalled, NEW_BATCH } from "./batches.ts"
 import { startQueued } from "./calls.ts"
 import { closeRun, type Draft, EMPTY, NONE, notify, type RunDraft } from "./draft.ts"
-import { dismiss, fail, finish } from "./endings.ts"
+import { dismiss, fail, finish, suspend } from "./endings.ts"
 import { promptToWork } from "./planning.ts"
 import { releaseReads } from "./records.ts"
 import { recall } from "./repeats.ts"
@@ -121,14 +121,16 @@ const retry = (draft: Draft, plan: RetryPlan): State => {
   return retryWhenSettled(draft, plan)
 }
 
-export const retryWhenSettled = (draft: Draft, plan: RetryPlan): State => {
+export const retryWhenSettled = (draft: Draft, plan: RetryPlan | undefined): State => {
   const { turn, now } = draft
   if (turn.lastPlan === "rejected") return dismiss(draft)
   startQueued(draft)
+  if (isStalled(turn)) return suspend(draft)
   if (!HashMap.isEmpty(turn.open)) return { _tag: "Settling", turn, plan }
   if (turn.verdict !== undefined) return fail(draft, turn.verdict)
   releaseReads(draft, () => true)
   recordDelivered(draft)
+  if (plan === undefined) return { _tag: "BackingOff", turn, plan, until: now }
   const { error, remedy, delayMs } = plan
   const dropsThinking = turn.openPart?.type === "thinking"
   if (dropsThinking) turn.openPart = undefined

@@ -223,3 +223,18 @@ export const statusOf = ({ batch, announced }: OpenRun): BatchStatus => {
   if (batch.count === undefined) return "unknown"
   return sizeOf(batch) >= batch.count ? "complete" : "awaiting"
 }
+
+/** Whether nothing more can happen until a call is decided: some are suspended, and any others wait behind those. */
+export const isStalled = ({ open, queued, runningCount }: TurnState): boolean =>
+  runningCount === 0 &&
+  HashMap.size(open) > queued.length &&
+  HashMap.every(open, ({ phase }) => phase === "suspended" || phase === "queued")
+
+/** How long the service may be quiet before a stalled turn stops waiting for the rest of its batch. */
+const QUIET_MS: Record<BatchStatus, number> = { complete: 0, awaiting: 1000, unknown: 250 }
+
+export const suspendsAt = (turn: TurnState, run: OpenRun): number => {
+  if (!isStalled(turn) || run.isPaused || run.queries.length > 0) return Infinity
+  const expectsMore = !HashMap.isEmpty(run.announced) || run.unwritten.length > 0
+  return run.progressAt + QUIET_MS[expectsMore ? "awaiting" : statusOf(run)]
+}

@@ -2,9 +2,11 @@
 import type { ToolResult } from "../../AgentEvent.ts"
 import type { AssistantMessage, CallMemo, Content, ResultMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
 import type { Proposal } from "../../Planning.ts"
+import type * as Policy from "../../Policy.ts"
 import type * as Question from "../../Question.ts"
+import type { WaitingCall } from "../../TurnRecord.ts"
 import type { Assessment, ShellOutput } from "../../Workspace.ts"
-import type { BuiltinCall, Outcome } from "../builtins/registry.ts"
+import type { BuiltinCall, BuiltinWork, Outcome } from "../builtins/registry.ts"
 
 /** The two ids that an exec's answer echoes. */
 export interface ExecRef {
@@ -15,7 +17,7 @@ export interface ExecRef {
 /** What running a call means. */
 export type Job =
   | { readonly _tag: "Tool" }
-  | { readonly _tag: "Builtin"; readonly builtin: BuiltinCall }
+  | { readonly _tag: "Builtin"; readonly builtin: BuiltinWork }
   | { readonly _tag: "Question"; readonly form: Question.Form }
   | { readonly _tag: "Proposal"; readonly proposal: Proposal }
 
@@ -40,6 +42,8 @@ export interface Settlement extends Omit<ToolResult, "type" | "id" | "name"> {
   readonly isInterrupted?: boolean
   /** If true, it was stopped before it began, so it has no result to repeat. */
   readonly neverStarted?: boolean
+  /** Set if it was put to the policy again before it did anything, and is to wait for a decision. It is no result. */
+  readonly asked?: Policy.Call
   /** Stored as the result's `memo.seen`. */
   readonly seen?: ResultMemo["seen"]
   /** Set if a proposal got a plain yes or no. */
@@ -88,7 +92,11 @@ export interface OpenCall {
   readonly place: Place
   readonly waiters: ReadonlyArray<Waiter>
   readonly assessment: Assessment
-  readonly phase: "deciding" | "queued" | "running"
+  readonly phase: "deciding" | "suspended" | "queued" | "running"
+  /** While it is suspended, the call as the policy saw it. */
+  readonly asked?: Policy.Call | undefined
+  /** The decision that it was given while its turn was suspended. */
+  readonly answer?: WaitingCall["answer"] | undefined
   /** What a command has printed, the latest piece first. It is the result if the call is stopped. */
   readonly printed?: Printed | undefined
   /** When its time limit passes. */

@@ -27,7 +27,7 @@ import { noteCall, noteResult, settledByMode } from "./planning.ts"
 import { changesFile, isUnannounced, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
 import { forgetFailedEdits, hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
-import type { CallSay, Config, TurnState } from "./types.ts"
+import type { CallSay, Config } from "./types.ts"
 
 export interface NewCall {
   readonly call: ToolCallPart
@@ -75,6 +75,7 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
     hold,
     fileKey,
     ownRead: newCall.ownRead,
+    answer: hold && turn.approvedReads.find(({ shape }) => shape === shapes[0]),
   }
   if (job._tag === "Builtin" && hold !== "announced-edit") forgetFailedEdits(draft, call)
   remember(draft, { id: call.id, kind: facts.kind, wireId, batch: facts.batch, shapes, ended: undefined })
@@ -85,6 +86,29 @@ export const beginCall = (draft: RunDraft, newCall: NewCall): void => {
   update(draft, open)
   if (!isWithinLimit) return giveResult(draft, open, settlements.overLimit(turn.config.limits.callsPerTurn))
   noteCall(draft, open)
+  consider(draft, open)
+}
+
+/** Takes up a call that an earlier process left waiting. Unless it is declined or still undecided, it is judged anew. */
+export const reopenCall = (draft: Draft, open: OpenCall, canRun: boolean): void => {
+  const decision = open.answer?.decision
+  update(draft, open)
+  if (decision?._tag === "Decline") giveResult(draft, open, settlements.declined(decision.reason, decision.isByPerson))
+  else if (open.phase === "suspended") return
+  else if (canRun) consider(draft, open)
+  else giveResult(draft, open, settlements.neverStarted)
+}
+
+/** Takes a call that has not started out of the turn, with no result. */
+export const keepCall = (draft: Draft, open: OpenCall): void => {
+  draft.commands.push({ _tag: "StopCall", id: open.call.id })
+  update(draft, open, true)
+  if (open.hold !== undefined) reportCall(draft, open.call, { ...open.facts, mayBeginEdit: true })
+  draft.turn.kept = [...draft.turn.kept, { ...open, hold: undefined }]
+}
+
+const consider = (draft: Draft, open: OpenCall): void => {
+  const { turn } = draft
   const settled = settledByMode(turn, open)
   if (settled !== undefined) return giveResult(draft, open, settled)
   const question = approvals.askAboutCall(turn.config, open)
@@ -126,12 +150,6 @@ export const holdClock = (draft: Draft, open: OpenCall, by: number): void => {
   const pause = children + by > 0 ? { children: children + by, timeLeft } : undefined
   update(draft, { ...open, pause, dueAt: pause ? Infinity : draft.now + timeLeft })
 }
-
-/** The open calls that have not started. */
-export const waitingIds = ({ open, runningCount }: TurnState): ReadonlyArray<string> =>
-  HashMap.size(open) === runningCount
-    ? NONE
-    : HashMap.toValues(open).flatMap(({ call, phase }) => (phase === "running" ? [] : [call.id]))
 
 /** For a request that does not become a call at all. */
 export const refuseCall = (draft: RunDraft, waiter: Waiter, name: string, why: string): void => {
@@ -182,7 +200,7 @@ export const decideCall = (draft: Draft, say: { readonly id: string } & CallSay)
   const open = "assessment" in say && say.assessment ? { ...before, assessment: say.assessment } : before
   const next =
     "decision" in say
-      ? approvals.rule(say.decision, open.assessment)
+      ? approvals.rule(draft.turn.config, open, say)
       : approvals.weigh(draft.turn.config, open, say.toolAsks)
   switch (next._tag) {
     case "DecideCall":
@@ -190,10 +208,18 @@ export const decideCall = (draft: Draft, say: { readonly id: string } & CallSay)
       return void draft.commands.push(next)
     case "Allow":
       return admit(draft, { ...open, job: withGrant(open.job, next.granted) })
+    case "Suspend":
+      return suspendCall(draft, open, next.asked)
     case "Decline":
       draft.turn.verdict ??= next.failure
       return giveResult(draft, open, settlements.declined(next.reason, next.isByPerson))
   }
+}
+
+const suspendCall = (draft: Draft, open: OpenCall, asked: OpenCall["asked"]): void => {
+  update(draft, { ...open, phase: "suspended", asked, answer: undefined, dueAt: Infinity })
+  // The wait for the rest of its batch begins now.
+  if (hasRun(draft)) draft.run.progressAt = draft.now
 }
 
 export const withGrant = (job: Job, granted: ReadonlyArray<Need>): Job => {
@@ -261,6 +287,7 @@ export const progressCall = (draft: Draft, { id, kind, text }: Pick<ToolProgress
 export const settleCall = (draft: Draft, id: string, settlement: Settlement): void => {
   const open = openCall(draft, id, "running")
   if (open === undefined) return
+  if (settlement.asked) return suspendCall(draft, open, settlement.asked)
   const { resultBytes = Infinity } = draft.turn.config.limits
   const content = shortenContent(settlement.content, resultBytes)
   // The service gets a built-in tool's answer whole. Only the history's copy is cut.

@@ -5,13 +5,16 @@
 import type * as Cause from "effect/Cause"
 import * as Exit from "effect/Exit"
 import type { AgentError } from "../../AgentError.ts"
-import { type Message, textOf } from "../../Message.ts"
+import type { Status } from "../../TurnRecord.ts"
 import { amend, turnTimeout } from "../errors/own.ts"
+import { canResume, statusAfter, suspended } from "../errors/turns.ts"
+import { answerIn, textIn } from "../history/results.ts"
 import { interruptCalls } from "./calls.ts"
 import { closeRun, type Draft, notify, recordOpenPart } from "./draft.ts"
 import { handBack, recordDelivered } from "./steering.ts"
 import type { Conclusion, Ending, State } from "./types.ts"
 import { usageOf } from "./usage.ts"
+import { askedIn, keepWaiting } from "./waiting.ts"
 
 /** Finalizers are awaited until the turn's deadline, and at least this long. One that never ends must not hang it. */
 const MIN_FINALIZER_WAIT_MS = 30_000
@@ -30,6 +33,12 @@ export const dismiss = (draft: Draft): State => close(draft, { _tag: "Finished" 
 export const fail = (draft: Draft, error: AgentError): State =>
   close(draft, { _tag: "Failed", error }, error.reason._tag === "Timeout" || error === draft.turn.verdict)
 
+/** Only a decision can take the turn further. If a limit has been passed meanwhile, none would. */
+export const suspend = (draft: Draft): State => {
+  const { turn } = draft
+  return close(draft, { _tag: "Failed", error: turn.verdict ?? suspended(turn.config.turn ?? "", askedIn(turn)) }, true)
+}
+
 export const timeOut = (draft: Draft): State =>
   fail(draft, turnTimeout(draft.turn.config.deadlines.turn, draft.turn.lastError))
 
@@ -42,10 +51,15 @@ export const failToSave = (draft: Draft, error: AgentError): State => close(draf
 export const crash = (draft: Draft, cause: Cause.Cause<AgentError>): State =>
   close(draft, { _tag: "Crashed", cause }, true)
 
+const statusOf = (ending: Ending): Status =>
+  ending._tag === "Failed" ? statusAfter(ending.error) : ending._tag === "Finished" ? "finished" : "interrupted"
+
 const close = (draft: Draft, ending: Ending, sendsCancel: boolean): State => {
   const { turn, now } = draft
   draft.run = undefined
+  const outcome = { status: statusOf(ending), error: ending._tag === "Failed" ? ending.error : undefined }
   recordOpenPart(draft)
+  if (turn.config.turn !== undefined && canResume(outcome)) keepWaiting(draft)
   interruptCalls(draft)
   recordDelivered(draft)
   handBack(draft)
@@ -55,7 +69,7 @@ const close = (draft: Draft, ending: Ending, sendsCancel: boolean): State => {
   const isRefused = ending._tag === "Failed" && ending.error.reason._tag === "Unauthenticated"
   draft.commands.push({
     _tag: "Conclude",
-    hasWorked: ending._tag === "Finished",
+    ...outcome,
     waitMs: Math.max(MIN_FINALIZER_WAIT_MS, timeLeft),
     renewalMs: isRefused && !turn.remedies.includes("refresh-token") ? Math.min(RENEWAL_WAIT_MS, timeLeft) : undefined,
   })
@@ -72,8 +86,9 @@ export const end = (draft: Draft, chosen: Ending, conclusion: Conclusion): State
   const ending: Ending = error ? { _tag: "Failed", error: amend(error, { requestId, partial }) } : chosen
   for (const text of changes?.warnings ?? []) notify(draft, "warning", text)
   const mode = turn.mode !== turn.config.mode && { mode: turn.mode }
+  const id = turn.config.turn !== undefined && { turn: turn.config.turn }
   if (ending._tag === "Finished")
-    events.push({ type: "finish", ...partial, answer: answerIn(messages), requestId, ...mode })
+    events.push({ type: "finish", ...partial, answer: answerIn(messages), requestId, ...id, ...mode })
   if (ending._tag === "Cancelled" && saveError !== undefined)
     commands.push({ _tag: "Warn", text: `A cancelled turn could not be saved: ${saveError.message}` })
   commands.push({ _tag: "End", exit: exitOf(ending), usage: partial.usage })
@@ -84,6 +99,8 @@ const errorOf = (ending: Ending, { saveError, hasRenewedToken }: Conclusion): Ag
   if (ending._tag === "Finished") return saveError
   if (ending._tag !== "Failed") return undefined
   const { error } = ending
+  // Nobody could decide calls that were not stored.
+  if (saveError !== undefined && error.reason._tag === "Suspended") return saveError
   const renewed = hasRenewedToken ? " The token has since been renewed, so try again first." : ""
   const isNews = saveError !== undefined && saveError.message !== error.message
   const unsaved = isNews ? ` The turn could not be saved either: ${saveError.message}` : ""
@@ -93,16 +110,4 @@ const errorOf = (ending: Ending, { saveError, hasRenewedToken }: Conclusion): Ag
 const exitOf = (ending: Ending): Exit.Exit<void, AgentError> => {
   if (ending._tag === "Failed") return Exit.fail(ending.error)
   return ending._tag === "Crashed" ? Exit.failCause(ending.cause) : Exit.void
-}
-
-const textIn = (messages: ReadonlyArray<Message>): string =>
-  messages.map((message) => (message.role === "assistant" ? textOf(message) : "")).join("")
-
-/** The text that ends the model's last message. A late result or steering message may stand after that. */
-const answerIn = (messages: ReadonlyArray<Message>): string => {
-  const parts = messages.findLast((message) => message.role === "assistant")?.content ?? []
-  return textOf({
-    role: "assistant",
-    content: parts.slice(parts.findLastIndex(({ type }) => type === "tool-call") + 1),
-  })
 }

@@ -9,6 +9,7 @@ import { type Outcome, toStored } from "../builtins/registry.ts"
 import { basisOf } from "../builtins/tools/read.ts"
 import { isBuiltinName } from "../callerTools/toolNames.ts"
 import { safeCallId } from "../history/repair.ts"
+import { spliceOf } from "../text/splice.ts"
 import { settlements } from "./answers.ts"
 import type { Facts, HeldRead, Recorded, Settlement } from "./callTypes.ts"
 import { type Draft, recordOpenPart } from "./draft.ts"
@@ -73,13 +74,7 @@ const spliced = ({ turn }: Draft, { id, args }: ToolCallPart, text: string): Non
   const path = String(args["path"])
   const last = Option.getOrUndefined(HashMap.get(turn.lastBases, path))
   turn.lastBases = HashMap.set(turn.lastBases, path, { id, text })
-  if (last === undefined) return text
-  const [old, most] = [last.text, Math.min(last.text.length, text.length)]
-  let [head, tail] = [0, 0]
-  while (head < most && old.charCodeAt(head) === text.charCodeAt(head)) head++
-  while (head + tail < most && old.charCodeAt(old.length - 1 - tail) === text.charCodeAt(text.length - 1 - tail)) tail++
-  // A slice would keep the whole text alive.
-  return { from: last.id, head, tail, text: structuredClone(text.slice(head, text.length - tail)) }
+  return last === undefined ? text : { from: last.id, ...spliceOf(last.text, text) }
 }
 
 export const reportResult = (draft: Draft, { id, name }: ToolCallPart, settlement: Settlement): void => {

@@ -17,6 +17,7 @@ import { fromStored } from "../builtins/registry.ts"
 import { basisOf } from "../builtins/tools/read.ts"
 import { safeCallId } from "../history/repair.ts"
 import { digest } from "../text/digest.ts"
+import { applySplice } from "../text/splice.ts"
 import { settlements } from "./answers.ts"
 import type { Basis, Hold, Job, KnownCall, Past, PastCall, Recorded, Settlement } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
@@ -80,9 +81,14 @@ const basisIn = (pairs: ReadonlyArray<Pair>, position: number): Basis => {
     basis = pairs[position]?.call.memo?.basis
   }
   if (typeof basis !== "string") return splices.length === 0 ? basis : undefined
-  return splices.reduceRight(
-    (old, { head, tail, text }) => old.slice(0, head) + text + old.slice(old.length - tail),
-    basis,
+  return splices.reduceRight(applySplice, basis)
+}
+
+/** The recorded calls that have no result, by id, each with the text that it was made from if it is an edit. */
+export const withoutResults = (recorded: Recorded | undefined): Map<string, { call: ToolCallPart; basis: Basis }> => {
+  const pairs = recorded ? pairsIn(recorded).pairs : []
+  return new Map(
+    pairs.flatMap(({ call, ended }, position) => (ended ? [] : [[call.id, { call, basis: basisIn(pairs, position) }]])),
   )
 }
 

@@ -35,17 +35,14 @@ import { allowsMore } from "./planning.ts"
 import { isUnannounced, releaseReads } from "./records.ts"
 import { editOf, fileKey, isPast, repeatedBy, shapeOf, takeId, unannounced, wireIdOf } from "./repeats.ts"
 import type { Announcement, Config } from "./types.ts"
+import { serversOf } from "./waiting.ts"
 
 export const receiveExec = (draft: RunDraft, sent: AgentV1.ExecServerMessage): void => {
   const { id, execId, message } = sent
   const exec = { id, execId }
   if (message.case === "mcpArgs") return receiveToolCall(draft, exec, message.value)
   const { config } = draft.turn
-  const builtin = decode(sent, {
-    workspace: config.workspaceAllows !== undefined,
-    subagents: config.servesTasks,
-    mcp: config.hasResources,
-  })
+  const builtin = decode(sent, serversOf(config))
   const facts = message.case === undefined || builtin ? [] : lookUp(inquiries, message, config.context)
   if (facts.length > 0) return answerExec(draft, exec, facts)
 

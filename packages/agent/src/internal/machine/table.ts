@@ -5,11 +5,11 @@
 import * as HashMap from "effect/HashMap"
 import { idleTimeout, incomplete } from "../errors/own.ts"
 import { broke, carryOn, connect, cutOff, drained, opened, retryWhenSettled } from "./attempts.ts"
-import { statusOf } from "./batches.ts"
-import { decideCall, progressCall, settleCall, stopOverdueCalls } from "./calls.ts"
+import { statusOf, suspendsAt } from "./batches.ts"
+import { decideCall, progressCall, settleCall, startQueued, stopOverdueCalls } from "./calls.ts"
 import { hearChild } from "./children.ts"
 import type { Draft, RunDraft } from "./draft.ts"
-import { cancel, crash, end, fail, failToSave, timeOut } from "./endings.ts"
+import { cancel, crash, end, fail, failToSave, suspend, timeOut } from "./endings.ts"
 import { setMode } from "./planning.ts"
 import { settleQuery } from "./queries.ts"
 import { reasonToCutOff, receive } from "./receive.ts"
@@ -108,7 +108,8 @@ const streamingTick: Apply<"Tick"> = (draft, tick) => {
 const answeringTick: Apply<"Tick"> = (draft, tick) => {
   if (isOverdue(draft)) return timeOut(draft)
   stopOverdueCalls(draft)
-  return heartbeat(draft, tick)
+  startQueued(draft)
+  return draft.now >= suspendsAt(draft.turn, draft.run) ? suspend(draft) : heartbeat(draft, tick)
 }
 
 /** Without `turn_ended`, even a clean end is no success. */

@@ -1,7 +1,7 @@
 /** The turn's clocks. The state says when it next needs a tick, so a delta never has to touch a timer. */
 import * as HashMap from "effect/HashMap"
 import type { Mutable } from "effect/Types"
-import { placeLapsesAt } from "./batches.ts"
+import { placeLapsesAt, suspendsAt } from "./batches.ts"
 import type { RunDraft } from "./draft.ts"
 import type { OpenRun, Outgoing, State, TurnState } from "./types.ts"
 
@@ -42,6 +42,7 @@ export const wakeAt = (state: State): number => {
         execHeartbeatAt(turn, state.run),
         callsDueAt(turn),
         placeLapsesAt(turn, state.run),
+        suspendsAt(turn, state.run),
       )
     case "Draining":
       return Math.min(deadlineAt, state.run.heartbeatAt, drainedAt(state.run))

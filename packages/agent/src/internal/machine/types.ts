@@ -12,6 +12,7 @@ import type { Message, ToolCallPart } from "../../Message.ts"
 import type { Mode, Todo } from "../../Planning.ts"
 import type * as Policy from "../../Policy.ts"
 import type { Tool } from "../../Tool.ts"
+import type { Status } from "../../TurnRecord.ts"
 import type { Query } from "../../Turn.ts"
 import type { Resolved } from "../../shared/TurnOptions.ts"
 import type { Action, Assessment, ChangedFile, Permission } from "../../Workspace.ts"
@@ -59,6 +60,9 @@ export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
   readonly hasResources: boolean
   readonly compacts: "never" | "once" | "repeatedly"
   readonly reportsBatches: boolean
+  readonly isSubagent: boolean
+  /** The id of the turn if it is stored, and so can be resumed. */
+  readonly turn: string | undefined
   /** The id by which steering messages name the Run. It stays the same across attempts. */
   readonly runId: string
   /** A random number from 0 to 1. It spreads the retries of many clients, and names calls that come without an id. */
@@ -102,6 +106,10 @@ export interface TurnState {
   /** The ids of the open calls that wait for their turn to run, and the number that are running. */
   readonly queued: ReadonlyArray<string>
   readonly runningCount: number
+  /** The calls that had not started when the turn ended, and that a resume takes up. */
+  readonly kept: ReadonlyArray<OpenCall>
+  /** The approvals of reads that a resume has brought. The edit that asks for such a read again does not wait again. */
+  readonly approvedReads: ReadonlyArray<NonNullable<OpenCall["answer"]>>
   /** How many open calls wait for a person. */
   readonly askingCount: number
   /** Its subagents' calls count too. */
@@ -259,8 +267,8 @@ export type State = { readonly turn: TurnState } & (
   | { readonly _tag: "Answering"; readonly run: OpenRun }
   /** The model has ended its turn. The last checkpoint, or an error, may still come. */
   | { readonly _tag: "Draining"; readonly run: OpenRun }
-  /** The stream broke under open calls. Their results are needed to resume. */
-  | { readonly _tag: "Settling"; readonly plan: RetryPlan }
+  /** Open calls have no stream, and the next Run needs their results. With no plan, they were taken up from the store. */
+  | { readonly _tag: "Settling"; readonly plan: RetryPlan | undefined }
   /** There is no plan if nothing failed, and the next Run only takes the work further. */
   | { readonly _tag: "BackingOff"; readonly plan: RetryPlan | undefined; readonly until: number }
   /** The turn is being saved and its tools are stopping. A failure of that can still change the ending. */
@@ -284,7 +292,7 @@ export interface Conclusion {
 /** The answer to `AssessCall` or to `DecideCall`. There is no decision if either failed. */
 export type CallSay =
   | { readonly assessment: Assessment | undefined; readonly toolAsks: boolean }
-  | { readonly decision: Policy.Answer | undefined }
+  | { readonly decision: Policy.Answer | undefined; readonly asked?: Policy.Call }
 
 /** The answer to `AssessQuery` or to `DecideQuery`. */
 export type QuerySay = { readonly assessment: Assessment } | { readonly isApproved: boolean }
@@ -347,7 +355,9 @@ export type Outgoing = ClientFrame
 /** Saves the turn, waits for its tools to stop, releases the conversation, and reports `Concluded`. */
 export interface Conclude {
   readonly _tag: "Conclude"
-  readonly hasWorked: boolean
+  /** How the turn stands in its record, and why. */
+  readonly status: Status
+  readonly error: AgentError | undefined
   /** How long to wait for the tools' finalizers. */
   readonly waitMs: number
   /** If set, the token is renewed for the next turn, within this time. */

@@ -13,7 +13,6 @@ import { translating } from "../../shared/HostErrors.ts"
 import { resolve } from "../../shared/OptionTable.ts"
 import * as TurnOptions from "../../shared/TurnOptions.ts"
 import type { Tool } from "../../Tool.ts"
-import type * as Turn from "../../Turn.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { contextOf } from "../builtins/offer.ts"
 import { invalidInput } from "../errors/own.ts"
@@ -28,6 +27,8 @@ export interface Services {
   readonly credentials: Credentials["Service"]
   readonly models: Models["Service"]
   readonly store: ConversationStore["Service"]
+  /** The stored turns that are running on these services, by conversation and id. */
+  readonly running?: Map<string, { readonly cancel: Effect.Effect<void, AgentError> }>
   /** If true, an open stream does not keep the process alive. */
   readonly isBackground: boolean
   /** If true, a host runs the tools and keeps the history, and the turn tells it when a batch of calls is complete. */
@@ -40,6 +41,7 @@ export interface Plan {
   /** The model as the turn alone names it, for when it lacks an effort or a speed that only the defaults ask for. */
   readonly ownSelection: Selection | undefined
   readonly prompt: UserMessage | undefined
+  readonly structure: TurnOptions.Structure | undefined
   /** By every name that the service may use for them. */
   readonly tools: ReadonlyMap<string, Tool>
   readonly offer: Offer
@@ -67,7 +69,7 @@ export const replayedBytesOf = ({ limits, historyCeiling }: TurnOptions.Resolved
   limits.resultBytes ?? Math.ceil(Math.max(1, historyCeiling.bytes) / 4)
 
 export const makePlan = Effect.fnUntraced(function* (
-  given: Turn.Options,
+  given: TurnOptions.Structured,
   defaults: TurnOptions.Resolved,
   child?: { readonly parent: Lineage; readonly agentId: string },
 ): Effect.fn.Return<Plan, AgentError> {
@@ -117,6 +119,7 @@ export const makePlan = Effect.fnUntraced(function* (
     model,
     ownSelection: given.model && !defaults.model && hasDefaultVariant ? TurnOptions.selectionOf(given) : undefined,
     prompt,
+    structure: given[TurnOptions.withStructure],
     tools: tools.length === 0 ? NO_TOOLS : byEveryName(tools, offer.renames),
     offer,
     replayedBytes: replayedBytesOf(options),
