@@ -17,7 +17,7 @@ const retryOf = (play) => play.events.find(({ type }) => type === "retry")
 describe("the machine's last word", () => {
   it("is a finish only once the turn is saved, with the last answer apart from all the text", () => {
     const play = finished()
-    expect([play.events, play.of("Conclude")[0].hasWorked, play.of("End")]).toEqual([[], true, []])
+    expect([play.events, play.of("Conclude")[0].status, play.of("End")]).toEqual([[], "finished", []])
     play.conclude({ messages: [said("Let me look."), result, said("Found.")] })
     expect(play.events).toMatchObject([{ type: "finish", text: "Let me look.Found.", answer: "Found." }])
     expect([play.state._tag, play.of("End")[0].exit]).toEqual(["Finished", Exit.void])
