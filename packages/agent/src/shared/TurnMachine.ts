@@ -24,7 +24,12 @@ const NO_CHANGES = {}
  * How a turn begins. `resumed` is the history's last turn, which this one continues unless it has a prompt.
  * The calls that an earlier process left `waiting` come before any Run.
  */
-export const start = (config: Config, resumed: ReadonlyArray<Message>, now: number, { waiting = NONE, mode }: Pick<TurnRecord, "waiting" | "mode"> = {}): Reaction => {
+export const start = (
+  config: Config,
+  resumed: ReadonlyArray<Message>,
+  now: number,
+  { waiting = NONE, mode }: Pick<TurnRecord, "waiting" | "mode"> = {},
+): Reaction => {
   const { tokens } = config.limits
   const turn: TurnState = {
     config,

@@ -111,7 +111,8 @@ it.effect("ends the turn, and runs no tool, when a call cannot be saved", () =>
     store.lease = (...args) =>
       Effect.map(lease(...args), (held) => ({
         ...held,
-        append: () => Effect.fail(unavailable("it is read only.", undefined)),
+        append: (entry) =>
+          entry.messages.length === 0 ? held.append(entry) : Effect.fail(unavailable("it is read only.", undefined)),
       }))
     const { started, tools } = worker()
     const { error } = yield* turn({ conversation: "c", tools })

@@ -100,7 +100,10 @@ describe("a turn that is run again", () => {
       expect((yield* turn(stale)).error.message).toMatch(/replaceHistory/)
       yield* turn({ ...stale, replaceHistory: true, turn: "new" })
       expect((yield* turn(job)).of("finish")).toMatchObject([{ answer: "one", messages: [] }])
-      expect(said((yield* turn({ ...again, turn: "new" })).of("finish")[0].messages)).toEqual(["user: hi", "assistant: two"])
+      expect(said((yield* turn({ ...again, turn: "new" })).of("finish")[0].messages)).toEqual([
+        "user: hi",
+        "assistant: two",
+      ])
     }).pipe(simulated([{ steps: [say("one")] }, { steps: [say("two")] }])),
   )
 })
@@ -143,14 +146,14 @@ describe("a suspended turn", () => {
       expect(lacksTool.error.message).toMatch(/lacks its tool/)
       for (let times = 0; times < 2; times++)
         expect(waiting(yield* turn({ ...options, decisions: { a: Policy.allow } }))).toEqual(["c"])
-      expect((yield* turn({ ...options, decisions: { a: Policy.decline() } })).error.message).toMatch(/already been approved/)
+      expect((yield* turn({ ...options, decisions: { a: Policy.decline() } })).error.message).toMatch(
+        /already been approved/,
+      )
       expect(yield* runs).toHaveLength(1)
       const last = { ...work, conversation: "c", prompt: undefined, decisions: { c: Policy.decline("Not today.") } }
       for (let times = 0; times < 2; times++) expect((yield* turn(last)).text).toMatch(/^did a, .*Not today/)
       expect([work.started, (yield* runs).length]).toEqual([["b", "a"], 2])
-    }).pipe(
-      simulated([{ steps: [call("a", "work", { n: 1 }), call("b"), call("c"), say("{{a}}, {{c}}")], times: 2 }]),
-    ),
+    }).pipe(simulated([{ steps: [call("a", "work", { n: 1 }), call("b"), call("c"), say("{{a}}, {{c}}")], times: 2 }])),
   )
 
   it.effect.each([
@@ -209,8 +212,16 @@ describe("a suspended turn", () => {
       }
       let keys = []
       const run = (_, { id, idempotencyKey }) => Effect.sync(() => (keys.push(`${id} ${idempotencyKey}`), "done"))
-      const options = { ...job, tools: [{ name: "work", run }], policy: suspending("a", "b"), limits: { concurrentCalls: 1 } }
-      const agent = Layer.provide(Layer.fresh(Agent.layer()), Layer.succeed(ConversationStore.ConversationStore, recording))
+      const options = {
+        ...job,
+        tools: [{ name: "work", run }],
+        policy: suspending("a", "b"),
+        limits: { concurrentCalls: 1 },
+      }
+      const agent = Layer.provide(
+        Layer.fresh(Agent.layer()),
+        Layer.succeed(ConversationStore.ConversationStore, recording),
+      )
       yield* Effect.provide(turn(options), agent)
       const decidedAt = entries.length
       yield* Effect.provide(turn({ ...options, decisions: { a: Policy.allow, b: Policy.allow } }), agent)
@@ -227,7 +238,11 @@ describe("a suspended turn", () => {
         const [{ answer, messages }] = (yield* turn({ ...options, conversation })).of("finish")
         // A call that was saved as started has no result, and is not run again.
         const unknown = 2 - messages.filter(({ role }) => role === "tool").length
-        expect([answer, new Set(keys).size, keys.every((key) => whole.includes(key))]).toEqual(["ok", keys.length, true])
+        expect([answer, new Set(keys).size, keys.every((key) => whole.includes(key))]).toEqual([
+          "ok",
+          keys.length,
+          true,
+        ])
         expect(keys.length + unknown).toBeGreaterThanOrEqual(2)
         outcomes.add(unknown)
       }

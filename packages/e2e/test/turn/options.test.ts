@@ -187,7 +187,12 @@ describe("a store that hangs", () => {
         1,
       ])
     }).pipe(
-      over((lease) => Effect.succeed({ ...lease, append: () => (appends++, hang) })),
+      over((lease) =>
+        Effect.succeed({
+          ...lease,
+          append: (entry) => (entry.messages.length === 0 ? lease.append(entry) : (appends++, hang)),
+        }),
+      ),
       simulated([{ steps }]),
     )
   })

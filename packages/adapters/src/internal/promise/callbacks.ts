@@ -13,7 +13,15 @@ import * as FiberSet from "effect/FiberSet"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { asCallbackOf } from "./caller.ts"
-import { type Answer, type Decision, type Settings, type Steering, type Tool, ToolError, type TurnOptions } from "./options.ts"
+import {
+  type Answer,
+  type Decision,
+  type Settings,
+  type Steering,
+  type Tool,
+  ToolError,
+  type TurnOptions,
+} from "./options.ts"
 
 export const call = <A>(body: (signal: AbortSignal) => A | Promise<A>): Effect.Effect<A, unknown> =>
   Effect.flatMap(Effect.context<never>(), (context) =>
@@ -94,7 +102,8 @@ const toDecision = (decision: Decision | undefined): Policy.Decision => {
   return Array.isArray(decision.grant) ? Policy.allowWith(...decision.grant) : Policy.decline()
 }
 
-const toAnswer = (answer: Answer | undefined): Policy.Answer => (answer === "suspend" ? Policy.suspend : toDecision(answer))
+const toAnswer = (answer: Answer | undefined): Policy.Answer =>
+  answer === "suspend" ? Policy.suspend : toDecision(answer)
 
 /** A stored decision is final, so one that cannot be read is not taken for a no. */
 const toDecisions = (decisions: NonNullable<TurnOptions["decisions"]>): Turn.Options["decisions"] => {

@@ -121,7 +121,12 @@ export const fromArgs = (
   const tool = TOOLS.find(({ tags }) => tags.request === tag)
   if (tool === undefined || !has[tool.servedBy]) return undefined
   // `argsOf` made the arguments from such a request. A permission is never taken from a store.
-  const request = { ...(tag === "Write" ? { path: args["path"], content: args["content"] } : args), ...more, _tag: tag, granted: undefined }
+  const request = {
+    ...(tag === "Write" ? { path: args["path"], content: args["content"] } : args),
+    ...more,
+    _tag: tag,
+    granted: undefined,
+  }
   return { name, access: tool.access, args, request: request as Request }
 }
 

@@ -247,12 +247,19 @@ export class Driver implements DriverHandle {
   /** Whatever goes wrong is reported to the machine, which decides what it means. */
   #conclude({ status, error, waitMs, renewalMs }: Conclude): void {
     this.#alarm.clear()
-    const [{ course, journal, services, plan }, fibers, { roundScope, openTurn, isReviewed }] = [this, this.#fibers, this.#resources]
+    const [{ course, journal, services, plan }, fibers, { roundScope, openTurn, isReviewed }] = [
+      this,
+      this.#fibers,
+      this.#resources,
+    ]
     const { token, requestId = "" } = this.#attempt ?? {}
     const found: Mutable<Conclusion> = { messages: [], requestId, saveError: undefined, hasRenewedToken: false }
     const awaitsReview = status === "finished" && isReviewed
     if (status === "finished") journal.markWorked()
-    journal.ledger?.update({ ...(awaitsReview ? { awaitsReview } : endedAs(status, error)), ...(requestId && { requestId }) })
+    journal.ledger?.update({
+      ...(awaitsReview ? { awaitsReview } : endedAs(status, error)),
+      ...(requestId && { requestId }),
+    })
     const saving = Effect.catch(save(this), (failure) => Effect.sync(() => (found.saveError = failure)))
     const limit = { duration: waitMs, orElse: () => Effect.logWarning(STILL_RUNNING) }
     const stop = Effect.suspend(() =>

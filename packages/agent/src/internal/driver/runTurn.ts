@@ -86,42 +86,40 @@ const begin: (
   options: Turn.Options,
   defaults: Resolved,
   course: Course | undefined,
-) => Effect.Effect<Events, AgentError, Scope.Scope> = Effect.fnUntraced(
-  function* (services, options, defaults, given) {
-    const clock = yield* Clock.Clock
-    const found = yield* Parent
-    const payer = found instanceof Payer && !standsAlone(services, options) ? found : undefined
-    const call = payer instanceof RunningCall && !Predicate.hasProperty(options, asSummary) ? payer : undefined
-    const child = call?.offspring()
-    const plan = yield* makePlan(options, child ? defaultsUnder(child.parent, services, defaults) : defaults, child)
-    const bond = payer && (yield* call && child ? call.adopt(child.agentId) : payer.charge())
-    // In its parent's workspace, a child has its parent's hooks already.
-    const hasOwnHooks = plan.workspace?.hooks !== child?.parent.plan.workspace?.hooks
-    const span = yield* telemetry.turnSpan(plan.model, plan.options.conversation)
-    const startedAt = monotonicMillis(clock)
-    const withoutDriver = (events: Events): Events => (telemetry.endSpan(span, clock, undefined), events)
-    return yield* Effect.uninterruptibleMask((restore) =>
-      Effect.gen(function* () {
-        const course = given ?? (yield* restore(openCourse(services, plan)))
-        if (!(course instanceof Course)) return withoutDriver(replay(course))
-        const ready = yield* restore(setUp(services, plan, course, startedAt, hasOwnHooks))
-        const { ledger, transcript } = course.journal
-        const events =
-          ledger && course.earlier.awaitsReview
-            ? withoutDriver(replay(storedFinish(ledger.record, transcript)))
-            : Stream.fromPull(Effect.succeed((yield* launch(ready, span, bond)).buffer.take))
-        if (!ready.isReviewed) return events
-        const reviewers = { hooks: child ? undefined : ready.turn.plan.hooks, structure: plan.structure }
-        const next = Stream.unwrap(Effect.suspend(() => begin(services, options, defaults, course)))
-        return withFollowUps(events, course, reviewers, next)
-      }).pipe(
-        Effect.onError((cause) =>
-          Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
-        ),
+) => Effect.Effect<Events, AgentError, Scope.Scope> = Effect.fnUntraced(function* (services, options, defaults, given) {
+  const clock = yield* Clock.Clock
+  const found = yield* Parent
+  const payer = found instanceof Payer && !standsAlone(services, options) ? found : undefined
+  const call = payer instanceof RunningCall && !Predicate.hasProperty(options, asSummary) ? payer : undefined
+  const child = call?.offspring()
+  const plan = yield* makePlan(options, child ? defaultsUnder(child.parent, services, defaults) : defaults, child)
+  const bond = payer && (yield* call && child ? call.adopt(child.agentId) : payer.charge())
+  // In its parent's workspace, a child has its parent's hooks already.
+  const hasOwnHooks = plan.workspace?.hooks !== child?.parent.plan.workspace?.hooks
+  const span = yield* telemetry.turnSpan(plan.model, plan.options.conversation)
+  const startedAt = monotonicMillis(clock)
+  const withoutDriver = (events: Events): Events => (telemetry.endSpan(span, clock, undefined), events)
+  return yield* Effect.uninterruptibleMask((restore) =>
+    Effect.gen(function* () {
+      const course = given ?? (yield* restore(openCourse(services, plan)))
+      if (!(course instanceof Course)) return withoutDriver(replay(course))
+      const ready = yield* restore(setUp(services, plan, course, startedAt, hasOwnHooks))
+      const { ledger, transcript } = course.journal
+      const events =
+        ledger && course.earlier.awaitsReview
+          ? withoutDriver(replay(storedFinish(ledger.record, transcript)))
+          : Stream.fromPull(Effect.succeed((yield* launch(ready, span, bond)).buffer.take))
+      if (!ready.isReviewed) return events
+      const reviewers = { hooks: child ? undefined : ready.turn.plan.hooks, structure: plan.structure }
+      const next = Stream.unwrap(Effect.suspend(() => begin(services, options, defaults, course)))
+      return withFollowUps(events, course, reviewers, next)
+    }).pipe(
+      Effect.onError((cause) =>
+        Effect.sync(() => telemetry.endSpan(span, clock, telemetry.errorTypeOf(Exit.failCause(cause)))),
       ),
-    )
-  },
-)
+    ),
+  )
+})
 
 /** Whoever cancels a turn waits for its stop hooks, but not for long. */
 const ABORTED_WAIT_MS = 2000
@@ -189,9 +187,11 @@ const setUp = Effect.fnUntraced(function* (
   const obstacle = waiting.length > 0 ? whyNotResume(config, recordedIn(resumed), waiting) : undefined
   if (obstacle) return yield* obstacle
   yield* course.begin(services, { changedFiles: earlier.changedFiles ?? (openTurn && []) })
-  const token = waiting.length > 0 ? yield* Effect.orElseSucceed(services.credentials.token, () => undefined) : undefined
+  const token =
+    waiting.length > 0 ? yield* Effect.orElseSucceed(services.credentials.token, () => undefined) : undefined
   const first = TurnMachine.start(config, resumed, startedAt, earlier)
-  const isReviewed = Boolean(plan.structure ?? (plan.agentId === undefined && plan.hooks)) || earlier.awaitsReview === true
+  const isReviewed =
+    Boolean(plan.structure ?? (plan.agentId === undefined && plan.hooks)) || earlier.awaitsReview === true
   return { turn, first, notices: warnings(turn, orphans), roundScope, openTurn, isReviewed, token }
 })
 

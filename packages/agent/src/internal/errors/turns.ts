@@ -56,7 +56,9 @@ export const cannotRun = (name: string, id: string): AgentError =>
   )
 
 export const nowhereToWait = (): AgentError =>
-  invalidInput("The policy answered suspend, but a turn can only wait in a stored conversation. Give it a conversation.")
+  invalidInput(
+    "The policy answered suspend, but a turn can only wait in a stored conversation. Give it a conversation.",
+  )
 
 /** A subagent that its parent stops has only lost its reader. */
 export const statusAfter = ({ reason, code }: Pick<AgentError, "reason" | "code">): Status => {

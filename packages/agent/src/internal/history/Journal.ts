@@ -230,7 +230,9 @@ export class Journal {
       const records = turns.length > 0 && { turns }
       const isHeldBack = !this.#hasOutput && (clearsMessages || this.#isRebound || this.#storedCount === 0)
       if (isHeldBack || (from === before.from && blobs.length === 0 && !before.hasWire))
-        return records ? Effect.map(lease.append({ at, messages: [], blobs: [], turns }), () => onStored?.()) : Effect.void
+        return records
+          ? Effect.map(lease.append({ at, messages: [], blobs: [], turns }), () => onStored?.())
+          : Effect.void
       const wire = before.hasWire && this.#wireEntry()
       this.#unsaved = nothingUnsaved(from)
       return lease.append({ at, messages, blobs, clearsMessages, clearsBlobs, ...wire, ...records }).pipe(

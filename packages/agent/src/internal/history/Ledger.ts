@@ -19,7 +19,12 @@ export const changed = (record: TurnRecord, changes: Changes): TurnRecord => {
 
 /** The changes that end a turn. One that is over for good drops what only a resume would need. */
 export const endedAs = (status: Status, error?: AgentError): Changes => {
-  const stored = error && { reason: error.reason, message: error.message, code: error.code, isRetryable: error.isRetryable }
+  const stored = error && {
+    reason: error.reason,
+    message: error.message,
+    code: error.code,
+    isRetryable: error.isRetryable,
+  }
   return {
     status,
     error: status === "failed" || status === "cancelled" ? stored : undefined,
@@ -73,7 +78,8 @@ export class Ledger {
     const gone = clearsMessages && { span: undefined }
     return [...turns.values()].flatMap((other) => {
       if (other.id === this.record.id || !other.hasOutput) return []
-      if (canResume(other)) return changed(other, { ...endedAs("failed", superseded(other.id)), updatedAt: at, ...gone })
+      if (canResume(other))
+        return changed(other, { ...endedAs("failed", superseded(other.id)), updatedAt: at, ...gone })
       if (!gone || other.status !== "finished" || other.span === undefined) return []
       const { answer, text } = storedFinish(other, messages)
       return changed(other, { ...gone, result: { answer, ...(text !== answer && { text }) } })

@@ -95,7 +95,8 @@ const IN_SUBAGENT =
 
 const suspension = ({ isSubagent, turn }: Config, asked: Policy.Call | undefined): Ruling => {
   if (isSubagent) return { _tag: "Decline", reason: IN_SUBAGENT }
-  if (turn === undefined) return { _tag: "Decline", reason: "Its approval cannot be waited for.", failure: nowhereToWait() }
+  if (turn === undefined)
+    return { _tag: "Decline", reason: "Its approval cannot be waited for.", failure: nowhereToWait() }
   return asked ? { _tag: "Suspend", asked } : UNDECIDED
 }
 

@@ -51,7 +51,10 @@ const storedRequest = (job: Job): Pick<WaitingCall, "request" | "content"> => {
   const { request, args } = job.builtin
   if (request._tag !== "Write" || args["content"] === request.content) return { request: request._tag }
   const { content, basis } = request
-  return { request: "Write", content: typeof content === "string" ? spliceOf(basis ?? "", content) : { bytes: content } }
+  return {
+    request: "Write",
+    content: typeof content === "string" ? spliceOf(basis ?? "", content) : { bytes: content },
+  }
 }
 
 /** For an ending that can be resumed. The read of an announced edit is of no use without its Run, so that edit fails. */
@@ -68,7 +71,12 @@ export const serversOf = (config: Config): typeof EVERY_SERVER => ({
   mcp: config.hasResources,
 })
 
-const jobOf = (call: ToolCallPart, { request, content }: WaitingCall, basis: Basis, has = EVERY_SERVER): Job | undefined => {
+const jobOf = (
+  call: ToolCallPart,
+  { request, content }: WaitingCall,
+  basis: Basis,
+  has = EVERY_SERVER,
+): Job | undefined => {
   if (request === undefined) return { _tag: "Tool" }
   const written = content && { content: "bytes" in content ? content.bytes : applySplice(basis ?? "", content) }
   const builtin = fromArgs(call, request, { ...written, ...(basis !== undefined && { basis }) }, has)
@@ -81,7 +89,11 @@ interface Stored {
   readonly canRun: boolean
 }
 
-const storedCalls = (config: Config, recorded: TurnState["recorded"], waiting: ReadonlyArray<WaitingCall>): Array<Stored> => {
+const storedCalls = (
+  config: Config,
+  recorded: TurnState["recorded"],
+  waiting: ReadonlyArray<WaitingCall>,
+): Array<Stored> => {
   const calls = waiting.length > 0 ? withoutResults(recorded) : undefined
   return waiting.flatMap((stored): Array<Stored> => {
     const found = calls?.get(stored.id)
@@ -106,7 +118,9 @@ const storedCalls = (config: Config, recorded: TurnState["recorded"], waiting: R
       ownRead: undefined,
     }
     const canRun =
-      job._tag === "Tool" ? config.tools.has(name) : jobOf(found.call, stored, found.basis, serversOf(config)) !== undefined
+      job._tag === "Tool"
+        ? config.tools.has(name)
+        : jobOf(found.call, stored, found.basis, serversOf(config)) !== undefined
     return [{ open, canRun }]
   })
 }

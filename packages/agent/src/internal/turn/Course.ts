@@ -101,7 +101,15 @@ export class Course {
     const { followUps, repairs, awaitsReview } = this.earlier
     // Apart from the history that it came with, the prompt would mean something else.
     const kept = journal.isReplacing && !ledger.record.hasOutput ? undefined : prompt
-    ledger.update({ ...endedAs("running"), prompt: kept, seed: this.#seed, followUps, repairs, awaitsReview, ...changes })
+    ledger.update({
+      ...endedAs("running"),
+      prompt: kept,
+      seed: this.#seed,
+      followUps,
+      repairs,
+      awaitsReview,
+      ...changes,
+    })
     const key = keyOf(conversation, ledger.record.id)
     return Effect.flatMap(journal.save(), () => {
       if (running === undefined || running.get(key) === this) return Effect.void

@@ -21,9 +21,17 @@ export interface Reviewers {
 const notices = (texts: ReadonlyArray<string> = []): Events =>
   Stream.fromIterable(texts.map((text): Notice => ({ type: "notice", kind: "warning", text })))
 
-export const withFollowUps = (events: Events, course: Course, { hooks, structure }: Reviewers, next: Events): Events => {
+export const withFollowUps = (
+  events: Events,
+  course: Course,
+  { hooks, structure }: Reviewers,
+  next: Events,
+): Events => {
   /** An error from outside any round has yet to be stored, and to be given what the turn has produced. */
-  const fail = (error: AgentError, { text, messages, usage, changedFiles }: Finish): Effect.Effect<never, AgentError> => {
+  const fail = (
+    error: AgentError,
+    { text, messages, usage, changedFiles }: Finish,
+  ): Effect.Effect<never, AgentError> => {
     const partial = error.partial ?? { text, messages, usage, ...(changedFiles && { changedFiles }) }
     return Effect.andThen(Effect.ignore(course.end(error)), Effect.fail(amend(error, { partial })))
   }
@@ -53,8 +61,9 @@ export const withFollowUps = (events: Events, course: Course, { hooks, structure
   })
   const afterWarnings = (ending: Effect.Effect<Events, AgentError>): Events =>
     Stream.unwrap(
-      Effect.map(Effect.match(ending, { onSuccess: (rest) => rest, onFailure: (error): Events => Stream.fail(error) }), (rest) =>
-        Stream.concat(notices(hooks?.takeWarnings()), rest),
+      Effect.map(
+        Effect.match(ending, { onSuccess: (rest) => rest, onFailure: (error): Events => Stream.fail(error) }),
+        (rest) => Stream.concat(notices(hooks?.takeWarnings()), rest),
       ),
     )
   return Stream.suspend(() => {

@@ -61,7 +61,8 @@ const meantBy = (conversation: Conversation, wish: Wish, waiting: TurnRecord | u
   if (wish.hasInput && !decides) return undefined
   const records = [...conversation.turns.values()]
   const newest = records.at(-1)
-  const last = waiting ?? (newest?.prompt && !newest.hasOutput ? newest : records.findLast((one) => isAtEnd(conversation, one)))
+  const last =
+    waiting ?? (newest?.prompt && !newest.hasOutput ? newest : records.findLast((one) => isAtEnd(conversation, one)))
   return last && (decides || last.status === "finished" || errors.canResume(last)) ? last : undefined
 }
 

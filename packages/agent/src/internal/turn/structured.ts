@@ -53,7 +53,8 @@ export const generateWith = Effect.fnUntraced(function* <S extends Schema.Top, R
     [withStructure]: {
       demand: `Your final answer must be one JSON value and nothing else, valid under this JSON Schema:\n${shown}`,
       repairs,
-      check: (answer) => Effect.map(read(answer), (result) => (Result.isFailure(result) ? result.failure.message : undefined)),
+      check: (answer) =>
+        Effect.map(read(answer), (result) => (Result.isFailure(result) ? result.failure.message : undefined)),
     },
   })
   const result = yield* read(finish.answer)
