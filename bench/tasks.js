@@ -23,7 +23,7 @@ const timeOf = async (work) => {
   return performance.now() - start
 }
 
-const liveHeap = () => {
+export const liveHeap = () => {
   globalThis.gc()
   return process.memoryUsage().heapUsed
 }

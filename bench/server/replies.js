@@ -90,6 +90,9 @@ export const replies = {
     await peer.write(joinedDeltas(1))
   },
 
+  /** A call, for a client that closes the Run instead of answering. */
+  unanswered: (peer) => new Promise(() => void peer.write(toolCalls(1)[0])),
+
   /** One delta, then silence until a `release`. */
   hold: (peer) => {
     void peer.write(joinedDeltas(1))

@@ -19,6 +19,7 @@ const LAYERS = [
   "compaction",
   "driver",
   "steps",
+  "runner",
 ]
 
 const root = fileURLToPath(new URL("../src/internal", import.meta.url))

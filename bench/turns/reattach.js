@@ -1,0 +1,27 @@
+/** The CPU of asking for the status and the last events of a long conversation's latest turn. */
+import { Turns } from "caretwire/agent"
+import * as Effect from "effect/Effect"
+import * as Stream from "effect/Stream"
+import { ask, cpuOf } from "../tasks.js"
+import { open } from "./open.js"
+
+const TIMES = 200
+
+export default async ({ size, target }) => {
+  const writer = open(target)
+  let turn
+  for (let count = 0; count < size; count++) {
+    turn = await writer.runPromise(Turns.start({ conversation: "long", prompt: ask("burst", 1) }))
+    await writer.runPromise(Turns.result(turn))
+  }
+  await writer.dispose()
+
+  const reattach = Effect.gen(function* () {
+    const { status, sequence } = yield* Turns.status(turn)
+    const events = yield* Stream.runCollect(Turns.events(turn, { after: sequence - 2 }))
+    if (status !== "finished" || events.at(1)?.event.type !== "finish") throw new Error("The ending is missing.")
+  })
+  // Another Layer, so that nothing of the conversation is in memory.
+  const reader = open(target)
+  return () => cpuOf(() => reader.runPromise(Effect.replicateEffect(reattach, TIMES, { discard: true })))
+}

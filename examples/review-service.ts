@@ -1,0 +1,86 @@
+// A review service whose turns outlive it: stop it while a comment waits for approval, start it again, and approve.
+// It needs no account. It has no login of its own, so it listens on loopback only. docs/service.md walks through it.
+import { createServer } from "node:http"
+import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
+import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
+import { EmbeddedTurns, FileConversationStore, NodeAgent, Policy, type Tool, TurnEvent, Turns } from "caretwire"
+import type { AgentError } from "caretwire/agent/AgentError"
+import { TokenStore } from "caretwire/auth"
+import { LoopbackServer, type Scenario } from "caretwire/simulator"
+import { Console, Effect, Layer, Schema, Stream } from "effect"
+import { HttpRouter, HttpServerRequest as Request, HttpServerResponse as Response } from "effect/http"
+
+const comment: Tool.Tool = {
+  name: "comment",
+  description: "Posts a comment on the pull request.",
+  parameters: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
+  needsApproval: true,
+  run: ({ text }) => Effect.as(Console.log(`Posted: ${text}`), "Posted."),
+}
+const policy: Policy.Policy = (call) => Effect.succeed(call.needsApproval ? Policy.suspend : Policy.allow)
+const agents = { default: { system: "You review pull requests.", tools: [comment], policy } }
+
+const PATH = "/pulls/:conversation/reviews/:id"
+const turnInPath = HttpRouter.schemaPathParams(Schema.Struct({ conversation: Schema.String, id: Schema.String }))
+
+const start = Effect.gen(function* () {
+  const { prompt } = yield* Request.schemaBodyJson(Schema.Struct({ prompt: Schema.String }))
+  return Response.jsonUnsafe(yield* Turns.start({ ...(yield* turnInPath), prompt }), { status: 202 })
+})
+
+const result = Effect.flatMap(turnInPath, Turns.result).pipe(
+  Effect.map(({ answer }) => Response.jsonUnsafe({ answer })),
+  Effect.catchReason("AgentError", "Suspended", ({ calls }) => Effect.succeed(Response.jsonUnsafe({ waiting: calls }))),
+)
+
+const events = Effect.gen(function* () {
+  const turn = yield* turnInPath
+  const after = Number((yield* Request.HttpServerRequest).headers["last-event-id"] ?? 0)
+  const state = yield* Turns.status(turn)
+  if (state === undefined || !(after <= state.sequence)) return Response.empty({ status: 404 })
+  const toSse = (stored: TurnEvent.Stored) => `id: ${stored.sequence}\ndata: ${TurnEvent.toJson(stored)}\n\n`
+  const body = Stream.encodeText(Stream.map((yield* Turns.Turns).events(turn, { after }), toSse))
+  return Response.stream(body, { contentType: "text/event-stream" })
+})
+
+const decide = Effect.gen(function* () {
+  const { call, allow } = yield* Request.schemaBodyJson(Schema.Struct({ call: Schema.String, allow: Schema.Boolean }))
+  yield* Turns.decide(yield* turnInPath, { [call]: allow ? Policy.allow : Policy.declineByPerson() })
+  return Response.empty()
+})
+
+const cancel = Effect.as(Effect.flatMap(turnInPath, Turns.cancel), Response.empty())
+
+const refusal = ({ reason: { _tag: error }, message }: AgentError) =>
+  Effect.succeed(Response.jsonUnsafe({ error, message }, { status: error === "InvalidInput" ? 400 : 500 }))
+
+const Routes = HttpRouter.addAll([
+  HttpRouter.route("PUT", PATH, Effect.catchTag(start, "AgentError", refusal)),
+  HttpRouter.route("GET", PATH, Effect.catchTag(result, "AgentError", refusal)),
+  HttpRouter.route("GET", `${PATH}/events`, Effect.catchTag(events, "AgentError", refusal)),
+  HttpRouter.route("PUT", `${PATH}/decision`, Effect.catchTag(decide, "AgentError", refusal)),
+  HttpRouter.route("DELETE", PATH, Effect.catchTag(cancel, "AgentError", refusal)),
+])
+
+// The simulator plays the model. For the real service, agentOn is (stores) => NodeAgent.layer({ stores }).
+const steps: ReadonlyArray<Scenario.Step> = [
+  { type: "text", text: "The loop skips the last item. " },
+  { type: "call", id: "c1", name: "comment", args: { text: "Use <= on line 12." } },
+  { type: "text", text: "My comment: {{c1}}" },
+]
+const agentOn = (stores: NodeAgent.Options["stores"]) =>
+  Layer.unwrap(
+    Effect.map(LoopbackServer.make({ replies: [{ times: "always", steps }] }), ({ url }) =>
+      NodeAgent.layer({ baseUrl: url, accessToken: "simulated", proxy: false, modelCache: false, stores }),
+    ),
+  )
+
+const files = Layer.merge(FileConversationStore.layer({ directory: "reviews" }), TokenStore.layerMemory())
+const Runner = Layer.provide(EmbeddedTurns.layer({ agents }), agentOn(files))
+
+HttpRouter.serve(Routes, { disableLogger: true }).pipe(
+  Layer.provide(Runner),
+  Layer.provide(NodeHttpServer.layer(createServer, { host: "127.0.0.1", port: Number(process.env["PORT"] ?? 8717) })),
+  Layer.launch,
+  NodeRuntime.runMain,
+)

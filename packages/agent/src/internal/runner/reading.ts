@@ -1,0 +1,70 @@
+/** What callers learn of a turn. All of it comes from the stores, so any process can answer. */
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Stream from "effect/Stream"
+import type { AgentError } from "../../AgentError.ts"
+import type { Finish } from "../../AgentEvent.ts"
+import type { Stored, TurnEvent } from "../../TurnEvent.ts"
+import type * as Turns from "../../Turns.ts"
+import { cancelled, suspended } from "../errors/turns.ts"
+import { movedOn } from "./drain.ts"
+import { unknownTurn } from "./EventLog.ts"
+import { isAtRest, isEnding, phaseAfter } from "./History.ts"
+import type { Runtime } from "./Runtime.ts"
+
+type Handle = Turns.Handle
+
+/** How a Layer gets turns run. */
+export interface Dispatch {
+  /** Makes sure that a drain of the conversation begins after this call. */
+  readonly wake: (conversation: string) => Effect.Effect<void, AgentError>
+  /** Hears that somebody waits for this turn, whose process may have died. */
+  readonly onAwaited?: ((turn: Handle) => Effect.Effect<void, AgentError>) | undefined
+}
+
+export interface Client extends Runtime, Dispatch {}
+
+export const events = (client: Client, turn: Handle, after: number): Stream.Stream<Stored, AgentError> =>
+  client.log.follow(turn, after, (last) => {
+    if (last.type === "suspended")
+      return Effect.flatMap(movedOn(client, turn), (record) => (record ? client.wake(turn.conversation) : Effect.void))
+    return isEnding(last) ? Effect.void : (client.onAwaited?.(turn) ?? Effect.void)
+  })
+
+/** Waits for an event. `isWanted` must hold for every ending. */
+export const firstAfter = (
+  client: Client,
+  turn: Handle,
+  after: number,
+  isWanted: (event: TurnEvent) => boolean,
+): Effect.Effect<TurnEvent, AgentError> =>
+  Effect.flatMap(Stream.runHead(Stream.filter(events(client, turn, after), ({ event }) => isWanted(event))), (found) =>
+    Option.isSome(found) ? Effect.succeed(found.value.event) : Effect.fail(unknownTurn(turn)),
+  )
+
+export const status = Effect.fnUntraced(function* (
+  client: Client,
+  turn: Handle,
+): Effect.fn.Return<Turns.State | undefined, AgentError> {
+  const last = yield* client.log.last(turn)
+  if (last === undefined) return undefined
+  const { sequence, event } = last
+  const phase = phaseAfter(event)
+  if (event.type === "suspended") {
+    const record = yield* movedOn(client, turn)
+    return { status: record?.status ?? phase, sequence, calls: record ? [] : event.calls }
+  }
+  // Only the conversation's lease shows whether the process lives.
+  const record = phase === "running" ? yield* client.store.turn(turn.conversation, turn.id) : undefined
+  return { status: record?.status === "interrupted" ? "interrupted" : phase, sequence, calls: [] }
+})
+
+export const result = Effect.fnUntraced(function* (client: Client, turn: Handle): Effect.fn.Return<Finish, AgentError> {
+  const last = yield* client.log.last(turn)
+  if (last === undefined) return yield* unknownTurn(turn)
+  const isOver = last.event.type === "suspended" ? (yield* movedOn(client, turn)) === undefined : isEnding(last.event)
+  const rest = isOver ? last.event : yield* firstAfter(client, turn, last.sequence, isAtRest)
+  if (rest.type === "finish") return rest
+  if (rest.type === "failed") return yield* rest.error
+  return yield* rest.type === "suspended" ? suspended(turn.id, rest.calls) : cancelled(turn.id)
+})
