@@ -172,11 +172,12 @@ export const makeFileEvents = (
   )
   const queue = new LeaseQueue()
   const locked = <A>(path: string, change: Effect.Effect<A, AgentError>): Effect.Effect<A, AgentError> =>
-    Effect.scoped(
-      Effect.andThen(
-        queue.take(digest(path), "wait", Effect.mapError(FileLock.hold(path, "wait"), fromFileError)),
-        change,
+    queue.take(digest(path), "wait", Effect.mapError(FileLock.hold(path, "wait"), fromFileError)).pipe(
+      Effect.flatMap((lock) => attempt(() => lock.isHeld())),
+      Effect.flatMap((isHeld) =>
+        isHeld ? change : Effect.fail(unavailable(`the lock on ${path} was lost.`, undefined, true)),
       ),
+      Effect.scoped,
     )
   /** In microseconds, so that turns that one process opens within a millisecond keep their order. */
   let order = 0
