@@ -17,9 +17,7 @@ export default ({ size, target }) => {
     return turn
   })
   const each = (count, work) =>
-    runtime.runPromise(
-      Effect.forEach(Array(count).keys(), work, { concurrency: AT_ONCE, discard: true }),
-    )
+    runtime.runPromise(Effect.forEach(Array(count).keys(), work, { concurrency: AT_ONCE, discard: true }))
   const measure = async () => {
     await sleep(1000)
     const locks = readdirSync(target.directory).filter((name) => name.endsWith(".lock"))

@@ -67,7 +67,9 @@ export const make = Effect.fnUntraced(function* <R>(
   const store = yield* ConversationStore
   const events = options.events ?? store.events
   if (events === undefined)
-    return yield* invalidInput("This ConversationStore keeps no events. Give it `events`, or give them to the Turns Layer.")
+    return yield* invalidInput(
+      "This ConversationStore keeps no events. Give it `events`, or give them to the Turns Layer.",
+    )
   const agents = Object.entries({ [DEFAULT_AGENT]: {}, ...options.agents })
   const runtime: Runtime = {
     agent: yield* Agent,

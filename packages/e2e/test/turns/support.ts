@@ -51,10 +51,9 @@ export const world = Effect.fnUntraced(function* (layers, replies = []) {
       ...(wrap && { events: { ...store.events, ...wrap(store.events) } }),
       ...options,
     }
-    const layer = layers.turns(settings).pipe(
-      Layer.provideMerge(agent),
-      Layer.provide(Layer.succeedContext(Context.merge(base, simulator))),
-    )
+    const layer = layers
+      .turns(settings)
+      .pipe(Layer.provideMerge(agent), Layer.provide(Layer.succeedContext(Context.merge(base, simulator))))
     const context = yield* Layer.buildWithScope(Layer.fresh(layer), scope)
     const turns = Context.get(context, Turns.Turns)
     const stop = Scope.close(scope, Exit.void)
@@ -87,9 +86,12 @@ export const typesOf = (events) => events.map(({ event }) => event.type).filter(
 
 /** The text as a reader puts it together. */
 export const textOf = (events) =>
-  events.reduce((text, { event }) => (event.type === "reset" ? event.text : event.type === "text" ? text + event.text : text), "")
+  events.reduce(
+    (text, { event }) => (event.type === "reset" ? event.text : event.type === "text" ? text + event.text : text),
+    "",
+  )
 
-export const failure = (effect) => Effect.map(Effect.flip(effect), ({ reason, message }) => `${reason._tag}: ${message}`)
+export const failure = (effect) =>
+  Effect.map(Effect.flip(effect), ({ reason, message }) => `${reason._tag}: ${message}`)
 
-export const until = (effect, isDone) =>
-  Effect.repeat(Effect.delay(effect, 2), { until: isDone })
+export const until = (effect, isDone) => Effect.repeat(Effect.delay(effect, 2), { until: isDone })

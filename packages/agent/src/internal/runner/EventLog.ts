@@ -37,7 +37,10 @@ const patiently = <A>(effect: Effect.Effect<A, AgentError>): Effect.Effect<A, Ag
   Effect.retry(effect, throughOutage)
 
 const decoding = <A>(turn: Handle, decodeAll: () => A): Effect.Effect<A, AgentError> =>
-  Effect.try({ try: decodeAll, catch: () => damagedEvents(named(turn), "one is damaged, or is from a newer caretwire") })
+  Effect.try({
+    try: decodeAll,
+    catch: () => damagedEvents(named(turn), "one is damaged, or is from a newer caretwire"),
+  })
 
 /** Tells one listener of this process's appends to a turn. It keeps only the latest, so a slow listener costs nothing. */
 export interface Watch {
@@ -58,7 +61,11 @@ export class EventLog {
   }
 
   /** Says whether the events were added. If a store's answer was lost, it may say no although they were. */
-  append(turn: Handle, after: number, events: Arr.NonEmptyReadonlyArray<TurnEvent>): Effect.Effect<boolean, AgentError> {
+  append(
+    turn: Handle,
+    after: number,
+    events: Arr.NonEmptyReadonlyArray<TurnEvent>,
+  ): Effect.Effect<boolean, AgentError> {
     return Effect.gen({ self: this }, function* () {
       const lines = yield* Effect.try({
         try: () => Arr.map(events, (event) => encode(event)),

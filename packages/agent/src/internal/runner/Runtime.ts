@@ -35,7 +35,10 @@ const areAgents = (value: unknown): boolean =>
 
 export const OPTIONS = {
   agents: row(
-    shaped<NonNullable<Turns.Options["agents"]>>(areAgents, "an object of turns' settings, or functions that give them"),
+    shaped<NonNullable<Turns.Options["agents"]>>(
+      areAgents,
+      "an object of turns' settings, or functions that give them",
+    ),
     {},
   ),
   retention: row(duration, 7 * 24 * 3_600_000),

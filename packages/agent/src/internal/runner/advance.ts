@@ -33,11 +33,17 @@ const savedOf = ({ store }: Runtime, { conversation, id }: Handle): Effect.Effec
   Effect.scoped(
     Effect.map(store.lease(conversation, "wait"), ({ conversation: { turns, messages } }) => {
       const record = turns.get(id)
-      return { record, messages: record?.hasOutput ? record.span && messages.slice(record.span.from, record.span.to) : [] }
+      return {
+        record,
+        messages: record?.hasOutput ? record.span && messages.slice(record.span.from, record.span.to) : [],
+      }
     }),
   )
 
-export const failedWith = (error: AgentError): TurnEvent => ({ type: "failed", error: amend(error, { cause: undefined }) })
+export const failedWith = (error: AgentError): TurnEvent => ({
+  type: "failed",
+  error: amend(error, { cause: undefined }),
+})
 
 const endingOf = ({ id }: Handle, error: AgentError): TurnEvent => {
   const { reason } = error
@@ -61,7 +67,9 @@ export const advance = Effect.fnUntraced(function* (
   const { agent, log } = runtime
   const identity = { conversation: turn.conversation, turn: turn.id }
   const end = (before: ReadonlyArray<TurnEvent>, ending: TurnEvent): Effect.Effect<TurnEvent | undefined, AgentError> =>
-    Effect.map(log.append(turn, history.sequence, Arr.append(before, ending)), (isAdded) => (isAdded ? ending : undefined))
+    Effect.map(log.append(turn, history.sequence, Arr.append(before, ending)), (isAdded) =>
+      isAdded ? ending : undefined,
+    )
   const saved: Saved = history.hasStarted ? yield* savedOf(runtime, turn) : { record: undefined, messages: [] }
   const missed = saved.messages === undefined ? [] : catchUp(history, saved.messages)
 
@@ -85,11 +93,15 @@ export const advance = Effect.fnUntraced(function* (
   return yield* run(runtime, turn, history.sequence + opening.length, setUp(makeSetup, turn, request, options))
 })
 
-const setUp = (makeSetup: MakeSetup, turn: Handle, { agent, input }: Queued, options: Turn.Options): Effect.Effect<Turn.Options, AgentError, Scope.Scope> =>
+const setUp = (
+  makeSetup: MakeSetup,
+  turn: Handle,
+  { agent, input }: Queued,
+  options: Turn.Options,
+): Effect.Effect<Turn.Options, AgentError, Scope.Scope> =>
   Effect.mapBoth(makeSetup({ ...turn, input }), {
     onSuccess: (setup): Turn.Options => ({ ...setup, ...options, whenBusy: "wait" }),
-    onFailure: (cause) =>
-      invalidInput(`The agent ${JSON.stringify(agent)} could not be set up: ${describe(cause)}`),
+    onFailure: (cause) => invalidInput(`The agent ${JSON.stringify(agent)} could not be set up: ${describe(cause)}`),
   })
 
 const run = Effect.fnUntraced(function* (
@@ -117,7 +129,9 @@ const run = Effect.fnUntraced(function* (
   const play = Stream.runForEachArray(events, (some) => recorder.add(some.filter(isKept))).pipe(
     Effect.map((): TurnEvent | undefined => finish),
     Effect.catchTag("AgentError", (error) =>
-      error.reason._tag === "StoreUnavailable" && error.isRetryable ? Effect.fail(error) : Effect.succeed(endingOf(turn, error)),
+      error.reason._tag === "StoreUnavailable" && error.isRetryable
+        ? Effect.fail(error)
+        : Effect.succeed(endingOf(turn, error)),
     ),
     Effect.catchDefect((defect) => Effect.as(Effect.logError(`The ${named(turn)} crashed.`, defect), crashed())),
   )

@@ -36,11 +36,17 @@ const REQUEST = {
 } satisfies Names<Turns.Request>
 
 /** A caller that leaves in the middle of the write must not leave the event with nobody to act on it. */
-const post = ({ log, wake }: Client, turn: Handle, after: number, event: TurnEvent): Effect.Effect<boolean, AgentError> =>
+const post = (
+  { log, wake }: Client,
+  turn: Handle,
+  after: number,
+  event: TurnEvent,
+): Effect.Effect<boolean, AgentError> =>
   Effect.onInterrupt(log.append(turn, after, [event]), () => Effect.ignore(wake(turn.conversation)))
 
 /** After a temporary error the turn can be started again, so it has not ended for good. */
-const canRestart = (last: TurnEvent): boolean => last.type === "failed" && canResume({ status: "failed", error: last.error })
+const canRestart = (last: TurnEvent): boolean =>
+  last.type === "failed" && canResume({ status: "failed", error: last.error })
 
 export const start = Effect.fnUntraced(function* (
   client: Client,
@@ -60,7 +66,7 @@ export const start = Effect.fnUntraced(function* (
     agent,
     ...(input !== undefined && { input }),
   }
-  for (let after = 0; !(yield* post(client, turn, after, queued)); ) {
+  for (let after = 0; !(yield* post(client, turn, after, queued));) {
     const last = yield* client.log.last(turn)
     after = last?.sequence ?? 0
     if (last === undefined) continue
@@ -76,7 +82,8 @@ export const start = Effect.fnUntraced(function* (
 const hasPrompt = Effect.fnUntraced(function* ({ log, store }: Client, turn: Handle, { prompt, images }: Queued) {
   const first = Option.getOrUndefined(yield* Stream.runHead(log.read(turn, 0)))?.event
   const bytesOf = (all: Queued["images"] = []): unknown => all.map(({ data }) => Buffer.from(data))
-  if (first?.type === "queued") return first.prompt === prompt && isDeepStrictEqual(bytesOf(first.images), bytesOf(images))
+  if (first?.type === "queued")
+    return first.prompt === prompt && isDeepStrictEqual(bytesOf(first.images), bytesOf(images))
   // Its events were pruned.
   const record = yield* store.turn(turn.conversation, turn.id)
   return record === undefined || record.promptDigest === promptDigestOf(user(prompt, images))
@@ -85,12 +92,18 @@ const hasPrompt = Effect.fnUntraced(function* ({ log, store }: Client, turn: Han
 const areDecisions = Schema.is(Schema.Record(Schema.String, Decision))
 
 /** What a decision for one call comes to. A call that is `early` has been reported, and the turn may yet be suspended for it. */
-const judge = (history: History, last: TurnEvent, id: string, decision: Decision): "new" | "known" | "early" | AgentError => {
+const judge = (
+  history: History,
+  last: TurnEvent,
+  id: string,
+  decision: Decision,
+): "new" | "known" | "early" | AgentError => {
   const earlier = history.decisions.get(id)
   const call = `The call ${JSON.stringify(id)}`
   if (earlier?._tag === decision._tag) return "known"
   if (earlier) return invalidInput(`${call} was already ${earlier._tag === "Allow" ? "allowed" : "declined"}.`)
-  if (isEnding(last) || history.isCancelling) return invalidInput(`${call} cannot be decided, because its turn has ended.`)
+  if (isEnding(last) || history.isCancelling)
+    return invalidInput(`${call} cannot be decided, because its turn has ended.`)
   if (history.asked.has(id)) return "new"
   if (phaseAfter(last) === "running" && history.calls.has(id) && !history.results.has(id)) return "early"
   const waiting = [...history.asked.keys()].filter((one) => !history.decisions.has(one))
@@ -103,11 +116,17 @@ export const decide = Effect.fnUntraced(function* (
   given: Readonly<Record<string, Decision>>,
 ): Effect.fn.Return<void, AgentError> {
   if (!areDecisions(given))
-    return yield* invalidInput("Decisions must be an object that has Policy.allow or Policy.decline() for each call id.")
-  for (const history = new History(); ; ) {
+    return yield* invalidInput(
+      "Decisions must be an object that has Policy.allow or Policy.decline() for each call id.",
+    )
+  for (const history = new History(); ;) {
     const { last, sequence } = yield* client.log.history(turn, history)
     if (last === undefined) return yield* unknownTurn(turn)
-    const verdicts = Object.entries(given).map(([id, decision]) => ({ id, decision, verdict: judge(history, last, id, decision) }))
+    const verdicts = Object.entries(given).map(([id, decision]) => ({
+      id,
+      decision,
+      verdict: judge(history, last, id, decision),
+    }))
     for (const { verdict } of verdicts) if (typeof verdict !== "string") return yield* verdict
     if (verdicts.some(({ verdict }) => verdict === "early")) {
       yield* firstAfter(client, turn, sequence, (event) => isAtRest(event) || event.type === "tool-result")
@@ -116,7 +135,10 @@ export const decide = Effect.fnUntraced(function* (
     if (isEnding(last)) return
     const news = verdicts.flatMap(({ id, decision, verdict }) => (verdict === "new" ? [[id, decision] as const] : []))
     // A known decision wakes a runner too, because its first sender may have died before it did.
-    if (news.length === 0 || (yield* post(client, turn, sequence, { type: "decided", decisions: Object.fromEntries(news) })))
+    if (
+      news.length === 0 ||
+      (yield* post(client, turn, sequence, { type: "decided", decisions: Object.fromEntries(news) }))
+    )
       return yield* client.wake(turn.conversation)
   }
 })

@@ -51,7 +51,11 @@ const inOrder = Effect.fnUntraced(function* ({ log }: Runtime, conversation: str
 const MAX_PAUSE_MS = 10_000
 
 /** Tries for as long as the error is temporary. */
-export const untilUp = <A, R>(what: string, work: Effect.Effect<A, AgentError, R>, pauseMs = 100): Effect.Effect<A, AgentError, R> =>
+export const untilUp = <A, R>(
+  what: string,
+  work: Effect.Effect<A, AgentError, R>,
+  pauseMs = 100,
+): Effect.Effect<A, AgentError, R> =>
   Effect.catchIf(
     work,
     (error) => error.isRetryable,

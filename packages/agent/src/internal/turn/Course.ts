@@ -196,7 +196,7 @@ const takeLease = (
     (taken) => guardLease(name, taken, deadlines.store),
   )
 
-const digestOf = (prompt: Message | undefined): string | undefined =>
+export const promptDigestOf = (prompt: Message | undefined): string | undefined =>
   prompt?.role === "user" ? fingerprint([prompt]).slice(0, 32) : undefined
 
 const WOULD_ERASE =
@@ -219,7 +219,7 @@ export const openCourse = Effect.fnUntraced(function* (
   // A host keeps its own history, of which this is only a cache.
   if (services.reportsBatches) return new Course(options, new Journal(held, history), prompt, hold)
   const stored = held.conversation
-  const promptDigest = digestOf(prompt ?? history?.at(-1))
+  const promptDigest = promptDigestOf(prompt ?? history?.at(-1))
   const hasInput = prompt !== undefined || history !== undefined
   const move = moveFor(stored, { id, hasInput, promptDigest, decisions: Object.entries(decisions ?? {}) })
   if (move._tag === "Refuse") return yield* move.error

@@ -56,7 +56,12 @@ describe.concurrent("the embedded Layer in memory", () => {
       yield* one.stop
       const logged = []
       yield* Effect.provide(boot(), Logger.layer([Logger.make(({ message }) => logged.push(message))]))
-      expect(yield* until(Effect.sync(() => logged.join()), Boolean)).toContain('No agent is registered as "special"')
+      expect(
+        yield* until(
+          Effect.sync(() => logged.join()),
+          Boolean,
+        ),
+      ).toContain('No agent is registered as "special"')
       expect((yield* (yield* boot({ agents })).result(turn)).text).toBe("Done.")
     }),
   )
@@ -76,7 +81,10 @@ describe.concurrent("the embedded Layer in memory", () => {
 
   it.live("runs on a store that keeps no events, if it is given some", () =>
     Effect.gen(function* () {
-      const { boot, ran } = yield* calling("pay", inMemory((store) => ({ ...store, events: undefined })))
+      const { boot, ran } = yield* calling(
+        "pay",
+        inMemory((store) => ({ ...store, events: undefined })),
+      )
       expect(yield* failure(boot())).toMatch(/^InvalidInput.*keeps no events/)
       const { events } = yield* Effect.provide(ConversationStore.ConversationStore, ConversationStore.layerMemory())
       const one = yield* boot({ events })
