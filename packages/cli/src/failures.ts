@@ -88,6 +88,7 @@ export const report = (error: Failure, isJson: boolean): Effect.Effect<void> => 
       isRetryable,
       requestId,
       retryAfterMs,
+      ...(reason._tag === "Suspended" && { turn: reason.turn, calls: reason.calls }),
       usage: partial?.usage,
       changedFiles: partial?.changedFiles,
       // If the save failed, this is the only copy.

@@ -134,7 +134,9 @@ export const resume = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Invocation, AgentError, ConversationStore> {
   const session = name === undefined ? undefined : yield* readSession(args, name)
   if (name === undefined || session === undefined) return args
-  if (!(yield* ConversationStore.use((store) => store.read(name)))?.messages.length) return args
+  const stored = yield* ConversationStore.use((store) => store.read(name))
+  // A first turn that was stopped early has only its prompt.
+  if (!stored?.messages.length && ![...(stored?.turns.values() ?? [])].some(({ prompt }) => prompt)) return args
   const [resumed, added] = withSession(args, session)
   if (added !== "") tell(`Continuing with ${added}`)
   return resumed

@@ -5,10 +5,12 @@ import * as Agent from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import * as Catalog from "@caretwire/agent/Catalog"
 import * as Compaction from "@caretwire/agent/Compaction"
-import type { ConversationStore } from "@caretwire/agent/ConversationStore"
+import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import { Models } from "@caretwire/agent/Models"
 import { Mode } from "@caretwire/agent/Planning"
+import type * as Policy from "@caretwire/agent/Policy"
 import type * as Turn from "@caretwire/agent/Turn"
+import * as TurnRecord from "@caretwire/agent/TurnRecord"
 import type { Permissions } from "@caretwire/tools/Permissions"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -104,7 +106,32 @@ export class Chat {
     return this.#say(`The mode is ${mode}.`)
   }
 
+  /** Has the person decide the calls that wait in this conversation, and goes on with their turn. */
+  settle(): Step {
+    const { input, status, permissions } = this.#parts
+    return Effect.gen({ self: this }, function* () {
+      const policy = input.consent?.policy(() => {}, permissions)
+      if (policy === undefined) return
+      const read = ConversationStore.use((store) => store.read(status.conversation))
+      // The next turn reports a store that cannot be read.
+      const turns = (yield* Effect.orElseSucceed(read, () => undefined))?.turns.values() ?? []
+      const waiting = [...turns].findLast(TurnRecord.holdsUp)
+      if (waiting === undefined) return
+      this.#tell("A suspended turn waits in this conversation.")
+      const decisions: Array<[string, Policy.Decision]> = []
+      for (const call of TurnRecord.undecided(waiting)) {
+        const answer = yield* Effect.orDie(policy({ ...call, needsApproval: true, mustAsk: true }))
+        if (answer._tag !== "Suspend") decisions.push([call.id, answer])
+      }
+      yield* Effect.scoped(this.#run("", { turn: waiting.id, decisions: Object.fromEntries(decisions) }))
+    })
+  }
+
   #prompt(text: string): Step {
+    return Effect.andThen(this.settle(), this.#run(text))
+  }
+
+  #run(text: string, resumed?: Pick<Turn.Options, "turn" | "decisions">): Step {
     const { screen, input, status, permissions, turn, mentions } = this.#parts
     const { steering, consent } = input
     return Effect.gen({ self: this }, function* () {
@@ -115,6 +142,7 @@ export class Chat {
         ...modelOf(this.#args),
         conversation: status.conversation,
         prompt: yield* mentions.expand(text),
+        ...resumed,
         mode: status.mode,
         steering,
         policy: consent?.policy(shown.markShown, permissions) ?? turn.policy,

@@ -4,6 +4,7 @@ import { textOf } from "@caretwire/agent/Message"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
+import type * as Scope from "effect/Scope"
 import { Chat, newName } from "../chat/Chat.ts"
 import { fromScript, fromTerminal } from "../chat/input.ts"
 import { watchJobs } from "../chat/jobs.ts"
@@ -123,18 +124,20 @@ export const chat: Command = withServices(
     const session = new Chat({ screen, input, status, permissions, turn, mentions }, args)
 
     let exitCode = 0
-    while (true) {
-      const line = readLine((yield* input.next) ?? "/exit")
-      if (line._tag === "Prompt" && line.text === "") continue
-      // A script cannot see an error scroll by, so it gets the last one as the exit code.
-      if (line._tag === "Exit") return terminal === undefined ? exitCode : 0
-      const step = Effect.catch(Effect.scoped(session.take(line)), (error) =>
+    const reported = <R>(step: Effect.Effect<void, AgentError, R>): Effect.Effect<void, never, Exclude<R, Scope.Scope>> =>
+      Effect.catch(Effect.scoped(step), (error) =>
         Effect.sync(() => {
           exitCode = exitCodeOf(error)
           screen.tell(errorLine(error))
         }),
       )
-      yield* stoppable(step, screen, status)
+    if (terminal) yield* stoppable(reported(session.settle()), screen, status)
+    while (true) {
+      const line = readLine((yield* input.next) ?? "/exit")
+      if (line._tag === "Prompt" && line.text === "") continue
+      // A script cannot see an error scroll by, so it gets the last one as the exit code.
+      if (line._tag === "Exit") return terminal === undefined ? exitCode : 0
+      yield* stoppable(reported(session.take(line)), screen, status)
     }
   }),
 )

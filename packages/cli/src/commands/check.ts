@@ -14,6 +14,7 @@ import { checkIsFree, readText, writeText } from "../files.ts"
 import { showProgress } from "../output/checkProgress.ts"
 import { describeViolation, rateOf, stderrOf, toJunit, toText } from "../output/checkReport.ts"
 import { print, printJson } from "../output/print.ts"
+import { commandLine } from "../output/shellWords.ts"
 import { table } from "../output/table.ts"
 
 const COUNTEREXAMPLE = 1
@@ -44,14 +45,12 @@ const targetOf = Effect.fnUntraced(function* (
   return kind === "memory" ? Target.memory() : Target.sockets(kind)
 })
 
-const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
-
 const replayCommand = (file: string, args: Invocation): string => {
   const flags = (["module", "supports"] as const).flatMap((flag) =>
     args.texts(flag).flatMap((value) => [`--${flag}`, value]),
   )
   const program = args.operands.length > 0 ? ["--", ...args.operands] : []
-  return ["caretwire", "replay", file, ...flags, ...program].map(quote).join(" ")
+  return commandLine(["caretwire", "replay", file, ...flags, ...program])
 }
 
 const list = (args: Invocation): Effect.Effect<void> =>

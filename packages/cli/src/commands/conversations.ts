@@ -1,20 +1,24 @@
+import * as Agent from "@caretwire/agent/Agent"
 import * as ConversationFile from "@caretwire/agent/ConversationFile"
 import * as ConversationFork from "@caretwire/agent/ConversationFork"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import { type Message, textOf } from "@caretwire/agent/Message"
+import * as TurnRecord from "@caretwire/agent/TurnRecord"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { forget } from "../chat/history.ts"
 import type { Command, Invocation } from "../Command.ts"
+import { waitingLines } from "../durable.ts"
 import { type Failure, misuse } from "../failures.ts"
 import { checkIsFree, readChunks, writeText } from "../files.ts"
 import { count } from "../output/describe.ts"
+import { revealLine } from "../output/clean.ts"
 import { print, printJson, writeJson } from "../output/print.ts"
 import { table } from "../output/table.ts"
 import { withServices } from "../services.ts"
 import { copySession, forgetSession } from "../sessions.ts"
 
-type Action = Effect.Effect<void, Failure, ConversationStore>
+type Action = Effect.Effect<void, Failure, ConversationStore | Agent.Agent>
 
 const notFound = (name: string): Action =>
   Effect.fail(misuse(`There is no conversation ${JSON.stringify(name)}. See \`caretwire conversations list\`.`))
@@ -39,16 +43,36 @@ const list = (args: Invocation): Action =>
     },
   )
 
+const turnLines = (record: TurnRecord.TurnRecord): Array<string> => {
+  const { id, status, error } = record
+  const why = status === "failed" && error ? ` (${error.reason._tag})` : ""
+  return [revealLine(`turn ${id}: ${status}${why}`), ...waitingLines(TurnRecord.undecided(record))]
+}
+
 const show = (name: string): Action =>
-  Effect.flatMap(
-    ConversationStore.use((store) => store.read(name)),
-    (found) =>
-      found === undefined
-        ? notFound(name)
-        : Effect.forEach(found.messages, (message, index) => print(`${index === 0 ? "" : "\n"}${toText(message)}`), {
-            discard: true,
-          }),
-  )
+  Effect.gen(function* () {
+    const store = yield* ConversationStore
+    const found = yield* store.read(name)
+    if (found === undefined) return yield* notFound(name)
+    for (const message of found.messages) yield* print(`${toText(message)}\n`)
+    for (const record of found.turns.values()) {
+      // Only this knows whether a running turn's process is still there.
+      const now = record.status === "running" ? yield* store.turn(name, record.id) : undefined
+      yield* print(turnLines(now ?? record).join("\n"))
+    }
+  })
+
+/** Without an id, the latest turn that has not ended. */
+const cancel = (args: Invocation, name: string, id: string | undefined): Action =>
+  Effect.gen(function* () {
+    const found = yield* ConversationStore.use((store) => store.read(name))
+    if (found === undefined) return yield* notFound(name)
+    const turn = id ?? [...found.turns.values()].findLast(({ status }) => TurnRecord.isUnfinished(status))?.id
+    if (turn === undefined) return yield* misuse(`The conversation ${JSON.stringify(name)} has no unfinished turn.`)
+    const { status } = yield* Agent.cancel({ conversation: name, turn })
+    if (status !== "cancelled") return yield* misuse(`The turn ${JSON.stringify(turn)} has ${status} already.`)
+    return yield* args.has("json") ? printJson({ cancelled: turn }) : print(`Cancelled ${revealLine(turn)}.`)
+  })
 
 const exportTo = (name: string, file = "-", isForced = false): Action => {
   const chunks = ConversationFile.exportStream(name)
@@ -101,6 +125,7 @@ export const conversations: Command = withServices((args) => {
   if (action === "list" && subject === undefined) return list(args)
   if (action === "export" && subject !== undefined && turn === undefined)
     return exportTo(subject, file, args.has("force"))
+  if (action === "cancel" && subject !== undefined) return cancel(args, subject, file)
   if (subject !== undefined && file === undefined) {
     if (action === "show") return args.has("json") ? exportTo(subject) : show(subject)
     if (action === "import") return importFrom(args, subject)

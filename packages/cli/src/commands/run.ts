@@ -9,7 +9,8 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { Command, Invocation } from "../Command.ts"
-import { type Failure, misuse } from "../failures.ts"
+import { durableOf, suspending, suspensionText, withAttachments } from "../durable.ts"
+import { exitCodeOf, type Failure, misuse } from "../failures.ts"
 import { checkIsFree, readImage, readRedirectedInput, readText, writeText } from "../files.ts"
 import { mcpOf } from "../mcpServers.ts"
 import { type Display, display } from "../output/Display.ts"
@@ -75,6 +76,7 @@ export const run: Command = withServices(
     const screen = new Screen()
     const tell = (text: string): void => screen.tell(text)
     const conversation = yield* conversationOf(given)
+    const named = { conversation, ...(yield* durableOf(given, conversation)) }
     const args = yield* resume(given, conversation, tell)
     const prompt = yield* promptOf(args)
     const images = yield* Effect.forEach(args.texts("image"), readImage)
@@ -95,7 +97,7 @@ export const run: Command = withServices(
     const agent = record === undefined ? yield* Agent.Agent : yield* recordingAgent(args, record)
     const logsCalls = args.has("workspace")
     if (conversation !== undefined) yield* beginTurn(args, conversation, prompt, tell)
-    const value = yield* Effect.gen(function* () {
+    const ending = yield* Effect.gen(function* () {
       const shown = args.has("json") ? undefined : yield* display(screen, { logsCalls, hidesText: file !== undefined })
       const mayAsk = shown !== undefined && (["workspace", "mcp-config", "mode"] as const).some(args.has)
       const asking = mayAsk ? yield* askingFor(screen, shown, permissions) : {}
@@ -103,11 +105,12 @@ export const run: Command = withServices(
         ...powers,
         ...byRules(permissions, powers, options.defaults),
         ...asking,
-        prompt: prompt + attachments,
+        ...(args.has("suspend") && { policy: suspending(permissions) }),
         ...modelOf(args),
         images,
+        ...(yield* withAttachments(named, prompt, attachments)),
         compaction,
-        conversation,
+        ...named,
       }
       const show = shown?.show ?? printEvents
       if (structure === undefined) return yield* Stream.runForEachArray(agent.stream(turn), show)
@@ -125,7 +128,10 @@ export const run: Command = withServices(
       )
       yield* show([finish])
       return finish.value
-    }).pipe(Effect.provideService(Agent.Agent, agent), Effect.scoped)
-    if (structure !== undefined && !args.has("json")) yield* printJson(value)
+    }).pipe(Effect.provideService(Agent.Agent, agent), Effect.scoped, Effect.result)
+    if (ending._tag === "Success") return structure && !args.has("json") ? yield* printJson(ending.success) : 0
+    const error = ending.failure
+    if (error.reason._tag !== "Suspended" || conversation === undefined || args.has("json")) return yield* error
+    return yield* Effect.as(warn(suspensionText(args, conversation, error.reason)), exitCodeOf(error))
   }),
 )

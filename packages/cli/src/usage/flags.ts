@@ -28,6 +28,10 @@ export const flags = {
   system: { takes: "TEXT", help: "Instructions for the model" },
   conversation: { takes: "NAME", help: "Continue or begin this stored conversation" },
   continue: { help: "Continue the latest conversation of this folder" },
+  turn: { takes: "ID", help: "Name the turn; the same ID again resumes it, or prints its stored answer" },
+  suspend: { help: "At a call that needs approval, store the turn and exit with 7" },
+  approve: { takes: "CALL", isRepeatable: true, help: "Run this call of a suspended turn, and go on" },
+  decline: { takes: "CALL", isRepeatable: true, help: "Refuse this call of a suspended turn, and go on" },
   resume: { help: "Choose the conversation to continue from a list" },
   mode: {
     takes: ["ask", "plan", "agent"],

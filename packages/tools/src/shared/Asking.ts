@@ -75,7 +75,7 @@ export const make = (inTurn: <A, E>(asking: Effect.Effect<A, E>) => Effect.Effec
       return answer === "network" ? Policy.allowWith("network") : yes(call)
     })
     const person: Policy.Policy = Effect.fnUntraced(function* (call) {
-      if (!call.needsApproval && !isUnconfined(call)) return Policy.allow
+      if (call.isApproved || (!call.needsApproval && !isUnconfined(call))) return Policy.allow
       return (yield* isSettled(call)) ? yes(call) : yield* inTurn(decide(call))
     })
     const policy = permissions?.policy(person) ?? person
