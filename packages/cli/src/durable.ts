@@ -96,7 +96,11 @@ export const suspensionText = (
   const run = [...flagWords("conversation", conversation), ...flagWords("turn", turn), ...wordsOf(args, kept)]
   const approvals = calls.flatMap(({ id }) => flagWords("approve", id))
   const names = [conversation, turn]
-  const cancel = [...wordsOf(args, ["database-url"]), ...(names.some((name) => name.startsWith("-")) ? ["--"] : []), ...names]
+  const cancel = [
+    ...wordsOf(args, ["database-url"]),
+    ...(names.some((name) => name.startsWith("-")) ? ["--"] : []),
+    ...names,
+  ]
   const command = (words: ReadonlyArray<string>): string => `  ${revealLine(commandLine(["caretwire", ...words]))}`
   return [
     ...(calls.length > 0

@@ -10,7 +10,11 @@ it("the architecture page draws the machine as it is", async () => {
   for (const { from, on, to } of TurnMachine.edges()) {
     if (from !== to) arrows.set(`${from} --> ${to}`, [...(arrows.get(`${from} --> ${to}`) ?? []), on])
   }
-  const lines = ["[*] --> Connecting", ...[...arrows].map(([arrow, inputs]) => `${arrow}: ${inputs.join(", ")}`)]
+  const lines = [
+    "[*] --> Connecting",
+    "[*] --> Settling",
+    ...[...arrows].map(([arrow, inputs]) => `${arrow}: ${inputs.join(", ")}`),
+  ]
   const diagram = ["```mermaid", "stateDiagram-v2", ...lines.map((line) => `  ${line}`), "```"].join("\n")
   const redrawn = readFileSync(page, "utf8").replace(
     /(?<=<!-- diagram -->\n)[^]*?(?=<!-- \/diagram -->)/,

@@ -124,7 +124,9 @@ export const chat: Command = withServices(
     const session = new Chat({ screen, input, status, permissions, turn, mentions }, args)
 
     let exitCode = 0
-    const reported = <R>(step: Effect.Effect<void, AgentError, R>): Effect.Effect<void, never, Exclude<R, Scope.Scope>> =>
+    const reported = <R>(
+      step: Effect.Effect<void, AgentError, R>,
+    ): Effect.Effect<void, never, Exclude<R, Scope.Scope>> =>
       Effect.catch(Effect.scoped(step), (error) =>
         Effect.sync(() => {
           exitCode = exitCodeOf(error)

@@ -54,7 +54,9 @@ const show = (name: string): Action =>
     const store = yield* ConversationStore
     const found = yield* store.read(name)
     if (found === undefined) return yield* notFound(name)
-    for (const message of found.messages) yield* print(`${toText(message)}\n`)
+    for (const [index, message] of found.messages.entries())
+      yield* print(`${index === 0 ? "" : "\n"}${toText(message)}`)
+    if (found.messages.length > 0 && found.turns.size > 0) yield* print("")
     for (const record of found.turns.values()) {
       // Only this knows whether a running turn's process is still there.
       const now = record.status === "running" ? yield* store.turn(name, record.id) : undefined

@@ -53,7 +53,22 @@ export const commands: Readonly<Record<string, Command>> = {
   run: {
     summary: "Run one turn; a pipe or a file on standard input joins the prompt",
     operands: ["PROMPT", 0, Infinity],
-    flags: ["json", ...turn, "turn", "suspend", "approve", "decline", "image", "schema", "record", "record-content", "force", "sim", "scenario", ...connection],
+    flags: [
+      "json",
+      ...turn,
+      "turn",
+      "suspend",
+      "approve",
+      "decline",
+      "image",
+      "schema",
+      "record",
+      "record-content",
+      "force",
+      "sim",
+      "scenario",
+      ...connection,
+    ],
     load: async () => (await import("../commands/run.ts")).run,
   },
   chat: {
@@ -116,7 +131,11 @@ export const commands: Readonly<Record<string, Command>> = {
   },
   conversations: {
     summary: "List, show, fork, export, import or delete stored conversations",
-    operands: ["list | show NAME | fork NAME NEW [TURN] | export NAME [FILE] | import FILE | cancel NAME [TURN] | delete NAME", 0, 4],
+    operands: [
+      "list | show NAME | fork NAME NEW [TURN] | export NAME [FILE] | import FILE | cancel NAME [TURN] | delete NAME",
+      0,
+      4,
+    ],
     flags: ["json", "name", "force", ...connection],
     load: async () => (await import("../commands/conversations.ts")).conversations,
   },
