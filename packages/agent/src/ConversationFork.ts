@@ -59,7 +59,7 @@ const countOf = (turns: ReadonlyArray<Place>, upTo: Options["upTo"] = turns.leng
 const ended = (record: TurnRecord): TurnRecord =>
   record.status === "finished"
     ? record
-    : { ...Struct.pick(record, ["id", "startedAt", "updatedAt", "usage", "span"]), status: "cancelled" }
+    : { ...Struct.pick(record, ["id", "startedAt", "updatedAt", "usage", "span", "promptDigest"]), status: "cancelled" }
 
 /** The checkpoint describes the whole history, so the copy has none. Nor is an earlier state of the todo list known. */
 const copyOf = (source: Conversation, end: number): Omit<Entry, "at"> => {

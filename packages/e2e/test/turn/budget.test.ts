@@ -1,6 +1,6 @@
-import { Agent } from "@caretwire/agent"
+import { Agent, ConversationStore } from "@caretwire/agent"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Schema } from "effect"
+import { Effect, Schema, Stream } from "effect"
 import { call, fail, inTime, runs, say, simulated, turn, worker } from "./support.ts"
 
 const WAIT = { type: "await" }
@@ -117,4 +117,15 @@ it.effect("usage is reported as it grows, but not at every count", () =>
       on("hi", ...Array.from({ length: 7 }, () => [tokens(40), { type: "delay", ms: 1000 }]).flat(), billed(1, 300)),
     ]),
   ),
+)
+
+it.effect("a turn whose reader leaves stores its usage, and counts it when it resumes", () =>
+  Effect.gen(function* () {
+    const job = { conversation: "c", turn: "job", prompt: "hi", ...within(500) }
+    const stored = ConversationStore.ConversationStore.use((store) => store.turn("c", "job"))
+    yield* inTime(Stream.runDrain(Stream.takeUntil(Agent.stream(job), ({ type }) => type === "usage")))
+    expect(yield* stored).toMatchObject({ status: "interrupted", usage: { outputTokens: 300 } })
+    expect((yield* turn(job)).error).toMatchObject(passed(500))
+    expect(yield* stored).toMatchObject({ status: "failed", usage: { outputTokens: 600 } })
+  }).pipe(simulated([{ steps: [tokens(300), { type: "stall" }], times: 2 }])),
 )

@@ -1,7 +1,7 @@
-import { Compaction, ConversationFork, ConversationStore, Message } from "@caretwire/agent"
+import { Compaction, ConversationFork, ConversationStore, Message, Policy } from "@caretwire/agent"
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { inTime, outline, runs, say, simulated, turn } from "./support.ts"
+import { call, inTime, outline, runs, say, simulated, turn, worker } from "./support.ts"
 
 const { user, assistant } = Message
 const { fork } = ConversationFork
@@ -74,4 +74,18 @@ it.effect.each([
     expect((yield* Effect.flip(fork(name, options))).message).toMatch(words)
     expect([yield* texts("a"), yield* read("b")]).toEqual([["1", "a"], undefined])
   }).pipe(echoing),
+)
+
+it.effect("a call that waits for a decision can run only in the original", () =>
+  Effect.gen(function* () {
+    const work = worker()
+    const job = { ...work, turn: "job", policy: () => Effect.succeed(Policy.suspend) }
+    yield* turn({ ...job, conversation: "a" })
+    yield* fork("a", { name: "b" })
+    const decided = { ...job, decisions: { x: Policy.allow } }
+    expect((yield* turn({ ...decided, conversation: "b" })).error.reason._tag).toBe("Cancelled")
+    expect((yield* texts("b")).at(-1)).toMatch(/was not run/)
+    yield* turn({ ...decided, conversation: "a" })
+    expect(work.started).toEqual(["x"])
+  }).pipe(simulated([{ steps: [call("x"), say("ok")], times: 2 }])),
 )

@@ -1,10 +1,10 @@
-import { ConversationStore, Message, NodeAgent, Steps, Tool } from "@caretwire/agent"
+import { ConversationStore, Message, NodeAgent, Policy, Steps, Tool } from "@caretwire/agent"
 import { Simulator } from "@caretwire/simulator"
 import { expect, it } from "@effect/vitest"
 import { Agent } from "@caretwire/agent/Agent"
 import { Effect, Layer, Metric, Option, Stream, Tracer } from "effect"
 import { Tool as AiTool, Toolkit } from "effect/ai"
-import { call, inTime, simulated, turn } from "./support.ts"
+import { call, inTime, simulated, turn, worker } from "./support.ts"
 
 const spansOf = (effect) => {
   const spans = []
@@ -67,4 +67,20 @@ it.effect("counts the parked turns of every Layer, until each closes", () =>
     })
     expect([yield* Effect.scoped(Effect.andThen(Effect.all([park, park]), parked)), yield* parked]).toEqual([2, 0])
   }).pipe(Effect.provide(Simulator.layer())),
+)
+
+it.effect("names the conversation, times the wait for an approval, and counts tokens by model", () =>
+  Effect.gen(function* () {
+    const policy = () => Effect.delay(Effect.succeed(Policy.allow), "30 seconds")
+    const spans = yield* spansOf(turn({ ...worker(), policy, conversation: "c", model: "grok-4" }))
+    const named = spans.filter(({ attributes }) => attributes.get("gen_ai.conversation.id") === "c")
+    expect(named.map(({ name }) => name)).toEqual(["invoke_agent", "chat grok-4"])
+    const { attributes, status } = spans.find(({ name }) => name === "approve_tool work")
+    expect([attributes.get("caretwire.decision"), status.endTime - status.startTime]).toEqual([
+      "Allow",
+      30n * 10n ** 9n,
+    ])
+    const metrics = (yield* Metric.snapshot).filter(({ id }) => id === "gen_ai.client.token.usage")
+    expect(metrics.map(({ attributes }) => attributes["gen_ai.request.model"])).toContain("grok-4")
+  }).pipe(simulated([{ steps: [call("a")] }])),
 )

@@ -1,4 +1,4 @@
-import { Agent, Tool } from "@caretwire/agent"
+import { Agent, Policy, Tool } from "@caretwire/agent"
 import { Credentials } from "@caretwire/auth"
 import { Simulator } from "@caretwire/simulator"
 import { expect, it } from "@effect/vitest"
@@ -183,4 +183,27 @@ it.effect("tells a repeat from a new call in a turn that it resumes from the his
   }).pipe(
     simulated([{ steps: [call("a", "work", { memo: "x", n: 1 }), call("a", "work", { n: 1 })], repeatsCalls: true }]),
   ),
+)
+
+const counter = (seen) => ({
+  name: "work",
+  parameters: { type: "object", properties: { n: { type: "integer" } }, required: ["n"] },
+  run: ({ n }) => Effect.sync(() => (seen.push(`ran ${n}`), "ok")),
+})
+
+it.effect.each([false, true])("runs no call that breaks its schema, nor asks about it (policy: %s)", (hasPolicy) =>
+  Effect.gen(function* () {
+    const seen = []
+    const policy = ({ args }) => Effect.sync(() => (seen.push(`asked ${args.n}`), Policy.allow))
+    const { answer } = yield* Agent.run({ prompt: "hi", tools: [counter(seen)], ...(hasPolicy && { policy }) })
+    expect(answer).toMatch(/not run.*do not fit.*\nExpected number\s+at \["n"\]/)
+    expect(seen).toEqual(hasPolicy ? ["asked 2", "ran 2"] : ["ran 2"])
+  }).pipe(simulated([{ steps: [call("a", "work", { n: "two" }), call("b", "work", { n: 2 }), say("{{a}}")] }])),
+)
+
+it.effect("tells the model in plain words of a tool that interrupts itself", () =>
+  Effect.gen(function* () {
+    const { text } = yield* turn({ tools: [{ name: "work", run: () => Effect.interrupt }] })
+    expect(text).toContain("The tool stopped before it had a result.")
+  }).pipe(simulated([{ steps: [call("a"), say("{{a}}")] }])),
 )

@@ -14,9 +14,10 @@ import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
 import { type Action, type Assessment, Caller, type ShellOutput } from "../../Workspace.ts"
 import { type AnySurroundings, perform, preview, type Request, toOutput } from "../builtins/registry.ts"
+import { problemWith } from "../callerTools/checkArguments.ts"
 import { asEffect, IdempotencyKey, type Output, output, Reporter } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
-import { failure } from "../machine/answers.ts"
+import { failure, settlements } from "../machine/answers.ts"
 import * as approvals from "../machine/approvals.ts"
 import type { Job, OpenCall, Settlement } from "../machine/callTypes.ts"
 import { settlementFor } from "../machine/planning.ts"
@@ -47,11 +48,23 @@ const assess = Effect.fnUntraced(function* (driver: DriverHandle, action: Action
   return { needs: denial === undefined ? [...needs] : [], denial, caution, path }
 })
 
+/** A host that runs its own tools also judges their arguments, and has its own ways to repair them. */
+const misfit = (
+  { services, plan }: DriverHandle,
+  { name, args }: Pick<ToolCallPart, "name" | "args">,
+): Effect.Effect<string | undefined> => {
+  const tool = services.reportsBatches ? undefined : plan.tools.get(name)
+  return tool ? problemWith(tool, args) : Effect.undefined
+}
+
 type AboutCall = Extract<Command, { _tag: "AssessCall" | "DecideCall" }>
 
 const hear = Effect.fnUntraced(function* (driver: DriverHandle, about: AboutCall): Effect.fn.Return<CallSay, unknown> {
   const { tools, options } = driver.plan
   const [{ job }, { id, name }, args] = [about, about.call, copyOf(about.call.args)]
+  // Nobody is asked about a call that cannot run.
+  const problem = job._tag === "Tool" ? yield* misfit(driver, about.call) : undefined
+  if (problem !== undefined) return { decision: { _tag: "Decline", reason: problem } }
   if (about._tag === "AssessCall") {
     const assessment = about.action && (yield* assess(driver, about.action))
     const asks = job._tag === "Tool" && assessment?.denial === undefined && tools.get(name)?.needsApproval
@@ -210,7 +223,9 @@ const start = (
   if (job._tag === "Tool" && tool)
     return driver.children.during(
       call.id,
-      Effect.suspend(() => runTool(driver, tool, call)),
+      Effect.flatMap(misfit(driver, call), (problem) =>
+        problem === undefined ? runTool(driver, tool, call) : Effect.succeed(settlements.declined(problem)),
+      ),
     )
   if (job._tag === "Builtin")
     return Effect.tap(serve(driver, call.id, job.builtin.request, sight), () => brief(driver, call))
