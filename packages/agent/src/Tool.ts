@@ -8,7 +8,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
 import * as Tracer from "effect/Tracer"
-import { IdempotencyKey, type Output, Reporter } from "./internal/callerTools/toolOutput.ts"
+import { CurrentCall, type Output, report } from "./internal/callerTools/toolOutput.ts"
 import { Parent } from "./shared/Parent.ts"
 
 export { type Output, output } from "./internal/callerTools/toolOutput.ts"
@@ -76,11 +76,11 @@ export interface Tool<R = never> extends Definition {
 }
 
 /** Inside a tool's `run`, shows a preliminary result as a `tool-progress` event. Anywhere else it does nothing. */
-export const progress = (text: string): Effect.Effect<void> => Effect.flatMap(Reporter, (report) => report(text))
+export const progress = (text: string): Effect.Effect<void> => report(text)
 
 /** Inside a Toolkit's handler, its call's {@link Invocation} key. Anywhere else it is a defect. */
-export const idempotencyKey: Effect.Effect<string> = Effect.flatMap(IdempotencyKey, (key) =>
-  key === undefined ? Effect.die("Tool.idempotencyKey was used outside a tool.") : Effect.succeed(key),
+export const idempotencyKey: Effect.Effect<string> = Effect.flatMap(CurrentCall, (call) =>
+  call === undefined ? Effect.die("Tool.idempotencyKey was used outside a tool.") : Effect.sync(call.idempotencyKey),
 )
 
 /** The tools of a Toolkit, with its handlers. Arguments are checked against their Schema before a handler runs. */
@@ -96,7 +96,7 @@ export const fromToolkit = <Tools extends Record<string, AiTool.Any>>(
     // The captured services are those of the time, but a handler belongs to its own call.
     const provided = <A>(effect: Effect.Effect<A, unknown, Services>): Effect.Effect<A, unknown> =>
       Effect.updateContext(effect, (own: Context.Context<never>) =>
-        Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan, Reporter, IdempotencyKey, Parent)(own)),
+        Context.mergeAll(own, services, Context.pick(Tracer.ParentSpan, CurrentCall, Parent)(own)),
       )
     return Object.entries(toolkit.tools).map(([name, tool]): Tool => {
       const asks = tool.needsApproval

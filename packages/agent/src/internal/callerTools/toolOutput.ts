@@ -17,15 +17,14 @@ export const output = (value: unknown, isError = false): Output => ({
   isError,
 })
 
-/** Where a running tool's preliminary results go. */
-export const Reporter = Context.Reference<(text: string) => Effect.Effect<void>>("caretwire/agent/Tool/Reporter", {
-  defaultValue: () => () => Effect.void,
-})
+/** What a running tool can reach of its call. */
+export const CurrentCall = Context.Reference<
+  { readonly report: (text: string) => Effect.Effect<void>; readonly idempotencyKey: () => string } | undefined
+>("caretwire/agent/Tool/CurrentCall", { defaultValue: () => undefined })
 
-/** That of the running tool's call. */
-export const IdempotencyKey = Context.Reference<string | undefined>("caretwire/agent/Tool/IdempotencyKey", {
-  defaultValue: () => undefined,
-})
+/** Gives a preliminary result. Outside a tool it does nothing. */
+export const report = (text: string): Effect.Effect<void> =>
+  Effect.flatMap(CurrentCall, (call) => call?.report(text) ?? Effect.void)
 
 /** An untyped callback may return a plain value or a Promise. */
 export const asEffect = <A>(returned: Effect.Effect<A, unknown>): Effect.Effect<A, unknown> =>

@@ -10,7 +10,7 @@ import * as Stream from "effect/Stream"
 import type { Content } from "../../Message.ts"
 import * as ImageType from "../../shared/ImageType.ts"
 import { checkedByTool } from "./checkArguments.ts"
-import { asText, type Output, output, Reporter } from "./toolOutput.ts"
+import { asText, type Output, output, report } from "./toolOutput.ts"
 
 type Result = Pick<AiTool.HandlerResult<AiTool.Any>, "encodedResult" | "isFailure" | "preliminary" | "modelOutput">
 
@@ -46,9 +46,7 @@ export const handle = <R>(
   results: Effect.Effect<Stream.Stream<Result, unknown, R>, unknown, R>,
 ): Effect.Effect<Output | string, unknown, R> =>
   Stream.unwrap(results).pipe(
-    Stream.tap(({ preliminary, encodedResult }) =>
-      preliminary ? Effect.flatMap(Reporter, (report) => report(asText(encodedResult))) : Effect.void,
-    ),
+    Stream.tap(({ preliminary, encodedResult }) => (preliminary ? report(asText(encodedResult)) : Effect.void)),
     Stream.runLast,
     Effect.map(Option.match({ onNone: () => "", onSome: toOutput })),
     Effect.catch((failure) => (AiError.isAiError(failure) ? Effect.fail(failure) : declared<R>(tool, failure))),

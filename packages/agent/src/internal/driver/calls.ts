@@ -15,7 +15,7 @@ import type { Tool } from "../../Tool.ts"
 import { type Action, type Assessment, Caller, type ShellOutput } from "../../Workspace.ts"
 import { type AnySurroundings, perform, preview, type Request, toOutput } from "../builtins/registry.ts"
 import { problemWith } from "../callerTools/checkArguments.ts"
-import { asEffect, IdempotencyKey, type Output, output, Reporter } from "../callerTools/toolOutput.ts"
+import { asEffect, CurrentCall, type Output, output } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
 import { failure, settlements } from "../machine/answers.ts"
 import * as approvals from "../machine/approvals.ts"
@@ -182,17 +182,15 @@ export const runCall = (driver: DriverHandle, call: ToolCallPart, job: Job): Eff
   })
 
 const traced = (driver: DriverHandle, call: ToolCallPart, job: Job): Effect.Effect<Settlement> =>
-  Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) =>
-    onceLeasesHold(() => wrapped(driver, call, job)).pipe(
-      telemetry.under(span),
-      settling(call),
-      Effect.onExit((exit) =>
-        Effect.sync(() =>
-          telemetry.endSpan(span, driver.clock, Exit.isSuccess(exit) && exit.value.isError ? "tool_error" : undefined),
-        ),
+  Effect.flatMap(telemetry.toolSpan(call.name, call.id), (span) => {
+    const work = onceLeasesHold(() => wrapped(driver, call, job)).pipe(telemetry.under(span), settling(call))
+    if (span === undefined) return work
+    return Effect.onExit(work, (exit) =>
+      Effect.sync(() =>
+        telemetry.endSpan(span, driver.clock, Exit.isSuccess(exit) && exit.value.isError ? "tool_error" : undefined),
       ),
-    ),
-  )
+    )
+  })
 
 const settling = ({ name }: ToolCallPart): ((work: Effect.Effect<Settlement, unknown>) => Effect.Effect<Settlement>) =>
   recover((cause) => {
@@ -272,11 +270,14 @@ const runTool = (driver: DriverHandle, tool: Tool, { id, args }: ToolCallPart): 
       () => driver.buffer.isFull || driver.dispatch({ _tag: "CallProgressed", id, kind: "preliminary", text }),
     )
   const idempotencyKey = driver.course.idempotencyKey(id)
-  return asEffect(tool.run(copyOf(args), { id, idempotencyKey })).pipe(
-    Effect.provideService(Reporter, report),
-    Effect.provideService(IdempotencyKey, idempotencyKey),
-    Effect.map(checked),
-  )
+  const invocation = {
+    id,
+    get idempotencyKey(): string {
+      return idempotencyKey()
+    },
+  }
+  const running = asEffect(tool.run(copyOf(args), invocation))
+  return Effect.map(Effect.provideService(running, CurrentCall, { report, idempotencyKey }), checked)
 }
 
 const isContent = Schema.is(Content)

@@ -203,7 +203,11 @@ const configOf = (
 ): TurnMachine.Config => {
   const { options, model, tools } = plan
   return {
-    ...options,
+    mode: options.mode,
+    deadlines: options.deadlines,
+    limits: options.limits,
+    retries: options.retries,
+    maxValueDepth: options.maxValueDepth,
     model,
     isDefaultModel: !options.model,
     tools,

@@ -206,9 +206,13 @@ const isRepeat = (call: Standing): boolean =>
 const withSortedKeys = (_: string, value: unknown): unknown =>
   Predicate.isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
 
-/** The same for two calls with equal tools and arguments. */
-export const shapeOf = ({ name, args }: { readonly name: string; readonly args: JsonObject }): string =>
-  digest(JSON.stringify([name, args], withSortedKeys))
+const DIGEST_LENGTH = 64
+
+/** The same for two calls with equal tools and arguments, and never longer than a digest. */
+export const shapeOf = ({ name, args }: { readonly name: string; readonly args: JsonObject }): string => {
+  const json = JSON.stringify([name, args], withSortedKeys)
+  return json.length <= DIGEST_LENGTH ? json : digest(json)
+}
 
 /** A request without an announcement also fits a call from which the announcement's arguments are left out. */
 export const unannounced = (shape: string): string => `unannounced ${shape}`

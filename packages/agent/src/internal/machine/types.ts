@@ -32,10 +32,8 @@ import type {
   WholeRead,
 } from "./callTypes.ts"
 
-type Acting = "workspace" | "mcp" | "policy" | "approve" | "compact" | "onQuestion" | "onProposal" | "steering"
-
-/** What stays the same for a whole turn: its options, but for those that act, and what follows from them. */
-export interface Config extends Omit<Resolved, "tools" | "context" | Acting> {
+/** What stays the same for a whole turn: the options that the machine reads, and what follows from the others. */
+export interface Config extends Pick<Resolved, "mode" | "deadlines" | "limits" | "retries" | "maxValueDepth"> {
   readonly model: string
   /** If true, the caller named no model. */
   readonly isDefaultModel: boolean

@@ -57,7 +57,7 @@ export class Course {
   prompt: UserMessage | undefined
 
   readonly #options: Resolved
-  readonly #seed: string
+  #knownSeed: string | undefined
   #hold: Hold | undefined
   #round: Round | undefined
   #cancelled: AgentError | undefined
@@ -68,7 +68,7 @@ export class Course {
     this.earlier = record ?? NOTHING_EARLIER
     this.prompt = prompt
     this.#options = options
-    this.#seed = record?.seed ?? randomUUID()
+    this.#knownSeed = record?.seed
     this.#hold = hold
   }
 
@@ -86,10 +86,14 @@ export class Course {
     return this.#cancelled
   }
 
-  /** A call's id is unique only within its round. */
-  idempotencyKey(callId: string): string {
+  get #seed(): string {
+    return (this.#knownSeed ??= randomUUID())
+  }
+
+  /** A call's id is unique only within its round. Most tools never ask for the key, so it is made on demand. */
+  idempotencyKey(callId: string): () => string {
     const { followUps = 0, repairs = 0 } = this.earlier
-    return stableUuid(`${this.#seed}:${followUps + repairs}:${callId}`)
+    return () => stableUuid(`${this.#seed}:${followUps + repairs}:${callId}`)
   }
 
   /** Stores the id, the prompt and the decisions, before the round does anything. */
