@@ -39,6 +39,7 @@ const unusual = [
   [{ type: "object", properties: { constructor: { type: "string" }, toString: { type: "string" } } }, {}],
   [{ $ref: "#" }, { a: {} }],
   [{ $ref: "https://example.com/a.json" }, 1],
+  [{ type: "object", properties: {}, additionalProperties: false }, { dummy: "" }],
   [true, 1],
 ]
 

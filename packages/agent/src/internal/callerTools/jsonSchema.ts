@@ -17,6 +17,7 @@ const TYPES: ReadonlyArray<unknown> = ["object", "array", "string", "number", "i
 const isPrimitive = (value: unknown): boolean => value === null || typeof value !== "object"
 const isListOf = (value: unknown, is: (item: unknown) => boolean): boolean =>
   Array.isArray(value) && value.length > 0 && value.every(is)
+const hasProperties = ({ properties }: Node): boolean => Object.keys(properties ?? {}).length > 0
 
 /** The keywords that are checked, each where it has this form. */
 const CHECKED: Readonly<Record<string, (value: unknown, node: Node) => boolean>> = {
@@ -27,8 +28,9 @@ const CHECKED: Readonly<Record<string, (value: unknown, node: Node) => boolean>>
   allOf: (value) => isListOf(value, Predicate.isObject),
   properties: Predicate.isObject,
   required: (value) => isListOf(value, Predicate.isString),
+  // A tool that takes no arguments loses nothing if a model makes one up.
   additionalProperties: (value, node) =>
-    !("patternProperties" in node) && (value === false || (Predicate.isObject(value) && !("properties" in node))),
+    !("patternProperties" in node) && (hasProperties(node) ? value === false : Predicate.isObject(value)),
   items: (value, node) => Predicate.isObject(value) && !("prefixItems" in node),
   pattern: (value) => Predicate.isString(value) && Result.isSuccess(Result.try(() => new RegExp(value, "u"))),
   minimum: Number.isFinite,
