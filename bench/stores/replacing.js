@@ -16,7 +16,7 @@ export default async ({ size, target }) => {
   return async () => {
     caretwire(target, "conversations", "import", "--force", path)
     if (kibOnDisk() < size / 1024 / 2) throw new Error("The long history was not stored.")
-    await verified(turn, ask("recall", 1), tallyOf(1, word), { conversation: "long", history })()
+    await verified(turn, ask("recall", 1), tallyOf(1, word), { conversation: "long", history, replaceHistory: true })()
     return kibOnDisk()
   }
 }

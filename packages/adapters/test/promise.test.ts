@@ -323,3 +323,15 @@ it("applies permission rules before the policy, and takes a grant from it", asyn
     ["ruled", "granted", "declined", "Shell(rm)"].map((text) => expect.stringContaining(text)),
   )
 })
+
+it("suspends a turn, reports its status, and takes plain decisions", async () => {
+  const { client } = await start(call("a"), say("{{a}}"))
+  const job = { conversation: "c", turn: "job" }
+  const tools = [{ ...LOOKUP, run: (_, { idempotencyKey }) => idempotencyKey }]
+  const turn = { ...job, prompt: "go", tools, policy: () => "suspend" }
+  await expect(client.run(turn)).rejects.toMatchObject({ reason: { _tag: "Suspended", calls: [{ id: "a" }] } })
+  await expect(client.run({ ...turn, decisions: { a: "yes" } })).rejects.toThrow(/decisions must be/)
+  expect((await client.status(job)).status).toBe("suspended")
+  expect((await client.run({ ...turn, decisions: { a: true } })).answer).toMatch(/^[\da-f-]{36}$/)
+  expect((await client.cancel(job)).status).toBe("finished")
+})

@@ -33,7 +33,9 @@ it("frees a suspended conversation by a cancel, or by a decision in a chat", asy
   expect(calls).toMatchObject([{ name: "edit", args: { path: "list.txt" } }])
   expect((await run(["conversations", "cancel", "c"])).stdout).toBe(`Cancelled ${turn}.\n`)
   expect((await run([...start, "two"])).code).toBe(7)
-  const { child, output } = spawn(["chat", "--conversation", "c"], { isTerminal: true })
+  const keyboard = write("keyboard.mjs", "Object.assign(process.stdin, { isTTY: true, setRawMode() {} })")
+  const env = { NODE_OPTIONS: `--import=./${keyboard}` }
+  const { child, output } = spawn(["chat", "--conversation", "c"], { isTerminal: true, env })
   await until(() => (output.stdout + output.stderr).includes("[y]es"))
   child.stdin.write("y\r")
   await until(() => output.stdout.includes("done"))

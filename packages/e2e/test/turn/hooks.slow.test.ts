@@ -279,5 +279,7 @@ describe.runIf(hasSandbox)("hooks.json", () => {
     const { of, notices } = await turn({ conversation })
     expect([of("finish"), runs().length]).toMatchObject([[{ text: "abc", answer: "c", messages: { length: 6 } }], 3])
     expect(notices.at(-1)).toContain("loop_limit")
+    if (conversation)
+      expect([(await turn({ conversation, prompt: "" })).finish, runs().length]).toEqual([of("finish")[0], 3])
   })
 })

@@ -253,7 +253,9 @@ describe("the todo list", () => {
     yield* turn(options)
     yield* turn({ ...options, system: "Be brief." })
     expect(lists(yield* turn(options))).toEqual([first.todos])
-    expect(lists(yield* turn({ ...options, history: [Message.user("new"), Message.assistant("ok")] }))).toEqual([])
+    expect(
+      lists(yield* turn({ ...options, replaceHistory: true, history: [Message.user("new"), Message.assistant("ok")] })),
+    ).toEqual([])
     expect(lists(yield* turn(options))).toEqual([])
   })
 })

@@ -77,7 +77,8 @@ export class Ledger {
     const { turns, messages } = this.#before
     const gone = clearsMessages && { span: undefined }
     return [...turns.values()].flatMap((other) => {
-      if (other.id === this.record.id || !other.hasOutput) return []
+      // A prompt that has had no answer can still be sent later.
+      if (other.id === this.record.id || (!other.hasOutput && other.promptDigest !== undefined)) return []
       if (canResume(other))
         return changed(other, { ...endedAs("failed", superseded(other.id)), updatedAt: at, ...gone })
       if (!gone || other.status !== "finished" || other.span === undefined) return []
