@@ -1,0 +1,1 @@
+export * as ClusterTurns from "./ClusterTurns.ts"
