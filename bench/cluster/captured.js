@@ -5,4 +5,7 @@ import captured from "../turns/captured.js"
 import { storesOf } from "./join.js"
 
 export default (side) =>
-  captured(side, { conversations: storesOf(), turns: side.through === "Turns" ? ClusterTurns.layer : () => Layer.empty })
+  captured(side, {
+    conversations: storesOf(),
+    turns: side.through === "Turns" ? ClusterTurns.layer : () => Layer.empty,
+  })

@@ -2,7 +2,11 @@
 import * as Effect from "effect/Effect"
 import { join } from "./join.js"
 
-const agent = ({ conversation, id }) => Effect.as(Effect.sync(() => process.send({ conversation, id })), {})
+const agent = ({ conversation, id }) =>
+  Effect.as(
+    Effect.sync(() => process.send({ conversation, id })),
+    {},
+  )
 const runtime = join(JSON.parse(process.argv[2]), { agents: { default: agent } })
 process.on("disconnect", () => runtime.dispose())
 await runtime.context()

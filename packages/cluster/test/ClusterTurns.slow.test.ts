@@ -39,7 +39,10 @@ it.effect("refuses conversations that the other machines cannot reach", () =>
   Effect.gen(function* () {
     const agent = NodeAgent.layer({ accessToken: "unused", modelCache: false })
     const error = yield* Effect.flip(Layer.build(Layer.provide(ClusterTurns.layer(), agent)))
-    expect([error.reason._tag, error.message]).toEqual(["InvalidInput", expect.stringContaining("PostgresStores.layer")])
+    expect([error.reason._tag, error.message]).toEqual([
+      "InvalidInput",
+      expect.stringContaining("PostgresStores.layer"),
+    ])
   }),
 )
 
@@ -103,7 +106,10 @@ describe.skipIf(databaseUrl === "")("on PostgreSQL", () => {
       const gate = yield* Deferred.make<string>()
       let calls = 0
       const first = yield* Scope.fork(yield* Effect.scope)
-      yield* Scope.provide(join({}, () => (++calls <= 16 ? Deferred.await(gate) : Effect.never)), first)
+      yield* Scope.provide(
+        join({}, () => (++calls <= 16 ? Deferred.await(gate) : Effect.never)),
+        first,
+      )
       const client = Context.get(yield* join({ runner: false }), Turns.Turns)
       const startAll = (prefix: string) =>
         Effect.forEach(

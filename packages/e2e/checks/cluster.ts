@@ -180,7 +180,10 @@ try {
   await Promise.all([...runners].map(stopRunner))
 } catch (error) {
   const unfinished = [...seen].slice(0, progress.started).filter(([, events]) => events.at(-1)?.event.type !== "finish")
-  problems.push(String(error), ...unfinished.map(([{ id }, events]) => `${id}: ${events.map(({ event }) => event.type)}`))
+  problems.push(
+    String(error),
+    ...unfinished.map(([{ id }, events]) => `${id}: ${events.map(({ event }) => event.type)}`),
+  )
   console.error(logs.slice(-40).join("\n"))
 } finally {
   for (const runner of runners) if (runners.delete(runner)) runner.process.kill("SIGKILL")

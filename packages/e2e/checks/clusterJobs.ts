@@ -89,7 +89,10 @@ export interface Outcome {
 }
 
 const shownText = (events: ReadonlyArray<Stored>): string =>
-  events.reduce((text, { event }) => (event.type === "reset" ? event.text : event.type === "text" ? text + event.text : text), "")
+  events.reduce(
+    (text, { event }) => (event.type === "reset" ? event.text : event.type === "text" ? text + event.text : text),
+    "",
+  )
 
 export function* problemsOf(job: Job, { seen, stored, transcript, effects }: Outcome): Generator<string> {
   const ending = seen.at(-1)?.event
@@ -105,7 +108,9 @@ export function* problemsOf(job: Job, { seen, stored, transcript, effects }: Out
   if (questions !== Number(job.decision !== undefined)) yield `asked for a decision ${questions} times`
 
   for (const [call, count] of Object.entries(effects)) {
-    const results = transcript.filter((message) => message.role === "tool").filter(({ id }) => id === `${call}-${job.id}`)
+    const results = transcript
+      .filter((message) => message.role === "tool")
+      .filter(({ id }) => id === `${call}-${job.id}`)
     const told = results.map(textOf).join()
     const wanted = call !== "publish" || job.decision?._tag === "Allow" ? 1 : 0
     // Only a call that a fault cut off may have had no effect, and then the model must know.

@@ -34,7 +34,12 @@ const startReplica = async () => {
     const url = `http://127.0.0.1:${port}/pulls/17/reviews/job-1${path}`
     return (await fetch(url, { ...init, signal: AbortSignal.timeout(60_000) })).text()
   }
-  while (!(await ask("/events").then(() => true, () => false))) {
+  while (
+    !(await ask("/events").then(
+      () => true,
+      () => false,
+    ))
+  ) {
     assert.equal(child.exitCode, null, printed)
     await sleep(100)
   }
@@ -51,7 +56,10 @@ for (const _ of [1, 2]) assert.equal(await two.ask("/decision", put({ call: "c1"
 
 const events = await two.ask("/events", { headers: { "last-event-id": "3" } })
 const numbers = [...events.matchAll(/^id: (\d+)$/gm)].map(([, number]) => Number(number))
-assert.deepEqual(numbers, numbers.map((_, index) => 4 + index))
+assert.deepEqual(
+  numbers,
+  numbers.map((_, index) => 4 + index),
+)
 assert.match(events, /"finish".*My comment: Posted\./)
 two.child.kill("SIGTERM")
 await two.closed

@@ -63,7 +63,10 @@ export const serve = Effect.fnUntraced(function* (
     yield* Fiber.join(yield* Effect.forkIn(draining, scope))
   }, Effect.scoped)
   const sharding = yield* Sharding
-  yield* sharding.registerEntity(Conversation, Effect.succeed(Conversation.of({ Wake: ({ address }) => run(address.entityId) })))
+  yield* sharding.registerEntity(
+    Conversation,
+    Effect.succeed(Conversation.of({ Wake: ({ address }) => run(address.entityId) })),
+  )
 })
 
 /** A process can die after it has stored a turn and before it has sent the message. So one runner looks for such turns. */

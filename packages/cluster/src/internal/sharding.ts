@@ -59,7 +59,12 @@ export const layerRunner = (backend: Backend, address: Address): Layer.Layer<Sha
       return RunnerServer.layerWithClients.pipe(
         Layer.provide(RpcServer.layerProtocolSocketServer),
         // Heartbeats in the database say who is alive. A ping could tell sooner, but the turns' leases must expire anyway.
-        Layer.provide([Layer.succeed(SocketServer, server), layerSockets, layerStorage(backend), RunnerHealth.layerNoop]),
+        Layer.provide([
+          Layer.succeed(SocketServer, server),
+          layerSockets,
+          layerStorage(backend),
+          RunnerHealth.layerNoop,
+        ]),
         Layer.provide(layerConfig(backend, Option.some(RunnerAddress.make(address.host, port)))),
       )
     }),
