@@ -5,13 +5,28 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import * as Struct from "effect/Struct"
 import type { AgentError } from "./AgentError.ts"
+import type { Conversation } from "./Conversation.ts"
 import { ConversationStore } from "./ConversationStore.ts"
 import { invalidInput } from "./internal/errors/own.ts"
+import { canResume } from "./internal/errors/turns.ts"
+import { changed, endedAs } from "./internal/history/Ledger.ts"
 import { resultsOfWaiting } from "./internal/history/repair.ts"
+import { storedFinish } from "./internal/history/results.ts"
 import { readDocument, writeDocument } from "./internal/store/document.ts"
-import { isUnfinished, type TurnRecord } from "./TurnRecord.ts"
+import type { Message } from "./Message.ts"
+import type { TurnRecord } from "./TurnRecord.ts"
+
+const waitingIn = (turns: ReadonlyArray<TurnRecord>): Array<string> =>
+  turns.flatMap(({ waiting = [] }) => waiting.map(({ id }) => id))
+
+/** A call that a turn's record holds stays open, so that the copy can run it. Any other is closed as never started. */
+const toDocument = (name: string, conversation: Conversation): Stream.Stream<string, AgentError> => {
+  const turns = [...conversation.turns.values()]
+  const open = new Set(waitingIn(turns))
+  const closed = resultsOfWaiting(conversation).filter(({ id }) => !open.has(id))
+  return writeDocument(name, conversation.messages.concat(closed), turns)
+}
 
 /**
  * The stored conversation as a document, in chunks, so that it may be larger than a string can be.
@@ -33,9 +48,7 @@ export const exportStream = (name: string): Stream.Stream<string, AgentError, Co
       (conversation) =>
         conversation === undefined
           ? Stream.fail(invalidInput(`There is no conversation ${JSON.stringify(name)}.`))
-          : writeDocument(name, conversation.messages.concat(resultsOfWaiting(conversation)), [
-              ...conversation.turns.values(),
-            ]),
+          : toDocument(name, conversation),
     ),
   )
 
@@ -48,24 +61,31 @@ export const exportText = (name: string): Effect.Effect<string, AgentError, Conv
     }),
   )
 
+/** The record once `transcript` has been replaced. A finished turn keeps its answer. */
+const withoutMessages = (record: TurnRecord, transcript: ReadonlyArray<Message>): TurnRecord => {
+  if (record.status !== "finished" || record.span === undefined) return changed(record, { span: undefined })
+  const { answer, text } = storedFinish(record, transcript)
+  return changed(record, { span: undefined, result: { answer, ...(text !== answer && { text }) } })
+}
+
 /**
  * The records that an import writes. A stored turn that has ended never runs again, whatever an older document says. One
  * that has not ended loses its messages, so it is cancelled unless the document has it too.
  */
 const turnsToImport = (
-  stored: ReadonlyMap<string, TurnRecord>,
+  { turns, messages }: Conversation,
   given: ReadonlyArray<TurnRecord>,
   messageCount: number,
 ): Array<TurnRecord> => {
-  const hasEnded = (record: TurnRecord | undefined): boolean => record !== undefined && !isUnfinished(record.status)
+  const hasEnded = (record: TurnRecord | undefined): boolean => record !== undefined && !canResume(record)
   return [
-    ...[...stored.values()]
-      .filter((record) => !hasEnded(record))
-      .map((record): TurnRecord => ({ ...Struct.omit(record, ["span"]), status: "cancelled" })),
+    ...Array.from(turns.values(), (record) =>
+      withoutMessages(hasEnded(record) ? record : changed(record, endedAs("cancelled")), messages),
+    ),
     ...given
-      .filter((record) => hasEnded(record) || !hasEnded(stored.get(record.id)))
+      .filter((record) => hasEnded(record) || !hasEnded(turns.get(record.id)))
       // Somebody may have deleted messages from the document by hand.
-      .map((record) => (record.span && record.span.to > messageCount ? Struct.omit(record, ["span"]) : record)),
+      .map((record) => (record.span && record.span.to > messageCount ? changed(record, { span: undefined }) : record)),
   ]
 }
 
@@ -107,9 +127,9 @@ export const importStream = <E, R>(
         `There already is a conversation ${JSON.stringify(name)}. Choose another name, or replace it.`,
       )
     // No account has this wire state, so the next turn begins under a new id and without the old checkpoint.
-    const wire = { conversationId: "", account: "", hasWorked: false, binding: "" }
+    const wire = { conversationId: "", account: "", hasWorked: false, binding: "", waiting: waitingIn(given) }
     const at = yield* Clock.currentTimeMillis
-    const turns = turnsToImport(stored.turns, given, messages.length)
+    const turns = turnsToImport(stored, given, messages.length)
     yield* lease.append({ at, clearsMessages: true, clearsBlobs: true, messages, blobs: [], wire, turns })
     return name
   }).pipe(Effect.scoped)

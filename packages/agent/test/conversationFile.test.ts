@@ -157,13 +157,13 @@ test("turns travel with their messages, and lose a span that an edit has cut", f
 })
 
 test("an older copy that replaces a conversation starts no turn again, and leaves none waiting", function* () {
-  const span = { from: 0, to: 1 }
+  const span = { from: 0, to: 2 }
   yield* saveTurns(turn("ended since", "suspended", span), turn("still waits", "suspended", span))
   const older = yield* exportText("a")
   yield* saveTurns(turn("ended since", "finished", span), turn("later", "suspended", span))
   yield* importText(older, { replace: true })
   expect(yield* turnsOf("a")).toEqual([
-    turn("ended since", "finished"),
+    { ...turn("ended since", "finished"), result: { answer: "seen" } },
     turn("still waits", "suspended", span),
     turn("later", "cancelled"),
   ])
