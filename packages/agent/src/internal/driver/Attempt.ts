@@ -67,12 +67,9 @@ export class Attempt {
     this.requestId = attempt === 1 ? config.runId : randomUUID()
   }
 
-  start(turn: TurnState, changes: RequestChanges, lastToken: AccessToken | undefined): void {
-    // Suspended, and in a closure that no handler shares, the steps of opening and `turn` are freed once they have run.
-    this.#supervise(Effect.suspend(() => this.#run(turn, changes, lastToken)))
-  }
-
-  #supervise(run: Effect.Effect<void, AgentError>): void {
+  start(changes: RequestChanges, lastToken: AccessToken | undefined): void {
+    // A handler holds on to the effect that it wraps. Suspended, the steps of opening are freed once they have run.
+    const run = Effect.suspend(() => this.#run(this.#driver.state.turn, changes, lastToken))
     this.own(Effect.onExit(run, (exit) => Effect.map(this.#release(exit), () => this.#reportEnd(exit))))
   }
 

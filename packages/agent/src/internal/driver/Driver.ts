@@ -183,7 +183,7 @@ export class Driver implements DriverHandle {
       case "Open":
         if (command.isRetry) telemetry.retries.updateUnsafe(1, this.context)
         this.#attempt = new Attempt(this)
-        return this.#attempt.start(this.state.turn, command.changes, attempt?.token)
+        return this.#attempt.start(command.changes, attempt?.token)
       case "Close":
         return attempt?.close(command.sendsCancel)
       case "Send":

@@ -55,7 +55,7 @@ export class Journal {
   #storedBlobs: ReadonlyMap<string, Uint8Array> | undefined
   #newBlobs: Map<string, Uint8Array> | undefined
   /** What this turn has added, and how much of that came before this round. */
-  readonly #added: Array<Message>
+  #added: Array<Message>
   #addedBefore: number
   /** Where the turn begins in the transcript. */
   #start = 0
@@ -96,8 +96,9 @@ export class Journal {
   addPrompt(prompt: UserMessage): void {
     this.#hasOutput = false
     this.#addedBefore = this.#added.length
-    this.transcript.push(prompt)
-    this.#added.push(prompt)
+    // A push would reserve room for sixteen more in each open turn.
+    this.transcript = this.transcript.concat([prompt])
+    this.#added = this.#added.concat([prompt])
   }
 
   /** The whole turn's messages. A prompt without an answer is left out. */

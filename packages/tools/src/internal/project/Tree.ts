@@ -101,6 +101,7 @@ export const upperFolders = Effect.fnUntraced(function* ({ folder, list, visible
   for (const [at, real] of folders.entries()) {
     if (at >= MAX_SURVEYED.folders || entries >= MAX_SURVEYED.entries) return folders.slice(1, at)
     entries += (yield* list(real))?.entries.length ?? 0
+    if (folders.length >= MAX_SURVEYED.folders) continue
     for (const { name } of yield* visible(real, "Directory"))
       if (!name.startsWith(".")) folders.push(folder.path.join(real, name))
   }
