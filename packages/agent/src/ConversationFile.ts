@@ -5,6 +5,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import * as Struct from "effect/Struct"
 import type { AgentError } from "./AgentError.ts"
 import type { Conversation } from "./Conversation.ts"
 import { ConversationStore } from "./ConversationStore.ts"
@@ -61,6 +62,19 @@ export const exportText = (name: string): Effect.Effect<string, AgentError, Conv
     }),
   )
 
+/**
+ * A document may come from anyone. So it approves nothing, and its word is not taken for what a waiting call would do:
+ * that call is put to the policy anew.
+ */
+const withoutAuthority = (record: TurnRecord): TurnRecord => {
+  if (!canResume(record)) return record
+  const waiting = record.waiting?.map((call) =>
+    Struct.omit(call, call.answer?.decision._tag === "Decline" ? ["asked"] : ["asked", "answer"]),
+  )
+  const status = waiting && record.status === "suspended" ? "interrupted" : record.status
+  return changed(record, { status, waiting, decided: undefined, mode: undefined })
+}
+
 /** The record once `transcript` has been replaced. A finished turn keeps its answer. */
 const withoutMessages = (record: TurnRecord, transcript: ReadonlyArray<Message>): TurnRecord => {
   if (record.status !== "finished" || record.span === undefined) return changed(record, { span: undefined })
@@ -84,6 +98,7 @@ const turnsToImport = (
     ),
     ...given
       .filter((record) => hasEnded(record) || !hasEnded(turns.get(record.id)))
+      .map(withoutAuthority)
       // Somebody may have deleted messages from the document by hand.
       .map((record) => (record.span && record.span.to > messageCount ? changed(record, { span: undefined }) : record)),
   ]

@@ -77,6 +77,9 @@ for (const [kind, holding] of Object.entries(kinds))
 it.live("an export of version 2 repeats a result, and runs a call that waited", () =>
   on(Effect.succeed(ConversationStore.layerMemory()), function* () {
     yield* ConversationFile.importText(readFileSync(at("v2-turns/export.json"), "utf8"))
+    // An imported call is put to the policy anew.
+    const [tools, policy] = [[{ name: "book", run: Effect.die }], () => Effect.succeed(Policy.suspend)]
+    yield* Effect.flip(Agent.run({ conversation: "oslo", turn: "book", tools, policy }))
     yield* knowsItsTurns()
   }),
 )

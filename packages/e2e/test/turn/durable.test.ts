@@ -1,4 +1,4 @@
-import { Agent, ConversationStore, Message, Policy, TurnRecord } from "@caretwire/agent"
+import { Agent, ConversationFile, ConversationStore, Message, Policy, TurnRecord } from "@caretwire/agent"
 import { describe, expect, it } from "@effect/vitest"
 import { Deferred, Effect, Fiber, Layer, Schema } from "effect"
 import { call, fail, inTime, outline, runs, say, simulated, turn, worker } from "./support.ts"
@@ -180,6 +180,21 @@ describe("a suspended turn", () => {
       }
       expect((yield* turn(options)).error.reason.calls).toMatchObject([{ args: { n: 2 }, caution: "Costly." }])
       expect([(yield* turn({ ...options, decisions: { a: Policy.allow } })).text, seen]).toEqual(["done", [{ n: 2 }]])
+    }).pipe(simulated([{ steps: [call("a"), say("{{a}}")], times: 2 }])),
+  )
+
+  it.effect("survives an export, which carries no approval", () =>
+    Effect.gen(function* () {
+      const work = worker()
+      const options = { ...job, ...work, policy: suspending("a") }
+      yield* turn(options)
+      const document = JSON.parse(yield* ConversationFile.exportText("c"))
+      const answer = { decision: Policy.allow, needs: [], shape: "" }
+      document.turns[0].waiting = [{ id: "a", order: 1, answer }]
+      yield* ConversationFile.importText(JSON.stringify(document), { name: "copy" })
+      const copy = { ...options, conversation: "copy" }
+      expect([tagOf(yield* turn(copy)), work.started]).toEqual(["Suspended", []])
+      expect((yield* turn({ ...copy, decisions: { a: Policy.allow } })).text).toBe("did a")
     }).pipe(simulated([{ steps: [call("a"), say("{{a}}")], times: 2 }])),
   )
 

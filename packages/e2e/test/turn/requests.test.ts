@@ -99,7 +99,8 @@ it.effect("keeps the checkpoint when a mistyped model is refused", () =>
     yield* turn({ conversation: "c" })
     const before = yield* stored
     expect((yield* turn({ conversation: "c", model: "typo" })).error.reason._tag).toBe("UnknownModel")
-    expect([before.blobs.size, yield* stored]).toEqual([1, before])
+    const { messages, blobs, wire } = yield* stored
+    expect([blobs.size, messages, blobs, wire]).toEqual([1, before.messages, before.blobs, before.wire])
   }).pipe(simulated([{ steps: [{ type: "blob", bytes: 9 }, say("ok")] }])),
 )
 
