@@ -54,13 +54,13 @@ const cancel = Effect.as(Effect.flatMap(turnInPath, Turns.cancel), Response.empt
 const refusal = ({ reason: { _tag: error }, message }: AgentError) =>
   Effect.succeed(Response.jsonUnsafe({ error, message }, { status: error === "InvalidInput" ? 400 : 500 }))
 
-const Routes = HttpRouter.addAll([
-  HttpRouter.route("PUT", PATH, Effect.catchTag(start, "AgentError", refusal)),
-  HttpRouter.route("GET", PATH, Effect.catchTag(result, "AgentError", refusal)),
-  HttpRouter.route("GET", `${PATH}/events`, Effect.catchTag(events, "AgentError", refusal)),
-  HttpRouter.route("PUT", `${PATH}/decision`, Effect.catchTag(decide, "AgentError", refusal)),
-  HttpRouter.route("DELETE", PATH, Effect.catchTag(cancel, "AgentError", refusal)),
-])
+const Routes = Layer.mergeAll(
+  HttpRouter.add("PUT", PATH, start.pipe(Effect.catchTag("AgentError", refusal))),
+  HttpRouter.add("GET", PATH, result.pipe(Effect.catchTag("AgentError", refusal))),
+  HttpRouter.add("GET", `${PATH}/events`, events.pipe(Effect.catchTag("AgentError", refusal))),
+  HttpRouter.add("PUT", `${PATH}/decision`, decide.pipe(Effect.catchTag("AgentError", refusal))),
+  HttpRouter.add("DELETE", PATH, cancel.pipe(Effect.catchTag("AgentError", refusal))),
+)
 
 // The simulator plays the model. For the real service, agentOn is (stores) => NodeAgent.layer({ stores }).
 const steps: ReadonlyArray<Scenario.Step> = [

@@ -8,6 +8,7 @@
  * Taking, renewing and releasing are each one synchronous step. A tool can block the event loop at any `await`, and the
  * lock may be another's by the time that the rest of a step would run.
  */
+import { randomUUID } from "node:crypto"
 import * as fs from "node:fs"
 import { mkdir } from "node:fs/promises"
 import { dirname } from "node:path"
@@ -238,5 +239,44 @@ export const hold = (path: string, whenBusy: "wait" | "fail"): Effect.Effect<Loc
     Effect.acquireRelease(acquire, (lock) => Effect.ignore(attempt(() => lock.release()))),
     (error) =>
       error.code === "ELOCKED" && whenBusy === "wait" ? Effect.delay(hold(path, whenBusy), POLL) : Effect.fail(error),
+  )
+}
+
+/** Removes a brief lock whose holder is gone. Hold the ordinary lock, so that no two processes do so at once. */
+const clearAbandoned = async (path: string): Promise<void> => {
+  const [found, text] = [look(holderFile(path)), readHolder(path)]
+  if (found === undefined) return
+  const holder = Option.getOrUndefined(Schema.decodeOption(Holder)(text))
+  const { silentMs } = PATIENCE[holder === undefined ? "unknown" : await livenessOf(holder)]
+  const isSame = look(holderFile(path))?.mtimeMs === found.mtimeMs && readHolder(path) === text
+  if (isSame && Date.now() - found.mtimeMs > silentMs) fs.rmSync(holderFile(path), { force: true })
+}
+
+const takeBriefly = async (path: string): Promise<(() => boolean) | undefined> => {
+  const text = JSON.stringify({ ...(await ownName()), directory: randomUUID() })
+  const create = (): Promise<boolean> =>
+    patiently(() => (fs.writeFileSync(holderFile(path), text, { flag: "wx", mode: 0o600 }), true))
+  const isTaken = await create().catch((error: unknown) => (codeOf(error) === "EEXIST" ? false : Promise.reject(error)))
+  return isTaken ? () => readHolder(path) === text : undefined
+}
+
+/**
+ * A lock for one write, which waits its turn and gives a function that says whether it still holds. It is only the
+ * file `FILE.holder`, and is never renewed, so it costs a fraction of {@link hold}. The two do not exclude each other.
+ * The folder must exist.
+ */
+export const holdBriefly = (path: string): Effect.Effect<() => boolean, FileError, Scope.Scope> => {
+  const acquire = Effect.acquireRelease(
+    attempt(() => takeBriefly(path)),
+    (isHeld) => Effect.ignore(attempt(() => patiently(() => isHeld?.() && fs.unlinkSync(holderFile(path))))),
+  )
+  const clear = Effect.scoped(
+    Effect.andThen(
+      hold(path, "wait"),
+      attempt(() => clearAbandoned(path)),
+    ),
+  )
+  return Effect.flatMap(acquire, (isHeld) =>
+    isHeld ? Effect.succeed(isHeld) : Effect.andThen(Effect.delay(clear, POLL), holdBriefly(path)),
   )
 }

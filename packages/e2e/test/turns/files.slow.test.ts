@@ -29,7 +29,9 @@ describe.concurrent("the files of events", () => {
   it.live("are private, leave no lock, and go with their conversation", () =>
     Effect.gen(function* () {
       const { folder, boot } = yield* suspended
-      expect(filesIn(folder).filter((file) => file.includes(".lock") || fs.statSync(file).mode & 0o077)).toEqual([])
+      expect(filesIn(folder).filter((file) => /\.(lock|holder)$/.test(file) || fs.statSync(file).mode & 0o077)).toEqual(
+        [],
+      )
       yield* (yield* boot()).store.remove(turn.conversation)
       expect(filesIn(folder)).toEqual([])
     }),
@@ -62,6 +64,17 @@ describe.concurrent("the files of events", () => {
       for (const effect of [two.all(turn), two.decide(turn, { a: Policy.allow })])
         expect(yield* failure(effect)).toMatch(new RegExp(`^StoreDamaged.*${words.source}`))
       expect(fs.readFileSync(path, "utf8")).toBe(before)
+    }),
+  )
+
+  it.live("go on after a kill that left their lock behind", () =>
+    Effect.gen(function* () {
+      const { path, boot } = yield* suspended
+      fs.writeFileSync(`${path}.holder`, "")
+      fs.utimesSync(`${path}.holder`, 1, 1)
+      const two = yield* boot()
+      yield* two.decide(turn, { a: Policy.allow })
+      expect((yield* two.result(turn)).answer).toBe("Two.")
     }),
   )
 

@@ -47,10 +47,12 @@ export const batchLines = ({ after, events, state, at }: Batch): string =>
 const LINE_START = /^\{"sequence":(\d{1,15}),"at":(\d{1,15}),"state":"([a-z]{1,8})","event":/
 const STATES: ReadonlyArray<Batch["state"]> = ["runnable", "waiting", "ended"]
 
-export const damagedEvents = (where: string, why: string): AgentError =>
+const RESTORE = "Restore them, or remove their conversation with `caretwire conversations delete`."
+
+export const damagedEvents = (where: string, why: string, advice: string = RESTORE): AgentError =>
   ownError(
     { _tag: "StoreDamaged" },
-    `The events of ${where} cannot be read: ${why}. They were left as they are. Restore them, or remove their conversation with \`caretwire conversations delete\`.`,
+    `The events of ${where} cannot be read: ${why}. They were left as they are. ${advice}`,
   )
 
 /** Throws an `AgentError` at anything else. */
@@ -83,7 +85,8 @@ export class EventFile {
     const text = new TextDecoder().decode(first.subarray(0, this.start))
     this.header = Option.getOrUndefined(parseHeader(text))
     const version = (this.header ?? Option.getOrUndefined(parseVersioned(text)))?.version ?? VERSION
-    if (version > VERSION) throw damagedEvents(path, `a newer caretwire wrote them, in version ${version}`)
+    if (version > VERSION)
+      throw damagedEvents(path, `a newer caretwire wrote them, in version ${version}`, "Upgrade caretwire.")
     if (this.header === undefined) throw damagedEvents(path, "line 1 is damaged")
   }
 

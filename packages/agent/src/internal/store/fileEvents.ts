@@ -46,14 +46,16 @@ const namesIn = (folder: string): Effect.Effect<ReadonlyArray<string>, AgentErro
 
 const markOf = (path: string): string => join(dirname(path), "open", basename(path))
 
-const openToRead = (path: string): number | undefined => {
+const orMissing = <A>(operation: () => A): A | undefined => {
   try {
-    return fs.openSync(path, "r")
+    return operation()
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined
     throw error
   }
 }
+
+const openToRead = (path: string): number | undefined => orMissing(() => fs.openSync(path, "r"))
 
 const look = <A>(path: string, use: (file: EventFile) => A): Effect.Effect<A | undefined, AgentError> =>
   attemptSync(() => {
@@ -81,29 +83,40 @@ const flushFolder = async (folder: string): Promise<void> => {
   await fsync(fd).finally(() => fs.closeSync(fd))
 }
 
-/** Gives the folders that have changed. */
-const mark = (path: string): Array<string> => {
-  const [folder, marks] = [dirname(path), dirname(markOf(path))]
-  const isNew = fs.mkdirSync(marks, { recursive: true, mode: 0o700 }) !== undefined
-  fs.closeSync(fs.openSync(markOf(path), "w", 0o600))
-  return isNew ? [marks, folder, dirname(folder)] : [marks, folder]
+/** Gives the folders that must be flushed for it. */
+const makeFolders = (path: string): Array<string> =>
+  fs.mkdirSync(dirname(markOf(path)), { recursive: true, mode: 0o700 }) === undefined ? [] : [dirname(dirname(path))]
+
+interface Write {
+  readonly header: () => string
+  readonly confirm: () => void
+  readonly newFolders: ReadonlyArray<string>
 }
 
 /** Whole lines are never taken back, even if the write fails after them, because a reader may have seen them. */
-const write = async (path: string, header: () => string, batch: TurnEventStore.Batch): Promise<boolean> => {
+const write = async (
+  path: string,
+  batch: TurnEventStore.Batch,
+  { header, confirm, newFolders }: Write,
+): Promise<boolean> => {
   const fd = fs.openSync(path, "a+", 0o600)
   try {
     const file = new EventFile(path, fd)
     const last = file.last()
     if ((last?.sequence ?? 0) !== batch.after) return false
-    const folders = last === undefined || last.state === "ended" ? mark(path) : []
+    const opens = last === undefined || last.state === "ended"
+    if (opens) {
+      makeFolders(path)
+      fs.closeSync(fs.openSync(markOf(path), "w", 0o600))
+    }
+    const text = (last === undefined ? header() : "") + batchLines(batch)
+    confirm()
     // By its path, because Windows cannot truncate through a handle that appends.
     if (file.size > (last?.end ?? 0)) fs.truncateSync(path, last?.end ?? 0)
-    fs.writeFileSync(fd, (last === undefined ? header() : "") + batchLines(batch))
-    const flushes = [fdatasync(fd), ...folders.map(flushFolder)]
-    await Promise.allSettled(flushes)
-    await Promise.all(flushes)
-    if (batch.state === "ended") fs.rmSync(markOf(path), { force: true })
+    fs.writeFileSync(fd, text)
+    await fdatasync(fd)
+    if (opens) for (const folder of [dirname(markOf(path)), dirname(path), ...newFolders]) await flushFolder(folder)
+    if (batch.state === "ended") orMissing(() => fs.unlinkSync(markOf(path)))
     return true
   } finally {
     fs.closeSync(fd)
@@ -171,11 +184,16 @@ export const makeFileEvents = (
     ),
   )
   const queue = new LeaseQueue()
-  const locked = <A>(path: string, change: Effect.Effect<A, AgentError>): Effect.Effect<A, AgentError> =>
-    queue.take(digest(path), "wait", Effect.mapError(FileLock.hold(path, "wait"), fromFileError)).pipe(
-      Effect.flatMap((lock) => attempt(() => lock.isHeld())),
+  /** `change` must call `confirm` just before it writes. */
+  const locked = <A>(
+    path: string,
+    change: (confirm: () => void) => Effect.Effect<A, AgentError>,
+  ): Effect.Effect<A, AgentError> =>
+    queue.take(digest(path), "wait", Effect.mapError(FileLock.holdBriefly(path), fromFileError)).pipe(
       Effect.flatMap((isHeld) =>
-        isHeld ? change : Effect.fail(unavailable(`the lock on ${path} was lost.`, undefined, true)),
+        change(() => {
+          if (!isHeld()) throw unavailable(`the lock on ${path} was lost.`, undefined, true)
+        }),
       ),
       Effect.scoped,
     )
@@ -189,23 +207,26 @@ export const makeFileEvents = (
       const isPruned = file.offsetAfter(last.sequence - 1) === file.start
       return isPruned ? undefined : headerLine(file.header, file.header.order) + eventLine(last)
     })
-    const replace = Effect.flatMap(remains, (text) =>
-      text === undefined
-        ? Effect.void
-        : attempt(() => PrivateFile.replace(path, text).then(() => rm(markOf(path), { force: true }))),
-    )
+    const replace = (confirm: () => void): Effect.Effect<void, AgentError> =>
+      Effect.flatMap(remains, (text) =>
+        attempt(async () => {
+          if (text === undefined) return
+          await PrivateFile.replace(path, text, async () => confirm())
+          await rm(markOf(path), { force: true })
+        }),
+      )
     return orSkipped(Effect.flatMap(remains, (text) => (text === undefined ? Effect.void : locked(path, replace))))
   }
 
   return {
     append: (turn, batch) =>
       Effect.flatMap(pathOf(turn), (path) => {
-        // The lock would make the folder of a deleted conversation again.
+        // Its conversation was deleted.
         if (batch.after > 0 && !fs.existsSync(path)) return Effect.succeed(false)
         const header = (): string => headerLine(turn, (order = Math.max(order + 1, batch.at * 1000)))
-        return locked(
-          path,
-          attempt(() => write(path, header, batch)),
+        return Effect.flatMap(
+          attemptSync(() => (batch.after === 0 ? makeFolders(path) : [])),
+          (newFolders) => locked(path, (confirm) => attempt(() => write(path, batch, { header, confirm, newFolders }))),
         )
       }),
     read: (turn, after) =>
