@@ -35,7 +35,7 @@ export interface Call {
   readonly diff?: string | undefined
 }
 
-const { Boolean: Flag, Literals, optional, String: Text } = Schema
+const [Flag, Literals, optional, Text] = [Schema.Boolean, Schema.Literals, Schema.optional, Schema.String]
 const Hint = optional(Flag)
 const Hints = Schema.Struct({ readOnlyHint: Hint, destructiveHint: Hint, idempotentHint: Hint, openWorldHint: Hint })
 

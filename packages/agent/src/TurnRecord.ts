@@ -8,7 +8,7 @@ import { Mode } from "./Planning.ts"
 import { Call, Decision } from "./Policy.ts"
 import { ChangedFile } from "./Workspace.ts"
 
-const { Int, optionalKey, String: Text } = Schema
+const [Int, optionalKey, Text] = [Schema.Int, Schema.optionalKey, Schema.String]
 
 /** The statuses of a turn that has not ended. One is `interrupted` when its process stops or dies, or its reader leaves. */
 export const Unfinished = Schema.Literals(["running", "suspended", "interrupted"])
