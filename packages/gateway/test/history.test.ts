@@ -89,6 +89,12 @@ it.each([
     /^(?!.*cch).*Be brief/,
     undefined,
   ],
+  [
+    "a billing line that a proxy has passed on",
+    chat({ role: "system", content: [text("x-anthropic-billing-header: cch=1;"), text("Be brief.")] }, go),
+    /^(?!.*cch).*Be brief/,
+    undefined,
+  ],
 ])("answers a history with %s", async (_, [path, body], read, warning) => {
   const { send, service } = await start(always(say("ok")))
   const { status, headers } = await send(path, body)

@@ -51,6 +51,21 @@ it("passes on a tool's failure", async () => {
   expect(service.runs()).toMatchObject([{ results: [{ isError: true }] }])
 })
 
+it.each([
+  ["<system-reminder>Lint failed.</system-reminder>", 1],
+  ["Lint failed.", 2],
+])("gives the model %s after a result, in %i Runs", async (text, runs) => {
+  const { send, service } = await start(always(call("a"), say("ok")))
+  const { content } = (await send(PATH, { messages: [go], tools })).body
+  const next = [
+    { type: "tool_result", tool_use_id: "a" },
+    { type: "text", text },
+  ]
+  await send(PATH, { messages: [go, { role: "assistant", content }, { role: "user", content: next }], tools })
+  expect(service.runs()).toHaveLength(runs)
+  expect(JSON.stringify(service.runs().at(-1))).toContain("Lint failed.")
+})
+
 it("reads a text document, and names a PDF and a link", async () => {
   const { send, service } = await start(always(say("ok")))
   const statusOf = async (source) =>

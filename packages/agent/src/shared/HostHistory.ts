@@ -21,6 +21,9 @@ export interface History {
 /** The service answers only a user, and some programs send nothing but instructions. */
 const OPENING = "Follow your instructions."
 
+/** Claude Code's line for Anthropic's accounts, which proxies pass on in any protocol. It may change with every request. */
+const BILLING_LINE = /^x-anthropic-billing-header:.*\n*/gm
+
 /** The wire joins the texts of a message, which would make one word of two. */
 const keptApart = (content: Content): Content => {
   let isOpen = false
@@ -79,7 +82,7 @@ export const readHistory = (
   }
   flush()
 
-  const system = joinSystem(leading)
+  const system = joinSystem(leading.map((words) => words?.replace(BILLING_LINE, "")))
   if (messages.length === 0 && entries.length > 0 && system !== undefined) messages.push(user(OPENING))
   return {
     system,

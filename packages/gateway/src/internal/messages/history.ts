@@ -60,13 +60,19 @@ const toResult = ({ tool_use_id, content, is_error, status }: Extract<Block, { t
   return toolResult(tool_use_id, parts, is_error ?? status === "failed")
 }
 
+/** For a model that takes no system messages, Claude Code puts them after the results, in this form. */
+const isReminder = (part: HostPart): boolean =>
+  part.type === "text" &&
+  part.text.startsWith("<system-reminder>") &&
+  part.text.trimEnd().endsWith("</system-reminder>")
+
 /** A user message holds the results of calls, and may go on with words of the user's own. */
 const fromMessage = ({ role, content }: Message): Array<Entry> => {
   const blocks = blocksOf(content)
   if (role === "assistant") return [{ role, content: blocks.flatMap(toOutput) }]
   const results = blocks.filter((block) => block.type === "tool_result").map(toResult)
   const said = blocks.flatMap(toContent)
-  return said.length === 0 && results.length > 0 ? results : [...results, { role, content: said }]
+  return [...results, { role: results.length > 0 && said.every(isReminder) ? "system" : role, content: said }]
 }
 
 const summaryOf = (block: Block): string | undefined => (block.type === "compaction" && block.content) || undefined

@@ -14,9 +14,6 @@ import { type Reply, toEvents, toMessage } from "./response.ts"
 import * as Messages from "./schema.ts"
 import { toolsOf } from "./tools.ts"
 
-/** Claude Code's line for Anthropic's accounts. It is not meant for the model, and may change with every request. */
-const BILLING_LINE = /^x-anthropic-billing-header:.*\n*/
-
 const SUMMARIZE =
   "Summarize this conversation, so that the work can go on from your summary alone. Keep the goal, each decision, what is done and what is left. Reply with only the summary."
 
@@ -44,7 +41,7 @@ const toTranslation = (body: Messages.Body, json: unknown): Translation => {
   const { model, thinking, compaction } = body
   const { definitions, dropped } = toolsOf(body)
   const { settings, ignored } = choose(definitions, compaction ? { mode: "none" } : choiceOf(body), dropped.length > 0)
-  const system = Messages.blocksOf(body.system).map((block) => block.text.replace(BILLING_LINE, ""))
+  const system = Messages.blocksOf(body.system).map((block) => block.text)
   const askForSummary: Array<Entry> = compaction
     ? [{ role: "user", content: [text(compaction.instructions?.trim() || SUMMARIZE)] }]
     : []
