@@ -57,6 +57,7 @@ const ModelIds = await load("agent/internal/models/ids")
 const { readDocument } = await load("agent/internal/store/document")
 const { entryLine, headerLine } = await load("agent/internal/store/log")
 const { readLog } = await load("agent/internal/store/readLog")
+const { EventFile } = await load("agent/internal/store/eventFile")
 const { jsonIn } = await load("agent/internal/text/jsonAnswer")
 const { PlainText } = await load("tools/internal/workspace/commands/PlainText")
 const NodeWorkspace = await load("tools/NodeWorkspace")
@@ -231,6 +232,22 @@ export const parsers = {
     cost: 50,
   },
   log: { seeds: logs, parse: openLog, error: tagged("AgentError"), cost: 40 },
+  "turn-events": {
+    seeds: [
+      fixture("e2e/test/turns/fixtures/v1/shop-8d9001d32c6a703d95921a77.turns/80cfa3e7f28dde4df64436b652230aff.jsonl"),
+    ],
+    parse: (bytes, dice) => {
+      const fd = fs.openSync(saved(join(scratch, "events"), bytes))
+      try {
+        const file = new EventFile("fuzz", fd)
+        assert.ok(file.offsetAfter(dice.below(6)) <= (file.last()?.end ?? file.start))
+      } finally {
+        fs.closeSync(fd)
+      }
+    },
+    error: tagged("AgentError"),
+    cost: 40,
+  },
   "log-entries": {
     seeds: logs.flatMap(entriesOf),
     parse: (bytes) => openLog(Buffer.concat([headerLine("fuzz"), entryLine(String(bytes))])),

@@ -1,0 +1,39 @@
+import { AgentError, ConversationStore, EmbeddedTurns, Turns } from "@caretwire/agent"
+import { expect, it } from "@effect/vitest"
+import { Clock, Effect, Stream } from "effect"
+import { call, inTime, runs, say, simulated, worker } from "../turn/support.ts"
+import { textOf, typesOf } from "./support.ts"
+
+const down = new AgentError.AgentError({
+  reason: { _tag: "StoreUnavailable" },
+  message: "Down.",
+  code: "unavailable",
+  isRetryable: true,
+})
+
+it.effect.each([10_000, 120_000])(
+  "loses no event and repeats nothing when events cannot be stored for %i ms",
+  (duration) =>
+    Effect.gen(function* () {
+      const { events } = yield* ConversationStore.ConversationStore
+      const append = (turn, batch) =>
+        Effect.flatMap(Clock.currentTimeMillis, (now) =>
+          batch.after >= 2 && now < duration ? down : events.append(turn, batch),
+        )
+      const work = worker(2000)
+      const read = Effect.flatMap(Turns.start({ conversation: "c", prompt: "go" }), (turn) =>
+        Stream.runCollect(Turns.events(turn)),
+      )
+      const layer = EmbeddedTurns.layer({
+        agents: { default: { ...work } },
+        events: { ...events, append },
+        pollInterval: "1 minute",
+      })
+      const all = yield* inTime(Effect.provide(read, layer))
+      expect([typesOf(all).join(" "), textOf(all)]).toEqual([
+        "queued started tool-call tool-result text finish",
+        "did a",
+      ])
+      expect([work.started, (yield* runs).length]).toEqual([["a"], 1])
+    }).pipe(simulated([{ steps: [call("a"), say("{{a}}")] }])),
+)
