@@ -1,7 +1,7 @@
 // Bundles the compiled command, because loading Effect file by file is most of a short run. The library stays as it is.
 import { build } from "esbuild"
 import { readdirSync, readFileSync, writeFileSync } from "node:fs"
-import { join, relative, sep } from "node:path"
+import { join, relative, resolve, sep } from "node:path"
 
 const FOLDER = join("dist", "cli", "bundle")
 
@@ -15,12 +15,29 @@ const isBundled = (name) => /^(@effect\/.*|@bufbuild\/protobuf|lru-cache)$/.test
 const keepLocations = {
   name: "keep-locations",
   setup: ({ onLoad }) =>
-    onLoad({ filter: /[\\/]dist[\\/]\w+[\\/]src[\\/]/ }, ({ path }) => {
+    onLoad({ filter: /[\\/]dist[\\/]\w+[\\/]src[\\/]/, namespace: "file" }, ({ path }) => {
       const location = JSON.stringify(relative(FOLDER, path).replaceAll(sep, "/"))
       return {
         contents: readFileSync(path, "utf8").replaceAll("import.meta.url", `new URL(${location}, $&).href`),
       }
     }),
+}
+
+/**
+ * esbuild makes a chunk for each set of late imports that share some code, and Node pays for each file. Once every late
+ * import brings `run` with it, all that a run needs is one chunk.
+ */
+const shareRun = {
+  name: "share-run",
+  setup: ({ onResolve, onLoad }) => {
+    onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+      kind === "dynamic-import" ? { path: relative(".", join(resolveDir, path)), namespace: "late" } : undefined,
+    )
+    onLoad({ filter: /./, namespace: "late" }, ({ path }) => ({
+      contents: `import "./dist/cli/src/commands/run.js"; export * from ${JSON.stringify(resolve(path))}`,
+      resolveDir: resolve("."),
+    }))
+  },
 }
 
 /** A package that ships no licence file has its text in scripts/licenses. */
@@ -47,11 +64,11 @@ export const bundle = async (bin, dependencies) => {
     external: Object.keys(dependencies).filter((name) => !isBundled(name)),
     // A bundled CommonJS package requires Node's own modules.
     banner: { js: `const require = (id) => process.getBuiltinModule("module").createRequire(import.meta.url)(id);` },
-    plugins: [keepLocations],
+    plugins: [shareRun, keepLocations],
     metafile: true,
     logLevel: "warning",
   })
   const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs))
-  const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []))
+  const packages = new Set(inputs.flatMap((file) => /^(?!late:).*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []))
   writeFileSync(join(FOLDER, "LICENSES.txt"), `${[...packages].toSorted().map(licenseOf).join("\n\n-----\n\n")}\n`)
 }
