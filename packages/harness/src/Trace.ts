@@ -6,11 +6,16 @@ import type { Feature } from "./Glue.ts"
 /** One turn of a case. */
 export interface TurnPlan {
   readonly conversation: string
+  /** The words by which the turn is known, such as `Prompt t0p.` */
   readonly prompt: string
+  /** The user's whole message, which holds `prompt`. */
+  readonly message: string
   readonly moves: ReadonlyArray<Move>
   /** The whole answer, and all the reasoning. */
   readonly text: string
   readonly thinking: string
+  /** The same in order, as the stretches that nothing else interrupts. */
+  readonly passages: ReadonlyArray<{ readonly type: "text" | "thinking"; readonly text: string }>
 }
 
 /** An event as the caller got it. */
@@ -52,6 +57,8 @@ export interface TurnTrace {
   readonly stderr?: string | undefined
   /** The tag of each call whose tool was started, once for each start. */
   readonly toolRuns: ReadonlyArray<string>
+  /** The arguments that the caller's tool was given, once for each start. */
+  readonly toolArgs?: ReadonlyArray<unknown> | undefined
   /** What happened to the calls, in order. Only a client in this process has this, `files` and `steering`. */
   readonly ledger?: ReadonlyArray<LedgerEntry> | undefined
   /** The workspace's files after the turn, by path. */

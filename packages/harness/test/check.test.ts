@@ -43,6 +43,19 @@ it.live.each([
       { type: "resource", action: "download", ms: 1 },
     ],
   ],
+  [
+    "a backoff whose jitter depends on a handover in an earlier turn",
+    [
+      { type: "handover", how: "failed" },
+      { type: "fault", kind: "reset" },
+      { type: "turn", conversation: "a" },
+      { type: "steer", after: "ms", count: 1000, outcome: "delivered" },
+      { type: "fault", kind: "drop" },
+      { type: "fault", kind: "unavailable" },
+      text,
+      { type: "turn", conversation: "a" },
+    ],
+  ],
   ["a cold history that holds an answer delta by delta", [text, text, ...restarted]],
   ["a warm history whose answer is split where its reasoning stood", [text, { type: "thinking" }, text, ...restarted]],
 ])("no longer finds %s", ([, moves]) =>

@@ -105,7 +105,7 @@ export class Caller {
   }
 
   runTurn(process: Process): Effect.Effect<void, AgentError> {
-    const { prompt, conversation, moves } = this.#plan
+    const { message: prompt, conversation, moves } = this.#plan
     const run = (args: Schema.JsonObject): Effect.Effect<Tool.Output> =>
       Effect.tap(this.#work(args), ({ isError }) =>
         isError && find(moves, "buggy-tool") ? Effect.die(new Error(`Cannot log in with ${TOOL_SECRET}`)) : Effect.void,
@@ -128,7 +128,7 @@ export class Caller {
     repeats: boolean,
   ): Effect.Effect<ReadonlyArray<Message.Message>, AgentError> {
     return Effect.gen({ self: this }, function* () {
-      const messages = [...history, Message.user(this.#plan.prompt)]
+      const messages = [...history, Message.user(this.#plan.message)]
       for (let count = 0; count <= this.#plan.moves.length * MAX_STEPS_PER_MOVE; count++) {
         const step = (yield* steps).stream({ ...this.#settings, messages: [...messages], tools: [definition] })
         const events: Array<Steps.Event> = []

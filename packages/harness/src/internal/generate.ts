@@ -1,6 +1,7 @@
 /** Random cases, weighted towards those that go deep. */
 import { Dice } from "./Dice.ts"
-import { byTurn, type Move } from "./moves.ts"
+import { drills } from "./drills.ts"
+import { byTurn, type Move, Quirk } from "./moves.ts"
 
 type Make = (dice: Dice) => Move
 
@@ -83,6 +84,12 @@ const fault: Make = (dice) => {
   return { type: "fault", kind: dice.chance(65) ? passing : other }
 }
 
+/** A long delta costs as much as a whole case, so it is left to the drill. */
+const wording: Make = (dice) => ({
+  type: "wording",
+  quirks: Quirk.literals.filter((quirk) => quirk !== "long" && dice.chance(20)),
+})
+
 /** Each with the percentage of turns that have it. */
 const settings: ReadonlyArray<readonly [number, Make]> = [
   [
@@ -116,6 +123,7 @@ const settings: ReadonlyArray<readonly [number, Make]> = [
       count: dice.below(dice.pick([2, 4, 16])),
     }),
   ],
+  [25, wording],
   [15, () => ({ type: "buggy-tool" })],
   [20, steer],
   [8, steer],
@@ -236,7 +244,23 @@ const withProjectMoves = (common: ReadonlyArray<Move>, dice: Dice): Array<Move> 
     return index === 0 ? moves : [{ type: "turn", conversation }, ...moves]
   })
 
+/** Every third seed is a drill, so any 30 seeds in a row have all ten. */
+const DRILL_EVERY = 3
+
+/** These vary a drill for a client in process, and hide nothing that it is meant to show. */
+const BESIDE_DRILLS = ["system", "approve", "restart", "slow-reader"]
+
+const varied = (drill: ReadonlyArray<Move>, dice: Dice): Array<Move> =>
+  byTurn(drill).flatMap(({ conversation, moves }, index): Array<Move> => {
+    const added = settings
+      .flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : []))
+      .filter(({ type }) => BESIDE_DRILLS.includes(type))
+    return [...(index === 0 ? [] : [{ type: "turn", conversation } as const]), ...moves, ...added]
+  })
+
 export const generateMoves = (seed: number): Array<Move> => {
+  const drill = seed % DRILL_EVERY === 0 ? drills.at((seed / DRILL_EVERY) % drills.length) : undefined
+  if (drill !== undefined) return varied(drill(new Dice(seed)), new Dice(~seed))
   const moves = commonMoves(new Dice(seed))
   // With dice of their own, they leave the other cases as they are, and so all that an outside client is given.
   const dice = new Dice(~seed)

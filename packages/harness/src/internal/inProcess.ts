@@ -16,6 +16,7 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
+import * as Random from "effect/Random"
 import * as References from "effect/References"
 import * as Scope from "effect/Scope"
 import type { Trace, TurnPlan, TurnTrace } from "../Trace.ts"
@@ -115,10 +116,13 @@ export const playInProcess = Effect.fnUntraced(function* (
   const histories = new Map<string, ReadonlyArray<Message>>()
   const converse = (caller: Caller, turn: TurnPlan): Effect.Effect<unknown, unknown> => {
     const prepare = find(turn.moves, "restart") ? restart : Effect.void
-    if (stepwise === undefined) return Effect.flatMap(prepare, () => caller.runTurn(processOf(turn)))
+    // With a seed of its own, a turn's backoff does not depend on how many numbers the turns before it drew.
+    const seeded = Random.withSeed(turn.prompt)
+    if (stepwise === undefined) return Effect.flatMap(prepare, () => seeded(caller.runTurn(processOf(turn))))
     const steps = Effect.map(Effect.uninterruptible(prepare), () => Context.get(client.context, Steps))
-    return Effect.map(caller.runSteps(steps, histories.get(turn.conversation) ?? [], stepwise.repeats), (history) =>
-      histories.set(turn.conversation, history),
+    return Effect.map(
+      seeded(caller.runSteps(steps, histories.get(turn.conversation) ?? [], stepwise.repeats)),
+      (history) => histories.set(turn.conversation, history),
     )
   }
 
@@ -154,6 +158,7 @@ export const playInProcess = Effect.fnUntraced(function* (
       plan: turn,
       events,
       toolRuns: work.started,
+      toolArgs: work.args,
       ledger: work.ledger,
       files: new Map(files),
       steering: steered,

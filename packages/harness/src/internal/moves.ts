@@ -8,6 +8,24 @@ const Size = Schema.Literals(["short", "unicode", "long", "huge"])
 /** What the user says to a proposal. With `fails`, the handler does. */
 const Answer = Schema.Literals(["approves", "revises", "fails"])
 
+/** One way in which real text is awkward. */
+export const Quirk = Schema.Literals([
+  "spaces",
+  "newlines",
+  "blanks",
+  "empty",
+  "repeats",
+  "unicode",
+  "bom",
+  "controls",
+  "fences",
+  "tags",
+  "escapes",
+  "lookalikes",
+  "long",
+])
+export type Quirk = typeof Quirk.Type
+
 const move = <const Type extends string, const Fields extends Schema.Struct.Fields>(type: Type, fields: Fields) =>
   Schema.Struct({ type: Schema.Literal(type), ...fields })
 
@@ -89,6 +107,8 @@ export const FaultMove = Schema.Union([
 /** These hold for their whole turn, wherever they stand in it. */
 export const SettingMove = Schema.Union([
   move("chunks", { sizes: Schema.Array(between(1, 400)).check(Schema.isMaxLength(4)) }),
+  /** The turn's prompt, text, thinking, arguments and results all have these quirks. */
+  move("wording", { quirks: Schema.Array(Quirk).check(Schema.isMaxLength(Quirk.literals.length)) }),
   /**
    * Adds what published captures show: token deltas, timestamps, call announcements, a tool lookup and blob writes. Calls
    * in a row come `ms` apart, and long ids hold a newline.
@@ -106,7 +126,12 @@ export const SettingMove = Schema.Union([
   move("handover", { how: Schema.Literals(["failed", "stopped", "killed"]) }),
   /** The first connection takes `ms`, and then perhaps is refused. */
   move("connect", { ms: Millis, isRefused: Schema.Boolean }),
-  move("cancel", { after: Schema.Literals(["events", "ms"]), count: Millis }),
+  /** With `isHeld`, the service stalls after its moves, so that only a cancel after `ms` ends the turn. */
+  move("cancel", {
+    after: Schema.Literals(["events", "ms"]),
+    count: Millis,
+    isHeld: Schema.optionalKey(Schema.Boolean),
+  }),
   move("slow-reader", { ms: Millis }),
   move("approve", { ms: Millis }),
   /** A policy decides each call after `ms`. With `needsApproval`, the tool, writes and the shell all ask for it. */
@@ -170,6 +195,12 @@ export const isFault = (move: { readonly type: string }): move is Fault => move.
 
 /** Whether the caller may end the turn at a moment of its own. */
 export const isHurried = (move: Move): boolean => move.type === "cancel" || move.type === "timeout"
+
+/** Whether the service waits for the caller's cancel. One that counts events may never come, so it is not waited for. */
+export const isHeld = (moves: ReadonlyArray<Move>): boolean => {
+  const cancel = find(moves, "cancel")
+  return cancel?.after === "ms" && cancel.isHeld === true
+}
 
 /** Whether the turn may fail because of this move. */
 export const isTrouble = (move: Move): boolean =>

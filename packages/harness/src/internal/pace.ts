@@ -1,5 +1,6 @@
 /** How long things take on the virtual clock and on the real one. */
 import { byTurn, find, isStall, type Move, OTHER_CALLS } from "./moves.ts"
+import { deltasPerMove } from "./wording.ts"
 
 export interface Pace {
   /** What a move's milliseconds are multiplied by. */
@@ -48,7 +49,7 @@ export const idleMs = (moves: ReadonlyArray<Move>, pace: Pace): number =>
 
 export const hangMs = (moves: ReadonlyArray<Move>, pace: Pace): number => {
   const perMove =
-    (find(moves, "slow-reader")?.ms ?? 0) * MAX_EVENTS_PER_MOVE +
+    (find(moves, "slow-reader")?.ms ?? 0) * (MAX_EVENTS_PER_MOVE + deltasPerMove(moves)) +
     waitedMs(moves.filter(({ type }) => PAID_PER_MOVE.includes(type)))
   return pace.hangMs + (waitedMs(moves) + perMove * moves.length) * MAX_ATTEMPTS * pace.scale
 }

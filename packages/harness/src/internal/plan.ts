@@ -2,10 +2,11 @@
 import type { Reply, Scenario, Step } from "@caretwire/simulator/Scenario"
 import type { Case } from "../Case.ts"
 import type { TurnPlan } from "../Trace.ts"
-import { blursIds, byTurn, type Fault, find, isFault, isTokenExpiry, type Move } from "./moves.ts"
+import { blursIds, byTurn, type Fault, find, isFault, isHeld, isTokenExpiry, type Move } from "./moves.ts"
 import { scriptOf } from "./script.ts"
 import { childReplies } from "./subagents.ts"
 import { promptOf } from "./tags.ts"
+import { hasLongText, messageOf } from "./wording.ts"
 
 export const SYSTEM = "Follow the checker's rules."
 export const TOKEN = "checker-token-0123456789abcdefghij"
@@ -85,9 +86,20 @@ const styleOf = (moves: ReadonlyArray<Move>, scale: number): Omit<Reply, "steps"
       callGapMs: Math.ceil(captured.ms * scale),
       hasLongIds: captured.hasLongIds,
     }),
-    ...(sizes.length > 0 && { chunks: moves.some(isLarge) ? [...sizes, 20_000] : sizes }),
+    ...(sizes.length > 0 && { chunks: moves.some(isLarge) || hasLongText(moves) ? [...sizes, 20_000] : sizes }),
     ...(steer && { steering: steer.outcome }),
   }
+}
+
+const passagesOf = (script: ReadonlyArray<Step | Fault>): TurnPlan["passages"] => {
+  const passages: Array<{ type: "text" | "thinking"; text: string }> = []
+  for (const [index, item] of script.entries()) {
+    if (item.type !== "text" && item.type !== "thinking") continue
+    const open = script[index - 1]?.type === item.type ? passages.at(-1) : undefined
+    if (open) open.text += item.text
+    else passages.push({ type: item.type, text: item.text })
+  }
+  return passages
 }
 
 /** `scale` turns the moves' milliseconds into the target's. */
@@ -99,7 +111,7 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     // If every step opens a Run, and each Run begins with old calls that count as new, the turn can never end.
     const wouldLoop =
       find(moves, "steps") && own.some(opensRunEachStep) && own.some((move) => blursIds(move) || isResend(move))
-    const whole = scriptOf(own, index, scale)
+    const whole = [...scriptOf(own, index, scale), ...(isHeld(own) ? faultSteps.stall : [])]
     const script = wouldLoop ? resentOnce(whole) : whole
     const repeatsCalls = index % 2 === 0 && !wouldLoop
     // Later turns come first, for a client that quotes earlier prompts in its new one.
@@ -107,7 +119,8 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     replies.unshift(...childReplies(own, index, scale))
     const all = (type: "text" | "thinking"): string =>
       script.map((item) => (item.type === type ? item.text : "")).join("")
-    return { conversation, prompt, moves: own, text: all("text"), thinking: all("thinking") }
+    const [message, passages] = [messageOf(prompt, own), passagesOf(script)]
+    return { conversation, prompt, message, moves: own, text: all("text"), thinking: all("thinking"), passages }
   })
   const usesApiKey = moves.some(isTokenExpiry)
   // With a key, the client never holds the token that would be echoed, so it is no secret of the client's.

@@ -4,6 +4,7 @@ import { type Fault, find, isAboutMode, isFault, type Move, type MoveOf, needsWo
 import { BLANK_NOTES, markOf, NEW, NOTES, withLine } from "./notes.ts"
 import { DELEGATE } from "./subagents.ts"
 import { childPromptOf, tagOf } from "./tags.ts"
+import { deltasOf, extraArgsOf } from "./wording.ts"
 import { SERVER, TOOL } from "./work.ts"
 
 const padding = { short: "", unicode: "é😀\u2028", long: "x".repeat(300), huge: "x".repeat(1_100_000) }
@@ -136,13 +137,14 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
     hasSpoken ||= move.type === "text" || move.type === "thinking"
     switch (move.type) {
       case "text":
+        return deltasOf(`${tag}${padding[move.size]}.`, moves).map((text) => ({ type: "text", text }))
       case "notice":
         return [{ type: move.type, text: `${tag}${padding[move.size]}.` }]
       case "thinking":
-        return [{ type: "thinking", text: "Let me think." }]
+        return deltasOf("Let me think.", moves).map((text) => ({ type: "thinking", text }))
       case "call": {
         const id = move.id === "unsafe" ? `${tag}|\n${"y".repeat(70)}` : tag
-        const args = { tag, ms: Math.ceil(move.ms * scale), fails: move.fails }
+        const args = { tag, ms: Math.ceil(move.ms * scale), fails: move.fails, ...extraArgsOf(moves) }
         // A request without an id cannot be told from a new call, so it is never resent.
         if (move.id === "repeated" && lastCall !== undefined && lastCall.wireId !== "") {
           if (hasSpoken) lastCall = madeAgain(lastCall, index)

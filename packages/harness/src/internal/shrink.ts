@@ -15,6 +15,8 @@ const simplerMoves = (move: Move): Array<Move | false> => {
       return [move.bytes > 1 && { ...move, bytes: 1 }]
     case "chunks":
       return [move.sizes.length > 1 && { ...move, sizes: [Math.min(...move.sizes)] }]
+    case "wording":
+      return move.quirks.map((_, index) => ({ ...move, quirks: move.quirks.toSpliced(index, 1) }))
     case "captured":
       return [move.hasLongIds && { ...move, hasLongIds: false }, move.ms > 0 && { ...move, ms: 0 }]
     case "guard":

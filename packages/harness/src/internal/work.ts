@@ -20,6 +20,7 @@ const readArgs = Schema.decodeUnknownOption(
     ms: Schema.Number,
     fails: Schema.Boolean,
     isSteady: Schema.optionalKey(Schema.Boolean),
+    note: Schema.optionalKey(Schema.String),
   }),
 )
 
@@ -32,6 +33,7 @@ export const executionIn = (text: string): string | undefined => /Result \w+\.( 
 /** Runs the calls of one turn, and writes them down. */
 export class Work {
   readonly ledger: Array<LedgerEntry> = []
+  readonly args: Array<unknown> = []
   running = 0
 
   /** The tag of each call, once for each start. */
@@ -58,11 +60,15 @@ export class Work {
 
   run(args: unknown): Effect.Effect<{ readonly text: string; readonly isError: boolean }> {
     return Effect.suspend(() => {
+      this.args.push(args)
       const read = readArgs(args)
       if (Option.isNone(read))
         return Effect.succeed({ text: `These are not the call's arguments: ${JSON.stringify(args)}`, isError: true })
-      const { tag, ms, fails, isSteady } = read.value
-      return this.perform(tag, ms, (result) => ({ text: isSteady ? resultOf(tag) : result, isError: fails }))
+      const { tag, ms, fails, isSteady, note = "" } = read.value
+      return this.perform(tag, ms, (result) => ({
+        text: note + (isSteady ? resultOf(tag) : result) + note,
+        isError: fails,
+      }))
     })
   }
 }

@@ -36,7 +36,22 @@ export const eachTurn = ({ isExercised, judge }: TurnRule): Judge => ({
 export const eachTurnWhere = (isExercised: OfTurn<boolean>, judge: OfTurn<Finding>): Judge =>
   eachTurn({ isExercised, judge: (...context) => isExercised(...context) && judge(...context) })
 
+const CONTEXT_LENGTH = 30
+
 export const brief = (text: string): string => JSON.stringify(text.replace(/(.)\1{9,}/g, "$1…").slice(0, 200))
+
+/** Both texts from just before their first difference, with what cannot be seen spelt out. */
+export const contrast = (got: string, wanted: string): string => {
+  let same = 0
+  while (same < got.length && got[same] === wanted[same]) same++
+  const from = Math.max(0, same - CONTEXT_LENGTH)
+  const show = (text: string): string =>
+    brief((from > 0 ? "…" : "") + text.slice(from, same + CONTEXT_LENGTH)).replace(
+      /[^ -~…]/g,
+      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    )
+  return `${show(got)} in place of ${show(wanted)}`
+}
 
 export const textOf = ({ events }: TurnTrace, type = "text"): string =>
   events.map((event) => (event.type === type ? event.text : "")).join("")

@@ -2,7 +2,7 @@
 import type { TurnTrace } from "../../Trace.ts"
 import { handoverIn, isHurried, isStoreBreakdown, isTrouble, OTHER_CALLS } from "../moves.ts"
 import { TOOL } from "../work.ts"
-import { brief, eachTurn, has, textOf } from "./Judge.ts"
+import { brief, contrast, eachTurn, has, textOf } from "./Judge.ts"
 
 /** A new process goes on from what the store has. If that broke down, the text may start again at an earlier point. */
 const keptText = (turn: TurnTrace): string => {
@@ -23,8 +23,11 @@ export const textIntact = eachTurn({
   isExercised: (turn) => textOf(turn) !== "",
   judge: (turn, { isDeterministic, isStepwise }) => {
     const [text, { plan }] = [keptText(turn), turn]
+    // A client may add words of its own around the user's.
+    const asked = turn.runs.find((run) => run.prompt.includes(plan.prompt) && !run.prompt.includes(plan.message))
+    if (asked) return `the model got the prompt ${contrast(asked.prompt, plan.message)}`
     const isRight = turn.ending === "finish" ? text === plan.text : plan.text.startsWith(text)
-    if (!isRight) return `the caller got ${brief(text)} of the answer ${brief(plan.text)}`
+    if (!isRight) return `the caller got the text ${contrast(text, plan.text)}`
     const said = turn.runs.map((run) => run.said).join("")
     const mustHaveAll =
       isDeterministic &&
@@ -39,6 +42,9 @@ export const textIntact = eachTurn({
     )
   },
 })
+
+const speechOf = (events: TurnTrace["events"]): string =>
+  events.map(({ type, text }) => (type === "text" || type === "thinking" ? text : "")).join("")
 
 export const eventsIntact = eachTurn({
   isExercised: (turn, { supports }) =>
@@ -58,12 +64,10 @@ export const eventsIntact = eachTurn({
     const misnamed = events.find(({ type, name = TOOL }) => type === "tool-call" && !name.endsWith(TOOL))
     if (misnamed !== undefined && !has(turn, ...OTHER_CALLS))
       return `a call was reported as one to ${brief(misnamed.name ?? "")}`
+    if (runs.length !== 1 || plan.moves.some(isTrouble)) return undefined
     const thinking = textOf(turn, "thinking")
-    return (
-      runs.length === 1 &&
-      !plan.moves.some(isTrouble) &&
-      thinking !== plan.thinking &&
-      `the caller got ${brief(thinking)} of the thinking ${brief(plan.thinking)}`
-    )
+    if (thinking !== plan.thinking) return `the caller got the thinking ${contrast(thinking, plan.thinking)}`
+    const isReordered = textOf(turn) === plan.text && speechOf(events) !== speechOf(plan.passages)
+    return isReordered && "text and thinking were reported in another order than they came"
   },
 })

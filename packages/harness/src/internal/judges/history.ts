@@ -1,16 +1,51 @@
 /** What the model must be told of earlier turns. */
-import type { TurnTrace } from "../../Trace.ts"
+import * as Schema from "effect/Schema"
+import type { TurnPlan, TurnTrace } from "../../Trace.ts"
 import { isStoreBreakdown } from "../moves.ts"
 import { SYSTEM } from "../plan.ts"
 import { tagsIn } from "../tags.ts"
-import { brief, eachTurn, eachTurnWhere, has } from "./Judge.ts"
+import { brief, contrast, eachTurn, eachTurnWhere, type Finding, has } from "./Judge.ts"
 
 /** Undefined if no Run lasted until its history had been read. */
+const entriesOf = ({ runs }: TurnTrace): ReadonlyArray<Schema.Json> | undefined =>
+  runs.findLast((run) => run.history.length > 0 || run.played.some((step) => step !== "http"))?.history
+
 export const historyOf = (turn: TurnTrace): string | undefined => {
-  const history = turn.runs.findLast(
-    (run) => run.history.length > 0 || run.played.some((step) => step !== "http"),
-  )?.history
+  const history = entriesOf(turn)
   return history && JSON.stringify(history)
+}
+
+const isMessage = Schema.is(
+  Schema.Struct({ role: Schema.String, content: Schema.Union([Schema.String, Schema.Array(Schema.JsonObject)]) }),
+)
+
+/** All that the history has one side say. */
+const wordsOf = (turn: TurnTrace, speaker: "user" | "assistant"): string =>
+  (entriesOf(turn) ?? [])
+    .filter(isMessage)
+    .flatMap(({ role, content }) => {
+      if (role !== speaker) return []
+      return typeof content === "string"
+        ? [content]
+        : content.map((part) => (part["type"] === "text" ? part["text"] : ""))
+    })
+    .join("")
+
+/** What is wrong with the history's copy of a finished turn. */
+const misquoted = (turn: TurnTrace, { prompt, message, passages }: TurnPlan): Finding => {
+  const quotes = [
+    ["user", message, prompt] as const,
+    ...passages.flatMap(({ type, text }) =>
+      type === "text" ? [["assistant", text, tagsIn(text)[0] ?? ""] as const] : [],
+    ),
+  ]
+  for (const [speaker, text, name] of quotes) {
+    const words = wordsOf(turn, speaker)
+    if (!words.includes(name)) return `the history does not give ${brief(name)} as the ${speaker}'s`
+    const start = Math.max(0, words.indexOf(name) - text.indexOf(name))
+    if (!words.includes(text)) return `the history has ${contrast(words.slice(start), text)}`
+  }
+  return wordsOf(turn, "user").split(prompt).length > 2 && `the history has ${brief(prompt)} twice`
 }
 
 const isBeside =
@@ -35,8 +70,12 @@ export const historyKept = eachTurn({
         place = history.indexOf(piece, place)
         if (place === -1) return `the history lacks ${brief(piece)} of an earlier turn, or has it out of order`
       }
+      const finding = misquoted(turn, plan)
+      if (finding) return finding
     }
-    return undefined
+    const [first] = turn.runs
+    const isDoubled = first?.isResume === false && JSON.stringify(first.history).includes(turn.plan.prompt)
+    return isDoubled && first.prompt.includes(turn.plan.prompt) && "the new prompt is also in the history"
   },
 })
 

@@ -46,7 +46,7 @@ export const retriesThinking = eachTurnWhere(
     // The small contract does not report calls, so it does not show which thinking a retry drops.
     const hidesCalls = supports !== undefined && turn.toolRuns.length > 0
     // A resumed Run that only thinks has given no answer, and may be asked again in other words.
-    const wasAskedAgain = turn.runs.at(-1)?.prompt !== turn.plan.prompt
+    const wasAskedAgain = turn.runs.at(-1)?.prompt !== turn.plan.message
     const isUnclear = moves.some(rewinds) || hidesCalls || wasAskedAgain
     return (
       !isUnclear &&

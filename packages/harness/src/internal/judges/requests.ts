@@ -1,10 +1,11 @@
 /** How a client must answer the service's requests and calls. */
+import { isDeepStrictEqual } from "node:util"
 import type { Trace, TurnTrace } from "../../Trace.ts"
 import { handoverIn, isAbandoning, isInterfering, isTrouble } from "../moves.ts"
 import { NOTES } from "../notes.ts"
-import { moveOf } from "../tags.ts"
-import { resultOf } from "../work.ts"
-import { brief, callsOf, eachTurn, eachTurnWhere } from "./Judge.ts"
+import { moveOf, tagIn } from "../tags.ts"
+import { executionIn, resultOf, TOOL } from "../work.ts"
+import { brief, callsOf, contrast, eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
 import { hasLostResult, type Judged, requestsOf } from "./repeatModel.ts"
 
 export const answeredOnce = eachTurn({
@@ -35,13 +36,33 @@ const resultsOf = (turn: TurnTrace, trace: Trace): Array<Judged> =>
     )
   })
 
+const changedArguments = (turn: TurnTrace, trace: Trace): Finding => {
+  const sent = requestsOf(turn, trace).flatMap(({ step }) => (step.type === "call" ? [step.args] : []))
+  for (const args of turn.toolArgs ?? []) {
+    const meant = sent.filter((other) => tagIn(JSON.stringify(other)) === tagIn(JSON.stringify(args) ?? ""))
+    if (meant.length > 0 && !meant.some((other) => isDeepStrictEqual(other, args)))
+      return `the tool got the arguments ${contrast(JSON.stringify(args), JSON.stringify(meant[0]))}`
+  }
+  return undefined
+}
+
+/** A client may add words of its own around a result. */
+const changedResult = ({ id, tag, step, answer }: Judged): Finding => {
+  const text = answer?.text ?? ""
+  if (!text.includes(resultOf(tag))) return `the call ${brief(id)} was answered with ${brief(text)}`
+  if (step.type !== "call" || step.name !== TOOL) return undefined
+  const { note = "", fails } = step.args ?? {}
+  const whole = `${String(note)}${executionIn(text)}${String(note)}`
+  if (!text.includes(whole)) return `the call ${brief(id)} was answered with ${contrast(text, whole)}`
+  return (
+    answer?.isError !== fails && `the ${fails ? "failure" : "success"} of the call ${brief(id)} was not sent as one`
+  )
+}
+
 export const resultsArrive = eachTurnWhere(
   (turn, trace) =>
     !turn.plan.moves.some((move) => isAbandoning(move) || isInterfering(move)) && resultsOf(turn, trace).length > 0,
-  (turn, trace) => {
-    const wrong = resultsOf(turn, trace).find(({ tag, answer }) => !answer?.text.includes(resultOf(tag)))
-    return wrong && `the call ${brief(wrong.id)} was answered with ${brief(wrong.answer?.text ?? "")}`
-  },
+  (turn, trace) => changedArguments(turn, trace) || resultsOf(turn, trace).map(changedResult).find(Boolean),
 )
 
 export const stableSteps = eachTurn({

@@ -78,7 +78,7 @@ export const fullContract = (argv: ReadonlyArray<string>): Contract =>
     supports: undefined,
     types: [...PLAIN_TYPES, "tool-call", "tool-result", "finish", "error", "not-json"],
     invocation: (assignment, home) => ({
-      argv: [...argv, "run", ...flagsFor(assignment, home), assignment.plan.prompt],
+      argv: [...argv, "run", ...flagsFor(assignment, home), assignment.request.prompt],
     }),
     endingOf: (exit, { events }, isCancelled) => {
       const last = events.at(-1)?.type

@@ -38,7 +38,7 @@ const historyBefore = (turn: TurnPlan, earlier: ReadonlyArray<TurnTrace>): Reque
   earlier
     .filter(({ plan, ending }) => plan.conversation === turn.conversation && ending === "finish")
     .flatMap(({ plan }) => [
-      { role: "user", text: plan.prompt } as const,
+      { role: "user", text: plan.message } as const,
       { role: "assistant", text: plan.text } as const,
     ])
     .filter(({ text }) => text !== "")
@@ -64,7 +64,7 @@ export const playOutside = Effect.fnUntraced(function* (
       baseUrl: url,
       token: TOKEN,
       model: MODEL,
-      prompt,
+      prompt: turn.message,
       conversation: conversations.get(turn.conversation) ?? turn.conversation,
       history: historyBefore(turn, turns),
       tools: supports?.includes("tools") === false ? [] : [{ ...definition, url: yield* serveTool(work) }],
@@ -95,6 +95,7 @@ export const playOutside = Effect.fnUntraced(function* (
       detail: `${reason ?? ""}\n${output.printed}`,
       stderr: output.stderrTail,
       toolRuns: work.started,
+      toolArgs: work.args,
       runs: runs(),
       leaks: [],
       unstableSteps: [],
