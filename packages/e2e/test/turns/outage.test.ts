@@ -37,3 +37,15 @@ it.effect.each([10_000, 120_000])(
       expect([work.started, (yield* runs).length]).toEqual([["a"], 1])
     }).pipe(simulated([{ steps: [call("a"), say("{{a}}")] }])),
 )
+
+it.effect("fails a turn whose events can never be stored, and does not run it again", () =>
+  Effect.gen(function* () {
+    const { events } = yield* ConversationStore.ConversationStore
+    const refusal = new AgentError.AgentError({ ...down, message: "Too large.", isRetryable: false })
+    const append = (turn, batch) =>
+      batch.events.join().includes("huge") ? Effect.fail(refusal) : events.append(turn, batch)
+    const result = Effect.flip(Effect.flatMap(Turns.start({ conversation: "c", prompt: "go" }), Turns.result))
+    const error = yield* inTime(Effect.provide(result, EmbeddedTurns.layer({ events: { ...events, append } })))
+    expect([error.message, (yield* runs).length]).toEqual(["Too large.", 1])
+  }).pipe(simulated([{ times: "always", steps: [say("huge"), { type: "stall" }] }])),
+)

@@ -9,6 +9,7 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
+import { unavailable } from "../../shared/StoreKit.ts"
 import { type Stored, TurnEvent } from "../../TurnEvent.ts"
 import type * as TurnEventStore from "../../TurnEventStore.ts"
 import { invalidInput } from "../errors/own.ts"
@@ -69,7 +70,7 @@ export class EventLog {
     return Effect.gen({ self: this }, function* () {
       const lines = yield* Effect.try({
         try: () => Arr.map(events, (event) => encode(event)),
-        catch: (cause) => invalidInput(`The ${named(turn)} has a value that cannot be stored.`, cause),
+        catch: (cause) => unavailable(`an event of ${named(turn)} cannot be written as JSON.`, cause),
       })
       const last = Arr.lastNonEmpty(events)
       const state = isEnding(last) ? "ended" : last.type === "suspended" ? "waiting" : "runnable"

@@ -26,13 +26,17 @@ const runToRest = Effect.fnUntraced(function* (runtime: Runtime, turn: Handle): 
     if (last.type === "suspended" && (yield* movedOn(runtime, turn)) === undefined) return false
     const rest: TurnEvent | undefined = yield* advance(runtime, turn, history, request).pipe(
       Effect.catchTag("Displaced", () => Effect.as(Effect.sleep(DISPLACED_WAIT), undefined)),
-      // A conversation that cannot be read would otherwise keep its turns, and their readers, waiting for good.
-      Effect.catchIf(isLastingStoreError, (error) =>
-        Effect.as(runtime.log.append(turn, history.sequence, [failedWith(error)]), undefined),
-      ),
+      Effect.catchIf(isLastingStoreError, (error) => giveUp(runtime, turn, error)),
     )
     if (rest !== undefined) return isEnding(rest)
   }
+})
+
+/** What cannot be read or stored would otherwise keep the turn, its readers and the turns after it waiting for good. */
+const giveUp = Effect.fnUntraced(function* ({ log }: Runtime, turn: Handle, error: AgentError) {
+  const last = yield* log.last(turn)
+  if (last !== undefined && !isEnding(last.event)) yield* log.append(turn, last.sequence, [failedWith(error)])
+  return undefined
 })
 
 const isLastingStoreError = ({ reason, isRetryable }: AgentError): boolean =>
