@@ -26,7 +26,7 @@ import type { Settings } from "./clusterRunner.ts"
 import { chance, conclude, startWorker, type Worker } from "./killsKit.ts"
 
 const text = (value: string) => ({ type: "string", default: value }) as const
-const { values } = parseArgs({ options: { turns: text("500"), faults: text("20"), seed: text("1") } })
+const { values } = parseArgs({ options: { turns: text("500"), faults: text("20"), seed: text("1"), only: text("") } })
 const [turns, faults, { seed }] = [Number(values.turns), Number(values.faults), values]
 const LEASE_MS = 3000
 const WAIT_MS = 90_000
@@ -109,7 +109,8 @@ const FAULTS: Record<string, (victim: Runner) => Promise<unknown>> = {
     await run(pgCtl, ["start"])
   },
 }
-const hits = new Map(Object.keys(FAULTS).map((name) => [name, new Set<string>()]))
+const chosen = Object.entries(FAULTS).filter(([name]) => name.includes(values.only))
+const hits = new Map(chosen.map(([name]) => [name, new Set<string>()]))
 
 const stores = PostgresStores.layer({ url, leaseTimeout: LEASE_MS })
 const replica = ManagedRuntime.make(
@@ -130,7 +131,7 @@ const begin = async (job: Job): Promise<void> => {
 }
 
 const playRound = async (round: number): Promise<void> => {
-  const [name, fault] = Object.entries(FAULTS)[round % hits.size] ?? []
+  const [name, fault] = chosen[round % chosen.length] ?? []
   const batch = jobs.slice(Math.floor((round * turns) / faults), Math.floor(((round + 1) * turns) / faults))
   const busiest = (): Runner => [...runners].reduce((a, b) => (b.state.inFlight.size > a.state.inFlight.size ? b : a))
   const half = Math.ceil(batch.length * 0.7)
@@ -155,13 +156,16 @@ const judge = Effect.fnUntraced(function* () {
     const { conversation, id } = job
     const countOf = (tool: string): number => lines.filter((line) => line === `${tool} ${id}`).length
     const edit = readFileSync(join(root, `${id}.txt`), "utf8").split("edited").length - 1
+    const { messages = [], turns: records } = (yield* store.read(conversation)) ?? {}
     const found = problemsOf(job, {
       seen: events,
       stored: yield* Stream.runCollect(Turns.events({ conversation, id })),
-      transcript: (yield* store.read(conversation))?.messages ?? [],
+      transcript: messages,
       effects: { work: countOf("work"), edit, publish: countOf("publish") },
     })
-    for (const problem of found) problems.push(`${id}: ${problem}`)
+    const span = records?.get(id)?.span
+    for (const problem of found)
+      problems.push(`${id}: ${problem}\n${JSON.stringify({ events, messages: messages.slice(span?.from, span?.to) })}`)
   }
 })
 

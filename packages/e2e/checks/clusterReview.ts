@@ -34,12 +34,8 @@ const startReplica = async () => {
     const url = `http://127.0.0.1:${port}/pulls/17/reviews/job-1${path}`
     return (await fetch(url, { ...init, signal: AbortSignal.timeout(60_000) })).text()
   }
-  while (
-    !(await ask("/events").then(
-      () => true,
-      () => false,
-    ))
-  ) {
+  // Until its Layers are built, it refuses the connection or says that it is unavailable.
+  while (!(await ask("").catch(() => "")).includes("There is no turn")) {
     assert.equal(child.exitCode, null, printed)
     await sleep(100)
   }
