@@ -11,7 +11,7 @@ import { NO_STEERING } from "../internal/machine/steering.ts"
 import { type InputByTag, type Rules, table } from "../internal/machine/table.ts"
 import { advance, wakeAt } from "../internal/machine/timers.ts"
 import type { Config, Input, Reaction, State, TurnState } from "../internal/machine/types.ts"
-import { takeUp } from "../internal/machine/waiting.ts"
+import { endCutOff, takeUp } from "../internal/machine/waiting.ts"
 import type { Message } from "../Message.ts"
 import type { TurnRecord } from "../TurnRecord.ts"
 
@@ -75,6 +75,7 @@ export const start = (
     contextSize: undefined,
   }
   const draft: Draft = { now, turn, run: undefined, events: [], commands: [] }
+  if (config.turn !== undefined) endCutOff(draft, waiting)
   if (waiting.length > 0) takeUp(draft, waiting)
   const state = waiting.length > 0 ? retryWhenSettled(draft, undefined) : connect(draft, undefined)
   return { state, events: draft.events, commands: draft.commands }

@@ -251,8 +251,9 @@ describe("a suspended turn", () => {
         yield* Effect.scoped(copy)
         keys = [...entries[last].keys]
         const [{ answer, messages }] = (yield* turn({ ...options, conversation })).of("finish")
-        // A call that was saved as started has no result, and is not run again.
-        const unknown = 2 - messages.filter(({ role }) => role === "tool").length
+        // A call that was saved as started is marked as interrupted, and is not run again.
+        expect(messages.filter(({ role }) => role === "tool")).toHaveLength(2)
+        const unknown = messages.filter(({ isInterrupted }) => isInterrupted).length
         expect([answer, new Set(keys).size, keys.every((key) => whole.includes(key))]).toEqual([
           "ok",
           keys.length,

@@ -10,11 +10,13 @@ import type { WaitingCall } from "../../TurnRecord.ts"
 import { fromArgs } from "../builtins/registry.ts"
 import { cannotRun } from "../errors/turns.ts"
 import { applySplice, spliceOf } from "../text/splice.ts"
+import { settlements } from "./answers.ts"
 import { presumed } from "./approvals.ts"
 import { accessOf } from "./batches.ts"
 import { keepCall, reopenCall } from "./calls.ts"
 import type { Basis, Job, OpenCall } from "./callTypes.ts"
 import { type Draft, NONE } from "./draft.ts"
+import { reportResult } from "./records.ts"
 import { kindOf, shapeOf, withoutResults } from "./repeats.ts"
 import type { Config, TurnState } from "./types.ts"
 
@@ -129,6 +131,13 @@ const storedCalls = (
 export const whyNotResume = (...given: Parameters<typeof storedCalls>): AgentError | undefined => {
   const stuck = storedCalls(...given).find(({ open, canRun }) => !canRun && open.answer?.decision._tag === "Allow")
   return stuck && cannotRun(stuck.open.call.name, stuck.open.call.id)
+}
+
+/** A call that was running when its process died gets the result that it would have got at a stop. */
+export const endCutOff = (draft: Draft, waiting: ReadonlyArray<WaitingCall>): void => {
+  const cutOff = withoutResults(draft.turn.recorded)
+  for (const { id } of waiting) cutOff.delete(id)
+  for (const { call } of cutOff.values()) reportResult(draft, call, settlements.interrupted)
 }
 
 export const takeUp = (draft: Draft, waiting: ReadonlyArray<WaitingCall>): void => {
