@@ -55,16 +55,17 @@ const until = async (what: string, isSo: () => boolean | Promise<boolean>): Prom
 }
 
 interface Runner extends Worker {
-  readonly state: { isReady: boolean; readonly inFlight: Set<string> }
+  readonly state: { isReady: boolean; calls: number; readonly inFlight: Set<string> }
 }
 const runners = new Set<Runner>()
 
 const startRunner = async (): Promise<void> => {
   const settings: Settings = { baseUrl: server.url, url, leaseMs: LEASE_MS, root, effects }
-  const state = { isReady: false, inFlight: new Set<string>() }
+  const state = { isReady: false, calls: 0, inFlight: new Set<string>() }
   const worker = startWorker("clusterRunner.ts", settings, (words) => {
     const [kind, id = ""] = words
     if (kind === "ready") state.isReady = true
+    else if (kind === "call") state.calls++
     else if (kind === "begin") state.inFlight.add(id)
     else if (kind === "end") state.inFlight.delete(id)
     else logs.push(words.join(" "))
@@ -83,7 +84,7 @@ const stopRunner = async (runner: Runner): Promise<void> => {
   runner.process.kill("SIGKILL")
 }
 
-/** Each is given the runner with the most turns in flight. */
+/** Each is given a runner that has turns in flight. */
 const FAULTS: Record<string, (victim: Runner) => Promise<unknown>> = {
   kill: (victim) => {
     runners.delete(victim)
@@ -133,18 +134,20 @@ const begin = async (job: Job): Promise<void> => {
 const playRound = async (round: number): Promise<void> => {
   const [name, fault] = chosen[round % chosen.length] ?? []
   const batch = jobs.slice(Math.floor((round * turns) / faults), Math.floor(((round + 1) * turns) / faults))
-  const busiest = (): Runner => [...runners].reduce((a, b) => (b.state.inFlight.size > a.state.inFlight.size ? b : a))
-  const half = Math.ceil(batch.length * 0.7)
-  await Promise.all(batch.slice(0, half).map(begin))
-  await until("turns in flight", () => busiest().state.inFlight.size > 0)
-  // The fault comes at another point of the turns each time, and always before the first of them can have ended.
-  await sleep(400 * chance(seed, round))
-  await until("turns in flight", () => busiest().state.inFlight.size > 0)
-  const victim = busiest()
+  const early = Math.ceil(batch.length * 0.7)
+  const callsBefore = new Map([...runners].map((runner) => [runner, runner.state.calls]))
+  const findVictim = () =>
+    [...runners].find((runner) => runner.state.calls !== callsBefore.get(runner) && runner.state.inFlight.size > 0)
+  const starting = Promise.all(batch.slice(0, early).map(begin))
+  await until("a call", () => findVictim() !== undefined)
+  // The fault comes before that call's effect or after it.
+  await sleep(300 * chance(seed, round) ** 2)
+  const victim = findVictim()
+  if (victim === undefined) throw new Error(`no turn was left for a ${name}`)
   for (const runner of name?.startsWith("database") ? runners : [victim])
     for (const id of runner.state.inFlight) hits.get(name ?? "")?.add(id)
   // The other turns are started during the fault.
-  await Promise.all([fault?.(victim), ...batch.slice(half).map(begin)])
+  await Promise.all([fault?.(victim), starting, ...batch.slice(early).map(begin)])
   await until("most turns to end", () => progress.started - progress.ended <= batch.length / 3)
   console.log(`At ${Math.round(process.uptime())} s, after a ${name}: ${progress.ended} turns have ended.`)
 }
@@ -203,6 +206,11 @@ for (const [name, ids] of hits) {
 }
 for (const secret of [new URL(url).password, PROMPT])
   if (logs.some((line) => line.includes(secret))) problems.push("a log holds the password or a prompt")
+const cutOff = [...seen.values()]
+  .flat()
+  .filter(({ event }) => event.type === "tool-result" && event.outcome === "interrupted")
+console.log(`${cutOff.length} calls were cut off.`)
+if (cutOff.length === 0) problems.push("no fault hit a running call")
 problems.push(...server.simulator.runs().flatMap(({ violations }) => violations))
 console.log(`Seed ${seed}: ${progress.ended} of ${turns} turns ended, through ${faults} faults.`)
 conclude(problems)

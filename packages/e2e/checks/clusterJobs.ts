@@ -39,7 +39,8 @@ export const replyTo = ({ id, prompt, decision, repeatsCalls }: Job): Reply => {
     repeatsCalls,
     steps: [
       { type: "text", text: "Looking. " },
-      { type: "delay", ms: 150 },
+      // So the turns of a round are at different points when its fault comes.
+      { type: "delay", ms: Math.floor(600 * chance(id)) },
       { type: "call", id: `work-${id}`, name: "work" },
       { type: "await" },
       // Made twice, this edit would add two lines.
@@ -106,6 +107,11 @@ export function* problemsOf(job: Job, { seen, stored, transcript, effects }: Out
   if (prompts.length !== 1) yield `its prompt is stored ${prompts.length} times`
   const questions = seen.filter(({ event }) => event.type === "suspended").length
   if (questions !== Number(job.decision !== undefined)) yield `asked for a decision ${questions} times`
+
+  const idsOf = (type: "tool-call" | "tool-result") =>
+    seen.flatMap(({ event }) => (event.type === type ? [event.id] : []))
+  if (!isDeepStrictEqual(idsOf("tool-call"), idsOf("tool-result")))
+    yield "its reader did not get one result for each call"
 
   for (const [call, count] of Object.entries(effects)) {
     const results = transcript

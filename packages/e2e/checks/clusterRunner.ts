@@ -31,9 +31,10 @@ const tool = (name: string, turn: string): Tool => ({
   name,
   needsApproval: name === "publish",
   run: () =>
-    Effect.sync(() => appendFileSync(effects, `${name} ${turn}\n`)).pipe(
-      Effect.delay(100),
+    Effect.sync(() => report("call", turn)).pipe(
       Effect.andThen(Effect.sleep(100)),
+      Effect.andThen(Effect.sync(() => appendFileSync(effects, `${name} ${turn}\n`))),
+      Effect.andThen(Effect.sleep(400)),
       Effect.as(`${name} done`),
     ),
 })
