@@ -35,7 +35,8 @@ it.effect.each(["the store", "an export"])("a call that waited when its process 
     yield* Fiber.interrupt(doomed)
 
     const { text } = yield* turn({ prompt: undefined, conversation: "new", ...options(Effect.succeed("ran")) })
-    expect(started).toEqual(["first", "a", "b_2"])
+    // An export has the record of the turn, from which the call is taken up under its own id.
+    expect(started).toEqual(["first", "a", source === "an export" ? "b" : "b_2"])
     expect(text).toMatch(/may or may not.*\|ran$/)
   }).pipe(simulated([REPLY, REPLY])),
 )
