@@ -165,7 +165,6 @@ for (const { name, load, isPlain } of hosts) {
       const { service, host } = await start([oneCall])
       const first = await host.step([user("go")])
       expect((await host.step([user("go, but gently"), ...answered(first)])).text).toBe("Got A")
-      await service.allClosed()
       expect(service.runs()).toMatchObject([{ results: [] }, { isResume: true, prompt: "go, but gently" }])
     })
 

@@ -373,6 +373,12 @@ describe("what is kept between steps", () => {
     },
   )
 
+  test("is cancelled when its own chat's history was edited", always(call("a"), say("{{a}}")), {}, function* () {
+    const { next } = yield* step(chat(1), { chatId: "mine" })
+    yield* step([...chat(2), ...next.slice(1)], { chatId: "mine" })
+    expect((yield* open)[0]).toBe(false)
+  })
+
   test("holds a chat's wire id for an hour", always(say("Hi")), {}, function* () {
     let { next } = yield* step(GO)
     for (const wait of ["59 minutes", "61 minutes"]) {
