@@ -139,6 +139,12 @@ export const changesFile = (outcome: Outcome | undefined): boolean =>
   (outcome?._tag === "Written" && outcome.result.diff !== "") ||
   ((outcome?._tag === "Ran" || outcome?._tag === "Delegated") && outcome.result.hasChangedFiles === true)
 
+const CHANGING = new Set(["edit", "write", "delete", "shell"])
+
+/** Whether a built-in call that was cut off may have changed a file. */
+export const mayChangeFile = ({ name }: ToolCallPart, kind: CallMemo["kind"] | undefined): boolean =>
+  kind === "builtin" && CHANGING.has(name)
+
 /** The id of the `count`th call that the service gave this id. */
 export const numbered = (id: string, count: number): string => (count === 1 ? id : safeCallId(`${id}_${count}`))
 

@@ -21,7 +21,7 @@ import { applySplice } from "../text/splice.ts"
 import { settlements } from "./answers.ts"
 import type { Basis, Hold, Job, KnownCall, Past, PastCall, Recorded, Settlement } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
-import { changesFile, looksRenumbered, numbered } from "./records.ts"
+import { changesFile, looksRenumbered, mayChangeFile, numbered } from "./records.ts"
 import type { TurnState } from "./types.ts"
 
 /** The key under which a write finds the read that it builds on. */
@@ -44,6 +44,10 @@ interface Pair {
   ended: PastCall["ended"] | undefined
 }
 
+/** The calls whose results were never stored, and which may have changed a file. */
+const lostChanges = (pairs: ReadonlyArray<Pair>): Array<Pair> =>
+  pairs.filter(({ call, ended }) => ended === undefined && mayChangeFile(call, call.memo?.kind))
+
 /** A result belongs to the earliest call with its id that has none, in the latest batch with such a call. */
 const pairsIn = (recorded: Recorded): { pairs: Array<Pair>; changes: number } => {
   const links: Array<Recorded> = []
@@ -61,10 +65,17 @@ const pairsIn = (recorded: Recorded): { pairs: Array<Pair>; changes: number } =>
       continue
     }
     const [pair, settlement] = [open.get(id)?.shift(), settlementOf(entry)]
-    if (changesFile(settlement.builtin)) changes++
+    const wasCutOff = entry.isInterrupted && pair !== undefined && mayChangeFile(pair.call, pair.call.memo?.kind)
+    if (changesFile(settlement.builtin) || wasCutOff) changes++
     if (pair !== undefined) pair.ended = { settlement, changes }
   }
-  return { pairs, changes }
+  // Nobody knows when a lost call ended, so it counts as a change after every result of its batch.
+  const lost = lostChanges(pairs)
+  for (const pair of lost.length > 0 ? pairs : []) {
+    const earlier = lost.filter(({ batch }) => batch < pair.batch).length
+    pair.ended &&= { ...pair.ended, changes: pair.ended.changes + earlier }
+  }
+  return { pairs, changes: changes + lost.length }
 }
 
 const push = <A>(lists: Map<string, Array<A>>, key: string, item: A): void =>
