@@ -9,6 +9,7 @@ import * as changes from "./internal/judges/changes.ts"
 import * as endings from "./internal/judges/endings.ts"
 import * as events from "./internal/judges/events.ts"
 import * as history from "./internal/judges/history.ts"
+import * as kills from "./internal/judges/kills.ts"
 import * as machine from "./internal/judges/machine.ts"
 import * as powers from "./internal/judges/powers.ts"
 import * as recovery from "./internal/judges/recovery.ts"
@@ -363,6 +364,16 @@ export const all: ReadonlyArray<Property> = [
       "Store all that tells a repeat from a new call, build each request from the store, and treat what is in memory as a cache.",
     evidence: "A restart or another replica must be able to continue any conversation.",
     ...twins.sameWarmAndCold,
+  },
+  {
+    id: "any-kill",
+    statement: "A kill at any save changes no effect, except of a running call, and the model is told of that",
+    basis: "assumed",
+    visibility: "in-process",
+    advice:
+      "Store the turn's id and prompt first, each call before it starts, and each result as it comes. Run a known id again from there.",
+    evidence: "A process can die at any moment, and a job queue then delivers its job again.",
+    ...kills.survivesKills,
   },
   {
     id: "apart",

@@ -43,6 +43,25 @@ export interface SteeringTrace {
   readonly status: "delivered" | "undelivered" | undefined
 }
 
+/** One kill of the client's process. */
+export interface KillTrace {
+  /** The clock's milliseconds. */
+  readonly at: number
+  /** How many of the turn's Runs came before it. */
+  readonly runs: number
+  /** The tags of the calls that had started and not ended. */
+  readonly running: ReadonlyArray<string>
+  /** The tags of the calls that ended, or were about to start, in that very instant. */
+  readonly atEdge: ReadonlyArray<string>
+}
+
+/** What a finished turn did when it was run again under its id. */
+export interface RerunTrace {
+  /** The text of its finish, if it gave one. */
+  readonly text: string | undefined
+  readonly runs: number
+}
+
 /** What came of one turn. */
 export interface TurnTrace {
   readonly plan: TurnPlan
@@ -64,6 +83,9 @@ export interface TurnTrace {
   /** The workspace's files after the turn, by path. */
   readonly files?: ReadonlyMap<string, string> | undefined
   readonly steering?: ReadonlyArray<SteeringTrace> | undefined
+  readonly kills?: ReadonlyArray<KillTrace> | undefined
+  /** Only a turn that may change its process is run again. */
+  readonly rerun?: RerunTrace | undefined
   readonly runs: ReadonlyArray<RunLog>
   /** The Runs of its subagents. */
   readonly childRuns?: ReadonlyArray<RunLog> | undefined

@@ -113,6 +113,17 @@ const withStored = (keep) =>
       })),
   }))
 
+/** Changes each entry on its way to the store. */
+const withEntries = (change) =>
+  over(ConversationStore, (store) => ({
+    ...store,
+    lease: (name, whenBusy) =>
+      Effect.map(store.lease(name, whenBusy), (lease) => ({
+        ...lease,
+        append: (entry) => lease.append(change(entry)),
+      })),
+  }))
+
 let clients = 0
 
 const turnEnded = {
@@ -133,6 +144,8 @@ const again = { type: "again", back: 0 }
 const ids = (kind) => ({ type: "ids", kind })
 const save = (after) => ({ type: "save", after, count: 1 })
 const handover = (how) => ({ type: "handover", how })
+const kill = (save, when) => ({ type: "kill", save, when })
+const suspend = { type: "suspend", calls: "all", oneByOne: false, resends: false }
 const cancel = { type: "cancel", after: "ms", count: 10 }
 const steer = { type: "steer", after: "ms", count: 10, outcome: "delivered" }
 const call = (more) => ({ type: "call", id: "safe", ms: 0, fails: false, ...more })
@@ -535,6 +548,58 @@ export const variants = [
             }),
     })),
     [server(0)],
+  ],
+  [
+    "begins a turn anew after a kill",
+    "any-kill",
+    withOptions(() => ({ turn: undefined })),
+    [kill(3, "before"), call({ ms: 1 }), text],
+  ],
+  [
+    "forgets that a turn has finished",
+    "any-kill",
+    withEntries((entry) => ({
+      ...entry,
+      turns: entry.turns?.map((turn) => (turn.status === "finished" ? { ...turn, status: "interrupted" } : turn)),
+    })),
+    [kill(1, "after"), text],
+  ],
+  [
+    "says that a call which was running at a kill never ran",
+    "any-kill",
+    withEntries((entry) => ({
+      ...entry,
+      wire: entry.wire && {
+        ...entry.wire,
+        waiting: entry.messages.flatMap(({ content }) => content.flatMap(({ id }) => id ?? [])),
+      },
+    })),
+    [kill(3, "before"), call({ ms: 20 }), call({ ms: 20 }), text],
+  ],
+  [
+    "loses the calls that were waiting at a kill",
+    "any-kill",
+    withEntries((entry) => ({ ...entry, turns: entry.turns?.map((turn) => Struct.omit(turn, ["waiting"])) })),
+    [next, kill(3, "after"), { type: "limit", kind: "one-at-a-time" }, ...Array(3).fill(call({ ms: 1 })), text],
+  ],
+  [
+    "leaves a call in doubt that had ended before the kill",
+    "any-kill",
+    withEntries((entry) => ({
+      ...entry,
+      messages: entry.messages.map((message) =>
+        message.role === "tool" ? { ...message, ...Tool.output("It may or may not have taken effect.") } : message,
+      ),
+    })),
+    [kill(4, "after"), call({ ms: 1 }), wait, { type: "delay", ms: 20 }, call({ ms: 1 }), text],
+  ],
+  [
+    "takes any decision on a suspended call for an approval",
+    "approved-only",
+    withOptions(({ decisions }) => ({
+      decisions: decisions && Object.fromEntries(Object.keys(decisions).map((id) => [id, Policy.allow])),
+    })),
+    [suspend, guard("declines"), call()],
   ],
   ["lets a tool's turn escape its parent's policy", "child-bounded", unbound, [guard("declines"), task("tool")]],
   ["lets a tool's turn escape its parent's mode", "child-bounded", unbound, [planning, task("tool")]],

@@ -10,11 +10,13 @@ import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import type { Mutable } from "effect/Types"
 import type { SeenEvent, SteeringTrace, TurnPlan } from "../Trace.ts"
-import { type Process, withHandovers } from "./handover.ts"
-import { find, handoverIn, type MoveOf } from "./moves.ts"
+import { Approver } from "./Approver.ts"
+import { type Process, Relay } from "./handover.ts"
+import { changesProcess, find, type MoveOf } from "./moves.ts"
 import { idleMs, type Pace } from "./pace.ts"
 import { SYSTEM, TOOL_SECRET } from "./plan.ts"
 import { powersOf, type Project } from "./powers.ts"
+import type { Pulse } from "./Pulse.ts"
 import { delegateOf } from "./subagents.ts"
 import { definition, Work } from "./work.ts"
 
@@ -26,7 +28,8 @@ const callIds = (events: ReadonlyArray<Steps.Event>): string =>
 
 export class Caller {
   readonly events: Array<SeenEvent> = []
-  readonly work = new Work()
+  readonly work: Work
+  readonly relay: Relay
   readonly unstableSteps: Array<string> = []
   readonly steered: Array<Mutable<SteeringTrace>> = []
 
@@ -36,10 +39,13 @@ export class Caller {
   readonly #steering = Steering.make()
   readonly #watchers = new Set<() => void>()
 
-  constructor(plan: TurnPlan, pace: Pace, project: Project) {
+  constructor(plan: TurnPlan, pace: Pace, project: Project, pulse: Pulse) {
     this.#plan = plan
     this.#pace = pace
-    this.#powers = powersOf(plan, this.work, project, pace.scale)
+    this.work = new Work(pulse)
+    const approver = new Approver(plan.moves, this.work, pace.scale)
+    this.relay = new Relay(plan.moves, { work: this.work, approver, see: (event) => this.#see(event) })
+    this.#powers = { ...powersOf(plan, this.work, project, pace.scale), policy: approver.policy }
   }
 
   #sleep(millis: number): Effect.Effect<void> {
@@ -115,8 +121,7 @@ export class Caller {
     const steering = find(moves, "steer") && this.#steering
     const options = { ...this.#settings, ...this.#powers, prompt, conversation, tools, steering }
     const see = (event: SeenEvent): Effect.Effect<void> => this.#see(event)
-    const handover = handoverIn(moves)
-    if (handover !== undefined) return withHandovers(handover, process, options, see)
+    if (changesProcess(moves)) return this.relay.run(process, { ...options, turn: this.#plan.prompt })
     const read = Effect.flatMap(process.agent, (agent) => Stream.runForEach(agent.stream(options), see))
     return steering ? Effect.raceFirst(read, Effect.andThen(this.#steer, Effect.never)) : read
   }

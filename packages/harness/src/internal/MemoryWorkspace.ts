@@ -72,6 +72,7 @@ export class MemoryWorkspace {
 
   #read({ path, seen }: Workspace.ReadRequest): Outcome<Workspace.ReadResult> {
     return Effect.suspend(() => {
+      if (this.#work.pulse.isDead && path === NOTES) return Effect.interruptible(Effect.never)
       const text = this.#files.get(path)
       if (text !== undefined || path.startsWith(NEW))
         seen?.set(path, Seen.afterRead(seen.get(path), Seen.viewOf(text ?? null)))

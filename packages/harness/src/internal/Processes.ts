@@ -126,9 +126,9 @@ export const openProcesses = Effect.fnUntraced(function* (scale: number): Effect
     return yield* Effect.die(new Error("The workspace runs no command in the background."))
   let isClosed = false
 
-  const serve: Processes["serve"] = (workspace, { ledger }) => {
+  const serve: Processes["serve"] = (workspace, { ledger, pulse }) => {
     const noting = (subject: string): Effect.Effect<void> =>
-      Effect.sync(() => {
+      Effect.map(pulse.ifAlive(Effect.void), () => {
         const tag = tagIn(subject)
         if (tag !== undefined) ledger.push({ type: "started", tag }, { type: "changed", tag })
       })

@@ -1,4 +1,4 @@
-/** Plays the moves in which a service under the client goes wrong: a slow or refused connection, and breakdowns. */
+/** Plays the moves in which a service under the client goes wrong: a slow or refused connection, breakdowns and kills. */
 import { AgentError } from "@caretwire/agent/AgentError"
 import type * as ConversationStore from "@caretwire/agent/ConversationStore"
 import type * as Transport from "@caretwire/transport/Transport"
@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { find, type Move, type MoveOf } from "./moves.ts"
 import type { Pace } from "./pace.ts"
+import type { Pulse } from "./Pulse.ts"
 
 /** A turn may end in a crash with this message. */
 export const DEFECT = "The checker caused this defect."
@@ -28,15 +29,14 @@ const fullDisk = (): AgentError =>
   })
 
 export class Saboteur {
-  /** While this is set, the process counts as dead, and can save nothing. */
-  isKilled = false
-
   readonly #pace: Pace
+  readonly #pulse: Pulse
   #connect: MoveOf<"connect"> | undefined
   #breakdown: MoveOf<"breakdown"> | undefined
   #uses = 0
 
-  constructor(pace: Pace) {
+  constructor(pace: Pace, pulse: Pulse) {
+    this.#pulse = pulse
     this.#pace = pace
   }
 
@@ -44,7 +44,7 @@ export class Saboteur {
     this.#connect = find(moves, "connect")
     this.#breakdown = find(moves, "breakdown")
     this.#uses = 0
-    this.isKilled = false
+    this.#pulse.revive()
   }
 
   #isDue(kind: MoveOf<"breakdown">["kind"]): boolean {
@@ -60,10 +60,15 @@ export class Saboteur {
     return {
       ...real,
       duplex: (call) =>
-        Effect.suspend(() => {
+        Effect.flatMap(this.#pulse.ifAlive(Effect.void), () => {
           const [move, use] = [this.#connect, this.#dieIfDue("transport-dies")]
           this.#connect = undefined
-          const open = move?.isRefused ? Effect.fail(refusal()) : real.duplex(call)
+          const mortal = Effect.map(real.duplex(call), (duplex) => ({
+            ...duplex,
+            send: (payloads: ReadonlyArray<Uint8Array>) =>
+              this.#pulse.unlessDead(Effect.suspend(() => duplex.send(payloads))),
+          }))
+          const open = move?.isRefused ? Effect.fail(refusal()) : mortal
           const connected = move === undefined ? open : Effect.delay(open, move.ms * this.#pace.scale)
           if (this.#breakdown?.kind !== "transport-dies") return connected
           return Effect.map(Effect.andThen(use, connected), (duplex) => ({
@@ -77,14 +82,14 @@ export class Saboteur {
   /** It is used once for each save. */
   store(real: ConversationStore.Service): ConversationStore.Service {
     const use = Effect.suspend(() =>
-      this.isKilled || this.#isDue("store-fails") ? Effect.fail(fullDisk()) : this.#dieIfDue("store-dies"),
+      this.#isDue("store-fails") ? Effect.fail(fullDisk()) : this.#dieIfDue("store-dies"),
     )
     return {
       ...real,
       lease: (name, whenBusy) =>
         Effect.map(real.lease(name, whenBusy), (lease) => ({
           ...lease,
-          append: (entry) => Effect.andThen(use, lease.append(entry)),
+          append: (entry) => this.#pulse.save(Effect.flatMap(use, () => lease.append(entry))),
         })),
     }
   }

@@ -1,7 +1,7 @@
 /** Random cases, weighted towards those that go deep. */
 import { Dice } from "./Dice.ts"
 import { drills } from "./drills.ts"
-import { byTurn, type Move, Quirk } from "./moves.ts"
+import { byTurn, type Move, OTHER_CALLS, Quirk, swaysEffects } from "./moves.ts"
 
 type Make = (dice: Dice) => Move
 
@@ -258,11 +258,41 @@ const varied = (drill: ReadonlyArray<Move>, dice: Dice): Array<Move> =>
     return [...(index === 0 ? [] : [{ type: "turn", conversation } as const]), ...moves, ...added]
   })
 
+const CALLS = ["call", "reuse", "again", ...OTHER_CALLS]
+
+const kill = (moves: ReadonlyArray<Move>, dice: Dice): Move => {
+  // A turn saves at its start and at its end, and before and after each call.
+  const saves = 3 + 2 * moves.filter(({ type }) => CALLS.includes(type)).length
+  return { type: "kill", save: 1 + dice.below(Math.min(saves, 60)), when: dice.pick(["before", "after"]) }
+}
+
+const suspension = (dice: Dice): Array<Move> => [
+  { type: "suspend", calls: dice.pick(["all", "all", "changes"]), oneByOne: dice.chance(40), resends: dice.chance(50) },
+  {
+    type: "guard",
+    policy: dice.pick(["allows", "allows", "allows", "declines", "alternates"]),
+    ms: dice.pick([0, 0, 1, 300]),
+    needsApproval: dice.chance(50),
+  },
+]
+
+/** Adds kills and suspensions. Half of these cases lose what would keep them from being held against their twins. */
+const withDurableMoves = (all: ReadonlyArray<Move>, dice: Dice): Array<Move> => {
+  const isTamed = dice.chance(50)
+  const kept = all.filter((move) => !["steps", "steer"].includes(move.type) && !(isTamed && swaysEffects(move)))
+  return byTurn(kept).flatMap(({ conversation, moves }, index): Array<Move> => {
+    const kills = dice.times(dice.pick([0, 1, 1, 1, 1, 2, 2]), () => kill(moves, dice))
+    const own = [...kills, ...(dice.chance(35) ? suspension(dice) : []), ...moves]
+    return index === 0 ? own : [{ type: "turn", conversation }, ...own]
+  })
+}
+
 export const generateMoves = (seed: number): Array<Move> => {
   const drill = seed % DRILL_EVERY === 0 ? drills.at((seed / DRILL_EVERY) % drills.length) : undefined
   if (drill !== undefined) return varied(drill(new Dice(seed)), new Dice(~seed))
   const moves = commonMoves(new Dice(seed))
   // With dice of their own, they leave the other cases as they are, and so all that an outside client is given.
   const dice = new Dice(~seed)
-  return dice.chance(8) ? withProjectMoves(moves, dice) : moves
+  const all = dice.chance(8) ? withProjectMoves(moves, dice) : moves
+  return dice.chance(30) ? withDurableMoves(all, dice) : all
 }

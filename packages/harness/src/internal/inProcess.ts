@@ -22,12 +22,13 @@ import * as Scope from "effect/Scope"
 import type { Trace, TurnPlan, TurnTrace } from "../Trace.ts"
 import { Caller } from "./Caller.ts"
 import type { Process } from "./handover.ts"
-import { find } from "./moves.ts"
+import { find, suspensionIn } from "./moves.ts"
 import { BLANK_NOTES, NOTES } from "./notes.ts"
 import { childRunsOf, runsOf, secretsOf, stillOpen } from "./observe.ts"
 import { hangMs, type Pace, VIRTUAL } from "./pace.ts"
 import { API_KEY, type Plan, TOKEN } from "./plan.ts"
 import { openProcesses } from "./Processes.ts"
+import { Pulse } from "./Pulse.ts"
 import { Saboteur } from "./Saboteur.ts"
 
 export interface Bench {
@@ -66,7 +67,8 @@ export const playInProcess = Effect.fnUntraced(function* (
     "steps",
   )
   const transitions = new Set<string>()
-  const saboteur = new Saboteur(pace)
+  const pulse = new Pulse()
+  const saboteur = new Saboteur(pace, pulse)
   const store = Context.get(yield* Layer.build(ConversationStore.layerMemory()), ConversationStore.ConversationStore)
   const lasting = Context.make(Transport, saboteur.transport(bench.transport)).pipe(
     Context.add(ConversationStore.ConversationStore, saboteur.store(store)),
@@ -93,14 +95,17 @@ export const playInProcess = Effect.fnUntraced(function* (
     return step
   }
 
-  const processOf = ({ conversation, prompt }: TurnPlan): Process => ({
-    agent: Effect.sync(() => Context.get(client.context, Agent)),
-    kill: Effect.sync(() => (saboteur.isKilled = true)),
-    replace: Effect.map(Effect.uninterruptible(restart), () => void (saboteur.isKilled = false)),
-    hasStoredPrompt: Effect.map(Effect.orDie(store.read(conversation)), (found) =>
-      JSON.stringify(found?.messages ?? []).includes(prompt),
-    ),
+  const agent = Effect.sync(() => Context.get(client.context, Agent))
+  const processOf = ({ prompt }: TurnPlan): Process => ({
+    agent,
+    replace: Effect.uninterruptible(restart),
+    runs: () => runsOf(simulator, prompt).length,
   })
+  /** A turn that waits for decisions holds up its conversation, so a caller that gives up on one cancels it. */
+  const giveUp = ({ conversation, prompt }: TurnPlan): Effect.Effect<void> => {
+    saboteur.beginTurn([])
+    return Effect.ignore(Effect.flatMap(agent, ({ cancel }) => cancel({ conversation, turn: prompt })))
+  }
 
   const files = new Map([[NOTES, BLANK_NOTES]])
   const hasProcesses = plan.turns.some(({ moves }) => find(moves, "background"))
@@ -128,7 +133,7 @@ export const playInProcess = Effect.fnUntraced(function* (
 
   const turns: Array<Omit<TurnTrace, "runs">> = []
   for (const turn of plan.turns) {
-    const caller = new Caller(turn, pace, { files, processes })
+    const caller = new Caller(turn, pace, { files, processes }, pulse)
     saboteur.beginTurn(turn.moves)
     const fiber = yield* Effect.forkDetach(
       Effect.raceFirst(
@@ -153,7 +158,7 @@ export const playInProcess = Effect.fnUntraced(function* (
     const strays = processes ? yield* processes.strays : []
     if (processes && turn === plan.turns.at(-1))
       strays.push(...(yield* Effect.andThen(processes.close, processes.strays)))
-    const { events, work, unstableSteps, steered } = caller
+    const { events, work, unstableSteps, steered, relay } = caller
     turns.push({
       plan: turn,
       events,
@@ -162,6 +167,8 @@ export const playInProcess = Effect.fnUntraced(function* (
       ledger: work.ledger,
       files: new Map(files),
       steering: steered,
+      kills: relay.kills,
+      rerun: relay.rerun,
       unstableSteps,
       ending,
       detail,
@@ -169,6 +176,7 @@ export const playInProcess = Effect.fnUntraced(function* (
       strays,
     })
     if (ending === "hang") break
+    if (ending !== "finish" && suspensionIn(turn.moves)) yield* giveUp(turn)
   }
   yield* Scope.close(client.scope, Exit.void)
   const afterClose = yield* stillOpen("timers of a closed client", bench.timers)

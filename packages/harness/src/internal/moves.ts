@@ -124,6 +124,16 @@ export const SettingMove = Schema.Union([
   move("save", { after: Schema.Literals(["start", "read", "write"]), count: between(1, 5) }),
   /** At each break the turn fails, or its process is stopped or killed. A new process resumes it from the store. */
   move("handover", { how: Schema.Literals(["failed", "stopped", "killed"]) }),
+  /**
+   * The process is killed just before or just after a save is durable, and a new one runs the turn again under its id.
+   * Saves are counted from the turn's start, or from the kill before.
+   */
+  move("kill", { save: between(1, 60), when: Schema.Literals(["before", "after"]) }),
+  /**
+   * The `guard`'s policy suspends the turn, at any call or at changes to the workspace. A new process is then given what
+   * it would have decided: for all waiting calls or for one, and perhaps with every earlier decision again.
+   */
+  move("suspend", { calls: Schema.Literals(["all", "changes"]), oneByOne: Schema.Boolean, resends: Schema.Boolean }),
   /** The first connection takes `ms`, and then perhaps is refused. */
   move("connect", { ms: Millis, isRefused: Schema.Boolean }),
   /** With `isHeld`, the service stalls after its moves, so that only a cancel after `ms` ends the turn. */
@@ -243,9 +253,38 @@ export const isStall = (move: Move): boolean =>
 export const handoverIn = (moves: ReadonlyArray<Move>): MoveOf<"handover"> | undefined =>
   find(moves, "steer") || find(moves, "slow-reader") ? undefined : find(moves, "handover")
 
+export const killsIn = (moves: ReadonlyArray<Move>): Array<MoveOf<"kill">> =>
+  find(moves, "steer") ? [] : moves.filter((move) => move.type === "kill")
+
+/** Only a policy that would decide can leave that for later. */
+export const suspensionIn = (moves: ReadonlyArray<Move>): MoveOf<"suspend"> | undefined => {
+  const { policy = "none" } = find(moves, "guard") ?? {}
+  return find(moves, "steer") || policy === "none" || policy === "fails" ? undefined : find(moves, "suspend")
+}
+
+/** Whether the turn may go on in another process than the one that began it. */
+export const changesProcess = (moves: ReadonlyArray<Move>): boolean =>
+  (handoverIn(moves) ?? suspensionIn(moves) ?? killsIn(moves)[0]) !== undefined
+
+/** Whether a new process may lack something that the one before it had reported. */
+export const mayLoseSaves = (moves: ReadonlyArray<Move>): boolean =>
+  killsIn(moves).length > 0 || (handoverIn(moves) !== undefined && moves.some(isStoreBreakdown))
+
 /** Whether a call may come under an id that does not tell it from another. */
 export const blursIds = ({ type }: Move): boolean => type === "reuse" || type === "again" || type === "ids"
 
 export const isTokenExpiry = (move: Move): boolean => move.type === "fault" && move.kind === "expire-token"
 
 export const isStoreBreakdown = (move: Move): boolean => move.type === "breakdown" && move.kind !== "transport-dies"
+
+/**
+ * Whether a new Run or a new process may rightly change what the turn does. Where ids do not tell calls apart, an old call
+ * that the service sends again is a new one. Limits and the policy's count begin afresh.
+ */
+export const swaysEffects = (move: Move): boolean =>
+  (isTrouble(move) && !isFault(move)) ||
+  isAbandoning(move) ||
+  blursIds(move) ||
+  move.type === "close" ||
+  (move.type === "call" && move.id === "repeated") ||
+  (move.type === "guard" && move.policy === "alternates")

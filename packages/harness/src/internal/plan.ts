@@ -2,7 +2,7 @@
 import type { Reply, Scenario, Step } from "@caretwire/simulator/Scenario"
 import type { Case } from "../Case.ts"
 import type { TurnPlan } from "../Trace.ts"
-import { blursIds, byTurn, type Fault, find, isFault, isHeld, isTokenExpiry, type Move } from "./moves.ts"
+import { blursIds, byTurn, type Fault, find, isFault, isHeld, isTokenExpiry, type Move, suspensionIn } from "./moves.ts"
 import { scriptOf } from "./script.ts"
 import { childReplies } from "./subagents.ts"
 import { promptOf } from "./tags.ts"
@@ -109,8 +109,8 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
   const turns = byTurn(moves).map(({ conversation, moves: own }, index): TurnPlan => {
     const prompt = promptOf(index)
     // If every step opens a Run, and each Run begins with old calls that count as new, the turn can never end.
-    const wouldLoop =
-      find(moves, "steps") && own.some(opensRunEachStep) && own.some((move) => blursIds(move) || isResend(move))
+    const opensRunEachCall = find(moves, "steps") ? own.some(opensRunEachStep) : suspensionIn(own)
+    const wouldLoop = opensRunEachCall && own.some((move) => blursIds(move) || isResend(move))
     const whole = [...scriptOf(own, index, scale), ...(isHeld(own) ? faultSteps.stall : [])]
     const script = wouldLoop ? resentOnce(whole) : whole
     const repeatsCalls = index % 2 === 0 && !wouldLoop

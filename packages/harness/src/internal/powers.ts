@@ -1,38 +1,15 @@
-/** The workspace, approvals, limits, questions, mode and resources that a turn's moves ask for. */
+/** The workspace, limits, questions, mode and resources that a turn's moves ask for. */
 import type { McpServers } from "@caretwire/agent/McpServers"
 import type * as Planning from "@caretwire/agent/Planning"
-import * as Policy from "@caretwire/agent/Policy"
 import type * as Question from "@caretwire/agent/Question"
 import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
 import type { TurnPlan } from "../Trace.ts"
 import { MemoryWorkspace } from "./MemoryWorkspace.ts"
 import { find, isAboutMode, type MoveOf, needsWorkspace } from "./moves.ts"
-import { NEW, NOTES } from "./notes.ts"
 import type { Processes } from "./Processes.ts"
-import { DELEGATE } from "./subagents.ts"
 import { moveOf, tagIn } from "./tags.ts"
 import { SERVER, type Work } from "./work.ts"
-
-const policyOf = ({ policy, ms }: MoveOf<"guard">, work: Work, scale: number): Policy.Policy | undefined => {
-  if (policy === "none") return undefined
-  let asked = 0
-  return ({ name, args, access }) => {
-    // A subagent is let through, so that its own call is put to the test.
-    if (access === "subagent" || name === DELEGATE) return Effect.succeed(Policy.allow)
-    const subject = JSON.stringify(args)
-    // The arguments of a change to the shared file hold other calls' lines too, so its approvals go by the file.
-    const tag = access !== "read" && subject.includes(NOTES) ? NOTES : tagIn(subject)
-    // The read that begins an edit or a write is let through, so that the write itself is put to the test.
-    if (tag === undefined || (access === "read" && subject.includes(NEW))) return Effect.succeed(Policy.allow)
-    const isAllowed = policy === "allows" || (policy === "alternates" && asked++ % 2 === 0)
-    return Effect.flatMap(Effect.sleep(ms * scale), () => {
-      work.ledger.push({ type: isAllowed ? "allowed" : "declined", tag })
-      if (policy === "fails") return Effect.fail("Nobody can be reached.")
-      return Effect.succeed(isAllowed ? Policy.allow : Policy.decline())
-    })
-  }
-}
 
 const limitsOf = ({ kind }: MoveOf<"limit">, scale: number): Turn.Limits =>
   ({
@@ -47,7 +24,8 @@ const proposalsOf =
     const tag = tagIn(proposal.type === "plan" ? proposal.plan : proposal.explanation) ?? ""
     const move = moveOf(plan, tag)
     const answer = move !== undefined && "answer" in move ? move.answer : "fails"
-    return Effect.flatMap(Effect.sleep(msOf(tag)), (): Effect.Effect<Planning.Answer, string> => {
+    const thought = Effect.andThen(Effect.sleep(msOf(tag)), work.pulse.ifAlive(Effect.void))
+    return Effect.flatMap(thought, (): Effect.Effect<Planning.Answer, string> => {
       if (answer === "fails") return Effect.fail("Nobody can be reached.")
       if (answer === "revises") return Effect.succeed({ revise: "Think again." })
       work.ledger.push({ type: "approved", tag })
@@ -89,7 +67,6 @@ export const powersOf = (plan: TurnPlan, work: Work, { files, processes }: Proje
     mcp: find(moves, "resource") && serversOf(plan, work, msOf),
     mode: find(moves, "mode")?.mode,
     onProposal: moves.some(isAboutMode) ? proposalsOf(plan, work, msOf) : undefined,
-    policy: guard && policyOf(guard, work, scale),
     onQuestion: find(moves, "question") && onQuestion,
     limits: limit && limitsOf(limit, scale),
   }

@@ -28,6 +28,10 @@ const simplerMoves = (move: Move): Array<Move | false> => {
       return [move.back > 0 && { ...move, back: move.back - 1 }]
     case "save":
       return [move.count > 1 && { ...move, count: move.count - 1 }]
+    case "kill":
+      return [move.save - 2, move.save - 1].map((save) => save > 0 && { ...move, save })
+    case "suspend":
+      return [move.oneByOne && { ...move, oneByOne: false }, move.resends && { ...move, resends: false }]
     case "steps":
       return [move.repeats && { ...move, repeats: false }]
     case "end-turn":

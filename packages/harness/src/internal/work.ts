@@ -1,8 +1,10 @@
 /** The one tool that every checked client is given. Each call's arguments tell it what to do. */
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { LedgerEntry } from "../Trace.ts"
+import type { KillTrace, LedgerEntry } from "../Trace.ts"
+import { Pulse } from "./Pulse.ts"
 
 export const TOOL = "work"
 /** The MCP server that has the resources. */
@@ -34,7 +36,27 @@ export const executionIn = (text: string): string | undefined => /Result \w+\.( 
 export class Work {
   readonly ledger: Array<LedgerEntry> = []
   readonly args: Array<unknown> = []
+  readonly pulse: Pulse
   running = 0
+
+  /** When each call was last heard of, and whether it was then in mid-run. */
+  readonly #exits: Array<{ readonly tag: string; readonly at: number; readonly wasRunning: boolean }> = []
+
+  constructor(pulse = new Pulse()) {
+    this.pulse = pulse
+  }
+
+  /** The calls that a kill at this time has caught. Ask once the process is gone. */
+  cutOffAt(time: number): Pick<KillTrace, "running" | "atEdge"> {
+    const caught = this.#exits.filter(({ at }) => at >= time)
+    const tags = (isRunning: boolean): Array<string> =>
+      caught.flatMap(({ tag, wasRunning }) => (wasRunning === isRunning ? [tag] : []))
+    return { running: tags(true), atEdge: tags(false) }
+  }
+
+  #exit(tag: string, wasRunning: boolean): Effect.Effect<void> {
+    return Effect.map(Clock.currentTimeMillis, (at) => void this.#exits.push({ tag, at, wasRunning }))
+  }
 
   /** The tag of each call, once for each start. */
   get started(): Array<string> {
@@ -43,6 +65,20 @@ export class Work {
 
   /** A call that is interrupted takes a moment to tidy up, so a client that does not wait for it leaves it running. */
   perform<A>(tag: string, ms: number, finish: (result: string) => A): Effect.Effect<A> {
+    return Effect.suspend(() =>
+      this.pulse.isDead
+        ? Effect.andThen(this.#exit(tag, false), Effect.interruptible(Effect.never))
+        : this.#perform(tag, ms, finish),
+    )
+  }
+
+  #perform<A>(tag: string, ms: number, finish: (result: string) => A): Effect.Effect<A> {
+    let hasEnded = false
+    const end = (result: string): A => {
+      hasEnded = true
+      this.ledger.push({ type: "ended", tag })
+      return finish(result)
+    }
     return Effect.acquireUseRelease(
       Effect.sync(() => {
         this.ledger.push({ type: "started", tag })
@@ -50,11 +86,11 @@ export class Work {
         return resultOf(tag, this.started.filter((other) => other === tag).length)
       }),
       (result) =>
-        Effect.map(ms === 0 ? Effect.void : Effect.onInterrupt(Effect.sleep(ms), () => Effect.sleep(1)), () => {
-          this.ledger.push({ type: "ended", tag })
-          return finish(result)
-        }),
-      () => Effect.sync(() => this.running--),
+        Effect.andThen(
+          ms === 0 ? Effect.void : Effect.onInterrupt(Effect.sleep(ms), () => Effect.sleep(1)),
+          this.pulse.ifAlive(Effect.sync(() => end(result))),
+        ),
+      () => Effect.map(this.#exit(tag, !hasEnded), () => this.running--),
     )
   }
 

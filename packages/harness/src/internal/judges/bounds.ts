@@ -1,6 +1,6 @@
 /** What a workspace, a parent and a mode must hold in. */
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { find, handoverIn, type Move, onlyReads } from "../moves.ts"
+import { find, changesProcess, type Move, onlyReads } from "../moves.ts"
 import { moveOf } from "../tags.ts"
 import { brief, eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
 import { unapproved } from "./powers.ts"
@@ -60,7 +60,7 @@ const excessOf = (turn: TurnTrace, trace: Trace, tag: string): Finding => {
   if (madeInPlanMode(turn, trace).includes(tag)) return "its parent was in ask or plan mode"
   if (unapproved(turn).includes(tag)) return "its parent's policy had not allowed that"
   // The call that started the child is one of the two. A new process counts afresh.
-  const isLimited = find(plan.moves, "limit")?.kind === "two-calls" && !handoverIn(plan.moves)
+  const isLimited = find(plan.moves, "limit")?.kind === "two-calls" && !changesProcess(plan.moves)
   const calls = toolRuns.filter((other) => moveOf(plan, other)?.type !== "question")
   return isLimited && calls.length > 1 && "its parent had used up its calls"
 }

@@ -1,19 +1,39 @@
 /** What the caller must be told. */
+import * as Schema from "effect/Schema"
 import type { TurnTrace } from "../../Trace.ts"
-import { handoverIn, isHurried, isStoreBreakdown, isTrouble, OTHER_CALLS } from "../moves.ts"
+import { isHurried, isTrouble, mayLoseSaves, OTHER_CALLS } from "../moves.ts"
 import { TOOL } from "../work.ts"
 import { brief, contrast, eachTurn, has, textOf } from "./Judge.ts"
 
-/** A new process goes on from what the store has. If that broke down, the text may start again at an earlier point. */
-const keptText = (turn: TurnTrace): string => {
-  const { events, plan } = turn
-  if (!handoverIn(plan.moves) || !plan.moves.some(isStoreBreakdown)) return textOf(turn)
+/** The text between one retry and the next. */
+const piecesOf = ({ events }: TurnTrace): Array<string> => {
   const pieces = [""]
   for (const { type, text = "" } of events) {
     if (type === "retry") pieces.push("")
     else if (type === "text") pieces.push(`${pieces.pop()}${text}`)
   }
-  return pieces.reduce((kept, piece) => {
+  return pieces
+}
+
+const isModels = Schema.is(Schema.Struct({ role: Schema.Literal("assistant") }))
+
+/** A model would go on from a text that broke off. The simulator says it again. */
+const resumesText = ({ runs }: TurnTrace): boolean =>
+  runs.some(({ isResume, history }) => isResume && isModels(history.at(-1)))
+
+/** A kill may come between the saving of a text and its reading, so only the finish has the whole answer. */
+const textAfterKill = (turn: TurnTrace): string => {
+  const { events, plan, ending } = turn
+  const wrong = piecesOf(turn).find((piece) => !plan.text.includes(piece))
+  return wrong ?? (ending === "finish" && !resumesText(turn) ? (events.at(-1)?.text ?? "") : plan.text)
+}
+
+/** A new process goes on from what the store has. If that broke down, the text may start again at an earlier point. */
+const keptText = (turn: TurnTrace): string => {
+  const { plan, kills = [] } = turn
+  if (!mayLoseSaves(plan.moves)) return textOf(turn)
+  if (kills.length > 0) return textAfterKill(turn)
+  return piecesOf(turn).reduce((kept, piece) => {
     const start = plan.text.lastIndexOf(piece, kept.length)
     return (start === -1 ? kept : kept.slice(0, start)) + piece
   })
@@ -34,6 +54,7 @@ export const textIntact = eachTurn({
       !isStepwise &&
       turn.ending === "error" &&
       !plan.moves.some(isHurried) &&
+      !turn.kills?.length &&
       !has(turn, "breakdown", "limit")
     return (
       mustHaveAll &&
@@ -55,9 +76,9 @@ export const eventsIntact = eachTurn({
     if (ending !== "finish") return undefined
     const count = (wanted: string): number => events.filter(({ type }) => type === wanted).length
     const [calls, results, whole] = [count("tool-call"), count("tool-result"), events.at(-1)?.text]
-    // A finish has only the text of its own process.
-    const isWhole = handoverIn(plan.moves) ? textOf(turn).endsWith(whole ?? "") : whole === textOf(turn)
-    if (whole !== undefined && !isWhole) return `the finish has the text ${brief(whole)}`
+    // The events of a process that dies are lost with it.
+    if (turn.kills?.length && mayLoseSaves(plan.moves)) return undefined
+    if (whole !== undefined && whole !== keptText(turn)) return `the finish has the text ${brief(whole)}`
     // The small contract does not report calls.
     if (!supports && calls < toolRuns.length) return `${toolRuns.length} tools ran, and ${calls} calls were reported`
     if (!isStepwise && results !== calls) return `${calls} calls were reported, and ${results} results`

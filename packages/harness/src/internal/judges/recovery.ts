@@ -1,6 +1,6 @@
 /** Which faults a client must get past. */
 import type { TurnTrace } from "../../Trace.ts"
-import { blursIds, isAbandoning, isTokenExpiry, isTrouble, type Move } from "../moves.ts"
+import { blursIds, isAbandoning, isTokenExpiry, isTrouble, killsIn, type Move, suspensionIn } from "../moves.ts"
 import { brief, eachTurnWhere, mayBeRefusedTooOften, mayHoldDeadToken, outcome } from "./Judge.ts"
 
 const TEMPORARY = ["unavailable", "reset", "drop", "http-503", "expire-token"]
@@ -47,7 +47,9 @@ export const retriesThinking = eachTurnWhere(
     const hidesCalls = supports !== undefined && turn.toolRuns.length > 0
     // A resumed Run that only thinks has given no answer, and may be asked again in other words.
     const wasAskedAgain = turn.runs.at(-1)?.prompt !== turn.plan.message
-    const isUnclear = moves.some(rewinds) || hidesCalls || wasAskedAgain
+    // A kill loses the thinking that was stored and not yet read, and a new process does not take back any.
+    const hasMoved = killsIn(moves).length > 0 || suspensionIn(moves) !== undefined
+    const isUnclear = moves.some(rewinds) || hasMoved || hidesCalls || wasAskedAgain
     return (
       !isUnclear &&
       kept !== thinking &&

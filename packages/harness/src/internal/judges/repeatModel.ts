@@ -4,7 +4,7 @@
  */
 import type { AskedCall } from "@caretwire/simulator/RunLog"
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { handoverIn, isAbandoning, isInterfering, isStoreBreakdown } from "../moves.ts"
+import { isAbandoning, isInterfering, mayLoseSaves, onlyReads } from "../moves.ts"
 import { moveOf, tagIn } from "../tags.ts"
 
 interface Request extends AskedCall {
@@ -39,12 +39,9 @@ export const isInLaterBatch = ({ runs }: TurnTrace, first: Judged, second: Judge
   second.run > first.run ||
   (runs[first.run]?.played ?? []).slice(first.place, second.place).some((step) => WAITS.includes(step))
 
-/** Whether the request got only the news of an interruption, from a process whose store may have lost the result. */
+/** Whether the request got only the news of an interruption, from a process that may have lost the result. */
 export const hasLostResult = ({ plan: { moves } }: TurnTrace, { equals, run, answer }: Judged): boolean =>
-  handoverIn(moves) !== undefined &&
-  moves.some(isStoreBreakdown) &&
-  equals.some((other) => other.run < run) &&
-  answer?.text.includes("interrupted") === true
+  mayLoseSaves(moves) && equals.some((other) => other.run < run) && answer?.text.includes("interrupted") === true
 
 class Model {
   readonly judged: Array<Judged> = []
@@ -62,7 +59,19 @@ class Model {
 
   add(request: Request): void {
     const equals = this.judged.filter(({ key }) => key === request.key)
-    this.judged.push({ ...request, equals, verdict: this.#verdict(request, equals) })
+    const verdict = this.#verdict(request, equals)
+    const isExcused = verdict === "repeat" && this.#mayReadAgain(request, equals)
+    this.judged.push({ ...request, equals, verdict: isExcused ? "either" : verdict })
+  }
+
+  /** A read does no harm, so one whose result a kill has lost may be made again. */
+  #mayReadAgain({ tag, run }: Request, equals: ReadonlyArray<Judged>): boolean {
+    return onlyReads(moveOf(this.#turn.plan, tag)) && equals.some((one) => one.run < run && this.#metKill(one))
+  }
+
+  /** Whether the request was open when its process died, or was answered in that instant. */
+  #metKill({ run, answer }: Request): boolean {
+    return this.#turn.kills?.some(({ runs, at }) => run < runs && (answer?.at ?? Infinity) >= at) === true
   }
 
   #verdict(request: Request, equals: ReadonlyArray<Judged>): Judged["verdict"] {
@@ -121,6 +130,8 @@ class Model {
     const rest = this.#turn.runs.slice(call.run, run).flatMap(({ played }) => played)
     const isLast =
       (call.answer !== undefined || call.verdict !== "repeat") &&
+      // A kill may have lost the note that a repeat has joined this batch.
+      (call.verdict === "new" || !this.#metKill(call)) &&
       !rest.slice(call.place).some((step) => RAW.includes(step)) &&
       later.every((other) => other.run === call.run && this.#wasRunning(call, other))
     return isLast || undefined

@@ -1,6 +1,6 @@
 /** A repeat gets the remembered result, and any other call is run. */
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { handoverIn, isInterfering, isStoreBreakdown, isTrouble } from "../moves.ts"
+import { changesProcess, handoverIn, isInterfering, isTrouble, mayLoseSaves } from "../moves.ts"
 import { moveOf } from "../tags.ts"
 import { executionIn, resultOf } from "../work.ts"
 import { brief, callsOf, eachTurn, eachTurnWhere, type Judge, mayBeRefusedTooOften, outcome } from "./Judge.ts"
@@ -31,8 +31,7 @@ export const toolOnce = eachTurn({
     const tag = doneTooOften(others, turn, trace)
     if (tag !== undefined) return `the tool ran twice for the call ${tag}`
     // A call is saved only before it runs, so a kill or a failing store may leave no trace of one that was reported.
-    const handover = handoverIn(turn.plan.moves)
-    if (handover?.how === "killed" || (handover && turn.plan.moves.some(isStoreBreakdown))) return undefined
+    if (handoverIn(turn.plan.moves)?.how === "killed" || mayLoseSaves(turn.plan.moves)) return undefined
     const id = callsOf(turn).find((one, index, ids) => ids.indexOf(one) < index)
     return id !== undefined && `the call ${brief(id)} was reported twice`
   },
@@ -105,7 +104,8 @@ export const loopsEnd = eachTurnWhere(
   (turn, { isStepwise }) => {
     const [{ moves }, { runs }] = [turn.plan, turn]
     const [loop, ...others] = moves.filter((move) => isTrouble(move) || isInterfering(move) || move.type === "retries")
-    const isAlone = others.length === 0 && !mayBeRefusedTooOften(turn)
+    // A new process counts afresh.
+    const isAlone = others.length === 0 && !changesProcess(moves) && !mayBeRefusedTooOften(turn)
     return (
       !isStepwise &&
       loop?.type === "loop" &&

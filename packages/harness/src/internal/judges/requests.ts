@@ -1,7 +1,7 @@
 /** How a client must answer the service's requests and calls. */
 import { isDeepStrictEqual } from "node:util"
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { handoverIn, isAbandoning, isInterfering, isTrouble } from "../moves.ts"
+import { changesProcess, isAbandoning, isInterfering, isTrouble } from "../moves.ts"
 import { NOTES } from "../notes.ts"
 import { moveOf, tagIn } from "../tags.ts"
 import { executionIn, resultOf, TOOL } from "../work.ts"
@@ -13,8 +13,9 @@ export const answeredOnce = eachTurn({
   judge: ({ runs, childRuns = [], plan }, { isStepwise }) => {
     const [violation] = [...runs, ...childRuns].flatMap((run) => run.violations)
     if (violation !== undefined) return violation
-    // Only a Run that stopped short of its end can have been left waiting.
-    const [open] = runs.flatMap((run) => (run.hasEndedTurn ? [] : run.unanswered))
+    // Only a Run that stopped short of its end can have been left waiting. A kill or a suspension does leave it so.
+    const kept = changesProcess(plan.moves) ? runs.slice(-1) : runs
+    const [open] = kept.flatMap((run) => (run.hasEndedTurn ? [] : run.unanswered))
     return !isStepwise && !plan.moves.some(isTrouble) && open !== undefined && `${open} was never answered`
   },
 })
@@ -25,7 +26,7 @@ const resultsOf = (turn: TurnTrace, trace: Trace): Array<Judged> =>
     const { tag, step, answer, equals } = request
     if (hasLostResult(turn, request)) return false
     // A call that was running when its process ended has only the news of that for a result.
-    if (answer === undefined || (handoverIn(turn.plan.moves) && equals.some((other) => !other.answer))) return false
+    if (answer === undefined || (changesProcess(turn.plan.moves) && equals.some((other) => !other.answer))) return false
     const type = moveOf(turn.plan, tag)?.type
     if (type === "task" || type === "background") return false
     if (step.type === "call") return true
@@ -37,7 +38,9 @@ const resultsOf = (turn: TurnTrace, trace: Trace): Array<Judged> =>
   })
 
 const changedArguments = (turn: TurnTrace, trace: Trace): Finding => {
-  const sent = requestsOf(turn, trace).flatMap(({ step }) => (step.type === "call" ? [step.args] : []))
+  const sent = requestsOf(turn, trace).flatMap(({ step }) =>
+    step.type === "call" && step.name === TOOL ? [step.args] : [],
+  )
   for (const args of turn.toolArgs ?? []) {
     const meant = sent.filter((other) => tagIn(JSON.stringify(other)) === tagIn(JSON.stringify(args) ?? ""))
     if (meant.length > 0 && !meant.some((other) => isDeepStrictEqual(other, args)))

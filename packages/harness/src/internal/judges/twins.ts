@@ -1,11 +1,17 @@
 /** Rules that compare a case with its twin: the same case without one kind of move. */
 import * as Schema from "effect/Schema"
+import type { Case } from "../../Case.ts"
 import type { Trace, TurnTrace } from "../../Trace.ts"
 import { blursIds, isAbandoning, isAboutMode, isHurried, isTrouble, type Move, OTHER_CALLS } from "../moves.ts"
 import { brief, callsOf, eachTurn, has, type Judge, mayBeRefusedTooOften, textOf } from "./Judge.ts"
 
 /** Changes nothing, and keeps the other moves in the places that their texts are named after. */
 const PLAIN = { type: "chunks", sizes: [] } as const
+
+/** The same case without these kinds of move. */
+export const twinWithout = ({ moves }: Case, types: ReadonlyArray<Move["type"]>): Case => ({
+  moves: moves.map((move) => (types.includes(move.type) ? PLAIN : move)),
+})
 
 /** How much of what two views share is shown ahead of their first difference. */
 const SHARED_LENGTH = 80
@@ -19,14 +25,16 @@ interface Comparison {
 }
 
 const compare = ({ without, mayDiffer, view, what }: Comparison): Judge => {
+  // Which save a kill meets depends on every race. It has a twin of its own.
   const isSteady = (trace: Trace): boolean =>
-    !trace.turns.some(({ plan }) => plan.moves.some((move) => isAbandoning(move) || mayDiffer(move, trace)))
+    !trace.turns.some(({ plan }) =>
+      plan.moves.some((move) => isAbandoning(move) || move.type === "kill" || mayDiffer(move, trace)),
+    )
   const isExercised = (trace: Trace): boolean =>
     trace.turns.some((turn) => turn.runs.length > 0 && has(turn, ...without)) && isSteady(trace)
   return {
     isExercised,
-    twin: ({ moves }, trace) =>
-      isExercised(trace) ? { moves: moves.map((move) => (without.includes(move.type) ? PLAIN : move)) } : undefined,
+    twin: (testCase, trace) => (isExercised(trace) ? twinWithout(testCase, without) : undefined),
     judge: (trace, twin) =>
       isSteady(twin) &&
       eachTurn({

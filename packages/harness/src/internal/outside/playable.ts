@@ -18,6 +18,8 @@ const needs: Partial<Record<Move["type"], Need>> = {
   loop: "in-process",
   save: "in-process",
   handover: "in-process",
+  kill: "in-process",
+  suspend: "in-process",
   builtin: "in-process",
   question: "in-process",
   background: "in-process",
