@@ -7,6 +7,8 @@ const node = { type: "object", properties: { v: { type: "number" }, next: { $ref
 
 it.each([
   [{ type: "integer" }, 1.5, /integer/],
+  [{ type: ["integer", "null"] }, 1.5, /integer/],
+  [{ type: "integer", maximum: 2 ** 53 }, 2 ** 60, /9007199254740992/],
   [{ enum: ["x", "y"] }, "z", /"x" \| "y"/],
   [{ type: "array", items: { type: "string" } }, ["x", 1], /\["a"\]\[1\]/],
   [{ type: "object", required: ["b"] }, {}, /Missing key\s+at \["a"\]\["b"\]/],
@@ -19,6 +21,10 @@ it.each([
 ])("%j refuses %j", (schema, value, words, more) => expect(problem(schema, value, more)).toMatch(words))
 
 const unusual = [
+  [{ type: "integer" }, 2 ** 60],
+  [{ type: ["integer", "null"], maximum: 0 }, -1e300],
+  [{ type: ["integer", "number"] }, 1.5],
+  [{ type: "integer", enum: [1, 2 ** 60] }, 2 ** 60],
   [{ type: "string", nullable: true, enum: ["x"] }, null],
   [{ type: "String" }, "x"],
   [{ type: "string", format: "date-time" }, "tomorrow"],

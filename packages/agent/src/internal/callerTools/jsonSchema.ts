@@ -43,6 +43,13 @@ const CHECKED: Readonly<Record<string, (value: unknown, node: Node) => boolean>>
   maxItems: Number.isFinite,
 }
 
+/** Effect imports `integer` as a safe integer, and JSON Schema has no such bound. */
+const withAnyInteger = (node: Node): Node => {
+  const types = [node["type"]].flat()
+  if (!types.includes("integer") || types.includes("number")) return node
+  return { ...node, type: types.map((type) => (type === "integer" ? "number" : type)), multipleOf: 1 }
+}
+
 const loosen = ({ nullable, $ref, oneOf, ...rest }: Node): Node => {
   // OpenAPI's way to allow null.
   if (nullable === true) return { anyOf: [{ $ref, oneOf, ...rest }, { type: "null" }] }
@@ -51,7 +58,7 @@ const loosen = ({ nullable, $ref, oneOf, ...rest }: Node): Node => {
   const node: Node = { anyOf: oneOf, ...rest }
   const isChecked = ([keyword, value]: [string, unknown]): boolean =>
     value !== undefined && Object.hasOwn(CHECKED, keyword) && CHECKED[keyword]?.(value, node) === true
-  return Object.fromEntries(Object.entries(node).filter(isChecked))
+  return withAnyInteger(Object.fromEntries(Object.entries(node).filter(isChecked)))
 }
 
 /** A schema that cannot be imported even so allows everything. */
@@ -68,6 +75,7 @@ export const checkOf = (parameters: Node): Check => {
   return (args) => {
     // Decoding throws where definitions only refer to each other.
     const decoded = Result.getOrUndefined(Result.try(() => decode(args)))
-    return decoded && Result.isFailure(decoded) ? decoded.failure.message : undefined
+    if (decoded === undefined || Result.isSuccess(decoded)) return undefined
+    return decoded.failure.message.replaceAll("a value that is a multiple of 1", "an integer")
   }
 }
