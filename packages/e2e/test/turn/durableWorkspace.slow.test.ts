@@ -36,6 +36,19 @@ it("keeps the order of a batch across a suspension, and reports the whole turn's
   })
 })
 
+it("lets the edits behind a suspended call wait with it, and makes them in order", async () => {
+  const { workspace, root } = await open({ f: "one\n2\n3\n4\n5\nsix\n", g: "one\n" }, { allow: [] })
+  const steps = [edit, { ...edit, id: "e2", oldText: "six", newText: "SIX" }, { ...edit, id: "e3", path: "g" }]
+  const texts = () => ["f", "g"].map((path) => readFileSync(join(root, path), "utf8"))
+  await play([{ steps }, { steps: [say("done")] }], function* () {
+    const policy = (call) => (call.id === "e3" ? Effect.succeed(Policy.allow) : later(call))
+    const calls = yield* waitingIn({ workspace, policy })
+    expect([calls.map(({ id }) => id), texts()[1]]).toEqual([["e", "e2"], "one\n"])
+    yield* Agent.run({ ...job, workspace, policy, decisions: allowing(calls) })
+    expect(texts()).toEqual(["ONE\n2\n3\n4\n5\nSIX\n", "ONE\n"])
+  })
+})
+
 it.each([
   ["overlaps a later change", "uno\n", undefined, /read/i],
   ["is denied by then", "one\n", "Frozen.", /Frozen/],

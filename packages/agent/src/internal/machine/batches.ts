@@ -234,7 +234,7 @@ export const isStalled = ({ open, queued, runningCount }: TurnState): boolean =>
 const QUIET_MS: Record<BatchStatus, number> = { complete: 0, awaiting: 1000, unknown: 250 }
 
 export const suspendsAt = (turn: TurnState, run: OpenRun): number => {
-  if (!isStalled(turn) || run.isPaused || run.queries.length > 0) return Infinity
+  if (!isStalled(turn) || run.isPaused || run.writing === "answer" || run.queries.length > 0) return Infinity
   const expectsMore = !HashMap.isEmpty(run.announced) || run.unwritten.length > 0
   return run.progressAt + QUIET_MS[expectsMore ? "awaiting" : statusOf(run)]
 }

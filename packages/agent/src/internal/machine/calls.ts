@@ -19,7 +19,7 @@ import { builtinRefused, callLimit, futileLoop, loop } from "../errors/own.ts"
 import { shortenContent } from "../text/shorten.ts"
 import { reply, settlements, streamToExec } from "./answers.ts"
 import * as approvals from "./approvals.ts"
-import { accessOf, endBatch, mustWait, nextPlace, PLACE_KEPT_MS } from "./batches.ts"
+import { accessOf, endBatch, isStalled, mustWait, nextPlace, PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waiter } from "./callTypes.ts"
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
@@ -252,6 +252,19 @@ export const startQueued = (draft: Draft): void => {
   })
   // A call that was refused at its start no longer holds up those behind it.
   if (HashMap.size(turn.open) < openCount) startQueued(draft)
+  else if (hasRun(draft) && isStalled(turn)) readAhead(draft)
+}
+
+/**
+ * The service says what an edit writes only after its read, and only then can the edit be stored to wait too. So that
+ * read overtakes the suspended calls. The write keeps its place, and is merged with whatever they change.
+ */
+const readAhead = (draft: RunDraft): void => {
+  const { turn } = draft
+  const read = turn.queued.map((id) => openCall(draft, id, "queued")).find((open) => open?.hold === "announced-edit")
+  if (read === undefined) return
+  turn.queued = turn.queued.filter((id) => id !== read.call.id)
+  start(draft, read)
 }
 
 const start = (draft: Draft, open: OpenCall): void => {
