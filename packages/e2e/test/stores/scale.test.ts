@@ -207,6 +207,17 @@ it.live("a log that cannot be compacted is still saved, and is compacted later",
   }).pipe(Effect.provide(Logger.layer([]))),
 )
 
+it.live.each([
+  ["ENOSPC", false],
+  ["EIO", true],
+])("a save that fails with %s may pass by itself: %s", ([code, isRetryable]) =>
+  Effect.gen(function* () {
+    const { store } = yield* openFiles(yield* scratchFolder)
+    yield* patch(promises, "rename", () => () => Promise.reject(systemError(code)))
+    expect(yield* Effect.flip(save(store, "a", entry("one")))).toMatchObject({ isRetryable })
+  }),
+)
+
 it.live("a large entry is saved although the log cannot be replaced", () =>
   Effect.gen(function* () {
     const folder = yield* scratchFolder

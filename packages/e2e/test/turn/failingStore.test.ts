@@ -63,6 +63,20 @@ it.effect.each([
     }).pipe(simulated([toolTurn]), quietly),
 )
 
+it.effect("a turn that its store has failed goes on once the store is mended", () =>
+  Effect.gen(function* () {
+    const { store } = yield* unreliable
+    const { lease } = store
+    let refusals = 1
+    const refusing = (append) => (entry) =>
+      entry.messages.length > 0 && refusals-- > 0 ? Effect.fail(unavailable("it is full.", undefined)) : append(entry)
+    store.lease = (...args) => Effect.map(lease(...args), (real) => ({ ...real, append: refusing(real.append) }))
+    const job = { conversation: "c", turn: "job", tools: [tool(Effect.void)] }
+    expect((yield* turn(job)).error).toMatchObject({ reason: { _tag: "StoreUnavailable" }, isRetryable: false })
+    expect([(yield* store.turn("c", "job")).status, (yield* turn(job)).text]).toEqual(["failed", "done"])
+  }).pipe(simulated([toolTurn, { steps: [say("done")] }])),
+)
+
 it.effect("a lost lease interrupts a running tool at that moment, and cancels the Run", () =>
   Effect.gen(function* () {
     const { loseIn } = yield* unreliable

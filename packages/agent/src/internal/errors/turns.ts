@@ -67,7 +67,10 @@ export const statusAfter = ({ reason, code }: Pick<AgentError, "reason" | "code"
   return reason._tag === "Incomplete" && code === "canceled" ? "interrupted" : "failed"
 }
 
-/** Whether a turn with this ending goes on when it is run again. Missing credentials say nothing about the turn. */
+/** These say nothing about the turn, which can go on once a person has mended the cause. */
+const MENDABLE: ReadonlyArray<AgentError["reason"]["_tag"]> = ["Unauthenticated", "StoreUnavailable"]
+
+/** Whether a turn with this ending goes on when it is run again. */
 export const canResume = ({
   status,
   error,
@@ -76,5 +79,5 @@ export const canResume = ({
   readonly error?: Pick<AgentError, "reason" | "isRetryable"> | undefined
 }): boolean =>
   status === "failed"
-    ? error?.isRetryable === true || error?.reason._tag === "Unauthenticated"
+    ? error !== undefined && (error.isRetryable || MENDABLE.includes(error.reason._tag))
     : status !== "finished" && status !== "cancelled"

@@ -15,8 +15,8 @@ import { advance, entryLine, headerLine, LINE_END, type Log, onFile, START, VERS
 const lineOf = (entry: Entry, unfinished: ReadonlyArray<TurnRecord>): Buffer =>
   entryLine(Result.getOrThrow(encodeEntry(entry)), unfinished)
 
-/** The system's errors that may pass by themselves. */
-const PASSING = /^E(AGAIN|BUSY|DQUOT|IO|MFILE|NFILE|NOSPC|STALE|TIMEDOUT)$/
+/** The system's errors that may pass by themselves. A full disk waits for a person, who should hear of it at once. */
+const PASSING = /^E(AGAIN|BUSY|IO|MFILE|NFILE|STALE|TIMEDOUT)$/
 
 const attempt = (operation: () => Promise<void>): Effect.Effect<void, AgentError> =>
   Effect.mapError(PrivateFile.attempt(operation), ({ message, code = "", cause }) =>
