@@ -3,8 +3,7 @@
 import { createServer } from "node:http"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
-import { Agent, NodeAgent, type Tool } from "caretwire/agent"
-import { AgentEvent } from "caretwire/agent/AgentEvent"
+import { Agent, AgentEvent, NodeAgent, type Tool } from "caretwire"
 import { Simulator } from "caretwire/simulator"
 import { Console, Effect, Layer, Schema, Stream } from "effect"
 import { HttpRouter, HttpServer, HttpServerRequest, HttpServerResponse } from "effect/http"
@@ -15,29 +14,24 @@ const clock: Tool.Tool = {
   run: () => Effect.sync(() => new Date().toISOString()),
 }
 
-const toJson = Schema.encodeSync(Schema.toCodecJson(AgentEvent))
+const toJson = Schema.encodeSync(Schema.toCodecJson(AgentEvent.AgentEvent))
 const sse = (name: string, data: unknown) => `event: ${name}\ndata: ${JSON.stringify(data)}\n\n`
 
-const Routes = HttpRouter.use((router) =>
-  Effect.gen(function* () {
-    const agent = yield* Agent.Agent
-
-    const chat = Effect.gen(function* () {
-      const { conversation } = yield* HttpRouter.schemaPathParams(Schema.Struct({ conversation: Schema.String }))
-      const { prompt } = yield* HttpServerRequest.schemaBodyJson(Schema.Struct({ prompt: Schema.NonEmptyString }))
-      // A client that disconnects ends this stream, which cancels the turn.
-      const body = agent.stream({ conversation, prompt, tools: [clock] }).pipe(
-        Stream.map((event) => sse(event.type, toJson(event))),
-        // The status has been sent by then, so a failure is the last event.
-        Stream.catch(({ reason, message }) => Stream.make(sse("error", { reason: reason._tag, message }))),
-        Stream.encodeText,
-      )
-      return HttpServerResponse.stream(body, { contentType: "text/event-stream" })
-    })
-
-    yield* router.add("POST", "/chats/:conversation", chat)
-  }),
-)
+const chat = Effect.gen(function* () {
+  const { conversation } = yield* HttpRouter.schemaPathParams(Schema.Struct({ conversation: Schema.String }))
+  const { prompt } = yield* HttpServerRequest.schemaBodyJson(Schema.Struct({ prompt: Schema.NonEmptyString }))
+  // A client that disconnects ends this stream, which stops the turn.
+  const body = Agent.stream({ conversation, prompt, tools: [clock] }).pipe(
+    Stream.map((event) => sse(event.type, toJson(event))),
+    // The status has been sent by then, so a failure is the last event.
+    Stream.catch(({ reason, message }) => Stream.make(sse("error", { reason: reason._tag, message }))),
+    Stream.encodeText,
+    // The body runs after this handler has returned, so it takes its services along.
+    Stream.provideContext(yield* Effect.context<Agent.Agent>()),
+  )
+  return HttpServerResponse.stream(body, { contentType: "text/event-stream" })
+})
+const Routes = HttpRouter.add("POST", "/chats/:conversation", chat)
 
 const Usage = Layer.effectDiscard(
   HttpServer.addressFormattedWith((url) =>

@@ -3,9 +3,8 @@
 import { fileURLToPath } from "node:url"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Agent, type AgentEvent, NodeAgent } from "caretwire/agent"
+import { Agent, type AgentEvent, LocalSandbox, NodeAgent, NodeWorkspace } from "caretwire"
 import { LoopbackServer } from "caretwire/simulator"
-import { LocalSandbox, NodeWorkspace } from "caretwire/tools"
 import { Console, Effect, FileSystem, Stream } from "effect"
 import { scenario } from "./cart-scenario.ts"
 

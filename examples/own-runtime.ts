@@ -1,5 +1,5 @@
 // caretwire as the model provider of an agent runtime that has its own tool loop and knows no Effect. It needs no account.
-import { Message, NodeAgent, Steps } from "caretwire/agent"
+import { Message, NodeAgent, Steps } from "caretwire"
 import { LoopbackServer } from "caretwire/simulator"
 import { Effect, ManagedRuntime, type Schema, Stream } from "effect"
 

@@ -3,9 +3,7 @@
 import { createServer } from "node:http"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
-import { EmbeddedTurns, FileConversationStore, NodeAgent, Policy, type Tool, TurnEvent, Turns } from "caretwire"
-import type { AgentError } from "caretwire/agent/AgentError"
-import { TokenStore } from "caretwire/auth"
+import { type AgentError, EmbeddedTurns, FileConversationStore, NodeAgent, Policy, TokenStore, type Tool, TurnEvent, Turns } from "caretwire"
 import { LoopbackServer, type Scenario } from "caretwire/simulator"
 import { Console, Effect, Layer, Schema, Stream } from "effect"
 import { HttpRouter, HttpServerRequest as Request, HttpServerResponse as Response } from "effect/http"
@@ -51,7 +49,7 @@ const decide = Effect.gen(function* () {
 
 const cancel = Effect.as(Effect.flatMap(turnInPath, Turns.cancel), Response.empty())
 
-const refusal = ({ reason: { _tag: error }, message }: AgentError) =>
+const refusal = ({ reason: { _tag: error }, message }: AgentError.AgentError) =>
   Effect.succeed(Response.jsonUnsafe({ error, message }, { status: error === "InvalidInput" ? 400 : 500 }))
 
 const Routes = Layer.mergeAll(

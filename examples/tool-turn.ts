@@ -1,14 +1,14 @@
 // A turn with two parallel tool calls, over HTTP/2 to a simulator on loopback. It needs no account.
 import { readdir } from "node:fs/promises"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
-import { Agent, NodeAgent, Tool } from "caretwire/agent"
+import { Agent, NodeAgent } from "caretwire"
 import { LoopbackServer, type Scenario } from "caretwire/simulator"
 import { Console, Effect, Layer, Schema, Stream } from "effect"
-import { Tool as AiTool, Toolkit } from "effect/ai"
+import { Tool, Toolkit } from "effect/ai"
 
 const Tools = Toolkit.make(
-  AiTool.make("count_files", { parameters: Schema.Struct({ folder: Schema.String }), success: Schema.Int }),
-  AiTool.make("node_version", { success: Schema.String }),
+  Tool.make("count_files", { parameters: Schema.Struct({ folder: Schema.String }), success: Schema.Int }),
+  Tool.make("node_version", { success: Schema.String }),
 )
 
 const Handlers = Tools.toLayer({
@@ -32,8 +32,7 @@ const scenario: Scenario.Scenario = {
 }
 
 const turn = Effect.gen(function* () {
-  const agent = yield* Agent.Agent
-  const events = agent.stream({ prompt: "What is here?", tools: yield* Tool.fromToolkit(Tools) })
+  const events = Agent.stream({ prompt: "What is here?", toolkit: Tools })
   yield* Stream.runForEach(events, (event) => {
     if (event.type === "thinking") return Console.log(`thinking  ${event.text}`)
     if (event.type === "tool-call") return Console.log(`call      ${event.name} ${JSON.stringify(event.args)}`)

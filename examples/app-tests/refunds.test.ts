@@ -1,7 +1,7 @@
 // An app's own test suite on the simulator, with Node's test runner. It needs no account, no network and no real time.
 import assert from "node:assert/strict"
 import { test } from "node:test"
-import { NodeAgent } from "caretwire/agent"
+import { NodeAgent } from "caretwire"
 import { type Scenario, Simulator } from "caretwire/simulator"
 import { Effect, Layer } from "effect"
 import { TestClock } from "effect/testing"

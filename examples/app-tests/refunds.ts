@@ -1,5 +1,5 @@
 // The app under test: a support agent that may refund small amounts. It knows nothing of the simulator.
-import { Agent, Policy, type Tool } from "caretwire/agent"
+import { Agent, Policy, type Tool } from "caretwire"
 import { Effect } from "effect"
 
 const MOST_CENTS = 5000

@@ -1,5 +1,5 @@
 // An effect/ai Chat that runs its own Toolkit. Drop the simulator and use NodeAgent.layer() for the real service.
-import { NodeAgent } from "caretwire/agent"
+import { NodeAgent } from "caretwire"
 import * as Cursor from "caretwire/effect-ai"
 import { Simulator } from "caretwire/simulator"
 import { Effect, Layer, Schema } from "effect"

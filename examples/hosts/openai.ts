@@ -1,5 +1,5 @@
 // OpenAI's client against the server behind `caretwire serve`, here embedded and on the simulator. Node 22 or later.
-import { NodeAgent } from "caretwire/agent"
+import { NodeAgent } from "caretwire"
 import { NodeGateway } from "caretwire/gateway"
 import { Simulator } from "caretwire/simulator"
 import { Effect, Layer, Redacted } from "effect"

@@ -30,7 +30,8 @@ const section = ({ name, header, declarations, source }) => {
 export const reference = (entries) => ({
   "README.md": page(
     "# API reference",
-    "Each module also has a subpath of its own, such as `caretwire/agent/Agent`. `caretwire` alone has all of `caretwire/agent`.",
+    "Import the modules of `agent`, `auth` and `tools` from `caretwire`. To load less at start-up, import one module by its subpath, such as `caretwire/agent/Agent`.",
+    "Some examples import `@effect/platform-node` or `@bufbuild/protobuf`. Install those beside caretwire.",
     [
       "| import | modules |",
       "|---|---|",

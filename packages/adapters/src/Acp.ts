@@ -14,9 +14,8 @@ export type { Listing, Opening, Options, Services, Setup } from "./internal/acp/
  *
  * ```ts
  * import { Readable, Writable } from "node:stream"
- * import { NodeAgent } from "caretwire"
+ * import { NodeAgent, NodeWorkspace } from "caretwire"
  * import * as Acp from "caretwire/acp"
- * import { NodeWorkspace } from "caretwire/tools"
  * import { Effect } from "effect"
  *
  * export const program = Acp.serve(Readable.toWeb(process.stdin), Writable.toWeb(process.stdout), {

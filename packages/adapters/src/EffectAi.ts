@@ -75,7 +75,7 @@ export const layer = (settings: Turn.Settings = {}): Layer.Layer<LanguageModel.L
  * The same as an `effect/ai` Model, which also names its provider and its id.
  *
  * ```ts
- * import { NodeAgent } from "caretwire/agent"
+ * import { NodeAgent } from "caretwire"
  * import * as Cursor from "caretwire/effect-ai"
  * import { Effect, Layer } from "effect"
  * import { LanguageModel } from "effect/ai"

@@ -1,9 +1,14 @@
-/** The root of the package: all of `caretwire/agent`, and the function by which opencode loads it as a provider. */
+/**
+ * The root of the package: all of `caretwire/agent`, `caretwire/auth` and `caretwire/tools`, and the function by which
+ * opencode loads it as a provider.
+ */
 import type * as NodeAgent from "@caretwire/agent/NodeAgent"
 import { LAYER_OPTIONS } from "@caretwire/agent/shared/LayerOptions"
 import { makeProvider } from "./internal/aiSdk/provider.ts"
 
 export * from "@caretwire/agent/index"
+export * from "@caretwire/auth/index"
+export * from "@caretwire/tools/index"
 
 /**
  * opencode calls the first `create*` export of a provider's package, with the `options` of its config. In your own code,

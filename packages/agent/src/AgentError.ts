@@ -95,10 +95,10 @@ export type Progress = typeof Progress.Type
  * A failed turn, listing or store operation.
  *
  * ```ts
- * import { Agent } from "caretwire/agent"
+ * import { Agent } from "caretwire"
  * import { Effect } from "effect"
  *
- * const ask = (model: string) => Agent.Agent.use((agent) => agent.run({ prompt: "Hello", model }))
+ * const ask = (model: string) => Agent.run({ prompt: "Hello", model })
  * const askOrFollow = Effect.catchReason(ask("some-model"), "AgentError", "UnknownModel", ({ successor }) =>
  *   ask(successor ?? "auto"),
  * )

@@ -191,10 +191,10 @@ export interface Finish extends Schema.Schema.Type<typeof Finish> {}
  * Any event of a turn.
  *
  * ```ts
- * import { AgentEvent } from "caretwire/agent/AgentEvent"
+ * import { AgentEvent } from "caretwire"
  * import { Schema } from "effect"
  *
- * const Line = Schema.fromJsonString(Schema.toCodecJson(AgentEvent))
+ * const Line = Schema.fromJsonString(Schema.toCodecJson(AgentEvent.AgentEvent))
  * const event = Schema.decodeSync(Line)('{"type":"text","text":"Hello"}')
  * ```
  */

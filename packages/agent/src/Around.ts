@@ -51,7 +51,7 @@ export type Next = (changes?: Changes) => Effect.Effect<Result>
  * Gives the result of `next`, another result, or `Policy.decline`. If it fails, the model gets an error.
  *
  * ```ts
- * import * as Around from "caretwire/agent/Around"
+ * import { Around } from "caretwire"
  * import { Effect } from "effect"
  *
  * const remind: Around.Around = (call, next) =>

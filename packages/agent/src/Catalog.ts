@@ -38,7 +38,7 @@ export const families = ({ models }: Catalog): ReadonlyArray<Family> => {
  * The model that a name stands for: a listed id, `auto`, or a family for which the service names a default.
  *
  * ```ts
- * import { Catalog } from "caretwire/agent"
+ * import { Catalog } from "caretwire"
  *
  * console.log(Catalog.find(Catalog.bundled, "auto")?.id) // default
  * ```
@@ -58,7 +58,7 @@ const siblingsOf = (catalog: Catalog, name: string): Array<Model> =>
  * The listed sibling with this effort. It never crosses into or out of a fast or thinking variant.
  *
  * ```ts
- * import { Catalog } from "caretwire/agent"
+ * import { Catalog } from "caretwire"
  *
  * console.log(Catalog.withEffort(Catalog.bundled, "gpt-5.5-medium", "xhigh")?.id) // gpt-5.5-extra-high
  * ```

@@ -60,7 +60,7 @@ export interface Conversation {
  * Adds up entries, oldest first.
  *
  * ```ts
- * import { Conversation, Message } from "caretwire/agent"
+ * import { Conversation, Message } from "caretwire"
  *
  * export const { messages } = Conversation.fromEntries([
  *   { at: 1, messages: [Message.user("Hello")], blobs: [] },

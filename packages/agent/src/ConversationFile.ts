@@ -33,7 +33,7 @@ const toDocument = (name: string, conversation: Conversation): Stream.Stream<str
  * The stored conversation as a document, in chunks, so that it may be larger than a string can be.
  *
  * ```ts
- * import { ConversationFile } from "caretwire/agent"
+ * import { ConversationFile } from "caretwire"
  * import { Effect, FileSystem, Stream } from "effect"
  *
  * export const backUp = Effect.gen(function* () {
@@ -119,7 +119,7 @@ export interface ImportOptions {
  * BOM, CRLF, comments and trailing commas. Nothing is stored unless all of it is valid.
  *
  * ```ts
- * import { ConversationFile } from "caretwire/agent"
+ * import { ConversationFile } from "caretwire"
  * import { Effect, FileSystem } from "effect"
  *
  * export const restore = Effect.gen(function* () {

@@ -74,7 +74,7 @@ export interface Service {
  * The store of named conversations.
  *
  * ```ts
- * import { ConversationStore } from "caretwire/agent"
+ * import { ConversationStore } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const names = ConversationStore.ConversationStore.use((store) => store.list).pipe(

@@ -115,8 +115,7 @@ export interface Options {
  * The store. It touches the disk only when it is used.
  *
  * ```ts
- * import { FileConversationStore, NodeAgent } from "caretwire/agent"
- * import { FileTokenStore } from "caretwire/auth"
+ * import { FileConversationStore, FileTokenStore, NodeAgent } from "caretwire"
  * import { Layer } from "effect"
  *
  * const stores = Layer.merge(FileConversationStore.layer({ directory: "./chats" }), FileTokenStore.layer())

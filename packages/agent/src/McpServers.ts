@@ -1,12 +1,11 @@
 /**
- * What a turn takes from MCP servers: their tools, instructions and resources. `Mcp.start` in `caretwire/tools` gives a
+ * What a turn takes from MCP servers: their tools, instructions and resources. `Mcp.start` gives a
  * value of this type, for a turn's `mcp` option.
  *
  * ```ts
- * import * as Agent from "caretwire/agent/Agent"
- * import type { McpServers } from "caretwire/agent/McpServers"
+ * import { Agent, type McpServers } from "caretwire"
  *
- * export const triage = (mcp: McpServers) => Agent.run({ prompt: "Label the new issues.", mcp })
+ * export const triage = (mcp: McpServers.McpServers) => Agent.run({ prompt: "Label the new issues.", mcp })
  * ```
  */
 import type * as Effect from "effect/Effect"

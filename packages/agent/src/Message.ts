@@ -126,7 +126,7 @@ export type Message = typeof Message.Type
  * A prompt with optional images.
  *
  * ```ts
- * import { Agent, Message } from "caretwire/agent"
+ * import { Agent, Message } from "caretwire"
  *
  * const history = [Message.user("I am going to Oslo"), Message.assistant("Have a good trip.")]
  * const turn = Agent.run({ history, prompt: "What should I pack?" })

@@ -38,7 +38,7 @@ export interface Service {
  * The model catalog.
  *
  * ```ts
- * import { Models } from "caretwire/agent"
+ * import { Models } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * const windows = Effect.gen(function* () {

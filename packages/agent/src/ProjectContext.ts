@@ -75,8 +75,7 @@ export const empty: ProjectContext = {
  * Reads a workspace's context.
  *
  * ```ts
- * import * as ProjectContext from "caretwire/agent/ProjectContext"
- * import * as NodeWorkspace from "caretwire/tools/NodeWorkspace"
+ * import { NodeWorkspace, ProjectContext } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const ruleFiles = Effect.gen(function* () {

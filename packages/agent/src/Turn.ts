@@ -2,7 +2,7 @@
  * The options of a turn. This module has types only; `Agent` runs the turn.
  *
  * ```ts
- * import { Agent, type Turn } from "caretwire/agent"
+ * import { Agent, type Turn } from "caretwire"
  *
  * const options: Turn.Options = {
  *   conversation: "trip",

@@ -79,7 +79,7 @@ export type TurnRecord = typeof TurnRecord.Type
  * Whether a turn with this status has yet to end.
  *
  * ```ts
- * import { type Conversation, TurnRecord } from "caretwire/agent"
+ * import { type Conversation, TurnRecord } from "caretwire"
  *
  * export const unfinished = ({ turns }: Conversation.Conversation) =>
  *   [...turns.values()].filter(({ status }) => TurnRecord.isUnfinished(status))

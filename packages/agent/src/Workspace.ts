@@ -460,11 +460,11 @@ export interface Service {
  * A workspace as a service. A turn uses one only if it is given as the `workspace` option.
  *
  * ```ts
- * import { Workspace } from "caretwire/agent/Workspace"
+ * import { Workspace } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const sources = Effect.gen(function* () {
- *   const workspace = yield* Workspace
+ *   const workspace = yield* Workspace.Workspace
  *   return (yield* workspace.glob({ glob: "*.ts" })).files
  * })
  * ```

@@ -46,7 +46,7 @@ const WHAT = "The account's use could not be read."
  * once.
  *
  * ```ts
- * import { Account } from "caretwire/auth"
+ * import { Account } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * const summary = Effect.map(Account.usage(), ({ plan, resetsAt }) => `${plan?.percentUsed}% used until ${resetsAt}`)

@@ -28,9 +28,9 @@ export type Reason = typeof Reason.Type
  * A failure to log in, or to find or renew a token.
  *
  * ```ts
- * import type { AuthError } from "caretwire/auth/AuthError"
+ * import type { AuthError } from "caretwire"
  *
- * const needsLogin = ({ reason }: AuthError) => reason._tag === "NoCredentials" || reason._tag === "Refused"
+ * const needsLogin = ({ reason }: AuthError.AuthError) => reason._tag === "NoCredentials" || reason._tag === "Refused"
  * ```
  */
 export class AuthError extends Schema.TaggedError<AuthError>()("AuthError", {

@@ -44,7 +44,7 @@ export interface Service {
  * The caller's credentials.
  *
  * ```ts
- * import { Credentials } from "caretwire/auth"
+ * import { Credentials } from "caretwire"
  * import { Effect } from "effect"
  *
  * const account = Credentials.Credentials.use(({ token }) => Effect.map(token, ({ account }) => account)).pipe(

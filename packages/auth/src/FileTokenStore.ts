@@ -96,7 +96,7 @@ export interface Options {
  * The store. It touches the disk only when it is used.
  *
  * ```ts
- * import { FileTokenStore, TokenStore } from "caretwire/auth"
+ * import { FileTokenStore, TokenStore } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const isLoggedIn = TokenStore.TokenStore.use((store) => store.read).pipe(

@@ -32,7 +32,7 @@ export interface Pending {
  * Begins a login with a fresh verifier. Nothing is sent until its `tokens` are run.
  *
  * ```ts
- * import { Login } from "caretwire/auth"
+ * import { Login } from "caretwire"
  * import { Console, Effect } from "effect"
  *
  * const tokens = Effect.flatMap(Login.begin(), ({ url, tokens }) => Effect.andThen(Console.log(`Open ${url}`), tokens))

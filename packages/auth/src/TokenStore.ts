@@ -33,7 +33,7 @@ export interface Service {
  * The store of the login.
  *
  * ```ts
- * import { TokenStore } from "caretwire/auth"
+ * import { TokenStore } from "caretwire"
  *
  * const logOut = TokenStore.TokenStore.use((store) => store.remove)
  * ```

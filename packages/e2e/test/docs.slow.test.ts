@@ -21,6 +21,7 @@ const pages = pagesIn(root)
 const blocks = pages.flatMap((page) =>
   blocksOf(read(page)).map((block, index) => ({ ...block, page, name: `${slug(page)}-${index + 1}` })),
 )
+const guides = blocks.filter(({ page }) => !page.startsWith("docs/api/"))
 const ofKind = (...kinds) => blocks.filter(({ kind }) => kinds.includes(kind))
 /** A block such as "ts main.ts" is a file, which the page's later commands use. */
 const fileOf = ({ kind }) => /^(?:ts|json) ([a-z.]+\.(?:ts|json))$/.exec(kind)?.[1]
@@ -99,6 +100,26 @@ it("has no kind of code block that nothing checks", () => {
 it("has a header and an example in each public module", () => {
   expect(modules).toContain("packages/agent/src/Agent.ts")
   expect(modules.filter((module) => !read(module).startsWith("/**") || examplesIn(module).length === 0)).toEqual([])
+})
+
+it("imports from the root what the root has, and calls a turn in one way", () => {
+  const programs = readdirSync(join(root, "examples"), { recursive: true, encoding: "utf8" })
+    .filter((name) => /^(?!dist).*\.[jt]s$/.test(name))
+    .map((name) => ({ name, code: read(join("examples", name)) }))
+  const inComments = modules.flatMap((name) => examplesIn(name).map(({ code }) => ({ name, code })))
+  const otherForm = /from "caretwire\/(agent|auth|tools)\b|Agent\.Agent\.use|yield\* Agent\.Agent\b/
+  const all = [...guides, ...inComments, ...programs]
+  expect(all.filter(({ code }) => otherForm.test(code)).map(({ name }) => name)).toEqual([])
+})
+
+// npm hoists caretwire's dependencies, which hides a missing install. pnpm does not.
+it("tells the reader to install each package that a page's snippets import", () => {
+  const unnamed = guides.flatMap(({ page, code }) =>
+    [...code.matchAll(/ from "(@effect\/platform-node|@bufbuild\/protobuf)/g)]
+      .filter(([, name]) => !new RegExp(`install.*${name}`, "i").test(read(page)))
+      .map(([, name]) => `${page}: ${name}`),
+  )
+  expect(unnamed).toEqual([])
 })
 
 it("compiles every snippet, every doc comment's example and examples/", () => expect(compiled).toBe(""))

@@ -19,7 +19,7 @@ import type { Settings } from "./Settings.ts"
  * ```ts
  * import { createServer } from "node:http"
  * import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
- * import { NodeAgent } from "caretwire/agent"
+ * import { NodeAgent } from "caretwire"
  * import { Gateway } from "caretwire/gateway"
  * import { Layer, Redacted } from "effect"
  * import { HttpRouter, HttpServerResponse } from "effect/http"

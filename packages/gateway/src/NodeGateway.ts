@@ -63,7 +63,7 @@ const makeTraffic = (): { enter: Effect.Effect<void, never, Scope.Scope>; ended:
  * Listens until the scope closes.
  *
  * ```ts
- * import { NodeAgent } from "caretwire/agent"
+ * import { NodeAgent } from "caretwire"
  * import { NodeGateway } from "caretwire/gateway"
  * import { Console, Effect } from "effect"
  *

@@ -40,14 +40,14 @@ export interface Recorder {
  * Wraps a transport. Headers are never recorded.
  *
  * ```ts
- * import { Agent, NodeAgent } from "caretwire/agent"
+ * import { Agent, NodeAgent } from "caretwire"
  * import { Recording } from "caretwire/harness"
  * import { Transport } from "caretwire/transport"
  * import { Effect } from "effect"
  *
  * const recorded = Effect.gen(function* () {
  *   const { transport, recording } = Recording.recorder(yield* Transport.Transport)
- *   yield* Agent.Agent.use((agent) => agent.run({ prompt: "hi" })).pipe(
+ *   yield* Agent.run({ prompt: "hi" }).pipe(
  *     Effect.provide(NodeAgent.layerMemory()),
  *     Effect.provideService(Transport.Transport, transport),
  *   )

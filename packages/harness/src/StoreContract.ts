@@ -22,7 +22,7 @@ export interface Test {
  * ```ts
  * import { test } from "node:test"
  * import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
- * import { FileConversationStore } from "caretwire/agent"
+ * import { FileConversationStore } from "caretwire"
  * import { StoreContract } from "caretwire/harness"
  * import { Effect, FileSystem, Layer } from "effect"
  *

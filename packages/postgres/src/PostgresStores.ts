@@ -58,7 +58,7 @@ const make = (
  * The stores on a pool of their own, of at most 10 connections.
  *
  * ```ts
- * import { NodeAgent } from "caretwire/agent"
+ * import { NodeAgent } from "caretwire"
  * import { PostgresStores } from "caretwire/postgres"
  *
  * const stores = PostgresStores.layer({ url: "postgres://app@db.example.com/app?sslmode=verify-full" })

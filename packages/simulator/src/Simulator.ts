@@ -35,12 +35,12 @@ export class Simulator extends Context.Service<Simulator, Service>()("caretwire/
  * The real transport, with its framing, deadlines and errors, on a simulator instead of sockets.
  *
  * ```ts
- * import { Agent, NodeAgent } from "caretwire/agent"
+ * import { Agent, NodeAgent } from "caretwire"
  * import { Simulator } from "caretwire/simulator"
  * import { Effect, Layer } from "effect"
  *
  * const simulator = Simulator.layer({ replies: [{ steps: [{ type: "text", text: "Hello." }] }] })
- * const turn = Agent.Agent.use((agent) => agent.run({ prompt: "hi" }))
+ * const turn = Agent.run({ prompt: "hi" })
  * const { text } = await Effect.runPromise(Effect.provide(turn, Layer.provide(NodeAgent.layerMemory(), simulator)))
  * ```
  */
@@ -65,10 +65,10 @@ const YIELDS_BEFORE_A_JUMP = 20
  * socket, during which a deadline may pass, so use `it.live` for those.
  *
  * ```ts
- * import { Agent } from "caretwire/agent"
+ * import { Agent } from "caretwire"
  * import { Simulator } from "caretwire/simulator"
  *
- * const turn = Simulator.fastForward(Agent.Agent.use((agent) => agent.run({ prompt: "hi" })))
+ * const turn = Simulator.fastForward(Agent.run({ prompt: "hi" }))
  * ```
  */
 export const fastForward = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>

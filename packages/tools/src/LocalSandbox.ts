@@ -11,7 +11,7 @@ import { Sandbox, type Service } from "./Sandbox.ts"
  *
  * ```ts
  * import * as NodeServices from "@effect/platform-node/NodeServices"
- * import * as LocalSandbox from "caretwire/tools/LocalSandbox"
+ * import { LocalSandbox } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const status = LocalSandbox.make.pipe(

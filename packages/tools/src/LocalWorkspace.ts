@@ -118,7 +118,7 @@ export type Platform = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
  *
  * ```ts
  * import * as NodeServices from "@effect/platform-node/NodeServices"
- * import * as LocalWorkspace from "caretwire/tools/LocalWorkspace"
+ * import { LocalWorkspace } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const todos = LocalWorkspace.make({ root: "." }).pipe(

@@ -36,8 +36,7 @@ const loadLogin = Effect.promise(() => import("./internal/mcp/login.ts"))
  * event in the next turn. It fails only if none of the servers starts, not counting the optional ones.
  *
  * ```ts
- * import { Agent } from "caretwire"
- * import { Mcp } from "caretwire/tools"
+ * import { Agent, Mcp } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const program = Effect.gen(function* () {
@@ -54,8 +53,7 @@ export const start = (servers: Servers, options: Options = {}): Effect.Effect<Ru
  * is logged as a warning.
  *
  * ```ts
- * import { Agent } from "caretwire"
- * import { Mcp } from "caretwire/tools"
+ * import { Agent, Mcp } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const program = Effect.gen(function* () {
@@ -80,7 +78,7 @@ export const connect = (
  * `root`. A project's servers are inactive until `Trust` says otherwise. All are optional.
  *
  * ```ts
- * import { Mcp } from "caretwire/tools"
+ * import { Mcp } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const running = Effect.flatMap(Mcp.find("."), (servers) => Mcp.start(servers))
@@ -96,7 +94,7 @@ export const find = (
  * with a mistake becomes an inactive server, whose problem names the file and the place in it.
  *
  * ```ts
- * import { Mcp } from "caretwire/tools"
+ * import { Mcp } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const running = Effect.flatMap(Mcp.readConfig(".cursor/mcp.json"), (servers) => Mcp.start(servers))
@@ -120,7 +118,7 @@ export const parseConfig = (
  * URL sends them, and renews them.
  *
  * ```ts
- * import { Mcp } from "caretwire/tools"
+ * import { Mcp } from "caretwire"
  * import { Console } from "effect"
  *
  * export const loggingIn = Mcp.login({ url: "https://tickets.example.com/mcp" }, { onLink: Console.log })

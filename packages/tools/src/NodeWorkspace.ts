@@ -21,8 +21,7 @@ const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(N
  * Opens the folder. It fails if there is none at `root`.
  *
  * ```ts
- * import * as Agent from "caretwire/agent/Agent"
- * import * as NodeWorkspace from "caretwire/tools/NodeWorkspace"
+ * import { Agent, NodeWorkspace } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const mend = Effect.gen(function* () {

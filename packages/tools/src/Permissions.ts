@@ -112,8 +112,7 @@ const callersLists = Effect.fnUntraced(function* (options: Options): Effect.fn.R
  * Your own rules alone. No file is read.
  *
  * ```ts
- * import { Agent } from "caretwire"
- * import { NodeWorkspace, Permissions } from "caretwire/tools"
+ * import { Agent, NodeWorkspace, Permissions } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const mend = Effect.gen(function* () {

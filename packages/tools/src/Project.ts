@@ -86,9 +86,7 @@ const resolve = Effect.fnUntraced(function* (
  * backticks is left alone. A path with spaces is written `@"my notes.txt"`.
  *
  * ```ts
- * import * as Agent from "caretwire/agent/Agent"
- * import * as NodeWorkspace from "caretwire/tools/NodeWorkspace"
- * import * as Project from "caretwire/tools/Project"
+ * import { Agent, NodeWorkspace, Project } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const release = Effect.gen(function* () {

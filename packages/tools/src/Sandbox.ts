@@ -80,7 +80,7 @@ export interface Service {
  * The sandbox as a service. Provide it to `NodeWorkspace.make` or `LocalWorkspace.make` to replace this machine's.
  *
  * ```ts
- * import { NodeWorkspace, Sandbox } from "caretwire/tools"
+ * import { NodeWorkspace, Sandbox } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const openIn = (container: Sandbox.Service) =>

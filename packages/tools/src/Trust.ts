@@ -32,7 +32,7 @@ const placesOf = Effect.fnUntraced(function* (root: string) {
  * The files that grant something in a folder, or above it in its repository. Nothing is changed.
  *
  * ```ts
- * import * as Trust from "caretwire/tools/Trust"
+ * import { Trust } from "caretwire"
  * import { Effect } from "effect"
  *
  * export const trustIfHarmless = Effect.flatMap(Trust.review("."), (files) =>

@@ -229,7 +229,7 @@ export const diff = (options: Options): Effect.Effect<string, UndoError> =>
  * changed since is left as it is, and is named in `skipped`.
  *
  * ```ts
- * import * as Undo from "caretwire/tools/Undo"
+ * import { Undo } from "caretwire"
  * import * as Effect from "effect/Effect"
  *
  * export const takenBack = Effect.map(Undo.undo({ root: "." }), ({ restored }) => restored.map(({ path }) => path))
