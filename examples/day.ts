@@ -3,7 +3,16 @@
 // account: a simulator on loopback plays the model from a script.
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Agent, type AgentEvent, LocalSandbox, NodeAgent, NodeWorkspace, type Planning, Undo, Workspace } from "caretwire"
+import {
+  Agent,
+  type AgentEvent,
+  LocalSandbox,
+  NodeAgent,
+  NodeWorkspace,
+  type Planning,
+  Undo,
+  Workspace,
+} from "caretwire"
 import { LoopbackServer } from "caretwire/simulator"
 import { Console, Effect, FileSystem, Stream } from "effect"
 import { project, scenario } from "./day-scenario.ts"

@@ -3,7 +3,17 @@
 import { createServer } from "node:http"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
-import { type AgentError, EmbeddedTurns, FileConversationStore, NodeAgent, Policy, TokenStore, type Tool, TurnEvent, Turns } from "caretwire"
+import {
+  type AgentError,
+  EmbeddedTurns,
+  FileConversationStore,
+  NodeAgent,
+  Policy,
+  TokenStore,
+  type Tool,
+  TurnEvent,
+  Turns,
+} from "caretwire"
 import { LoopbackServer, type Scenario } from "caretwire/simulator"
 import { Console, Effect, Layer, Schema, Stream } from "effect"
 import { HttpRouter, HttpServerRequest as Request, HttpServerResponse as Response } from "effect/http"
