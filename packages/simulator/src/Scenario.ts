@@ -74,7 +74,10 @@ export const Step = Schema.Union([
   step("text", { text: Schema.String }),
   step("thinking", { text: Schema.String }),
   step("notice", { text: Schema.String }),
-  step("call", { id: Schema.String, name: Schema.String, args: maybe(Schema.JsonObject), ...identity }),
+  step("call", { id: Schema.String, name: Schema.String, args: maybe(Schema.JsonObject),
+    /** Sends the call even if the client does not offer the tool, as a model may. */
+    isForced: maybe(Schema.Boolean),
+    ...identity }),
 
   // The service's own file and shell tools. Like `call`, those in a row are parallel.
   builtin("read", { path: Schema.String, offset: maybe(Int32), limit: maybe(Size), form: PiForm }),
@@ -242,8 +245,8 @@ export const Step = Schema.Union([
   /** RST_STREAM. Over HTTP/1.1 the connection is dropped. */
   step("reset", { code: maybe(Count) }),
   step("drop", {}),
-  /** Nothing but heartbeats from here on. */
-  step("stall", {}),
+  /** Nothing but heartbeats from here on. Default: one a second. */
+  step("stall", { heartbeatMs: maybe(Positive) }),
 ])
 export type Step = typeof Step.Type
 
@@ -323,7 +326,10 @@ export type Family = typeof Family.Type
 export const Scenario = Schema.Struct({
   /** Each Run takes the first that fits and is not used up. With none, the simulator improvises. */
   replies: maybe(Schema.Array(Reply)),
-  /** Refuses a Run that no reply fits, instead of improvising. */
+  /**
+   * Refuses a Run that no reply fits, instead of improvising. It also refuses one at a call to a tool that the client does
+   * not offer, unless the step has `isForced`, and at a `{{name}}` that stands for no result.
+   */
   isStrict: maybe(Schema.Boolean),
   ...style,
   /** Ends every resumed Run with no output. The next user message in that conversation then continues the turn. */

@@ -41,6 +41,20 @@ it("refuses in a strict scenario the Run that it would improvise, and reports it
     .toEqual(['no reply of the strict scenario fits "add 2 and 3" (model: composer-2; tools: add)'])
 })
 
+it.each([
+  [{ type: "call", id: "a", name: "sub" }, "calls sub, which the client does not offer (tools: add)"],
+  [say("It is {{typo}}."), "says {{typo}}, but no call with that id has a result"],
+])("refuses %j in a strict scenario, and says why", async (step, why) => {
+  const server = await connect({ isStrict: true, replies: [{ steps: [step] }] })
+  await expect(turn(server, { tools: [tool("add")] })).rejects.toThrow(why)
+})
+
+it("lets a strict scenario force an unknown tool, and say other text in double braces", async () => {
+  const steps = [{ type: "call", id: "a", name: "sub", isForced: true }, say("style={{ top: 0 }}")]
+  const server = await connect({ isStrict: true, replies: [{ steps }] })
+  expect(await turn(server)).toMatchObject({ text: "style={{ top: 0 }}", log: { results: [{ id: "a" }] } })
+})
+
 it("ends a resume with nothing, and continues the turn at the next message", async () => {
   const steps = [{ type: "call", id: "a", name: "weigh" }, say("It is {{a}}.")]
   const server = await connect({ emptyResumes: true, replies: [{ when: "heavy", steps }] })

@@ -3,6 +3,7 @@ import { hash } from "node:crypto"
 import * as Envelope from "@caretwire/protocol/Envelope"
 import * as Effect from "effect/Effect"
 import type { Reply, Step } from "../Scenario.ts"
+import { toolOf } from "./builtins/exchanges.ts"
 import { broken } from "./builtins/outcomes.ts"
 import { playTodos } from "./builtins/planning.ts"
 import type { Questions } from "./builtins/Questions.ts"
@@ -12,13 +13,13 @@ import { byNumbers, exec, frame, setBlob, update } from "./messages.ts"
 import { fetchBlobs } from "./opening.ts"
 import { rawRequest } from "./rawRequests.ts"
 import { type Refusal, refusal } from "./refusals.ts"
-import { type Line, type Script, scriptOf } from "./script.ts"
+import { type Call, type Line, type Script, scriptOf } from "./script.ts"
 import { type Stage, stampOf } from "./Stage.ts"
 import type { Steering } from "./Steering.ts"
-import { checkLookup } from "./tools.ts"
+import { advertisedName, checkLookup } from "./tools.ts"
 import type { Wire } from "./wire.ts"
 
-const HEARTBEAT_EVERY = "1 second"
+const HEARTBEAT_MS = 1000
 const UNKNOWN_FIELD = 900
 const CHARACTERS_PER_TOKEN = 4
 const DEFAULT_THINKING_STYLE = 1
@@ -31,6 +32,7 @@ export interface Props {
   readonly questions: Questions
   readonly providers: ReadonlyMap<string, string>
   readonly expireToken: () => void
+  readonly isStrict: boolean
   /** The blobs of the todo list, as the request's checkpoint names them. */
   readonly todoIds: ReadonlyArray<Uint8Array>
 }
@@ -38,6 +40,9 @@ export interface Props {
 const heartbeat = update({ case: "heartbeat", value: {} })
 
 const tokensIn = (text: string): number => Math.ceil(text.length / CHARACTERS_PER_TOKEN)
+
+const unmet = (why: string): Effect.Effect<never, Refusal> =>
+  Effect.fail(refusal(why, "failed_precondition", `In the simulator, ${why}.`))
 
 export class Player {
   readonly #stage: Stage
@@ -104,9 +109,7 @@ export class Player {
       case "notice":
         return outlet.write(update({ case: "textDelta", value: { text: step.text, isServerNotice: true } }))
       case "tool":
-        return "shell" in step.step
-          ? Effect.flatMap(this.#settle(), () => this.#calls.send(step))
-          : this.#calls.send(step)
+        return "shell" in step.step ? Effect.flatMap(this.#settle(), () => this.#call(step)) : this.#call(step)
       case "todos":
         return Effect.flatMap(this.#settle(), () => playTodos(this.#stage, step, this.#todoIds)).pipe(
           Effect.map((ids) => (this.#todoIds = ids)),
@@ -160,7 +163,7 @@ export class Player {
       case "drop":
         return outlet.finish(step.type)
       case "stall":
-        return Effect.forever(Effect.andThen(outlet.write(heartbeat), Effect.sleep(HEARTBEAT_EVERY)))
+        return Effect.forever(Effect.andThen(outlet.write(heartbeat), Effect.sleep(step.heartbeatMs ?? HEARTBEAT_MS)))
     }
   }
 
@@ -198,8 +201,25 @@ export class Player {
     return this.#stage.results.get(id) ?? this.#script.earlier(id)
   }
 
-  #say(template: string): Effect.Effect<void> {
+  #call(call: Call): Effect.Effect<void, Refusal> {
+    const [{ peer }, { step }] = [this.#stage, call]
+    // A bare reply never learns which tools the client has.
+    if (!this.#props.isStrict || step.isForced || this.#reply.isBare) return this.#calls.send(call)
+    if (step.type === "call" && advertisedName(peer.log, step.name) === undefined) {
+      const offered = peer.log.tools.map(({ name }) => name).join(", ") || "none"
+      return unmet(`the strict scenario calls ${step.name}, which the client does not offer (tools: ${offered})`)
+    }
+    return peer.allows(toolOf(step))
+      ? this.#calls.send(call)
+      : unmet(`the strict scenario has a ${step.type} step, but the client does not allow ${toolOf(step)}`)
+  }
+
+  #say(template: string): Effect.Effect<void, Refusal> {
     const { peer, outlet, style } = this.#stage
+    // Other text in double braces, such as JSX, is not taken for a misspelt id.
+    const names = this.#props.isStrict ? (template.match(/(?<=\{\{)[\w.-]+(?=\}\})/g) ?? []) : []
+    const unknown = names.find((name) => this.#resultOf(name) === undefined)
+    if (unknown !== undefined) return unmet(`the strict scenario says {{${unknown}}}, but no call with that id has a result`)
     const text = template.replace(/\{\{([^{}]*)\}\}/g, (whole, id: string) => this.#resultOf(id)?.text ?? whole)
     return Effect.flatMap(outlet.write(update({ case: "textDelta", value: { text } }, stampOf(this.#stage))), () => {
       // The deltas add up to the count in turn_ended.
@@ -240,8 +260,7 @@ export class Player {
     if (fault === undefined) return Effect.void
     if (otherwise !== undefined) return Effect.andThen(this.#say(otherwise), this.#finish())
     const found = result === undefined ? "" : `, but it is ${JSON.stringify(result.text.slice(0, QUOTED_LENGTH))}`
-    const why = `the scenario expects the result of ${id} to ${fault}${found}`
-    return Effect.fail(refusal(why, "failed_precondition", `In the simulator, ${why}.`))
+    return unmet(`the scenario expects the result of ${id} to ${fault}${found}`)
   }
 
   #blob(bytes: number): Effect.Effect<unknown, Refusal> {

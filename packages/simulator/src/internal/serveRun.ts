@@ -114,7 +114,8 @@ const answer = Effect.fnUntraced(function* (
   yield* Effect.forkChild(outlet.pump)
   const stage = { peer, outlet, clock: yield* Clock.Clock, style, turn, results: new Map(), shells: memory.shells }
   const todoIds = request.conversationState?.todos ?? []
-  return yield* new Player(stage, { wire, steering, questions, providers, expireToken, todoIds }, reply).play()
+  const props = { wire, steering, questions, providers, expireToken, todoIds, isStrict: scenario.isStrict === true }
+  return yield* new Player(stage, props, reply).play()
 })
 
 export const serveRun = (peer: Peer, context: RunContext): Effect.Effect<void> => {
