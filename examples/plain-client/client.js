@@ -1,4 +1,4 @@
-// The full contract. This client has no MCP, history or retries, so it fails the properties in known-failures.txt.
+// The full contract. This glue gives the client no MCP, history or retries, so it fails the properties in known-failures.txt.
 //   caretwire check --seed 1 --runs 60 --known-failures known-failures.txt -- node client.js
 import { parseArgs } from "node:util"
 import { ask } from "./ask.js"

@@ -2,7 +2,6 @@
 //   caretwire check --module glue.js
 import { ask } from "./ask.js"
 
-export const supports = ["tools", "thinking", "cancel"]
+export const supports = "tools thinking history retries cancel idle-timeout approvals edits steering".split(" ")
 
-export default ({ baseUrl, token, model, prompt, tools, signal, onText, onThinking }) =>
-  ask({ baseUrl, token, model, prompt, tools, signal, onText, onThinking })
+export default (turn) => ask({ ...turn, retries: 2 })

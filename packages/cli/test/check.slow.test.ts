@@ -48,7 +48,7 @@ it.each([
   ["tool-once", [], "tools", 0, /did not put it to the test/],
   ["tool-once", [call], "text", 2, /cannot be judged for this client: tool-once needs tools/],
   ["answered-once", [call], "text", 2, /needs the move \{"type":"call"/],
-  ["no-leak", [], "text", 2, /cannot be seen from outside/],
+  ["system-kept", [], "text", 2, /cannot be seen from outside/],
 ])("replays %s of %j for a client with %s, and exits with %i", async (property, moves, supports, code, words) => {
   const { run, write } = await user()
   const saved = { format: "caretwire-counterexample", version: 1, property, target: "module", case: { moves } }
@@ -62,6 +62,7 @@ it.each([
   [["--runs", "0"]],
   [["true"]],
   [["--supports", "flying", "--", "client"]],
+  [["--supports", "steering", "--", process.execPath]],
   [["--", "client", "https://example.test"]],
   [["--", "no-such-program"]],
 ])("takes %j for wrong usage", async (args) => expect((await (await user()).run(["check", ...args])).code).toBe(2))

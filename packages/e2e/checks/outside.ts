@@ -3,6 +3,7 @@ import assert from "node:assert/strict"
 import { mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { Property } from "caretwire/harness"
 import { caretwire, idsWith, IS_FULL, passes } from "./checkKit.ts"
 
 const EXAMPLE = "examples/plain-client"
@@ -29,7 +30,8 @@ const checkExample = async (): Promise<void> => {
   for (const glue of ["glue.js", "program.js"])
     assert.ok(readFileSync(`${EXAMPLE}/${glue}`, "utf8").trimEnd().split("\n").length <= MAX_GLUE_LINES)
   const report = await passes(...runs(IS_FULL ? 300 : 60), "--module", `${EXAMPLE}/glue.js`)
-  assert.ok(idsWith(report, "passed").includes("right-result") && idsWith(report, "skipped").includes("recovery"))
+  const judged = Property.all.filter(({ visibility }) => visibility === "outside").map(({ id }) => id)
+  assert.deepEqual(idsWith(report, "passed"), judged)
   await passes(...runs(IS_FULL ? 60 : 8), "--supports", "tools", ...node, `${EXAMPLE}/program.js`)
   // The list of known failures is that of 60 runs.
   const full = IS_FULL

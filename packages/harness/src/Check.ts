@@ -10,6 +10,7 @@ import { HarnessError } from "./HarnessError.ts"
 import { Coverage } from "./internal/Coverage.ts"
 import { minimise } from "./internal/minimise.ts"
 import { explainFirstTurn } from "./internal/outside/explain.ts"
+import { MODULE_FEATURES } from "./internal/outside/playable.ts"
 import * as Property from "./Property.ts"
 import type { Target } from "./Target.ts"
 import type { Trace } from "./Trace.ts"
@@ -85,6 +86,7 @@ const isOutside = ({ kind }: Target): boolean => kind === "command" || kind === 
 /** Why the target cannot be judged by the property, if it cannot. */
 const obstacle = (target: Target, { visibility, needs = [] }: Property.Property): string | undefined => {
   if (visibility === "in-process" && isOutside(target)) return "cannot be seen from outside"
+  if (target.kind === "command" && needs.some((feature) => MODULE_FEATURES.includes(feature))) return "needs a module"
   const lacking = needs.filter((feature) => target.supports?.includes(feature) === false)
   return lacking.length > 0 ? `needs ${lacking.join(" and ")}` : undefined
 }

@@ -4,8 +4,22 @@
  */
 import * as Schema from "effect/Schema"
 
-/** Something that a client may declare. What it does not declare is not played, and its properties are skipped. */
-export const Feature = Schema.Literals(["text", "tools", "thinking", "history", "retries", "cancel", "idle-timeout"])
+/**
+ * Something that a client may declare. What it does not declare is not played, and its properties are skipped. Only a
+ * module can declare the last three.
+ */
+export const Feature = Schema.Literals([
+  "text",
+  "tools",
+  "thinking",
+  "history",
+  "retries",
+  "cancel",
+  "idle-timeout",
+  "approvals",
+  "edits",
+  "steering",
+])
 export type Feature = typeof Feature.Type
 
 /** One turn, as a program reads it from standard input. */
@@ -41,6 +55,23 @@ export interface Turn extends Request {
   readonly onThinking: (text: string) => void
   /** Says that the client tries again, so that the thinking since the last text or call is dropped. */
   readonly onRetry: () => void
+  /**
+   * With `approvals`: asks the user about a call, which may run only if this resolves to true. For a write, give the name
+   * `"write"` and the arguments `{ path, text }`.
+   */
+  readonly approve: (call: { readonly name: string; readonly args: unknown }) => Promise<boolean>
+  /** With `edits`: the files for the service's read and write execs. Send the message of a rejection as the result. */
+  readonly files: {
+    /** Resolves to null if there is no such file. */
+    readonly read: (path: string) => Promise<string | null>
+    /** `basis` is what the same call read. If the file has changed since, the two changes are merged or this rejects. */
+    readonly write: (path: string, text: string, basis?: string | null) => Promise<void>
+  }
+  /**
+   * With `steering`: takes the function that sends a message into the running turn. That resolves to true once the model
+   * has the message, and to false if it is handed back.
+   */
+  readonly onSteer: (send: (text: string) => Promise<boolean>) => void
 }
 
 /**

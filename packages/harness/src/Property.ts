@@ -143,22 +143,22 @@ export const all: ReadonlyArray<Property> = [
   },
   {
     id: "right-result",
-    statement: "Each call is answered with its own tool's result",
+    statement: "A tool gets its call's arguments, and the call gets that tool's result",
     basis: "observed",
     visibility: "outside",
     needs: ["tools"],
     advice:
-      "Keep each exec's id and exec_id with its call, and answer it with an mcp_result that holds the tool's text.",
+      "Keep each exec's id and exec_id with its call, and answer it with an mcp_result that holds the tool's text. Change neither the arguments nor the text, and send a failure as an error.",
     evidence: "In published traffic, several execs are open at once and only their ids tell the results apart.",
     ...requests.resultsArrive,
   },
   {
     id: "text-intact",
-    statement: "No text is lost or repeated",
+    statement: "No text of the prompt or the answer is lost, changed or repeated",
     basis: "assumed",
     visibility: "outside",
     advice:
-      "Report each text_delta once and in order, unless is_server_notice is set. Once text has been reported, fail a broken turn instead of sending it again. Never report an error as text.",
+      "Send the prompt as it is. Report each text_delta once, unchanged and in order, unless is_server_notice is set. Once text has been reported, fail a broken turn instead of sending it again. Never report an error as text.",
     evidence:
       "Each text_delta holds only new text. A request that is sent again is answered from the start, so open clients retry only before any output.",
     ...events.textIntact,
@@ -231,7 +231,8 @@ export const all: ReadonlyArray<Property> = [
     id: "no-leak",
     statement: "No stream, tool or timer outlives its turn, even a cancelled one",
     basis: "assumed",
-    visibility: "in-process",
+    visibility: "outside",
+    needs: ["cancel"],
     advice: "Tie the stream, the tools and the timers to the turn's scope.",
     evidence: "A process that runs for long gathers whatever its turns leave behind.",
     ...endings.nothingLeaks,
@@ -251,7 +252,8 @@ export const all: ReadonlyArray<Property> = [
     basis: "observed",
     visibility: "outside",
     needs: ["history"],
-    advice: "List each earlier message in root_prompt_messages_json, in order, as the id of a JSON blob.",
+    advice:
+      "List each earlier message in root_prompt_messages_json, once, unchanged and in order, as the id of a JSON blob.",
     evidence:
       "Open clients agree that the model's prompt is built from that list, and that `turns` alone loses the history.",
     ...history.historyKept,
@@ -271,7 +273,8 @@ export const all: ReadonlyArray<Property> = [
     id: "approved-only",
     statement: "Nothing runs unapproved",
     basis: "assumed",
-    visibility: "in-process",
+    visibility: "outside",
+    needs: ["approvals", "tools"],
     advice: "Start a call only after the policy has allowed it. With no policy, decline a call that needs approval.",
     evidence:
       "The service has been seen to call a tool that the client had excluded, so only the client can hold a call back.",
@@ -281,7 +284,8 @@ export const all: ReadonlyArray<Property> = [
     id: "write-once",
     statement: "No write is lost or done twice",
     basis: "assumed",
-    visibility: "in-process",
+    visibility: "outside",
+    needs: ["edits"],
     advice:
       "Give the workspace the text that an edit was made from, answer only when the change is made, and remember that answer.",
     evidence:
@@ -292,7 +296,8 @@ export const all: ReadonlyArray<Property> = [
     id: "save-kept",
     statement: "No write discards a change that the model has not seen",
     basis: "assumed",
-    visibility: "in-process",
+    visibility: "outside",
+    needs: ["edits"],
     advice:
       "Merge what changed between an edit's read and its write. Refuse a write that would discard what changed since the model last read or wrote the file, and allow it after a new read.",
     evidence: "The service writes whole files, while the user's editor saves the same ones.",
@@ -302,7 +307,8 @@ export const all: ReadonlyArray<Property> = [
     id: "batch-order",
     statement: "The calls of a batch take effect in the order asked for",
     basis: "assumed",
-    visibility: "in-process",
+    visibility: "outside",
+    needs: ["edits"],
     advice:
       "Start a change to a file only after the calls before it have ended, and hold the calls after it until it has.",
     evidence: "A model may ask for an edit and for the test of that edit in one batch.",
@@ -321,7 +327,8 @@ export const all: ReadonlyArray<Property> = [
     id: "steering-once",
     statement: "A steering message arrives once, or is handed back",
     basis: "assumed",
-    visibility: "in-process",
+    visibility: "outside",
+    needs: ["steering"],
     advice:
       "Record a message when the service reports it as delivered. After a break, send again only what is not recorded.",
     evidence: "The service answers each message by its injection_id, and `queued` is reported not to be a final state.",

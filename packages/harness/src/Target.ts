@@ -23,7 +23,7 @@ import { playInProcess } from "./internal/inProcess.ts"
 import { fullContract, smallContract } from "./internal/outside/commandContracts.ts"
 import type { Contract } from "./internal/outside/Contract.ts"
 import { moduleContract } from "./internal/outside/moduleContract.ts"
-import { playableBy } from "./internal/outside/playable.ts"
+import { MODULE_FEATURES, playableBy } from "./internal/outside/playable.ts"
 import { playOutside } from "./internal/outside/playOutside.ts"
 import { hasSignals } from "./internal/outside/program.ts"
 import { inRealTime, REAL, VIRTUAL } from "./internal/pace.ts"
@@ -146,16 +146,18 @@ const namesAnotherHost = (word: string): boolean =>
 export const command = (
   argv: ReadonlyArray<string>,
   { supports }: OutsideOptions = {},
-): Effect.Effect<Target, HarnessError> =>
-  !argv[0] || argv.some(namesAnotherHost)
-    ? Effect.fail(
-        new HarnessError({
-          reason: { _tag: "BadTarget" },
-          message:
-            "Give a program, without a URL: it is checked only against the checker's own simulator, on loopback.",
-        }),
-      )
-    : Effect.succeed(outside("command", argv.join(" "), supports ? smallContract(argv, supports) : fullContract(argv)))
+): Effect.Effect<Target, HarnessError> => {
+  const refuse = (message: string): Effect.Effect<never, HarnessError> =>
+    Effect.fail(new HarnessError({ reason: { _tag: "BadTarget" }, message }))
+  if (!argv[0] || argv.some(namesAnotherHost))
+    return refuse("Give a program, without a URL: it is checked only against the checker's own simulator, on loopback.")
+  const barred = supports?.find((feature) => MODULE_FEATURES.includes(feature))
+  if (barred !== undefined)
+    return refuse(`Only a JavaScript module can declare ${barred}. Give its file with --module.`)
+  return Effect.succeed(
+    outside("command", argv.join(" "), supports ? smallContract(argv, supports) : fullContract(argv)),
+  )
+}
 
 /**
  * A JavaScript file whose default export is a `Glue.Client`. It runs in a child process that lasts until the scope closes,

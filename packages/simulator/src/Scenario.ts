@@ -74,10 +74,14 @@ export const Step = Schema.Union([
   step("text", { text: Schema.String }),
   step("thinking", { text: Schema.String }),
   step("notice", { text: Schema.String }),
-  step("call", { id: Schema.String, name: Schema.String, args: maybe(Schema.JsonObject),
+  step("call", {
+    id: Schema.String,
+    name: Schema.String,
+    args: maybe(Schema.JsonObject),
     /** Sends the call even if the client does not offer the tool, as a model may. */
     isForced: maybe(Schema.Boolean),
-    ...identity }),
+    ...identity,
+  }),
 
   // The service's own file and shell tools. Like `call`, those in a row are parallel.
   builtin("read", { path: Schema.String, offset: maybe(Int32), limit: maybe(Size), form: PiForm }),

@@ -119,7 +119,7 @@ export const flags = {
   supports: {
     takes: "LIST",
     isRepeatable: true,
-    help: "Use the small contract, with any of: text, tools, thinking, history, retries, cancel, idle-timeout",
+    help: "Use the small contract, with any of: text, tools, thinking, history, retries, cancel, idle-timeout. A module may add: approvals, edits, steering",
   },
   "shrink-timeout": { takes: "TIME", help: "Limit the shrinking of all failures together (default 60s)" },
   junit: { takes: "FILE", help: "Also write a JUnit report" },

@@ -132,7 +132,9 @@ const edits = (): Array<Move> =>
     [builtin("edit"), WAIT, fault("unavailable"), TEXT],
   )
 
+/** From seed 1, the first comes last. It is the one that waits for real time. */
 export const drills: ReadonlyArray<(dice: Dice) => Array<Move>> = [
+  silences,
   wording,
   errors,
   repeats,
@@ -142,5 +144,4 @@ export const drills: ReadonlyArray<(dice: Dice) => Array<Move>> = [
   pieces,
   approvalsAndSteering,
   edits,
-  silences,
 ]

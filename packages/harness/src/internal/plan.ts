@@ -42,6 +42,10 @@ const faultSteps: Record<Extract<Fault, { type: "fault" }>["kind"], ReadonlyArra
   "http-503": [],
 }
 
+/** Heartbeats must come within the shortest idle timeout, or a client that takes them for progress would not hang. */
+const stepsOf = (kind: keyof typeof faultSteps, scale: number): ReadonlyArray<Step> =>
+  kind === "stall" ? [{ type: "stall", heartbeatMs: Math.max(100, 1000 * scale) }] : faultSteps[kind]
+
 const isResend = (move: Move): boolean => move.type === "call" && move.id === "repeated"
 
 const opensRunEachStep = (move: Move): boolean =>
@@ -56,7 +60,7 @@ const resentOnce = (script: ReadonlyArray<Step | Fault>): Array<Step | Fault> =>
 const isStep = (item: Step | Fault): item is Step => !isFault(item)
 
 /** One reply for each fault, and then one that goes well. */
-const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps">): Array<Reply> => {
+const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps">, scale: number): Array<Reply> => {
   const steps = script.filter(isStep)
   const faulty = script.flatMap((item, index): Array<Reply> => {
     if (isStep(item)) return []
@@ -64,7 +68,7 @@ const repliesOf = (script: ReadonlyArray<Step | Fault>, base: Omit<Reply, "steps
     const http = item.kind === "http-503" && { http: { status: 503, body: "<html>Busy</html>" } }
     // The steps after the fault are never played, but they tell a resumed Run how far the turn has come.
     const withFault = script.flatMap((other, place) =>
-      isStep(other) ? [other] : place === index ? faultSteps[item.kind] : [],
+      isStep(other) ? [other] : place === index ? stepsOf(item.kind, scale) : [],
     )
     return [{ ...base, ...http, steps: withFault }]
   })
@@ -115,7 +119,7 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     const script = wouldLoop ? resentOnce(whole) : whole
     const repeatsCalls = index % 2 === 0 && !wouldLoop
     // Later turns come first, for a client that quotes earlier prompts in its new one.
-    replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls, ...styleOf(own, scale) }))
+    replies.unshift(...repliesOf(script, { when: prompt, repeatsCalls, ...styleOf(own, scale) }, scale))
     replies.unshift(...childReplies(own, index, scale))
     const all = (type: "text" | "thinking"): string =>
       script.map((item) => (item.type === type ? item.text : "")).join("")

@@ -219,7 +219,8 @@ export class Player {
     // Other text in double braces, such as JSX, is not taken for a misspelt id.
     const names = this.#props.isStrict ? (template.match(/(?<=\{\{)[\w.-]+(?=\}\})/g) ?? []) : []
     const unknown = names.find((name) => this.#resultOf(name) === undefined)
-    if (unknown !== undefined) return unmet(`the strict scenario says {{${unknown}}}, but no call with that id has a result`)
+    if (unknown !== undefined)
+      return unmet(`the strict scenario says {{${unknown}}}, but no call with that id has a result`)
     const text = template.replace(/\{\{([^{}]*)\}\}/g, (whole, id: string) => this.#resultOf(id)?.text ?? whole)
     return Effect.flatMap(outlet.write(update({ case: "textDelta", value: { text } }, stampOf(this.#stage))), () => {
       // The deltas add up to the count in turn_ended.

@@ -59,7 +59,8 @@ export const calmFinishes = eachTurn({
 })
 
 export const nothingLeaks = eachTurnWhere(
-  ({ ending }) => ending !== "hang",
+  // From outside, only a stream that the service does not end itself can be seen to stay open.
+  (turn, { supports }) => turn.ending !== "hang" && (supports === undefined || hasPlayed(turn, "stall")),
   ({ leaks }) => leaks.length > 0 && `this was left open: ${leaks.join(", ")}`,
 )
 

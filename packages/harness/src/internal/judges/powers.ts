@@ -99,10 +99,11 @@ const withinTurn = (turn: TurnTrace, { text, status }: SteeringTrace): Finding =
 
 export const steersOnce = eachTurn({
   isExercised: ({ runs }) => runs.some(({ injections }) => injections.length > 0),
-  judge: (turn, _, earlier) => {
+  judge: (turn, { supports }, earlier) => {
     const finding = turn.steering?.map((message) => withinTurn(turn, message)).find(Boolean)
     const history = historyOf(turn)
-    if (finding || history === undefined) return finding
+    // The history of the small contract leaves out the turns that failed, and their messages with them.
+    if (finding || history === undefined || supports) return finding
     const sent = earlier.flatMap(({ plan, steering = [] }) =>
       plan.conversation === turn.plan.conversation && !plan.moves.some(isStoreBreakdown) ? steering : [],
     )

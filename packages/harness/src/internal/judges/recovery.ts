@@ -44,7 +44,7 @@ export const retriesThinking = eachTurnWhere(
     if (turn.ending !== "finish") return `a temporary fault after only thinking ended the turn in ${outcome(turn)}`
     const [kept, { moves, thinking }] = [keptThinking(turn), turn.plan]
     // The small contract does not report calls, so it does not show which thinking a retry drops.
-    const hidesCalls = supports !== undefined && turn.toolRuns.length > 0
+    const hidesCalls = supports !== undefined && turn.runs.some(({ calls }) => calls.length > 0)
     // A resumed Run that only thinks has given no answer, and may be asked again in other words.
     const wasAskedAgain = turn.runs.at(-1)?.prompt !== turn.plan.message
     // A kill loses the thinking that was stored and not yet read, and a new process does not take back any.

@@ -9,6 +9,8 @@ import type { Output } from "./Output.ts"
 export interface Assignment {
   readonly plan: TurnPlan
   readonly request: Request
+  /** The URL below which approvals and files are served. */
+  readonly endpoint: string
   /** The variables that name the simulator and the credentials. */
   readonly variables: Readonly<Record<string, string>>
   /** Takes what the client reports. */
@@ -23,6 +25,7 @@ export type Ending = Pick<TurnTrace, "ending" | "exit"> & {
 export interface RunningTurn {
   readonly ended: Effect.Effect<Ending, HarnessError>
   readonly cancel: () => void
+  readonly steer?: (text: string) => void
 }
 
 /** Closing the scope kills a client whose turn has not ended. */

@@ -1,7 +1,7 @@
 /** What an outside client reported in one turn. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { SeenEvent } from "../../Trace.ts"
+import type { SeenEvent, SteeringTrace } from "../../Trace.ts"
 
 const MAX_CHARACTERS = 16 * 1024 * 1024
 const TAIL_CHARACTERS = 4000
@@ -14,7 +14,9 @@ export class Output {
   readonly events: Array<SeenEvent> = []
   /** Both streams as they came, up to a limit. */
   printed = ""
-  onEvent = (): void => {}
+  /** By the text of each message. */
+  readonly steering = new Map<string, SteeringTrace>()
+  readonly watchers = new Set<() => void>()
 
   #stderr = ""
   #pending = ""
@@ -25,7 +27,7 @@ export class Output {
 
   see(event: SeenEvent): void {
     this.events.push(event)
-    this.onEvent()
+    for (const watcher of this.watchers) watcher()
   }
 
   readStderr(chunk: string): void {

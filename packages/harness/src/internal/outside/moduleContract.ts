@@ -84,7 +84,7 @@ export const moduleContract = Effect.fnUntraced(function* (
       Effect.sync(() => ({ host: idle.pop() })),
       ({ host }) => Effect.sync(() => host && idle.push(host)),
     )
-    const startTurn: StartTurn = Effect.fnUntraced(function* ({ request, variables, output }) {
+    const startTurn: StartTurn = Effect.fnUntraced(function* ({ request, endpoint, variables, output }) {
       const host = held.host?.program.child.connected ? held.host : yield* start
       const { program, listener } = host
       const send = (message: ToHost): void => void program.child.send(message, () => {})
@@ -96,6 +96,7 @@ export const moduleContract = Effect.fnUntraced(function* (
       )
       listener.output = output
       listener.onMessage = (message) => {
+        if (message.type === "steered") return void output.steering.set(message.text, message)
         if (message.type !== "ended") return output.see(message)
         const { error } = message
         const ending = plainEnding(output, isCancelled, error === undefined)
@@ -105,7 +106,7 @@ export const moduleContract = Effect.fnUntraced(function* (
           Deferred.doneUnsafe(settled, Effect.succeed({ ending, reason: error?.split("\n")[0] }))
         })
       }
-      send({ type: "turn", request, variables })
+      send({ type: "turn", request, endpoint, variables })
       const crashed = Effect.map(program.exited, (exit): Ending => ({
         ending: "crash",
         exit,
@@ -115,7 +116,8 @@ export const moduleContract = Effect.fnUntraced(function* (
         isCancelled = true
         send({ type: "cancel" })
       }
-      return { cancel, ended: Effect.raceFirst(Deferred.await(settled), crashed) }
+      const steer = (text: string): void => send({ type: "steer", text })
+      return { cancel, steer, ended: Effect.raceFirst(Deferred.await(settled), crashed) }
     })
     return startTurn
   })

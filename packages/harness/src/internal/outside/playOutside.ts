@@ -7,10 +7,13 @@ import type * as Scope from "effect/Scope"
 import type { Request } from "../../Glue.ts"
 import type { HarnessError } from "../../HarnessError.ts"
 import type { Trace, TurnPlan, TurnTrace } from "../../Trace.ts"
-import { find, isStall } from "../moves.ts"
-import { runsOf, secretsOf } from "../observe.ts"
+import { Approver } from "../Approver.ts"
+import { find, isHeld, isStall, type MoveOf } from "../moves.ts"
+import { BLANK_NOTES, NOTES } from "../notes.ts"
+import { runsOf, secretsOf, stillOpen } from "../observe.ts"
 import { hangMs, idleMs, OUTSIDE } from "../pace.ts"
 import { API_KEY, type Plan, TOKEN } from "../plan.ts"
+import { powersOf } from "../powers.ts"
 import { definition, Work } from "../work.ts"
 import type { Contract, Ending } from "./Contract.ts"
 import { Output } from "./Output.ts"
@@ -20,6 +23,28 @@ const MODEL = "composer-2.5"
 const POLL_MS = 50
 /** Polls are counted instead of time, so that a machine too busy to run the client does not blame it. */
 const PATIENCE_POLLS = 60
+
+/** A turn that lasts this long after its cancel has ignored it. It is less than any idle timeout. */
+const CANCEL_POLLS = 80
+
+const isStalled = (run: RunLog): boolean => run.isOpen && run.played.at(-1) === "stall"
+
+const until = (isDone: () => boolean): Effect.Effect<void> => Effect.repeat(Effect.sleep(5), { until: isDone })
+
+/** Time counts from `begun`, since a program that is still starting cannot be expected to react. */
+const momentOf = (
+  { after, count }: MoveOf<"cancel" | "steer">,
+  output: Output,
+  begun: Effect.Effect<void>,
+): Effect.Effect<void> =>
+  after === "ms"
+    ? Effect.andThen(begun, Effect.sleep(count * OUTSIDE.scale))
+    : Effect.callback((resume) => {
+        const watcher = (): void => {
+          if (output.events.length >= count && output.watchers.delete(watcher)) resume(Effect.void)
+        }
+        output.watchers.add(watcher)
+      })
 
 /** Succeeds once the service has long waited for the same answer. Waiting for the client's own deadline shows no more. */
 const leftWaiting = Effect.fnUntraced(function* (runs: () => ReadonlyArray<RunLog>, work: Work) {
@@ -37,8 +62,9 @@ const leftWaiting = Effect.fnUntraced(function* (runs: () => ReadonlyArray<RunLo
 const historyBefore = (turn: TurnPlan, earlier: ReadonlyArray<TurnTrace>): Request["history"] =>
   earlier
     .filter(({ plan, ending }) => plan.conversation === turn.conversation && ending === "finish")
-    .flatMap(({ plan }) => [
+    .flatMap(({ plan, steering = [] }) => [
       { role: "user", text: plan.message } as const,
+      ...steering.flatMap(({ text, status }) => (status === "delivered" ? [{ role: "user", text } as const] : [])),
       { role: "assistant", text: plan.text } as const,
     ])
     .filter(({ text }) => text !== "")
@@ -53,6 +79,7 @@ export const playOutside = Effect.fnUntraced(function* (
   const variables = { CURSOR_BASE_URL: url, ...credentials }
   const conversations = new Map(plan.turns.map(({ conversation }) => [conversation, randomUUID()]))
   const turns: Array<TurnTrace> = []
+  const project = { files: new Map([[NOTES, BLANK_NOTES]]), processes: undefined }
 
   const playTurn = Effect.fnUntraced(function* (
     turn: TurnPlan,
@@ -60,6 +87,8 @@ export const playOutside = Effect.fnUntraced(function* (
     const { moves, prompt } = turn
     const [output, work] = [new Output(), new Work()]
     const runs = (): ReadonlyArray<RunLog> => runsOf(simulator, prompt)
+    const { policy } = new Approver(moves, work, OUTSIDE.scale)
+    const endpoint = yield* serveTool(work, { ...powersOf(turn, work, project, OUTSIDE.scale), policy })
     const request: Request = {
       baseUrl: url,
       token: TOKEN,
@@ -67,22 +96,28 @@ export const playOutside = Effect.fnUntraced(function* (
       prompt: turn.message,
       conversation: conversations.get(turn.conversation) ?? turn.conversation,
       history: historyBefore(turn, turns),
-      tools: supports?.includes("tools") === false ? [] : [{ ...definition, url: yield* serveTool(work) }],
+      tools: supports?.includes("tools") === false ? [] : [{ ...definition, url: endpoint }],
       idleTimeoutMs: idleMs(moves, OUTSIDE),
     }
-    const running = yield* startTurn({ plan: turn, request, variables, output })
+    const running = yield* startTurn({ plan: turn, request, endpoint, variables, output })
 
-    const cancel = find(moves, "cancel")
-    if (cancel?.after === "events") output.onEvent = () => output.events.length >= cancel.count && running.cancel()
-    if (cancel?.after === "ms") {
-      // Counted from the first Run, since a program that is still starting cannot be expected to tidy up.
-      const begun = Effect.repeat(Effect.sleep(5), { until: () => runs().length > 0 })
-      yield* Effect.forkScoped(
-        Effect.andThen(begun, Effect.delay(Effect.sync(running.cancel), cancel.count * OUTSIDE.scale)),
-      )
+    const begun = until(() => runs().length > 0)
+    for (const [index, move] of moves.filter((other) => other.type === "steer").entries()) {
+      const steer = (): void => running.steer?.(`Steer ${index} of ${prompt.slice(-4)}`)
+      yield* Effect.forkScoped(Effect.map(momentOf(move, output, begun), steer), { startImmediately: true })
     }
+    const cancelling = Effect.gen(function* (): Effect.fn.Return<Ending> {
+      const cancel = find(moves, "cancel")
+      if (cancel === undefined) return yield* Effect.never
+      yield* momentOf(cancel, output, isHeld(moves) ? until(() => runs().some(isStalled)) : begun)
+      running.cancel()
+      if (!isHeld(moves)) return yield* Effect.never
+      yield* Effect.repeat(Effect.sleep(POLL_MS), { times: CANCEL_POLLS })
+      return { ending: "hang", reason: "It went on after the cancel." }
+    })
 
     const { ending, exit, reason }: Ending = yield* Effect.raceAllFirst([
+      cancelling,
       running.ended,
       Effect.delay(Effect.succeed<Ending>({ ending: "hang" }), hangMs(moves, OUTSIDE)),
       moves.some(isStall) ? Effect.never : leftWaiting(runs, work),
@@ -96,8 +131,12 @@ export const playOutside = Effect.fnUntraced(function* (
       stderr: output.stderrTail,
       toolRuns: work.started,
       toolArgs: work.args,
+      ledger: work.ledger,
+      steering: [...output.steering.values()],
       runs: runs(),
-      leaks: [],
+      // The service itself ends every other stream.
+      leaks:
+        ending === "hang" ? [] : yield* stillOpen("streams", () => runs().filter(isStalled).length, OUTSIDE.graceMs),
       unstableSteps: [],
     }
   }, Effect.scoped)

@@ -1,9 +1,12 @@
 /** Which moves an outside client is asked to cope with. */
 import type { Case } from "../../Case.ts"
 import type { Feature } from "../../Glue.ts"
-import { isStall, isTokenExpiry, type Move } from "../moves.ts"
+import { byTurn, isStall, isTokenExpiry, type Move } from "../moves.ts"
 
 type Need = Feature | "full-contract" | "in-process"
+
+/** These need calls in both directions while the turn runs, which a program's contracts do not have. */
+export const MODULE_FEATURES: ReadonlyArray<Need> = ["approvals", "edits", "steering"]
 
 const needs: Partial<Record<Move["type"], Need>> = {
   call: "tools",
@@ -16,11 +19,10 @@ const needs: Partial<Record<Move["type"], Need>> = {
   timeout: "full-contract",
   retries: "full-contract",
   loop: "in-process",
-  save: "in-process",
+  save: "edits",
   handover: "in-process",
   kill: "in-process",
   suspend: "in-process",
-  builtin: "in-process",
   question: "in-process",
   background: "in-process",
   close: "in-process",
@@ -30,11 +32,11 @@ const needs: Partial<Record<Move["type"], Need>> = {
   todos: "in-process",
   task: "in-process",
   resource: "in-process",
-  guard: "in-process",
+  guard: "approvals",
   limit: "in-process",
   breakdown: "in-process",
   "buggy-tool": "in-process",
-  steer: "in-process",
+  steer: "steering",
   system: "in-process",
   connect: "in-process",
   "slow-reader": "in-process",
@@ -43,7 +45,16 @@ const needs: Partial<Record<Move["type"], Need>> = {
   steps: "in-process",
 }
 
-const needOf = (move: Move): Need | undefined => {
+/** These take only the read and write execs. */
+const FILE_TOOLS = ["edit", "view", "write"]
+
+const needOf = (move: Move, turn: ReadonlyArray<Move>): Need | undefined => {
+  // Only its id ties an edit's write to its read.
+  if (move.type === "builtin")
+    return FILE_TOOLS.includes(move.tool) && !turn.some(({ type }) => type === "ids" || type === "again")
+      ? "edits"
+      : "in-process"
+  if (move.type === "guard" && move.policy === "none") return "in-process"
   // The service also goes quiet after a bad frame, and a client may skip that frame or wait for the rest of it.
   if (isStall(move) || (move.type === "fault" && move.kind.endsWith("-frame"))) return "idle-timeout"
   return isTokenExpiry(move) ? "full-contract" : needs[move.type]
@@ -52,10 +63,15 @@ const needOf = (move: Move): Need | undefined => {
 /** `supports` is undefined under the full contract. */
 export const playableBy =
   (supports: ReadonlyArray<Need> | undefined, canCancel: boolean) =>
-  ({ moves }: Case): Case => ({
-    moves: moves.filter((move) => {
-      const need = needOf(move)
-      if (need === "in-process" || (need === "cancel" && !canCancel)) return false
-      return need === undefined || supports === undefined || supports.includes(need)
-    }),
-  })
+  ({ moves }: Case): Case => {
+    const turns = byTurn(moves)
+    let index = 0
+    return {
+      moves: moves.filter((move) => {
+        if (move.type === "turn") index++
+        const need = needOf(move, turns[index]?.moves ?? [])
+        if (need === "in-process" || (need === "cancel" && !canCancel)) return false
+        return need === undefined || (supports?.includes(need) ?? !MODULE_FEATURES.includes(need))
+      }),
+    }
+  }
