@@ -47,7 +47,8 @@ export const execute = async (load: () => Promise<Command>, args: Invocation): P
 
   const isStopped = Cause.hasInterruptsOnly(exit.cause)
   const message = isStopped ? "Interrupted." : `caretwire has a bug. Please report this:\n${Cause.pretty(exit.cause)}`
-  if (isJson) Effect.runFork(printJson({ type: "error", message, code: isStopped ? "canceled" : "internal", usage }))
+  const [reason, code] = isStopped ? ["Interrupted", "canceled"] : ["Defect", "internal"]
+  if (isJson) Effect.runFork(printJson({ type: "error", message, code, reason, usage }))
   else if (!isStopped) Effect.runFork(warn(message))
   return isStopped ? stoppedWith : CRASHED
 }
