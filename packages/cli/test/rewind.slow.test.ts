@@ -61,5 +61,9 @@ it("ends with what a turn spent and changed, past its budget and at an interrupt
   const { child, output, ended } = open(["run", "--json", "Talk"])
   await until(() => output.stdout.includes("Once upon"))
   child.kill("SIGINT")
-  expect(lines((await ended).stdout).at(-1)).toMatchObject({ code: "canceled", reason: "Interrupted", usage: { outputTokens: 42 } })
+  expect(lines((await ended).stdout).at(-1)).toMatchObject({
+    code: "canceled",
+    reason: "Interrupted",
+    usage: { outputTokens: 42 },
+  })
 })

@@ -110,6 +110,7 @@ export class Play {
       compacts: "never",
       reportsBatches: false,
       isSubagent: false,
+      decided: [],
       turn: undefined,
       runId: "run",
       seed: 0.5,

@@ -270,6 +270,19 @@ describe("a suspended turn", () => {
 describe("a typed answer", () => {
   const schema = Schema.Struct({ n: Schema.Int })
 
+  it.effect("does not take a decision that is sent again for a repair's call under the same id", () =>
+    Effect.gen(function* () {
+      const work = worker()
+      const options = { ...job, ...work, prompt: "Count.", schema, policy: () => Effect.succeed(Policy.suspend) }
+      const waiting = (decisions) =>
+        Effect.map(inTime(Effect.flip(Agent.generate({ ...options, decisions }))), ({ reason }) => reason.calls)
+      yield* waiting()
+      for (let times = 0; times < 2; times++)
+        expect(yield* waiting({ a: Policy.allow })).toMatchObject([{ id: "a_2", args: { n: 2 } }])
+      expect(work.started).toEqual(["a"])
+    }).pipe(simulated([{ steps: [call("a")] }, { steps: [say("many")] }, { steps: [call("a", "work", { n: 2 })] }])),
+  )
+
   it.effect("is one turn, which holds its conversation, resumes, and stores the user's own words", () =>
     Effect.gen(function* () {
       const options = { ...job, prompt: "Count.", schema, retries: 0 }

@@ -25,6 +25,7 @@ import { invalidInput } from "../errors/own.ts"
 import { lastTurn } from "../history/repair.ts"
 import { storedFinish } from "../history/results.ts"
 import { isOpen } from "../history/todos.ts"
+import { NONE } from "../machine/draft.ts"
 import { inbox } from "../machine/steeringInbox.ts"
 import { recordedIn } from "../machine/records.ts"
 import { whyNotResume } from "../machine/waiting.ts"
@@ -222,6 +223,7 @@ const configOf = (
     todos: journal.todos,
     spent: course.earlier.usage,
     turn: course.id,
+    decided: journal.ledger?.record.decided ?? NONE,
     isSubagent: plan.agentId !== undefined,
     servesTasks: plan.servesTasks,
     hasResources: Boolean(plan.mcp?.resourceServers.length),

@@ -328,7 +328,8 @@ export const takeId = ({ turn, run }: RunDraft, wireId: Asked["wireId"], request
   const base = wireId ?? `call_${digest(`${turn.config.seed}:${turn.attempt}:${request}`).slice(0, 24)}`
   let count = Option.getOrElse(HashMap.get(run.ids, base), () => 0)
   let id = numbered(base, ++count)
-  while (run.past.ids.has(id) || HashMap.has(run.calls, id)) id = numbered(base, ++count)
+  while (run.past.ids.has(id) || HashMap.has(run.calls, id) || turn.config.decided.some((call) => call.id === id))
+    id = numbered(base, ++count)
   run.ids = HashMap.set(run.ids, base, count)
   return id
 }

@@ -61,6 +61,8 @@ export interface Config extends Pick<Resolved, "mode" | "deadlines" | "limits" |
   readonly isSubagent: boolean
   /** The id of the turn if it is stored, and so can be resumed. */
   readonly turn: string | undefined
+  /** No new call takes the id of one of these, or a decision that is sent again would count for it. */
+  readonly decided: ReadonlyArray<{ readonly id: string }>
   /** The id by which steering messages name the Run. It stays the same across attempts. */
   readonly runId: string
   /** A random number from 0 to 1. It spreads the retries of many clients, and names calls that come without an id. */
