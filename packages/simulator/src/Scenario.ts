@@ -338,11 +338,11 @@ export const Scenario = Schema.Struct({
   ...style,
   /** Ends every resumed Run with no output. The next user message in that conversation then continues the turn. */
   emptyResumes: maybe(Schema.Boolean),
-  /** Asks only for the blobs that it has not fetched before in the same conversation. */
+  /** Asks only for the blobs that it has not fetched before in the same conversation, for the latest 1,000. */
   remembersBlobs: maybe(Schema.Boolean),
   /** The account's model ids; any other is refused. Default: a short list, and any id of a known vendor is accepted. */
   models: maybe(Schema.Array(Schema.String)),
-  /** The rows of `AvailableModels`. Default: a few, or none if `models` is given. Without `models`, their ids are the list. */
+  /** The rows of `AvailableModels`. Default: a few examples, or none if `models` is given. Without `models`, their ids are the list. */
   families: maybe(Schema.Array(Family)),
   /** Models that are refused as retired, each with the successor that the error suggests. */
   retiredModels: maybe(Texts),
