@@ -34,3 +34,20 @@ it.live("lets a killed process neither finish its tool nor start another", () =>
     expect(turn).toMatchObject({ ending: "finish", rerun: { text: turn.plan.text, runs: 0 } })
   }),
 )
+
+it.live("suspends a turn whose deadline passes while it only waits for decisions", () =>
+  Effect.map(
+    Target.memory().play({ moves: [...suspending, { type: "timeout", ms: 100 }, call(1), text] }),
+    ({ turns: [turn] }) => expect([turn.ending, turn.toolRuns]).toEqual(["finish", ["t0m3x"]]),
+  ),
+)
+
+it.live.each([["edit", 5], ["shell", 4]])("warns that a result may be stale after a kill has cut off a later %s", ([tool, save]) =>
+  Effect.map(
+    Target.memory().play({ moves: [kill(save, "before"), call(1), wait, builtin(tool), text] }),
+    ({ turns: [{ kills, runs }] }) => {
+      expect(kills).toMatchObject([{ atEdge: ["t0m3x"] }])
+      expect(runs[1].calls[0].answer.text).toMatch(/^Result t0m1x\.\s+\[.*out of date/)
+    },
+  ),
+)

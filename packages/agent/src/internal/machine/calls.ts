@@ -24,7 +24,7 @@ import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waite
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
 import { noteCall, noteResult, settledByMode } from "./planning.ts"
-import { changesFile, isUnannounced, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
+import { changesFile, isUnannounced, mayChangeFile, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
 import { forgetFailedEdits, hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
 import type { CallSay, Config } from "./types.ts"
@@ -159,7 +159,7 @@ export const refuseCall = (draft: RunDraft, waiter: Waiter, name: string, why: s
 }
 
 const OUT_OF_DATE: Note = {
-  text: "This is the result of the same call made earlier. A file has changed since, so it may be out of date.",
+  text: "This is the result of the same call made earlier. Files may have changed since, so it may be out of date.",
   ifNoRoom: "fail-search",
 }
 
@@ -381,7 +381,7 @@ const rememberResult = (draft: RunDraft, open: OpenCall, settlement: Settlement)
   const { run } = draft
   const { call, facts, fileKey, hold, place } = open
   const { builtin, neverStarted } = settlement
-  if (changesFile(builtin)) run.changes += 1
+  if (changesFile(builtin) || (settlement.isInterrupted && mayChangeFile(call, facts.kind))) run.changes += 1
   run.answeredAt = run.moves
   const ended = { settlement, changes: run.changes, moves: run.moves }
   run.calls = HashMap.modify(run.calls, call.id, (known) => ({

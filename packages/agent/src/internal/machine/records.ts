@@ -139,7 +139,7 @@ export const changesFile = (outcome: Outcome | undefined): boolean =>
   (outcome?._tag === "Written" && outcome.result.diff !== "") ||
   ((outcome?._tag === "Ran" || outcome?._tag === "Delegated") && outcome.result.hasChangedFiles === true)
 
-const CHANGING = new Set(["edit", "write", "delete", "shell"])
+const CHANGING = new Set(["edit", "write", "delete", "bash", "download_mcp_resource"])
 
 /** Whether a built-in call that was cut off may have changed a file. */
 export const mayChangeFile = ({ name }: ToolCallPart, kind: CallMemo["kind"] | undefined): boolean =>

@@ -5,7 +5,7 @@
 import * as HashMap from "effect/HashMap"
 import { idleTimeout, incomplete } from "../errors/own.ts"
 import { broke, carryOn, connect, cutOff, drained, opened, retryWhenSettled } from "./attempts.ts"
-import { statusOf, suspendsAt } from "./batches.ts"
+import { isStalled, statusOf, suspendsAt } from "./batches.ts"
 import { decideCall, progressCall, settleCall, startQueued, stopOverdueCalls } from "./calls.ts"
 import { hearChild } from "./children.ts"
 import type { Draft, RunDraft } from "./draft.ts"
@@ -106,7 +106,8 @@ const streamingTick: Apply<"Tick"> = (draft, tick) => {
 }
 
 const answeringTick: Apply<"Tick"> = (draft, tick) => {
-  if (isOverdue(draft)) return timeOut(draft)
+  // A turn that only waits for decisions must not lose them to its deadline.
+  if (isOverdue(draft)) return isStalled(draft.turn) ? suspend(draft) : timeOut(draft)
   stopOverdueCalls(draft)
   startQueued(draft)
   return draft.now >= suspendsAt(draft.turn, draft.run) ? suspend(draft) : heartbeat(draft, tick)
