@@ -2,8 +2,17 @@
 import assert from "node:assert/strict"
 import { BIN, idsWith, IS_FULL, passes } from "./checkKit.ts"
 
-/** No move switches compaction on. Its own tests cover it. */
-const OUT_OF_REACH = ["Connecting Compacted Connecting"]
+/** The transitions that the cases need not reach. The tests of compaction and of budgets cover them. */
+const OUT_OF_REACH = [
+  // No move switches compaction on. A summary reports what it spends as a child does.
+  "Connecting Compacted Connecting",
+  "Connecting Compacted Closing",
+  "Connecting ChildReported Connecting",
+  // No move sets `limits.tokens`, and it is a spent budget that leads here.
+  "Connecting Opened Closing",
+  "Streaming Received Settling",
+  "Answering Received Settling",
+]
 const counts = IS_FULL ? { memory: 50_000, sockets: 1000, outside: 150 } : { memory: 1000, sockets: 40, outside: 6 }
 
 const check = (runs: number, seed: number, ...more: ReadonlyArray<string>) =>
@@ -16,7 +25,11 @@ for (const [group, reached] of Object.entries(halves[0].reached)) {
   const missed = names.filter((name) => halves.every((half) => half.reached[group][name] === 0))
   // The rarest transitions need the large count.
   const isAsserted = IS_FULL || group !== "transitions"
-  if (isAsserted) assert.deepEqual(missed, group === "transitions" ? OUT_OF_REACH : [])
+  if (isAsserted)
+    assert.deepEqual(
+      missed.filter((name) => !OUT_OF_REACH.includes(name)),
+      [],
+    )
   console.log(
     `Reached ${names.length - missed.length} of ${names.length} ${group}${isAsserted ? "" : " (information)"}.`,
   )

@@ -42,7 +42,10 @@ it.live("suspends a turn whose deadline passes while it only waits for decisions
   ),
 )
 
-it.live.each([["edit", 5], ["shell", 4]])("warns that a result may be stale after a kill has cut off a later %s", ([tool, save]) =>
+it.live.each([
+  ["edit", 5],
+  ["shell", 4],
+])("warns that a result may be stale after a kill has cut off a later %s", ([tool, save]) =>
   Effect.map(
     Target.memory().play({ moves: [kill(save, "before"), call(1), wait, builtin(tool), text] }),
     ({ turns: [{ kills, runs }] }) => {

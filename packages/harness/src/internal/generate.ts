@@ -1,4 +1,5 @@
 /** Random cases, weighted towards those that go deep. */
+import { corners } from "./corners.ts"
 import { Dice } from "./Dice.ts"
 import { drills } from "./drills.ts"
 import { byTurn, type Move, OTHER_CALLS, Quirk, swaysEffects } from "./moves.ts"
@@ -287,7 +288,13 @@ const withDurableMoves = (all: ReadonlyArray<Move>, dice: Dice): Array<Move> => 
   })
 }
 
+/** Each of these seeds is a corner, in turn. */
+const CORNER_EVERY = 1000
+
 export const generateMoves = (seed: number): Array<Move> => {
+  const rare = Object.values(corners)
+  const corner = seed > 0 && seed % CORNER_EVERY === 0 ? rare[(seed / CORNER_EVERY) % rare.length] : undefined
+  if (corner !== undefined) return [...corner]
   const drill = seed % DRILL_EVERY === 0 ? drills.at((seed / DRILL_EVERY) % drills.length) : undefined
   if (drill !== undefined) return varied(drill(new Dice(seed)), new Dice(~seed))
   const moves = commonMoves(new Dice(seed))

@@ -279,12 +279,13 @@ export const isStoreBreakdown = (move: Move): boolean => move.type === "breakdow
 
 /**
  * Whether a new Run or a new process may rightly change what the turn does. Where ids do not tell calls apart, an old call
- * that the service sends again is a new one. Limits and the policy's count begin afresh.
+ * that the service sends again is a new one. Limits and the policy's count begin afresh. A turn that ends at a break
+ * stops its calls, with or without a kill.
  */
 export const swaysEffects = (move: Move): boolean =>
   (isTrouble(move) && !isFault(move)) ||
   isAbandoning(move) ||
   blursIds(move) ||
-  move.type === "close" ||
+  ["close", "handover", "retries"].includes(move.type) ||
   (move.type === "call" && move.id === "repeated") ||
   (move.type === "guard" && move.policy === "alternates")

@@ -24,7 +24,15 @@ import type { Basis, Hold, Job, KnownCall, OpenCall, PastCall, Settlement, Waite
 import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
 import { noteCall, noteResult, settledByMode } from "./planning.ts"
-import { changesFile, isUnannounced, mayChangeFile, releaseReads, reportCall, reportRejoined, reportResult } from "./records.ts"
+import {
+  changesFile,
+  isUnannounced,
+  mayChangeFile,
+  releaseReads,
+  reportCall,
+  reportRejoined,
+  reportResult,
+} from "./records.ts"
 import { forgetFailedEdits, hasOwnId, isPast, kindOf, remember, shapesOf } from "./repeats.ts"
 import { EXEC_HEARTBEAT_MS } from "./timers.ts"
 import type { CallSay, Config } from "./types.ts"

@@ -119,6 +119,10 @@ const isExcused = (turn: TurnTrace, tag: string): boolean =>
   isHalfAsked(turn, tag) ||
   uncertainIn(turn).some(({ tags }) => tags.some((one) => tag.startsWith(one) && isCaught(turn, one)))
 
+/** A refusal by the mode is not remembered. So the call runs if a new Run asks for it again after the mode has changed. */
+const wasRefusedByMode = ({ runs }: TurnTrace, tag: string): boolean =>
+  runs.some(({ calls }) => calls.some(({ id, answer }) => id === tag && /\b(ask|plan) mode\b/.test(answer?.text ?? "")))
+
 /** Whether the model or the user may have met another text in the shared file than in the twin. */
 const unsettlesNotes = (turn: TurnTrace, twin: TurnTrace): boolean =>
   turn.plan.moves.some((move) => move.type === "save" && move.after !== "start") ||
@@ -126,7 +130,10 @@ const unsettlesNotes = (turn: TurnTrace, twin: TurnTrace): boolean =>
     (one) =>
       uncertainIn(one).some(
         ({ name, tags }) => (name === "read" && tags.length === 0) || tags.some((tag) => changesNotes(one, tag)),
-      ) || one.runs.some(({ calls }) => calls.some(({ id }) => changesNotes(one, id) && isHalfAsked(one, id))),
+      ) ||
+      one.runs.some(({ calls }) =>
+        calls.some(({ id }) => changesNotes(one, id) && (isHalfAsked(one, id) || wasRefusedByMode(one, id))),
+      ),
   )
 
 /** A proposal that a kill cut off has no answer, so the turn goes on in another mode. */
@@ -137,7 +144,9 @@ const otherEffects = (turn: TurnTrace, twin: TurnTrace, areNotesSettled: boolean
   const [ours, theirs] = [effectsOf(turn), effectsOf(twin)]
   const tag = [...ours, ...theirs].find((one) => {
     const excess = timesIn(ours, one) - timesIn(theirs, one)
-    return excess !== 0 && !isExcused(excess < 0 ? turn : twin, one) && (areNotesSettled || !changesNotes(turn, one))
+    const lacking = excess < 0 ? turn : twin
+    const mayLack = (): boolean => isExcused(lacking, one) || wasRefusedByMode(lacking, one)
+    return excess !== 0 && !(Math.abs(excess) === 1 && mayLack()) && (areNotesSettled || !changesNotes(turn, one))
   })
   if (tag !== undefined)
     return `the call ${tag} took effect ${timesIn(ours, tag)} times, and ${timesIn(theirs, tag)} times without the kill`
@@ -177,6 +186,6 @@ const alone = eachTurn({
 
 export const survivesKills: Judge = {
   isExercised: alone.isExercised,
-  twin: (testCase, trace) => (comparable(trace) > 0 ? twinWithout(testCase, ["kill", "handover"]) : undefined),
+  twin: (testCase, trace) => (comparable(trace) > 0 ? twinWithout(testCase, ["kill"]) : undefined),
   judge: (trace, twin) => alone.judge(trace, twin) || againstTwin(trace, twin),
 }
