@@ -22,8 +22,8 @@ describe("unsaved text", () => {
     expect([editor.said(), editor.file()]).toEqual([`${UNSAVED}|unsaved\n`, "one\ntwo\nthree\n"])
   })
 
-  it("is never asked for at a hidden path, through a link, or outside the project", async () => {
-    const paths = [".env", "harmless", "out", "../outside"]
+  it("is never asked for at a hidden or denied path, through a link, or outside the project", async () => {
+    const paths = [".env", "harmless", "out", "../outside", "b.sql"]
     const steps = [
       ...paths.flatMap((path, id) => [
         { type: "read", id: `r${id}`, path },
@@ -31,8 +31,8 @@ describe("unsaved text", () => {
       ]),
       say("{{r1}}"),
     ]
-    const editor = await start([{ steps }], { capabilities: FILES, answers: ["always"] })
-    for (const name of [".env", "../outside"]) writeFileSync(editor.path(name), "KEY=hunter2")
+    const editor = await start([{ steps }], { capabilities: FILES, answers: ["always"], deny: ["Read(*.sql)"] })
+    for (const name of [".env", "b.sql", "../outside"]) writeFileSync(editor.path(name), "KEY=hunter2")
     symlinkSync(".env", editor.path("harmless"))
     symlinkSync("../outside", editor.path("out"))
     await editor.prompt()
@@ -102,6 +102,19 @@ describe("unsaved text", () => {
     expect(editor.file()).toBe("one\n2\nthree\nfour\n")
   })
 
+  it.each([
+    ["never replaces what another program wrote", UNSAVED, "zero\none\ntwo\nthree\n"],
+    ["is edited if the user saved and typed on", `zero\n${UNSAVED}`, "zero\none\n2\nthree\nunsaved\n"],
+  ])("%s", async (_, buffer, after) => {
+    const replies = [{ steps: [{ type: "read", id: "r", path: "a.txt" }] }, { steps: [edit("e", "two", "2")] }]
+    const editor = await start(replies, { capabilities: FILES, answers: ["allow"] })
+    await editor.prompt()
+    writeFileSync(editor.path("a.txt"), "zero\none\ntwo\nthree\n")
+    editor.buffers.set(editor.path("a.txt"), buffer)
+    await editor.prompt()
+    expect([editor.file(), ...editor.buffers.values()]).toEqual([after, expect.stringContaining("unsaved")])
+  })
+
   it("never replaces what a command wrote", async () => {
     const steps = [
       { type: "shell", id: "s", command: "sed -i 1igenerated a.txt" },
@@ -112,7 +125,7 @@ describe("unsaved text", () => {
     const editor = await start([{ steps }], { capabilities: FILES, answers: ["allow", "allow"], runsCommands: true })
     editor.buffers.set(editor.path("a.txt"), UNSAVED)
     await editor.prompt()
-    expect(editor.said()).toContain("a command may have changed it")
+    expect(editor.said()).toContain("has also changed on disk")
     expect([editor.file(), ...editor.buffers.values()]).toEqual(["generated\none\ntwo\nthree\n", UNSAVED])
   })
 })

@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import * as Protocol from "@agentclientprotocol/sdk"
+import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
 import * as Simulator from "@caretwire/simulator/Simulator"
 import * as NodeWorkspace from "@caretwire/tools/NodeWorkspace"
@@ -17,7 +18,7 @@ export const edit = (id, oldText, newText, path = "a.txt") => ({ type: "edit", i
 /** An editor on the SDK's own client, with a project, its buffers, and a user who gives `answers` in turn and then none. */
 export const start = async (
   replies,
-  { capabilities = {}, answers = [], turn = {}, undo = false, runsCommands = false } = {},
+  { capabilities = {}, answers = [], turn = {}, undo = false, runsCommands = false, files = {}, deny = [] } = {},
 ) => {
   const home = mkdtempSync(join(tmpdir(), "caretwire-acp-"))
   // The editor knows the project by a link, as it does /tmp on macOS.
@@ -25,7 +26,10 @@ export const start = async (
   mkdirSync(join(home, "project"))
   symlinkSync(join(home, "project"), cwd)
   const path = (name) => join(cwd, name)
-  writeFileSync(path("a.txt"), "one\ntwo\nthree\n")
+  for (const [name, text] of Object.entries({ "a.txt": "one\ntwo\nthree\n", ...files })) {
+    mkdirSync(dirname(path(name)), { recursive: true })
+    writeFileSync(path(name), text)
+  }
   const [updates, asked, opened, commands, reads, buffers] = [[], [], [], [], [], new Map()]
   const state = { closed: 0 }
 
@@ -39,12 +43,13 @@ export const start = async (
       open: Effect.fnUntraced(function* (opening) {
         opened.push(opening)
         yield* Effect.addFinalizer(() => Effect.sync(() => state.closed++))
-        const files = yield* NodeWorkspace.make({ root: opening.cwd, editor: opening.editor, undo, send: [] })
+        const send = Object.keys(files).some((name) => name.endsWith("SKILL.md")) ? ["skills"] : []
+        const real = yield* NodeWorkspace.make({ root: opening.cwd, editor: opening.editor, undo, send, deny })
         if (runsCommands)
-          return { turn: { workspace: yield* Effect.acquireRelease(Effect.succeed(files), ({ close }) => close) } }
+          return { turn: { workspace: yield* Effect.acquireRelease(Effect.succeed(real), ({ close }) => close) } }
         const workspace = {
-          ...files,
-          assess: (action) => (action._tag === "Shell" ? Effect.succeed({ needs: ["shell"] }) : files.assess(action)),
+          ...real,
+          assess: (action) => (action._tag === "Shell" ? Effect.succeed({ needs: ["shell"] }) : real.assess(action)),
           shell: ({ command, granted = [] }, onOutput) => {
             commands.push([command, ...granted].join(" +"))
             const output = { stream: "stdout", text: "```\nok\n" }
@@ -62,6 +67,7 @@ export const start = async (
       const answer = answers.shift() ?? (() => new Promise(() => {}))
       return { outcome: { outcome: "selected", optionId: typeof answer === "string" ? answer : await answer() } }
     })
+    .onRequest("elicitation/create", ({ params }) => (asked.push(params), answers.shift()))
     .onRequest("fs/read_text_file", ({ params }) => {
       reads.push(params.path)
       return { content: buffers.get(params.path) ?? readFileSync(params.path, "utf8") }
@@ -82,7 +88,7 @@ export const start = async (
   const hello = await agent.request("initialize", { protocolVersion: 1, clientCapabilities: capabilities })
   const session = await agent.request("session/new", { cwd, mcpServers: [] })
   const { sessionId } = session
-  const request = (method, params) => agent.request(method, { sessionId, ...params })
+  const request = (method, params, options) => agent.request(method, { sessionId, ...params }, options)
   const of = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind)
   return {
     cwd,
@@ -100,6 +106,22 @@ export const start = async (
     request,
     of,
     leave,
+    /** Several messages in one write, as a pipe may deliver them. */
+    burst: (...messages) =>
+      input.write(
+        Buffer.from(
+          messages
+            .map(
+              ({ params, ...rest }) =>
+                `${JSON.stringify({ jsonrpc: "2.0", ...rest, params: { sessionId, ...params } })}\n`,
+            )
+            .join(""),
+        ),
+      ),
+    statuses: async () => {
+      const stored = await runtime.runPromise(ConversationStore.use((store) => store.read(sessionId)))
+      return [...(stored?.turns.values() ?? [])].map(({ status }) => status)
+    },
     prompt: (prompt = "Go") =>
       request("session/prompt", { prompt: typeof prompt === "string" ? [say(prompt)] : prompt }),
     cancel: () => agent.notify("session/cancel", { sessionId }),

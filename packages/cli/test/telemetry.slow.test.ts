@@ -28,6 +28,7 @@ it("exports a tool turn's spans, nested, and its metrics, with no secret or cont
   const parentOf = (span) => spans.find(({ spanId }) => spanId === span.parentSpanId)?.name
   expect(spans.map((span) => `${parentOf(span) ?? span.parentSpanId ?? "root"} > ${span.name}`).sort()).toEqual([
     "chat composer-2.5 > connect",
+    "invoke_agent > approve_tool whoami",
     "invoke_agent > chat composer-2.5",
     "invoke_agent > chat composer-2.5",
     "invoke_agent > execute_tool whoami",

@@ -4,6 +4,7 @@ import { fork, type Place, turnsOf } from "@caretwire/agent/ConversationFork"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import { type Message, textOf } from "@caretwire/agent/Message"
 import * as Undo from "@caretwire/tools/Undo"
+import { withoutAttachments } from "@caretwire/tools/shared/Attachments"
 import * as Effect from "effect/Effect"
 import { misuse } from "../failures.ts"
 import { count } from "../output/describe.ts"
@@ -20,12 +21,10 @@ export interface Rewind {
   readonly root: string | undefined
 }
 
-/** What follows a prompt for each file, rule or skill that it names. Sending it again attaches them again. */
-const ATTACHMENTS = /\n\n<(?:file|folder|rule|skill) path="[^]*/
-
+/** Sending it again attaches its files again. */
 const asTyped = (prompt: Message | undefined): string => {
   const part = prompt?.role === "user" ? prompt.content[0] : undefined
-  return part?.type === "text" ? part.text.replace(ATTACHMENTS, "") : ""
+  return part?.type === "text" ? withoutAttachments(part.text) : ""
 }
 
 /** A turn that was copied from another conversation made its changes under that one's name, so its prompt tells. */

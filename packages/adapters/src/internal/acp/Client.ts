@@ -1,9 +1,12 @@
 /** The editor, as one session sees it. A request to an editor that has gone fails quietly: the session ends with it. */
 import { join } from "node:path"
 import type * as Protocol from "@agentclientprotocol/sdk"
+import type * as Question from "@caretwire/agent/Question"
 import type { Editor } from "@caretwire/tools/LocalWorkspace"
 import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import { answersOf, schemaOf } from "./questions.ts"
 
 export class Client {
   readonly sessionId: string
@@ -11,11 +14,13 @@ export class Client {
   readonly cwd: string
   readonly showsNotices: boolean
   readonly editor: Editor | undefined
+  /** Absent if the editor shows no forms. */
+  readonly onQuestion: Question.Handler | undefined
   readonly #peer: Protocol.AgentContext
 
   constructor(
     peer: Protocol.AgentContext,
-    { fs, session }: Protocol.ClientCapabilities,
+    { fs, session, elicitation }: Protocol.ClientCapabilities,
     sessionId: string,
     cwd: string,
   ) {
@@ -23,6 +28,7 @@ export class Client {
     this.sessionId = sessionId
     this.cwd = cwd
     this.showsNotices = Boolean(session?.notices)
+    this.onQuestion = elicitation?.form ? this.#question : undefined
     this.editor = fs?.readTextFile ? { read: this.#read, write: fs.writeTextFile ? this.#write : undefined } : undefined
   }
 
@@ -55,6 +61,19 @@ export class Client {
       this.#peer.request(method, params, { cancellationSignal, stopWaitingOnCancel: true }),
     )
   }
+
+  readonly #question: Question.Handler = (form) =>
+    this.#request("elicitation/create", {
+      sessionId: this.sessionId,
+      mode: "form",
+      message: form.title || "The model has a question.",
+      requestedSchema: schemaOf(form),
+    }).pipe(
+      Effect.map((reply) =>
+        reply.action === "accept" && Predicate.isObject(reply.content) ? answersOf(form, reply.content) : [],
+      ),
+      Effect.orElseSucceed(() => []),
+    )
 
   readonly #read: Editor["read"] = (path) => {
     const params = { sessionId: this.sessionId, path: join(this.cwd, path) }

@@ -27,8 +27,8 @@ export interface Opening {
 
 /** What a session's turns run with. */
 export interface Setup {
-  /** The user may then choose another `model` and `mode`. Approvals and plans are put to them in the editor. */
-  readonly turn: Omit<Turn.Options, "prompt" | "images" | "history" | "conversation" | "policy" | "onProposal">
+  /** The user may then choose another `model` and `mode`. Approvals, plans and questions are put to them in the editor. */
+  readonly turn: Omit<Turn.Options, "prompt" | "images" | "history" | "conversation" | "turn" | "policy" | "onProposal">
   /** The rules that answer before the user is asked. */
   readonly permissions?: Permissions | undefined
   /** Shown to the user at the first prompt. */

@@ -6,10 +6,11 @@ import * as Agent from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { AgentEvent, ToolCall, Usage } from "@caretwire/agent/AgentEvent"
 import * as Catalog from "@caretwire/agent/Catalog"
-import type { Message } from "@caretwire/agent/Message"
+import type { Conversation } from "@caretwire/agent/Conversation"
 import { type Handler, Mode } from "@caretwire/agent/Planning"
 import * as Policy from "@caretwire/agent/Policy"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
+import * as Project from "@caretwire/tools/Project"
 import * as Asking from "@caretwire/tools/shared/Asking"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -75,17 +76,35 @@ export class Session {
     })
   }
 
-  replay(messages: ReadonlyArray<Message>): Effect.Effect<void> {
-    return Effect.suspend(() =>
-      this.#client.send([...messages.flatMap((message) => this.#timeline.message(message)), ...this.#timeline.close()]),
-    )
+  replay(conversation: Conversation): Effect.Effect<void> {
+    return Effect.suspend(() => this.#client.send(this.#timeline.replay(conversation)))
   }
 
-  /** A cancelled prompt is answered once its tools have ended and its turn is saved. */
-  prompt(blocks: ReadonlyArray<Protocol.ContentBlock>): Effect.Effect<Protocol.PromptResponse, AgentError, Services> {
-    const cancelled = Effect.as(Deferred.await(this.#cancelled), { stopReason: "cancelled" } as const)
-    const closing = Effect.suspend(() => this.#client.send(this.#timeline.close()))
-    return this.#turns.withPermit(Effect.ensuring(Effect.raceFirst(cancelled, this.#turn(blocks)), closing))
+  /** Offers the skills as slash commands. A project that cannot be read is reported by the first turn. */
+  readonly offerSkills: Effect.Effect<void> = Effect.gen({ self: this }, function* () {
+    const { workspace } = this.#setup.turn
+    const availableCommands = (workspace ? yield* Project.names(workspace) : [])
+      .filter(({ name }) => name.startsWith("/"))
+      .map(({ name, description }) => ({ name: name.slice(1), description, input: { hint: "what to do" } }))
+    if (availableCommands.length > 0)
+      yield* this.#client.send([{ sessionUpdate: "available_commands_update", availableCommands }])
+  }).pipe(Effect.ignore)
+
+  /**
+   * A cancelled prompt is answered once its tools have ended and its turn is stored as cancelled, which nothing resumes.
+   * So is the turn of a request that the editor withdraws. If the editor only goes away, the turn stays interrupted.
+   */
+  prompt(
+    blocks: ReadonlyArray<Protocol.ContentBlock>,
+    isWithdrawn: () => boolean,
+  ): Effect.Effect<Protocol.PromptResponse, AgentError, Services> {
+    const [cancelled, id] = [this.#cancelled, randomUUID()]
+    return Effect.as(Deferred.await(cancelled), { stopReason: "cancelled" } as const).pipe(
+      Effect.raceFirst(this.#turn(id, blocks)),
+      Effect.onExit(() => (Deferred.isDoneUnsafe(cancelled) || isWithdrawn() ? this.#endForGood(id) : Effect.void)),
+      Effect.onExit(() => this.#client.send(this.#timeline.close())),
+      this.#turns.withPermits(1),
+    )
   }
 
   cancel(): void {
@@ -100,7 +119,19 @@ export class Session {
     return this.#turns.withPermit(Effect.void)
   })
 
-  #turn(blocks: ReadonlyArray<Protocol.ContentBlock>): Effect.Effect<Protocol.PromptResponse, AgentError, Services> {
+  /** A turn that was stopped before it began is unknown to the store. */
+  #endForGood(turn: string): Effect.Effect<unknown, never, Services> {
+    return Effect.catch(Agent.cancel({ conversation: this.#client.sessionId, turn }), ({ reason, message }) =>
+      reason._tag === "InvalidInput"
+        ? Effect.void
+        : Effect.logWarning(`The turn was stopped, but not stored as cancelled. ${message}`),
+    )
+  }
+
+  #turn(
+    id: string,
+    blocks: ReadonlyArray<Protocol.ContentBlock>,
+  ): Effect.Effect<Protocol.PromptResponse, AgentError, Services> {
     const { turn, beforeTurn } = this.#setup
     const warn = (texts: ReadonlyArray<string>): Effect.Effect<void> =>
       this.#client.send(texts.flatMap((text) => this.#timeline.notice("warning", text)))
@@ -113,10 +144,12 @@ export class Session {
       const events = Agent.stream({
         ...(model === undefined ? turn : { ...Struct.omit(turn, VARIANT), model }),
         conversation: this.#client.sessionId,
+        turn: id,
         prompt: text,
         images,
         mode: this.#mode,
         policy: this.#policy,
+        onQuestion: turn.onQuestion ?? this.#client.onQuestion,
         onProposal: this.#onProposal,
       })
       yield* Stream.runForEachArray(events, (batch) => {

@@ -2,8 +2,11 @@
 import { randomUUID } from "node:crypto"
 import type * as Protocol from "@agentclientprotocol/sdk"
 import type { AgentEvent, ToolCall, Usage } from "@caretwire/agent/AgentEvent"
+import type { Conversation } from "@caretwire/agent/Conversation"
 import type { Message } from "@caretwire/agent/Message"
 import type { Todo } from "@caretwire/agent/Planning"
+import { todosOf } from "@caretwire/agent/shared/StoredTodos"
+import { withoutAttachments } from "@caretwire/tools/shared/Attachments"
 import { blockOf, endOf, type Result, summaryOf, verbatim } from "./calls.ts"
 import type { Client } from "./Client.ts"
 
@@ -87,13 +90,25 @@ export class Timeline {
     }
   }
 
+  replay(conversation: Conversation): Updates {
+    const todos = todosOf(conversation)
+    return [
+      ...conversation.messages.flatMap((message) => this.#message(message)),
+      ...this.close(),
+      ...(todos.length > 0 ? [planOf(todos)] : []),
+    ]
+  }
+
   /** A summary is left out, since the messages that it stands for are all there. */
-  message(message: Message): Updates {
+  #message(message: Message): Updates {
     switch (message.role) {
       case "user":
         return message.summary
           ? []
-          : message.content.map((part) => ({ sessionUpdate: "user_message_chunk", content: blockOf(part) }))
+          : message.content.map((part) => ({
+              sessionUpdate: "user_message_chunk",
+              content: blockOf(part.type === "text" ? { ...part, text: withoutAttachments(part.text) } : part),
+            }))
       case "assistant":
         return message.content.flatMap((part) => this.event(part))
       case "tool":

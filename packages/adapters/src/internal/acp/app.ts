@@ -17,8 +17,11 @@ import type { Options, Services } from "./Options.ts"
 import { Client } from "./Client.ts"
 import { type Failure, toRequestError } from "./errors.ts"
 import { Session } from "./Session.ts"
+import type { Settings } from "./settings.ts"
 
 const STORED_LOGIN = "stored-login"
+
+type Place = Pick<Protocol.ResumeSessionRequest, "cwd" | "mcpServers">
 
 const authMethods = ({ loginArgs }: Options, { auth }: Protocol.ClientCapabilities): Array<Protocol.AuthMethod> =>
   loginArgs && auth?.terminal
@@ -29,7 +32,7 @@ const byName = (pairs: ReadonlyArray<Protocol.EnvVariable>): Record<string, stri
   Object.fromEntries(pairs.map(({ name, value }) => [name, value]))
 
 /** One that does not start costs a notice, and not the session. */
-const serversOf = ({ mcpServers, cwd }: Protocol.NewSessionRequest): Servers =>
+const serversOf = ({ mcpServers = [], cwd }: Place): Servers =>
   Object.fromEntries(
     mcpServers.map((server) => [
       server.name,
@@ -38,6 +41,10 @@ const serversOf = ({ mcpServers, cwd }: Protocol.NewSessionRequest): Servers =>
         : { command: server.command, args: server.args, env: byName(server.env), cwd, isOptional: true },
     ]),
   )
+
+/** A request's signal is also aborted when the editor goes away. */
+const isWithdrawn = ({ reason }: AbortSignal): boolean =>
+  reason instanceof Protocol.RequestError && reason.code === Protocol.RequestError.requestCancelled().code
 
 /** It fails without usable credentials, so it is also the test of the login. */
 const listModels = Models.use((models) => models.list())
@@ -64,11 +71,13 @@ export const makeApp = Effect.fnUntraced(function* (
   let capabilities: Protocol.ClientCapabilities = {}
 
   const handler =
-    <Params, A>(body: (params: Params, peer: Protocol.AgentContext) => Effect.Effect<A, Failure, Services>) =>
+    <Params, A>(
+      body: (params: Params, peer: Protocol.AgentContext, signal: AbortSignal) => Effect.Effect<A, Failure, Services>,
+    ) =>
     ({ params, client, signal }: Protocol.AgentHandlerContext<Params>): Promise<A> =>
       new Promise((succeed, fail) => {
         const answering = Effect.tapDefect(
-          Effect.suspend(() => body(params, client)),
+          Effect.suspend(() => body(params, client, signal)),
           Effect.logError,
         )
         fork(answering, { signal }).addObserver((exit) =>
@@ -92,11 +101,7 @@ export const makeApp = Effect.fnUntraced(function* (
     yield* Scope.close(entry.scope, Exit.void)
   }, Effect.uninterruptible)
 
-  const open = Effect.fnUntraced(function* (
-    id: string,
-    request: Protocol.NewSessionRequest,
-    peer: Protocol.AgentContext,
-  ) {
+  const open = Effect.fnUntraced(function* (id: string, request: Place, peer: Protocol.AgentContext) {
     const { cwd } = request
     if (!isAbsolute(cwd)) return yield* invalidInput("A session's cwd must be an absolute path.")
     const catalog = yield* listModels
@@ -111,16 +116,24 @@ export const makeApp = Effect.fnUntraced(function* (
     return session
   })
 
-  const load = Effect.fnUntraced(function* (request: Protocol.LoadSessionRequest, peer: Protocol.AgentContext) {
-    const { sessionId: id } = request
-    const wasOpen = sessions.has(id)
-    yield* close(id)
-    const stored = yield* ConversationStore.use((store) => store.read(id))
-    if (stored === undefined && !wasOpen) return yield* Effect.fail(Protocol.RequestError.sessionNotFound(id))
-    const session = yield* open(id, request, peer)
-    yield* session.replay(stored?.messages ?? [])
+  /** The editor knows a session only from the answer, which is written before the event loop turns. */
+  const answerFor = (session: Session): Settings => {
+    setImmediate(() => fork(session.offerSkills))
     return session.settings()
-  }, loading.withPermits(1))
+  }
+
+  /** An editor that resumes a session still shows its history, and one that loads it does not. */
+  const reopen = (how: "load" | "resume") =>
+    Effect.fnUntraced(function* (request: Place & { readonly sessionId: string }, peer: Protocol.AgentContext) {
+      const { sessionId: id } = request
+      const wasOpen = sessions.has(id)
+      yield* close(id)
+      const stored = yield* ConversationStore.use((store) => store.read(id))
+      if (stored === undefined && !wasOpen) return yield* Effect.fail(Protocol.RequestError.sessionNotFound(id))
+      const session = yield* open(id, request, peer)
+      if (stored && how === "load") yield* session.replay(stored)
+      return answerFor(session)
+    }, loading.withPermits(1))
 
   return Protocol.agent({ name: "caretwire" })
     .onRequest("initialize", ({ params }) => {
@@ -133,7 +146,7 @@ export const makeApp = Effect.fnUntraced(function* (
           loadSession: true,
           promptCapabilities: { image: true, embeddedContext: true },
           mcpCapabilities: { http: true, sse: true },
-          sessionCapabilities: { close: {}, ...(options.describe && { list: {} }) },
+          sessionCapabilities: { close: {}, resume: {}, ...(options.describe && { list: {} }) },
         },
       }
     })
@@ -149,10 +162,11 @@ export const makeApp = Effect.fnUntraced(function* (
       "session/new",
       handler((request, peer) => {
         const sessionId = `acp-${randomUUID()}`
-        return Effect.map(open(sessionId, request, peer), (session) => ({ sessionId, ...session.settings() }))
+        return Effect.map(open(sessionId, request, peer), (session) => ({ sessionId, ...answerFor(session) }))
       }),
     )
-    .onRequest("session/load", handler(load))
+    .onRequest("session/load", handler(reopen("load")))
+    .onRequest("session/resume", handler(reopen("resume")))
     .onRequest(
       "session/list",
       handler((request) => listSessions(options, request)),
@@ -163,7 +177,9 @@ export const makeApp = Effect.fnUntraced(function* (
     )
     .onRequest(
       "session/prompt",
-      handler(({ sessionId, prompt }) => withSession(sessionId, (session) => session.prompt(prompt))),
+      handler(({ sessionId, prompt }, _, signal) =>
+        withSession(sessionId, (session) => session.prompt(prompt, () => isWithdrawn(signal))),
+      ),
     )
     .onRequest(
       "session/set_mode",

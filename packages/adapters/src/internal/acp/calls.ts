@@ -22,6 +22,7 @@ const BUILTINS = new Map<string, readonly [Protocol.ToolKind, string, ...Array<s
   ["list_mcp_resources", ["fetch", "List MCP resources", "server"]],
   ["read_mcp_resource", ["fetch", "Read", "uri"]],
   ["download_mcp_resource", ["edit", "Download", "uri", "path"]],
+  ["ask_question", ["other", "Ask you", "title"]],
   ["create_plan", ["switch_mode", "Carry out the plan", "name"]],
   ["switch_mode", ["switch_mode", "Switch to the mode", "mode"]],
 ])
@@ -51,7 +52,8 @@ export const summaryOf = (cwd: string, call: Call): Omit<Protocol.ToolCall, "too
   return { name, kind, title, rawInput: args, locations: path === undefined ? [] : [{ path, line }] }
 }
 
-const HUNK = /^@@ -\d+(?:,\d+)? \+(\d+)(?:,\d+)? @@.*\n/m
+/** Only LF ends a line. With `^`, a file's own text could pass for a header after a CR, and so go unseen. */
+const HUNK = /(?<=\n)@@ -\d+(?:,\d+)? \+(\d+)(?:,\d+)? @@[^\n]*\n/
 
 /** One side of a hunk: the lines that are common or have this sign. */
 const sideOf = (hunk: string, sign: "-" | "+"): string =>

@@ -10,6 +10,7 @@ export type Failure = AgentError | RequestError
 type ByReason<A> = Partial<Record<AgentError["reason"]["_tag"], A>>
 
 const STOP_REASONS: ByReason<StopReason> = {
+  Cancelled: "cancelled",
   CallLimit: "max_turn_requests",
   ContextOverflow: "max_tokens",
   ContentBlocked: "refusal",

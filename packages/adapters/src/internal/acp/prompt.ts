@@ -1,4 +1,5 @@
 /** From a prompt's blocks to a turn's text and images. */
+import { unescape } from "node:querystring"
 import { fileURLToPath } from "node:url"
 import type * as Protocol from "@agentclientprotocol/sdk"
 import type { AgentError } from "@caretwire/agent/AgentError"
@@ -19,12 +20,11 @@ export interface Prompt {
   readonly warnings: ReadonlyArray<string>
 }
 
-const KEPT_FROM_MODEL: ReadonlyArray<Workspace.Reason["_tag"]> = [
-  "Hidden",
-  "Denied",
-  "UnreadableRules",
-  "OutsideFolder",
-]
+type Reasons = ReadonlyArray<Workspace.Reason["_tag"]>
+
+/** A read that fails for one of these reasons was allowed. */
+const ALLOWED: Reasons = ["NotFound", "NotAFile", "NotText", "TooLarge"]
+const FORBIDDEN: Reasons = ["Hidden", "Denied", "UnreadableRules"]
 
 const pathOf = (uri: string): string | undefined => Result.getOrUndefined(Result.try(() => fileURLToPath(uri)))
 
@@ -33,9 +33,6 @@ const nameOf = (uri: string): string => {
   const path = pathOf(uri)
   return path === undefined ? uri : path + new URL(uri).hash
 }
-
-const uriOf = (block: Protocol.ContentBlock): string | undefined =>
-  block.type === "resource" ? block.resource.uri : block.type === "image" ? (block.uri ?? undefined) : undefined
 
 const wordsOf = (block: Protocol.ContentBlock): string => {
   if (block.type === "text") return block.text
@@ -64,17 +61,25 @@ const attachedIn = (block: Protocol.ContentBlock): Content => {
   ]
 }
 
-/** Editors attach the open file unasked, and that may be `.env` or a key. A screenshot may come from any folder. */
+/**
+ * Editors attach the open file unasked, and that may be `.env` or a key. They name it by a `file:` URL, by a path, or by
+ * a URL of their own that has the path in it. A screenshot may come from any folder.
+ */
 const whyWithheld = (
   workspace: Workspace.Service | undefined,
   block: Protocol.ContentBlock,
 ): Effect.Effect<string | undefined> => {
-  const path = pathOf(uriOf(block) ?? "")
-  if (workspace === undefined || path === undefined) return Effect.undefined
+  const source = block.type === "resource" ? block.resource : block.type === "image" ? block : undefined
+  if (workspace === undefined || !source?.uri) return Effect.undefined
+  // The letter of a drive is no scheme.
+  const url = /^[a-z]:/i.test(source.uri) ? null : URL.parse(source.uri)
+  const isImage = !("text" in source) && Boolean(source.mimeType?.startsWith("image/"))
+  const mustBeReadable = !isImage && (url === null || url.protocol === "file:")
+  const path = pathOf(source.uri) ?? (url ? (url.searchParams.get("path") ?? unescape(url.pathname)) : source.uri)
   return Effect.match(workspace.read({ path, offset: 1, limit: 1 }), {
     onSuccess: () => undefined,
-    onFailure: ({ reason, message }) =>
-      KEPT_FROM_MODEL.includes(reason._tag) && !(block.type === "image" && reason._tag === "OutsideFolder")
+    onFailure: ({ reason: { _tag }, message }) =>
+      (mustBeReadable ? !ALLOWED.includes(_tag) : FORBIDDEN.includes(_tag))
         ? `${message} It is not attached.`
         : undefined,
   })

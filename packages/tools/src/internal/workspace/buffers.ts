@@ -2,7 +2,6 @@
  * A workspace beside an editor. Reads give the editor's unsaved text. A change first saves that text, so that the change,
  * its merge and its undo all start from it, and then hands the result to the editor.
  */
-import { hash } from "node:crypto"
 import { reconcile } from "@caretwire/agent/shared/Merge"
 import type { Change, Service, WorkspaceError } from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
@@ -41,7 +40,6 @@ interface Open extends OnDisk {
 }
 
 const plain = (text: string): string => withoutBom(text).replaceAll("\r\n", "\n")
-const digestOf = (text: string | null): string => hash("sha256", plain(text ?? ""))
 
 /** The text with the byte order mark and the line ends of `model`. Many editors hold a file with no mark, and with LF. */
 const inFormOf = (model: string, text: string): string => {
@@ -67,7 +65,7 @@ const withChanges = (service: Service, around: Around): Service => ({
 
 export const withBuffers = (service: Service, guard: Guard, editor: Editor): Service => {
   const { folder } = guard
-  /** For each file, a digest of the saved text that the editor is taken to have loaded. */
+  /** For each file, the saved text that the editor is taken to have loaded. */
   const loaded = new Map<string, string>()
   /** When each command ran. The clock that dates files lags by up to a tick. */
   const commands: Array<{ readonly start: number; end: number }> = []
@@ -87,13 +85,15 @@ export const withBuffers = (service: Service, guard: Guard, editor: Editor): Ser
   )
 
   const stateOf = ({ path, saved, isByCommand }: OnDisk, buffer: string): Open["state"] => {
-    const [known, digest, shown] = [loaded.get(path), digestOf(saved), digestOf(buffer)]
-    if (digest !== shown && digest !== known) {
+    const [known, stored, shown] = [loaded.get(path), plain(saved ?? ""), plain(buffer)]
+    if (stored !== shown && stored !== known) {
       if (shown === known) return "behind"
-      if (isByCommand) return "clashing"
+      // If the user saved and typed on, the buffer has all that changed on disk.
+      if (known === undefined ? isByCommand : reconcile({ content: shown, basis: known }, stored) !== shown)
+        return "clashing"
     }
-    loaded.set(path, digest)
-    return digest === shown ? "same" : "unsaved"
+    loaded.set(path, stored)
+    return stored === shown ? "same" : "unsaved"
   }
 
   const look = Effect.fnUntraced(function* (
@@ -118,11 +118,11 @@ export const withBuffers = (service: Service, guard: Guard, editor: Editor): Ser
     const unsaved = unsavedIn(open)
     if (open === undefined || unsaved === undefined) return open
     yield* check(guard, change)
-    if (open.state === "clashing") return yield* mustBeSaved(change.path, "and a command may have changed it on disk")
+    if (open.state === "clashing") return yield* mustBeSaved(change.path, "and has also changed on disk")
     if (editor.write === undefined) return yield* mustBeSaved(change.path, "which takes no changes")
     yield* preview(folder, change, unsaved)
     yield* apply(folder, { _tag: "Write", path: open.path, content: open.buffer, basis: open.saved })
-    loaded.set(open.path, digestOf(open.buffer))
+    loaded.set(open.path, plain(open.buffer))
     return open
   })
 
@@ -134,7 +134,7 @@ export const withBuffers = (service: Service, guard: Guard, editor: Editor): Ser
     const merged = reconcile({ content: plain(saved), basis: plain(buffer) }, plain(now))
     if (typeof merged !== "string") return
     if (merged !== plain(now)) yield* editor.write(path, inFormOf(now, merged))
-    loaded.set(path, digestOf(saved))
+    loaded.set(path, plain(saved))
   })
 
   const { openTurn } = service

@@ -1,11 +1,12 @@
 import { symlinkSync, writeFileSync } from "node:fs"
 import { pathToFileURL } from "node:url"
-import { describe, expect, it } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { edit, start } from "./editor.ts"
 import { PNG, say } from "./support.ts"
 
 const AWAIT = { type: "await" }
-const until = (condition) => expect.poll(condition, { timeout: 30_000, interval: 2 }).toBeTruthy()
+const POLL = { timeout: 30_000, interval: 2 }
+const until = (condition) => expect.poll(condition, POLL).toBeTruthy()
 
 describe("a turn", () => {
   it("streams thinking, text, todos and usage", async () => {
@@ -30,10 +31,12 @@ describe("a turn", () => {
     expect(editor.said()).toBe("Hi")
     expect(editor.of("plan")).toMatchObject([{ entries: [{ content: "Look", status: "in_progress" }] }])
     expect(editor.of("usage_update").at(-1)).toMatchObject({ used: 900, size: 200_000 })
+    await editor.request("session/load", { cwd: editor.cwd, mcpServers: [] })
+    expect(editor.updates.at(-1)).toEqual(editor.of("plan")[0])
   })
 
   it("shows an edit with its diff before it asks, and changes only what is allowed", async () => {
-    const write = { type: "write", id: "w", path: "b.txt", text: "no line end" }
+    const write = { type: "write", id: "w", path: "b.txt", text: "a\r@@ -1 +1 @@ unseen\nno line end" }
     const editor = await start(
       [{ steps: [edit("a", "two", "2"), AWAIT, edit("b", "one", "1"), AWAIT, write, AWAIT, edit("c", "one", "!")] }],
       {
@@ -46,7 +49,7 @@ describe("a turn", () => {
     expect(editor.calls()).toMatchObject([
       { title: "Edit a.txt", status: "completed", content: [diff], locations: [{ path: diff.path, line: 1 }] },
       { status: "failed" },
-      { status: "completed", content: [{ oldText: null, newText: "no line end" }] },
+      { status: "completed", content: [{ oldText: null, newText: write.text }] },
       { status: "failed" },
     ])
     expect(editor.file()).toBe(diff.newText)
@@ -89,31 +92,76 @@ describe("a turn", () => {
     writeFileSync(editor.path(".env"), "KEY=hunter2")
     symlinkSync(".env", editor.path("harmless"))
     const uri = (name) => pathToFileURL(editor.path(name)).href
-    const embedded = (name, text) => ({ type: "resource", resource: { uri: uri(name), text } })
+    const at = (uri, text = "KEY=hunter2") => ({ type: "resource", resource: { uri, text } })
+    const embedded = (name, text) => at(uri(name), text)
+    const spellings = [
+      ".env",
+      editor.path(".env"),
+      `${uri(".env")}#L1`,
+      `file://host${editor.path(".env")}`,
+      `remote://host${editor.path("%2Eenv")}`,
+      `own:///selection?path=${editor.path(".env")}`,
+    ]
     await editor.prompt([
       say("See "),
       { type: "resource_link", name: "b c", uri: uri("b c") },
       embedded("a.txt", "selected words"),
-      embedded(".env", "KEY=hunter2"),
+      at("untitled:1", "a draft"),
+      ...spellings.map((one) => at(one)),
       embedded("harmless", "KEY=hunter2"),
       embedded("../.aws/credentials", "KEY=hunter2"),
       { type: "image", mimeType: "image/png", data: PNG.toString("base64"), uri: uri("../shot.png") },
     ])
     const [run] = editor.simulator.runs()
     expect(run.prompt).toContain(`See [b c](${editor.path("b c")})`)
-    expect(run.prompt).toContain("selected words")
+    expect(run.prompt).toMatch(/selected words[^]*a draft/)
     expect(run.prompt).not.toContain("hunter2")
     expect(editor.of("notice").map(({ title }) => /is (hidden|outside)/.exec(title)?.[1])).toEqual([
-      "hidden",
+      ...spellings.map(() => "hidden"),
       "hidden",
       "outside",
     ])
     await editor.request("session/load", { cwd: editor.cwd, mcpServers: [] })
+    expect(editor.of("user_message_chunk")[0].content.text).not.toContain("selected words")
     expect(editor.of("user_message_chunk").at(-1).content).toEqual({
       type: "image",
       mimeType: "image/png",
       data: PNG.toString("base64"),
     })
+  })
+
+  it("offers the skills as slash commands", async () => {
+    const files = { ".cursor/skills/ship/SKILL.md": "---\nname: ship\ndescription: Releases\n---\nTag it first." }
+    const editor = await start([], { files })
+    await until(() => editor.updates.length > 0)
+    expect(editor.updates[0].availableCommands).toContainEqual(
+      expect.objectContaining({ name: "ship", description: "Releases" }),
+    )
+    await editor.prompt("/ship now")
+    expect(editor.simulator.runs()[0].prompt).toContain("Tag it first.")
+  })
+
+  it("puts the model's questions in a form, and takes only what was offered", async () => {
+    const options = ["red", "blue"].map((id) => ({ id, label: id.toUpperCase() }))
+    const questions = [
+      { id: "one", prompt: "Which?", options },
+      { id: "many", prompt: "And?", options, allowMultiple: true },
+      { id: "free", prompt: "Why?" },
+    ]
+    const content = { choice1: "red", choice2: ["blue", "green"], words3: " Because " }
+    const editor = await start([{ times: 2, steps: [{ type: "question", id: "q", questions }, say("{{q}}")] }], {
+      capabilities: { elicitation: { form: {} } },
+      answers: [{ action: "accept", content }, { action: "decline" }],
+    })
+    await editor.prompt()
+    expect(editor.asked[0].requestedSchema.properties).toMatchObject({
+      choice1: { title: "Which?", oneOf: [{ const: "red", title: "RED" }, {}] },
+      choice2: { type: "array" },
+      words3: { title: "Why?" },
+    })
+    expect(editor.said()).toMatch(/red[^]*blue[^]*Because/i)
+    expect(editor.said()).not.toContain("green")
+    expect([(await editor.prompt()).stopReason, editor.asked.length]).toEqual(["end_turn", 2])
   })
 
   it("ends in a stop reason or a typed error", async () => {
@@ -150,6 +198,7 @@ describe("cancelling", () => {
     await until(() => editor.asked[0].signal.aborted)
     expect((await editor.prompt("Next")).stopReason).toBe("end_turn")
     expect([editor.said(), editor.file(), editor.simulator.runs().length]).toEqual(["Again", "one\ntwo\nthree\n", 2])
+    expect(await editor.statuses()).toEqual(["cancelled", "finished"])
   })
 
   it("counts when it follows the prompt at once", async () => {
@@ -158,12 +207,43 @@ describe("cancelling", () => {
     expect(answer.stopReason).toBe("cancelled")
   })
 
+  it("spares a prompt that follows it at once", async () => {
+    const editor = await start([{ steps: [say("First"), { type: "stall" }] }, { steps: [say("Second")] }])
+    const first = editor.prompt()
+    await until(() => editor.said())
+    // The client complains of an answer to a request that it did not send.
+    onTestFinished(vi.spyOn(console, "error").mockReturnValue().mockRestore)
+    await editor.burst(
+      { method: "session/cancel" },
+      { id: "next", method: "session/prompt", params: { prompt: [say("Next")] } },
+    )
+    await first
+    await expect.poll(editor.statuses, POLL).toEqual(["cancelled", "finished"])
+  })
+
+  it("ends the turn for good if its request is withdrawn or its session closed, and no other session's", async () => {
+    const editor = await start([{ times: 3, steps: [say("."), { type: "stall" }] }])
+    const { sessionId } = await editor.request("session/new", { cwd: editor.cwd, mcpServers: [] })
+    const [prompt, withdrawal] = [[say("Go")], new AbortController()]
+    editor.request("session/prompt", { sessionId, prompt }).catch(() => {})
+    const first = editor.request("session/prompt", { prompt }, { cancellationSignal: withdrawal.signal })
+    await until(() => editor.said() === "..")
+    withdrawal.abort()
+    await expect(first).rejects.toMatchObject({ code: -32800 })
+    const second = editor.prompt()
+    await until(() => editor.said() === "...")
+    await editor.request("session/close")
+    expect([await second, await editor.statuses()]).toEqual([{ stopReason: "cancelled" }, ["cancelled", "cancelled"]])
+    await until(() => editor.simulator.openStreams() === 1)
+  })
+
   it("ends the Run and closes the session when the editor goes away", async () => {
     const editor = await start([{ steps: [edit("e", "two", "2")] }])
     editor.prompt().catch(() => {})
     await until(() => editor.asked.length === 1)
     await editor.leave()
     expect([editor.state.closed, editor.file()]).toEqual([1, "one\ntwo\nthree\n"])
+    expect(await editor.statuses()).toEqual(["interrupted"])
     await until(() => editor.simulator.openStreams() === 0)
   })
 })
@@ -195,6 +275,8 @@ describe("a session", () => {
       local: { cwd, env: { A: "1" } },
       remote: { type: "sse", headers: { B: "2" } },
     })
+    expect(await editor.request("session/resume", { cwd })).toHaveProperty("modes")
+    expect(editor.updates).toHaveLength(5)
     await expect(editor.request("session/load", { sessionId: "no", cwd, mcpServers })).rejects.toMatchObject({
       code: -32002,
     })
@@ -231,6 +313,15 @@ describe("a session", () => {
     expect(editor.said()).toContain("1. Change two")
     expect(editor.of("current_mode_update").map(({ currentModeId }) => currentModeId)).toEqual(["plan", "agent"])
     expect(editor.file()).toBe("one\n2\nthree\n")
+  })
+
+  it("asks before the model switches the mode", async () => {
+    const editor = await start([{ steps: [{ type: "switch-mode", mode: "agent" }, say("Done")] }], {
+      answers: ["allow"],
+    })
+    await editor.request("session/set_mode", { modeId: "plan" })
+    await editor.prompt()
+    expect([editor.asked[0].wasShown, editor.of("current_mode_update").at(-1).currentModeId]).toEqual([true, "agent"])
   })
 
   it("stops changing files when the user switches to ask mode during a turn", async () => {
