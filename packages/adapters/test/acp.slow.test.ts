@@ -275,8 +275,6 @@ describe("a session", () => {
       local: { cwd, env: { A: "1" } },
       remote: { type: "sse", headers: { B: "2" } },
     })
-    expect(await editor.request("session/resume", { cwd })).toHaveProperty("modes")
-    expect(editor.updates).toHaveLength(5)
     await expect(editor.request("session/load", { sessionId: "no", cwd, mcpServers })).rejects.toMatchObject({
       code: -32002,
     })

@@ -21,8 +21,6 @@ import type { Settings } from "./settings.ts"
 
 const STORED_LOGIN = "stored-login"
 
-type Place = Pick<Protocol.ResumeSessionRequest, "cwd" | "mcpServers">
-
 const authMethods = ({ loginArgs }: Options, { auth }: Protocol.ClientCapabilities): Array<Protocol.AuthMethod> =>
   loginArgs && auth?.terminal
     ? [{ type: "terminal", id: "login", name: "Log in to Cursor", args: [...loginArgs] }]
@@ -32,7 +30,7 @@ const byName = (pairs: ReadonlyArray<Protocol.EnvVariable>): Record<string, stri
   Object.fromEntries(pairs.map(({ name, value }) => [name, value]))
 
 /** One that does not start costs a notice, and not the session. */
-const serversOf = ({ mcpServers = [], cwd }: Place): Servers =>
+const serversOf = ({ mcpServers, cwd }: Protocol.NewSessionRequest): Servers =>
   Object.fromEntries(
     mcpServers.map((server) => [
       server.name,
@@ -101,7 +99,11 @@ export const makeApp = Effect.fnUntraced(function* (
     yield* Scope.close(entry.scope, Exit.void)
   }, Effect.uninterruptible)
 
-  const open = Effect.fnUntraced(function* (id: string, request: Place, peer: Protocol.AgentContext) {
+  const open = Effect.fnUntraced(function* (
+    id: string,
+    request: Protocol.NewSessionRequest,
+    peer: Protocol.AgentContext,
+  ) {
     const { cwd } = request
     if (!isAbsolute(cwd)) return yield* invalidInput("A session's cwd must be an absolute path.")
     const catalog = yield* listModels
@@ -122,18 +124,16 @@ export const makeApp = Effect.fnUntraced(function* (
     return session.settings()
   }
 
-  /** An editor that resumes a session still shows its history, and one that loads it does not. */
-  const reopen = (how: "load" | "resume") =>
-    Effect.fnUntraced(function* (request: Place & { readonly sessionId: string }, peer: Protocol.AgentContext) {
-      const { sessionId: id } = request
-      const wasOpen = sessions.has(id)
-      yield* close(id)
-      const stored = yield* ConversationStore.use((store) => store.read(id))
-      if (stored === undefined && !wasOpen) return yield* Effect.fail(Protocol.RequestError.sessionNotFound(id))
-      const session = yield* open(id, request, peer)
-      if (stored && how === "load") yield* session.replay(stored)
-      return answerFor(session)
-    }, loading.withPermits(1))
+  const load = Effect.fnUntraced(function* (request: Protocol.LoadSessionRequest, peer: Protocol.AgentContext) {
+    const { sessionId: id } = request
+    const wasOpen = sessions.has(id)
+    yield* close(id)
+    const stored = yield* ConversationStore.use((store) => store.read(id))
+    if (stored === undefined && !wasOpen) return yield* Effect.fail(Protocol.RequestError.sessionNotFound(id))
+    const session = yield* open(id, request, peer)
+    if (stored) yield* session.replay(stored)
+    return answerFor(session)
+  }, loading.withPermits(1))
 
   return Protocol.agent({ name: "caretwire" })
     .onRequest("initialize", ({ params }) => {
@@ -146,7 +146,7 @@ export const makeApp = Effect.fnUntraced(function* (
           loadSession: true,
           promptCapabilities: { image: true, embeddedContext: true },
           mcpCapabilities: { http: true, sse: true },
-          sessionCapabilities: { close: {}, resume: {}, ...(options.describe && { list: {} }) },
+          sessionCapabilities: { close: {}, ...(options.describe && { list: {} }) },
         },
       }
     })
@@ -165,8 +165,7 @@ export const makeApp = Effect.fnUntraced(function* (
         return Effect.map(open(sessionId, request, peer), (session) => ({ sessionId, ...answerFor(session) }))
       }),
     )
-    .onRequest("session/load", handler(reopen("load")))
-    .onRequest("session/resume", handler(reopen("resume")))
+    .onRequest("session/load", handler(load))
     .onRequest(
       "session/list",
       handler((request) => listSessions(options, request)),
