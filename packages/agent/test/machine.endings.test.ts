@@ -23,6 +23,12 @@ describe("the machine's last word", () => {
     expect([play.state._tag, play.of("End")[0].exit]).toEqual(["Finished", Exit.void])
   })
 
+  it("is stored as finished if the reader leaves after the model's end, and only then", () => {
+    const statusAfter = (...frames) => new Play().receive(...frames).input("Cancel").of("Conclude")[0].status
+    expect(statusAfter(server.text("all"), server.update("turnEnded"))).toBe("finished")
+    expect(statusAfter(server.text("half"))).toBe("interrupted")
+  })
+
   it("is the store's error if a finished turn cannot be saved", () => {
     const play = finished().conclude({ messages: [said("all")], saveError: full })
     expect(play.events).toEqual([])

@@ -11,6 +11,7 @@ import { canResume, statusAfter, suspended } from "../errors/turns.ts"
 import { answerIn, textIn } from "../history/results.ts"
 import { interruptCalls } from "./calls.ts"
 import { closeRun, type Draft, notify, recordOpenPart } from "./draft.ts"
+import { planAfterEnd } from "./recovery.ts"
 import { handBack, recordDelivered } from "./steering.ts"
 import type { Conclusion, Ending, State } from "./types.ts"
 import { usageOf } from "./usage.ts"
@@ -42,8 +43,15 @@ export const suspend = (draft: Draft): State => {
 export const timeOut = (draft: Draft): State =>
   fail(draft, turnTimeout(draft.turn.config.deadlines.turn, draft.turn.lastError))
 
+/** Whether the model has ended its turn, and only the end of the stream is still to come. */
+const isAnswered = ({ turn, run, now }: Draft): boolean =>
+  run?.drainUntil !== undefined && !turn.verdict && turn.lastPlan !== "approved" && !planAfterEnd(turn, run, now)
+
+/** A whole answer is stored as finished even if its reader has left, or a resume would have it given twice. */
 export const cancel = (draft: Draft, { error }: { readonly error?: AgentError }): State =>
-  close(draft, error ? { _tag: "Failed", error } : { _tag: "Cancelled" }, true)
+  error
+    ? close(draft, { _tag: "Failed", error }, true)
+    : close(draft, { _tag: "Cancelled" }, true, isAnswered(draft) ? "finished" : "interrupted")
 
 /** No tool may run unless its call is saved, so the turn cannot go on. */
 export const failToSave = (draft: Draft, error: AgentError): State => close(draft, { _tag: "Failed", error }, true)
@@ -54,10 +62,10 @@ export const crash = (draft: Draft, cause: Cause.Cause<AgentError>): State =>
 const statusOf = (ending: Ending): Status =>
   ending._tag === "Failed" ? statusAfter(ending.error) : ending._tag === "Finished" ? "finished" : "interrupted"
 
-const close = (draft: Draft, ending: Ending, sendsCancel: boolean): State => {
+const close = (draft: Draft, ending: Ending, sendsCancel: boolean, status = statusOf(ending)): State => {
   const { turn, now } = draft
   draft.run = undefined
-  const outcome = { status: statusOf(ending), error: ending._tag === "Failed" ? ending.error : undefined }
+  const outcome = { status, error: ending._tag === "Failed" ? ending.error : undefined }
   recordOpenPart(draft)
   if (turn.config.turn !== undefined && canResume(outcome)) keepWaiting(draft)
   interruptCalls(draft)
