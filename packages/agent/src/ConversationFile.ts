@@ -11,11 +11,9 @@ import type { Conversation } from "./Conversation.ts"
 import { ConversationStore } from "./ConversationStore.ts"
 import { invalidInput } from "./internal/errors/own.ts"
 import { canResume } from "./internal/errors/turns.ts"
-import { changed, endedAs } from "./internal/history/Ledger.ts"
+import { changed, endedAs, withoutMessages } from "./internal/history/Ledger.ts"
 import { resultsOfWaiting } from "./internal/history/repair.ts"
-import { storedFinish } from "./internal/history/results.ts"
 import { readDocument, writeDocument } from "./internal/store/document.ts"
-import type { Message } from "./Message.ts"
 import type { TurnRecord } from "./TurnRecord.ts"
 
 const waitingIn = (turns: ReadonlyArray<TurnRecord>): Array<string> =>
@@ -73,13 +71,6 @@ const withoutAuthority = (record: TurnRecord): TurnRecord => {
   )
   const status = waiting && record.status === "suspended" ? "interrupted" : record.status
   return changed(record, { status, waiting, decided: undefined, mode: undefined })
-}
-
-/** The record once `transcript` has been replaced. A finished turn keeps its answer. */
-const withoutMessages = (record: TurnRecord, transcript: ReadonlyArray<Message>): TurnRecord => {
-  if (record.status !== "finished" || record.span === undefined) return changed(record, { span: undefined })
-  const { answer, text } = storedFinish(record, transcript)
-  return changed(record, { span: undefined, result: { answer, ...(text !== answer && { text }) } })
 }
 
 /**

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util"
 import type { AgentError } from "../../AgentError.ts"
 import type { Conversation } from "../../Conversation.ts"
+import type { Message } from "../../Message.ts"
 import type { Status, TurnRecord } from "../../TurnRecord.ts"
 import { canResume, superseded } from "../errors/turns.ts"
 import { storedFinish } from "./results.ts"
@@ -35,6 +36,13 @@ export const endedAs = (status: Status, error?: AgentError): Changes => {
       awaitsReview: undefined,
     }),
   }
+}
+
+/** The record once `transcript` has been replaced. A finished turn keeps its answer. */
+export const withoutMessages = (record: TurnRecord, transcript: ReadonlyArray<Message>): TurnRecord => {
+  if (record.status !== "finished" || record.span === undefined) return changed(record, { span: undefined })
+  const { answer, text } = storedFinish(record, transcript)
+  return changed(record, { span: undefined, result: { answer, ...(text !== answer && { text }) } })
 }
 
 /** Where the turn lies in the transcript once an entry is stored, and whether that entry replaces the transcript. */
@@ -81,9 +89,7 @@ export class Ledger {
       if (other.id === this.record.id || (!other.hasOutput && other.promptDigest !== undefined)) return []
       if (canResume(other))
         return changed(other, { ...endedAs("failed", superseded(other.id)), updatedAt: at, ...gone })
-      if (!gone || other.status !== "finished" || other.span === undefined) return []
-      const { answer, text } = storedFinish(other, messages)
-      return changed(other, { ...gone, result: { answer, ...(text !== answer && { text }) } })
+      return gone && other.status === "finished" && other.span ? withoutMessages(other, messages) : []
     })
   }
 }
