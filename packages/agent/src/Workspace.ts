@@ -384,13 +384,17 @@ export interface TurnIdentity {
   readonly id: string
   readonly conversation?: string | undefined
   readonly prompt?: string | undefined
+  /** The same each time that this turn goes on, as after a suspension, a kill or a follow-up. Its `id` is then new. */
+  readonly key?: string | undefined
+  /** Set when it goes on: what it is known to have changed so far. What a killed process changed may be missing. */
+  readonly changedFiles?: ReadonlyArray<ChangedFile> | undefined
 }
 
 /** A workspace while one turn uses it. */
 export interface OpenTurn {
   /** What the turn's calls go to. */
   readonly workspace: Service
-  /** What the calls that have ended changed, sorted by path. */
+  /** What the turn has changed so far, sorted by path. That includes its identity's `changedFiles`. */
   readonly changedFiles: Effect.Effect<ReadonlyArray<ChangedFile>>
   /** What the user should know at the end of the turn, such as that a change cannot be undone. */
   readonly warnings: Effect.Effect<ReadonlyArray<string>>

@@ -42,11 +42,11 @@ export const project = (files = {}) => {
   fs.mkdirSync(root)
   lay(files)
   let turns = 0
-  const begin = async (options = {}) => {
+  const begin = async ({ resumes, ...options } = {}) => {
     const real = await run(NodeWorkspace.make({ root, ...options }))
     const scope = await run(Scope.make())
     const shell = ({ command }) => Effect.promise(async () => (await command(), { exit: { _tag: "Exited", code: 0 } }))
-    const identity = { id: `turn-${++turns}`, conversation: "jam", prompt: "Make jam." }
+    const identity = { id: `turn-${++turns}`, conversation: "jam", prompt: "Make jam.", ...resumes }
     const { workspace, changedFiles, warnings } = await run(
       Scope.provide(real.openTurn(identity, { ...real, shell }), scope),
     )

@@ -165,6 +165,38 @@ describe("a turn's changes", () => {
   })
 })
 
+describe("a turn that goes on", () => {
+  const after = (...changedFiles) => ({ resumes: { key: "job", changedFiles } })
+
+  it("is listed and taken back as one, with what its killed process changed", async () => {
+    const { begin, turn, store, lay, list, undo, tree } = project({ a: "a" })
+    const before = tree()
+    const killed = await begin(after())
+    await killed.write("a", "A")
+    await killed.write("scratch", "x")
+    const turns = join(store(), "turns")
+    const name = fs.readdirSync(turns).find((file) => file.endsWith(".json"))
+    let atDeath
+    await killed.command(() => (lay({ b: "b" }), (atDeath = fs.readFileSync(join(turns, name)))))
+    await killed.end()
+    fs.writeFileSync(join(turns, name), atDeath)
+    const rest = async ({ write, remove }) => (await write("c", "c"), await remove("scratch"))
+    expect(await turn(rest, after({ path: "scratch", change: "added" }))).toEqual(["modified a", "added b", "added c"])
+    expect(await list()).toMatchObject([{ status: "killed", uncertainFiles: [{ path: "b" }] }])
+    await undo({ uncertain: "restore" })
+    expect(tree()).toEqual(before)
+  })
+
+  it("lists what it changed on another machine, and leaves a part that was undone to redo", async () => {
+    const { turn, list, undo } = project({ a: "a" })
+    const elsewhere = { path: "z", change: "added" }
+    expect(await turn(({ write }) => write("a", "A"), after(elsewhere))).toEqual(["modified a", "added z"])
+    await undo()
+    await turn(({ write }) => write("b", "b"), after())
+    expect((await list()).map(({ status }) => status)).toEqual(["ended", "undone"])
+  })
+})
+
 describe("undo", () => {
   it("goes one turn further back each time, and redo retraces it", async () => {
     const { turn, saved, undo, redo, list } = project({ a: "0" })

@@ -16,7 +16,6 @@ import * as TurnMachine from "../../shared/TurnMachine.ts"
 import type { OpenTurn } from "../../Workspace.ts"
 import type { Journal } from "../history/Journal.ts"
 import { endedAs } from "../history/Ledger.ts"
-import { joinChanges } from "../history/results.ts"
 import { injection } from "../machine/steering.ts"
 import { inbox, type SteeringStatus } from "../machine/steeringInbox.ts"
 import type { Budget, Conclude, Conclusion } from "../machine/types.ts"
@@ -270,14 +269,15 @@ export class Driver implements DriverHandle {
       close ? inTime(close, plan.options.deadlines.store, () => Effect.logWarning(STILL_OPEN)) : Effect.void,
       Effect.suspend(() => (awaitsReview && !found.saveError ? Effect.void : course.release())),
     )
+    const noteChanges = Effect.gen(function* () {
+      if (openTurn === undefined) return
+      found.changes = { files: yield* openTurn.changedFiles, warnings: yield* openTurn.warnings }
+      journal.ledger?.update({ changedFiles: found.changes.files })
+    })
     const work = Effect.gen({ self: this }, function* () {
-      yield* Effect.ensuring(saving, stop)
-      if (openTurn) {
-        const files = joinChanges(course.earlier.changedFiles, yield* openTurn.changedFiles)
-        found.changes = { files, warnings: yield* openTurn.warnings }
-        journal.ledger?.update({ changedFiles: files })
-      }
-      // What was changed and spent is known only once the tools have stopped. The ending is stored already.
+      yield* Effect.ensuring(Effect.ensuring(noteChanges, saving), stop)
+      yield* noteChanges
+      // A tool may have changed and spent more as it stopped. The ending is stored already.
       if (journal.ledger && !found.saveError) yield* Effect.ignore(save(this))
       if (renewalMs === undefined || token === undefined) return
       found.hasRenewedToken = yield* Effect.isSuccess(Effect.timeout(services.credentials.renew(token), renewalMs))

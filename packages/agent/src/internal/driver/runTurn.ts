@@ -170,7 +170,13 @@ const setUp = Effect.fnUntraced(function* (
   let openTurn: OpenTurn | undefined
   if (plan.workspace?.openTurn !== undefined) {
     roundScope = yield* Scope.fork(yield* Effect.scope)
-    const identity = { id, conversation: options.conversation, prompt: prompt && textOf(prompt) }
+    const identity = {
+      id,
+      conversation: options.conversation,
+      prompt: prompt && textOf(prompt),
+      key: course.key,
+      changedFiles: earlier.changedFiles,
+    }
     openTurn = yield* Scope.provide(plan.workspace.openTurn(identity, plan.workspace), roundScope)
     plan = { ...plan, workspace: openTurn.workspace }
   }

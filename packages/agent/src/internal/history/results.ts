@@ -3,7 +3,6 @@ import { AgentError, type Progress } from "../../AgentError.ts"
 import type { Finish } from "../../AgentEvent.ts"
 import { type Message, textOf } from "../../Message.ts"
 import type { TurnRecord } from "../../TurnRecord.ts"
-import type { ChangedFile } from "../../Workspace.ts"
 import { amend } from "../errors/own.ts"
 import { cancelled } from "../errors/turns.ts"
 import { merge } from "./repair.ts"
@@ -39,19 +38,3 @@ export const storedError = (
   transcript: ReadonlyArray<Message>,
   error = record.error ? new AgentError(record.error) : cancelled(record.id),
 ): AgentError => amend(error, { requestId: record.requestId, partial: progressOf(record, transcript) })
-
-/** What two parts of a turn changed, as if they were one. */
-export const joinChanges = (
-  earlier: ReadonlyArray<ChangedFile> | undefined,
-  later: ReadonlyArray<ChangedFile>,
-): ReadonlyArray<ChangedFile> => {
-  if (!earlier?.length) return later
-  const changes = new Map(earlier.map(({ path, change }) => [path, change]))
-  for (const { path, change } of later) {
-    const wasThere = (changes.get(path) ?? change) !== "added"
-    if (change !== "deleted") changes.set(path, wasThere ? "modified" : "added")
-    else if (wasThere) changes.set(path, change)
-    else changes.delete(path)
-  }
-  return Array.from(changes, ([path, change]) => ({ path, change })).sort((a, b) => (a.path < b.path ? -1 : 1))
-}

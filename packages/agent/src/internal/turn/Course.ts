@@ -90,6 +90,11 @@ export class Course {
     return (this.#knownSeed ??= randomUUID())
   }
 
+  /** Tells the turn from every other, and is the same in each of its rounds and processes. */
+  get key(): string {
+    return stableUuid(this.#seed)
+  }
+
   /** A call's id is unique only within its round. Most tools never ask for the key, so it is made on demand. */
   idempotencyKey(callId: string): () => string {
     const { followUps = 0, repairs = 0 } = this.earlier

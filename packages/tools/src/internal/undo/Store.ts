@@ -65,9 +65,12 @@ export const TurnRecord = Schema.Struct({
   /** Names the record's file. */
   name: Name,
   id: Schema.String,
+  /** By this, a turn that goes on finds its record. */
+  key: Schema.optional(Schema.String),
   conversation: Schema.optional(Schema.String),
   prompt: Schema.optional(Schema.String),
   startedAt: Schema.Number,
+  resumedAt: Schema.optional(Schema.Number),
   /** Rises with each change in the folder, whatever the clock does. */
   order: Schema.Number,
   status: Schema.Literals(["running", "ended", "killed"]),
@@ -263,7 +266,7 @@ export class Store {
     for (const [age, record] of records.toReversed().entries()) {
       const versions = versionsIn(record)
       bytes += Contents.bytesOf(versions, counted)
-      const isOld = age >= KEPT.turns || now - record.startedAt > KEPT.ms || bytes > KEPT.bytes
+      const isOld = age >= KEPT.turns || now - (record.resumedAt ?? record.startedAt) > KEPT.ms || bytes > KEPT.bytes
       if (isOld && age > 0 && record.status !== "running") await this.remove(record)
       else needed.push(versions.map(({ at }) => at))
     }

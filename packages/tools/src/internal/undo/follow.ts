@@ -13,7 +13,7 @@ import { type Folder, locate } from "../workspace/Folder.ts"
 import { look, lstat, orElse, parentsOf, TICK_MS } from "./disk.ts"
 import { NOT_KEPT } from "./restore.ts"
 import { compare, type State, versionOf } from "./State.ts"
-import { changedFiles, FILE, isKept, isSame, kindOf, netChanges, type Step, type Transition, without } from "./steps.ts"
+import { FILE, isKept, isSame, joinChanges, kindOf, netChanges, type Step, type Transition, without } from "./steps.ts"
 import { attempt, Store, type StoreError, type TurnRecord } from "./Store.ts"
 import { inspect, survey } from "./survey.ts"
 
@@ -35,7 +35,7 @@ const pinsOf = ({ steps }: TurnRecord): Set<string> =>
  */
 const sparingArrivals = (
   root: string,
-  { steps, startedAt }: TurnRecord,
+  { steps, startedAt, resumedAt = startedAt }: TurnRecord,
   changes: Array<Transition>,
 ): Array<Transition> => {
   const covered = new Set(changes.map(({ before }) => before?.ino))
@@ -45,7 +45,7 @@ const sparingArrivals = (
     if (after === undefined || kindOf(after) !== FILE || covered.has(after.ino)) return change
     const stats = orElse(() => lstat(root, path), undefined)
     const isArrival =
-      stats?.ino === after.ino && stats.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < startedAt - TICK_MS
+      stats?.ino === after.ino && stats.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < resumedAt - TICK_MS
     return isArrival ? { ...change, after: { ...after, at: "" } } : change
   })
 }
@@ -119,17 +119,22 @@ class Follower {
   /** Once a command has gone to the background, nobody knows whether it or the user made a change between two calls. */
   #hasBackground = false
   #hasBegun = false
+  /** What the turn changed before, as far as this record does not show it. */
+  #earlier: ReadonlyArray<Workspace.ChangedFile>
+  #endsAs: TurnRecord["status"] = "ended"
 
   constructor(
     store: Effect.Effect<Store, StoreError>,
     scope: Scope.Scope,
-    { id, conversation, prompt }: Workspace.TurnIdentity,
+    { id, key, conversation, prompt, changedFiles = [] }: Workspace.TurnIdentity,
   ) {
     this.#store = store
     this.#scope = scope
+    this.#earlier = changedFiles
     this.record = {
       name: randomUUID(),
       id,
+      key,
       conversation,
       prompt: prompt?.slice(0, PROMPT_CHARS),
       startedAt: Date.now(),
@@ -139,27 +144,57 @@ class Follower {
     }
   }
 
+  get changedFiles(): Array<Workspace.ChangedFile> {
+    return joinChanges(this.#earlier, this.record.steps)
+  }
+
+  /** Holds a record until the turn ends. Hold the lock. */
+  #begin(store: Store, record: TurnRecord): Effect.Effect<void, StoreError> {
+    return Effect.gen({ self: this }, function* () {
+      yield* Scope.provide(store.hold(record.name), this.#scope)
+      this.record = record
+      yield* Scope.addFinalizer(
+        this.#scope,
+        Effect.andThen(Effect.ignore(store.exclusively(attempt(() => this.#end(store)))), store.pruneOthers),
+      )
+      this.#hasBegun = true
+    }).pipe(Effect.uninterruptible)
+  }
+
   /** Nothing is stored until the first change. */
   #locked<A, E>(use: (store: Store) => Effect.Effect<A, E>): Effect.Effect<A, E | StoreError> {
-    const begin = Effect.fnUntraced(
-      { self: this },
-      function* (this: Follower, store: Store) {
-        if (this.#hasBegun) return
-        yield* closeKilled(store)
-        yield* Scope.provide(store.hold(this.record.name), this.#scope)
-        yield* Scope.addFinalizer(
-          this.#scope,
-          Effect.andThen(Effect.ignore(store.exclusively(attempt(() => this.#end(store)))), store.pruneOthers),
-        )
-        this.#hasBegun = true
-      },
-      Effect.uninterruptible,
-    )
+    const begin = (store: Store): Effect.Effect<void, StoreError> =>
+      Effect.suspend(() =>
+        this.#hasBegun ? Effect.void : Effect.andThen(closeKilled(store), this.#begin(store, this.record)),
+      )
     return Effect.flatMap(this.#store, (store) => store.exclusively(Effect.andThen(begin(store), () => use(store))))
   }
 
+  /** Goes on in the record of the turn's earlier part, so that undo takes back both, unless undo has been at it since. */
+  get resume(): Effect.Effect<void> {
+    const { key, conversation, startedAt } = this.record
+    const takeOver = Effect.fnUntraced({ self: this }, function* (this: Follower, store: Store) {
+      yield* closeKilled(store)
+      const { records } = yield* attempt(async () => store.turns())
+      const last = records.findLast((record) => record.key === key && record.conversation === conversation)
+      if (last === undefined || last.status === "running") return
+      if (last.undoOrder !== undefined || last.steps.some(({ isUndone }) => isUndone)) return
+      yield* this.#begin(store, { ...last, status: "running", resumedAt: startedAt })
+      const paths = new Set(last.steps.map(({ path }) => path))
+      this.#earlier = this.#earlier.filter(({ path }) => !paths.has(path))
+      // Undo says why it is unsure of a change.
+      if (last.steps.some(({ cause }) => cause === "unknown")) this.#endsAs = last.status
+      yield* attempt(() => store.save(this.record))
+    })
+    return this.#afterwards(
+      Effect.flatMap(this.#store, (store) =>
+        Effect.flatMap(store.exists, (exists) => (exists ? store.exclusively(takeOver(store)) : Effect.void)),
+      ),
+    )
+  }
+
   async #end(store: Store): Promise<void> {
-    await saveEnded(store, { ...(await closed(store, this.record)), status: "ended" })
+    await saveEnded(store, { ...(await closed(store, this.record)), status: this.#endsAs })
     await store.prune()
   }
 
@@ -283,6 +318,7 @@ export const following = Effect.fnUntraced(function* (folder: Folder): Effect.fn
   const store = yield* Effect.exit(Store.of(folder))
   return Effect.fnUntraced(function* (identity, workspace) {
     const follower = new Follower(store, yield* Effect.scope, identity)
+    if (identity.key !== undefined && identity.changedFiles !== undefined) yield* follower.resume
     const orRefuse = <A>(
       effect: Effect.Effect<A, Workspace.WorkspaceError | StoreError>,
     ): Effect.Effect<A, Workspace.WorkspaceError> =>
@@ -337,7 +373,7 @@ export const following = Effect.fnUntraced(function* (folder: Folder): Effect.fn
           }),
       },
       follow: <A>(work: Effect.Effect<A>) => Effect.suspend(() => orRefuse(follower.command(work))),
-      changedFiles: Effect.sync(() => changedFiles(follower.record.steps)),
+      changedFiles: Effect.sync(() => follower.changedFiles),
       warnings: Effect.sync(() => [...follower.problems, ...unkeptWarning(follower.record.steps)]),
     }
   })

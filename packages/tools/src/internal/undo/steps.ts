@@ -81,6 +81,18 @@ export const changedFiles = (steps: ReadonlyArray<Step>): Array<ChangedFile> =>
     return describe({ path, before, after: spans.at(-1)?.after })
   })
 
+/** What a turn changed, by its steps and by an `earlier` list, which counts for the paths whose first steps are gone. */
+export const joinChanges = (earlier: ReadonlyArray<ChangedFile>, steps: ReadonlyArray<Step>): Array<ChangedFile> => {
+  const changes = new Map(earlier.map(({ path, change }) => [path, change]))
+  for (const { path, change } of changedFiles(steps)) {
+    const wasThere = (changes.get(path) ?? change) !== "added"
+    if (change !== "deleted") changes.set(path, wasThere ? "modified" : "added")
+    else if (wasThere) changes.set(path, change)
+    else changes.delete(path)
+  }
+  return Array.from(changes, ([path, change]) => ({ path, change })).sort((a, b) => (a.path < b.path ? -1 : 1))
+}
+
 /** The parts of a change that the given steps of other turns do not explain. */
 export const without = ({ path, before, after }: Transition, others: ReadonlyArray<Step>): Array<Transition> =>
   [...others, { before: after }]
