@@ -24,7 +24,11 @@ describe("the machine's last word", () => {
   })
 
   it("is stored as finished if the reader leaves after the model's end, and only then", () => {
-    const statusAfter = (...frames) => new Play().receive(...frames).input("Cancel").of("Conclude")[0].status
+    const statusAfter = (...frames) =>
+      new Play()
+        .receive(...frames)
+        .input("Cancel")
+        .of("Conclude")[0].status
     expect(statusAfter(server.text("all"), server.update("turnEnded"))).toBe("finished")
     expect(statusAfter(server.text("half"))).toBe("interrupted")
   })
