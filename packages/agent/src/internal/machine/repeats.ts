@@ -44,10 +44,6 @@ interface Pair {
   ended: PastCall["ended"] | undefined
 }
 
-/** The calls whose results were never stored, and which may have changed a file. */
-const lostChanges = (pairs: ReadonlyArray<Pair>): Array<Pair> =>
-  pairs.filter(({ call, ended }) => ended === undefined && mayChangeFile(call, call.memo?.kind))
-
 /** A result belongs to the earliest call with its id that has none, in the latest batch with such a call. */
 const pairsIn = (recorded: Recorded): { pairs: Array<Pair>; changes: number } => {
   const links: Array<Recorded> = []
@@ -69,13 +65,7 @@ const pairsIn = (recorded: Recorded): { pairs: Array<Pair>; changes: number } =>
     if (changesFile(settlement.builtin) || wasCutOff) changes++
     if (pair !== undefined) pair.ended = { settlement, changes }
   }
-  // Nobody knows when a lost call ended, so it counts as a change after every result of its batch.
-  const lost = lostChanges(pairs)
-  for (const pair of lost.length > 0 ? pairs : []) {
-    const earlier = lost.filter(({ batch }) => batch < pair.batch).length
-    pair.ended &&= { ...pair.ended, changes: pair.ended.changes + earlier }
-  }
-  return { pairs, changes: changes + lost.length }
+  return { pairs, changes }
 }
 
 const push = <A>(lists: Map<string, Array<A>>, key: string, item: A): void =>
