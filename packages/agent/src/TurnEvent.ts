@@ -87,7 +87,7 @@ export type TurnEvent =
 
 /** An event with its number. */
 export const Stored = Schema.Struct({
-  /** The first is 1, and each later one is the next number. A number never means another event. */
+  /** The first is 1, and each later one is the next number. A number keeps its event until the conversation is deleted. */
   sequence: Schema.Int,
   event: TurnEvent,
   /** Set on a turn's ending if events that the reader had not seen were pruned. The ending still has the result. */

@@ -61,7 +61,7 @@ describe.concurrent("the files of events", () => {
       change(edit)
       const before = fs.readFileSync(path, "utf8")
       const two = yield* boot({ retention: 1 })
-      for (const effect of [two.all(turn), two.decide(turn, { a: Policy.allow })])
+      for (const effect of [two.all(turn), two.decide(turn, { a: Policy.allow }), two.cancel(turn)])
         expect(yield* failure(effect)).toMatch(new RegExp(`^StoreDamaged.*${words.source}`))
       expect(fs.readFileSync(path, "utf8")).toBe(before)
     }),

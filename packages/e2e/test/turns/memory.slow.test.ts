@@ -29,6 +29,7 @@ describe.concurrent("the embedded Layer in memory", () => {
       yield* one.stop
       yield* two.upTo(turn, "started")
       expect(yield* two.statusOf(turn)).toBe("interrupted")
+      expect(yield* two.steer(turn, "left")).toBe("undelivered")
       yield* two.start(request)
       expect((yield* Fiber.join(reader)).text).toBe("Done.")
     }),
@@ -43,6 +44,25 @@ describe.concurrent("the embedded Layer in memory", () => {
       yield* blocked
       yield* one.kill
       expect([(yield* Fiber.join(reader)).text, ran]).toEqual(["Done.", ["a"]])
+    }),
+  )
+
+  it.live("takes over the turn before the one that its reader waits for", () =>
+    Effect.gen(function* () {
+      const steps = [call("a", "pay"), { type: "await" }, call("b", "block")]
+      const { boot, blocked, unblock } = yield* world(yield* inMemory(), [always("go", ...steps, say("Done."))])
+      const [one, two] = [yield* boot(), yield* boot()]
+      const first = yield* one.start(request)
+      yield* one.upTo(first, "suspended")
+      const next = yield* one.start({ conversation: "c", id: "next", prompt: "Thanks" })
+      const reader = yield* Effect.forkChild(two.result(next))
+      // By now the reader has found that nothing can run.
+      yield* Effect.replicateEffect(two.upTo(next, "queued"), 10)
+      yield* one.decide(first, { a: Policy.allow })
+      yield* blocked
+      yield* one.kill
+      yield* unblock
+      expect((yield* Fiber.join(reader)).turn).toBe("next")
     }),
   )
 

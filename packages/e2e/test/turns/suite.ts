@@ -1,7 +1,7 @@
 /** What every Layer of `Turns` must do. It runs on the live clock, because a cluster has to. */
-import { AgentError, Policy } from "@caretwire/agent"
+import { AgentError, Policy, TurnEvent } from "@caretwire/agent"
 import { expect, it } from "@effect/vitest"
-import { Deferred, Effect, Fiber, Stream } from "effect"
+import { Deferred, Effect, Fiber, Logger, Stream } from "effect"
 import { call, fail, say } from "../turn/support.ts"
 import { always, failure, textOf, typesOf, until, world } from "./support.ts"
 
@@ -360,15 +360,53 @@ export const suite = (prepare, { timeout = 20_000 } = {}) => {
           ),
           () => Effect.sync(() => log.push("close")),
         )
-      const one = yield* boot({ agents: { careful, broken: () => Effect.fail("no folder") } })
+      const one = yield* boot({ agents: { careful } })
       const turn = yield* one.start({ ...job("go"), agent: "careful", input: { pull: 17 } })
       yield* one.upTo(turn, "suspended")
       expect(log).toEqual(["open job 17", "close"])
       yield* one.decide(turn, { a: Policy.allow })
       yield* one.result(turn)
       expect(log).toEqual(["open job 17", "close", "open job 17", "close"])
-      const broken = yield* one.start({ conversation: "c", prompt: "hi", agent: "broken" })
-      expect(yield* failure(one.result(broken))).toMatch(/"broken" could not be set up: no folder/)
+    },
+  )
+
+  test("fails a turn whose agent cannot be set up, and stores none of the cause", [], function* ({ boot }) {
+    const agents = {
+      fails: () => Effect.fail("Cannot clone https://me:hunter2@example.com"),
+      throws: ({ input }) => input.hunter2,
+      leaves: () => Effect.interrupt,
+    }
+    const one = yield* Effect.provide(boot({ agents }), Logger.layer([]))
+    for (const agent of Object.keys(agents)) {
+      const turn = yield* one.start({ ...job("go", agent), agent })
+      expect(yield* failure(one.result(turn))).toContain(`"${agent}" could not be set up`)
+      expect((yield* one.all(turn)).map((stored) => TurnEvent.toJson(stored)).join()).not.toContain("hunter2")
+    }
+    expect(yield* Effect.flatMap(one.start(job("go")), one.result)).toMatchObject({ turn: "job" })
+  })
+
+  test(
+    "follows a turn that is decided without Turns, and takes no decision that would be lost",
+    [thenSay("go", call("a", "pay"), { type: "await" }, call("b", "pay"))],
+    function* ({ boot, ran, tools }) {
+      const one = yield* boot()
+      const turn = yield* one.start(job("go"))
+      yield* one.upTo(turn, "suspended")
+      const policy = () => Effect.succeed(Policy.suspend)
+      const approve = (id) =>
+        one.agent.run({ conversation: "c", turn: "job", tools, policy, decisions: { [id]: Policy.allow } })
+      expect(yield* failure(approve("a"))).toMatch(/^Suspended/)
+      expect(yield* one.status(turn)).toMatchObject({ status: "suspended", calls: [{ id: "b" }] })
+      expect(yield* failure(one.decide(turn, { a: Policy.decline() }))).toMatch(/"a" does not wait.*These do: b\./)
+
+      const { sequence } = yield* one.status(turn)
+      const isWaiting = yield* Deferred.make()
+      const events = Stream.tap(one.events(turn, { after: sequence - 1 }), () => Deferred.succeed(isWaiting, undefined))
+      const reader = yield* Effect.forkChild(Stream.runCollect(events))
+      yield* Deferred.await(isWaiting)
+      yield* approve("b")
+      expect(typesOf(yield* Fiber.join(reader))).toEqual(["suspended", "tool-result", "text", "finish"])
+      expect(ran).toEqual(["a", "b"])
     },
   )
 

@@ -49,6 +49,9 @@ export interface Watch {
   readonly latch: Latch.Latch
 }
 
+/** What holds a turn up can change with no event of its own, as when the process that runs the turn before it dies. */
+const POLLS_PER_REMINDER = 20
+
 const keyOf = ({ conversation, id }: Handle): string => `${conversation}\0${id}`
 
 export class EventLog {
@@ -136,8 +139,8 @@ export class EventLog {
   }
 
   /**
-   * What is stored and what is yet to come, up to the turn's ending. `onLook` gets the turn's last event at first, and
-   * whenever another process has added one.
+   * What is stored and what is yet to come, up to the turn's ending. `onLook` gets the turn's last event at first,
+   * whenever another process has added one, and now and then while none comes.
    */
   follow(
     turn: Handle,
@@ -148,11 +151,12 @@ export class EventLog {
       Effect.map(this.watch(turn), (watch) => {
         let seen = after
         let last: Stored | undefined
+        let polls = 0
         const look = Effect.gen({ self: this }, function* () {
           const row = yield* patiently(this.store.last(turn))
           if (row === undefined) return yield* unknownTurn(turn)
           if (row.sequence < seen) return yield* invalidInput(`The ${named(turn)} has no event ${seen}.`)
-          if (row.sequence === last?.sequence) return Stream.empty
+          if (row.sequence === last?.sequence && ++polls % POLLS_PER_REMINDER !== 0) return Stream.empty
           last = { sequence: row.sequence, event: yield* decoding(turn, () => decode(row.json)) }
           yield* onLook(last.event)
           if (row.sequence > seen + 1) return this.read(turn, seen)

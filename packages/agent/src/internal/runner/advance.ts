@@ -1,12 +1,13 @@
 /** Takes one turn from its last stored event to its next rest: begins it, takes it over, or only stores its ending. */
 import { randomUUID } from "node:crypto"
 import * as Arr from "effect/Array"
+import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import type { AgentError } from "../../AgentError.ts"
+import { AgentError } from "../../AgentError.ts"
 import type { AgentEvent, Finish } from "../../AgentEvent.ts"
 import { assistant, type Message } from "../../Message.ts"
 import * as Steering from "../../Steering.ts"
@@ -14,7 +15,7 @@ import type * as Turn from "../../Turn.ts"
 import type { Queued, TurnEvent } from "../../TurnEvent.ts"
 import type { Handle } from "../../TurnEventStore.ts"
 import { type TurnRecord, undecided } from "../../TurnRecord.ts"
-import { amend, describe, invalidInput, ownError } from "../errors/own.ts"
+import { amend, invalidInput, ownError } from "../errors/own.ts"
 import { catchUp } from "./catchUp.ts"
 import { named } from "./EventLog.ts"
 import type { History } from "./History.ts"
@@ -93,16 +94,24 @@ export const advance = Effect.fnUntraced(function* (
   return yield* run(runtime, turn, history.sequence + opening.length, setUp(makeSetup, turn, request, options))
 })
 
+/** The words of an error that is not ours may hold secrets, and events go to any reader. */
+const SEE_LOG = "The cause is in the log of the process that ran it."
+
 const setUp = (
   makeSetup: MakeSetup,
   turn: Handle,
   { agent, input }: Queued,
   options: Turn.Options,
 ): Effect.Effect<Turn.Options, AgentError, Scope.Scope> =>
-  Effect.mapBoth(makeSetup({ ...turn, input }), {
-    onSuccess: (setup): Turn.Options => ({ ...setup, ...options, whenBusy: "wait" }),
-    onFailure: (cause) => invalidInput(`The agent ${JSON.stringify(agent)} could not be set up: ${describe(cause)}`),
-  })
+  Effect.suspend(() => makeSetup({ ...turn, input })).pipe(
+    Effect.map((setup): Turn.Options => ({ ...setup, ...options, whenBusy: "wait" })),
+    Effect.catchCause((cause) => {
+      const [what, error] = [`The agent ${JSON.stringify(agent)} could not be set up.`, Cause.squash(cause)]
+      return error instanceof AgentError
+        ? Effect.fail(invalidInput(`${what} ${error.message}`))
+        : Effect.andThen(Effect.logError(what, cause), Effect.fail(invalidInput(`${what} ${SEE_LOG}`)))
+    }),
+  )
 
 const run = Effect.fnUntraced(function* (
   { agent, log, batchMs }: Runtime,
@@ -133,7 +142,11 @@ const run = Effect.fnUntraced(function* (
         ? Effect.fail(error)
         : Effect.succeed(endingOf(turn, error)),
     ),
-    Effect.catchDefect((defect) => Effect.as(Effect.logError(`The ${named(turn)} crashed.`, defect), crashed())),
+    // A defect, or a callback that has interrupted itself.
+    Effect.catchCauseIf(
+      (cause) => !Cause.hasFails(cause),
+      (cause) => Effect.as(Effect.logError(`The ${named(turn)} crashed.`, cause), crashed()),
+    ),
   )
   // A cancel interrupts the turn here. The next call of `advance` stores it, as it would after a kill.
   const ending = yield* Effect.raceAllFirst([play, Deferred.await(cancelled), recorder.keep(batchMs)])
@@ -141,6 +154,4 @@ const run = Effect.fnUntraced(function* (
   return yield* recorder.close(ending)
 }, Effect.scoped)
 
-/** A defect's words may hold secrets, and events go to any reader. */
-const crashed = (): TurnEvent =>
-  failedWith(ownError({ _tag: "Incomplete" }, "The turn crashed. The cause is in the log of the process that ran it."))
+const crashed = (): TurnEvent => failedWith(ownError({ _tag: "Incomplete" }, `The turn crashed. ${SEE_LOG}`))

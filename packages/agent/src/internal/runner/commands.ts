@@ -18,9 +18,10 @@ import type * as Turns from "../../Turns.ts"
 import { invalidInput } from "../errors/own.ts"
 import { canResume } from "../errors/turns.ts"
 import { promptDigestOf } from "../turn/Course.ts"
+import { movedOn } from "./drain.ts"
 import { named, unknownTurn } from "./EventLog.ts"
 import { History, isAtRest, isEnding, phaseAfter } from "./History.ts"
-import { type Client, firstAfter } from "./reading.ts"
+import { type Client, firstAfter, isAbandoned } from "./reading.ts"
 import { DEFAULT_AGENT, unknownAgent } from "./Runtime.ts"
 
 type Handle = Turns.Handle
@@ -122,6 +123,11 @@ export const decide = Effect.fnUntraced(function* (
   for (const history = new History(); ;) {
     const { last, sequence } = yield* client.log.history(turn, history)
     if (last === undefined) return yield* unknownTurn(turn)
+    if (last.type === "suspended" && (yield* movedOn(client, turn, last))) {
+      // The log is behind, and would take a decision for a call that no longer waits.
+      yield* firstAfter(client, turn, sequence, (event) => isAtRest(event) || event.type === "decided")
+      continue
+    }
     const verdicts = Object.entries(given).map(([id, decision]) => ({
       id,
       decision,
@@ -153,7 +159,7 @@ export const steer = Effect.fnUntraced(function* (
   for (;;) {
     const last = yield* client.log.last(turn)
     if (last === undefined) return yield* unknownTurn(turn)
-    if (phaseAfter(last.event) !== "running") return "undelivered"
+    if (phaseAfter(last.event) !== "running" || (yield* isAbandoned(client, turn))) return "undelivered"
     if (!(yield* client.log.append(turn, last.sequence, [own]))) {
       // The write may only have seemed to fail, and the model must not get the message twice.
       const next = yield* Stream.runHead(client.log.read(turn, last.sequence))
@@ -175,10 +181,10 @@ const cancelRecord = ({ agent }: Client, { conversation, id }: Handle): Effect.E
   )
 
 export const cancel = Effect.fnUntraced(function* (client: Client, turn: Handle): Effect.fn.Return<void, AgentError> {
-  for (;;) {
-    const last = yield* client.log.last(turn)
-    if (last === undefined) return yield* unknownTurn(turn)
-    const { sequence, event } = last
+  // Not only the last event: if a runner cannot read them all, this must fail and not wait for it.
+  for (const history = new History(); ;) {
+    const { sequence, last: event } = yield* client.log.history(turn, history)
+    if (event === undefined) return yield* unknownTurn(turn)
     if (isEnding(event) && !canRestart(event)) return
     // No runner has to stop a turn that is not running, and it may be long before one is free.
     const isIdle = event.type === "queued" || event.type === "failed"

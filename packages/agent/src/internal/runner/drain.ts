@@ -1,10 +1,11 @@
 /** Runs a conversation's open turns, one at a time, until none can run. */
+import { isDeepStrictEqual } from "node:util"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { AgentError } from "../../AgentError.ts"
-import type { TurnEvent } from "../../TurnEvent.ts"
+import type { Suspended, TurnEvent } from "../../TurnEvent.ts"
 import type { Handle } from "../../TurnEventStore.ts"
-import type { TurnRecord } from "../../TurnRecord.ts"
+import { type TurnRecord, undecided } from "../../TurnRecord.ts"
 import { advance, failedWith } from "./advance.ts"
 import { named, throughOutage } from "./EventLog.ts"
 import { isEnding } from "./History.ts"
@@ -14,8 +15,16 @@ import type { Runtime } from "./Runtime.ts"
 const DISPLACED_WAIT = "1 second"
 
 /** The record of a suspended turn that has moved on without `Turns`, as by `caretwire run --approve`. */
-export const movedOn = ({ store }: Runtime, turn: Handle): Effect.Effect<TurnRecord | undefined, AgentError> =>
-  Effect.map(store.turn(turn.conversation, turn.id), (record) => (record?.status === "suspended" ? undefined : record))
+export const movedOn = (
+  { store }: Runtime,
+  turn: Handle,
+  { calls }: Suspended,
+): Effect.Effect<TurnRecord | undefined, AgentError> =>
+  Effect.map(store.turn(turn.conversation, turn.id), (record) =>
+    record?.status === "suspended" && isDeepStrictEqual(idsOf(undecided(record)), idsOf(calls)) ? undefined : record,
+  )
+
+const idsOf = (calls: Suspended["calls"]): Set<string> => new Set(calls.map(({ id }) => id))
 
 /** Says whether the turn has ended, so that the next may run. */
 const runToRest = Effect.fnUntraced(function* (runtime: Runtime, turn: Handle): Effect.fn.Return<boolean, AgentError> {
@@ -23,7 +32,7 @@ const runToRest = Effect.fnUntraced(function* (runtime: Runtime, turn: Handle): 
     const history = yield* runtime.log.history(turn)
     const { last, request } = history
     if (last === undefined || request === undefined || isEnding(last)) return true
-    if (last.type === "suspended" && (yield* movedOn(runtime, turn)) === undefined) return false
+    if (last.type === "suspended" && (yield* movedOn(runtime, turn, last)) === undefined) return false
     const rest: TurnEvent | undefined = yield* advance(runtime, turn, history, request).pipe(
       Effect.catchTag("Displaced", () => Effect.as(Effect.sleep(DISPLACED_WAIT), undefined)),
       Effect.catchIf(isLastingStoreError, (error) => giveUp(runtime, turn, error)),

@@ -5,6 +5,7 @@ import * as Stream from "effect/Stream"
 import type { AgentError } from "../../AgentError.ts"
 import type { Finish } from "../../AgentEvent.ts"
 import type { Stored, TurnEvent } from "../../TurnEvent.ts"
+import { undecided } from "../../TurnRecord.ts"
 import type * as Turns from "../../Turns.ts"
 import { cancelled, suspended } from "../errors/turns.ts"
 import { movedOn } from "./drain.ts"
@@ -27,7 +28,7 @@ export interface Client extends Runtime, Dispatch {}
 export const events = (client: Client, turn: Handle, after: number): Stream.Stream<Stored, AgentError> =>
   client.log.follow(turn, after, (last) => {
     if (last.type === "suspended")
-      return Effect.flatMap(movedOn(client, turn), (record) => (record ? client.wake(turn.conversation) : Effect.void))
+      return Effect.flatMap(movedOn(client, turn, last), (record) => (record ? client.wake(turn.conversation) : Effect.void))
     return isEnding(last) ? Effect.void : (client.onAwaited?.(turn) ?? Effect.void)
   })
 
@@ -42,6 +43,10 @@ export const firstAfter = (
     Option.isSome(found) ? Effect.succeed(found.value.event) : Effect.fail(unknownTurn(turn)),
   )
 
+/** Only the conversation's lease shows whether the process that ran the turn lives. */
+export const isAbandoned = ({ store }: Runtime, turn: Handle): Effect.Effect<boolean, AgentError> =>
+  Effect.map(store.turn(turn.conversation, turn.id), (record) => record?.status === "interrupted")
+
 export const status = Effect.fnUntraced(function* (
   client: Client,
   turn: Handle,
@@ -51,18 +56,18 @@ export const status = Effect.fnUntraced(function* (
   const { sequence, event } = last
   const phase = phaseAfter(event)
   if (event.type === "suspended") {
-    const record = yield* movedOn(client, turn)
-    return { status: record?.status ?? phase, sequence, calls: record ? [] : event.calls }
+    const record = yield* movedOn(client, turn, event)
+    if (record === undefined) return { status: phase, sequence, calls: event.calls }
+    return { status: record.status, sequence, calls: record.status === "suspended" ? undecided(record) : [] }
   }
-  // Only the conversation's lease shows whether the process lives.
-  const record = phase === "running" ? yield* client.store.turn(turn.conversation, turn.id) : undefined
-  return { status: record?.status === "interrupted" ? "interrupted" : phase, sequence, calls: [] }
+  const isInterrupted = phase === "running" && (yield* isAbandoned(client, turn))
+  return { status: isInterrupted ? "interrupted" : phase, sequence, calls: [] }
 })
 
 export const result = Effect.fnUntraced(function* (client: Client, turn: Handle): Effect.fn.Return<Finish, AgentError> {
   const last = yield* client.log.last(turn)
   if (last === undefined) return yield* unknownTurn(turn)
-  const isOver = last.event.type === "suspended" ? (yield* movedOn(client, turn)) === undefined : isEnding(last.event)
+  const isOver = last.event.type === "suspended" ? (yield* movedOn(client, turn, last.event)) === undefined : isEnding(last.event)
   const rest = isOver ? last.event : yield* firstAfter(client, turn, last.sequence, isAtRest)
   if (rest.type === "finish") return rest
   if (rest.type === "failed") return yield* rest.error
