@@ -4,16 +4,22 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { ask, cpuOf } from "../tasks.js"
 import { open } from "./open.js"
+import { copierOf } from "./stored.js"
 
 const TIMES = 200
 
+const run = (conversation) => Effect.tap(Turns.start({ conversation, prompt: ask("burst", 1) }), Turns.result)
+
+const fill = Effect.fnUntraced(function* (conversation, size) {
+  const copy = yield* copierOf(yield* run("original"))
+  const earlier = Array.from({ length: size - 1 }, (_, index) => `job ${index}`)
+  yield* copy(conversation, earlier)
+  return yield* run(conversation)
+})
+
 export default async ({ size, target }) => {
   const writer = open(target)
-  let turn
-  for (let count = 0; count < size; count++) {
-    turn = await writer.runPromise(Turns.start({ conversation: "long", prompt: ask("burst", 1) }))
-    await writer.runPromise(Turns.result(turn))
-  }
+  const turn = await writer.runPromise(fill("long", size))
   await writer.dispose()
 
   const reattach = Effect.gen(function* () {

@@ -5,8 +5,11 @@ import { Policy, Turns } from "caretwire/agent"
 import * as Effect from "effect/Effect"
 import { ask, liveHeap } from "../tasks.js"
 import { open, SETUP } from "./open.js"
+import { copierOf } from "./stored.js"
 
 const AT_ONCE = 100
+/** The process runs one turn in this many. The others are copies, which it stores and asks about. */
+const STRIDE = 10
 
 export default ({ size, target }) => {
   const runtime = open(target, { setup: { ...SETUP, policy: () => Effect.succeed(Policy.suspend) } })
@@ -27,7 +30,14 @@ export default ({ size, target }) => {
     // These compile the code and fill the pool of connections, and leave no turn suspended.
     await each(Math.min(size, AT_ONCE), (index) => Effect.flatMap(suspend(`warm ${index}`), Turns.cancel))
     const none = await measure()
-    await each(size, (index) => suspend(`held ${index}`))
+    const first = await runtime.runPromise(suspend("held 0"))
+    const copy = await runtime.runPromise(copierOf(first))
+    const copyTo = Effect.fnUntraced(function* (conversation) {
+      yield* copy(conversation, [first.id])
+      const { status } = yield* Turns.status({ ...first, conversation })
+      if (status !== "suspended") throw new Error(`A copy of a suspended turn is ${status}.`)
+    })
+    await each(size - 1, (index) => ((index + 1) % STRIDE === 0 ? suspend : copyTo)(`held ${index + 1}`))
     const all = await measure()
     if (all.held > none.held) throw new Error(`Suspended turns hold ${all.held - none.held} sockets, timers or leases.`)
     return (all.heap - none.heap) / 2 ** 20
