@@ -15,7 +15,7 @@ import {
   Turns,
 } from "caretwire"
 import { LoopbackServer, type Scenario } from "caretwire/simulator"
-import { Console, Effect, Layer, Schema, Stream } from "effect"
+import { ByteSize, Console, Effect, Layer, Schema, Stream } from "effect"
 import { HttpRouter, HttpServerRequest as Request, HttpServerResponse as Response } from "effect/http"
 
 const comment: Tool.Tool = {
@@ -29,7 +29,10 @@ const policy: Policy.Policy = (call) => Effect.succeed(call.needsApproval ? Poli
 const agents = { default: { system: "You review pull requests.", tools: [comment], policy } }
 
 const PATH = "/pulls/:conversation/reviews/:id"
-const turnInPath = HttpRouter.schemaPathParams(Schema.Struct({ conversation: Schema.String, id: Schema.String }))
+const Turn = Schema.Struct({ conversation: Schema.String, id: Schema.String })
+// A web page can reach loopback under a host name of its own, so every route refuses other names.
+const Local = Schema.Struct({ host: Schema.String.check(Schema.isPattern(/^(127\.0\.0\.1|localhost)(:\d+)?$/)) })
+const turnInPath = Effect.andThen(Request.schemaHeaders(Local), HttpRouter.schemaPathParams(Turn))
 
 const start = Effect.gen(function* () {
   const { prompt } = yield* Request.schemaBodyJson(Schema.Struct({ prompt: Schema.String }))
@@ -44,8 +47,8 @@ const result = Effect.flatMap(turnInPath, Turns.result).pipe(
 const events = Effect.gen(function* () {
   const turn = yield* turnInPath
   const after = Number((yield* Request.HttpServerRequest).headers["last-event-id"] ?? 0)
-  const state = yield* Turns.status(turn)
-  if (state === undefined || !(after <= state.sequence)) return Response.empty({ status: 404 })
+  const latest = (yield* Turns.status(turn))?.sequence ?? -1
+  if (!Number.isInteger(after) || after < 0 || after > latest) return Response.empty({ status: 404 })
   const toSse = (stored: TurnEvent.Stored) => `id: ${stored.sequence}\ndata: ${TurnEvent.toJson(stored)}\n\n`
   const body = Stream.encodeText(Stream.map((yield* Turns.Turns).events(turn, { after }), toSse))
   return Response.stream(body, { contentType: "text/event-stream" })
@@ -87,7 +90,7 @@ const files = Layer.merge(FileConversationStore.layer({ directory: "reviews" }),
 const Runner = Layer.provide(EmbeddedTurns.layer({ agents }), agentOn(files))
 
 HttpRouter.serve(Routes, { disableLogger: true }).pipe(
-  Layer.provide(Runner),
+  Layer.provide([Runner, Layer.succeed(Request.MaxBodySize, ByteSize.mebibytes(1))]),
   Layer.provide(NodeHttpServer.layer(createServer, { host: "127.0.0.1", port: Number(process.env["PORT"] ?? 8717) })),
   Layer.launch,
   NodeRuntime.runMain,

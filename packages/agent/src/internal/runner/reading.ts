@@ -28,7 +28,9 @@ export interface Client extends Runtime, Dispatch {}
 export const events = (client: Client, turn: Handle, after: number): Stream.Stream<Stored, AgentError> =>
   client.log.follow(turn, after, (last) => {
     if (last.type === "suspended")
-      return Effect.flatMap(movedOn(client, turn, last), (record) => (record ? client.wake(turn.conversation) : Effect.void))
+      return Effect.flatMap(movedOn(client, turn, last), (record) =>
+        record ? client.wake(turn.conversation) : Effect.void,
+      )
     return isEnding(last) ? Effect.void : (client.onAwaited?.(turn) ?? Effect.void)
   })
 
@@ -67,7 +69,8 @@ export const status = Effect.fnUntraced(function* (
 export const result = Effect.fnUntraced(function* (client: Client, turn: Handle): Effect.fn.Return<Finish, AgentError> {
   const last = yield* client.log.last(turn)
   if (last === undefined) return yield* unknownTurn(turn)
-  const isOver = last.event.type === "suspended" ? (yield* movedOn(client, turn, last.event)) === undefined : isEnding(last.event)
+  const isOver =
+    last.event.type === "suspended" ? (yield* movedOn(client, turn, last.event)) === undefined : isEnding(last.event)
   const rest = isOver ? last.event : yield* firstAfter(client, turn, last.sequence, isAtRest)
   if (rest.type === "finish") return rest
   if (rest.type === "failed") return yield* rest.error
