@@ -91,8 +91,9 @@ const withinTurn = (turn: TurnTrace, { text, status }: SteeringTrace): Finding =
   const last = timesIn(runs.at(-1), text)
   if (status === "delivered" && ending === "finish" && last === 0)
     return `${brief(text)} counts as delivered, but the model that finished the turn did not have it`
-  // A fault may cut off the service's word that it has delivered the message.
-  return status === "undelivered" && ending === "finish" && last > 0 && !plan.moves.some(isFault)
+  // A fault may cut off the service's word that it has delivered the message, but then it is not in the history.
+  const mustKnow = !plan.moves.some(isFault) || JSON.stringify(runs.at(-1)?.history ?? []).includes(text)
+  return status === "undelivered" && ending === "finish" && last > 0 && mustKnow
     ? `${brief(text)} was handed back, although the model had it`
     : undefined
 }
