@@ -109,6 +109,7 @@ const repeats = (dice: Dice): Array<Move> =>
       { type: "reuse", how: "fewer-arguments" },
       { type: "reuse", how: "after-another" },
     ],
+    [{ type: "ids", kind: "shared" }, call(2500), call(2500)],
     [{ type: "ids", kind: "missing" }, call(100), call(), AGAIN],
     [captured(dice), call(1000), { type: "call", id: "unsafe", ms: 100, fails: false }, call(), AGAIN, TEXT],
   )
