@@ -50,7 +50,6 @@ const write = (outgoing: ServerResponse, bytes: Uint8Array): Effect.Effect<void>
 /** Ends once the last byte has left, so that the request counts until then. */
 const respond = (outgoing: ServerResponse, { status, headers, body }: HttpServerResponse): Effect.Effect<void> =>
   Effect.gen(function* () {
-    if (outgoing.destroyed) return
     outgoing.writeHead(status, headers)
     if (body._tag === "Stream") yield* Stream.runForEach(Stream.orDie(body.stream), (bytes) => write(outgoing, bytes))
     const last = body._tag === "Uint8Array" ? body.body : undefined
@@ -68,12 +67,16 @@ export const makeListener = Effect.fnUntraced(function* (
   const context = yield* Effect.context()
   const scope = yield* Scope.fork(yield* Effect.scope, "parallel")
   return (incoming, outgoing) => {
+    const { socket } = incoming
     const services = context.pipe(
       Context.add(HttpServerRequest.HttpServerRequest, toRequest(incoming)),
-      Context.add(CurrentConnection, incoming.socket),
+      Context.add(CurrentConnection, socket),
     )
     const handled = HttpEffect.toHandled(app, (_, response) => respond(outgoing, response))
     const fiber = Fiber.runIn(Effect.runForkWith(services)(handled), scope)
-    outgoing.once("close", () => outgoing.writableFinished || fiber.interruptUnsafe())
+    // The response does not tell: one that ends on a dead socket seems finished, and a pipelined one never closes.
+    const leave = (): void => fiber.interruptUnsafe()
+    socket.once("close", leave)
+    fiber.addObserver(() => socket.off("close", leave))
   }
 })
