@@ -20,14 +20,14 @@ const deltas = (reply, size, title) => {
   }
 }
 
-const peak = (job, title, isAsserted) => ({
+const peak = (job, title) => ({
   name: `serve-${job}`,
   title,
   unit: "MiB at the peak",
   warmUps: 0,
   samples: 1,
   sides: { caretwire: side("peak", 200, { job }) },
-  targets: [{ label: "peak memory, in MiB", atMost: 1024, isAsserted, of: (m) => m.caretwire }],
+  targets: [{ label: "peak memory, in MiB", atMost: 1024, isAsserted: true, of: (m) => m.caretwire }],
 })
 
 export const workloads = [
@@ -42,7 +42,6 @@ export const workloads = [
     sides: { caretwire: side("loops", 200) },
     targets: [{ label: "heap kept for each loop, in bytes", atMost: 500, isAsserted: true, of: (m) => m.caretwire }],
   },
-  peak("histories", "200 requests at once, each with 3 MB of history", true),
-  // Answers fill their buffers before their readers are found to be stalled, so this peak depends on the machine.
-  peak("stalls", "200 readers that stall on 200,000 deltas", false),
+  peak("histories", "200 requests at once, each with 3 MB of history"),
+  peak("stalls", "200 readers that stall on 200,000 deltas"),
 ]

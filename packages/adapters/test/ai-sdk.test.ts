@@ -158,6 +158,14 @@ describe("the provider", () => {
     ])
   })
 
+  it("tells the model that it lacks another provider's tool, and forces no call to it", () => {
+    const tools = [{ type: "provider", id: "other.search", name: "search" }]
+    expect(toHostCall({}, { prompt: GO, tools, toolChoice: { type: "tool", toolName: "search" } })).toMatchObject({
+      request: { system: expect.stringMatching(/do not have.*search/), toolChoice: "auto" },
+      ignored: ["other.search", "toolChoice"],
+    })
+  })
+
   it("counts a cached token once, and keeps the bill in its metadata", async () => {
     const billed = { type: "end-turn", inputTokens: 3000, cacheReadTokens: 2400 } as const
     const { model } = await start(always(say("Hello"), billed, { type: "checkpoint", usedTokens: 1000 }))

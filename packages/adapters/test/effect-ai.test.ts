@@ -5,6 +5,7 @@ import * as Simulator from "@caretwire/simulator/Simulator"
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Schema } from "effect"
 import { Chat, LanguageModel, Prompt, Tool, Toolkit } from "effect/ai"
+import { toHostCall } from "../src/internal/effectAi/request.ts"
 import { call, say } from "./support.ts"
 
 const playing = (...steps: ReadonlyArray<Step>) =>
@@ -120,3 +121,12 @@ it.live("names a file that it cannot carry, and leaves a later system message at
     ])
   }).pipe(playing(say("ok"))),
 )
+
+it("tells the model that it lacks another provider's tool, and forces no call to it", () => {
+  const tools = [Tool.providerDefined({ id: "other.search", customName: "search", providerName: "search" })()]
+  const options = { prompt: Prompt.make("go"), tools, toolChoice: { tool: "search" }, responseFormat: { type: "text" } }
+  expect(toHostCall({}, options)).toMatchObject({
+    request: { system: expect.stringMatching(/do not have.*search/), toolChoice: "auto" },
+    ignored: ["other.search", "toolChoice"],
+  })
+})

@@ -22,8 +22,8 @@ export interface Settings {
   /** Default: 32 MiB. */
   readonly maxBodyBytes?: number | undefined
   /**
-   * How large the requests in progress may be together. The next waits for up to a minute, and then gets status 429. The
-   * process needs several times this much memory. Default: 64 MiB.
+   * How large the requests in progress and their answers may be together. The next request waits for up to a minute, and
+   * then gets status 429. The process needs several times this much memory. Default: 64 MiB.
    */
   readonly maxBytesInProgress?: number | undefined
   /** Names that the `Host` header may have, without a port, besides `127.0.0.1`, `localhost` and `[::1]`. */

@@ -10,18 +10,33 @@ it.effect("lets a request wait for room, and refuses one that has waited for a m
   Effect.gen(function* () {
     const budget = new Budget(4 * MIB)
     const [first, second, third] = [Scope.makeUnsafe(), Scope.makeUnsafe(), Scope.makeUnsafe()]
-    yield* budget.share(first)(3 * MIB)
-    const huge = yield* Effect.forkChild(budget.share(second)(100 * MIB))
+    yield* budget.share(first).reserve(3 * MIB)
+    const huge = yield* Effect.forkChild(budget.share(second).reserve(100 * MIB))
     yield* TestClock.adjust("30 seconds")
     expect(huge.pollUnsafe()).toBeUndefined()
     yield* Scope.close(first, Exit.void)
     yield* Fiber.join(huge)
 
-    const small = yield* Effect.forkChild(Effect.flip(budget.share(third)(1)))
+    const small = yield* Effect.forkChild(Effect.flip(budget.share(third).reserve(1)))
     yield* TestClock.adjust("1 minute")
     expect(yield* Fiber.join(small)).toMatchObject({ status: 429, headers: { "x-should-retry": "true" } })
     yield* Scope.close(second, Exit.void)
-    yield* budget.share(Scope.makeUnsafe())(4 * MIB)
+    yield* budget.share(Scope.makeUnsafe()).reserve(4 * MIB)
+  }),
+)
+
+it.effect("counts answers too, and lets one at a time pass the bound so that some request always ends", () =>
+  Effect.gen(function* () {
+    const budget = new Budget(4 * MIB)
+    const scopes = [Scope.makeUnsafe(), Scope.makeUnsafe(), Scope.makeUnsafe()]
+    const [first, second, third] = scopes.map((scope) => budget.share(scope))
+    for (const share of [first, second]) yield* Effect.andThen(share.reserve(1), share.extend(1.5 * MIB))
+    yield* first.extend(10 * MIB)
+    const waiting = yield* Effect.forEach([second.extend(10 * MIB), third.reserve(MIB)], (one) => Effect.forkChild(one))
+    yield* TestClock.adjust("30 seconds")
+    expect(waiting.map((fiber) => fiber.pollUnsafe())).toEqual([undefined, undefined])
+    yield* Scope.close(scopes[0], Exit.void)
+    yield* Fiber.joinAll(waiting)
   }),
 )
 

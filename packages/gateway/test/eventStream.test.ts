@@ -63,6 +63,16 @@ it.effect("holds the step back for a client that does not read, and cancels it w
   }),
 )
 
+it.effect("writes out a backlog a little at a time", () =>
+  Effect.gen(function* () {
+    const backlog = Array.from({ length: 1000 }, (_, index) => delta(LETTERS[index % 10])).flat()
+    const body = yield* eventStream((send) => send([...backlog, ...FINISH]), writer)
+    const writes = (yield* Stream.runCollect(body)).map(String)
+    expect(writes.join("")).toBe(`<${LETTERS.join("").repeat(100)}>`)
+    expect(Math.max(...writes.map(({ length }) => length))).toBeLessThan(300)
+  }),
+)
+
 it.effect.each([
   ["the client is slow", Effect.void, Effect.sleep("20 seconds")],
   ["the turn is slow to close", Effect.sleep("20 seconds"), Effect.void],

@@ -31,6 +31,7 @@ it.each([
     /Left out.*tiff/,
     "a file of type image/tiff",
   ],
+  ["a PDF with no name or type", responses(user({ type: "input_file", file_data: btoa("%PDF-1.4") })), /Left out.*pdf/, "a file of type application/pdf"],
   ["a link", chat(user(image("http://127.0.0.1/a.png"))), /Left out.*a\.png/, "a file given by URL"],
   ["audio", chat(user({ type: "input_audio" })), /Left out.*audio/, "audio"],
   ["a new kind of part", chat(user({ type: "smell", of: "plums" })), /smell.*plums/, "smell"],
@@ -84,6 +85,18 @@ it.each([
     undefined,
   ],
   [
+    "a message for this turn, and a reminder after a result",
+    anthropic(
+      go,
+      forOneTurn,
+      assistant({ type: "tool_use", id: "a", name: "weigh" }),
+      user({ type: "tool_result", tool_use_id: "a" }, text("<system-reminder>Lint.</system-reminder>")),
+    ),
+    /Hurry.*Lint/,
+    undefined,
+  ],
+  ["only instructions", ["/responses", { instructions: "Write a poem." }], /Write a poem/, undefined],
+  [
     "a billing line",
     ["/messages", { messages: [go], system: "x-anthropic-billing-header: cch=1;\nBe brief." }],
     /^(?!.*cch).*Be brief/,
@@ -102,4 +115,16 @@ it.each([
   const [{ history, prompt, rules, images }] = service.runs()
   expect(JSON.stringify([history, prompt, rules])).toMatch(read)
   expect(images).toEqual([])
+})
+
+it.each([
+  ["n", "/chat/completions", { messages: [go], n: 2 }],
+  [undefined, "/chat/completions", { messages: [go], n: 1 }],
+  ["response_format.type", "/chat/completions", { messages: [go], response_format: { type: "grammar" } }],
+  ["text.format.type", "/responses", { input: "go", text: { format: { type: "grammar" } } }],
+])("answers with the warning %s for a setting of %s", async (warning, path, body) => {
+  const { send, service } = await start(always(say("ok")))
+  const { status, headers } = await send(path, body)
+  expect([status, headers["x-caretwire-ignored"]]).toEqual([200, warning])
+  expect(service.runs()[0].rules.join()).not.toContain("JSON")
 })

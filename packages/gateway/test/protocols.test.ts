@@ -162,3 +162,10 @@ describe.each(protocols)("$name", (protocol) => {
     await expect.poll(service.runs, { interval: 5 }).toMatchObject([{ isCancelled: true, isOpen: false }])
   })
 })
+
+it.each(protocols)("$name keeps a turn that only a system message began on one Run", async (protocol) => {
+  const gateway = await start(always(call("a"), say("Got {{a}}")))
+  const first = await step(gateway, protocol, [system("Look it up.")])
+  expect((await step(gateway, protocol, [system("Look it up."), first, result("a", "1")])).text).toBe("Got 1")
+  expect(gateway.service.runs()).toHaveLength(1)
+})

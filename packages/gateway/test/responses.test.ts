@@ -74,8 +74,18 @@ it("reads a reference to an item that it remembers", async () => {
   await send(PATH, { input: [go, ...output.map(({ id }) => ({ type: "item_reference", id })), go] })
   await send(PATH, { input: [go, ...output.map(({ id }) => ({ id })), go] })
   for (const run of [1, 2]) expect(JSON.stringify(service.runs()[run].history)).toContain("Plum.")
-  expect((await send(PATH, { input: [{ type: "item_reference", id: "msg_gone" }, go] })).status).toBe(404)
   expect((await send(PATH, { input: [{ id: output[1].id, role: "user", content: 7 }, go] })).status).toBe(400)
+})
+
+it("goes on after a restart, with a line for each item that it has forgotten", async () => {
+  const { send, service, restart } = await start({ replies: [{ steps: [think("Hm."), say("Look."), call("a")] }] })
+  const { output } = (await send(PATH, { input: [go], tools })).body
+  await restart()
+  const references = output.map(({ id }) => ({ type: "item_reference", id }))
+  const input = [go, ...references, { type: "function_call_output", call_id: "a", output: "1 g" }]
+  const { status, headers } = await send(PATH, { input, tools })
+  expect([status, headers["x-caretwire-ignored"]]).toEqual([200, expect.stringContaining("does not remember")])
+  expect(JSON.stringify(service.runs()[1].history).match(/Left out|1 g/g)).toEqual(["Left out", "Left out", "1 g"])
 })
 
 it("needs no input beside a previous response", async () => {

@@ -1,5 +1,6 @@
 import { once } from "node:events"
 import { createServer, request } from "node:http"
+import { connect } from "node:net"
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
 import { Steps } from "@caretwire/agent/Steps"
@@ -11,7 +12,7 @@ import { HttpRouter, HttpServer, HttpServerResponse } from "effect/http"
 import { TestClock } from "effect/testing"
 import { expect, it, onTestFinished } from "vitest"
 import { routes } from "../src/internal/routes.ts"
-import { protocols, user } from "./protocols.ts"
+import { protocols, step, user } from "./protocols.ts"
 import { always, call, eventsOf, KEY, MODEL, say, start } from "./support.ts"
 
 const CHAT = { messages: [{ role: "user", content: "go" }] }
@@ -79,6 +80,27 @@ it("starts a request only when the one that fills the budget has ended", async (
   expect(service.runs()).toHaveLength(1)
   await running.body.cancel()
   expect((await waiting).status).toBe(200)
+})
+
+it.each([true, false])("holds back answers that outgrow the budget, and loses none, with stream: %s", async (stream) => {
+  const text = "x".repeat(100_000)
+  const gateway = await start(always(say(text), { type: "delay", ms: 5 }, say(text)), { maxBytesInProgress: 200_000 })
+  const answers = await Promise.all(protocols.map((protocol) => step(gateway, protocol, [user("go")], { stream })))
+  expect(answers.map((answer) => answer.text.length)).toEqual([200_000, 200_000, 200_000])
+})
+
+it("ends every request of a client that leaves, also one that is queued behind another", async () => {
+  const log = []
+  const { url, service } = await start(always(say("So far"), { type: "stall" }), {
+    onRequest: ({ error }) => Effect.sync(() => log.push(error)),
+  })
+  const body = JSON.stringify({ ...CHAT, model: MODEL, stream: true })
+  const head = `POST /v1/chat/completions HTTP/1.1\r\nhost: localhost\r\nx-api-key: ${KEY}\r\ncontent-length: ${body.length}`
+  const socket = connect(Number(new URL(url()).port), "127.0.0.1").resume()
+  socket.write(`${head}\r\n\r\n${body}`.repeat(2))
+  await expect.poll(service.runs, soon).toHaveLength(2)
+  socket.destroy()
+  await expect.poll(() => log, soon).toEqual(["client_closed", "client_closed"])
 })
 
 /** Java's HTTP client and `curl --http2` offer it with every request. */
@@ -169,7 +191,7 @@ it("ends a step that outlasts the drain with an error that clients may retry", a
 const mounted = async () => {
   const events = Effect.runSync(Queue.unbounded())
   const [asked, logged] = [[], []]
-  const stream = (step) => (asked.push(step), Stream.fromQueue(events))
+  const stream = (given) => (asked.push(given), Stream.fromQueue(events))
   const Routes = Layer.merge(
     HttpRouter.add("GET", "/health", HttpServerResponse.text("ok")),
     Gateway.layer({ apiKey: Redacted.make(KEY), allowedHosts: ["LLM.example"] }),

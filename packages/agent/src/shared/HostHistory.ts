@@ -83,7 +83,8 @@ export const readHistory = (
   flush()
 
   const system = joinSystem(leading.map((words) => words?.replace(BILLING_LINE, "")))
-  if (messages.length === 0 && entries.length > 0 && system !== undefined) messages.push(user(OPENING))
+  // The later steps of such a turn need the same opening, or they would not find its Run.
+  if (system !== undefined && !messages.some(({ role }) => role === "user")) messages.unshift(user(OPENING))
   return {
     system,
     messages: messages.map((message) =>

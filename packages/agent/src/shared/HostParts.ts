@@ -60,6 +60,8 @@ const read = (data: string): { readonly ownType?: string; readonly bytes: Uint8A
   return { ownType, bytes: /;base64$/i.test(parameters) ? fromBase64(rest) : Buffer.from(unescape(rest)) }
 }
 
+const isPdf = (bytes: Uint8Array): boolean => String.fromCharCode(...bytes.subarray(0, 5)) === "%PDF-"
+
 const NEVER_TEXT = /^(application\/pdf|audio|video(?!\/mp2t)|image(?!\/svg))/
 
 /** Labels mislead about source code, JSON and the like (`.ts` is `video/mp2t`), so the bytes decide. */
@@ -67,8 +69,7 @@ const asText = (mediaType: string, bytes: Uint8Array): string | undefined => {
   const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe
   if (/^text(\/|$)/.test(mediaType)) return new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes)
   if (NEVER_TEXT.test(mediaType) || !isUtf8(bytes) || bytes.includes(0)) return undefined
-  const content = new TextDecoder().decode(bytes)
-  return content.startsWith("%PDF-") ? undefined : content
+  return new TextDecoder().decode(bytes)
 }
 
 /** An image that models take, a text file as text, or a stand-in. A data: URL names its own media type. */
@@ -80,7 +81,7 @@ export const file = (declaredType: string, source: Uint8Array | string | URL, na
     return isLink ? leftOut("a file given by URL", String(data)) : leftOut("a file that is not base64", name)
   }
   const [label = ""] = /^[\w.+*/-]{0,100}/.exec((ownType || declaredType).toLowerCase()) ?? []
-  const mediaType = ImageType.ofFile(label, bytes)
+  const mediaType = isPdf(bytes) ? "application/pdf" : ImageType.ofFile(label, bytes)
   if (ImageType.isViewable(mediaType) && bytes.length > 0) return { type: "image", mediaType, data: bytes }
   const content = asText(mediaType, bytes)
   return content === undefined ? leftOut(`a file of type ${mediaType || "unknown"}`, name) : textFile(content, name)

@@ -3,9 +3,10 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { AgentError } from "../AgentError.ts"
 import type { Notice, ToolCall } from "../AgentEvent.ts"
+import { bytesOfPart } from "../internal/steps/size.ts"
 import * as Steps from "../Steps.ts"
 
-export { joinSystem } from "../internal/steps/instructions.ts"
+export { joinSystem, missingTools } from "../internal/steps/instructions.ts"
 export { bytesOf, estimateTokens } from "../internal/steps/size.ts"
 
 export interface HostCall {
@@ -91,17 +92,27 @@ export interface Answer {
   readonly end: End
 }
 
-export const run = (call: HostCall): Effect.Effect<Answer, AgentError, Steps.Steps> =>
-  Effect.flatMap(Stream.runCollect(stream(call)), (parts) => {
+export const collect = <E, R>(output: Stream.Stream<Part, E, R>): Effect.Effect<Answer, E, R> =>
+  Effect.suspend(() => {
     const content: Array<Answer["content"][number]> = []
-    let text = ""
-    for (const part of parts) {
-      if (part.type === "finish") return Effect.succeed({ content, end: part })
-      if (part.type === "tool-call") content.push(part)
-      else if ("delta" in part) text += part.delta
-      else if (part.type === "text-end") content.push({ type: "text", text })
-      else if (part.type === "reasoning-end" && !part.isDropped) content.push({ type: "reasoning", text })
-      else text = ""
+    let deltas: Array<string> = []
+    let end: End | undefined
+    const add = (part: Part): void => {
+      if (part.type === "finish") end = part
+      else if (part.type === "tool-call") content.push(part)
+      else if ("delta" in part) deltas.push(part.delta)
+      else if (part.type === "text-end") content.push({ type: "text", text: deltas.join("") })
+      else if (part.type === "reasoning-end" && !part.isDropped) content.push({ type: "reasoning", text: deltas.join("") })
+      else deltas = []
     }
-    return Effect.die("A step ended without its Finish.")
+    return Effect.flatMap(
+      Stream.runForEachArray(output, (parts) => Effect.sync(() => parts.forEach(add))),
+      () => (end === undefined ? Effect.die("A step ended without its Finish.") : Effect.succeed({ content, end })),
+    )
   })
+
+export const run = (call: HostCall): Effect.Effect<Answer, AgentError, Steps.Steps> => collect(stream(call))
+
+/** Roughly, since a character counts as a byte. */
+export const bytesOfOutput = (parts: ReadonlyArray<Part>): number =>
+  parts.reduce((sum, part) => sum + ("delta" in part ? part.delta.length : part.type === "tool-call" ? bytesOfPart(part) : 0), 0)

@@ -68,8 +68,8 @@ export const chat = {
       "top_logprobs",
       "max_tokens",
       "max_completion_tokens",
+      "n",
     ],
-    refused: ["n"],
     inert: [
       "metadata",
       "store",

@@ -52,7 +52,6 @@ it.each([
   ["a chunked body that is too large", 413, "x".repeat(2 << 20), { "transfer-encoding": "chunked" }],
   ["a body that is not JSON", 400, "{", {}],
   ["no messages", 400, { model: "composer-2", messages: [] }, {}],
-  ["several choices", 400, { ...CHAT, n: 2 }, {}],
   ["another method", 405, undefined, {}],
 ])("refuses %s with %i, and starts no turn", async (_, status, body, headers) => {
   const { service, server, send } = await start()

@@ -162,9 +162,11 @@ for (const { name, load, isPlain } of hosts) {
     })
 
     it("rebuilds the turn when the history was edited", async () => {
-      const { service, host } = await start([oneCall])
+      // With no chat id, the old Run could be another chat's that has the same call id, so only its time limit ends it.
+      const { service, host } = await start([oneCall], { parkTimeout: 200 })
       const first = await host.step([user("go")])
       expect((await host.step([user("go, but gently"), ...answered(first)])).text).toBe("Got A")
+      await service.allClosed()
       expect(service.runs()).toMatchObject([{ results: [] }, { isResume: true, prompt: "go, but gently" }])
     })
 

@@ -58,7 +58,7 @@ const expand = (decompress: Decompress, bytes: Uint8Array, maxBytes: number): Ef
 
 /** The body stays with its client until there is room for it. */
 export const readJson = Effect.fnUntraced(function* (incoming: Incoming): Effect.fn.Return<unknown, Refusal> {
-  const { request, state, reserve } = incoming
+  const { request, state, share } = incoming
   const declared = Number(request.headers["content-length"])
   const encoding = request.headers["content-encoding"]?.toLowerCase() || "identity"
   const decompress = DECOMPRESS.get(encoding)
@@ -68,11 +68,11 @@ export const readJson = Effect.fnUntraced(function* (incoming: Incoming): Effect
   const read = Effect.gen(function* () {
     const sent = yield* receive(incoming)
     const bytes = decompress === undefined ? sent : yield* expand(decompress, sent, state.maxBodyBytes)
-    yield* reserve(bytes.length)
+    yield* share.reserve(bytes.length)
     return bytes
   })
   const isSized = decompress === undefined && declared >= 0
-  const bytes = yield* isSized ? Effect.andThen(reserve(declared), read) : state.budget.unsized(read)
+  const bytes = yield* isSized ? Effect.andThen(share.reserve(declared), read) : state.budget.unsized(read)
   const json = parseJson(new TextDecoder().decode(bytes))
   return json === undefined ? yield* Effect.fail(NOT_JSON) : json
 })

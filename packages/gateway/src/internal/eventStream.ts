@@ -12,6 +12,9 @@ import type { Refusal } from "./Refusal.ts"
 /** A keep-alive follows one whole tick without a write, so no gap is longer than two. */
 const TICK = "4 seconds"
 
+/** A delta's event is some fifty times its text, so a backlog is written out only as fast as the client takes it. */
+const PARTS_PER_WRITE = 256
+
 /** Runs a step, and hands each batch of its output to `send`. */
 export type Producer<R> = (send: (parts: ReadonlyArray<Part>) => Effect.Effect<void>) => Effect.Effect<void, Refusal, R>
 
@@ -51,13 +54,19 @@ export const eventStream = Effect.fnUntraced(function* <R>(
     return text
   }
 
+  const sendParts = (parts: ReadonlyArray<Part>, start = 0): Effect.Effect<void> => {
+    const end = start + PARTS_PER_WRITE
+    const sent = send(() => parts.slice(start, end).map(write).join(""))
+    return end < parts.length ? Effect.flatMap(sent, () => sendParts(parts, end)) : sent
+  }
+
   const keepAlive = Effect.sleep(TICK).pipe(
     Effect.flatMap(() => (isQuiet ? send(writer.keepAlive) : Effect.void)),
     Effect.map(() => (isQuiet = true)),
     Effect.forever,
   )
 
-  const producer = yield* produce((parts) => send(() => parts.map(write).join(""))).pipe(
+  const producer = yield* produce(sendParts).pipe(
     Effect.raceFirst(keepAlive),
     // In mid-stream a failure must be an event, because clients take a stream that is merely cut for a success.
     Effect.catch((refusal) =>

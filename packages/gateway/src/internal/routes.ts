@@ -123,7 +123,7 @@ export const answer = Effect.fnUntraced(function* <R>(
       ),
     )
   }
-  const incoming = { request, state, note, reserve: state.budget.share(yield* Effect.scope) }
+  const incoming = { request, state, note, share: state.budget.share(yield* Effect.scope) }
   const response = yield* admit(request.headers, state).pipe(
     Effect.flatMap(() => handle(incoming, dialect)),
     Effect.tap(() => cutIfStalled(incoming)),

@@ -4,6 +4,7 @@ import { parseEffort } from "@caretwire/agent/Catalog"
 import { inputTokens } from "@caretwire/agent/shared/HostUsage"
 import * as HostStep from "@caretwire/agent/shared/HostStep"
 import type { Steps } from "@caretwire/agent/Steps"
+import * as Arr from "effect/Array"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as HttpServerResponse from "effect/http/HttpServerResponse"
@@ -42,10 +43,10 @@ export const serveStep = Effect.fnUntraced(function* (
   protocol: Protocol,
   incoming: Incoming,
 ): Effect.fn.Return<HttpServerResponse.HttpServerResponse, Refusal, Steps | Scope.Scope> {
-  const { state, note, reserve } = incoming
+  const { state, note, share } = incoming
   const translation = yield* protocol(yield* readJson(incoming), state)
   // A small request can name a long history that the gateway remembers.
-  yield* reserve(HostStep.bytesOf(translation.request))
+  yield* share.reserve(HostStep.bytesOf(translation.request))
   const model = resolveAlias(state, translation.model)
   const { effort } = translation
   const [ignored, replaced] = [warnable(translation.ignored), warnable(translation.replaced)]
@@ -74,19 +75,16 @@ export const serveStep = Effect.fnUntraced(function* (
       Effect.tapError(({ code }) => Effect.sync(() => note({ error: code }))),
     )
 
-  if (translation.events === undefined) {
-    const { content, end } = yield* supervised(HostStep.run(call))
-    return HttpServerResponse.jsonUnsafe(translation.whole({ content, end: finish(end) }), { headers })
-  }
-  const body = yield* eventStream(
-    (send) =>
-      supervised(
-        Stream.runForEachArray(HostStep.stream(call), (parts) =>
-          send(parts.map((part) => (part.type === "finish" ? finish(part) : part))),
-        ),
-      ),
-    translation.events,
+  const output = Stream.mapArrayEffect(HostStep.stream(call), (parts) =>
+    Effect.map(share.extend(HostStep.bytesOfOutput(parts)), () =>
+      Arr.map(parts, (part) => (part.type === "finish" ? finish(part) : part)),
+    ),
   )
+
+  if (translation.events === undefined) {
+    return HttpServerResponse.jsonUnsafe(translation.whole(yield* supervised(HostStep.collect(output))), { headers })
+  }
+  const body = yield* eventStream((send) => supervised(Stream.runForEachArray(output, send)), translation.events)
   return HttpServerResponse.stream(body, {
     contentType: "text/event-stream",
     // The second header keeps nginx from holding events back.

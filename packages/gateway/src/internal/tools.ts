@@ -34,12 +34,6 @@ export const choose = (
   return { settings: { tools, toolChoice: isImpossible ? "auto" : mode }, ignored: isImpossible ? ["tool_choice"] : [] }
 }
 
-/** For the system prompt. Otherwise a model that is asked to search would answer from memory, as if it had. */
-export const missingTools = (dropped: ReadonlyArray<string>): string | undefined =>
-  dropped.length === 0
-    ? undefined
-    : `You do not have these tools, whatever else you are told: ${[...new Set(dropped)].join(", ")}. If a task needs one, say that you could not use it. Never present what you remember as its result.`
-
 /** What a search for tools found. */
 export const toolsFound = (names: ReadonlyArray<string>): HostPart =>
   text(`Tools found, which you can call: ${names.join(", ") || "none"}`)

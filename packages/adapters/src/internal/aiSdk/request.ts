@@ -6,7 +6,7 @@ import type * as Turn from "@caretwire/agent/Turn"
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import { misspeltOption } from "@caretwire/agent/shared/Nearest"
 import { type Entry, readHistory, type SaidPart } from "@caretwire/agent/shared/HostHistory"
-import { given, type HostCall } from "@caretwire/agent/shared/HostStep"
+import { given, type HostCall, missingTools } from "@caretwire/agent/shared/HostStep"
 import { file, type HostPart, leftOut, text, textFile, toolCall, withExamples } from "@caretwire/agent/shared/HostParts"
 
 export type CallOptions = (Sdk.LanguageModelV3CallOptions | Sdk.LanguageModelV4CallOptions) &
@@ -98,7 +98,11 @@ const PROVIDER_OPTIONS = ["chatId", "reasoningEffort", "parallelToolCalls"]
 
 export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostCall => {
   const { prompt, tools = [], toolChoice = { type: "auto" }, responseFormat, reasoning, providerOptions } = options
-  const { replaced, ...history } = readHistory([settings.system], prompt.flatMap(toEntries))
+  const dropped = tools.filter((tool) => tool.type === "provider")
+  const lost = dropped.map(({ name }) => name)
+  const isChoiceLost = toolChoice.type === "tool" && lost.includes(toolChoice.toolName)
+  const choice = toolChoice.type === "tool" ? { name: toolChoice.toolName } : toolChoice.type
+  const { replaced, ...history } = readHistory([missingTools(lost), settings.system], prompt.flatMap(toEntries))
   const functions = tools.filter((tool) => tool.type === "function")
   // Hosts put options for other providers here too, so only a near miss is an error.
   const problem = misspeltOption(providerOptions?.cursor ?? {}, PROVIDER_OPTIONS, "providerOptions.cursor.")
@@ -123,13 +127,14 @@ export const toHostCall = (settings: Turn.Settings, options: CallOptions): HostC
       stop: options.stopSequences,
       parallelCalls: providerOptions?.cursor?.parallelToolCalls !== false,
       seed: options.seed,
-      toolChoice: toolChoice.type === "tool" ? { name: toolChoice.toolName } : toolChoice.type,
+      toolChoice: isChoiceLost ? "auto" : choice,
       json: responseFormat?.type === "json" ? responseFormat : undefined,
     },
     ignored: [
       ...given(options, UNSUPPORTED),
       ...(reasoningEffort && defaultEffort === undefined ? ["reasoningEffort"] : []),
-      ...tools.flatMap((tool) => (tool.type === "provider" ? tool.id : [])),
+      ...dropped.map(({ id }) => id),
+      ...(isChoiceLost ? ["toolChoice"] : []),
       ...(functions.some(({ strict }) => strict) ? ["strict"] : []),
     ],
     replaced,

@@ -6,7 +6,7 @@ import type { ProviderOptions } from "effect/ai/LanguageModel"
 import type * as Prompt from "effect/ai/Prompt"
 import * as Tool from "effect/ai/Tool"
 import { type Entry, readHistory, type SaidPart } from "@caretwire/agent/shared/HostHistory"
-import type { HostCall } from "@caretwire/agent/shared/HostStep"
+import { type HostCall, missingTools } from "@caretwire/agent/shared/HostStep"
 import { file, type HostPart, text, toolCall } from "@caretwire/agent/shared/HostParts"
 
 const toPart = (part: Prompt.TextPart | Prompt.FilePart): HostPart =>
@@ -52,7 +52,11 @@ export const toHostCall = (
   settings: Turn.Settings,
   { prompt, tools, toolChoice, responseFormat }: ProviderOptions,
 ): HostCall => {
-  const { replaced, ...history } = readHistory([settings.system], prompt.content.flatMap(toEntries))
+  const dropped = tools.filter(Tool.isProviderDefined)
+  const lost = dropped.map(({ name }) => name)
+  const choice = toChoice(toolChoice)
+  const isChoiceLost = typeof choice === "object" && lost.includes(choice.name)
+  const { replaced, ...history } = readHistory([missingTools(lost), settings.system], prompt.content.flatMap(toEntries))
   return {
     request: {
       ...settings,
@@ -64,11 +68,11 @@ export const toHostCall = (
           description: Tool.getDescription(tool),
           parameters: Tool.getJsonSchema(tool),
         })),
-      toolChoice: toChoice(toolChoice),
+      toolChoice: isChoiceLost ? "auto" : choice,
       json:
         responseFormat.type === "json" ? { schema: Tool.getJsonSchemaFromSchema(responseFormat.schema) } : undefined,
     },
-    ignored: tools.filter(Tool.isProviderDefined).map(({ id }) => id),
+    ignored: [...dropped.map(({ id }) => id), ...(isChoiceLost ? ["toolChoice"] : [])],
     replaced,
   }
 }

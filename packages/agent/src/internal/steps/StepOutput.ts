@@ -12,8 +12,8 @@ import type { Event, Finish, Request } from "./types.ts"
 export const warning = (text: string): Notice => ({ type: "notice", kind: "warning", text })
 
 export class StepOutput {
-  /** Everything so far. It is complete once there is a `finish`. */
-  readonly events: Array<Event>
+  /** All that has been taken. Deltas that were taken together are joined, since each costs many times its text. */
+  readonly events: Array<Event> = []
   finish: Finish | undefined
 
   readonly #request: Request
@@ -23,11 +23,11 @@ export class StepOutput {
   readonly #isParallel: boolean
   #heldJson = ""
   #textTokens = 0
-  #taken = 0
+  #fresh: Array<Event>
   #routedModel: string | undefined
 
   constructor(request: Request, batch: CallBatch, tokens: TokenCount, notices: ReadonlyArray<Notice>) {
-    this.events = [...notices]
+    this.#fresh = [...notices]
     this.#request = request
     this.#batch = batch
     this.#tokens = tokens
@@ -42,8 +42,18 @@ export class StepOutput {
 
   /** The events that are new since the last call. */
   take(): Array<Event> {
-    const fresh = this.events.slice(this.#taken)
-    this.#taken = this.events.length
+    const fresh = this.#fresh
+    this.#fresh = []
+    let texts: Array<string> = []
+    for (const [index, event] of fresh.entries()) {
+      if (event.type !== "text" && event.type !== "thinking") this.events.push(event)
+      else {
+        texts.push(event.text)
+        if (fresh[index + 1]?.type === event.type) continue
+        this.events.push({ type: event.type, text: texts.join("") })
+        texts = []
+      }
+    }
     return fresh
   }
 
@@ -68,7 +78,7 @@ export class StepOutput {
       case "tool-result":
         // A result for a call that is still held back means that the service no longer wants it.
         if (this.#batch.withdraw(event.id))
-          this.events.push(warning(`The service took back a call to ${event.name} before it was run.`))
+          this.#fresh.push(warning(`The service took back a call to ${event.name} before it was run.`))
         return this.#tokens.noteModelCall()
       case "model":
         return void (this.#routedModel = event.name)
@@ -79,16 +89,16 @@ export class StepOutput {
         return this.end()
       case "notice":
         if (event.kind === "refusal") this.#tokens.noteModelCall()
-        return void this.events.push(event)
+        return void this.#fresh.push(event)
       case "thinking":
       case "retry":
-        return void this.events.push(event)
+        return void this.#fresh.push(event)
     }
   }
 
   #say(text: string): void {
     if (this.#request.json !== undefined) this.#heldJson += text
-    else if (text !== "") this.events.push({ type: "text", text })
+    else if (text !== "") this.#fresh.push({ type: "text", text })
   }
 
   /** Passes on the text that was held back as the possible start of a stop sequence. */
@@ -102,9 +112,9 @@ export class StepOutput {
     const forced = forcedCall(this.#request.toolChoice)
     this.flush()
     if (this.#heldJson !== "")
-      this.events.push({ type: "text", text: calls.length > 0 ? this.#heldJson : jsonIn(this.#heldJson) })
+      this.#fresh.push({ type: "text", text: calls.length > 0 ? this.#heldJson : jsonIn(this.#heldJson) })
     if (forced !== undefined && calls.length === 0)
-      this.events.push(warning(`The model was told to call ${forced}, but it made no call.`))
+      this.#fresh.push(warning(`The model was told to call ${forced}, but it made no call.`))
     this.finish = {
       type: "finish",
       reason: calls.length > 0 ? "tool-calls" : "stop",
@@ -112,6 +122,6 @@ export class StepOutput {
       ...(stopSequence !== undefined && { stopSequence }),
       ...(this.#routedModel !== undefined && { routedModel: this.#routedModel }),
     }
-    this.events.push(...calls, this.finish)
+    this.#fresh.push(...calls, this.finish)
   }
 }

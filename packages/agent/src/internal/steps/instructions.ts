@@ -1,4 +1,4 @@
-/** What the wire has no field for is put to the model in words: a forced tool choice, and an answer in JSON. */
+/** What the wire has no field for is put to the model in words: a forced tool choice, an answer in JSON, a lost tool. */
 import { type Message, user, type UserMessage } from "../../Message.ts"
 import type { Definition } from "../../Tool.ts"
 import type { JsonFormat, Request, ToolChoice } from "./types.ts"
@@ -17,6 +17,12 @@ export const askForJson = ({ schema, description }: JsonFormat): string =>
   ]
     .filter(Boolean)
     .join("\n")
+
+/** For the system prompt. Otherwise a model that is asked to search would answer from memory, as if it had. */
+export const missingTools = (dropped: ReadonlyArray<string>): string | undefined =>
+  dropped.length === 0
+    ? undefined
+    : `You do not have these tools, whatever else you are told: ${[...new Set(dropped)].join(", ")}. If a task needs one, say that you could not use it. Never present what you remember as its result.`
 
 /** The tools that the choice leaves on offer. A name that no tool has leaves them all. */
 export const offeredTools = ({ tools = [], toolChoice }: Request): ReadonlyArray<Definition> => {

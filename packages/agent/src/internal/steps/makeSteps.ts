@@ -92,9 +92,9 @@ export const makeSteps = Effect.fnUntraced(function* (
       current.finish !== undefined
         ? Cause.done()
         : Effect.flatMap(advance, () => {
+            const fresh = current.take()
             const { events, finish } = current
             if (finish !== undefined) memory.remember({ keys, turn, historyBytes, events, finish, isResume })
-            const fresh = current.take()
             return Arr.isReadonlyArrayNonEmpty(fresh) ? Effect.succeed(fresh) : pull
           }),
     )

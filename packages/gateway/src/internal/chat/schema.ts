@@ -2,7 +2,7 @@
 import * as Schema from "effect/Schema"
 import { type Quiet, quiet } from "../fields.ts"
 import { contentOf, JsonSchema, maybe, oneOf, other, typed } from "../schemas.ts"
-import { FileFields, Format, FormatType, Grammar } from "../openai/common.ts"
+import { FileFields, Format, FORMAT_TYPES, Grammar } from "../openai/common.ts"
 
 const Part = oneOf([
   typed("text", { text: Schema.String }),
@@ -74,11 +74,10 @@ export const Body = Schema.Struct({
   functions: maybe(Schema.Array(FunctionTool)),
   function_call: maybe(Schema.Union([Schema.Literals(["auto", "none"]), Name])),
   parallel_tool_calls: maybe(Schema.Boolean),
-  response_format: maybe(Schema.Struct({ type: FormatType, json_schema: maybe(Format) })),
+  response_format: maybe(Schema.Struct({ type: Schema.String, json_schema: maybe(Format) })),
   reasoning_effort: maybe(Schema.String),
   stop: maybe(Schema.Union([Schema.String, Schema.Array(Schema.String)])),
   seed: maybe(Schema.Number),
-  n: maybe(Schema.Literal(1)),
   stream: maybe(Schema.Boolean),
   stream_options: maybe(Schema.Struct({ include_usage: maybe(Schema.Boolean) })),
   prompt_cache_key: maybe(Schema.String),
@@ -91,7 +90,8 @@ export const QUIET: Quiet = {
   // These concern OpenAI's own records, caches and queues.
   ...quiet("metadata", "store", "user", "safety_identifier", "service_tier"),
   ...quiet("prompt_cache_options", "prompt_cache_retention"),
+  n: [1],
   modalities: ["text"],
   tools: { ...quiet("type", "custom", "cache_control"), function: quiet(...Object.keys(FunctionTool.fields)) },
-  response_format: { type: true, json_schema: quiet("name", ...Object.keys(Format.fields)) },
+  response_format: { type: FORMAT_TYPES, json_schema: quiet("name", ...Object.keys(Format.fields)) },
 }

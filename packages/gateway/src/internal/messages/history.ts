@@ -91,8 +91,9 @@ const sinceCompaction = (messages: ReadonlyArray<Message>): ReadonlyArray<Messag
   ]
 }
 
-const isPrompt = ({ role, content }: Message): boolean =>
-  role === "user" && blocksOf(content).some(({ type }) => type !== "tool_result")
+/** Results, and the reminders that come with them, are not the user speaking. */
+const isPrompt = (message: Message): boolean =>
+  message.role === "user" && fromMessage(message).some(({ role }) => role === "user")
 
 /** An open Run cannot unsee a message, so one that is meant for a single turn lasts until the user speaks again. */
 export const toEntries = (all: ReadonlyArray<Message>): Array<Entry> => {

@@ -15,16 +15,17 @@ import { maybe } from "../schemas.ts"
  */
 export const isReasoning = (type: string): boolean => /thinking|reasoning|thought|summary_text/.test(type)
 
-export const FormatType = Schema.Literals(["text", "json_object", "json_schema"])
+/** Any other, such as a grammar, is a warning. */
+export const FORMAT_TYPES: ReadonlyArray<string> = ["text", "json_object", "json_schema"]
 export const Format = Schema.Struct({ schema: Schema.optional(Schema.Unknown), description: maybe(Schema.String) })
 
 export const toJsonFormat = (
-  type: typeof FormatType.Type | undefined,
+  type: string | undefined,
   format: typeof Format.Type | null | undefined,
 ): JsonFormat | undefined =>
-  type === undefined || type === "text"
-    ? undefined
-    : { schema: format?.schema, description: format?.description ?? undefined }
+  type === "json_object" || type === "json_schema"
+    ? { schema: format?.schema, description: format?.description ?? undefined }
+    : undefined
 
 export const Grammar = Schema.Struct({ syntax: maybe(Schema.String), definition: maybe(Schema.String) })
 

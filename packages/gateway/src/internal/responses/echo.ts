@@ -38,10 +38,10 @@ const toChoice = (choice: unknown): unknown => {
 }
 
 /** Open Responses has null where the request had its schema. */
-const toFormat = ({ type = "text", name, description, strict }: Fields): Fields =>
+const toFormat = ({ type, name, description, strict }: Fields): Fields =>
   type === "json_schema"
     ? { type, name: name ?? "", description: description ?? null, schema: null, strict: strict ?? false }
-    : { type }
+    : { type: type === "json_object" ? type : "text" }
 
 export const echo = (body: Fields): Fields => {
   const { format, verbosity } = fieldsOf(body["text"])

@@ -62,10 +62,12 @@ export const toEntry = (item: Responses.Item): Entry | [] => {
       }
     case "other":
       return { role: roleOf(item.name), content: [foreign(item.name, item.json)] }
-    // The request's tools and effort take in the first two, and a reference has been replaced by its item.
+    // One that is remembered has been replaced by its item. Reasoning would not have been sent anyway.
+    case "item_reference":
+      return item.id.startsWith("rs_") ? [] : said(leftOut("an earlier item that this server does not remember"))
+    // The request's tools and effort take in the first two.
     case "additional_tools":
     case "configuration_update":
-    case "item_reference":
     case "reasoning":
       return []
   }

@@ -1,13 +1,14 @@
 /** A Responses request as a step. */
 import { invalidInput } from "@caretwire/agent/shared/HostErrors"
 import { readHistory } from "@caretwire/agent/shared/HostHistory"
+import { missingTools } from "@caretwire/agent/shared/HostStep"
 import * as Effect from "effect/Effect"
 import { decode, translate } from "../body.ts"
 import { unheeded, withoutVendorTools } from "../fields.ts"
 import { toJsonFormat } from "../openai/common.ts"
 import type { Protocol, Translation } from "../Protocol.ts"
-import { type Refusal, refusal } from "../Refusal.ts"
-import { type Choice, choose, missingTools } from "../tools.ts"
+import { refusal } from "../Refusal.ts"
+import { type Choice, choose } from "../tools.ts"
 import { echo } from "./echo.ts"
 import { toEntry } from "./history.ts"
 import { newResponseId, placeOf } from "./ids.ts"
@@ -66,13 +67,10 @@ const toTranslation = (
 }
 
 /** The AI SDK sends a reference in place of an item that it takes the server to have stored. */
-const dereference = (item: Responses.Item, memory: ResponseMemory): Effect.Effect<Responses.Item, Refusal> => {
-  if (item.type !== "item_reference") return Effect.succeed(item)
+const dereference = (item: Responses.Item, memory: ResponseMemory): Responses.Item => {
+  if (item.type !== "item_reference") return item
   const { responseId, index } = placeOf(item.id)
-  const found = memory.get(responseId)?.output[index]
-  return found === undefined
-    ? Effect.fail({ ...refusal(404, "item_not_found", `Item with id '${item.id}' not found.`), param: "input" })
-    : Effect.succeed(found)
+  return memory.get(responseId)?.output[index] ?? item
 }
 
 export const readResponses: Protocol = Effect.fnUntraced(function* (json, { responses: memory }) {
@@ -90,7 +88,7 @@ export const readResponses: Protocol = Effect.fnUntraced(function* (json, { resp
   const input: ReadonlyArray<Responses.Item> =
     typeof body.input === "string"
       ? [{ role: "user", content: body.input }]
-      : yield* Effect.forEach(body.input ?? [], (item) => dereference(item, memory))
+      : (body.input ?? []).map((item) => dereference(item, memory))
   const keep: Reply["keep"] = (id, output) => {
     if (body.store !== false) memory.set(id, { previous, input, output })
   }

@@ -2,7 +2,7 @@
 import * as Schema from "effect/Schema"
 import * as SchemaGetter from "effect/SchemaGetter"
 import { type Quiet, quiet } from "../fields.ts"
-import { FileFields, Format, FormatType, Grammar } from "../openai/common.ts"
+import { FileFields, Format, FORMAT_TYPES, Grammar } from "../openai/common.ts"
 import { contentOf, JsonSchema, maybe, oneOf, other, typed } from "../schemas.ts"
 
 const named = { name: Schema.String, description: maybe(Schema.String) }
@@ -94,7 +94,7 @@ export const Body = Schema.Struct({
     Schema.Union([Mode, typed("allowed_tools", { mode: maybe(Mode), tools: Schema.Array(ChosenTool) }), ChosenTool]),
   ),
   parallel_tool_calls: maybe(Schema.Boolean),
-  text: maybe(Schema.Struct({ format: maybe(Schema.Struct({ type: FormatType, ...Format.fields })) })),
+  text: maybe(Schema.Struct({ format: maybe(Schema.Struct({ type: Schema.String, ...Format.fields })) })),
   reasoning: maybe(Reasoning),
   stream: maybe(Schema.Boolean),
   prompt_cache_key: maybe(Schema.String),
@@ -117,6 +117,6 @@ export const QUIET: Quiet = {
   include: ["reasoning.encrypted_content"],
   truncation: ["disabled"],
   reasoning: quiet("effort", "summary", "generate_summary"),
-  text: { format: quiet("type", "name", ...Object.keys(Format.fields)) },
+  text: { format: { type: FORMAT_TYPES, ...quiet("name", ...Object.keys(Format.fields)) } },
   tools: { ...QUIET_TOOL, tools: QUIET_TOOL },
 }
