@@ -31,7 +31,12 @@ it.each([
     /Left out.*tiff/,
     "a file of type image/tiff",
   ],
-  ["a PDF with no name or type", responses(user({ type: "input_file", file_data: btoa("%PDF-1.4") })), /Left out.*pdf/, "a file of type application/pdf"],
+  [
+    "a PDF with no name or type",
+    responses(user({ type: "input_file", file_data: btoa("%PDF-1.4") })),
+    /Left out.*pdf/,
+    "a file of type application/pdf",
+  ],
   ["a link", chat(user(image("http://127.0.0.1/a.png"))), /Left out.*a\.png/, "a file given by URL"],
   ["audio", chat(user({ type: "input_audio" })), /Left out.*audio/, "audio"],
   ["a new kind of part", chat(user({ type: "smell", of: "plums" })), /smell.*plums/, "smell"],

@@ -82,12 +82,15 @@ it("starts a request only when the one that fills the budget has ended", async (
   expect((await waiting).status).toBe(200)
 })
 
-it.each([true, false])("holds back answers that outgrow the budget, and loses none, with stream: %s", async (stream) => {
-  const text = "x".repeat(100_000)
-  const gateway = await start(always(say(text), { type: "delay", ms: 5 }, say(text)), { maxBytesInProgress: 200_000 })
-  const answers = await Promise.all(protocols.map((protocol) => step(gateway, protocol, [user("go")], { stream })))
-  expect(answers.map((answer) => answer.text.length)).toEqual([200_000, 200_000, 200_000])
-})
+it.each([true, false])(
+  "holds back answers that outgrow the budget, and loses none, with stream: %s",
+  async (stream) => {
+    const text = "x".repeat(100_000)
+    const gateway = await start(always(say(text), { type: "delay", ms: 5 }, say(text)), { maxBytesInProgress: 200_000 })
+    const answers = await Promise.all(protocols.map((protocol) => step(gateway, protocol, [user("go")], { stream })))
+    expect(answers.map((answer) => answer.text.length)).toEqual([200_000, 200_000, 200_000])
+  },
+)
 
 it("ends every request of a client that leaves, also one that is queued behind another", async () => {
   const log = []

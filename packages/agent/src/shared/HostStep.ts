@@ -102,7 +102,8 @@ export const collect = <E, R>(output: Stream.Stream<Part, E, R>): Effect.Effect<
       else if (part.type === "tool-call") content.push(part)
       else if ("delta" in part) deltas.push(part.delta)
       else if (part.type === "text-end") content.push({ type: "text", text: deltas.join("") })
-      else if (part.type === "reasoning-end" && !part.isDropped) content.push({ type: "reasoning", text: deltas.join("") })
+      else if (part.type === "reasoning-end" && !part.isDropped)
+        content.push({ type: "reasoning", text: deltas.join("") })
       else deltas = []
     }
     return Effect.flatMap(
@@ -115,4 +116,7 @@ export const run = (call: HostCall): Effect.Effect<Answer, AgentError, Steps.Ste
 
 /** Roughly, since a character counts as a byte. */
 export const bytesOfOutput = (parts: ReadonlyArray<Part>): number =>
-  parts.reduce((sum, part) => sum + ("delta" in part ? part.delta.length : part.type === "tool-call" ? bytesOfPart(part) : 0), 0)
+  parts.reduce(
+    (sum, part) => sum + ("delta" in part ? part.delta.length : part.type === "tool-call" ? bytesOfPart(part) : 0),
+    0,
+  )

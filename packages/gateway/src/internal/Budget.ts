@@ -61,7 +61,8 @@ export class Budget {
       return Scope.provide(held === 0 ? room : Effect.race(room, overdraft), scope)
     })
     return {
-      reserve: (bytes) => Effect.suspend(() => ((used = Math.max(used, bytes)) < held ? Effect.void : patiently(makeRoom))),
+      reserve: (bytes) =>
+        Effect.suspend(() => ((used = Math.max(used, bytes)) < held ? Effect.void : patiently(makeRoom))),
       extend: (bytes) => Effect.suspend(() => ((used += bytes) < held ? Effect.void : makeRoom)),
     }
   }
