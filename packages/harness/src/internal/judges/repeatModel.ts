@@ -48,12 +48,14 @@ class Model {
 
   readonly #turn: TurnTrace
   readonly #isStepwise: boolean
+  readonly #isDeterministic: boolean
   /** Whether the client gets each request at the moment that the log gives. */
   readonly #isTimed: boolean
 
   constructor(turn: TurnTrace, { isDeterministic, isStepwise }: Trace) {
     this.#turn = turn
     this.#isStepwise = isStepwise
+    this.#isDeterministic = isDeterministic
     this.#isTimed = isDeterministic && !isStepwise && !turn.plan.moves.some(({ type }) => type === "slow-reader")
   }
 
@@ -69,9 +71,10 @@ class Model {
     return onlyReads(moveOf(this.#turn.plan, tag)) && equals.some((one) => one.run < run && this.#metKill(one))
   }
 
-  /** Whether the request was open when its process died, or was answered in that instant. */
+  /** Whether the request was open when its process died, or was answered in that instant, which real time does not show. */
   #metKill({ run, answer }: Request): boolean {
-    return this.#turn.kills?.some(({ runs, at }) => run < runs && (answer?.at ?? Infinity) >= at) === true
+    const answeredAt = (this.#isDeterministic && answer?.at) || Infinity
+    return this.#turn.kills?.some(({ runs, at }) => run < runs && answeredAt >= at) === true
   }
 
   #verdict(request: Request, equals: ReadonlyArray<Judged>): Judged["verdict"] {
