@@ -387,7 +387,7 @@ export const suite = (prepare, { timeout = 20_000 } = {}) => {
 
   test(
     "follows a turn that is decided without Turns, and takes no decision that would be lost",
-    [thenSay("go", call("a", "pay"), { type: "await" }, call("b", "pay"))],
+    [thenSay("go", call("a", "pay"), { type: "await" }, call("b", "pay"), { type: "await" }, call("c", "pay"))],
     function* ({ boot, ran, tools }) {
       const one = yield* boot()
       const turn = yield* one.start(job("go"))
@@ -402,11 +402,18 @@ export const suite = (prepare, { timeout = 20_000 } = {}) => {
       const { sequence } = yield* one.status(turn)
       const isWaiting = yield* Deferred.make()
       const events = Stream.tap(one.events(turn, { after: sequence - 1 }), () => Deferred.succeed(isWaiting, undefined))
-      const reader = yield* Effect.forkChild(Stream.runCollect(events))
+      const reader = yield* Effect.forkChild(
+        Stream.runHead(Stream.filter(events, ({ event }) => event.calls?.[0].id === "c")),
+      )
       yield* Deferred.await(isWaiting)
-      yield* approve("b")
-      expect(typesOf(yield* Fiber.join(reader))).toEqual(["suspended", "tool-result", "text", "finish"])
-      expect(ran).toEqual(["a", "b"])
+      expect(yield* failure(approve("b"))).toMatch(/^Suspended/)
+      yield* Fiber.join(reader)
+
+      const next = yield* Effect.forkChild(one.result(yield* one.start(job("Thanks", "next"))))
+      yield* approve("c")
+      yield* Fiber.join(next)
+      expect(typesOf(yield* one.all(turn)).slice(-4)).toEqual(["suspended", "tool-result", "text", "finish"])
+      expect(ran).toEqual(["a", "b", "c"])
     },
   )
 

@@ -140,12 +140,12 @@ export class EventLog {
 
   /**
    * What is stored and what is yet to come, up to the turn's ending. `onLook` gets the turn's last event at first,
-   * whenever another process has added one, and now and then while none comes.
+   * whenever another process has added one, and now and then, with `isQuiet`, while none comes.
    */
   follow(
     turn: Handle,
     after: number,
-    onLook: (last: TurnEvent) => Effect.Effect<unknown, AgentError>,
+    onLook: (last: TurnEvent, isQuiet: boolean) => Effect.Effect<unknown, AgentError>,
   ): Stream.Stream<Stored, AgentError> {
     return Stream.unwrap(
       Effect.map(this.watch(turn), (watch) => {
@@ -156,9 +156,10 @@ export class EventLog {
           const row = yield* patiently(this.store.last(turn))
           if (row === undefined) return yield* unknownTurn(turn)
           if (row.sequence < seen) return yield* invalidInput(`The ${named(turn)} has no event ${seen}.`)
-          if (row.sequence === last?.sequence && ++polls % POLLS_PER_REMINDER !== 0) return Stream.empty
+          const isQuiet = row.sequence === last?.sequence
+          if (isQuiet && ++polls % POLLS_PER_REMINDER !== 0) return Stream.empty
           last = { sequence: row.sequence, event: yield* decoding(turn, () => decode(row.json)) }
-          yield* onLook(last.event)
+          yield* onLook(last.event, isQuiet)
           if (row.sequence > seen + 1) return this.read(turn, seen)
           return row.sequence === seen ? Stream.empty : Stream.succeed(last)
         })

@@ -52,7 +52,7 @@ const isLastingStoreError = ({ reason, isRetryable }: AgentError): boolean =>
   reason._tag === "StoreDamaged" || (reason._tag === "StoreUnavailable" && !isRetryable)
 
 /** A turn that has begun goes first, even if a slow or a repeated `start` has put another before it. */
-const inOrder = Effect.fnUntraced(function* ({ log }: Runtime, conversation: string) {
+export const inOrder = Effect.fnUntraced(function* ({ log }: Runtime, conversation: string) {
   const turns = (yield* Effect.retry(log.store.open(conversation), throughOutage)).map((id) => ({ conversation, id }))
   if (turns.length < 2) return turns
   const begun = yield* Effect.findFirst(turns, (turn) =>

@@ -8,7 +8,7 @@ import type { Stored, TurnEvent } from "../../TurnEvent.ts"
 import { undecided } from "../../TurnRecord.ts"
 import type * as Turns from "../../Turns.ts"
 import { cancelled, suspended } from "../errors/turns.ts"
-import { movedOn } from "./drain.ts"
+import { inOrder, movedOn } from "./drain.ts"
 import { unknownTurn } from "./EventLog.ts"
 import { isAtRest, isEnding, phaseAfter } from "./History.ts"
 import type { Runtime } from "./Runtime.ts"
@@ -25,14 +25,22 @@ export interface Dispatch {
 
 export interface Client extends Runtime, Dispatch {}
 
+/** No runner hears of a decision that is made without `Turns`, so a reader that waits for it looks. */
+const wakeIfMovedOn = Effect.fnUntraced(function* (client: Client, turn: Handle, last: TurnEvent | undefined) {
+  if (last?.type === "suspended" && (yield* movedOn(client, turn, last))) yield* client.wake(turn.conversation)
+})
+
 export const events = (client: Client, turn: Handle, after: number): Stream.Stream<Stored, AgentError> =>
-  client.log.follow(turn, after, (last) => {
-    if (last.type === "suspended")
-      return Effect.flatMap(movedOn(client, turn, last), (record) =>
-        record ? client.wake(turn.conversation) : Effect.void,
-      )
-    return isEnding(last) ? Effect.void : (client.onAwaited?.(turn) ?? Effect.void)
-  })
+  client.log.follow(
+    turn,
+    after,
+    Effect.fnUntraced(function* (last, isQuiet) {
+      if (isAtRest(last)) return yield* wakeIfMovedOn(client, turn, last)
+      const [first] = isQuiet && last.type === "queued" ? yield* inOrder(client, turn.conversation) : []
+      if (first) yield* wakeIfMovedOn(client, first, (yield* client.log.last(first))?.event)
+      if (client.onAwaited) yield* client.onAwaited(turn)
+    }),
+  )
 
 /** Waits for an event. `isWanted` must hold for every ending. */
 export const firstAfter = (
