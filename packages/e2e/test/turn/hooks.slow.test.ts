@@ -210,7 +210,7 @@ describe.runIf(hasSandbox)("hooks.json", () => {
     const rules = await run(Permissions.make({ workspace, allow: ["Shell(touch)"] }))
     const { notices } = await turn({ policy: rules.policy() })
     expect(names.filter((name) => existsSync(at(name)))).toEqual(["crash"])
-    expect([result("json"), notices[0]]).toEqual([
+    expect([result("json"), notices[0]], notices.join("\n")).toEqual([
       expect.stringContaining("Not that."),
       expect.stringContaining("sessionStart"),
     ])

@@ -106,8 +106,6 @@ it("gives a tool a whole number as text, where its schema allows a string and no
   const text = { type: "string" }
   const cases = {
     plain: [text, 7, "7"],
-    fraction: [text, 1.5, 1.5],
-    huge: [text, 2 ** 60, 2 ** 60],
     optional: [{ anyOf: [text, { type: "null" }] }, -7, "-7"],
     either: [{ type: ["string", "integer"] }, 7, 7],
     anything: [{ anyOf: [text, {}] }, 7, 7],
@@ -123,4 +121,11 @@ it("gives a tool a whole number as text, where its schema allows a string and no
   const tools = [{ name: "echo", parameters, run: (args) => Effect.succeed(JSON.stringify(args)) }]
   const { run } = await play([{ type: "call", id: "a", name: "echo", args: column(1) }], { tools })
   expect(JSON.parse(run.results[0].text)).toEqual(column(2))
+})
+
+it.each([1.5, 2 ** 60])("makes no text of %d, whose digits may not be the model's", async (id) => {
+  const parameters = { type: "object", properties: { id: { type: "string" } } }
+  const tools = [{ name: "echo", parameters, run: () => Effect.succeed("ran") }]
+  const { run } = await play([{ type: "call", id: "a", name: "echo", args: { id } }], { tools })
+  expect(run.results[0].text).toMatch(/not run[^]*string/)
 })
