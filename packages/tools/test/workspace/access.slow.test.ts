@@ -313,6 +313,19 @@ describe("the file tools", () => {
     expect(await call("read", { path: "private/a" })).toMatchObject({ totalLines: 1 })
   })
 
+  it("go on when a command ends, and its placeholder for .cursorignore goes while it is looked at", async () => {
+    const disk = (fs) => ({
+      ...fs,
+      lstat: (path) =>
+        Effect.tap(fs.lstat(path), () =>
+          Effect.sync(() => path.endsWith(".cursorignore") && rmSync(path, { recursive: true })),
+        ),
+    })
+    const { at, expectVerdicts } = await lay({ "open.txt": "" }, { disk })
+    mkdirSync(at(".cursorignore"))
+    await expectVerdicts({ "writable write": "open.txt" })
+  })
+
   it("serve nothing while a .cursorignore cannot be read", async () => {
     const { call, at, workspace } = await lay({ "open.txt": "", ".cursorignore": "-> missing" })
     const expectStopped = async (why) => {

@@ -239,9 +239,13 @@ const withIgnoreList = Effect.fnUntraced(function* (
   const unreadable = (why: string, cause?: unknown): WorkspaceError =>
     failure("UnreadableRules", `${file} ${why}, so it is not known which files are hidden. Mend or remove it.`, cause)
   // In a folder that cannot be entered there is nothing to hide.
-  if ((yield* Effect.orElseSucceed(look(disk, file), () => undefined)) === undefined) return rules
-  const { type, size } = yield* Effect.mapError(fs.stat(file), (error) => unreadable("is a broken link", error))
-  // The sandbox puts an empty folder there, so that no command can make the file.
+  const found = yield* Effect.orElseSucceed(look(disk, file), () => undefined)
+  if (found === undefined) return rules
+  const { type, size } =
+    found.type === "SymbolicLink"
+      ? yield* Effect.mapError(fs.stat(file), (error) => unreadable("is a broken link", error))
+      : found
+  // The sandbox puts an empty folder there while a command runs, so that it cannot make the file. It may go at any moment.
   if (type === "Directory") return rules
   if (type !== "File") return yield* unreadable("is not a regular file")
   if (size > MAX_IGNORE_BYTES) return yield* unreadable(`has more than ${MAX_IGNORE_BYTES} bytes`)
