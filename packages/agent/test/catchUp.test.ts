@@ -37,6 +37,11 @@ it.each([
   expect(catchUp(historyOf([...shown, ...missed]), messages)).toEqual([])
 })
 
+it("gives the result of a call that never started, since a later try is another call", () => {
+  const unstarted = [...messages.slice(0, 2), { role: "tool", ...outcome, memo: { neverStarted: true } }]
+  expect(catchUp(historyOf([text("One. "), call]), unstarted)).toEqual([result])
+})
+
 it("does not apply a decision to a call that has since come to need more", () => {
   const asked = { id: "a", name: "bash", args: { command: "make" }, needs: ["shell"] }
   const history = historyOf([

@@ -20,8 +20,7 @@ const resultOf = ({ id, name, content, isError, isInterrupted }: ToolMessage): T
 
 const eventsOf = (message: Message): ReadonlyArray<TurnEvent> => {
   if (message.role === "user") return []
-  // A call that never started may yet run, and then has another result.
-  if (message.role === "tool") return message.memo?.neverStarted ? [] : [resultOf(message)]
+  if (message.role === "tool") return [resultOf(message)]
   return message.content.map((part) => (part.type === "tool-call" ? Struct.omit(part, ["memo"]) : part))
 }
 
