@@ -250,7 +250,7 @@ export const parsers = {
   },
   "log-entries": {
     seeds: logs.flatMap(entriesOf),
-    parse: (bytes) => openLog(Buffer.concat([headerLine("fuzz"), entryLine(String(bytes))])),
+    parse: (bytes) => openLog(Buffer.concat([headerLine("fuzz"), entryLine(String(bytes), [])])),
     error: tagged("AgentError"),
     cost: 40,
   },
