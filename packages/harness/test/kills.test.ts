@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { Target } from "../src/index.ts"
+import { Check, Target } from "../src/index.ts"
 
 const text = { type: "text", size: "short" }
 const wait = { type: "await" }
@@ -38,4 +38,21 @@ it.live.each([
       expect(runs[1].calls[0].answer.text).toMatch(/^Result t0m1x\.\s+\[.*out of date/)
     },
   ),
+)
+
+it.live("accepts that an overlapping edit succeeds when a kill parts it from the suspended edit before it", () =>
+  Effect.gen(function* () {
+    const moves = [
+      kill(2, "after"),
+      { type: "suspend", calls: "changes", oneByOne: false, resends: false },
+      { type: "guard", policy: "allows", ms: 0, needsApproval: false },
+      builtin("edit"),
+      { type: "exec", field: 41 },
+      { type: "cut", afterBytes: 0, how: "reset" },
+      builtin("edit"),
+    ]
+    const { turns } = yield* Target.memory().play({ moves })
+    expect(turns[0].files.get("notes.txt")).toMatch(/^t0m3x\nt0m6x\nTOP/)
+    expect(yield* Check.once(Target.memory(), { moves })).toEqual([])
+  }),
 )

@@ -6,7 +6,7 @@ import { isFault, swaysEffects } from "../moves.ts"
 import { NOTES } from "../notes.ts"
 import { moveOf, tagsIn } from "../tags.ts"
 import { changesNotes } from "./changes.ts"
-import { brief, eachTurn, type Finding, type Judge, mayBeRefusedTooOften, outcome } from "./Judge.ts"
+import { brief, eachTurn, type Finding, has, type Judge, mayBeRefusedTooOften, outcome } from "./Judge.ts"
 import { timesIn } from "./repeats.ts"
 import { twinWithout } from "./twins.ts"
 
@@ -123,11 +123,25 @@ const isExcused = (turn: TurnTrace, tag: string): boolean =>
 const wasRefusedByMode = ({ runs }: TurnTrace, tag: string): boolean =>
   runs.some(({ calls }) => calls.some(({ id, answer }) => id === tag && /\b(ask|plan) mode\b/.test(answer?.text ?? "")))
 
+/**
+ * An edit that waits behind a suspended one has read the file before that one's write, so it fails if the two overlap.
+ * A kill can part the two. The second then reads afterwards, and succeeds.
+ */
+const suspendsOverlappingEdits = (turn: TurnTrace): boolean =>
+  has(turn, "suspend") &&
+  turn.runs.some(({ calls }) => {
+    const waiting = calls.filter(({ id, answer }) => answer === undefined && changesNotes(turn, id))
+    const marks = new Set(waiting.flatMap(({ step }) => (step.type === "edit" ? [step.oldText] : [])))
+    // A rewrite has no mark, because it may overlap any other change.
+    return waiting.length > Math.max(1, marks.size)
+  })
+
 /** Whether the model or the user may have met another text in the shared file than in the twin. */
 const unsettlesNotes = (turn: TurnTrace, twin: TurnTrace): boolean =>
   turn.plan.moves.some((move) => move.type === "save" && move.after !== "start") ||
   [turn, twin].some(
     (one) =>
+      suspendsOverlappingEdits(one) ||
       uncertainIn(one).some(
         ({ name, tags }) => (name === "read" && tags.length === 0) || tags.some((tag) => changesNotes(one, tag)),
       ) ||
