@@ -3,9 +3,8 @@ import { expect, it } from "vitest"
 import { Check, Counterexample, Target } from "../src/index.ts"
 import { variants } from "./variants.ts"
 
-/** The searches add up, so an ordinary run keeps to the newer kinds of move. */
-const ALWAYS =
-  /a repeat,|with no id for|after the model.s read|after thinking|policy fails|write twice|message twice|answers a query|parent's policy|workspace's reach|mode to the model/
+/** The searches add up, so an ordinary run keeps to a few short ones. The quick tests give every variant its case. */
+const ALWAYS = /a repeat,|with no id for|after thinking|policy fails|write twice|answers a query/
 const searched = variants.filter(([fault]) => process.env.FULL || ALWAYS.test(fault))
 
 it.each(searched)("generates and shrinks a case against a client that %s, by %s", async (_, property, client) => {

@@ -12,7 +12,7 @@ import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest"
 import { dice } from "../../../tools/test/workspace/support.ts"
 import { layTree, makeCalls, OPEN, SECRET, snapshot } from "./trees.ts"
 
-const SEEDS = Array.from({ length: process.env.FULL ? 150 : 5 }, (_, index) => index + Number(process.env.SEED ?? 1))
+const SEEDS = Array.from({ length: process.env.FULL ? 150 : 3 }, (_, index) => index + Number(process.env.SEED ?? 1))
 const CALLS = 30
 const hasSandbox = spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0
 
