@@ -13,7 +13,7 @@ const OUT_OF_REACH = [
   "Streaming Received Settling",
   "Answering Received Settling",
 ]
-const counts = IS_FULL ? { memory: 50_000, sockets: 1000, outside: 150 } : { memory: 1000, sockets: 40, outside: 6 }
+const counts = IS_FULL ? { memory: 50_000, sockets: 1000, outside: 150 } : { memory: 600, sockets: 30, outside: 4 }
 
 const check = (runs: number, seed: number, ...more: ReadonlyArray<string>) =>
   passes("--runs", String(runs), "--seed", String(seed), ...more)

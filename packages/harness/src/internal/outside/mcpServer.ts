@@ -1,5 +1,4 @@
 // The stdio MCP server that a checked program is given. It passes each call on to the URL in its argument.
-import { createInterface } from "node:readline"
 import { callTool } from "./callTool.ts"
 
 interface Request {
@@ -23,12 +22,19 @@ const answer = async ({ method, params }: Request): Promise<object> => {
   return { result: { content: [{ type: "text", text }], isError } }
 }
 
+const serve = async (line: string): Promise<void> => {
+  const request: Request = JSON.parse(line)
+  if (request.id !== undefined)
+    console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...(await answer(request)) }))
+}
+
 // The checker's Ctrl-C is for the client, which then ends this input.
 process.on("SIGINT", () => {})
-createInterface({ input: process.stdin })
-  .on("close", () => process.exit())
-  .on("line", async (line) => {
-    const request: Request = JSON.parse(line)
-    if (request.id !== undefined)
-      console.log(JSON.stringify({ jsonrpc: "2.0", id: request.id, ...(await answer(request)) }))
-  })
+// Not readline, which also ends a line at the U+2028 that JSON leaves as it is.
+let open = ""
+for await (const text of process.stdin.setEncoding("utf8")) {
+  const lines = `${open}${text}`.split("\n")
+  open = lines.pop() ?? ""
+  for (const line of lines) void serve(line)
+}
+process.exit()
