@@ -302,6 +302,17 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect(both()).toEqual([0, 0])
   })
 
+  it("a rewrite is made once, though its read is given the old text of the edit before it", () => {
+    const world = new World(how)
+    world.ask(started("x", "editToolCall"), read("x"))
+    world.ask(write("x", "ONE\ntwo\n"), started("x", "editToolCall"))
+    world.ask(read("x"))
+    world.ask(write("x", "one\n2\n"))
+    expect([world.ran, world.basis]).toEqual([["read", "edit", "read", "edit"], "ONE\ntwo\n"])
+    world.resume().ask(started("x", "editToolCall"), read("x"))
+    expect(world.ask(write("x", "one\n2\n"))).toBe(0)
+  })
+
   it("a write that overtakes another under its id builds on its own read", () => {
     const world = new World(how)
     world.edit("x", "one", "ONE")

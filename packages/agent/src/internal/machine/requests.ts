@@ -250,7 +250,9 @@ const receiveEditsWrite = (
   const isAnnounced = announced.kind === "editToolCall"
   // An edit is started once, so a write with a start of its own leaves that edit's read to the edit.
   const isOwnCall = isAnnounced && announced.isStarted && (isAwaited || read.isUsed)
-  const shapes = [shape, ...(isAwaited && !isOwnCall ? [] : formerShapes(draft, sent))]
+  // A read is taken for the first past edit of its file. If its write repeats a later one, that had another basis.
+  const isBasisSure = isAwaited && !isOwnCall && !(read.repeats && isPast(read.repeats))
+  const shapes = [shape, ...(isBasisSure ? [] : formerShapes(draft, sent))]
   const through = repeatedThrough(draft, read, shape)
   const repeated = through ?? repeatedBy(draft, { kind: "builtin", wireId, shapes })
   const held = turn.heldReads.find(({ call }) => call.id === read.id)
