@@ -56,3 +56,16 @@ it.live("accepts that an overlapping edit succeeds when a kill parts it from the
     expect(yield* Check.once(Target.memory(), { moves })).toEqual([])
   }),
 )
+
+it.live("tells the model that a new file was not made, if the Run breaks between its read and its write", () =>
+  Effect.gen(function* () {
+    const moves = [
+      { ...builtin("write"), ms: 0 },
+      { type: "fault", kind: "unavailable" },
+    ]
+    const { turns } = yield* Target.memory().play({ moves })
+    expect(turns[0].runs[1].history.at(-1).content).toMatchObject([{ result: "The edit was not made." }])
+    const killed = [{ type: "turn", conversation: "b" }, kill(2, "before"), ...moves]
+    expect(yield* Check.once(Target.memory(), { moves: killed })).toEqual([])
+  }),
+)

@@ -8,7 +8,7 @@ import { startQueued } from "./calls.ts"
 import { closeRun, type Draft, EMPTY, NONE, notify, type RunDraft } from "./draft.ts"
 import { dismiss, fail, finish, suspend } from "./endings.ts"
 import { promptToWork } from "./planning.ts"
-import { releaseReads } from "./records.ts"
+import { abandonReads } from "./records.ts"
 import { recall } from "./repeats.ts"
 import { planAfterEnd, planRetry, remedies, successorIn } from "./recovery.ts"
 import { recordDelivered, sendNext } from "./steering.ts"
@@ -128,7 +128,7 @@ export const retryWhenSettled = (draft: Draft, plan: RetryPlan | undefined): Sta
   if (isStalled(turn)) return suspend(draft)
   if (!HashMap.isEmpty(turn.open)) return { _tag: "Settling", turn, plan }
   if (turn.verdict !== undefined) return fail(draft, turn.verdict)
-  releaseReads(draft, () => true)
+  abandonReads(draft)
   recordDelivered(draft)
   if (plan === undefined) return { _tag: "BackingOff", turn, plan, until: now }
   const { error, remedy, delayMs } = plan

@@ -25,6 +25,7 @@ import { type Draft, hasRun, NONE, notify, type RunDraft } from "./draft.ts"
 import { keepRead } from "./edits.ts"
 import { noteCall, noteResult, settledByMode } from "./planning.ts"
 import {
+  abandonReads,
   changesFile,
   isUnannounced,
   mayChangeFile,
@@ -346,7 +347,7 @@ export const stopOverdueCalls = (draft: Draft): void => {
 export const interruptCalls = (draft: Draft): void => {
   draft.turn.queued = NONE
   for (const open of HashMap.values(draft.turn.open)) stop(draft, open, settlements.interrupted)
-  releaseReads(draft, () => true)
+  abandonReads(draft)
 }
 
 /** The service no longer wants this exec's result. Its call is stopped unless another request waits for it. */

@@ -131,6 +131,16 @@ export const releaseReads = (draft: Draft, isOver: (read: HeldRead) => boolean):
   }
 }
 
+/** Reports every held read when no more can come. An edit that found no file may have been about to create it. */
+export const abandonReads = (draft: Draft): void => {
+  draft.turn.heldReads = draft.turn.heldReads.map((read) => {
+    const { hold, settlement } = read
+    const mayCreate = hold === "announced-edit" && settlement.builtin && basisOf(settlement.builtin) === null
+    return mayCreate ? { ...read, settlement: { ...settlement, ...settlements.editNotMade } } : read
+  })
+  releaseReads(draft, () => true)
+}
+
 /** When the model moves on, a read that nothing marked as an edit was just a read. */
 export const isUnannounced = ({ hold }: HeldRead): boolean => hold === "may-be-edit"
 

@@ -11,6 +11,7 @@ import { timesIn } from "./repeats.ts"
 import { twinWithout } from "./twins.ts"
 
 const UNCERTAIN = "may or may not have taken effect"
+const NOT_MADE = "The edit was not made."
 
 const isEntry = Schema.is(Schema.Struct({ content: Schema.Array(Schema.JsonObject) }))
 
@@ -19,6 +20,8 @@ interface Told {
   readonly name: string
   readonly tags: ReadonlyArray<string>
   readonly isUncertain: boolean
+  /** Whether it is an edit that got no further than its read. */
+  readonly isHalf: boolean
 }
 
 const toldIn = ({ history }: RunLog): Array<Told> => {
@@ -30,6 +33,7 @@ const toldIn = ({ history }: RunLog): Array<Told> => {
       name: String(toolName),
       tags: tagsIn(JSON.stringify(args)),
       isUncertain: String(results.get(toolCallId)?.["result"]).includes(UNCERTAIN),
+      isHalf: results.get(toolCallId)?.["result"] === NOT_MADE,
     }))
 }
 
@@ -107,7 +111,7 @@ const effectsOf = (turn: TurnTrace): Array<string> => [
 const isHalfAsked = (turn: TurnTrace, tag: string): boolean => {
   const asked = turn.runs.flatMap(({ calls }) => calls).filter(({ id }) => id === tag)
   const isInHistory = toldFrom(turn, 0)?.some(
-    ({ name, tags }) => name !== "read" && tags.length > 0 && tags.at(-1) === tag,
+    ({ name, tags, isHalf }) => name !== "read" && !isHalf && tags.at(-1) === tag,
   )
   return (
     asked.some(({ step }) => step.type === "edit" || step.type === "write") && !isInHistory && !asked.at(-1)?.answer
