@@ -30,7 +30,12 @@ export interface Started extends Schema.Schema.Type<typeof Started> {}
  * Output was lost with the process that ran the turn, and the model will write it anew. Replace all of the turn's text
  * with `text`, which is the start of what you have. Drop the thinking that came since the last text, call or result.
  */
-export const Reset = Schema.Struct({ type: Schema.Literal("reset"), text: Schema.String })
+export const Reset = Schema.Struct({
+  type: Schema.Literal("reset"),
+  text: Schema.String,
+  /** Drop the calls with these ids too, and their results. One that the history holds comes again, as it is there. */
+  calls: Schema.optionalKey(Schema.Array(Schema.String)),
+})
 export interface Reset extends Schema.Schema.Type<typeof Reset> {}
 
 /** These calls wait for `Turns.decide`. */

@@ -37,6 +37,15 @@ it.each([
   expect(catchUp(historyOf([...shown, ...missed]), messages)).toEqual([])
 })
 
+it.each([
+  ["a call", 1, [text("One. "), call], [{ ...reset(""), calls: ["a"] }]],
+  ["a result", 2, [text("One. "), thinking("Hm"), call, result], [{ ...reset("One. "), calls: ["a"] }, call]],
+])("takes back %s that a reader got and the kill kept from the history", (_, saved, shown, missed) => {
+  expect(catchUp(historyOf(shown), messages.slice(0, saved))).toEqual(missed)
+  expect(catchUp(historyOf([...shown, ...missed]), messages.slice(0, saved))).toEqual([])
+  expect(catchUp(historyOf([...shown, ...missed]), messages)).toContainEqual(result)
+})
+
 it("gives the result of a call that never started, since a later try is another call", () => {
   const unstarted = [...messages.slice(0, 2), { role: "tool", ...outcome, memo: { neverStarted: true } }]
   expect(catchUp(historyOf([text("One. "), call]), unstarted)).toEqual([result])

@@ -109,7 +109,12 @@ export function* problemsOf(job: Job, { seen, stored, transcript, effects }: Out
   if (questions !== Number(job.decision !== undefined)) yield `asked for a decision ${questions} times`
 
   const idsOf = (type: "tool-call" | "tool-result") =>
-    seen.flatMap(({ event }) => (event.type === type ? [event.id] : []))
+    seen.reduce<Array<string>>((ids, { event }) => {
+      if (event.type === "reset") return ids.filter((id) => !event.calls?.includes(id))
+      return event.type === type ? [...ids, event.id] : ids
+    }, [])
+  const answered = transcript.flatMap((message) => (message.role === "tool" ? [message.id] : []))
+  if (!isDeepStrictEqual(idsOf("tool-result"), answered)) yield "its reader has other results than the history"
   if (!isDeepStrictEqual(idsOf("tool-call"), idsOf("tool-result")))
     yield "its reader did not get one result for each call"
 

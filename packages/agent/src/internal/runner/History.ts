@@ -82,8 +82,10 @@ export class History {
 
   #addOutput(event: TurnEvent): void {
     if (event.type === "text") this.text += event.text
-    else if (event.type === "reset") this.text = event.text
-    else if (event.type === "tool-call") this.calls.add(event.id)
+    else if (event.type === "reset") {
+      this.text = event.text
+      for (const id of event.calls ?? []) for (const ids of [this.calls, this.results]) ids.delete(id)
+    } else if (event.type === "tool-call") this.calls.add(event.id)
     else if (event.type === "tool-result") this.results.add(event.id)
     else if (event.type !== "thinking" && !(event.type === "retry" && event.dropsThinking)) return
     this.hasLooseOutput = event.type === "thinking"

@@ -9,14 +9,14 @@ import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { AgentError } from "../../AgentError.ts"
 import type { AgentEvent, Finish } from "../../AgentEvent.ts"
-import { assistant, type Message } from "../../Message.ts"
+import type { Message } from "../../Message.ts"
 import * as Steering from "../../Steering.ts"
 import type * as Turn from "../../Turn.ts"
 import type { Queued, TurnEvent } from "../../TurnEvent.ts"
 import type { Handle } from "../../TurnEventStore.ts"
 import { type TurnRecord, undecided } from "../../TurnRecord.ts"
 import { amend, invalidInput, ownError } from "../errors/own.ts"
-import { catchUp } from "./catchUp.ts"
+import { catchUp, catchUpOnText } from "./catchUp.ts"
 import { named } from "./EventLog.ts"
 import type { History } from "./History.ts"
 import { type Command, type Displaced, Recorder } from "./Recorder.ts"
@@ -77,7 +77,8 @@ export const advance = Effect.fnUntraced(function* (
   const record = history.isCancelling && saved.record ? yield* agent.cancel(identity) : saved.record
   if (record?.status === "finished") {
     const finish = yield* agent.run(identity)
-    return yield* end(catchUp(history, finish.messages.length > 0 ? finish.messages : [assistant(finish.text)]), finish)
+    const { messages, text } = finish
+    return yield* end(messages.length > 0 ? catchUp(history, messages) : catchUpOnText(history, text), finish)
   }
   if (history.isCancelling) return yield* end(missed, { type: "cancelled" })
   if (record === undefined && history.calls.size > 0) {

@@ -3,7 +3,7 @@
  * This gives the events that bring a reader level with them. It does no I/O.
  */
 import * as Struct from "effect/Struct"
-import type { Message, ToolMessage } from "../../Message.ts"
+import { assistant, type Message, type ToolMessage } from "../../Message.ts"
 import type { TurnEvent } from "../../TurnEvent.ts"
 import type { History } from "./History.ts"
 
@@ -28,7 +28,11 @@ export const catchUp = (shown: Shown, messages: ReadonlyArray<Message>): Array<T
   const saved = messages.flatMap(eventsOf)
   const text = saved.map((event) => (event.type === "text" ? event.text : "")).join("")
   const kept = text.startsWith(shown.text) ? shown.text : shown.text.startsWith(text) ? text : ""
-  const events: Array<TurnEvent> = kept !== shown.text || shown.hasLooseOutput ? [{ type: "reset", text: kept }] : []
+  const lost = lostCalls(shown, saved)
+  const mustReset = kept !== shown.text || shown.hasLooseOutput || lost.length > 0
+  const events: Array<TurnEvent> = mustReset
+    ? [{ type: "reset", text: kept, ...(lost.length > 0 && { calls: lost }) }]
+    : []
   let toSkip = kept.length
   /** Readers have the thinking that leads up to whatever they have. */
   let thinking: Array<TurnEvent> = []
@@ -41,10 +45,23 @@ export const catchUp = (shown: Shown, messages: ReadonlyArray<Message>): Array<T
       if (event.text.length > toSkip) events.push({ type: "text", text: event.text.slice(toSkip) })
       toSkip = Math.max(0, toSkip - event.text.length)
     } else if (!isShown(shown, event)) events.push(...thinking, event)
+    else if (event.type === "tool-call" && lost.includes(event.id)) events.push(event)
     thinking = []
   }
   return events
 }
+
+/** The calls that readers have and the history lacks, or whose result it lacks. */
+const lostCalls = ({ calls, results }: Shown, saved: ReadonlyArray<TurnEvent>): Array<string> => {
+  const idsOf = (type: "tool-call" | "tool-result"): Set<string> =>
+    new Set(saved.flatMap((event) => (event.type === type ? [event.id] : [])))
+  const [savedCalls, savedResults] = [idsOf("tool-call"), idsOf("tool-result")]
+  return [...calls].filter((id) => !savedCalls.has(id) || (results.has(id) && !savedResults.has(id)))
+}
+
+/** For a finished turn whose messages have been replaced since. Nothing is known of its calls any more. */
+export const catchUpOnText = ({ text, hasLooseOutput }: Shown, whole: string): Array<TurnEvent> =>
+  catchUp({ text, hasLooseOutput, calls: new Set(), results: new Set() }, [assistant(whole)])
 
 const isShown = ({ calls, results }: Shown, event: TurnEvent): boolean =>
   (event.type === "tool-call" && calls.has(event.id)) || (event.type === "tool-result" && results.has(event.id))
