@@ -113,7 +113,7 @@ export function* problemsOf(job: Job, { seen, stored, transcript, effects }: Out
       if (event.type === "reset") return ids.filter((id) => !event.calls?.includes(id))
       return event.type === type ? [...ids, event.id] : ids
     }, [])
-  const answered = transcript.flatMap((message) => (message.role === "tool" ? [message.id] : []))
+  const answered = ending.messages.flatMap((message) => (message.role === "tool" ? [message.id] : []))
   if (!isDeepStrictEqual(idsOf("tool-result"), answered)) yield "its reader has other results than the history"
   if (!isDeepStrictEqual(idsOf("tool-call"), idsOf("tool-result")))
     yield "its reader did not get one result for each call"
