@@ -69,3 +69,27 @@ it.live("tells the model that a new file was not made, if the Run breaks between
     expect(yield* Check.once(Target.memory(), { moves: killed })).toEqual([])
   }),
 )
+
+const save = { type: "save", after: "write", count: 1 }
+const rewrite = { ...builtin("rewrite"), ms: 0 }
+const again = { type: "again", back: 0 }
+
+it.live.each([
+  [
+    "without a read",
+    [
+      { type: "handover", how: "failed" },
+      save,
+      { type: "buggy-tool" },
+      rewrite,
+      { type: "fault", kind: "reset" },
+      again,
+    ],
+  ],
+  ["after its own read", [kill(3, "before"), save, rewrite, again]],
+])("keeps a user's save that follows a write which was cut off %s", ([, moves]) =>
+  Effect.map(Target.memory().play({ moves }), ({ turns: [{ runs, files }] }) => {
+    expect(JSON.stringify(runs[1].history)).toContain("may or may not have taken effect")
+    expect(files.get("notes.txt")).toContain("t0m1x")
+  }),
+)

@@ -2,10 +2,13 @@
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import type { SeenNote } from "../../Message.ts"
+import * as Seen from "../../shared/Seen.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { noteOf, recall } from "../builtins/seenNotes.ts"
 import type { Journal } from "../history/Journal.ts"
 import type { OpenCall } from "../machine/callTypes.ts"
+import { recordedIn } from "../machine/records.ts"
+import { textAtCutOff } from "../machine/repeats.ts"
 import type { State } from "../machine/types.ts"
 
 interface Turn {
@@ -57,13 +60,21 @@ export class SeenFiles {
       (attempt === this.#driver.state.turn.attempt && place.order <= moves)
   }
 
+  /** A change that was cut off leaves no note. It may have been made, so the file is no longer one to overwrite blindly. */
+  #atCutOff({ call }: OpenCall): Seen.View | undefined {
+    const { transcript } = this.#driver.journal
+    if (!transcript.some((message) => message.role === "tool" && message.isInterrupted)) return undefined
+    const text = textAtCutOff(recordedIn(transcript), call)
+    return text === undefined ? undefined : Seen.viewOf(text)
+  }
+
   forCall(id: string, isRead: boolean): CallSight {
     const call = Option.getOrUndefined(HashMap.get(this.#driver.state.turn.open, id))
     let shown: readonly [path: string, lines: ReadonlyArray<string>] | undefined
     const get: Workspace.Seen["get"] = (path) => {
       const isTooLate = (note: SeenNote): boolean =>
         !isRead && call !== undefined && this.#reads?.get(note)?.(call) === true
-      return recall([...this.#recorded(), ...this.#pending()], path, isTooLate)
+      return recall([...this.#recorded(), ...this.#pending()], path, isTooLate) ?? (call && this.#atCutOff(call))
     }
     return {
       seen: { get, set: (...file) => void (shown = file) },

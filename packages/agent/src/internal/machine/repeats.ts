@@ -42,6 +42,8 @@ interface Pair {
   readonly call: ToolCallPart
   readonly batch: number
   ended: PastCall["ended"] | undefined
+  /** If true, it was stopped in mid-run, and may have changed a file. */
+  wasCutOff?: boolean | undefined
 }
 
 /** A result belongs to the earliest call with its id that has none, in the latest batch with such a call. */
@@ -63,7 +65,9 @@ const pairsIn = (recorded: Recorded): { pairs: Array<Pair>; changes: number } =>
     const [pair, settlement] = [open.get(id)?.shift(), settlementOf(entry)]
     const wasCutOff = entry.isInterrupted && pair !== undefined && mayChangeFile(pair.call, pair.call.memo?.kind)
     if (changesFile(settlement.builtin) || wasCutOff) changes++
-    if (pair !== undefined) pair.ended = { settlement, changes }
+    if (pair === undefined) continue
+    pair.ended = { settlement, changes }
+    pair.wasCutOff = wasCutOff
   }
   return { pairs, changes }
 }
@@ -93,6 +97,23 @@ export const withoutResults = (recorded: Recorded | undefined): Map<string, { ca
   )
 }
 
+const changesText = ({ name }: ToolCallPart): boolean => name === "edit" || name === "write"
+
+/**
+ * The text that a call's file is known to have had at its last change that was cut off: what that change had read. If it
+ * read nothing, there is only what it may have written, which is held against another whole write.
+ */
+export const textAtCutOff = (recorded: Recorded | undefined, next: ToolCallPart): Basis => {
+  const pairs = recorded && changesText(next) ? pairsIn(recorded).pairs : []
+  const position = pairs.findLastIndex(
+    ({ call, wasCutOff }) => wasCutOff && changesText(call) && call.args["path"] === next.args["path"],
+  )
+  const call = pairs[position]?.call
+  if (call?.memo?.basis !== undefined) return basisIn(pairs, position)
+  const content = call?.args["content"]
+  return next.name === "write" && typeof content === "string" ? content : undefined
+}
+
 const isWholeRead = ({ name, args, memo }: ToolCallPart): boolean =>
   memo?.kind === "builtin" && name === "read" && !("offset" in args) && !("limit" in args)
 
@@ -106,7 +127,7 @@ const linesAddedBy = ({ args: { edits } }: ToolCallPart): string | undefined => 
 }
 
 const isHalfOrEdit = (call: ToolCallPart): boolean =>
-  isWholeRead(call) || (call.memo?.kind === "builtin" && (call.name === "edit" || call.name === "write"))
+  isWholeRead(call) || (call.memo?.kind === "builtin" && changesText(call))
 
 /** Whether a call may be the one that was made in the place of another, which has left no result to repeat. */
 const mayReplace = (call: ToolCallPart, voided: ToolCallPart): boolean => {
