@@ -49,7 +49,11 @@ const stepsOf = (kind: keyof typeof faultSteps, scale: number): ReadonlyArray<St
 const isResend = (move: Move): boolean => move.type === "call" && move.id === "repeated"
 
 const opensRunEachStep = (move: Move): boolean =>
-  move.type === "restart" || (move.type === "end-turn" && move.isImpatient === true)
+  move.type === "restart" || move.type === "withdraw" || (move.type === "end-turn" && move.isImpatient === true)
+
+/** A refused rewrite is a new call once the model has come back to the file, so two of them can renew each other. */
+const hasRivalRewrites = (moves: ReadonlyArray<Move>): boolean =>
+  moves.filter((move) => move.type === "builtin" && move.tool === "rewrite").length > 1
 
 /** A Run repeats an earlier call once, so a second resend is a new call, which the simulator never knows to be done. */
 const resentOnce = (script: ReadonlyArray<Step | Fault>): Array<Step | Fault> => {
@@ -114,7 +118,7 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     const prompt = promptOf(index)
     // If every step opens a Run, and each Run begins with old calls that count as new, the turn can never end.
     const opensRunEachCall = find(moves, "steps") ? own.some(opensRunEachStep) : suspensionIn(own)
-    const wouldLoop = opensRunEachCall && own.some((move) => blursIds(move) || isResend(move))
+    const wouldLoop = opensRunEachCall && (own.some((move) => blursIds(move) || isResend(move)) || hasRivalRewrites(own))
     const whole = [...scriptOf(own, index, scale), ...(isHeld(own) ? faultSteps.stall : [])]
     const script = wouldLoop ? resentOnce(whole) : whole
     const repeatsCalls = index % 2 === 0 && !wouldLoop
