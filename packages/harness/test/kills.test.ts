@@ -93,3 +93,22 @@ it.live.each([
     expect(files.get("notes.txt")).toContain("t0m1x")
   }),
 )
+
+it.live("takes a file as never read if a kill has lost the result of its only read", () =>
+  Effect.gen(function* () {
+    const moves = [
+      kill(7, "before"),
+      { type: "suspend", calls: "all", oneByOne: false, resends: false },
+      { type: "guard", policy: "allows", ms: 0, needsApproval: false },
+      { type: "save", after: "read", count: 1 },
+      call(1),
+      wait,
+      builtin("view"),
+      { type: "turn", conversation: "a" },
+      builtin("rewrite"),
+    ]
+    const { turns } = yield* Target.memory().play({ moves })
+    expect(JSON.stringify(turns[1].runs[0].history)).not.toContain("MIDDLE")
+    expect(yield* Check.once(Target.memory(), { moves })).toEqual([])
+  }),
+)

@@ -4,7 +4,7 @@ import { isAbandoning, isInterfering, isStoreBreakdown, isTrouble } from "../mov
 import { NOTES } from "../notes.ts"
 import { moveOf, tagsIn } from "../tags.ts"
 import { eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
-import { isInLaterBatch, type Judged, requestsOf } from "./repeatModel.ts"
+import { isInLaterBatch, type Judged, metKill, requestsOf } from "./repeatModel.ts"
 import { doneTooOften, timesIn } from "./repeats.ts"
 
 const FILE_CHANGES = ["edit", "write", "delete"]
@@ -44,9 +44,13 @@ const onNotes = (turn: TurnTrace, trace: Trace): Array<Judged> =>
 
 const isView = (request: Judged): boolean => request.step.type === "read" && hasSucceeded(request)
 
+/** A read whose result a kill may have lost is no part of what the model knows. */
+const keptViews = (turn: TurnTrace, trace: Trace): Array<Judged> =>
+  onNotes(turn, trace).filter((request) => isView(request) && !metKill(request, turn, trace.isDeterministic))
+
 /** A model has not yet seen a read that it asks for in the same batch. */
 const followsView = (request: Judged, turn: TurnTrace, trace: Trace): boolean =>
-  onNotes(turn, trace).some((view) => isView(view) && view.run <= request.run && isInLaterBatch(turn, view, request))
+  keptViews(turn, trace).some((view) => view.run <= request.run && isInLaterBatch(turn, view, request))
 
 /** Whether the model knew the file from before the line was added, and surely not from after. `turns` end in the rewrite's. */
 const wasUnseen = (discard: LedgerEntry, turn: TurnTrace, turns: ReadonlyArray<TurnTrace>, trace: Trace): boolean => {
@@ -70,7 +74,7 @@ const wasUnseen = (discard: LedgerEntry, turn: TurnTrace, turns: ReadonlyArray<T
   const isShown = requests.some((request) => isView(request) && request.answer?.text.includes(discard.tag))
   const rewrite = onNotes(turn, trace).find(({ tag }) => tag === discard.by)
   const hasViewed =
-    own.some((one) => one !== turn && onNotes(one, trace).some(isView)) ||
+    own.some((one) => one !== turn && keptViews(one, trace).length > 0) ||
     (rewrite !== undefined && followsView(rewrite, turn, trace))
   return !isUnclear && !isShown && written < added && (written !== -1 || hasViewed)
 }

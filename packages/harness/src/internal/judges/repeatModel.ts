@@ -43,6 +43,12 @@ export const isInLaterBatch = ({ runs }: TurnTrace, first: Judged, second: Judge
 export const hasLostResult = ({ plan: { moves } }: TurnTrace, { equals, run, answer }: Judged): boolean =>
   mayLoseSaves(moves) && equals.some((other) => other.run < run) && answer?.text.includes("interrupted") === true
 
+/** Whether the request was open when its process died, or was answered in that instant, which real time does not show. */
+export const metKill = ({ run, answer }: Request, { kills = [] }: TurnTrace, isDeterministic: boolean): boolean => {
+  const answeredAt = (isDeterministic && answer?.at) || Infinity
+  return kills.some(({ runs, at }) => run < runs && answeredAt >= at)
+}
+
 class Model {
   readonly judged: Array<Judged> = []
 
@@ -71,10 +77,8 @@ class Model {
     return onlyReads(moveOf(this.#turn.plan, tag)) && equals.some((one) => one.run < run && this.#metKill(one))
   }
 
-  /** Whether the request was open when its process died, or was answered in that instant, which real time does not show. */
-  #metKill({ run, answer }: Request): boolean {
-    const answeredAt = (this.#isDeterministic && answer?.at) || Infinity
-    return this.#turn.kills?.some(({ runs, at }) => run < runs && answeredAt >= at) === true
+  #metKill(request: Request): boolean {
+    return metKill(request, this.#turn, this.#isDeterministic)
   }
 
   #verdict(request: Request, equals: ReadonlyArray<Judged>): Judged["verdict"] {
