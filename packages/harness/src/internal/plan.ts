@@ -118,7 +118,8 @@ export const planOf = ({ moves }: Case, scale: number): Plan => {
     const prompt = promptOf(index)
     // If every step opens a Run, and each Run begins with old calls that count as new, the turn can never end.
     const opensRunEachCall = find(moves, "steps") ? own.some(opensRunEachStep) : suspensionIn(own)
-    const wouldLoop = opensRunEachCall && (own.some((move) => blursIds(move) || isResend(move)) || hasRivalRewrites(own))
+    const wouldLoop =
+      opensRunEachCall && (own.some((move) => blursIds(move) || isResend(move)) || hasRivalRewrites(own))
     const whole = [...scriptOf(own, index, scale), ...(isHeld(own) ? faultSteps.stall : [])]
     const script = wouldLoop ? resentOnce(whole) : whole
     const repeatsCalls = index % 2 === 0 && !wouldLoop
