@@ -28,6 +28,7 @@ it.live.each([
       { type: "suspend", calls: "changes", oneByOne: false, resends: false },
       { type: "guard", policy: "allows", ms: 0, needsApproval: false },
       { type: "save", after: "read", count: 1 },
+      { type: "captured", callCount: "early", ms: 1500, hasLongIds: false },
       builtin("view"),
       { type: "await" },
       builtin("rewrite"),

@@ -112,3 +112,12 @@ it.live("takes a file as never read if a kill has lost the result of its only re
     expect(yield* Check.once(Target.memory(), { moves })).toEqual([])
   }),
 )
+
+it.live("accepts a stored result with a text that the service began again after a kill", () =>
+  Effect.gen(function* () {
+    const moves = [kill(2, "after"), kill(2, "after"), text, { type: "fault", kind: "truncate" }]
+    const { turns } = yield* Target.memory().play({ moves })
+    expect(turns[0].runs.map(({ said }) => said)).toEqual(["t0m2x.", "t0m2x."])
+    expect(yield* Check.once(Target.memory(), { moves })).toEqual([])
+  }),
+)

@@ -24,7 +24,9 @@ const resumesText = ({ runs }: TurnTrace): boolean =>
 /** A kill may come between the saving of a text and its reading, so only the finish has the whole answer. */
 const textAfterKill = (turn: TurnTrace): string => {
   const { events, plan, ending } = turn
-  const wrong = piecesOf(turn).find((piece) => !plan.text.includes(piece))
+  // The stored result of a finished turn comes in one piece, with all that the simulator said twice.
+  const said = resumesText(turn) ? turn.runs.map((run) => run.said).join("") : ""
+  const wrong = piecesOf(turn).find((piece) => !plan.text.includes(piece) && !said.includes(piece))
   return wrong ?? (ending === "finish" && !resumesText(turn) ? (events.at(-1)?.text ?? "") : plan.text)
 }
 
