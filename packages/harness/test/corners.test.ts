@@ -32,6 +32,7 @@ it.live.each([
       builtin("view"),
       { type: "await" },
       builtin("rewrite"),
+      builtin("edit"),
       { type: "await" },
       builtin("rewrite"),
     ],
