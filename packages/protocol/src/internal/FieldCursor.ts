@@ -2,18 +2,20 @@
 const MAX_SHIFT = 21
 /** A varint of nine bytes cannot overflow 64 bits. */
 const MAX_LONG_BYTES = 9
-/** Up to this length, ASCII is quicker to decode here than by a call into Node, and V8 keeps the string flat. */
-const MAX_SHORT_BYTES = 12
+/** Up to this length, ASCII is quicker to decode here than by a call into Node. */
+const MAX_SHORT_BYTES = 16
+/** An array for each length, so that a text is the only thing allocated. */
+const CODES = Array.from({ length: MAX_SHORT_BYTES + 1 }, (_, length) => Array.from({ length }, () => 0))
 
 const shortAscii = (bytes: Buffer, start: number, end: number): string | undefined => {
-  if (end - start > MAX_SHORT_BYTES) return undefined
-  let text = ""
-  for (let at = start; at < end; at++) {
-    const byte = bytes[at] ?? 0
+  const codes = end - start <= MAX_SHORT_BYTES ? CODES[end - start] : undefined
+  if (codes === undefined) return undefined
+  for (let index = 0; index < codes.length; index++) {
+    const byte = bytes[start + index] ?? 0
     if (byte >= 0x80) return undefined
-    text += String.fromCharCode(byte)
+    codes[index] = byte
   }
-  return text
+  return String.fromCharCode(...codes)
 }
 
 /**

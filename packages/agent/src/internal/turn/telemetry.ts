@@ -35,11 +35,13 @@ const duration = (errorType?: string): Metric.Histogram<number> =>
   })
 const durationOfSuccess = duration()
 
+const TOKENS = Metric.exponentialBoundaries({ start: 1, factor: 4, count: 15 })
+
 const tokens = (type: "input" | "output", model: string): Metric.Histogram<number> =>
   Metric.histogram("gen_ai.client.token.usage", {
     description: "Tokens used by a turn",
     attributes: { ...ofTurn("{token}"), "gen_ai.token.type": type, "gen_ai.request.model": model },
-    boundaries: Metric.exponentialBoundaries({ start: 1, factor: 4, count: 15 }),
+    boundaries: TOKENS,
   })
 
 export const retries = Metric.counter("caretwire.retries", {
