@@ -93,6 +93,9 @@ export interface Client extends AsyncDisposable {
   readonly close: () => Promise<void>
 }
 
+/** Removed. Any use of this type gives a compiler error that says to use {@link Client}. */
+export type FullClient = "FullClient is gone. Use Client."
+
 /** Without `root`, the folder is that of the client's default workspace. */
 export type InFolder<O> = Omit<O, "root"> & { readonly root?: string | undefined }
 
