@@ -97,6 +97,9 @@ it("has no kind of code block that nothing checks", () => {
   expect(blocks.filter((block) => !isKnown(block))).toEqual([])
 })
 
+it("closes every code block", () =>
+  expect(pages.filter((page) => (read(page).match(/^```/gm) ?? []).length % 2 === 1)).toEqual([]))
+
 it("has a header and an example in each public module", () => {
   expect(modules).toContain("packages/agent/src/Agent.ts")
   expect(modules.filter((module) => !read(module).startsWith("/**") || examplesIn(module).length === 0)).toEqual([])
@@ -110,6 +113,8 @@ it("imports from the root what the root has, and calls a turn in one way", () =>
   const otherForm = /from "caretwire\/(agent|auth|tools)\b|Agent\.Agent\.use|yield\* Agent\.Agent\b/
   const all = [...guides, ...inComments, ...programs]
   expect(all.filter(({ code }) => otherForm.test(code)).map(({ name }) => name)).toEqual([])
+  const withPromises = guides.filter(({ code }) => code.includes("caretwire/promise")).map(({ page }) => page)
+  expect([...new Set(withPromises)]).toEqual(["docs/hosts/promise.md"])
 })
 
 // npm hoists caretwire's dependencies, which hides a missing install. pnpm does not.
