@@ -10,11 +10,20 @@ export const everyClient = (task, size, { link = "near", stride = 1 } = {}) => (
 /** A client as a command that prints a burst. Its CPU counts from its first socket. */
 export const program = (name, size) => ({ module: import.meta.resolve("./programs/side.js"), name, size })
 
-export const over = (side, atMost) => ({
-  label: `caretwire ÷ ${side}`,
-  atMost,
-  isAsserted: true,
-  of: (m) => m.caretwire / m[side],
+/** `of` makes the figure from the medians of the sides. */
+export const target = (label, atMost, of) => ({ label, atMost, isAsserted: true, of })
+
+export const over = (side, atMost) => target(`caretwire ÷ ${side}`, atMost, (m) => m.caretwire / m[side])
+
+/** The captured Run, stored, through `Turns` and through `Agent.stream`. */
+export const turnsBesideAgent = (side) => ({
+  unit: "ms CPU",
+  warmUps: 6,
+  samples: 9,
+  sides: {
+    caretwire: side("captured", 50, { through: "Turns" }),
+    "Agent.stream": side("captured", 50, { through: "Agent" }),
+  },
 })
 
 export const under = (side, atLeast) => ({

@@ -1,23 +1,17 @@
 /** What the cluster adds to a turn, and how long a dead runner's turns wait. Both need `.ci/with-postgres`. */
 import { CAPTURE, hasCapture } from "../capture.js"
+import { target, turnsBesideAgent } from "../sides.js"
 
 const LEASE_SECONDS = 10
 
 const side = (name, size, more) => ({ module: import.meta.resolve(`../cluster/${name}.js`), size, ...more })
-const target = (label, atMost, of) => ({ label, atMost, isAsserted: true, of })
 const noDatabase = process.env.CARETWIRE_TEST_DATABASE_URL ? undefined : "it must be run through .ci/with-postgres"
 
 export const workloads = [
   {
     name: "cluster-run",
     title: "a captured Run with three calls, stored in PostgreSQL, 50 times",
-    unit: "ms CPU",
-    warmUps: 6,
-    samples: 9,
-    sides: {
-      caretwire: side("captured", 50, { through: "Turns" }),
-      "Agent.stream": side("captured", 50, { through: "Agent" }),
-    },
+    ...turnsBesideAgent(side),
     targets: [target("Turns on the cluster ÷ Agent.stream", 2, (m) => m.caretwire / m["Agent.stream"])],
     skippedBecause: noDatabase ?? (hasCapture ? undefined : `${CAPTURE} is not there`),
   },

@@ -1,20 +1,14 @@
 /** What it costs that a turn outlives its process: CPU while it runs, memory while it waits, and time to find it again. */
 import { CAPTURE, hasCapture } from "../capture.js"
+import { target, turnsBesideAgent } from "../sides.js"
 
 const side = (name, size, more) => ({ module: import.meta.resolve(`../turns/${name}.js`), size, ...more })
-const target = (label, atMost, of) => ({ label, atMost, isAsserted: true, of })
 
 export const workloads = [
   {
     name: "durable-run",
     title: "a captured Run with three calls, stored in files, 50 times",
-    unit: "ms CPU",
-    warmUps: 6,
-    samples: 9,
-    sides: {
-      caretwire: side("captured", 50, { through: "Turns" }),
-      "Agent.stream": side("captured", 50, { through: "Agent" }),
-    },
+    ...turnsBesideAgent(side),
     targets: [target("embedded Turns ÷ Agent.stream", 1.3, (m) => m.caretwire / m["Agent.stream"])],
     skippedBecause: hasCapture ? undefined : `${CAPTURE} is not there`,
   },
