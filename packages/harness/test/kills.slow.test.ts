@@ -1,16 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { Check, Target } from "../src/index.ts"
-
-const text = { type: "text", size: "short" }
-const wait = { type: "await" }
-const call = (ms) => ({ type: "call", id: "safe", ms, fails: false })
-const builtin = (tool) => ({ type: "builtin", tool, ms: 1 })
-const kill = (save, when) => ({ type: "kill", save, when })
-const suspending = [
-  { type: "suspend", calls: "all", oneByOne: true, resends: true },
-  { type: "guard", policy: "allows", ms: 0, needsApproval: true },
-]
+import { builtin, call, kill, suspending, text, wait } from "./moves.ts"
 
 it.live.each([
   ["a plain turn", [text, call(1), call(20), wait, builtin("edit"), text]],
