@@ -33,28 +33,35 @@ export const hintFor = (profile: Profile, line: string, output: string, hasFaile
   )
   const suspects = named.length > 0 ? named : inProject
   const tripsGit = /\bgit\b/.test(line) && GIT_ADD.test(output) && suspects.length > 0
-  const reveal = "Only the user can reveal a hidden path, with --reveal or the option `reveal`."
   const hints: Array<string> = []
+  let isAboutHidden = false
+  const aboutHidden = (hint: string): void => {
+    hints.push(hint)
+    isAboutHidden = true
+  }
 
   if (tripsGit)
-    hints.push(
-      `Git cannot read hidden files (${names(profile, suspects)}), so it cannot add one, and may take one that it tracks for changed. Name the files to commit, as in \`git add FILE && git commit\`, instead of -a or -A. A rebase or a stash needs them revealed. ${reveal}`,
+    aboutHidden(
+      `Git cannot read hidden files (${names(profile, suspects)}), so it cannot add one, and may take one that it tracks for changed. Name the files to commit, as in \`git add FILE && git commit\`, instead of -a or -A. A rebase or a stash needs them revealed.`,
     )
   else if (named.length > 0 && (READ.test(output) || WRITE.test(output)))
-    hints.push(`Hidden paths can be neither read nor changed: ${names(profile, named)}. ${reveal}`)
+    aboutHidden(`Hidden paths can be neither read nor changed: ${names(profile, named)}.`)
   else if (WRITE.test(output) || (hasFailed && READ.test(output)))
     hints.push(
       "It can change only the workspace and $TMPDIR, and not protected paths such as .git/config, Git's hooks and .cursor. A folder that holds a hidden or protected path cannot be moved. More needs the permission `unconfined` (--allow unconfined), or for one more folder --add-folder.",
     )
   if (hasFailed && /environment variable|\.env\b|is not (set|defined in env)/i.test(output))
-    hints.push(
-      "It gets nothing from hidden files such as .env, and no variable that looks like a secret. Only the user can change that, with --reveal or --pass-env.",
+    aboutHidden(
+      "It gets nothing from hidden files such as .env, and no variable that looks like a secret unless the user passes it with --pass-env.",
     )
   const packages = inProject.filter((path) => PACKAGES.test(path))
   if (hasFailed && packages.length > 0 && MISSING.test(output))
-    hints.push(`It cannot use what is installed in ${names(profile, packages)}, which is hidden. ${reveal}`)
+    aboutHidden(`It cannot use what is installed in ${names(profile, packages)}, which is hidden.`)
   if (hasFailed && LOGIN.test(output))
-    hints.push(`It gets no login, not even one in .git/config or an .npmrc, since those are hidden. ${reveal}`)
+    aboutHidden(`It gets no login, not even one in .git/config or an .npmrc, since those are hidden.`)
+  // The stand-in for a hidden file has this advice too.
+  if (isAboutHidden && !output.includes("--reveal"))
+    hints.push("Only the user can reveal a hidden path, with --reveal or the option `reveal`.")
   if (SOCKET.test(output) && hasFailed)
     hints.push("The machine's socket files and sudo need the permission `unconfined` (--allow unconfined).")
   if (!profile.network && NETWORK.test(output))
