@@ -165,3 +165,9 @@ it("asks about each MCP tool that is neither read-only nor allowed by a rule", a
     tags.push((await decide({ access: "tool", needsApproval: false, mcp: { server: "db", tool, hints } }))._tag)
   expect([tags, shown.length]).toEqual([["Allow", "Allow", "Allow", "Allow", "Decline"], 2])
 })
+
+it("keeps a typed line separator in the draft", () => {
+  const draft = new Draft([])
+  for (const text of "a\u2028b\u2029c") draft.press(text, { sequence: text })
+  expect(draft.take(false)).toBe("a\u2028b\u2029c")
+})

@@ -1,10 +1,14 @@
 /** Where a chat's lines come from: a person at a terminal, or a script. */
-import { createInterface } from "node:readline"
+import type { AgentError } from "@caretwire/agent/AgentError"
 import * as Steering from "@caretwire/agent/Steering"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as FiberSet from "effect/FiberSet"
+import * as Pull from "effect/Pull"
 import type * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import { readChunks } from "../files.ts"
 import { interrupt } from "../interrupts.ts"
 import { aside, preview } from "../output/describe.ts"
 import type { Screen } from "../output/Screen.ts"
@@ -16,7 +20,7 @@ import { readLine } from "./slash.ts"
 
 export interface Input {
   /** The next line, or nothing at the end. */
-  readonly next: Effect.Effect<string | undefined>
+  readonly next: Effect.Effect<string | undefined, AgentError>
   readonly steering?: Steering.Steering
   readonly consent?: Consent
   readonly ask?: Ask
@@ -33,14 +37,14 @@ export interface Host extends Pick<EditorOptions, "status" | "complete" | "onEsc
   readonly expand: (text: string) => Effect.Effect<string>
 }
 
-/** Each line is a turn of its own, since a script's lines are all there before the first turn begins. */
+/**
+ * Each line is a turn of its own, since a script's lines are all there before the first turn begins. Node 24's readline
+ * would also end a line at U+2028 and U+2029.
+ */
 export const fromScript: Effect.Effect<Input, never, Scope.Scope> = Effect.gen(function* () {
-  const reader = yield* Effect.acquireRelease(
-    Effect.sync(() => createInterface({ input: process.stdin, crlfDelay: Infinity })),
-    (opened) => Effect.sync(() => opened.close()),
-  )
-  const lines = reader[Symbol.asyncIterator]()
-  return { next: Effect.promise(async () => (await lines.next()).value) }
+  const pull = yield* Stream.toPull(readChunks("-").pipe(Stream.decodeText(), Stream.splitLines, Stream.rechunk(1)))
+  const next = Pull.catchDone(Effect.map(pull, Arr.headNonEmpty), () => Effect.undefined)
+  return { next }
 })
 
 /** A prompt typed during a turn steers it. A command, or a prompt that came too late, waits for the turn's end. */

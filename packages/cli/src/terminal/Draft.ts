@@ -33,7 +33,9 @@ export class Draft {
       // Readline would drop a message of several lines that is not in the history.
       if (this.#changeLine(key.name) || !this.#history.includes(this.#reader.line)) return
     }
-    this.#reader.write(text, key)
+    // Node 24's readline takes these for Enter, and would drop the text before them.
+    if (/[\u2028\u2029]/.test(text)) this.replace(0, text)
+    else this.#reader.write(text, key)
   }
 
   paste(text: string): void {

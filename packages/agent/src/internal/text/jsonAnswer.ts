@@ -17,7 +17,7 @@ const between = (answer: string, open: string, close: string): string => {
  */
 const lastBlock = (answer: string): string => {
   let [found, start] = ["", -1]
-  for (const { 0: line, index } of answer.matchAll(/^.+$/gm)) {
+  for (const { 0: line, index } of answer.matchAll(/[^\r\n]+/g)) {
     if (start === -1 && /^[[{]/.test(line)) start = index
     const isEnd = start === index ? /[\]}]\s*$/.test(line) : /^[\]}]/.test(line)
     if (start === -1 || !isEnd) continue
