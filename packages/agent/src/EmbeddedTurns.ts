@@ -36,6 +36,8 @@ const make = Effect.fnUntraced(function* <R>(given: Options<R>) {
   const fork = yield* FiberSet.makeRuntime()
   /** The conversations that this process is draining, and whether it must do so once more. */
   const isDue = new Map<string, boolean>()
+  /** Why a conversation's last drain failed, if its store could not take that as an event, as on a full disk. */
+  const failures = new Map<string, AgentError>()
 
   /**
    * A turn's last events are stored after its own lease has ended, so its runner holds a second one, under a name that
@@ -51,8 +53,12 @@ const make = Effect.fnUntraced(function* <R>(given: Options<R>) {
     const what = `The conversation ${JSON.stringify(conversation)}`
     while (isDue.get(conversation)) {
       isDue.set(conversation, false)
+      failures.delete(conversation)
       yield* untilUp(what, drainAlone(conversation)).pipe(
-        Effect.catch(({ message }) => Effect.logError(`${what} cannot go on. ${message}`)),
+        Effect.catch((error) => {
+          if (error.reason._tag === "StoreUnavailable") failures.set(conversation, error)
+          return Effect.logError(`${what} cannot go on. ${error.message}`)
+        }),
         Effect.catchDefect((defect) => Effect.logError(`${what} cannot go on.`, defect)),
       )
     }
@@ -64,8 +70,11 @@ const make = Effect.fnUntraced(function* <R>(given: Options<R>) {
       isDue.set(conversation, true)
       if (!isWorking) fork(work(conversation))
     })
-  const onAwaited = Effect.fnUntraced(function* ({ conversation, id }: Turns.Handle) {
+  const onAwaited = Effect.fnUntraced(function* ({ conversation, id }: Turns.Handle, isQuiet: boolean) {
     if (isDue.has(conversation)) return
+    const failure = failures.get(conversation)
+    // A new reader gets another try, since the store may have been mended.
+    if (failure !== undefined) return yield* isQuiet ? failure : wake(conversation)
     // A turn that has ended needs only its last events, which its readers get in any case.
     if (resume || !isUnfinished((yield* store.turn(conversation, id))?.status ?? "running")) yield* wake(conversation)
   })

@@ -280,3 +280,6 @@ export const holdBriefly = (path: string): Effect.Effect<() => boolean, FileErro
     isHeld ? Effect.succeed(isHeld) : Effect.andThen(Effect.delay(clear, POLL), holdBriefly(path)),
   )
 }
+
+/** Whether {@link holdBriefly} would find the lock taken, if only by a process that has died. */
+export const isHeldBriefly = (path: string): boolean => fs.existsSync(holderFile(path))

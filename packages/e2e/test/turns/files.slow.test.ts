@@ -1,8 +1,9 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { EmbeddedTurns, FileConversationStore, Policy } from "@caretwire/agent"
+import * as FileLock from "@caretwire/auth/shared/FileLock"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Stream } from "effect"
+import { Effect, Fiber, Stream } from "effect"
 import { scratchFolder } from "../../../agent/test/support/stores.ts"
 import { call, say } from "../turn/support.ts"
 import { suite } from "./suite.ts"
@@ -75,6 +76,36 @@ describe.concurrent("the files of events", () => {
       const two = yield* boot()
       yield* two.decide(turn, { a: Policy.allow })
       expect((yield* two.result(turn)).answer).toBe("Two.")
+    }),
+  )
+
+  it.live("are given to a reader only once their writer has flushed them", () =>
+    Effect.gen(function* () {
+      const { path, boot } = yield* suspended
+      const { events } = (yield* boot()).store
+      const order = []
+      const write = Effect.gen(function* () {
+        yield* FileLock.holdBriefly(path)
+        const readers = yield* Effect.forEach([events.last(turn), Stream.runDrain(events.read(turn, 0))], (read) =>
+          Effect.forkChild(Effect.map(read, () => order.push("read"))),
+        )
+        yield* Effect.sleep(50)
+        order.push("flushed")
+        return readers
+      })
+      yield* Fiber.joinAll(yield* Effect.scoped(write))
+      expect(order).toEqual(["flushed", "read", "read"])
+    }),
+  )
+
+  it.live.runIf(process.platform === "linux")("do not take a full disk for an outage", () =>
+    Effect.gen(function* () {
+      const { path, boot } = yield* suspended
+      const { events } = (yield* boot()).store
+      fs.rmSync(path)
+      fs.symlinkSync("/dev/full", path)
+      const error = yield* Effect.flip(events.append(turn, { after: 0, events: ["1"], state: "runnable", at: 1 }))
+      expect(error).toMatchObject({ message: expect.stringContaining("ENOSPC"), isRetryable: false })
     }),
   )
 

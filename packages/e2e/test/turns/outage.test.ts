@@ -49,3 +49,34 @@ it.effect("fails a turn whose events can never be stored, and does not run it ag
     expect([error.message, (yield* runs).length]).toEqual(["Too large.", 1])
   }).pipe(simulated([{ times: "always", steps: [say("huge"), { type: "stall" }] }])),
 )
+
+it.effect("tells a waiting caller that nothing can be stored, and goes on once it can", () =>
+  Effect.gen(function* () {
+    const { events } = yield* ConversationStore.ConversationStore
+    let isFull = true
+    const full = new AgentError.AgentError({ ...down, message: "Full.", isRetryable: false })
+    const append = (turn, batch) => (isFull && batch.after > 0 ? Effect.fail(full) : events.append(turn, batch))
+    const waitTwice = Effect.gen(function* () {
+      const turn = yield* Turns.start({ conversation: "c", prompt: "go" })
+      const { message } = yield* Effect.flip(Turns.result(turn))
+      isFull = false
+      return [message, (yield* Turns.result(turn)).text]
+    })
+    const layer = EmbeddedTurns.layer({ events: { ...events, append } })
+    expect(yield* inTime(Effect.provide(waitTwice, layer))).toEqual(["Full.", "Done."])
+  }).pipe(simulated([{ steps: [say("Done.")] }])),
+)
+
+it.effect.each(["damaged", "behind"])("fails a caller that waits for the turn %s, if events are damaged midway", (id) =>
+  Effect.gen(function* () {
+    const { events } = yield* ConversationStore.ConversationStore
+    const [queued, text] = ['{"type":"queued","prompt":"go","agent":"default"}', '{"type":"text","text":"a"}']
+    const store = (id, ...lines) =>
+      events.append({ conversation: "c", id }, { after: 0, events: lines, state: "runnable", at: 0 })
+    yield* store("damaged", queued, '{"type":', text)
+    yield* store("behind", queued)
+    const result = Effect.flip(Turns.result({ conversation: "c", id }))
+    const { reason, message } = yield* inTime(Effect.provide(result, EmbeddedTurns.layer()))
+    expect([reason._tag, message]).toEqual(["StoreDamaged", expect.stringContaining('turn "damaged"')])
+  }).pipe(simulated([])),
+)

@@ -19,15 +19,36 @@ type Handle = Turns.Handle
 export interface Dispatch {
   /** Makes sure that a drain of the conversation begins after this call. */
   readonly wake: (conversation: string) => Effect.Effect<void, AgentError>
-  /** Hears that somebody waits for this turn, whose process may have died. */
-  readonly onAwaited?: ((turn: Handle) => Effect.Effect<void, AgentError>) | undefined
+  /** Hears that somebody waits for this turn, whose process may have died. `isQuiet` if it has long had no event. */
+  readonly onAwaited?: ((turn: Handle, isQuiet: boolean) => Effect.Effect<void, AgentError>) | undefined
 }
 
 export interface Client extends Runtime, Dispatch {}
 
-/** No runner hears of a decision that is made without `Turns`, so a reader that waits for it looks. */
-const wakeIfMovedOn = Effect.fnUntraced(function* (client: Client, turn: Handle, last: TurnEvent | undefined) {
-  if (last?.type === "suspended" && (yield* movedOn(client, turn, last))) yield* client.wake(turn.conversation)
+/**
+ * Fails if the turn's events are damaged. A runner cannot take such a turn up, and leaves its events as they are, so no
+ * ending will come. One that is already running it does not read them again.
+ */
+const checkReadable = Effect.fnUntraced(function* ({ store, log }: Client, turn: Handle) {
+  if ((yield* store.turn(turn.conversation, turn.id))?.status !== "running") yield* Stream.runDrain(log.read(turn, 0))
+})
+
+/** Looks after a turn that is to run next. No runner hears of a decision that is made without `Turns`, so its reader looks. */
+const attend = Effect.fnUntraced(function* (
+  client: Client,
+  turn: Handle,
+  last: TurnEvent | undefined,
+  isQuiet: boolean,
+) {
+  if (last === undefined || isEnding(last)) return
+  if (last.type === "suspended" && (yield* movedOn(client, turn, last)) === undefined) return
+  if (isQuiet)
+    yield* Effect.catchIf(
+      checkReadable(client, turn),
+      ({ isRetryable }) => isRetryable,
+      () => Effect.void,
+    )
+  if (last.type === "suspended") yield* client.wake(turn.conversation)
 })
 
 export const events = (client: Client, turn: Handle, after: number): Stream.Stream<Stored, AgentError> =>
@@ -35,10 +56,10 @@ export const events = (client: Client, turn: Handle, after: number): Stream.Stre
     turn,
     after,
     Effect.fnUntraced(function* (last, isQuiet) {
-      if (isAtRest(last)) return yield* wakeIfMovedOn(client, turn, last)
-      const [first] = isQuiet && last.type === "queued" ? yield* inOrder(client, turn.conversation) : []
-      if (first) yield* wakeIfMovedOn(client, first, (yield* client.log.last(first))?.event)
-      if (client.onAwaited) yield* client.onAwaited(turn)
+      if (isAtRest(last)) return yield* attend(client, turn, last, isQuiet)
+      const [first = turn] = isQuiet && last.type === "queued" ? yield* inOrder(client, turn.conversation) : []
+      if (isQuiet) yield* attend(client, first, (yield* client.log.last(first))?.event, isQuiet)
+      if (client.onAwaited) yield* client.onAwaited(turn, isQuiet)
     }),
   )
 

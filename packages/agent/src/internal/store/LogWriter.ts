@@ -10,17 +10,14 @@ import type { Entry } from "../../Conversation.ts"
 import { EntrySum } from "../../shared/EntrySum.ts"
 import { encodeEntry, leaseLost, prepareSave, unavailable } from "../../shared/StoreKit.ts"
 import type { TurnRecord } from "../../TurnRecord.ts"
-import { advance, entryLine, headerLine, LINE_END, type Log, onFile, START, VERSION } from "./log.ts"
+import { advance, entryLine, headerLine, LINE_END, type Log, onFile, START, VERSION, PASSING_ERRORS } from "./log.ts"
 
 const lineOf = (entry: Entry, unfinished: ReadonlyArray<TurnRecord>): Buffer =>
   entryLine(Result.getOrThrow(encodeEntry(entry)), unfinished)
 
-/** The system's errors that may pass by themselves. A full disk waits for a person, who should hear of it at once. */
-const PASSING = /^E(AGAIN|BUSY|IO|MFILE|NFILE|STALE|TIMEDOUT)$/
-
 const attempt = (operation: () => Promise<void>): Effect.Effect<void, AgentError> =>
   Effect.mapError(PrivateFile.attempt(operation), ({ message, code = "", cause }) =>
-    cause instanceof AgentError ? cause : unavailable(message, cause, PASSING.test(code)),
+    cause instanceof AgentError ? cause : unavailable(message, cause, PASSING_ERRORS.test(code)),
   )
 
 const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino

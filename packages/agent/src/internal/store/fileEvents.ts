@@ -19,19 +19,21 @@ import type * as TurnEventStore from "../../TurnEventStore.ts"
 import { describe } from "../errors/own.ts"
 import { digest } from "../text/digest.ts"
 import { batchLines, damagedEvents, EventFile, eventLine, type Header, headerLine, parseLine } from "./eventFile.ts"
+import { PASSING_ERRORS } from "./log.ts"
 
 /** Ends the name of a conversation's folder of events. */
 export const EVENTS_SUFFIX = ".turns"
 const EXTENSION = ".jsonl"
 const READ_BYTES = 64 * 1024
+/** A writer that is frozen must not stop its readers too. */
+const FLUSH_WAIT = "5 seconds"
 
 const [read, fsync, fdatasync] = [promisify(fs.read), promisify(fs.fsync), promisify(fs.fdatasync)]
 
 const codeOf = (error: unknown): string => (Predicate.hasProperty(error, "code") ? String(error.code) : "")
-const MAY_PASS = /^E(NOSPC|DQUOT|MFILE|NFILE|IO|BUSY|STALE)$/
 
 const asAgentError = (cause: unknown): AgentError =>
-  cause instanceof AgentError ? cause : unavailable(describe(cause), cause, MAY_PASS.test(codeOf(cause)))
+  cause instanceof AgentError ? cause : unavailable(describe(cause), cause, PASSING_ERRORS.test(codeOf(cause)))
 const fromFileError = ({ cause }: PrivateFile.FileError): AgentError => asAgentError(cause)
 const attempt = <A>(operation: () => Promise<A>): Effect.Effect<A, AgentError> =>
   Effect.mapError(PrivateFile.attempt(operation), fromFileError)
@@ -197,6 +199,16 @@ export const makeFileEvents = (
       ),
       Effect.scoped,
     )
+  /**
+   * Run after a look at the file. Lines are visible before their flush, and a power cut would give their numbers to other
+   * events. Their writer holds the lock until they are safe.
+   */
+  const flushed = (path: string): Effect.Effect<unknown> =>
+    Effect.suspend(() =>
+      FileLock.isHeldBriefly(path)
+        ? locked(path, () => Effect.void).pipe(Effect.timeoutOption(FLUSH_WAIT), Effect.ignore)
+        : Effect.void,
+    )
   /** In microseconds, so that turns that one process opens within a millisecond keep their order. */
   let order = 0
 
@@ -237,7 +249,9 @@ export const makeFileEvents = (
             attemptSync(() => openToRead(path)),
             (fd) => Effect.sync(() => fd !== undefined && fs.closeSync(fd)),
           )
-          return fd === undefined ? Stream.empty : yield* attemptSync(() => rowsIn(path, fd, after))
+          if (fd === undefined) return Stream.empty
+          const rows = yield* attemptSync(() => rowsIn(path, fd, after))
+          return yield* Effect.as(flushed(path), rows)
         }),
       ),
     last: (turn) =>
@@ -245,7 +259,7 @@ export const makeFileEvents = (
         look(path, (file) => {
           const last = file.last()
           return last && { sequence: last.sequence, json: last.json }
-        }),
+        }).pipe(Effect.tap(flushed(path))),
       ),
     open: (conversation) =>
       Effect.map(Effect.flatMap(folderOf(conversation), openIn), (headers) => headers.map(({ id }) => id)),

@@ -90,3 +90,6 @@ export interface Log {
 
 export const onFile = <A>(path: string, flags: string | number, use: (file: FileHandle) => Promise<A>): Promise<A> =>
   open(path, flags).then((file) => use(file).finally(() => file.close()))
+
+/** The system's errors that may pass by themselves. A full disk waits for a person, who should hear of it at once. */
+export const PASSING_ERRORS = /^E(AGAIN|BUSY|IO|MFILE|NFILE|STALE|TIMEDOUT)$/
