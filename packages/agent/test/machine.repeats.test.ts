@@ -313,6 +313,47 @@ describe.each(["in the same process", "in another process"])("after a resume %s"
     expect(world.ask(write("x", "one\n2\n"))).toBe(0)
   })
 
+  describe.each([
+    ["far apart", ["b\n", "b\nnew\n"], ["g\n", "g\nlast\n"]],
+    ["on neighbouring lines", ["b", "b!"], ["c", "c?"]],
+    ["within their lines", ["b", "b, more"], ["g", "(g)"]],
+    ["that add lines at one place", ["c\n", "1\n2\nc\n"], ["c\n", "3\nc\n"]],
+    ["that add the same line", ["b\n", "b\nnew\n"], ["g\n", "g\nnew\n"]],
+  ])("two edits %s under one id", (_, first, second) => {
+    const open = (world) => {
+      world.ask(started("x", "editToolCall"), read("x"))
+      const answer = world.play.sent.find(({ value }) => value.message?.case === "readResult")
+      return readText(answer.value.message.value.result.value)
+    }
+    const made = () => {
+      const world = Object.assign(new World(how), { file: [..."abcdefgh", ""].join("\n") })
+      world.ask(write("x", open(world).replace(...first)), started("x", "editToolCall"))
+      world.ask(read("x"))
+      world.ask(write("x", world.file.replace(...second)))
+      return world.resume()
+    }
+
+    it("are each made once, if they are asked for again in the other order", () => {
+      const world = made()
+      expect([world.edit("x", ...second), world.edit("x", ...first), world.ran.length]).toEqual([0, 0, 4])
+    })
+
+    it.each(["slice", "toReversed"])("are each made once, if both reads come before the writes (%s)", (order) => {
+      const world = made()
+      const writes = [second, first].map((edit) => write("x", open(world).replace(...edit)))
+      expect(writes[order]().map((frame) => world.ask(frame))).toEqual([0, 0])
+    })
+
+    it("do not hide new edits that add the same text elsewhere", () => {
+      const world = made()
+      const texts = [
+        [first, "e"],
+        [second, "a"],
+      ].map(([[from, to], line]) => open(world).replace(...[from, to].map((text) => text.replace(from[0], line))))
+      expect(texts.map((text) => world.ask(write("x", text)))).toEqual([1, 1])
+    })
+  })
+
   it("a write that overtakes another under its id builds on its own read", () => {
     const world = new World(how)
     world.edit("x", "one", "ONE")

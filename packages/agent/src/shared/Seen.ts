@@ -96,9 +96,11 @@ export const afterRead = (known: View | undefined, present: View, range?: Range)
 
 /** The view after the model has changed `present` to `next`. What it had not seen stays unseen. */
 export const afterWrite = (known: View | undefined, present: View, next: View): View => {
-  if (known === undefined || ![known, present, next].every(hasLines)) return next
-  const unseen = hunksOf(present, known)
-  return unseen.length === 0 ? next : patched(present, [...unseen, ...hunksOf(present, next)])
+  const unseen = known === undefined ? [] : hunksOf(present, known)
+  if (known === undefined || unseen.length === 0) return next
+  const ours = hunksOf(present, next)
+  if ([known, present, next].every(hasLines)) return patched(present, [...unseen, ...ours])
+  return ours.length === 0 ? next : known
 }
 
 /** Lines that are added just where others were removed may be those lines again, with an edit. */

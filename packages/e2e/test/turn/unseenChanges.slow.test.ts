@@ -117,6 +117,62 @@ describe("after the user has changed a file that the model read", () => {
   })
 })
 
+describe.each([
+  ["was never resumed", () => []],
+  ["was interrupted", ({ id, name }) => [{ role: "tool", id, name, content: [], isError: true, isInterrupted: true }]],
+])("after a change to a file that the model never read, whose turn %s", (_, resultOf) => {
+  const SAVED = REWRITE.replace("line 5;", "mine;")
+  const PI_EDIT = edit("line 30;", "thirty;", { form: "pi" })
+  /** The change is made, and its result is lost. */
+  const cutOff = async (talk, call) => {
+    await talk.turn([{ ...call, id: "call_0" }])
+    const at = talk.history.findLastIndex(({ role }) => role === "tool")
+    talk.history = [...talk.history.slice(0, at), ...resultOf(talk.history[at])]
+  }
+  const saved = async (call) => {
+    const talk = await converse({ f: OLD })
+    await cutOff(talk, call)
+    talk.save(SAVED)
+    return talk
+  }
+
+  it.each([
+    ["a direct write", write(REWRITE, { form: "direct" })],
+    ["a rewrite", write(REWRITE)],
+    ["a pi_edit", PI_EDIT],
+    ["a deletion", remove],
+  ])("the user's save outlasts any write under any name, if that was %s", async (_, call) => {
+    const talk = await saved(call)
+    symlinkSync("f", talk.at("link"))
+    const calls = [
+      write(OLD, { id: "call_0" }),
+      write(OLD, { form: "direct", path: "./f" }),
+      write(OLD, { form: "pi", path: "link" }),
+      { ...remove, path: talk.at("f") },
+    ]
+    expect([await talk.turn(calls), talk.saved("f")]).toEqual([calls.map(() => REFUSED), SAVED])
+    expect(await talk.turn([write(OLD, { path: "other" }), read(), write(OLD)])).toEqual(["ok", "ok", "ok"])
+  })
+
+  it("a pi_edit does not make the save count as seen", async () => {
+    const { turn } = await saved(PI_EDIT)
+    expect(await turn([edit("line 9;", "nine;", { form: "pi" }), write(OLD)])).toEqual(["ok", REFUSED])
+  })
+
+  it("nor does a second edit that is cut off, or a read of other lines", async () => {
+    const talk = await saved(edit("line 30;", "thirty;"))
+    await cutOff(talk, edit("line 20;", "twenty;"))
+    expect(await talk.turn([write(OLD), read({ offset: 15 }), write(OLD)])).toEqual([REFUSED, "ok", REFUSED])
+  })
+})
+
+it("a write whose result was withheld still counts as made", async () => {
+  const { turn, save } = await converse({})
+  await turn([write(OLD)], { around: (_, next) => Effect.as(next(), Policy.decline("No.")) })
+  save(MINE)
+  expect(await turn([write(REWRITE)])).toEqual([REFUSED])
+})
+
 it("a file that the user has deleted or created is not brought back or replaced unseen", async () => {
   const { turn, save, at } = await converse({})
   await turn([write(OLD)])

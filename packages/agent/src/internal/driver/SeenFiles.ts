@@ -1,15 +1,15 @@
 /** Which of a conversation's reads and writes the model knew of when it asked for a call. */
+import * as Effect from "effect/Effect"
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
 import type { SeenNote } from "../../Message.ts"
-import * as Seen from "../../shared/Seen.ts"
+import type * as Seen from "../../shared/Seen.ts"
 import type * as Workspace from "../../Workspace.ts"
 import { noteOf, recall } from "../builtins/seenNotes.ts"
 import type { Journal } from "../history/Journal.ts"
 import type { OpenCall } from "../machine/callTypes.ts"
-import { recordedIn } from "../machine/records.ts"
-import { textAtCutOff } from "../machine/repeats.ts"
 import type { State } from "../machine/types.ts"
+import { cutOffsIn, viewAtCutOff } from "./cutOffChanges.ts"
 
 interface Turn {
   readonly journal: Journal
@@ -19,6 +19,8 @@ interface Turn {
 /** What one call gives its workspace, and the note for its result. */
 export interface CallSight {
   readonly seen: Workspace.Seen
+  /** Must run before `seen` is used. It finds what a change that was cut off says of the call's file. */
+  readonly aimAt: (workspace: Workspace.Service, path: string) => Effect.Effect<void>
   /** The view that the call has left. */
   readonly shown: () => ReadonlyArray<string> | undefined
   readonly note: () => SeenNote | undefined
@@ -35,11 +37,7 @@ export class SeenFiles {
 
   /** From the whole transcript: a summary changes what the model reads, but not what it has read. */
   #recorded(): Array<SeenNote> {
-    return this.#driver.journal.transcript.flatMap((message) => {
-      // An edit that ended at its own read has shown the model nothing.
-      const wasShown = message.role === "tool" && (message.name === "read" || !message.isError)
-      return (wasShown && message.memo?.seen) || []
-    })
+    return this.#driver.journal.transcript.flatMap((message) => (message.role === "tool" && message.memo?.seen) || [])
   }
 
   /** Of reads that are answered and not yet recorded. The read inside an edit goes to the service, not to the model. */
@@ -60,24 +58,25 @@ export class SeenFiles {
       (attempt === this.#driver.state.turn.attempt && place.order <= moves)
   }
 
-  /** A change that was cut off leaves no note. It may have been made, so the file is no longer one to overwrite blindly. */
-  #atCutOff({ call }: OpenCall): Seen.View | undefined {
-    const { transcript } = this.#driver.journal
-    if (!transcript.some((message) => message.role === "tool" && message.isInterrupted)) return undefined
-    const text = textAtCutOff(recordedIn(transcript), call)
-    return text === undefined ? undefined : Seen.viewOf(text)
+  #atCutOff(workspace: Workspace.Service, path: string): Effect.Effect<Seen.View | undefined> {
+    const { journal, state } = this.#driver
+    const open = [...HashMap.values(state.turn.open), ...state.turn.kept].map(({ call }) => call)
+    const cutOffs = cutOffsIn(journal.transcript, open)
+    return cutOffs.length === 0 ? Effect.undefined : viewAtCutOff(workspace, cutOffs, path)
   }
 
   forCall(id: string, isRead: boolean): CallSight {
     const call = Option.getOrUndefined(HashMap.get(this.#driver.state.turn.open, id))
     let shown: readonly [path: string, lines: ReadonlyArray<string>] | undefined
+    let atCutOff: Seen.View | undefined
     const get: Workspace.Seen["get"] = (path) => {
       const isTooLate = (note: SeenNote): boolean =>
         !isRead && call !== undefined && this.#reads?.get(note)?.(call) === true
-      return recall([...this.#recorded(), ...this.#pending()], path, isTooLate) ?? (call && this.#atCutOff(call))
+      return recall([...this.#recorded(), ...this.#pending()], path, isTooLate) ?? atCutOff
     }
     return {
       seen: { get, set: (...file) => void (shown = file) },
+      aimAt: (...file) => Effect.map(this.#atCutOff(...file), (view) => void (atCutOff = view)),
       shown: () => shown?.[1],
       note: () => {
         const note = shown && noteOf(...shown, this.#recorded(), this.#pending())

@@ -13,7 +13,7 @@ import { Content, type ToolCallPart } from "../../Message.ts"
 import type * as Question from "../../Question.ts"
 import type { Tool } from "../../Tool.ts"
 import { type Action, type Assessment, Caller, type ShellOutput } from "../../Workspace.ts"
-import { type AnySurroundings, perform, preview, type Request, toOutput } from "../builtins/registry.ts"
+import { type AnySurroundings, type Outcome, perform, preview, type Request, toOutput } from "../builtins/registry.ts"
 import { problemWith } from "../callerTools/checkArguments.ts"
 import { asEffect, CurrentCall, type Output, output } from "../callerTools/toolOutput.ts"
 import { describe } from "../errors/own.ts"
@@ -253,11 +253,13 @@ const serve = (driver: DriverHandle, id: string, request: Request, sight?: CallS
   const { secrets } = driver
   const onOutput = ({ stream, text }: ShellOutput): Effect.Effect<void> =>
     Effect.sync(() => driver.dispatch({ _tag: "CallProgressed", id, kind: stream, text: secrets.conceal(text) }))
-  const { seen, note } = sight ?? driver.seenFiles.forCall(id, request._tag === "Read")
+  const { seen, aimAt, note } = sight ?? driver.seenFiles.forCall(id, request._tag === "Read")
   const around = surroundings(driver, id)
-  const workspace =
-    around.workspace && withLongOutput(around.workspace, driver.journal, "path" in request && request.path)
-  return Effect.map(asCaller(driver, perform(request, { ...around, workspace, seen, onOutput })), (outcome) => {
+  const path = "path" in request && request.path
+  const workspace = around.workspace && withLongOutput(around.workspace, driver.journal, path)
+  const work = (): Effect.Effect<Outcome> => perform(request, { ...around, workspace, seen, onOutput })
+  const aimed = workspace && path ? Effect.flatMap(aimAt(workspace, path), work) : work()
+  return Effect.map(asCaller(driver, aimed), (outcome) => {
     const builtin = secrets.conceal(outcome)
     return { ...toOutput(request, builtin), builtin, seen: note() }
   })

@@ -131,6 +131,7 @@ export interface PastCall extends Pick<KnownCall, "id" | "batch" | "wireId" | "s
   readonly position: number
   /** Unknown for a call without a memo. */
   readonly kind: Facts["kind"] | undefined
+  readonly args: ToolCallPart["args"]
   readonly ended: Ended
   /** What it saw, if it is an edit or a whole read. */
   readonly basis: () => Basis

@@ -3,14 +3,17 @@
  * the reads that have been answered wait in line, and each write takes one.
  */
 import * as HashMap from "effect/HashMap"
+import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
+import { lineDiff } from "../../shared/LineDiff.ts"
 import type { BuiltinCall } from "../builtins/registry.ts"
-import { asEdit } from "../builtins/tools/edit.ts"
+import { areEdits, asEdit } from "../builtins/tools/edit.ts"
 import { PLACE_KEPT_MS } from "./batches.ts"
 import type { Basis, KnownCall, PastCall, WholeRead } from "./callTypes.ts"
 import { NONE, type RunDraft } from "./draft.ts"
 import { releaseReads } from "./records.ts"
 import { editOf, isPast, shapeOf } from "./repeats.ts"
+import { type Change, isSameEdit } from "./sameEdit.ts"
 import type { Announcement } from "./types.ts"
 
 const lineOf = ({ run }: RunDraft, key: string): ReadonlyArray<WholeRead> =>
@@ -35,13 +38,10 @@ export const keepRead = (
     run.unwritten = [...run.unwritten, { fileKey: key, wireId: read.wireId, order: read.order, at: now }]
 }
 
-/** How many lines one of the two texts has and the other lacks. */
+/** How many lines must be added or removed to make one of the two texts from the other. */
 const distance = (basis: Basis, content: string): number => {
-  if (basis === undefined) return Infinity
-  const counts = new Map<string, number>()
-  for (const line of (basis ?? "").split("\n")) counts.set(line, (counts.get(line) ?? 0) + 1)
-  for (const line of content.split("\n")) counts.set(line, (counts.get(line) ?? 0) - 1)
-  return [...counts.values()].reduce((sum, count) => sum + Math.abs(count), 0)
+  const diff = basis === undefined ? undefined : lineDiff(basis ?? "", content)
+  return diff?.reduce((sum, { _tag, items }) => (_tag === "Equal" ? sum : sum + items.length), 0) ?? Infinity
 }
 
 /** Writes need not come in the order of their reads. With the wrong read, a write would undo what the two differ in. */
@@ -59,7 +59,9 @@ export const readFor = (draft: RunDraft, key: string, write: BuiltinCall): Whole
   const reads = ofEdits.length > 0 ? ofEdits : all
   const line = [...reads, ...reads.flatMap((read) => (read.rival ? [{ ...read, ...read.rival }] : []))]
   const read =
-    line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ?? nearest(line, write)
+    line.find(({ repeats, basis }) => repeats?.shapes.includes(shapeOf(asEdit(write, basis)))) ??
+    (line.length > 1 ? line.find((read) => repeatedOutOfOrder(draft, key, read, write)) : undefined) ??
+    nearest(line, write)
   const past = read === undefined ? draft.run.past.bases.get(key) : undefined
   return past === undefined ? read : { ...FROM_THE_PAST, ...past, basis: past.basis() }
 }
@@ -79,6 +81,46 @@ export const formerShapes = ({ run }: RunDraft, write: BuiltinCall): ReadonlyArr
   if (write.request._tag !== "Write") return NONE
   const edits = run.past.lastBatch.get(editOf(write.request.path)) ?? NONE
   return [shapeOf(write), ...edits.map(({ basis }) => shapeOf(asEdit(write, basis())))]
+}
+
+const changeOf = (basis: Basis, { edits }: PastCall["args"]): Change | undefined =>
+  typeof basis === "string" && areEdits(edits) ? { basis, edits } : undefined
+
+/** The read that still waits for the write of this past edit. */
+const readOf = (draft: RunDraft, key: string, edit: PastCall): WholeRead | undefined =>
+  lineOf(draft, key).find(({ repeats }) => repeats === edit)
+
+/**
+ * A read is given the old text of the first past edit of its file. The service may be asking for another of them, and
+ * has then applied that one to the wrong text.
+ */
+export const repeatedOutOfOrder = (
+  draft: RunDraft,
+  key: string,
+  { repeats: taken, basis }: WholeRead,
+  write: BuiltinCall,
+): PastCall | undefined => {
+  if (taken === undefined || !isPast(taken)) return undefined
+  const { past, repeated } = draft.run
+  const asked = changeOf(basis, asEdit(write, basis).args)
+  return past.lastBatch.get(editOf(String(write.args["path"])))?.find((edit) => {
+    if (edit.wireId !== taken.wireId) return false
+    if (HashSet.has(repeated, edit.position) && readOf(draft, key, edit) === undefined) return false
+    const own = edit.basis()
+    const recorded = changeOf(own, edit.args)
+    return edit.shapes.includes(shapeOf(asEdit(write, own))) || (recorded && asked && isSameEdit(recorded, asked))
+  })
+}
+
+/** The write has shown that its read was for `edit`. So the edit for which that read was taken is still to come. */
+export const correctRead = (draft: RunDraft, key: string, read: WholeRead, edit: PastCall): void => {
+  const { run } = draft
+  const [line, taken] = [lineOf(draft, key), read.repeats]
+  if (taken === undefined || !isPast(taken) || taken === edit || !line.includes(read)) return
+  const other = readOf(draft, key, edit)
+  const corrected = line.map((one) => (one === other ? { ...one, repeats: taken } : one))
+  if (other === undefined) run.repeated = HashSet.remove(run.repeated, taken.position)
+  else run.reads = HashMap.set(run.reads, key, corrected)
 }
 
 const FROM_THE_PAST = {

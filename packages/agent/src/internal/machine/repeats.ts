@@ -14,6 +14,7 @@ import type { JsonObject } from "effect/Schema"
 import * as Struct from "effect/Struct"
 import type { CallMemo, ToolCallPart, ToolMessage } from "../../Message.ts"
 import { fromStored } from "../builtins/registry.ts"
+import { areEdits } from "../builtins/tools/edit.ts"
 import { basisOf } from "../builtins/tools/read.ts"
 import { safeCallId } from "../history/repair.ts"
 import { digest } from "../text/digest.ts"
@@ -42,8 +43,7 @@ interface Pair {
   readonly call: ToolCallPart
   readonly batch: number
   ended: PastCall["ended"] | undefined
-  /** If true, it was stopped in mid-run, and may have changed a file. */
-  wasCutOff?: boolean | undefined
+  wasInterrupted?: boolean | undefined
 }
 
 /** A result belongs to the earliest call with its id that has none, in the latest batch with such a call. */
@@ -67,7 +67,7 @@ const pairsIn = (recorded: Recorded): { pairs: Array<Pair>; changes: number } =>
     if (changesFile(settlement.builtin) || wasCutOff) changes++
     if (pair === undefined) continue
     pair.ended = { settlement, changes }
-    pair.wasCutOff = wasCutOff
+    pair.wasInterrupted = entry.isInterrupted
   }
   return { pairs, changes }
 }
@@ -97,27 +97,18 @@ export const withoutResults = (recorded: Recorded | undefined): Map<string, { ca
   )
 }
 
-const changesText = ({ name }: ToolCallPart): boolean => name === "edit" || name === "write"
-
-/**
- * The text that a call's file is known to have had at its last change that was cut off: what that change had read. If it
- * read nothing, there is only what it may have written, which is held against another whole write.
- */
-export const textAtCutOff = (recorded: Recorded | undefined, next: ToolCallPart): Basis => {
-  const pairs = recorded && changesText(next) ? pairsIn(recorded).pairs : []
-  const position = pairs.findLastIndex(
-    ({ call, wasCutOff }) => wasCutOff && changesText(call) && call.args["path"] === next.args["path"],
+/** The recorded calls that were interrupted or have no result, in order, each with its text if it is an edit. */
+export const unfinishedIn = (recorded: Recorded | undefined): Array<{ call: ToolCallPart; basis: Basis }> => {
+  const pairs = recorded ? pairsIn(recorded).pairs : []
+  return pairs.flatMap(({ call, ended, wasInterrupted }, position) =>
+    ended && !wasInterrupted ? [] : [{ call, basis: basisIn(pairs, position) }],
   )
-  const call = pairs[position]?.call
-  if (call?.memo?.basis !== undefined) return basisIn(pairs, position)
-  const content = call?.args["content"]
-  return next.name === "write" && typeof content === "string" ? content : undefined
 }
+
+const changesText = ({ name }: ToolCallPart): boolean => name === "edit" || name === "write"
 
 const isWholeRead = ({ name, args, memo }: ToolCallPart): boolean =>
   memo?.kind === "builtin" && name === "read" && !("offset" in args) && !("limit" in args)
-
-const areEdits = Schema.is(Schema.Array(Schema.Struct({ oldText: Schema.String, newText: Schema.String })))
 
 /** What stays the same when an edit is made again from another text. */
 const linesAddedBy = ({ args: { edits } }: ToolCallPart): string | undefined => {
@@ -184,7 +175,7 @@ export const recall = ({ recorded, rejoined }: Pick<TurnState, "recorded" | "rej
     if (isVoid) return wireId === null ? undefined : push(voided, wireId, call)
     if (hasFailed) push(failedEdits, path, position)
     const shapes = [...shapesOf(call, memo?.announcedOnly ?? NONE), ...(isEdit ? [editOf(path)] : [])]
-    const past = { position, id, kind: memo?.kind, wireId, batch, shapes, ended, basis }
+    const past = { position, id, kind: memo?.kind, wireId, batch, shapes, args, ended, basis }
     if (wireId !== null) {
       // A read that was reported before its write came is no other call than that edit.
       const before = pairs[byId.get(wireId)?.at(-1)?.position ?? -1]?.call

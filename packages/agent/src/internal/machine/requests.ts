@@ -30,7 +30,16 @@ import {
 } from "./calls.ts"
 import type { ExecRef, Hold, KnownCall, OpenCall, PastCall, Waiter, WholeRead } from "./callTypes.ts"
 import { notify, type RunDraft } from "./draft.ts"
-import { countWrite, formerShapes, keepRead, readFor, repeatedThrough, useRead } from "./edits.ts"
+import {
+  correctRead,
+  countWrite,
+  formerShapes,
+  keepRead,
+  readFor,
+  repeatedOutOfOrder,
+  repeatedThrough,
+  useRead,
+} from "./edits.ts"
 import { allowsMore } from "./planning.ts"
 import { isUnannounced, releaseReads } from "./records.ts"
 import { editOf, fileKey, isPast, repeatedBy, shapeOf, takeId, unannounced, wireIdOf } from "./repeats.ts"
@@ -254,7 +263,11 @@ const receiveEditsWrite = (
   const isBasisSure = isAwaited && !isOwnCall && !(read.repeats && isPast(read.repeats))
   const shapes = [shape, ...(isBasisSure ? [] : formerShapes(draft, sent))]
   const through = repeatedThrough(draft, read, shape)
-  const repeated = through ?? repeatedBy(draft, { kind: "builtin", wireId, shapes })
+  const repeated =
+    through ??
+    repeatedBy(draft, { kind: "builtin", wireId, shapes }) ??
+    (isOwnCall ? undefined : repeatedOutOfOrder(draft, key, read, sent))
+  if (repeated !== undefined && isPast(repeated) && !isOwnCall) correctRead(draft, key, read, repeated)
   const held = turn.heldReads.find(({ call }) => call.id === read.id)
   // While the write that took the read is still open, either of the two may be the one that was made from it.
   const isContested = openWrite(draft, wireId, String(sent.args["path"])) !== undefined

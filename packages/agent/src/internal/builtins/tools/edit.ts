@@ -21,8 +21,10 @@ type Done = { readonly _tag: "Written"; readonly result: Workspace.WriteResult }
 
 const [Count, Text] = [Schema.Number, Schema.String]
 
+export type Replacement = Workspace.EditRequest["edits"][number]
+
 /** A pair that cannot be decoded becomes an empty one, which a workspace refuses. */
-const replacement = (bytes: Uint8Array): { oldText: string; newText: string } => {
+const replacement = (bytes: Uint8Array): Replacement => {
   try {
     const { oldText, newText } = fromBinary(AgentV1.PiEditReplacementSchema, bytes)
     return { oldText, newText }
@@ -151,6 +153,9 @@ export const edit: Builtin<Edit, Done> = {
     },
   },
 }
+
+/** Whether these are the `edits` in a recorded edit's arguments. */
+export const areEdits = Schema.is(Schema.Array(Schema.Struct({ oldText: Text, newText: Text })))
 
 /** A write joined to its read. Its arguments hold only the changed lines, so that the history stays small. */
 export const asEdit = <Call extends { readonly request: Tagged }>(
