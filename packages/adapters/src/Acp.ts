@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import { makeApp } from "./internal/acp/app.ts"
 import type { Options, Services } from "./internal/acp/Options.ts"
 
-export type { Listing, Opening, Options, Services, Setup } from "./internal/acp/Options.ts"
+export type { Choices, Listing, Opening, Options, Services, Setup } from "./internal/acp/Options.ts"
 
 /**
  * Serves one editor until it goes away. Running turns are then stopped and saved, and every session is closed.

@@ -5,6 +5,7 @@
 import { hash } from "node:crypto"
 import { readFile } from "node:fs/promises"
 import { join, resolve } from "node:path"
+import { isDeepStrictEqual } from "node:util"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import { ConversationStore } from "@caretwire/agent/ConversationStore"
 import type { Message } from "@caretwire/agent/Message"
@@ -12,6 +13,7 @@ import * as PrivateFile from "@caretwire/auth/shared/PrivateFile"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import type { Invocation } from "./Command.ts"
 import { misuse } from "./failures.ts"
 import { cleanLine } from "./output/clean.ts"
@@ -37,6 +39,8 @@ const Session = Schema.Struct({
   /** Where the command was run. */
   directory: Schema.String,
   flags: Schema.Record(Schema.String, Schema.Array(Schema.String)),
+  /** The mode in which an editor left it. */
+  mode: Schema.optional(Schema.String),
 })
 export type Session = typeof Session.Type
 
@@ -142,6 +146,30 @@ export const resume = Effect.fnUntraced(function* (
   return resumed
 })
 
+const keptOf = (args: Invocation): Session["flags"] => {
+  const { model } = modelOf(args)
+  const workspace = args.text("workspace")
+  return {
+    ...Object.fromEntries(KEPT.flat().map((flag) => [flag, args.texts(flag)])),
+    model: model ? [model] : [],
+    workspace: workspace === undefined ? [] : [resolve(workspace)],
+  }
+}
+
+/** Keeps an editor's mode and model. Before a conversation's first turn there is nothing to keep them with. */
+export const keepChoices = (
+  args: Invocation,
+  name: string,
+  mode: string,
+  tell: (text: string) => void,
+): Effect.Effect<void> =>
+  Effect.gen(function* () {
+    const earlier = yield* readSession(args, name)
+    if (earlier === undefined) return
+    const session = { ...earlier, flags: { ...earlier.flags, ...Struct.pick(keptOf(args), MODEL_FLAGS) }, mode }
+    if (!isDeepStrictEqual(session, earlier)) yield* writeSession(args, name, session)
+  }).pipe(Effect.catch(({ message }) => Effect.sync(() => tell(`The mode and the model were not kept. ${message}`))))
+
 /** Comes before each turn of a stored conversation. It says if the turn will have to wait, and keeps the settings. */
 export const beginTurn = Effect.fnUntraced(function* (
   args: Invocation,
@@ -162,14 +190,7 @@ export const beginTurn = Effect.fnUntraced(function* (
   if (messages?.length === 0 && prompt === "") return
   const earlier = messages?.length === 0 ? undefined : yield* readSession(args, name)
   const title = earlier?.title ?? firstTitle(messages ?? []) ?? titleOf(prompt)
-  const { model } = modelOf(args)
-  const workspace = args.text("workspace")
-  const kept = {
-    ...Object.fromEntries(KEPT.flat().map((flag) => [flag, args.texts(flag)])),
-    model: model ? [model] : [],
-    workspace: workspace === undefined ? [] : [resolve(workspace)],
-  }
-  const session: Session = { title, directory: process.cwd(), flags: kept }
+  const session: Session = { title, directory: process.cwd(), flags: keptOf(args), mode: earlier?.mode }
   yield* writeSession(args, name, session).pipe(
     Effect.catch(({ message }) => Effect.sync(() => tell(`The model and the workspace were not kept. ${message}`))),
   )

@@ -44,6 +44,7 @@ it("serves an editor with the defaults of chat, and keeps what narrowed a sessio
   expect(await first.request("session/prompt", { sessionId, prompt: [say("Mend it")] })).toMatchObject({
     stopReason: "end_turn",
   })
+  await first.request("session/set_mode", { sessionId, modeId: "ask" })
   first.child.stdin.end()
   const { code, stdout } = await first.ended
   const said = lines(stdout)
@@ -59,11 +60,31 @@ it("serves an editor with the defaults of chat, and keeps what narrowed a sessio
     sessions: [{ sessionId, cwd, title: "Mend it" }],
   })
   const { configOptions } = await second.request("session/load", { sessionId, cwd, mcpServers: [] })
-  expect(configOptions).toContainEqual(expect.objectContaining({ currentValue: "gpt-5.6-sol-medium" }))
+  expect(configOptions.map(({ currentValue }) => currentValue)).toEqual(["ask", "gpt-5.6-sol-medium"])
   void second.request("session/prompt", { sessionId, prompt: [say("Again")] })
   await until(() => /agent_message_chunk[^\n]*b\.sql/.test(second.output.stdout))
   second.child.kill("SIGTERM")
   expect(await second.ended).toMatchObject({ code: 143, stdout: expect.not.stringContaining("private rows") })
+})
+
+it("loads a session in the mode of its last turn, unless that would widen what --mode allows", async () => {
+  const me = await user({})
+  const session = { cwd: me.home, mcpServers: [] }
+  const first = await editor(me)
+  const leftIn = async (modeId) => {
+    const { sessionId } = await first.request("session/new", session)
+    await first.request("session/set_mode", { sessionId, modeId })
+    await first.request("session/prompt", { sessionId, prompt: [say("Hello")] })
+    return sessionId
+  }
+  const ids = [await leftIn("plan"), await leftIn("agent")]
+  const second = await editor(me, ["--mode", "ask"])
+  const modeOf = async (sessionId) =>
+    (await second.request("session/load", { sessionId, ...session })).modes.currentModeId
+  expect([await modeOf(ids[0]), await modeOf(ids[1])]).toEqual(["plan", "ask"])
+  // Loading a session that is still open changes nothing.
+  await second.request("session/set_mode", { sessionId: ids[1], modeId: "agent" })
+  expect(await modeOf(ids[1])).toBe("agent")
 })
 
 it("asks for a login, and takes one that is made while it runs", async () => {

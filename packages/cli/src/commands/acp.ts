@@ -8,7 +8,7 @@ import { warn } from "../output/print.ts"
 import { byRules, checkPermissionFlags, permissionsOf, warningsOf } from "../permissions.ts"
 import { powersOf } from "../powers.ts"
 import { compactionOf, modelOf, withServices } from "../services.ts"
-import { beginTurn, readSession, resume, withModel, withWorkspace } from "../sessions.ts"
+import { beginTurn, keepChoices, readSession, resume, withModel, withWorkspace } from "../sessions.ts"
 
 /** Editors keep standard error as the agent's log. */
 const log = (text: string): void => void Effect.runFork(warn(text))
@@ -36,12 +36,16 @@ const serve: Command = withServices(
         const permissions = yield* permissionsOf(args, powers.workspace || undefined)
         const { approve } = byRules(permissions, powers, options.defaults)
         const mcp = yield* mcpOf(args, options.ca, mcpServers)
+        // A stored mode can only narrow what the flags allow.
+        const left = (yield* readSession(args, id))?.mode
+        const mode = left === "ask" || left === "plan" ? left : powers.mode
+        const argsFor = (model: string | undefined): Invocation => (model ? withModel(args, model) : args)
         return {
-          turn: { ...powers, ...modelOf(args), approve, mcp, compaction },
+          turn: { ...powers, ...modelOf(args), mode, approve, mcp, compaction },
           permissions,
           warnings: permissions && warningsOf(permissions),
-          beforeTurn: (prompt: string, model: string | undefined) =>
-            beginTurn(model ? withModel(args, model) : args, id, prompt, log),
+          beforeTurn: (prompt: string, model: string | undefined) => beginTurn(argsFor(model), id, prompt, log),
+          keep: (choices: Acp.Choices) => keepChoices(argsFor(choices.model), id, choices.mode, log),
         }
       }),
     })

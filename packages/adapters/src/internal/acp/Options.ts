@@ -3,6 +3,7 @@ import type { Agent } from "@caretwire/agent/Agent"
 import type { AgentError } from "@caretwire/agent/AgentError"
 import type { ConversationStore } from "@caretwire/agent/ConversationStore"
 import type { Models } from "@caretwire/agent/Models"
+import type { Mode } from "@caretwire/agent/Planning"
 import type * as Turn from "@caretwire/agent/Turn"
 import type { Editor } from "@caretwire/tools/LocalWorkspace"
 import type { Servers } from "@caretwire/tools/Mcp"
@@ -25,6 +26,12 @@ export interface Opening {
   readonly editor: Editor | undefined
 }
 
+/** A session's mode, and its model once the user has chosen one in the editor. */
+export interface Choices {
+  readonly mode: Mode
+  readonly model: string | undefined
+}
+
 /** What a session's turns run with. */
 export interface Setup {
   /** The user may then choose another `model` and `mode`. Approvals, plans and questions are put to them in the editor. */
@@ -37,6 +44,11 @@ export interface Setup {
   readonly beforeTurn?:
     | ((prompt: string, model: string | undefined) => Effect.Effect<void, AgentError, Services>)
     | undefined
+  /**
+   * Stores the choices, so that `open` can put them in `turn` when the session is loaded again. It runs after each
+   * choice and at both ends of each turn, so often nothing has changed.
+   */
+  readonly keep?: ((choices: Choices) => Effect.Effect<void, never, Services>) | undefined
 }
 
 /** Where a stored conversation was held, and what it is about. */

@@ -17,7 +17,7 @@ import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
 import * as Stream from "effect/Stream"
 import * as Struct from "effect/Struct"
-import type { Services, Setup } from "./Options.ts"
+import type { Choices, Services, Setup } from "./Options.ts"
 import type { Client } from "./Client.ts"
 import { stopReasonOf } from "./errors.ts"
 import { type Choice, choicesOf, PROPOSAL_CHOICES, proposalOf, questionOf } from "./permission.ts"
@@ -37,6 +37,8 @@ export class Session {
   readonly #catalog: Catalog.Catalog
   readonly #timeline: Timeline
   readonly #turns = Semaphore.makeUnsafe(1)
+  /** `beforeTurn` and `keep` may write the same record. */
+  readonly #storing = Semaphore.makeUnsafe(1)
   readonly #policyOf = Asking.make(Semaphore.makeUnsafe(1).withPermits(1))
   /** Done once the timeline has taken more events. */
   #nextBatch = Deferred.makeUnsafe<void>()
@@ -47,20 +49,25 @@ export class Session {
   /** Told with the first prompt, since the editor knows no session before it has the answer to `session/new`. */
   readonly #warnings: Array<string>
 
-  constructor(client: Client, setup: Setup, catalog: Catalog.Catalog) {
+  constructor(client: Client, setup: Setup, catalog: Catalog.Catalog, earlier: Choices | undefined) {
     this.#client = client
     this.#setup = setup
     this.#catalog = catalog
     this.#timeline = new Timeline(client)
-    this.#mode = setup.turn.mode ?? "agent"
+    this.#mode = earlier?.mode ?? setup.turn.mode ?? "agent"
+    this.#chosenModel = earlier?.model
     this.#warnings = [...(setup.warnings ?? [])]
+  }
+
+  choices(): Choices {
+    return { mode: this.#mode, model: this.#chosenModel }
   }
 
   settings(): Settings {
     return settingsOf(this.#catalog, this.#chosenModel ?? this.#setup.turn.model, this.#mode)
   }
 
-  choose(setting: string, value: string | boolean): Effect.Effect<void, AgentError> {
+  choose(setting: string, value: string | boolean): Effect.Effect<void, AgentError, Services> {
     return Effect.suspend(() => {
       const mode = Mode.literals.find((one) => one === value)
       if (setting === "mode" && mode) return this.#client.send(this.#setMode(mode))
@@ -73,8 +80,12 @@ export class Session {
         return Effect.fail(invalidInput(`${JSON.stringify(value)} is not among the account's models.`))
       this.#chosenModel = isOwn ? undefined : value
       return Effect.void
-    })
+    }).pipe(Effect.andThen(this.#keep))
   }
+
+  readonly #keep: Effect.Effect<void, never, Services> = this.#storing.withPermit(
+    Effect.suspend(() => this.#setup.keep?.(this.choices()) ?? Effect.void),
+  )
 
   replay(conversation: Conversation): Effect.Effect<void> {
     return Effect.suspend(() => this.#client.send(this.#timeline.replay(conversation)))
@@ -103,6 +114,8 @@ export class Session {
       Effect.raceFirst(this.#turn(id, blocks)),
       Effect.onExit(() => (Deferred.isDoneUnsafe(cancelled) || isWithdrawn() ? this.#endForGood(id) : Effect.void)),
       Effect.onExit(() => this.#client.send(this.#timeline.close())),
+      // The model may have changed the mode.
+      Effect.onExit(() => this.#keep),
       this.#turns.withPermits(1),
     )
   }
@@ -140,7 +153,8 @@ export class Session {
       const model = this.#chosenModel
       const { typed, text, images, warnings } = yield* promptOf(blocks, turn.workspace || undefined)
       yield* warn([...this.#warnings.splice(0), ...warnings])
-      if (beforeTurn) yield* beforeTurn(typed, model)
+      if (beforeTurn) yield* this.#storing.withPermit(beforeTurn(typed, model))
+      yield* this.#keep
       const events = Agent.stream({
         ...(model === undefined ? turn : { ...Struct.omit(turn, VARIANT), model }),
         conversation: this.#client.sessionId,

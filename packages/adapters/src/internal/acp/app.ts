@@ -13,7 +13,7 @@ import * as Exit from "effect/Exit"
 import * as FiberSet from "effect/FiberSet"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
-import type { Options, Services } from "./Options.ts"
+import type { Choices, Options, Services } from "./Options.ts"
 import { Client } from "./Client.ts"
 import { type Failure, toRequestError } from "./errors.ts"
 import { Session } from "./Session.ts"
@@ -103,6 +103,7 @@ export const makeApp = Effect.fnUntraced(function* (
     id: string,
     request: Protocol.NewSessionRequest,
     peer: Protocol.AgentContext,
+    earlier?: Choices,
   ) {
     const { cwd } = request
     if (!isAbsolute(cwd)) return yield* invalidInput("A session's cwd must be an absolute path.")
@@ -113,7 +114,7 @@ export const makeApp = Effect.fnUntraced(function* (
       Scope.provide(scope),
       Effect.onError((cause) => Scope.close(scope, Exit.failCause(cause))),
     )
-    const session = new Session(client, setup, catalog)
+    const session = new Session(client, setup, catalog, earlier)
     sessions.set(id, { session, scope })
     return session
   })
@@ -126,11 +127,11 @@ export const makeApp = Effect.fnUntraced(function* (
 
   const load = Effect.fnUntraced(function* (request: Protocol.LoadSessionRequest, peer: Protocol.AgentContext) {
     const { sessionId: id } = request
-    const wasOpen = sessions.has(id)
+    const earlier = sessions.get(id)?.session
     yield* close(id)
     const stored = yield* ConversationStore.use((store) => store.read(id))
-    if (stored === undefined && !wasOpen) return yield* Effect.fail(Protocol.RequestError.sessionNotFound(id))
-    const session = yield* open(id, request, peer)
+    if (stored === undefined && !earlier) return yield* Effect.fail(Protocol.RequestError.sessionNotFound(id))
+    const session = yield* open(id, request, peer, earlier?.choices())
     if (stored) yield* session.replay(stored)
     return answerFor(session)
   }, loading.withPermits(1))
