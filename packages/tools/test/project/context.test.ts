@@ -117,6 +117,27 @@ describe("rules", () => {
     expect(await outcome("read", { path: at("notes.txt") })).toBe("OutsideFolder")
   })
 
+  it("are sent at once from the upper folders of a large project, and from the others with a file", async () => {
+    const many = Array.from({ length: 320 }, (_, at) => [`m/${String(at).padStart(3, "0")}/a.ts`, ""])
+    const { rules, skills, paths, forFile } = await lay({
+      ...Object.fromEntries(many),
+      "m/001/AGENTS.md": "Near.",
+      "m/002/.claude/skills/s/SKILL.md": skill("Near."),
+      "m/003/AGENTS.md": "Hidden.",
+      "m/003/.cursorignore": "AGENTS.md",
+      "m/004/sub/AGENTS.md": "Deep.",
+      "m/319/AGENTS.md": "Far.",
+    })
+    expect(paths([...rules, ...skills])).toEqual(["m/001/AGENTS.md", "m/002/.claude/skills/s/SKILL.md"])
+    const files = ["001", "003", "004/sub", "319"].map((name) => `m/${name}/a.ts`)
+    expect(await Promise.all(files.map(forFile))).toEqual([
+      ["m/001/AGENTS.md"],
+      [],
+      ["m/004/sub/AGENTS.md"],
+      ["m/319/AGENTS.md"],
+    ])
+  })
+
   it("bring the files that they name, once, and never a hidden one", async () => {
     const { rules, warnings } = await lay({
       "AGENTS.md": "See @docs/a.md, @.env, @vars, @../secret, `@b.txt` and @types/node.",

@@ -34,6 +34,8 @@ export interface Tree {
   readonly rules: Rules
   /** The folder with all of the repository open, and these places too. It serves the project's own files, never the model. */
   readonly widened: (places?: ReadonlyArray<string>) => Folder
+  /** All that a folder holds, unjudged, which costs far less than `list`. It only tells whether `list` is worth its cost. */
+  readonly peek: (real: string) => Effect.Effect<Listing["entries"], PlatformError>
   /** A folder at or below `top`. There is none for one that is missing, hidden, unreadable or a link. */
   readonly list: (real: string) => Effect.Effect<Listing | undefined>
   /** A folder's entries that are neither hidden nor ignored. */
@@ -53,6 +55,15 @@ export const openTree = Effect.fnUntraced(function* (folder: Folder): Effect.fn.
   let excluded = PathFilter.empty
   for (const file of yield* folder.excludes) excluded = PathFilter.concat(excluded, yield* linesOf(file, ""))
 
+  const peeked = new Map<string, Listing["entries"]>()
+  const peek: Tree["peek"] = (real) =>
+    Effect.suspend(() => {
+      const known = peeked.get(real)
+      return known
+        ? Effect.succeed(known)
+        : Effect.map(entriesOf(folder, real), (entries) => (peeked.set(real, entries), entries))
+    })
+
   const lookup = Effect.fnUntraced(
     function* (real: string): Effect.fn.Return<Listing | undefined, PlatformError | WorkspaceError> {
       if (real !== top && dirname(real) === real) return undefined
@@ -60,7 +71,7 @@ export const openTree = Effect.fnUntraced(function* (folder: Folder): Effect.fn.
       if (outer === undefined || judge(outer.rules, real, true).access === "hidden") return undefined
       const name = basename(real)
       if (real !== top && !outer.entries.some((one) => one.name === name && one.type === "Directory")) return undefined
-      const entries = yield* entriesOf(folder, real)
+      const entries = yield* peek(real)
       const scope = pathFrom(folder, top, real)
       // An ignored folder that is asked for, as the workspace's own may be, starts afresh.
       let ignored =
@@ -91,21 +102,23 @@ export const openTree = Effect.fnUntraced(function* (folder: Folder): Effect.fn.
     rules: Effect.succeed({ ...base, readable: [top, ...places] }),
     linkTargets: NO_TARGETS,
   })
-  return { folder, top, rules: base, widened, list, visible }
+  return { folder, top, rules: base, widened, peek, list, visible }
 })
 
-/** The folders below the workspace's, the upper ones first, as far as is cheap. */
-export const upperFolders = Effect.fnUntraced(function* ({ folder, list, visible }: Tree) {
-  const folders = [folder.root]
-  let entries = 0
+/** The folders below the workspace's that hold one of these names, the upper ones first, as far as is cheap. */
+export const upperFolders = Effect.fnUntraced(function* ({ folder, peek, visible }: Tree, names: ReadonlySet<string>) {
+  const [folders, holders] = [[folder.root], new Array<string>()]
+  let count = 0
   for (const [at, real] of folders.entries()) {
-    if (at >= MAX_SURVEYED.folders || entries >= MAX_SURVEYED.entries) return folders.slice(1, at)
-    entries += (yield* list(real))?.entries.length ?? 0
-    if (folders.length >= MAX_SURVEYED.folders) continue
+    if (at >= MAX_SURVEYED.folders || count >= MAX_SURVEYED.entries) break
+    const entries = yield* Effect.orElseSucceed(peek(real), () => [])
+    count += entries.length
+    if (at > 0 && entries.some(({ name }) => names.has(name))) holders.push(real)
+    if (folders.length >= MAX_SURVEYED.folders || !entries.some(({ type }) => type === "Directory")) continue
     for (const { name } of yield* visible(real, "Directory"))
       if (!name.startsWith(".")) folders.push(folder.path.join(real, name))
   }
-  return folders.slice(1)
+  return holders
 })
 
 export interface Saved {

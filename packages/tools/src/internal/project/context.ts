@@ -15,6 +15,7 @@ import {
   rulesIn,
   SKILL_FILE,
   skillsIn,
+  SOURCES,
 } from "./instructions.ts"
 import { overviewOf } from "./overview.ts"
 import { openTree, upperFolders } from "./Tree.ts"
@@ -117,7 +118,7 @@ export const readContext = Effect.fnUntraced(function* (
     Effect.forEach(bases, (base) => Cache.get(folders, base), { concurrency: 8 })
 
   const above = upFrom(path, root).filter((base) => isWithin(tree.rules, tree.top, base))
-  const nested = parts.includes("rules") || parts.includes("skills") ? yield* upperFolders(tree) : []
+  const nested = parts.includes("rules") || parts.includes("skills") ? yield* upperFolders(tree, SOURCES) : []
   const [outer, inner, own] = [yield* read(above), yield* read(nested), nothingFound()]
   if (parts.includes("skills")) yield* skillsIn(tree, yield* realPathOf(folder, root, homedir()), "home", own)
   const warnings = [...outer, ...inner, own].flatMap((found) => found.warnings)

@@ -25,6 +25,8 @@ const MAX_BELOW = { files: 200, folders: 1_000 }
 const PLAIN_RULES = ["AGENTS.md", "CLAUDE.md", ".cursorrules"]
 const SKILL_ROOTS = [".agents", ".cursor", ".claude", ".codex"]
 export const SKILL_FILE = "SKILL.md"
+/** A folder that holds none of these has no rules and no skills. */
+export const SOURCES: ReadonlySet<string> = new Set([...PLAIN_RULES, ".cursor", ...SKILL_ROOTS])
 
 export type Located<A> = A & {
   /** Where its path leads. */

@@ -91,7 +91,7 @@ export const openFolder = Effect.fnUntraced(function* (
   const listFolders = above.slice(above.indexOf(repositories.at(-1)?.root ?? root))
 
   const find = settle(disk, root, repository, yield* findUserPlaces(disk, root), options)
-  let known: Settled | undefined = yield* find
+  let known: Settled | undefined
   const settled = Effect.suspend(() => (known ? Effect.succeed(known) : Effect.map(find, (found) => (known = found))))
   let last: { readonly base: Rules; readonly key: string; readonly rules: Rules } | undefined
   let current: { readonly base: Rules; readonly rules: Rules } | undefined

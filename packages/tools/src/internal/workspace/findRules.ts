@@ -58,6 +58,7 @@ export interface Settled {
 /** Sorted by name. */
 export const entriesOf = Effect.fnUntraced(function* ({ fs, path }: Disk, real: string) {
   const entries = (yield* fs.readDirectoryEntries(real)).toSorted((a, b) => (a.name < b.name ? -1 : 1))
+  if (entries.every(({ type }) => type !== "Unknown")) return entries
   // Some network file systems do not say what an entry is.
   for (const [index, { name, type }] of entries.entries())
     if (type === "Unknown") entries[index] = { name, type: (yield* fs.lstat(path.join(real, name))).type }
