@@ -23,19 +23,44 @@ const keepLocations = {
     }),
 }
 
+const RUN = ["cli/src/commands/run"]
+const WORKSPACE = ["tools/src/NodeWorkspace", "tools/src/Mcp", "tools/src/Permissions", "tools/src/Project"]
+/** The late imports that share code with a workspace. One that is missing here only splits a chunk. */
+const USES_TOOLS =
+  /^dist\/(tools\/|cli\/src\/(chat\/|terminal\/consent|commands\/(acp|chat|context|doctor|mcp|trust|undo)))/
+
 /**
  * esbuild makes a chunk for each set of late imports that share some code, and Node pays for each file. Once every late
- * import brings `run` with it, all that a run needs is one chunk.
+ * import brings `run` with it, all that a run needs is one chunk. What a workspace adds is a second, in the same way.
  */
-const shareRun = {
-  name: "share-run",
+const fewChunks = {
+  name: "few-chunks",
   setup: ({ onResolve, onLoad }) => {
     onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
-      kind === "dynamic-import" ? { path: relative(".", join(resolveDir, path)), namespace: "late" } : undefined,
+      kind === "dynamic-import"
+        ? { path: relative(".", join(resolveDir, path)).replaceAll(sep, "/"), namespace: "late" }
+        : undefined,
     )
-    onLoad({ filter: /./, namespace: "late" }, ({ path }) => ({
-      contents: `import "./dist/cli/src/commands/run.js"; export * from ${JSON.stringify(resolve(path))}`,
-      resolveDir: resolve("."),
+    onLoad({ filter: /./, namespace: "late" }, ({ path }) => {
+      const brought = [...RUN, ...(USES_TOOLS.test(path) ? WORKSPACE : [])].map((name) => `import "./dist/${name}.js";`)
+      return {
+        contents: `${brought.join("")} export * from ${JSON.stringify(resolve(path))}`,
+        resolveDir: resolve("."),
+      }
+    })
+  },
+}
+
+/**
+ * An `import` of one of these modules reads all its lazy properties, which loads more of Node that nothing here uses.
+ * esbuild would read them too if they were the export's own, so they are inherited.
+ */
+const lazyBuiltins = {
+  name: "lazy-builtins",
+  setup: ({ onResolve, onLoad }) => {
+    onResolve({ filter: /^node:(buffer|crypto|fs|http|net|tls|util)$/ }, ({ path }) => ({ path, namespace: "builtin" }))
+    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = Object.create(process.getBuiltinModule("${path}"))`,
     }))
   },
 }
@@ -64,7 +89,7 @@ export const bundle = async (bin, dependencies) => {
     external: Object.keys(dependencies).filter((name) => !isBundled(name)),
     // A bundled CommonJS package requires Node's own modules.
     banner: { js: `const require = (id) => process.getBuiltinModule("module").createRequire(import.meta.url)(id);` },
-    plugins: [shareRun, keepLocations],
+    plugins: [fewChunks, keepLocations, lazyBuiltins],
     metafile: true,
     logLevel: "warning",
   })

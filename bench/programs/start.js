@@ -27,6 +27,8 @@ export default ({ kind, size, target: { url, directory } }) => {
     // Node reports no child's CPU, and the shell does.
     const { status, stdout, stderr } = spawnSync("bash", ["-c", 'time "$@"', "bash", ...command], options)
     if (status !== 0 || !stdout.includes(expected)) throw new Error(`${kind} printed a wrong reply. ${stderr}`)
+    // A run whose `git status` failed goes on with a warning, and would be credited with one that it never made.
+    if (stderr.includes("warning:")) throw new Error(`${kind} did not do all its work. ${stderr}`)
     const [user, system] = stderr.trimEnd().split("\n").at(-1).split(" ").map(Number)
     return (user + system) * 1000
   }

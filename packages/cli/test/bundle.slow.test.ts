@@ -17,6 +17,12 @@ it("keeps only what it uses of Effect's large modules", () => {
   expect(matches(/\b(Schema|Effect|Stream|Channel|Layer)_exports\b/g)).toEqual([])
 })
 
+it("keeps a workspace's code out of a plain run, and in few files", () => {
+  const holders = (module: string) => chunks.filter((chunk) => chunk.includes(`\n// dist/${module}`))
+  expect(holders("cli/src/commands/run.js")).toEqual([expect.not.stringContaining("// dist/tools/src/LocalWorkspace")])
+  expect(holders("tools/src/internal/workspace/").length).toBeOneOf([1, 2, 3])
+})
+
 it("ships the licence of each package that it holds", () => {
   const packages = matches(/^\/\/ .*node_modules\/(@[^/]+\/)?[^/]+/gm).map((path) => path.split("node_modules/").at(-1))
   expect(packages).toContain("effect")

@@ -1,5 +1,4 @@
 /** Connect's stream framing: a flag byte, a big-endian length, then the payload. It does not read the payloads. */
-import { gunzipSync } from "node:zlib"
 import * as Predicate from "effect/Predicate"
 import { ProtocolError } from "./ProtocolError.ts"
 
@@ -129,6 +128,8 @@ export class Decoder {
 
 /** Undoes gzip, stopping as soon as the output passes `limit`. Throws a `ProtocolError`. */
 export const inflate = (bytes: Uint8Array, limit: number): Buffer => {
+  // Loaded here, since most runs meet no compressed frame.
+  const { gunzipSync } = process.getBuiltinModule("node:zlib")
   try {
     return gunzipSync(bytes, { maxOutputLength: limit })
   } catch (cause) {

@@ -1,7 +1,6 @@
 /** Names this process so that another can tell later whether it still runs. */
 import { readFile, readlink } from "node:fs/promises"
 import { hostname } from "node:os"
-import { isMainThread } from "node:worker_threads"
 import * as Schema from "effect/Schema"
 import { codeOf } from "./systemErrors.ts"
 
@@ -28,6 +27,8 @@ const statusOf = async (pid: number): Promise<{ isZombie: boolean; startedAt: st
 }
 
 const lookUp = async (): Promise<ProcessName> => {
+  // Loaded here, since many runs take no lock.
+  const { isMainThread } = process.getBuiltinModule("node:worker_threads")
   const [boot, namespace, { startedAt }] = await Promise.all([
     fromProc(() => readFile("/proc/sys/kernel/random/boot_id", "utf8")),
     fromProc(() => readlink("/proc/self/ns/pid")),

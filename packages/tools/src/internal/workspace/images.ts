@@ -2,10 +2,11 @@
  * Whether an image's bytes are all there. A vendor refuses a request with a broken image, and so every later one, since
  * the image stays in the history. This follows each format's structure to its end, and decodes no pixels.
  */
-import { crc32 } from "node:zlib"
 import { asBuffer } from "./text.ts"
 
 const isWholePng = (bytes: Buffer): boolean => {
+  // Loaded here, since most turns read no image.
+  const { crc32 } = process.getBuiltinModule("node:zlib")
   if (bytes.toString("latin1", 4, 16) !== "\r\n\x1a\n\0\0\0\rIHDR") return false
   if (bytes.readUInt32BE(16) === 0 || bytes.readUInt32BE(20) === 0) return false
   for (let at = 8, hasPixels = false; ;) {
