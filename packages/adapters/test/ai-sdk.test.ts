@@ -133,6 +133,15 @@ describe.skipIf(isOldNode).each([
 })
 
 describe("the provider", () => {
+  it("keeps the texts of an earlier answer apart", () => {
+    const content = ["one", "two"].map((text) => ({ type: "text", text }))
+    const { request } = toHostCall({}, { prompt: [...GO, { role: "assistant", content }, ...GO] })
+    expect(request.messages.slice(1, -1).flatMap(({ content }) => content)).toMatchObject([
+      { text: "one" },
+      { text: "\ntwo" },
+    ])
+  })
+
   const start = starter(async () => (isOldNode ? undefined : import("ai")), createCursor)
 
   it.skipIf(isOldNode)("keeps an AgentError that it has retried out of the SDK's RetryError", async () => {

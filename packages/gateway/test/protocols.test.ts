@@ -67,6 +67,17 @@ describe.each(protocols)("$name", (protocol) => {
     expect(gateway.service.runs()).toHaveLength(1)
   })
 
+  it("stays on one Run however the host groups the text of an answer", async () => {
+    const gateway = await start(
+      always(say("Looking."), call("a"), { type: "await" }, call("b"), say("{{a}} and {{b}}")),
+    )
+    const first = await step(gateway, protocol, [user("go")])
+    const split = [assistant("Look"), ...answered({ ...first, text: "ing." })]
+    const second = await step(gateway, protocol, [user("go"), ...split])
+    const last = await step(gateway, protocol, [user("go"), ...answered(first), ...answered(second)])
+    expect([last.text, gateway.service.runs().length]).toEqual(["A and B", 1])
+  })
+
   it("hands a system message after a result to the open Run", async () => {
     const gateway = await start(LOOP)
     const first = await step(gateway, protocol, [user("go")])

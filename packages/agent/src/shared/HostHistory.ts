@@ -1,5 +1,6 @@
 /** A host's history as a system prompt and a transcript. Every adapter and gateway route reads its history through here. */
 import { joinSystem, reminder } from "../internal/steps/instructions.ts"
+import { keptApart } from "../internal/steps/keptApart.ts"
 import { type AssistantMessage, type Content, type Message, type TextPart, type ToolMessage, user } from "../Message.ts"
 import { type HostPart, leftOut, text } from "./HostParts.ts"
 
@@ -23,17 +24,6 @@ const OPENING = "Follow your instructions."
 
 /** Claude Code's line for Anthropic's accounts, which proxies pass on in any protocol. It may change with every request. */
 const BILLING_LINE = /^x-anthropic-billing-header:.*\n*/gm
-
-/** The wire joins the texts of a message, which would make one word of two. */
-const keptApart = (content: Content): Content => {
-  let isOpen = false
-  return content.map((part) => {
-    if (part.type !== "text" || part.text === "") return part
-    const needsBreak = isOpen && /^\S/.test(part.text)
-    isOpen = /\S/.test(part.text.slice(-1))
-    return needsBreak ? text(`\n${part.text}`) : part
-  })
-}
 
 /**
  * Only the system messages at the start join `instructions` in the system prompt, which must not change within a Run.
@@ -85,11 +75,5 @@ export const readHistory = (
   const system = joinSystem(leading.map((words) => words?.replace(BILLING_LINE, "")))
   // The later steps of such a turn need the same opening, or they would not find its Run.
   if (system !== undefined && !messages.some(({ role }) => role === "user")) messages.unshift(user(OPENING))
-  return {
-    system,
-    messages: messages.map((message) =>
-      message.role === "assistant" ? message : { ...message, content: keptApart(message.content) },
-    ),
-    replaced: [...replaced],
-  }
+  return { system, messages: keptApart(messages), replaced: [...replaced] }
 }

@@ -33,6 +33,17 @@ export const sequelKey = (account: string, history: string, said: AssistantMessa
 
 const isAssistant = (message: Message): message is AssistantMessage => message.role === "assistant"
 
+/** A host may regroup the blocks of an answer, and `keptApart` puts a line break between two blocks. */
+const withoutBreaks = (message: Message): Message =>
+  isAssistant(message)
+    ? {
+        ...message,
+        content: message.content.map((part) =>
+          part.type === "text" ? { ...part, text: part.text.replaceAll("\n", "") } : part,
+        ),
+      }
+    : message
+
 /** The results that follow the model's last output. */
 export const lastResults = (messages: ReadonlyArray<Message>): Array<ToolMessage> =>
   messages
@@ -45,7 +56,7 @@ export const keysOf = (account: string, request: Request): Keys => {
   const { stop = [], toolChoice = "auto", parallelCalls = true, seed } = request
   const offered = tools.map(({ name, description, parameters }) => [name, description, parameters])
   const setup = digest(JSON.stringify([account, selectionOf(request), defaultEffort, system?.trim(), offered]))
-  const messages = merge(request.messages)
+  const messages = merge(request.messages).map(withoutBreaks)
   const history = fingerprint(messages)
   const split = messages.findLastIndex(isAssistant)
   const said = messages[split]

@@ -10,6 +10,7 @@ import { normalise } from "../history/repair.ts"
 import { DEFAULT_MODEL, isThirdParty } from "../models/families.ts"
 import { discoverOnce } from "../models/resolve.ts"
 import { demandCall } from "./instructions.ts"
+import { keptApart } from "./keptApart.ts"
 import type { ResolvedRequest } from "./readRequest.ts"
 import { warning } from "./StepOutput.ts"
 import type { Request } from "./types.ts"
@@ -32,7 +33,8 @@ export const turnOptions = Effect.fnUntraced(function* (
     const { messages } = normalise(history)
     const packed = packHistory(messages, historyCeiling.entries)
     if (packed !== messages) {
-      history = packed
+      // A result without a call has become an assistant message, next to others.
+      history = keptApart(packed)
       const count = messages.length - packed.length + 1
       notices.push(
         warning(`The history has too many entries for ${model}, so its first ${count} messages are sent as one.`),
