@@ -159,3 +159,16 @@ it("refuses to continue a thread with the error at which the SDKs send the whole
   })
   expect(service.runs()).toEqual([])
 })
+
+it("gives the texts around hidden thinking as one block", async () => {
+  const { send } = await start(always(say("One, "), think("Hm."), say("two."), call("a")))
+  const request = (content) => ({ messages: [{ role: "user", content }], tools: [{ name: "lookup" }] })
+  expect((await send("/messages", request("go"))).body.content).toMatchObject([{ text: "One, two." }, { id: "a" }])
+  const { body } = await send("/messages", { ...request("again"), stream: true })
+  expect(
+    body
+      .slice(1, -2)
+      .map(({ type, index }) => `${type.replace("content_block_", "")} ${index}`)
+      .join(),
+  ).toBe("start 0,delta 0,delta 0,stop 0,start 1,delta 1,stop 1")
+})

@@ -76,15 +76,14 @@ const toUsage = (end: End): object => {
   }
 }
 
-const toBlocks = ({ isSummary, showsThinking }: Reply, content: Answer["content"]): Array<object> =>
-  isSummary
-    ? [
-        {
-          type: "compaction",
-          ...summaryFields(content.map((part) => (part.type === "text" ? part.text : "")).join("")),
-        },
-      ]
-    : content.filter(({ type }) => showsThinking || type !== "reasoning").map(toBlock)
+/** Without the thinking that stood between them, the texts are one block: many clients read only the first. */
+const toBlocks = ({ isSummary, showsThinking }: Reply, content: Answer["content"]): Array<object> => {
+  if (showsThinking) return content.map(toBlock)
+  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("")
+  if (isSummary) return [{ type: "compaction", ...summaryFields(text) }]
+  const calls = content.filter((part) => part.type === "tool-call").map(toBlock)
+  return text === "" ? calls : [toBlock({ type: "text", text }), ...calls]
+}
 
 export const toMessage = (reply: Reply, { content, end }: Answer): object => ({
   ...head(reply),
@@ -101,6 +100,12 @@ export const toEvents = (reply: Reply, estimate: number): EventWriter => {
   const start = (block: object): string => named({ type: "content_block_start", index, content_block: block })
   const extend = (delta: object): string => named({ type: "content_block_delta", index, delta })
   const stop = (): string => named({ type: "content_block_stop", index: index++ })
+  let isInText = false
+  const inText = (isWanted: boolean): string => {
+    if (isInText === isWanted) return ""
+    isInText = isWanted
+    return isWanted ? start(toBlock({ type: "text", text: "" })) : stop()
+  }
   const summaryBlock = (): string =>
     start({ type: "compaction", ...summaryFields("") }) +
     extend({ type: "compaction_delta", ...summaryFields(summary) }) +
@@ -123,11 +128,11 @@ export const toEvents = (reply: Reply, estimate: number): EventWriter => {
       }
       switch (part.type) {
         case "text-start":
-          return start(toBlock({ type: "text", text: "" }))
+          return inText(true)
         case "text-delta":
           return extend({ type: "text_delta", text: part.delta })
         case "text-end":
-          return stop()
+          return reply.showsThinking ? inText(false) : ""
         case "reasoning-start":
           return start({ type: "thinking", thinking: "", signature: "" })
         case "reasoning-delta":
@@ -136,13 +141,14 @@ export const toEvents = (reply: Reply, estimate: number): EventWriter => {
           return extend({ type: "signature_delta", signature: SIGNATURE }) + stop()
         case "tool-call":
           return (
+            inText(false) +
             start(toBlock({ ...part, args: {} })) +
             extend({ type: "input_json_delta", partial_json: JSON.stringify(part.args) }) +
             stop()
           )
         case "finish":
           return (
-            (reply.isSummary ? summaryBlock() : "") +
+            (reply.isSummary ? summaryBlock() : inText(false)) +
             named({ type: "message_delta", delta: toStop(reply, part), usage: toUsage(part), ...ownField(part) }) +
             named({ type: "message_stop" })
           )
