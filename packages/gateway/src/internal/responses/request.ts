@@ -26,6 +26,14 @@ const choiceOf = ({ tool_choice: choice }: Responses.Body): Choice => {
     : { mode: { name: nameOf(choice) } }
 }
 
+/** The choice as the response repeats it: without the tools that were dropped. */
+const servedChoice = ({ tool_choice: choice }: Responses.Body, tools: Reply["tools"]): unknown => {
+  if (!choice || typeof choice === "string") return choice ?? "auto"
+  const isServed = (tool: Responses.ChosenTool): boolean => tools.has(nameOf(tool))
+  if ("tools" in choice) return { ...choice, mode: choice.mode ?? "auto", tools: choice.tools.filter(isServed) }
+  return isServed(choice) ? choice : "auto"
+}
+
 const toTranslation = (
   body: Responses.Body,
   items: ReadonlyArray<Responses.Item>,
@@ -40,7 +48,8 @@ const toTranslation = (
   const definitions = [...tools.values()].map((tool) => tool.definition)
   const { settings, ignored } = choose(definitions, choiceOf(body), dropped.length > 0)
   const served = withoutVendorTools(json, dropped)
-  const reply = { id: newResponseId(), createdAt: Math.floor(Date.now() / 1000), echoed: echo(served), tools, keep }
+  const echoed = { ...echo(served), tool_choice: servedChoice(body, tools) }
+  const reply = { id: newResponseId(), createdAt: Math.floor(Date.now() / 1000), echoed, tools, keep }
   const instructions = [missingTools(dropped), body.instructions ?? undefined]
   const { replaced, ...transcript } = readHistory(instructions, items.flatMap(toEntry))
   const updates = items.filter((item) => item.type === "configuration_update")
