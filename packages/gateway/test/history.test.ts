@@ -14,10 +14,63 @@ const file = (filename, type, content) => ({
   type: "file",
   file: { filename, file_data: `data:${type};base64,${btoa(content)}` },
 })
+const called = (args = "{}") => ({
+  role: "assistant",
+  tool_calls: [{ id: "a", function: { name: "f", arguments: args } }],
+})
+const gave = (content) => ({ role: "tool", tool_call_id: "a", content })
+const nested = (levels) => `${'{"a":'.repeat(levels)}1${"}".repeat(levels)}`
 const forOneTurn = { role: "system", content: "Hurry.", clear_at: "next_user_message" }
 
 it.each([
   ["two texts", chat(user(text("one"), text("two"))), /one\\ntwo/, undefined],
+  ["two texts of the model", anthropic(go, assistant(text("one"), text("two")), go), /one\\ntwo/, undefined],
+  ["two answers in a row", chat(go, assistant(text("one")), assistant(text("two")), go), /one\\ntwo/, undefined],
+  [
+    "two answers around reasoning",
+    responses(go, assistant(text("one")), { type: "reasoning" }, assistant(text("two")), go),
+    /one\\ntwo/,
+    undefined,
+  ],
+  ["two answers with a space", chat(go, assistant(text("one ")), assistant(text("two")), go), /one two/, undefined],
+  ["a text part without text", responses(user({ type: "input_text", txt: "plum" })), /plum/, "malformed input_text"],
+  ["a part without a type", chat(user("plum", null)), /plum/, "malformed part"],
+  ["an image without a source", anthropic(user({ type: "image", url: "plum" })), /plum/, "malformed image"],
+  ["an image's URL as a string", chat(user({ type: "image_url", image_url: "data:,plum" })), /"plum"/, undefined],
+  ["a message without content", chat({ role: "user", content: null }, go), /go/, undefined],
+  [
+    "a new kind of system block",
+    ["/messages", { system: [{ type: "rule", of: "plums" }], messages: [go] }],
+    /plums/,
+    "rule",
+  ],
+  [
+    "a call item without an id",
+    responses(go, { type: "function_call", name: "weigh" }, go),
+    /weigh/,
+    "malformed function_call",
+  ],
+  [
+    "a call and a result without ids",
+    chat(
+      go,
+      { role: "assistant", tool_calls: [{ type: "function", function: { name: "weigh" } }] },
+      { role: "tool", content: "1 g" },
+    ),
+    /weigh.*1 g/,
+    "malformed function",
+  ],
+  [
+    "a result in the model's message",
+    anthropic(go, assistant({ type: "tool_result", tool_use_id: "a", content: "1 g" }), go),
+    /1 g/,
+    "misplaced tool_result",
+  ],
+  ["an object as a result", chat(go, called(), gave({ grams: 1 })), /"result":"{\\"grams\\":1}"/, undefined],
+  ["a number as a result", responses({ type: "function_call_output", output: 0 }), /gave:\\n0/, undefined],
+  ["arguments as deep as the wire takes", chat(go, called(nested(101)), gave("1")), /"args":{"a"/, undefined],
+  ["deeper arguments", chat(go, called(nested(102)), gave("1")), /"args":{"input"/, undefined],
+  ["arguments deeper than the stack", chat(go, called(nested(20_000)), gave("1")), /"args":{"input"/, undefined],
   [
     "two files",
     chat(user(file("a.json", "application/json", "[1]"), file("b.ts", "", "2"))),

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest"
 import { always, call, FULL, say, start, think } from "./support.ts"
 
+const search = { type: "web_search" }
 const PATH = "/responses"
 const tools = [{ type: "function", name: "lookup" }]
 const go = { role: "user", content: "go" }
@@ -96,10 +97,10 @@ it("needs no input beside a previous response", async () => {
   expect((await send(PATH, {})).status).toBe(400)
 })
 
-it("blames a wrong part, and not the role of its message", async () => {
+it("blames wrong content, and not the role of its message", async () => {
   const { send } = await start()
-  const { error } = (await send(PATH, { input: [{ role: "assistant", content: [{ type: "output_text" }] }] })).body
-  expect(error.message).toContain('["content"][0]["text"]')
+  const { error } = (await send(PATH, { input: [{ role: "assistant", content: 7 }] })).body
+  expect(error.message).toContain('["content"]')
   expect(error.message).not.toContain('["role"]')
 })
 
@@ -117,12 +118,12 @@ it("offers the tools that a client's search found, and calls them by their names
   const { send } = await start(
     always(call("s", "tool_search", { query: "jam" }), { type: "await" }, call("c", "pantry__count")),
   )
-  const search = [{ type: "tool_search", execution: "client" }]
-  const { output } = (await send(PATH, { input: [go], tools: search })).body
+  const finder = [{ type: "tool_search", execution: "client" }]
+  const { output } = (await send(PATH, { input: [go], tools: finder })).body
   expect(output).toMatchObject([{ type: "tool_search_call", execution: "client", arguments: { query: "jam" } }])
   const found = [{ type: "namespace", name: "pantry", tools: [{ type: "function", name: "count" }] }]
   const input = [go, ...output, { type: "tool_search_output", call_id: "s", tools: found }]
-  expect((await send(PATH, { input, tools: search })).body.output).toMatchObject([
+  expect((await send(PATH, { input, tools: finder })).body.output).toMatchObject([
     { type: "function_call", namespace: "pantry", name: "count" },
   ])
 })
@@ -138,7 +139,6 @@ it("reports a full context inside the stream, where Codex looks for it", async (
 
 it("only warns of a choice, or an item, that needs the vendor's tool", async () => {
   const { send } = await start(always(say("ok")))
-  const search = { type: "web_search" }
   const input = [go, { type: "web_search_call" }, go]
   const { headers } = await send(PATH, { input, tools: [search], tool_choice: search })
   expect(headers["x-caretwire-ignored"]).toBe("tool_choice, web_search, web_search_call")
@@ -146,7 +146,6 @@ it("only warns of a choice, or an item, that needs the vendor's tool", async () 
 
 it.each([
   [{ input: "go", conversation: "conv_1" }, /OpenAI stores/],
-  [{ input: [go, { type: "function_call", name: "lookup" }] }, /call_id/],
   [{ input: "go", tools: [{ type: "function" }] }, /name/],
   [{ input: "go", tools, tool_choice: { type: "function", name: "other" } }, /other/],
 ])("refuses %j rather than lose part of it", async (request, message) => {
@@ -176,4 +175,30 @@ it("repeats the request's settings with every field that Open Responses requires
     background: false,
     temperature: 1,
   })
+})
+
+it.each([
+  [{ tools: [...tools, search], tool_choice: search }, { tool_choice: "auto" }],
+  [{ tools, tool_choice: { type: "function", name: "lookup" } }, { tool_choice: { type: "function", name: "lookup" } }],
+  [
+    { tools: [...tools, search], tool_choice: { type: "allowed_tools", tools: [...tools, search] } },
+    { tool_choice: { tools: [{ name: "lookup" }] } },
+  ],
+  [{ tools: [{ ...tools[0], strict: "true" }] }, { tools: [{ strict: null }] }],
+  [{ reasoning: { effort: "max", summary: "none" } }, { reasoning: { effort: null, summary: null } }],
+  [
+    { text: { verbosity: "max", format: { type: "json_schema", name: 1, strict: "yes" } } },
+    {
+      text: expect.toSatisfy(
+        (text) => !("verbosity" in text) && text.format.name === "" && text.format.strict === false,
+      ),
+    },
+  ],
+  [
+    { temperature: "0.2", top_p: 0.5, top_logprobs: 1.5, max_output_tokens: 9.5, safety_identifier: 7 },
+    { temperature: 1, top_p: 0.5, top_logprobs: 0, max_output_tokens: null, safety_identifier: null },
+  ],
+])("repeats of %j only what Open Responses allows", async (settings, repeated) => {
+  const { send } = await start(always(say("{}")))
+  expect((await send(PATH, { input: "go", ...settings })).body).toMatchObject(repeated)
 })

@@ -1,7 +1,7 @@
 import { once } from "node:events"
 import { createServer, request } from "node:http"
 import { connect } from "node:net"
-import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib"
+import * as zlib from "node:zlib"
 import * as NodeAgent from "@caretwire/agent/NodeAgent"
 import { Steps } from "@caretwire/agent/Steps"
 import * as Gateway from "@caretwire/gateway/Gateway"
@@ -63,12 +63,27 @@ it("reads a compressed body up to the limit, and names an encoding that it canno
   const statusOf = async (encoding, body) =>
     (await raw(`${url()}/chat/completions`, "POST", { "content-encoding": encoding }, body)).resume().statusCode
   const json = JSON.stringify({ ...CHAT, model: MODEL })
-  for (const [encoding, compress] of Object.entries({ gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync })) {
+  for (const [encoding, compress] of Object.entries({
+    gzip: zlib.gzipSync,
+    deflate: zlib.deflateSync,
+    br: zlib.brotliCompressSync,
+  })) {
     expect(await statusOf(encoding, compress(json))).toBe(200)
     expect(await statusOf(encoding, compress(json.padEnd(201)))).toBe(413)
   }
   expect(await statusOf("gzip", json)).toBe(400)
   expect(await statusOf("compress", json)).toBe(415)
+})
+
+it("reads zstd where Node has it, and otherwise names it", async () => {
+  const { url } = await start(always(say("ok")), { maxBodyBytes: 200 })
+  const statusOf = async (body) =>
+    (await raw(`${url()}/responses`, "POST", { "content-encoding": "zstd" }, body)).resume().statusCode
+  const json = JSON.stringify({ model: MODEL, input: "go" })
+  const compress = zlib.zstdCompressSync ?? Buffer.from
+  const bodies = [compress(json), json, compress(json).subarray(0, 20)]
+  expect(await Promise.all(bodies.map(statusOf))).toEqual(zlib.zstdCompressSync ? [200, 400, 400] : [415, 415, 415])
+  expect(await statusOf(compress(json.padEnd(201)))).toBe(413)
 })
 
 it("starts a request only when the one that fills the budget has ended", async () => {

@@ -4,6 +4,7 @@
  */
 import { isUtf8 } from "node:buffer"
 import { unescape } from "node:querystring"
+import { MAX_DEPTH } from "@caretwire/protocol/Value"
 import * as Schema from "effect/Schema"
 import type { ImagePart, TextPart, ToolCallPart } from "../Message.ts"
 import * as ImageType from "./ImageType.ts"
@@ -107,9 +108,22 @@ export const parseJson = (json: string): unknown => {
 
 const isJsonObject = Schema.is(Schema.JsonObject)
 
-/** An earlier call, with its arguments as a value or as JSON text. Another model's may be no object, and are wrapped. */
+const nestsWithin = (json: unknown, levels: number): boolean =>
+  typeof json !== "object" ||
+  json === null ||
+  (levels > 0 && Object.values(json).every((one) => nestsWithin(one, levels - 1)))
+
+/**
+ * An earlier call, with its arguments as a value or as JSON text. Another model's may be no object, or nested too deeply
+ * for the wire, and are wrapped as text.
+ */
 export const toolCall = (id: string, name: string, given: unknown): ToolCallPart => {
   const json = typeof given === "string" ? given : JSON.stringify(given ?? {})
   const args = parseJson(json.trim() || "{}")
-  return { type: "tool-call", id, name, args: isJsonObject(args) ? args : { input: json } }
+  return {
+    type: "tool-call",
+    id,
+    name,
+    args: nestsWithin(args, MAX_DEPTH + 1) && isJsonObject(args) ? args : { input: json },
+  }
 }

@@ -12,7 +12,7 @@ import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { eventStream } from "./eventStream.ts"
 import type { Incoming } from "./Incoming.ts"
-import { readJson } from "./body.ts"
+import { readJson, translate } from "./body.ts"
 import { rememberWindow, resolveAlias } from "./models.ts"
 import type { Protocol } from "./Protocol.ts"
 import { fromAgent, hidingDefects, type Refusal } from "./Refusal.ts"
@@ -46,7 +46,7 @@ export const serveStep = Effect.fnUntraced(function* (
   const { state, note, share } = incoming
   const translation = yield* protocol(yield* readJson(incoming), state)
   // A small request can name a long history that the gateway remembers.
-  yield* share.reserve(HostStep.bytesOf(translation.request))
+  yield* share.reserve(yield* translate(() => HostStep.bytesOf(translation.request)))
   const model = resolveAlias(state, translation.model)
   const { effort } = translation
   const [ignored, replaced] = [warnable(translation.ignored), warnable(translation.replaced)]

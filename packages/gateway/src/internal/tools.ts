@@ -39,9 +39,9 @@ export const toolsFound = (names: ReadonlyArray<string>): HostPart =>
   text(`Tools found, which you can call: ${names.join(", ") || "none"}`)
 
 /** A result that names its function and no call. */
-export const looseResult = (name: string, content: ReadonlyArray<HostPart>): Entry => ({
+export const looseResult = (name: string | null | undefined, content: ReadonlyArray<HostPart>): Entry => ({
   role: "user",
-  content: [text(`The function ${name} gave:`), ...content],
+  content: [text(`The function ${name ?? "that you called"} gave:`), ...content],
 })
 
 /** No protocol names the tool in a result. The agent takes the name from the call. */

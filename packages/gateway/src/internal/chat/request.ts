@@ -1,6 +1,5 @@
 /** A Chat Completions request as a step. */
-import type { ToolCallPart } from "@caretwire/agent/Message"
-import { type Entry, readHistory } from "@caretwire/agent/shared/HostHistory"
+import { type Entry, readHistory, type SaidPart } from "@caretwire/agent/shared/HostHistory"
 import { file, foreign, type HostPart, leftOut, text, toolCall } from "@caretwire/agent/shared/HostParts"
 import { missingTools } from "@caretwire/agent/shared/HostStep"
 import type { Definition } from "@caretwire/agent/Tool"
@@ -20,7 +19,7 @@ const toPart = (part: Chat.Part): HostPart | [] => {
     case "refusal":
       return text(part.refusal)
     case "image_url":
-      return file("", part.image_url.url)
+      return file("", typeof part.image_url === "string" ? part.image_url : part.image_url.url)
     case "file":
       return attachment(part.file)
     case "input_audio":
@@ -36,12 +35,15 @@ const toContent = (content: string | ReadonlyArray<Chat.Part> | null | undefined
 /** The older `function_call` has no id, so its place in the history stands for one. */
 const functionCallId = (index: number): string => `function_call_${index}`
 
-const callsOf = (message: Chat.Message & { role: "assistant" }, index: number): Array<ToolCallPart> => [
-  ...(message.tool_calls ?? []).map((call) =>
-    "function" in call
-      ? toolCall(call.id, call.function.name, call.function.arguments)
-      : toolCall(call.id, call.custom.name, { input: call.custom.input }),
-  ),
+const toCall = (call: Chat.Call): SaidPart => {
+  if ("function" in call) return toolCall(call.id, call.function.name, call.function.arguments)
+  return "custom" in call
+    ? toolCall(call.id, call.custom.name, { input: call.custom.input })
+    : foreign(call.name, call.json)
+}
+
+const callsOf = (message: Chat.Message & { role: "assistant" }, index: number): Array<SaidPart> => [
+  ...(message.tool_calls ?? []).map(toCall),
   ...(message.function_call
     ? [toolCall(functionCallId(index), message.function_call.name, message.function_call.arguments)]
     : []),
@@ -67,7 +69,9 @@ const toEntry = (message: Chat.Message, index: number, all: ReadonlyArray<Chat.M
       }
     }
     case "tool":
-      return toolResult(message.tool_call_id, content)
+      return typeof message.tool_call_id === "string"
+        ? toolResult(message.tool_call_id, content)
+        : looseResult(message.name, content)
     case "function": {
       const before = all[index - 1]
       return before?.role === "assistant" && before.function_call

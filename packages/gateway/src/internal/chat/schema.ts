@@ -1,13 +1,13 @@
 /** The body of a Chat Completions request. `QUIET` says which of its other fields need no warning. */
 import * as Schema from "effect/Schema"
 import { type Quiet, quiet } from "../fields.ts"
-import { contentOf, JsonSchema, maybe, oneOf, other, typed } from "../schemas.ts"
+import { contentOf, JsonSchema, maybe, oneOf, other, resultOf, typed, unreadable } from "../schemas.ts"
 import { FileFields, Format, FORMAT_TYPES, Grammar } from "../openai/common.ts"
 
 const Part = oneOf([
   typed("text", { text: Schema.String }),
   typed("refusal", { refusal: Schema.String }),
-  typed("image_url", { image_url: Schema.Struct({ url: Schema.String }) }),
+  typed("image_url", { image_url: Schema.Union([Schema.Struct({ url: Schema.String }), Schema.String]) }),
   typed("file", { file: Schema.Struct(FileFields) }),
   typed("input_audio", {}),
 ])
@@ -17,9 +17,11 @@ const FunctionCall = Schema.Struct({ name: Schema.String, arguments: maybe(Schem
 const Call = Schema.Union([
   Schema.Struct({ id: Schema.String, function: FunctionCall }),
   Schema.Struct({ id: Schema.String, custom: Schema.Struct({ name: Schema.String, input: Schema.String }) }),
+  unreadable(["function", "custom"]),
 ])
+export type Call = typeof Call.Type
 
-const spoken = { content: contentOf(Part), name: maybe(Schema.String) }
+const spoken = { content: maybe(contentOf(Part)), name: maybe(Schema.String) }
 
 const Message = Schema.Union([
   Schema.Struct({ role: Schema.Literal("system"), ...spoken }),
@@ -28,14 +30,18 @@ const Message = Schema.Union([
   Schema.Struct({
     role: Schema.Literal("assistant"),
     ...spoken,
-    content: maybe(contentOf(Part)),
     refusal: maybe(Schema.String),
     audio: maybe(Schema.Unknown),
     tool_calls: maybe(Schema.Array(Call)),
     function_call: maybe(FunctionCall),
   }),
-  Schema.Struct({ role: Schema.Literal("tool"), content: maybe(contentOf(Part)), tool_call_id: Schema.String }),
-  Schema.Struct({ role: Schema.Literal("function"), content: maybe(contentOf(Part)), name: Schema.String }),
+  Schema.Struct({
+    role: Schema.Literal("tool"),
+    content: resultOf(Part),
+    tool_call_id: maybe(Schema.String),
+    name: maybe(Schema.String),
+  }),
+  Schema.Struct({ role: Schema.Literal("function"), content: resultOf(Part), name: maybe(Schema.String) }),
 ])
 export type Message = typeof Message.Type
 

@@ -2,7 +2,7 @@
 import type { Entry, SaidPart } from "@caretwire/agent/shared/HostHistory"
 import { file, foreign, type HostPart, leftOut, text, textFile, toolCall } from "@caretwire/agent/shared/HostParts"
 import { toolResult, toolsFound } from "../tools.ts"
-import { type Block, blocksOf, type Message } from "./schema.ts"
+import { type Block, blocksOf, type Body, type Message } from "./schema.ts"
 
 type Attachment = Extract<Block, { type: "image" | "document" }>
 
@@ -41,9 +41,11 @@ const toContent = (block: Block): Array<HostPart> => {
     case "thinking":
     case "redacted_thinking":
       return []
-    // These become calls, results, a summary and the tools on offer.
+    // Only one that is in the message of the wrong role comes here.
     case "tool_use":
     case "tool_result":
+      return [foreign(`misplaced ${block.type}`, block)]
+    // These become a summary and the tools on offer.
     case "compaction":
     case "tool_addition":
     case "tool_removal":
@@ -71,7 +73,7 @@ const fromMessage = ({ role, content }: Message): Array<Entry> => {
   const blocks = blocksOf(content)
   if (role === "assistant") return [{ role, content: blocks.flatMap(toOutput) }]
   const results = blocks.filter((block) => block.type === "tool_result").map(toResult)
-  const said = blocks.flatMap(toContent)
+  const said = blocks.filter((block) => block.type !== "tool_result").flatMap(toContent)
   return [...results, { role: results.length > 0 && said.every(isReminder) ? "system" : role, content: said }]
 }
 
@@ -96,8 +98,8 @@ const isPrompt = (message: Message): boolean =>
   message.role === "user" && fromMessage(message).some(({ role }) => role === "user")
 
 /** An open Run cannot unsee a message, so one that is meant for a single turn lasts until the user speaks again. */
-export const toEntries = (all: ReadonlyArray<Message>): Array<Entry> => {
-  const messages = sinceCompaction(all)
+export const toEntries = ({ system, messages: all }: Body): Array<Entry> => {
+  const messages: ReadonlyArray<Message> = [{ role: "system", content: system }, ...sinceCompaction(all)]
   const lastPrompt = messages.findLastIndex(isPrompt)
   const isCleared = (message: Message, index: number): boolean =>
     message.role === "system" && message.clear_at === "next_user_message" && index < lastPrompt

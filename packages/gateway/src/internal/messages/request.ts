@@ -41,14 +41,10 @@ const toTranslation = (body: Messages.Body, json: unknown): Translation => {
   const { model, thinking, compaction } = body
   const { definitions, dropped } = toolsOf(body)
   const { settings, ignored } = choose(definitions, compaction ? { mode: "none" } : choiceOf(body), dropped.length > 0)
-  const system = Messages.blocksOf(body.system).map((block) => block.text)
   const askForSummary: Array<Entry> = compaction
     ? [{ role: "user", content: [text(compaction.instructions?.trim() || SUMMARIZE)] }]
     : []
-  const { replaced, ...history } = readHistory(
-    [missingTools(dropped), ...system],
-    [...toEntries(body.messages), ...askForSummary],
-  )
+  const { replaced, ...history } = readHistory([missingTools(dropped)], [...toEntries(body), ...askForSummary])
   const request = {
     ...settings,
     ...history,

@@ -1,7 +1,7 @@
 /** The body of a Messages request, with its beta fields. `QUIET` says which of its other fields need no warning. */
 import * as Schema from "effect/Schema"
 import { type Quiet, quiet } from "../fields.ts"
-import { contentOf, JsonSchema, maybe, oneOf, other, typed } from "../schemas.ts"
+import { contentOf, JsonSchema, maybe, oneOf, other, resultOf, typed } from "../schemas.ts"
 
 const CustomTool = Schema.Struct({
   type: maybe(Schema.Literal("custom")),
@@ -55,7 +55,7 @@ const Block = oneOf([
   typed("tool_use", { id: Schema.String, name: Schema.String, input: maybe(Schema.Unknown) }),
   typed("tool_result", {
     tool_use_id: Schema.String,
-    content: maybe(contentOf(Part)),
+    content: resultOf(Part),
     is_error: maybe(Schema.Boolean),
     status: maybe(Schema.String),
   }),
@@ -68,8 +68,8 @@ export type Block = typeof Block.Type
 const effort = { effort: maybe(Schema.String) }
 
 const Message = Schema.Union([
-  Schema.Struct({ role: Schema.Literal("user"), content: contentOf(Block) }),
-  Schema.Struct({ role: Schema.Literal("assistant"), content: contentOf(Block) }),
+  Schema.Struct({ role: Schema.Literal("user"), content: maybe(contentOf(Block)) }),
+  Schema.Struct({ role: Schema.Literal("assistant"), content: maybe(contentOf(Block)) }),
   Schema.Struct({
     role: Schema.Literal("system"),
     content: maybe(contentOf(Block)),
@@ -98,7 +98,7 @@ const Format = Schema.Struct({ schema: Schema.Unknown })
 
 export const Body = Schema.Struct({
   model: Schema.NonEmptyString,
-  system: maybe(contentOf(Text)),
+  system: maybe(contentOf(Part)),
   messages: Schema.NonEmptyArray(Message),
   tools: maybe(Schema.Array(Tool)),
   tool_choice: maybe(

@@ -48,7 +48,7 @@ export const toEntry = (item: Responses.Item): Entry | [] => {
     case "function_call_output":
     case "custom_tool_call_output": {
       const content = toContent(item.output)
-      return item.call_id ? toolResult(item.call_id, content) : looseResult(item.name ?? "that you called", content)
+      return item.call_id ? toolResult(item.call_id, content) : looseResult(item.name, content)
     }
     // A search that the vendor ran has no call id. The tools that it found are offered all the same.
     case "tool_search_call":

@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import * as SchemaGetter from "effect/SchemaGetter"
 import { type Quiet, quiet } from "../fields.ts"
 import { FileFields, Format, FORMAT_TYPES, Grammar } from "../openai/common.ts"
-import { contentOf, JsonSchema, maybe, oneOf, other, typed } from "../schemas.ts"
+import { contentOf, JsonSchema, maybe, oneOf, other, resultOf, typed, typedBut, unreadable } from "../schemas.ts"
 
 const named = { name: Schema.String, description: maybe(Schema.String) }
 const FunctionTool = typed("function", { ...named, parameters: maybe(JsonSchema), output_schema: maybe(JsonSchema) })
@@ -34,7 +34,7 @@ const Part = oneOf([
 export type Part = typeof Part.Type
 
 const call = { call_id: Schema.String, name: Schema.String, namespace: maybe(Schema.String) }
-const result = { call_id: maybe(Schema.String), name: maybe(Schema.String), output: maybe(contentOf(Part)) }
+const result = { call_id: maybe(Schema.String), name: maybe(Schema.String), output: resultOf(Part) }
 
 const Reference = typed("item_reference", { id: Schema.String })
 
@@ -71,11 +71,14 @@ const TypedItems = [
 const Item = Schema.Union([
   // With one role in each member, an error speaks only of the member that was meant.
   ...(["user", "system", "developer", "assistant"] as const).map((role) =>
-    Schema.Struct({ ...message, role: Schema.Literal(role), content: contentOf(Part) }),
+    Schema.Struct({ ...message, role: Schema.Literal(role), content: maybe(contentOf(Part)) }),
   ),
   ...TypedItems,
   BareReference,
-  other("message", ...TypedItems.map((item) => item.fields.type.literal)),
+  unreadable(
+    TypedItems.map((item) => item.fields.type.literal),
+    typedBut("message"),
+  ),
 ])
 export type Item = typeof Item.Type
 
