@@ -24,13 +24,14 @@ export const connect = async ({ url, ca, directory }, conversations = FileConver
     }),
   )
   const agent = await runtime.runPromise(Agent.Agent)
-  return (prompt, listener, { hasTool = false, hasSystem = false, conversation, history } = {}) =>
+  return (prompt, listener, { hasTool = false, hasSystem = false, conversation, history, replaceHistory } = {}) =>
     runtime.runPromise(
       Stream.runForEachArray(
         agent.stream({
           prompt,
           conversation,
           history,
+          replaceHistory,
           system: hasSystem ? SYSTEM : undefined,
           tools: hasTool ? [echo] : [],
         }),

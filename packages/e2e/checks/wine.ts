@@ -76,7 +76,7 @@ assert.ok(fs.statSync(log).size < 100_000 && stored().length === 1, "The log was
 console.log("An export was imported, and the log compacted.")
 
 await caretwire("logout", ...toServer)
-assert.deepEqual(fs.readdirSync(home), ["conversations"])
+assert.deepEqual(fs.readdirSync(home), ["conversations", "sessions"])
 assert.deepEqual(
   server.simulator.runs().flatMap((run) => run.violations),
   [],
