@@ -100,7 +100,7 @@ export const firstFrame = (prompt, options) =>
 
 export const connect = ({ url, ca }) => {
   // The same windows as caretwire's.
-  const session = Http2.connect(url, { ca, maxSessionMemory: 4096, settings: { initialWindowSize: 2 ** 20 } })
+  const session = Http2.connect(url, { ca, maxSessionMemory: 4096, settings: { initialWindowSize: 4 * 2 ** 20 } })
   session.once("connect", () => session.setLocalWindowSize(16 * 2 ** 20))
   return (prompt, listener, options) =>
     new Promise((resolve, reject) => {

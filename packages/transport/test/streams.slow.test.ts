@@ -116,13 +116,13 @@ test("a reader that stops holds the server back, and loses nothing", async () =>
   await using({ baseUrl }, function* (transport) {
     const duplex = yield* open(transport, { decode: (_, start, end) => end - start })
     const stream = yield* accepted
-    expect(stream.session.remoteSettings.initialWindowSize).toBe(2 ** 20)
+    expect(stream.session.remoteSettings.initialWindowSize).toBe(4 * 2 ** 20)
     stream.respond(STREAM_HEAD)
     let sent = 0
     const pour = () => (sent++ < 30 ? stream.write(frames("x".repeat(2 ** 20)), pour) : stream.end(endStream()))
     pour()
     for (let trip = 0; trip < 50; trip++) yield* Effect.promise(() => roundTrip(stream))
-    expect(sent).toBeLessThanOrEqual(2)
+    expect(sent).toBeLessThanOrEqual(5)
     expect(yield* Stream.runCollect(duplex.messages)).toEqual(Array(30).fill(2 ** 20))
   })
 })

@@ -13,8 +13,7 @@ import { type Path, dial } from "./dial.ts"
 import * as Faults from "./faults.ts"
 import { type Carrier, Http2Exchange } from "./Http2Exchange.ts"
 
-/** Each stream whose reader is behind holds this much, and a server may have hundreds of those. */
-const STREAM_WINDOW_BYTES = 1024 * 1024
+const STREAM_WINDOW_BYTES = 4 * 1024 * 1024
 const CONNECTION_WINDOW_BYTES = 16 * 1024 * 1024
 /** Node's default of 10 resets healthy streams under load. Flow control is what bounds our memory. */
 const SESSION_MEMORY_MEGABYTES = 4096
