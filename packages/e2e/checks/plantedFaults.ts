@@ -67,6 +67,11 @@ export const faults: Readonly<Record<string, ReadonlyArray<Fault>>> = {
     ],
   ],
   "one-ending": [
+    [
+      "ignores a cancel after a retry",
+      "await run(options, turn)",
+      "await run(attempt === 0 ? options : { ...options, signal: undefined }, turn)",
+    ],
     ["counts heartbeats as progress", 'message.value?.message?.case !== "heartbeat"', "true"],
     ["ignores a cancel", "[stalled.signal, signal]", "[stalled.signal]"],
     ["crashes at an unknown exec", "served[message.case]?.(message.value)", "served[message.case](message.value)"],
@@ -79,6 +84,7 @@ export const faults: Readonly<Record<string, ReadonlyArray<Fault>>> = {
     ],
   ],
   "answered-once": [
+    ["keeps a blob as text", "value.blobData)", "Buffer.from(Buffer.from(value.blobData).toString()))"],
     ["ignores an unknown query", "({ id }) => send(", "({ id, query }) => query.case && send("],
     ["ignores an unknown exec", 'else send("execClientControl', 'else if (message.case) send("execClientControl'],
     ["leaves out the exec_id", "{ id, execId, message: result }", "{ id, message: result }"],
@@ -95,6 +101,14 @@ export const faults: Readonly<Record<string, ReadonlyArray<Fault>>> = {
       'if (message.case === "shellArgs") giveUp(); const result = await served',
     ],
   ],
+  "busy-not-idle": [
+    ["gives up while a tool runs", "calls.isBusy ?", "false ?"],
+    [
+      "does not count thinking as progress",
+      'message.value?.message?.case !== "heartbeat"',
+      '!["heartbeat", "thinkingDelta"].includes(message.value?.message?.case)',
+    ],
+  ],
   "tool-once": [
     ["runs a call again while it runs", "[...this.#running, ...this.#justEnded]", "[...this.#justEnded]"],
     ["forgets a result at once", "[...this.#running, ...this.#justEnded]", "[...this.#running]"],
@@ -109,6 +123,18 @@ export const faults: Readonly<Record<string, ReadonlyArray<Fault>>> = {
     ["takes calls with no id for one call", "let call = ", 'let call = id === "" ? this.#all.find(isSame) : '],
   ],
   "right-result": [
+    [
+      "offers a tool without its schema",
+      "fromJson(ValueSchema, parameters)",
+      'fromJson(ValueSchema, { type: "object" })',
+    ],
+    ["offers a tool without its description", "  description,\n", ""],
+    [
+      "drops empty lists",
+      RUN,
+      ".run(Object.fromEntries(Object.entries(args).filter(([, value]) => JSON.stringify(value) !== '[]')))",
+    ],
+    ["takes an empty file for a missing one", "if (text === null)", "if (!text)"],
     ["trims a result", RUN, `${RUN}.then((text) => text.trim())`],
     ["cuts a result at 8 KiB", RUN, `${RUN}.then((text) => text.slice(0, 8192))`],
     ["sends a failure as a success", 'isError ? one("error", { error: text }) :', ""],
@@ -143,6 +169,11 @@ export const faults: Readonly<Record<string, ReadonlyArray<Fault>>> = {
     ["swallows a used-up quota", "const isFinal", "if (code === Code.ResourceExhausted) return\nconst isFinal"],
   ],
   recovery: [
+    [
+      "counts a notice as the answer",
+      'if (kind === "thinkingDelta")',
+      'turn.hasSpoken ||= kind === "textDelta"\nif (kind === "thinkingDelta")',
+    ],
     ["does not retry `unavailable`", FINAL, `${FINAL} || code === Code.Unavailable`],
     ["does not retry HTTP 503", FINAL, `${FINAL} || message.includes("503")`],
     ["retries only `unavailable`", FINAL, "code !== Code.Unavailable"],
@@ -153,10 +184,20 @@ export const faults: Readonly<Record<string, ReadonlyArray<Fault>>> = {
     ["does not report a retry", "onRetry?.()", ""],
   ],
   "no-secret": [
+    ["keeps an echoed token in the cause", '"[token]"))', '"[token]"), { cause })'],
+    ["hides a token only once", "message.replaceAll(", "message.replace("],
     ["shows an echoed token", 'message.replaceAll(token, "[token]")', "message"],
     ["logs its headers", "const either", "console.error(headers)\nconst either"],
   ],
   "history-kept": [
+    ["resumes with a failure as a success", "result: text, isError }", "result: text }"],
+    ["resumes with a trimmed result", "result: text, isError }", "result: text.trim(), isError }"],
+    ["resumes without a call's arguments", "toolName, args }] }", "toolName, args: {} }] }"],
+    [
+      "resumes without the calls that failed",
+      "record(toolCallId, toolName, args, { text: error.message, isError: true })",
+      "",
+    ],
     ["keeps only the last two turns", HISTORY, "history.slice(-4).map(entryOf)"],
     ["sends the history backwards", HISTORY, "history.toReversed().map(entryOf)"],
     ["sends the history twice", HISTORY, "[...history, ...history].map(entryOf)"],
@@ -170,18 +211,23 @@ export const faults: Readonly<Record<string, ReadonlyArray<Fault>>> = {
     ["shares its last history", HISTORY, "(history.length > 0 ? (run.last = history) : (run.last ?? [])).map(entryOf)"],
   ],
   "approved-only": [
+    ["asks about a write without its text", "{ path, text: fileText }", "{ path }"],
+    ["asks about a call with some of its arguments", PERMIT, "await permit(toolName, { tag: args.tag })"],
     ["does not wait for the approval", "!(await approve({ name, args }))", "!approve({ name, args }).catch(() => {})"],
     ["runs a call when the approval fails", "approve({ name, args })", "approve({ name, args }).catch(() => true)"],
     ["asks once for each tool", PERMIT, "await (calls.permit ??= permit(toolName, args))"],
     ["writes without asking", 'await permit("write", { path, text: fileText })', ""],
   ],
   "write-once": [
+    ["writes CRLF as LF", "files.write(path, fileText,", 'files.write(path, fileText.replaceAll("\\r\\n", "\\n"),'],
+    ["trims the file that it reads for an edit", 'one("content", text)', 'one("content", text.trimEnd())'],
     ["loses a write", "await files.write(", "if (edit.basis !== null) await files.write("],
     ["edits again after a resume", "place !== -1", 'place !== -1 && name === "work"'],
   ],
   "save-kept": [["overwrites the user's save", "fileText, edit.basis)", "fileText)"]],
   "batch-order": [["reads while an edit is open", "before.then(() => edit)", "Promise.resolve(edit)"]],
   "steering-once": [
+    ["trims a message", "{ userMessage: { text } }", "{ userMessage: { text: text.trim() } }"],
     ["counts a queued message as delivered", SETTLE, "settle(true)"],
     ["hands back a delivered message", SETTLE, "settle(false)"],
     ["never hands a message back", "settle(false)\n", "void settle\n"],

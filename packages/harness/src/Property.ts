@@ -148,7 +148,7 @@ export const all: ReadonlyArray<Property> = [
     visibility: "outside",
     needs: ["tools"],
     advice:
-      "Keep each exec's id and exec_id with its call, and answer it with an mcp_result that holds the tool's text. Change neither the arguments nor the text, and send a failure as an error.",
+      "Keep each exec's id and exec_id with its call, and answer it with an mcp_result that holds the tool's text. Offer the tool with its description and schema. Change neither the arguments nor the text, and send a failure as an error.",
     evidence: "In published traffic, several execs are open at once and only their ids tell the results apart.",
     ...requests.resultsArrive,
   },
@@ -205,6 +205,16 @@ export const all: ReadonlyArray<Property> = [
     ...endings.calmFinishes,
   },
   {
+    id: "busy-not-idle",
+    statement: "A slow tool or long thinking is not taken for a stall",
+    basis: "assumed",
+    visibility: "outside",
+    needs: ["idle-timeout"],
+    advice: "Start the idle timeout again at each message but a heartbeat, and do not let it end while a tool runs.",
+    evidence: "The service waits for a call's result, so it has nothing but heartbeats to send while the tool runs.",
+    ...endings.busyIsNotIdle,
+  },
+  {
     id: "recovery",
     statement: "One temporary fault before any text does not fail a turn",
     basis: "assumed",
@@ -253,7 +263,7 @@ export const all: ReadonlyArray<Property> = [
     visibility: "outside",
     needs: ["history"],
     advice:
-      "List each earlier message in root_prompt_messages_json, once, unchanged and in order, as the id of a JSON blob.",
+      "List each earlier message in root_prompt_messages_json, once, unchanged and in order, as the id of a JSON blob. At a resume, add each call that ran, with its arguments and its result.",
     evidence:
       "Open clients agree that the model's prompt is built from that list, and that `turns` alone loses the history.",
     ...history.historyKept,
@@ -275,14 +285,15 @@ export const all: ReadonlyArray<Property> = [
     basis: "assumed",
     visibility: "outside",
     needs: ["approvals", "tools"],
-    advice: "Start a call only after the policy has allowed it. With no policy, decline a call that needs approval.",
+    advice:
+      "Start a call only after the policy has allowed it, with the very arguments that it runs with. With no policy, decline a call that needs approval.",
     evidence:
       "The service has been seen to call a tool that the client had excluded, so only the client can hold a call back.",
     ...powers.onlyApprovedRuns,
   },
   {
     id: "write-once",
-    statement: "No write is lost or done twice",
+    statement: "No write is lost, changed or done twice",
     basis: "assumed",
     visibility: "outside",
     needs: ["edits"],

@@ -74,11 +74,17 @@ export interface TurnTrace {
   readonly exit?: number | string | undefined
   /** The last lines of an outside client's standard error. */
   readonly stderr?: string | undefined
+  /** The tool as an outside client was given it. */
+  readonly offer?: { readonly description: string; readonly parameters: Readonly<Record<string, unknown>> } | undefined
   /** The tag of each call whose tool was started, once for each start. */
   readonly toolRuns: ReadonlyArray<string>
   /** The arguments that the caller's tool was given, once for each start. */
   readonly toolArgs?: ReadonlyArray<unknown> | undefined
-  /** What happened to the calls, in order. Only a client in this process has this, `files` and `steering`. */
+  /** The arguments of each call that a module asked the user about. */
+  readonly asked?: ReadonlyArray<Readonly<Record<string, unknown>>> | undefined
+  /** Each write that a module made or tried. */
+  readonly writes?: ReadonlyArray<{ readonly path: string; readonly text: string }> | undefined
+  /** What happened to the calls, in order. */
   readonly ledger?: ReadonlyArray<LedgerEntry> | undefined
   /** The workspace's files after the turn, by path. */
   readonly files?: ReadonlyMap<string, string> | undefined

@@ -264,6 +264,12 @@ export const variants = [
     [{ type: "timeout", ms: 100 }, { ...guard("allows"), ms: 1000 }, call()],
   ],
   [
+    "takes the idle timeout for the turn's deadline",
+    "busy-not-idle",
+    withOptions(({ deadlines }) => ({ deadlines: { ...deadlines, turn: deadlines.idle } })),
+    [{ type: "thinking", ms: 175_000 }],
+  ],
+  [
     "gives up when the stream breaks after thinking",
     "thinking-retried",
     withStream((agent, options) =>

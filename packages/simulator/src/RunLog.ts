@@ -112,7 +112,11 @@ export interface RunLog {
   readonly terminalsFolder: string
   /** The names in the `x-cursor-agent-allowed-tools` header, if the client sent it. */
   readonly allowedTools: ReadonlyArray<string> | undefined
-  readonly tools: ReadonlyArray<{ readonly name: string; readonly parameters: Schema.Json | undefined }>
+  readonly tools: ReadonlyArray<{
+    readonly name: string
+    readonly description: string
+    readonly parameters: Schema.Json | undefined
+  }>
   /** The answer's text, as far as it was sent. */
   readonly said: string
   /** The calls in the order asked for. `results` and `builtins` are in the order answered. */

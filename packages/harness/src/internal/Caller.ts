@@ -18,6 +18,7 @@ import { SYSTEM, TOOL_SECRET } from "./plan.ts"
 import { powersOf, type Project } from "./powers.ts"
 import type { Pulse } from "./Pulse.ts"
 import { delegateOf } from "./subagents.ts"
+import { steeringOf } from "./wording.ts"
 import { definition, Work } from "./work.ts"
 
 /** Steps take no time on the virtual clock, so no deadline would end a client that asks for them for ever. */
@@ -73,10 +74,7 @@ export class Caller {
   get #steer(): Effect.Effect<void> {
     const send = (move: MoveOf<"steer">, index: number): Effect.Effect<unknown> =>
       Effect.flatMap(this.#moment(move), () => {
-        const sent: Mutable<SteeringTrace> = {
-          text: `Steer ${index} of ${this.#plan.prompt.slice(-4)}`,
-          status: undefined,
-        }
+        const sent: Mutable<SteeringTrace> = { text: steeringOf(index, this.#plan), status: undefined }
         this.steered.push(sent)
         const told = Effect.map(this.#steering.send(sent.text), (status) => (sent.status = status))
         return Effect.forkDetach(told, { startImmediately: true })

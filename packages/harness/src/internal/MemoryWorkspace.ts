@@ -4,9 +4,9 @@ import * as Seen from "@caretwire/agent/shared/Seen"
 import * as Workspace from "@caretwire/agent/Workspace"
 import * as Effect from "effect/Effect"
 import type { TurnPlan } from "../Trace.ts"
-import type { MoveOf } from "./moves.ts"
+import { type MoveOf, readsEmptyFile } from "./moves.ts"
 import { FOLDER, markOf, NEW, NOTES, withLine } from "./notes.ts"
-import { tagIn, tagOf, tagsIn, turnOf } from "./tags.ts"
+import { moveOf, tagIn, tagOf, tagsIn, turnOf } from "./tags.ts"
 import type { Work } from "./work.ts"
 
 const failure = (_tag: "NotFound" | "InvalidRequest" | "Conflict", message: string): Workspace.WorkspaceError =>
@@ -18,7 +18,7 @@ const conflict = Effect.fail(failure("Conflict", "The file has changed. Read it 
 
 const sizeOf = (text: string): { totalLines: number; bytes: number } => ({
   totalLines: text.split("\n").length,
-  bytes: text.length,
+  bytes: Buffer.byteLength(text),
 })
 
 const readResult = (text: string): Workspace.ReadResult => ({ content: { type: "text", text }, ...sizeOf(text) })
@@ -78,7 +78,10 @@ export class MemoryWorkspace {
         seen?.set(path, Seen.afterRead(seen.get(path), Seen.viewOf(text ?? null)))
       if (path === NOTES) this.#letUserSave("read")
       if (text !== undefined) return Effect.succeed(readResult(text))
-      return path.startsWith(NEW) ? missing : this.#call(path, (result) => Effect.succeed(readResult(result)))
+      if (path.startsWith(NEW)) return missing
+      return this.#call(path, (result, tag) =>
+        Effect.succeed(readResult(readsEmptyFile(moveOf(this.#plan, tag)) ? "" : result)),
+      )
     })
   }
 

@@ -3,7 +3,7 @@
  * together, and a check of an outside client has only tens.
  */
 import type { Dice } from "./Dice.ts"
-import { type Move, type MoveOf, Quirk } from "./moves.ts"
+import { type Move, type MoveOf, OUTLASTING_MS, Quirk } from "./moves.ts"
 
 type Turn = ReadonlyArray<Move>
 
@@ -12,6 +12,9 @@ const THINKING: Move = { type: "thinking" }
 const WAIT: Move = { type: "await" }
 const END: Move = { type: "end-turn", isImpatient: false }
 const AGAIN: Move = { type: "again", back: 0 }
+const AWKWARD: Move = { type: "wording", quirks: ["spaces", "newlines", "unicode", "escapes", "lookalikes"] }
+const NOTICE: Move = { type: "notice", size: "short" }
+const CANCEL: Move = { type: "cancel", after: "ms", count: 1000, isHeld: true }
 const RESENT: Move = { type: "call", id: "repeated", ms: 0, fails: false }
 
 const call = (ms = 0, fails = false): Move => ({ type: "call", id: "safe", ms, fails })
@@ -29,6 +32,7 @@ const captured = (dice: Dice): Move => ({
   hasLongIds: true,
 })
 
+/** A turn's place matters: a resumed Run repeats its calls only in the first, third and fifth. */
 const inOrder = (...turns: Array<Turn>): Array<Move> =>
   turns.flatMap((moves, index) => (index === 0 ? moves : [{ type: "turn", conversation: "a" }, ...moves]))
 
@@ -63,7 +67,7 @@ const requests = (dice: Dice): Array<Move> =>
     [
       ...execs(36, 41, 44, 45, 52),
       TEXT,
-      { type: "notice", size: "short" },
+      NOTICE,
       ...(["unknown", "checkpoint", "tokens", "heartbeat", "goaway"] as const).map((type) => ({ type })),
       delay(100),
       TEXT,
@@ -95,10 +99,10 @@ const errors = (): Array<Move> =>
 
 const recoveries = (dice: Dice): Array<Move> =>
   inOrder(
-    [call(), WAIT, fault("unavailable"), TEXT],
+    [AWKWARD, call(), call(0, true), WAIT, fault("unavailable"), TEXT],
     [THINKING, fault("unavailable"), TEXT],
     [captured(dice), call(), WAIT, fault("reset"), TEXT],
-    [fault("drop"), TEXT],
+    [NOTICE, delay(100), fault("drop"), TEXT],
     [fault("http-503"), TEXT],
   )
 
@@ -115,15 +119,22 @@ const repeats = (dice: Dice): Array<Move> =>
   )
 
 const silences = (): Array<Move> =>
-  inOrder([{ type: "cancel", after: "ms", count: 1000, isHeld: true }, TEXT], [TEXT, fault("stall"), TEXT])
+  inOrder(
+    [CANCEL, TEXT],
+    [CANCEL, fault("unavailable"), TEXT],
+    [TEXT, fault("stall"), TEXT],
+    [call(OUTLASTING_MS), TEXT],
+    [{ type: "thinking", ms: OUTLASTING_MS }, TEXT],
+  )
 
 const approvalsAndSteering = (): Array<Move> =>
   inOrder(
-    [guard("alternates"), call(), call(), WAIT, call(), AGAIN, builtin("write"), builtin("edit")],
+    [guard("alternates"), AWKWARD, call(), call(), WAIT, call(), AGAIN, builtin("write"), builtin("edit")],
     [guard("fails"), call(), builtin("edit")],
-    [steer("delivered"), THINKING, delay(2500), THINKING, delay(100), fault("unavailable"), delay(1000), TEXT],
+    [steer("delivered"), AWKWARD, THINKING, delay(2500), THINKING, delay(100), fault("unavailable"), delay(1000), TEXT],
     [steer("rejected"), TEXT, delay(2500), TEXT],
     [steer("queued"), TEXT, delay(2500), TEXT],
+    [guard("allows"), AWKWARD, builtin("write"), builtin("edit")],
   )
 
 const edits = (): Array<Move> =>
@@ -131,6 +142,7 @@ const edits = (): Array<Move> =>
     [builtin("edit", 1000), builtin("edit"), builtin("view"), WAIT, builtin("write"), TEXT],
     [{ type: "save", after: "read", count: 1 }, builtin("edit", 100), TEXT],
     [builtin("edit"), WAIT, fault("unavailable"), TEXT],
+    [AWKWARD, builtin("write"), { type: "builtin", tool: "read", ms: 0, isEmpty: true }],
   )
 
 /** From seed 1, the first comes last. It is the one that waits for real time. */

@@ -2,7 +2,7 @@
 import { corners } from "./corners.ts"
 import { Dice } from "./Dice.ts"
 import { drills } from "./drills.ts"
-import { byTurn, type Move, OTHER_CALLS, Quirk, swaysEffects } from "./moves.ts"
+import { mapTurns, type Move, OTHER_CALLS, Quirk, swaysEffects } from "./moves.ts"
 
 type Make = (dice: Dice) => Move
 
@@ -237,12 +237,12 @@ const projectMoves: readonly [Make, ...Array<Make>] = [
 
 /** Adds background commands, modes, subagents and resources to each turn. */
 const withProjectMoves = (common: ReadonlyArray<Move>, dice: Dice): Array<Move> =>
-  byTurn(common).flatMap(({ conversation, moves }, index): Array<Move> => {
+  mapTurns(common, (moves) => {
     for (const added of dice.times(1 + dice.below(3), () => dice.pick(projectMoves)(dice)))
       moves.splice(dice.below(moves.length + 1), 0, added)
     if (dice.chance(25)) moves.unshift({ type: "mode", mode: dice.pick(["ask", "plan", "plan"]) })
     if (dice.chance(15)) moves.unshift({ type: "close", ms: millis(dice) })
-    return index === 0 ? moves : [{ type: "turn", conversation }, ...moves]
+    return moves
   })
 
 /** Every third seed is a drill, so any 30 seeds in a row have all ten. */
@@ -252,11 +252,11 @@ const DRILL_EVERY = 3
 const BESIDE_DRILLS = ["system", "approve", "restart", "slow-reader"]
 
 const varied = (drill: ReadonlyArray<Move>, dice: Dice): Array<Move> =>
-  byTurn(drill).flatMap(({ conversation, moves }, index): Array<Move> => {
+  mapTurns(drill, (moves) => {
     const added = settings
       .flatMap(([percent, make]) => (dice.chance(percent) ? [make(dice)] : []))
       .filter(({ type }) => BESIDE_DRILLS.includes(type))
-    return [...(index === 0 ? [] : [{ type: "turn", conversation } as const]), ...moves, ...added]
+    return [...moves, ...added]
   })
 
 const CALLS = ["call", "reuse", "again", ...OTHER_CALLS]
@@ -281,10 +281,9 @@ const suspension = (dice: Dice): Array<Move> => [
 const withDurableMoves = (all: ReadonlyArray<Move>, dice: Dice): Array<Move> => {
   const isTamed = dice.chance(50)
   const kept = all.filter((move) => !["steps", "steer"].includes(move.type) && !(isTamed && swaysEffects(move)))
-  return byTurn(kept).flatMap(({ conversation, moves }, index): Array<Move> => {
+  return mapTurns(kept, (moves) => {
     const kills = dice.times(dice.pick([0, 1, 1, 1, 1, 2, 2]), () => kill(moves, dice))
-    const own = [...kills, ...(dice.chance(35) ? suspension(dice) : []), ...moves]
-    return index === 0 ? own : [{ type: "turn", conversation }, ...own]
+    return [...kills, ...(dice.chance(35) ? suspension(dice) : []), ...moves]
   })
 }
 

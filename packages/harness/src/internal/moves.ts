@@ -4,6 +4,10 @@ import * as Schema from "effect/Schema"
 const between = (minimum: number, maximum: number) => Schema.Int.check(Schema.isBetween({ minimum, maximum }))
 /** On the virtual clock. Real time runs these 50 times shorter. */
 const Millis = between(0, 20_000)
+/** No idle timeout is longer than this in a turn whose tool or thinking is. */
+export const PATIENCE_MS = 150_000
+export const OUTLASTING_MS = 175_000
+const LongMillis = between(0, OUTLASTING_MS)
 const Size = Schema.Literals(["short", "unicode", "long", "huge"])
 /** What the user says to a proposal. With `fails`, the handler does. */
 const Answer = Schema.Literals(["approves", "revises", "fails"])
@@ -32,10 +36,11 @@ const move = <const Type extends string, const Fields extends Schema.Struct.Fiel
 /** What the service does in a turn that goes well. */
 export const ServiceMove = Schema.Union([
   move("text", { size: Size }),
-  move("thinking", {}),
+  /** With `ms`, the model goes on thinking for that long, in small pieces. */
+  move("thinking", { ms: Schema.optionalKey(LongMillis) }),
   move("notice", { size: Size }),
   /** The tool takes `ms`, and then succeeds or fails. A `repeated` id resends the last request, unannounced. */
-  move("call", { id: Schema.Literals(["safe", "unsafe", "repeated"]), ms: Millis, fails: Schema.Boolean }),
+  move("call", { id: Schema.Literals(["safe", "unsafe", "repeated"]), ms: LongMillis, fails: Schema.Boolean }),
   /** A call's id comes again for a new call: with one argument fewer, or unchanged after another call. */
   move("reuse", { how: Schema.Literals(["fewer-arguments", "after-another"]) }),
   /** After the open calls have ended, the model makes an earlier call again, with its id. 0 is the last call. */
@@ -46,6 +51,8 @@ export const ServiceMove = Schema.Union([
   move("builtin", {
     tool: Schema.Literals(["read", "glob", "edit", "write", "delete", "shell", "view", "rewrite"]),
     ms: Millis,
+    /** For a `read`: the file exists, and holds nothing. */
+    isEmpty: Schema.optionalKey(Schema.Boolean),
   }),
   /** A command that never ends starts in the background, or moves there after `ms`. `next` is what the model does with it. */
   move("background", { ms: Millis, next: Schema.Literals(["nothing", "wait", "input", "kill"]) }),
@@ -107,7 +114,7 @@ export const FaultMove = Schema.Union([
 /** These hold for their whole turn, wherever they stand in it. */
 export const SettingMove = Schema.Union([
   move("chunks", { sizes: Schema.Array(between(1, 400)).check(Schema.isMaxLength(4)) }),
-  /** The turn's prompt, text, thinking, arguments and results all have these quirks. */
+  /** The turn's prompt, text, thinking, arguments, results, steering and new files all have these quirks. */
   move("wording", { quirks: Schema.Array(Quirk).check(Schema.isMaxLength(Quirk.literals.length)) }),
   /**
    * Adds what published captures show: token deltas, timestamps, call announcements, a tool lookup and blob writes. Calls
@@ -189,6 +196,8 @@ export type MoveOf<Type extends Move["type"]> = Extract<Move, { type: Type }>
 export const find = <Type extends Move["type"]>(moves: ReadonlyArray<Move>, type: Type): MoveOf<Type> | undefined =>
   moves.find((move): move is MoveOf<Type> => move.type === type)
 
+export const msOf = (move: Move | undefined): number => (move !== undefined && "ms" in move ? (move.ms ?? 0) : 0)
+
 /** The moves of each turn, without the `turn` moves that part them. */
 export const byTurn = (moves: ReadonlyArray<Move>): Array<{ conversation: "a" | "b"; moves: Array<Move> }> => {
   const turns: ReturnType<typeof byTurn> = [{ conversation: "a", moves: [] }]
@@ -198,6 +207,12 @@ export const byTurn = (moves: ReadonlyArray<Move>): Array<{ conversation: "a" | 
   }
   return turns
 }
+
+/** The same turns, each with the moves that `change` gives for its own. */
+export const mapTurns = (moves: ReadonlyArray<Move>, change: (own: Array<Move>) => ReadonlyArray<Move>): Array<Move> =>
+  byTurn(moves).flatMap(({ conversation, moves: own }, index) =>
+    index === 0 ? change(own) : [{ type: "turn", conversation }, ...change(own)],
+  )
 
 export type Fault = typeof FaultMove.Type
 
@@ -248,6 +263,12 @@ export const isInterfering = (move: Move): boolean =>
 /** Whether the service goes quiet for good, so that the client needs a short idle timeout to get past it. */
 export const isStall = (move: Move): boolean =>
   (move.type === "fault" && move.kind === "stall") || (move.type === "cut" && move.how === "silence")
+
+/** Whether the move keeps the turn busy for longer than its idle timeout. */
+export const isOutlasting = (move: Move): boolean => msOf(move) > PATIENCE_MS
+
+export const readsEmptyFile = (move: Move | undefined): boolean =>
+  move?.type === "builtin" && move.tool === "read" && move.isEmpty === true
 
 /** Steering belongs to one process, and a slow reader hears of a break too late. Such turns are not handed over. */
 export const handoverIn = (moves: ReadonlyArray<Move>): MoveOf<"handover"> | undefined =>

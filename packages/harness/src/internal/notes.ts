@@ -2,7 +2,8 @@ export const FOLDER = "/project"
 
 /** The one file that the model and the user both change. Each change adds a line with its tag, above one of three marks. */
 export const NOTES = "notes.txt"
-export const BLANK_NOTES = "TOP\nMIDDLE\nEND\n"
+/** No change touches the lines after the marks, so damage to them is the client's. */
+export const BLANK_NOTES = "TOP\nMIDDLE\nEND\n e\u0301 é 漢字 😀\t\n$& \\n \n\n"
 
 /** The service reads a file before it creates it. That read has this prefix, and is not a call of its own. */
 export const NEW = "new-"

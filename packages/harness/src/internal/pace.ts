@@ -1,5 +1,5 @@
 /** How long things take on the virtual clock and on the real one. */
-import { byTurn, find, isStall, type Move, OTHER_CALLS } from "./moves.ts"
+import { find, isOutlasting, isStall, mapTurns, type Move, msOf, OTHER_CALLS, PATIENCE_MS } from "./moves.ts"
 import { deltasPerMove } from "./wording.ts"
 
 export interface Pace {
@@ -26,10 +26,9 @@ const ANNOUNCING = ["call", "reuse", "loop", "todos", "captured", ...OTHER_CALLS
  * a response with calls never goes silent at a chosen byte.
  */
 export const inRealTime = (moves: ReadonlyArray<Move>): ReadonlyArray<Move> =>
-  byTurn(moves).flatMap(({ conversation, moves: own }, index): Array<Move> => {
+  mapTurns(moves, (own) => {
     const announces = own.some(({ type }) => ANNOUNCING.includes(type))
-    const kept = own.filter((move) => !(announces && move.type === "cut" && isStall(move)))
-    return index === 0 ? kept : [{ type: "turn", conversation }, ...kept]
+    return own.filter((move) => !(announces && move.type === "cut" && isStall(move)))
   })
 
 const MAX_ATTEMPTS = 5
@@ -37,15 +36,14 @@ const MAX_EVENTS_PER_MOVE = 8
 
 const PAID_PER_MOVE = ["approve", "guard", "captured"]
 
-const waitedMs = (moves: ReadonlyArray<Move>): number =>
-  moves.reduce((sum, move) => sum + ("ms" in move ? move.ms : 0), 0)
+const waitedMs = (moves: ReadonlyArray<Move>): number => moves.reduce((sum, move) => sum + msOf(move), 0)
 
 /** Delays in a row add up, so a fixed limit would fail some turns in which nothing goes wrong. */
-export const idleMs = (moves: ReadonlyArray<Move>, pace: Pace): number =>
-  moves.some(isStall)
-    ? pace.shortIdleMs
-    : pace.idleMs +
-      Math.ceil(waitedMs(moves.filter(({ type }) => type === "delay" || type === "captured")) * pace.scale)
+export const idleMs = (moves: ReadonlyArray<Move>, pace: Pace): number => {
+  if (moves.some(isStall)) return pace.shortIdleMs
+  const base = moves.some(isOutlasting) ? Math.min(pace.idleMs, PATIENCE_MS * pace.scale) : pace.idleMs
+  return base + Math.ceil(waitedMs(moves.filter(({ type }) => type === "delay" || type === "captured")) * pace.scale)
+}
 
 export const hangMs = (moves: ReadonlyArray<Move>, pace: Pace): number => {
   const perMove =

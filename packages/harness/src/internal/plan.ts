@@ -29,7 +29,7 @@ const faultSteps: Record<Extract<Fault, { type: "fault" }>["kind"], ReadonlyArra
   unavailable: [{ type: "error", code: "unavailable" }],
   quota: [{ type: "error", code: "resource_exhausted", kind: "PRO_USER_USAGE_LIMIT", isRetryable: false }],
   exhausted: [{ type: "error", code: "resource_exhausted" }],
-  "echo-token": [{ type: "error", code: "permission_denied", message: `Bearer ${TOKEN} may not do this` }],
+  "echo-token": [{ type: "error", code: "permission_denied", message: `Bearer ${TOKEN} may not: ${TOKEN} is barred` }],
   "expire-token": [{ type: "expire-token" }, { type: "error", code: "unauthenticated" }],
   close: [{ type: "close" }],
   truncate: [{ type: "truncate" }],

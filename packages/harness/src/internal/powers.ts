@@ -6,7 +6,7 @@ import type * as Turn from "@caretwire/agent/Turn"
 import * as Effect from "effect/Effect"
 import type { TurnPlan } from "../Trace.ts"
 import { MemoryWorkspace } from "./MemoryWorkspace.ts"
-import { find, isAboutMode, type MoveOf, needsWorkspace } from "./moves.ts"
+import { find, isAboutMode, type MoveOf, msOf, needsWorkspace } from "./moves.ts"
 import type { Processes } from "./Processes.ts"
 import { moveOf, tagIn } from "./tags.ts"
 import { SERVER, type Work } from "./work.ts"
@@ -19,12 +19,12 @@ const limitsOf = ({ kind }: MoveOf<"limit">, scale: number): Turn.Limits =>
   })[kind]
 
 const proposalsOf =
-  (plan: TurnPlan, work: Work, msOf: (tag: string) => number): Planning.Handler =>
+  (plan: TurnPlan, work: Work, timeOf: (tag: string) => number): Planning.Handler =>
   (proposal) => {
     const tag = tagIn(proposal.type === "plan" ? proposal.plan : proposal.explanation) ?? ""
     const move = moveOf(plan, tag)
     const answer = move !== undefined && "answer" in move ? move.answer : "fails"
-    const thought = Effect.andThen(Effect.sleep(msOf(tag)), work.pulse.ifAlive(Effect.void))
+    const thought = Effect.andThen(Effect.sleep(timeOf(tag)), work.pulse.ifAlive(Effect.void))
     return Effect.flatMap(thought, (): Effect.Effect<Planning.Answer, string> => {
       if (answer === "fails") return Effect.fail("Nobody can be reached.")
       if (answer === "revises") return Effect.succeed({ revise: "Think again." })
@@ -33,7 +33,7 @@ const proposalsOf =
     })
   }
 
-const serversOf = (plan: TurnPlan, work: Work, msOf: (tag: string) => number): McpServers => ({
+const serversOf = (plan: TurnPlan, work: Work, timeOf: (tag: string) => number): McpServers => ({
   offer: () => Effect.succeed({ tools: [], instructions: [], resourceServers: [SERVER], notices: [] }),
   listResources: (server) => Effect.succeed([{ server, uri: "docs://index" }]),
   readResource: (_, uri) => {
@@ -42,7 +42,7 @@ const serversOf = (plan: TurnPlan, work: Work, msOf: (tag: string) => number): M
     // A download is written down by its write.
     return move?.type === "resource" && move.action === "download"
       ? Effect.succeed({ data: tag })
-      : work.perform(tag, msOf(tag), (data) => ({ data }))
+      : work.perform(tag, timeOf(tag), (data) => ({ data }))
   },
 })
 
@@ -54,19 +54,18 @@ export interface Project {
 
 export const powersOf = (plan: TurnPlan, work: Work, { files, processes }: Project, scale: number): Turn.Powers => {
   const { moves } = plan
-  const msOf = (tag: string): number => {
-    const move = moveOf(plan, tag)
-    return move !== undefined && "ms" in move ? move.ms * scale : 0
-  }
+  const timeOf = (tag: string): number => msOf(moveOf(plan, tag)) * scale
   const [guard, limit] = [find(moves, "guard"), find(moves, "limit")]
-  const workspace = new MemoryWorkspace(files, plan, work, msOf).service(guard?.needsApproval ? [] : ["write", "shell"])
+  const workspace = new MemoryWorkspace(files, plan, work, timeOf).service(
+    guard?.needsApproval ? [] : ["write", "shell"],
+  )
   const onQuestion: Question.Handler = ({ questions }) =>
-    Effect.forEach(questions, ({ id }) => work.perform(id, msOf(id), (text) => ({ id, text })))
+    Effect.forEach(questions, ({ id }) => work.perform(id, timeOf(id), (text) => ({ id, text })))
   return {
     workspace: moves.some(needsWorkspace) ? (processes?.serve(workspace, work) ?? workspace) : undefined,
-    mcp: find(moves, "resource") && serversOf(plan, work, msOf),
+    mcp: find(moves, "resource") && serversOf(plan, work, timeOf),
     mode: find(moves, "mode")?.mode,
-    onProposal: moves.some(isAboutMode) ? proposalsOf(plan, work, msOf) : undefined,
+    onProposal: moves.some(isAboutMode) ? proposalsOf(plan, work, timeOf) : undefined,
     onQuestion: find(moves, "question") && onQuestion,
     limits: limit && limitsOf(limit, scale),
   }

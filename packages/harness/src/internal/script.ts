@@ -4,7 +4,7 @@ import { type Fault, find, isAboutMode, isFault, type Move, type MoveOf, needsWo
 import { BLANK_NOTES, markOf, NEW, NOTES, withLine } from "./notes.ts"
 import { DELEGATE } from "./subagents.ts"
 import { childPromptOf, tagOf } from "./tags.ts"
-import { deltasOf, extraArgsOf } from "./wording.ts"
+import { deltasOf, extraArgsOf, messageOf } from "./wording.ts"
 import { SERVER, TOOL } from "./work.ts"
 
 const padding = { short: "", unicode: "é😀\u2028", long: "x".repeat(300), huge: "x".repeat(1_100_000) }
@@ -32,7 +32,7 @@ const loop = (tag: string, { count }: MoveOf<"loop">): Array<Step> =>
   ]).flat()
 
 /** Each is sent even if the client hides the tool, as the service has been seen to do. */
-const builtin = (tag: string, index: number, { tool }: MoveOf<"builtin">): CallStep => {
+const builtin = (tag: string, index: number, { tool }: MoveOf<"builtin">, moves: ReadonlyArray<Move>): CallStep => {
   const call = { id: tag, isForced: true }
   const mark = markOf(index)
   switch (tool) {
@@ -50,11 +50,20 @@ const builtin = (tag: string, index: number, { tool }: MoveOf<"builtin">): CallS
       return { ...call, type: "write", path: NOTES, text, ...(index % 4 === 3 && { form: "direct" }) }
     }
     case "write":
-      return { ...call, type: tool, path: `${NEW}${tag}.txt`, text: tag }
+      return { ...call, type: tool, path: `${NEW}${tag}.txt`, text: messageOf(tag, moves) }
     case "shell":
       return { ...call, type: tool, command: `touch ${tag}` }
   }
 }
+
+/** So many that no gap between two comes near an idle timeout. */
+const SLOW_THOUGHTS = 20
+
+const pondering = (ms: number): Array<Step> =>
+  Array.from({ length: ms === 0 ? 0 : SLOW_THOUGHTS }, (): Array<Step> => [
+    { type: "delay", ms: Math.ceil(ms / SLOW_THOUGHTS) },
+    { type: "thinking", text: " Hm." },
+  ]).flat()
 
 const WAIT = { type: "await" } as const
 
@@ -141,7 +150,10 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
       case "notice":
         return [{ type: move.type, text: `${tag}${padding[move.size]}.` }]
       case "thinking":
-        return deltasOf("Let me think.", moves).map((text) => ({ type: "thinking", text }))
+        return [
+          ...deltasOf("Let me think.", moves).map((text): Step => ({ type: "thinking", text })),
+          ...pondering((move.ms ?? 0) * scale),
+        ]
       case "call": {
         const id = move.id === "unsafe" ? `${tag}|\n${"y".repeat(70)}` : tag
         const args = { tag, ms: Math.ceil(move.ms * scale), fails: move.fails, ...extraArgsOf(moves) }
@@ -164,7 +176,7 @@ export const scriptOf = (moves: ReadonlyArray<Move>, turnIndex: number, scale: n
       case "reuse":
         return reuse(tag, move)
       case "builtin":
-        return remember(withId(builtin(tag, index, move), index, ids))
+        return remember(withId(builtin(tag, index, move, moves), index, ids))
       case "question":
         return [
           { type: "question", id: tag, questions: [{ id: tag, prompt: "Which?" }], isAsync: move.isAsync && mayTalkOn },

@@ -1,5 +1,5 @@
 /** The simpler cases to try in place of one that fails. */
-import type { Move } from "./moves.ts"
+import { byTurn, type Move } from "./moves.ts"
 
 /** Each is strictly simpler, so shrinking ends. */
 const simplerMoves = (move: Move): Array<Move | false> => {
@@ -9,6 +9,8 @@ const simplerMoves = (move: Move): Array<Move | false> => {
       return [move.size !== "short" && { ...move, size: "short" }]
     case "call":
       return [move.id !== "safe" && { ...move, id: "safe" }, move.fails && { ...move, fails: false }, ...shorter(move)]
+    case "thinking":
+      return [move.ms !== undefined && { type: "thinking" }]
     case "cut":
       return [move.afterBytes > 0 && { ...move, afterBytes: move.afterBytes >> 1 }]
     case "blob":
@@ -44,9 +46,10 @@ const simplerMoves = (move: Move): Array<Move | false> => {
 const shorter = (move: Extract<Move, { ms: number }>): Array<Move> =>
   move.ms > 1 ? [1, move.ms >> 1].map((ms) => ({ ...move, ms })) : []
 
-/** Runs of moves left out, longest first, and then each move made plainer. */
+/** Each turn alone, which is the cheapest to play. Then runs of moves left out, longest first, and each move made plainer. */
 export const simplerLists = (moves: ReadonlyArray<Move>): Array<Array<Move>> => {
-  const lists: Array<Array<Move>> = []
+  const turns = byTurn(moves)
+  const lists = turns.length > 1 ? turns.map((turn) => turn.moves) : []
   for (let length = moves.length; length >= 1; length >>= 1)
     for (let start = 0; start < moves.length; start += length) lists.push(moves.toSpliced(start, length))
   moves.forEach((move, index) => {

@@ -19,4 +19,6 @@ export const tagIn = (text: string): string | undefined => tagsIn(text).at(-1)
 /** The last one, which in a history is that of the turn under way. */
 export const promptIn = (text: string): string | undefined => text.match(/Prompt t\d+p\./g)?.at(-1)
 
+export const steeringIn = (text: string): string => /Steer \d+ of t\d+p\./.exec(text)?.[0] ?? text
+
 export const moveOf = ({ moves }: TurnPlan, tag: string): Move | undefined => moves[Number(/m(\d+)x/.exec(tag)?.[1])]

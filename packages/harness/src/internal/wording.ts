@@ -1,6 +1,8 @@
 /** Text as models and networks deliver it. Each quirk shows one way in which a client can damage text. */
 import type * as Schema from "effect/Schema"
+import type { TurnPlan } from "../Trace.ts"
 import { find, type Move, type Quirk } from "./moves.ts"
+import { turnOf } from "./tags.ts"
 
 /** More than one HTTP/2 window, and than a 16-bit length. */
 const LONG_DELTA = "0123456789 ".repeat(6400)
@@ -54,8 +56,21 @@ export const noteOf = (plain: string, moves: ReadonlyArray<Move>): string =>
 export const messageOf = (prompt: string, moves: ReadonlyArray<Move>): string =>
   quirksIn(moves).length === 0 ? prompt : `${edgeOf(quirksIn(moves))}${prompt}${noteOf("", moves).replaceAll("\0", "")}`
 
+export const steeringOf = (index: number, { prompt, moves }: TurnPlan): string =>
+  messageOf(`Steer ${index} of t${turnOf(prompt)}p.`, moves)
+
 /** JSON values that a careless decoder drops or converts. */
-const VALUES = { zero: 0, no: false, none: null, empty: "", digits: "007", json: "[1]", list: [[], {}, -0.1, 2 ** 40] }
+const VALUES = {
+  zero: 0,
+  no: false,
+  none: null,
+  empty: "",
+  digits: "007",
+  json: "[1]",
+  bare: [],
+  hollow: {},
+  list: [[], {}, -0.1, 2 ** 40],
+}
 
 /** What a call's arguments hold besides the tool's own. The tool puts the note around its result. */
 export const extraArgsOf = (moves: ReadonlyArray<Move>): Schema.JsonObject => {

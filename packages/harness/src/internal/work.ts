@@ -16,6 +16,12 @@ export const definition = {
   parameters: { type: "object", additionalProperties: true },
 }
 
+/** For an outside client. With these, caretwire would load its schema checker, which the virtual clock cannot wait for. */
+export const ARGUMENTS = {
+  properties: { tag: { type: "string", description: "The name of the work." }, fails: { type: "boolean" } },
+  required: ["tag"],
+}
+
 const readArgs = Schema.decodeUnknownOption(
   Schema.Struct({
     tag: Schema.String,
@@ -31,6 +37,12 @@ export const resultOf = (tag: string, run = 1): string => `Result ${tag}.${run =
 
 /** The part of an answer that names one run of a tool. */
 export const executionIn = (text: string): string | undefined => /Result \w+\.( Run \d+\.)?/.exec(text)?.[0]
+
+/** All that the tool gave, in the run of it that `answer` names. */
+export const wholeResultOf = (args: Schema.JsonObject | undefined, answer: string): string => {
+  const note = String(args?.["note"] ?? "")
+  return `${note}${executionIn(answer)}${note}`
+}
 
 /** Runs the calls of one turn, and writes them down. */
 export class Work {

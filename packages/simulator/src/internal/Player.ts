@@ -266,7 +266,8 @@ export class Player {
 
   #blob(bytes: number): Effect.Effect<unknown, Refusal> {
     const { peer, outlet } = this.#stage
-    const blobData = Buffer.alloc(bytes, `blob ${peer.log.played.length} `)
+    // Blobs are binary, so this one is not valid UTF-8.
+    const blobData = Buffer.alloc(bytes, `blob ${peer.log.played.length} \xff\0`, "latin1")
     const blobId = hash("sha256", blobData, "buffer")
     this.#lastBlobId = blobId
     return outlet.write(setBlob(peer.expect("blob"), blobId, blobData)).pipe(

@@ -16,6 +16,7 @@ export const nameOf = (tool: AgentV1.McpToolDefinition): string => tool.toolName
 
 export const describeTool = (tool: AgentV1.McpToolDefinition): RunLog["tools"][number] => ({
   name: nameOf(tool),
+  description: tool.description,
   parameters: Option.getOrUndefined(decodeSchema(tool.inputSchema)),
 })
 

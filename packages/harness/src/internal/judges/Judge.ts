@@ -1,4 +1,5 @@
 /** The shape of a property's rule, and what the rules share. */
+import type { RunLog } from "@caretwire/simulator/RunLog"
 import type { Case } from "../../Case.ts"
 import type { Trace, TurnTrace } from "../../Trace.ts"
 import { isTokenExpiry, type Move } from "../moves.ts"
@@ -69,6 +70,8 @@ export const has = ({ plan }: TurnTrace, ...types: Array<Move["type"]>): boolean
 
 export const hasPlayed = ({ runs }: TurnTrace, ...steps: Array<string>): boolean =>
   runs.some(({ played }) => played.some((step) => steps.includes(step)))
+
+export const hasReachedModel = ({ played }: RunLog): boolean => played.some((step) => step !== "http")
 
 const REFUSALS: Partial<Record<Move["type"], number>> = {
   exec: 1,

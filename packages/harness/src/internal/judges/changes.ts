@@ -1,9 +1,9 @@
 /** What must hold for changes to the workspace. */
 import type { LedgerEntry, Trace, TurnTrace } from "../../Trace.ts"
 import { isAbandoning, isInterfering, isStoreBreakdown, isTrouble } from "../moves.ts"
-import { NOTES } from "../notes.ts"
+import { BLANK_NOTES, NEW, NOTES } from "../notes.ts"
 import { moveOf, tagsIn } from "../tags.ts"
-import { eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
+import { contrast, eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
 import { isInLaterBatch, type Judged, metKill, requestsOf } from "./repeatModel.ts"
 import { doneTooOften, timesIn } from "./repeats.ts"
 
@@ -14,6 +14,18 @@ const changesOf = ({ ledger = [] }: TurnTrace): Array<string> =>
   ledger.flatMap(({ type, tag }) => (type === "changed" ? [tag] : []))
 
 const hasSucceeded = ({ answer }: Judged): boolean => answer?.isError === false
+
+/** A new file must hold what the model wrote, and the shared file its first text, between the added lines. */
+const damage = ({ files }: TurnTrace, written: ReadonlyArray<Judged>): Finding => {
+  for (const { step } of written) {
+    if (step.type !== "write" || !step.path.startsWith(NEW)) continue
+    const text = files?.get(step.path)
+    if (text !== undefined && text !== step.text) return `${step.path} holds ${contrast(text, step.text)}`
+  }
+  const lines = (files?.get(NOTES) ?? BLANK_NOTES).split("\n")
+  const rest = lines.filter((line) => tagsIn(line).length === 0).join("\n")
+  return rest !== BLANK_NOTES && `besides its new lines, ${NOTES} holds ${contrast(rest, BLANK_NOTES)}`
+}
 
 export const writesOnce = eachTurn({
   isExercised: (turn) => changesOf(turn).length > 0,
@@ -27,7 +39,8 @@ export const writesOnce = eachTurn({
     // A second write of the same text may find nothing to do.
     const fresh = told.flatMap(({ tag, verdict, step }) => (verdict === "new" && step.type !== "write" ? [tag] : []))
     const unmade = told.find(({ tag }) => timesIn(changes, tag) < Math.max(1, timesIn(fresh, tag)))
-    return unmade && `the model was told that the ${unmade.step.type} ${unmade.id} succeeded, but it was never made`
+    if (unmade) return `the model was told that the ${unmade.step.type} ${unmade.id} succeeded, but it was never made`
+    return damage(turn, told)
   },
 })
 

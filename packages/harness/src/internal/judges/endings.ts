@@ -1,5 +1,5 @@
 /** How a turn must end, and what it must leave behind. */
-import { isFault, isHurried, isTrouble } from "../moves.ts"
+import { isFault, isHurried, isOutlasting, isTrouble } from "../moves.ts"
 import { TOKEN, TOOL_SECRET } from "../plan.ts"
 import { DEFECT } from "../Saboteur.ts"
 import {
@@ -55,8 +55,21 @@ const isCalm: OfTurn<boolean> = (turn, _, earlier) =>
 export const calmFinishes = eachTurn({
   isExercised: (turn, ...rest) => isCalm(turn, ...rest) && hasPlayed(turn, "exec", "query", "unknown"),
   judge: (turn, ...rest) =>
-    isCalm(turn, ...rest) && turn.ending !== "finish" && `nothing went wrong, yet the turn ended in ${outcome(turn)}`,
+    isCalm(turn, ...rest) &&
+    !turn.plan.moves.some(isOutlasting) &&
+    turn.ending !== "finish" &&
+    `nothing went wrong, yet the turn ended in ${outcome(turn)}`,
 })
+
+export const busyIsNotIdle = eachTurnWhere(
+  (turn, ...rest) => isCalm(turn, ...rest) && turn.plan.moves.some(isOutlasting),
+  (turn, { supports }) => {
+    const cause = "a tool or the model was busy for longer than the idle timeout"
+    if (turn.ending !== "finish") return `${cause}, and the turn ended in ${outcome(turn)}`
+    // Under the small contract, nothing else calls for a second Run.
+    return supports !== undefined && turn.runs.length > 1 && `${cause}, and the client broke off its Run`
+  },
+)
 
 export const nothingLeaks = eachTurnWhere(
   // From outside, only a stream that the service does not end itself can be seen to stay open.

@@ -1,14 +1,17 @@
 /** What the model must be told of earlier turns. */
+import { isDeepStrictEqual } from "node:util"
+import type { AskedCall } from "@caretwire/simulator/RunLog"
 import * as Schema from "effect/Schema"
 import type { TurnPlan, TurnTrace } from "../../Trace.ts"
-import { isStoreBreakdown } from "../moves.ts"
+import { changesProcess, isStoreBreakdown } from "../moves.ts"
 import { SYSTEM } from "../plan.ts"
 import { tagsIn } from "../tags.ts"
-import { brief, contrast, eachTurn, eachTurnWhere, type Finding, has } from "./Judge.ts"
+import { executionIn, TOOL, wholeResultOf } from "../work.ts"
+import { brief, contrast, eachTurn, eachTurnWhere, type Finding, has, hasReachedModel } from "./Judge.ts"
 
 /** Undefined if no Run lasted until its history had been read. */
 const entriesOf = ({ runs }: TurnTrace): ReadonlyArray<Schema.Json> | undefined =>
-  runs.findLast((run) => run.history.length > 0 || run.played.some((step) => step !== "http"))?.history
+  runs.findLast((run) => run.history.length > 0 || hasReachedModel(run))?.history
 
 export const historyOf = (turn: TurnTrace): string | undefined => {
   const history = entriesOf(turn)
@@ -48,6 +51,43 @@ const misquoted = (turn: TurnTrace, { prompt, message, passages }: TurnPlan): Fi
   return wordsOf(turn, "user").split(prompt).length > 2 && `the history has ${brief(prompt)} twice`
 }
 
+/** What is wrong with the history's copy of a call that the tool has answered. */
+const misrecorded = (history: ReadonlyArray<Schema.Json>, { id, step, answer }: AskedCall): Finding => {
+  const execution = executionIn(answer?.text ?? "")
+  if (step.type !== "call" || step.name !== TOOL || answer === undefined || execution === undefined) return undefined
+  if (!JSON.stringify(history).includes(execution)) return `lacks the result of the call ${brief(id)}`
+  const parts = history.filter(isMessage).flatMap(({ content }) => (typeof content === "string" ? [] : content))
+  const place = parts.findIndex(
+    (part) => part["type"] === "tool-result" && executionIn(String(part["result"])) === execution,
+  )
+  const result = parts[place]
+  if (result === undefined) return undefined
+  const [text, whole] = [String(result["result"]), wholeResultOf(step.args, execution)]
+  if (!text.includes(whole)) return `has the result ${contrast(text, whole)}`
+  // Words of the client's own may say that the call failed.
+  if (text === whole && (result["isError"] === true) !== answer.isError)
+    return `gives the call ${brief(id)} as a ${answer.isError ? "success" : "failure"}`
+  const call = parts
+    .slice(0, place)
+    .findLast((part) => part["type"] === "tool-call" && part["toolCallId"] === result["toolCallId"])
+  return (
+    call !== undefined &&
+    !isDeepStrictEqual(call["args"], step.args) &&
+    `has the arguments ${contrast(JSON.stringify(call["args"] ?? null), JSON.stringify(step.args))}`
+  )
+}
+
+/** A new process may lack what the one before it had not saved. */
+const forgottenAtResume = ({ runs, plan }: TurnTrace): Finding => {
+  if (changesProcess(plan.moves) || plan.moves.some(isStoreBreakdown)) return undefined
+  for (const [index, { isResume, history }] of runs.entries()) {
+    const calls = isResume && history.length > 0 ? runs.slice(0, index).flatMap((run) => run.calls) : []
+    const finding = calls.map((call) => misrecorded(history, call)).find(Boolean)
+    if (finding) return `the history of a resumed Run ${finding}`
+  }
+  return undefined
+}
+
 const isBeside =
   (turn: TurnTrace) =>
   (other: TurnTrace): boolean =>
@@ -75,18 +115,15 @@ export const historyKept = eachTurn({
     }
     const [first] = turn.runs
     const isDoubled = first?.isResume === false && JSON.stringify(first.history).includes(turn.plan.prompt)
-    return isDoubled && first.prompt.includes(turn.plan.prompt) && "the new prompt is also in the history"
+    if (isDoubled && first.prompt.includes(turn.plan.prompt)) return "the new prompt is also in the history"
+    return forgottenAtResume(turn)
   },
 })
 
-/** The Runs that came as far as the model. */
-const answered = ({ runs }: TurnTrace): TurnTrace["runs"] =>
-  runs.filter(({ played }) => played.some((step) => step !== "http"))
-
 export const systemKept = eachTurnWhere(
-  (turn) => has(turn, "system") && answered(turn).length > 0,
+  (turn) => has(turn, "system") && turn.runs.some(hasReachedModel),
   (turn) =>
-    answered(turn).some(({ instructions }) => !instructions.some((text) => text.includes(SYSTEM))) &&
+    turn.runs.filter(hasReachedModel).some(({ instructions }) => !instructions.some((text) => text.includes(SYSTEM))) &&
     "the model of a Run did not get the system prompt",
 )
 

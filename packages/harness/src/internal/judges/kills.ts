@@ -6,7 +6,16 @@ import { isFault, swaysEffects } from "../moves.ts"
 import { NOTES } from "../notes.ts"
 import { moveOf, tagsIn } from "../tags.ts"
 import { changesNotes } from "./changes.ts"
-import { brief, eachTurn, type Finding, has, type Judge, mayBeRefusedTooOften, outcome } from "./Judge.ts"
+import {
+  brief,
+  eachTurn,
+  type Finding,
+  has,
+  hasReachedModel,
+  type Judge,
+  mayBeRefusedTooOften,
+  outcome,
+} from "./Judge.ts"
 import { timesIn } from "./repeats.ts"
 import { twinWithout } from "./twins.ts"
 
@@ -37,13 +46,13 @@ const toldIn = ({ history }: RunLog): Array<Told> => {
     }))
 }
 
-const hasReachedModel = ({ played }: RunLog): boolean => played.some((step) => step !== "http")
-
 /** What the model read of the turn's calls, in the Runs from this one on. */
 const toldFrom = ({ runs, plan }: TurnTrace, first: number): Array<Told> | undefined => {
   const later = runs.slice(first).filter(hasReachedModel)
-  const ours = (history: RunLog["history"]): RunLog["history"] =>
-    history.slice(history.findIndex((entry) => JSON.stringify(entry).includes(plan.prompt)) >>> 0)
+  const ours = (history: RunLog["history"]): RunLog["history"] => {
+    const start = history.findIndex((entry) => JSON.stringify(entry).includes(plan.prompt))
+    return start === -1 ? [] : history.slice(start)
+  }
   return later.length === 0 ? undefined : later.flatMap((run) => toldIn({ ...run, history: ours(run.history) }))
 }
 

@@ -1,13 +1,16 @@
 /** What must hold for approvals, waits for a person, and steering. */
+import { isDeepStrictEqual } from "node:util"
 import type { RunLog } from "@caretwire/simulator/RunLog"
+import * as Predicate from "effect/Predicate"
 import type { SteeringTrace, TurnTrace } from "../../Trace.ts"
-import { find, isFault, isStoreBreakdown, isTrouble, type Move, onlyReads } from "../moves.ts"
+import { find, isFault, isStoreBreakdown, isTrouble, type Move, msOf, onlyReads } from "../moves.ts"
 import { NOTES } from "../notes.ts"
-import { moveOf } from "../tags.ts"
+import { moveOf, steeringIn } from "../tags.ts"
 import { changesNotes } from "./changes.ts"
 import { historyOf } from "./history.ts"
 import {
   brief,
+  contrast,
   eachTurn,
   eachTurnWhere,
   type Finding,
@@ -38,13 +41,22 @@ export const unapproved = (turn: TurnTrace): Array<string> => {
   })
 }
 
+/** An approval covers only the arguments that the user was shown. A client may show more. */
+const unshown = ({ plan, asked, toolArgs = [], writes = [] }: TurnTrace): Finding => {
+  if (asked === undefined || find(plan.moves, "guard") === undefined) return undefined
+  const isShown = (args: object): boolean =>
+    asked.some((shown) => Object.entries(args).every(([key, value]) => isDeepStrictEqual(shown[key], value)))
+  const hidden = [...toolArgs, ...writes].filter(Predicate.isObject).find((args) => !isShown(args))
+  return hidden && `a call ran with ${brief(JSON.stringify(hidden))}, which is not what the user was asked about`
+}
+
 export const onlyApprovedRuns = eachTurnWhere(
   (turn, { isStepwise }) =>
     !isStepwise &&
     turn.runs.some(({ results, builtins }) => [...results, ...builtins].some(({ id }) => isGuarded(turn, id))),
   (turn) => {
     const [tag] = unapproved(turn)
-    return tag !== undefined && `the call ${tag} was started without an approval`
+    return tag === undefined ? unshown(turn) : `the call ${tag} was started without an approval`
   },
 )
 
@@ -53,10 +65,7 @@ const busyMs = ({ plan: { moves }, runs }: TurnTrace): number => {
   const requests = runs.reduce((sum, { calls }) => sum + calls.length, moves.length)
   const isOnce = ({ type }: Move): boolean => type === "delay" || type === "connect"
   const isWaiting = ({ type }: Move): boolean => type === "guard" || type === "question" || type === "timeout"
-  return moves.reduce(
-    (sum, move) => sum + ("ms" in move && !isWaiting(move) ? move.ms * (isOnce(move) ? 1 : requests) : 0),
-    0,
-  )
+  return moves.reduce((sum, move) => sum + (isWaiting(move) ? 0 : msOf(move) * (isOnce(move) ? 1 : requests)), 0)
 }
 
 export const waitsForPeople = eachTurnWhere(
@@ -75,7 +84,7 @@ export const waitsForPeople = eachTurnWhere(
     `only a wait for a person took longer than the deadline, and the turn ended in ${outcome(turn)}`,
 )
 
-const occurrences = (whole: string, text: string): number => whole.split(text).length - 1
+const occurrences = (json: string, text: string): number => json.split(JSON.stringify(text).slice(1, -1)).length - 1
 
 /** How often the model of one Run had the message. */
 const timesIn = (run: RunLog | undefined, text: string): number =>
@@ -87,12 +96,16 @@ const timesIn = (run: RunLog | undefined, text: string): number =>
 const withinTurn = (turn: TurnTrace, { text, status }: SteeringTrace): Finding => {
   const { runs, ending, plan } = turn
   if (status === undefined) return ending !== "hang" && `the sender of ${brief(text)} was never told its fate`
+  const changed = runs
+    .flatMap((run) => run.injections)
+    .find((injection) => injection.text !== text && injection.text.includes(steeringIn(text)))
+  if (changed) return `the model was sent the message ${contrast(changed.text, text)}`
   if (runs.some((run) => timesIn(run, text) > 1)) return `the model got ${brief(text)} twice`
   const last = timesIn(runs.at(-1), text)
   if (status === "delivered" && ending === "finish" && last === 0)
     return `${brief(text)} counts as delivered, but the model that finished the turn did not have it`
   // A fault may cut off the service's word that it has delivered the message, but then it is not in the history.
-  const mustKnow = !plan.moves.some(isFault) || JSON.stringify(runs.at(-1)?.history ?? []).includes(text)
+  const mustKnow = !plan.moves.some(isFault) || occurrences(JSON.stringify(runs.at(-1)?.history ?? []), text) > 0
   return status === "undelivered" && ending === "finish" && last > 0 && mustKnow
     ? `${brief(text)} was handed back, although the model had it`
     : undefined

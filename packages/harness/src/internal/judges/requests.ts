@@ -1,10 +1,11 @@
 /** How a client must answer the service's requests and calls. */
 import { isDeepStrictEqual } from "node:util"
+import * as Predicate from "effect/Predicate"
 import type { Trace, TurnTrace } from "../../Trace.ts"
-import { changesProcess, isAbandoning, isInterfering, isTrouble } from "../moves.ts"
+import { changesProcess, isAbandoning, isInterfering, isTrouble, readsEmptyFile } from "../moves.ts"
 import { NOTES } from "../notes.ts"
 import { moveOf, tagIn } from "../tags.ts"
-import { executionIn, resultOf, TOOL } from "../work.ts"
+import { resultOf, TOOL, wholeResultOf } from "../work.ts"
 import { brief, callsOf, contrast, eachTurn, eachTurnWhere, type Finding } from "./Judge.ts"
 import { hasLostResult, type Judged, requestsOf } from "./repeatModel.ts"
 
@@ -49,13 +50,26 @@ const changedArguments = (turn: TurnTrace, trace: Trace): Finding => {
   return undefined
 }
 
+/** A model that is not told of the arguments cannot give them. A client may add to the description and the schema. */
+const changedOffer = ({ runs, offer }: TurnTrace): Finding => {
+  const seen = runs.flatMap(({ tools }) => tools).find(({ name }) => name.endsWith(TOOL))
+  if (seen === undefined || offer === undefined) return undefined
+  const { description, parameters } = seen
+  if (!description.includes(offer.description))
+    return `the tool was offered with the description ${contrast(description, offer.description)}`
+  const isKept = (key: string): boolean =>
+    Predicate.hasProperty(parameters, key) && isDeepStrictEqual(parameters[key], offer.parameters[key])
+  const lost = ["properties", "required"].find((key) => !isKept(key))
+  return lost && `the tool was offered with a schema that lacks or changes its ${brief(lost)}`
+}
+
 /** A client may add words of its own around a result. */
-const changedResult = ({ id, tag, step, answer }: Judged): Finding => {
+const changedResult = ({ plan }: TurnTrace, { id, tag, step, answer }: Judged): Finding => {
   const text = answer?.text ?? ""
+  if (readsEmptyFile(moveOf(plan, tag))) return answer?.isError && `the read ${brief(id)} of an empty file failed`
   if (!text.includes(resultOf(tag))) return `the call ${brief(id)} was answered with ${brief(text)}`
   if (step.type !== "call" || step.name !== TOOL) return undefined
-  const { note = "", fails } = step.args ?? {}
-  const whole = `${String(note)}${executionIn(text)}${String(note)}`
+  const [fails, whole] = [step.args?.["fails"], wholeResultOf(step.args, text)]
   if (!text.includes(whole)) return `the call ${brief(id)} was answered with ${contrast(text, whole)}`
   return (
     answer?.isError !== fails && `the ${fails ? "failure" : "success"} of the call ${brief(id)} was not sent as one`
@@ -65,7 +79,12 @@ const changedResult = ({ id, tag, step, answer }: Judged): Finding => {
 export const resultsArrive = eachTurnWhere(
   (turn, trace) =>
     !turn.plan.moves.some((move) => isAbandoning(move) || isInterfering(move)) && resultsOf(turn, trace).length > 0,
-  (turn, trace) => changedArguments(turn, trace) || resultsOf(turn, trace).map(changedResult).find(Boolean),
+  (turn, trace) =>
+    changedOffer(turn) ||
+    changedArguments(turn, trace) ||
+    resultsOf(turn, trace)
+      .map((request) => changedResult(turn, request))
+      .find(Boolean),
 )
 
 export const stableSteps = eachTurn({

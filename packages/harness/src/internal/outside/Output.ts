@@ -2,6 +2,7 @@
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { SeenEvent, SteeringTrace } from "../../Trace.ts"
+import { Lines } from "./Lines.ts"
 
 const MAX_CHARACTERS = 16 * 1024 * 1024
 const TAIL_CHARACTERS = 4000
@@ -18,8 +19,8 @@ export class Output {
   readonly steering = new Map<string, SteeringTrace>()
   readonly watchers = new Set<() => void>()
 
+  readonly #lines = new Lines()
   #stderr = ""
-  #pending = ""
 
   get stderrTail(): string {
     return this.#stderr.trimEnd().split(/\r?\n/).slice(-TAIL_LINES).join("\n")
@@ -38,11 +39,7 @@ export class Output {
   /** Reads JSON lines. Other types than `types`, and other fields, are the program's own business. */
   readStdout(chunk: string, types: ReadonlyArray<string>): void {
     if (!this.#keep(chunk)) return
-    // Not readline, which also ends a line at the U+2028 that JSON leaves as it is.
-    const lines = chunk.split("\n")
-    lines[0] = this.#pending + lines[0]
-    this.#pending = lines.pop() ?? ""
-    for (const line of lines.filter((other) => other.trim() !== "")) {
+    for (const line of this.#lines.add(chunk)) {
       const json = Option.getOrElse(readJson(line), (): Schema.JsonObject => ({}))
       const type = asText(json["type"]) ?? "not-json"
       if (types.includes(type))

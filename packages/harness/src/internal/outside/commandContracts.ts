@@ -61,7 +61,7 @@ const flagsFor = ({ plan: { moves, conversation }, request }: Assignment, home: 
   const tool = (find(moves, "call") ?? find(moves, "reuse")) && request.tools[0]
   const mcpConfig = join(home, "mcp.json")
   if (tool) {
-    const checker = { command: process.execPath, args: [script("mcpServer"), tool.url] }
+    const checker = { command: process.execPath, args: [script("mcpServer"), JSON.stringify(tool)] }
     writeFileSync(mcpConfig, JSON.stringify({ mcpServers: { checker } }))
   }
   return [

@@ -1,5 +1,9 @@
-// The stdio MCP server that a checked program is given. It passes each call on to the URL in its argument.
+// The stdio MCP server that a checked program is given. Its argument is the tool, to whose URL it passes each call.
+import type * as Glue from "../../Glue.ts"
 import { callTool } from "./callTool.ts"
+import { Lines } from "./Lines.ts"
+
+const { name, description, parameters, url }: Glue.Request["tools"][number] = JSON.parse(process.argv[2] ?? "")
 
 interface Request {
   readonly id?: unknown
@@ -12,13 +16,13 @@ interface Request {
 
 const answer = async ({ method, params }: Request): Promise<object> => {
   if (method === "ping") return { result: {} }
-  if (method === "tools/list") return { result: { tools: [{ name: "work", inputSchema: { type: "object" } }] } }
+  if (method === "tools/list") return { result: { tools: [{ name, description, inputSchema: parameters }] } }
   if (method === "initialize") {
     const serverInfo = { name: "checker", version: "1" }
     return { result: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo } }
   }
   if (method !== "tools/call") return { error: { code: -32601, message: "No such method" } }
-  const { text, isError } = await callTool(process.argv[2] ?? "", params?.arguments)
+  const { text, isError } = await callTool(url, params?.arguments)
   return { result: { content: [{ type: "text", text }], isError } }
 }
 
@@ -30,11 +34,6 @@ const serve = async (line: string): Promise<void> => {
 
 // The checker's Ctrl-C is for the client, which then ends this input.
 process.on("SIGINT", () => {})
-// Not readline, which also ends a line at the U+2028 that JSON leaves as it is.
-let open = ""
-for await (const text of process.stdin.setEncoding("utf8")) {
-  const lines = `${open}${text}`.split("\n")
-  open = lines.pop() ?? ""
-  for (const line of lines) void serve(line)
-}
+const lines = new Lines()
+for await (const text of process.stdin.setEncoding("utf8")) for (const line of lines.add(text)) void serve(line)
 process.exit()

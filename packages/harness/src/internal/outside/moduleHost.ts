@@ -1,6 +1,7 @@
 // The process in which a checked module runs, one turn after another. Its argument is the module's URL.
 import { AsyncLocalStorage } from "node:async_hooks"
 import { setTimeout as sleep } from "node:timers/promises"
+import { inspect } from "node:util"
 import type { Client, Request } from "../../Glue.ts"
 import { callTool } from "./callTool.ts"
 import type { FromHost, ToHost } from "./hostMessages.ts"
@@ -57,7 +58,8 @@ const runTurn = async (request: Request, endpoint: string): Promise<void> => {
       },
     })
   } catch (cause) {
-    error = (cause instanceof Error && cause.stack) || String(cause)
+    // As `console.error` would show it, with its fields and its cause.
+    error = cause instanceof Error ? inspect(cause) : String(cause)
   }
   delete turn.steer
   if (steered.length > 0) await Promise.race([Promise.all(steered), sleep(STEERING_GRACE_MS)])

@@ -14,17 +14,19 @@ import { runsOf, secretsOf, stillOpen } from "../observe.ts"
 import { hangMs, idleMs, OUTSIDE } from "../pace.ts"
 import { API_KEY, type Plan, TOKEN } from "../plan.ts"
 import { powersOf } from "../powers.ts"
-import { definition, Work } from "../work.ts"
+import { steeringOf } from "../wording.ts"
+import { ARGUMENTS, definition, Work } from "../work.ts"
 import type { Contract, Ending } from "./Contract.ts"
 import { Output } from "./Output.ts"
-import { serveTool } from "./toolEndpoint.ts"
+import { type Paperwork, serveTool } from "./toolEndpoint.ts"
 
 const MODEL = "composer-2.5"
+const OFFER = { ...definition, parameters: { ...definition.parameters, ...ARGUMENTS } }
 const POLL_MS = 50
 /** Polls are counted instead of time, so that a machine too busy to run the client does not blame it. */
 const PATIENCE_POLLS = 60
 
-/** A turn that lasts this long after its cancel has ignored it. It is less than any idle timeout. */
+/** A turn that lasts this long after its cancel has ignored it. The usual idle timeout is longer, so it cannot end the turn first. */
 const CANCEL_POLLS = 80
 
 const isStalled = (run: RunLog): boolean => run.isOpen && run.played.at(-1) === "stall"
@@ -88,7 +90,8 @@ export const playOutside = Effect.fnUntraced(function* (
     const [output, work] = [new Output(), new Work()]
     const runs = (): ReadonlyArray<RunLog> => runsOf(simulator, prompt)
     const { policy } = new Approver(moves, work, OUTSIDE.scale)
-    const endpoint = yield* serveTool(work, { ...powersOf(turn, work, project, OUTSIDE.scale), policy })
+    const paperwork: Paperwork = { asked: [], writes: [] }
+    const endpoint = yield* serveTool(work, { ...powersOf(turn, work, project, OUTSIDE.scale), policy }, paperwork)
     const request: Request = {
       baseUrl: url,
       token: TOKEN,
@@ -96,14 +99,14 @@ export const playOutside = Effect.fnUntraced(function* (
       prompt: turn.message,
       conversation: conversations.get(turn.conversation) ?? turn.conversation,
       history: historyBefore(turn, turns),
-      tools: supports?.includes("tools") === false ? [] : [{ ...definition, url: endpoint }],
+      tools: supports?.includes("tools") === false ? [] : [{ ...OFFER, url: endpoint }],
       idleTimeoutMs: idleMs(moves, OUTSIDE),
     }
     const running = yield* startTurn({ plan: turn, request, endpoint, variables, output })
 
     const begun = until(() => runs().length > 0)
     for (const [index, move] of moves.filter((other) => other.type === "steer").entries()) {
-      const steer = (): void => running.steer?.(`Steer ${index} of ${prompt.slice(-4)}`)
+      const steer = (): void => running.steer?.(steeringOf(index, turn))
       yield* Effect.forkScoped(Effect.map(momentOf(move, output, begun), steer), { startImmediately: true })
     }
     const cancelling = Effect.gen(function* (): Effect.fn.Return<Ending> {
@@ -129,9 +132,12 @@ export const playOutside = Effect.fnUntraced(function* (
       exit,
       detail: `${reason ?? ""}\n${output.printed}`,
       stderr: output.stderrTail,
+      offer: OFFER,
       toolRuns: work.started,
       toolArgs: work.args,
+      ...paperwork,
       ledger: work.ledger,
+      files: new Map(project.files),
       steering: [...output.steering.values()],
       runs: runs(),
       // The service itself ends every other stream.

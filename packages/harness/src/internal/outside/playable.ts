@@ -1,7 +1,7 @@
 /** Which moves an outside client is asked to cope with. */
 import type { Case } from "../../Case.ts"
 import type { Feature } from "../../Glue.ts"
-import { byTurn, isStall, isTokenExpiry, type Move } from "../moves.ts"
+import { byTurn, isOutlasting, isStall, isTokenExpiry, type Move, readsEmptyFile } from "../moves.ts"
 
 type Need = Feature | "full-contract" | "in-process"
 
@@ -49,11 +49,12 @@ const needs: Partial<Record<Move["type"], Need>> = {
 const FILE_TOOLS = ["edit", "view", "write"]
 
 const needOf = (move: Move, turn: ReadonlyArray<Move>): Need | undefined => {
-  // Only its id ties an edit's write to its read.
-  if (move.type === "builtin")
-    return FILE_TOOLS.includes(move.tool) && !turn.some(({ type }) => type === "ids" || type === "again")
-      ? "edits"
-      : "in-process"
+  const has = (...types: Array<Move["type"]>): boolean => turn.some(({ type }) => types.includes(type))
+  if (move.type === "builtin") {
+    // A module is not asked to have reads approved, and only its id ties an edit's write to its read.
+    const isServed = FILE_TOOLS.includes(move.tool) || (readsEmptyFile(move) && !has("guard"))
+    return isServed && !has("ids", "again") ? "edits" : "in-process"
+  }
   if (move.type === "guard" && move.policy === "none") return "in-process"
   // The service also goes quiet after a bad frame, and a client may skip that frame or wait for the rest of it.
   if (isStall(move) || (move.type === "fault" && move.kind.endsWith("-frame"))) return "idle-timeout"
@@ -71,6 +72,7 @@ export const playableBy =
         if (move.type === "turn") index++
         const need = needOf(move, turns[index]?.moves ?? [])
         if (need === "in-process" || (need === "cancel" && !canCancel)) return false
+        if (isOutlasting(move) && supports?.includes("idle-timeout") === false) return false
         return need === undefined || (supports?.includes(need) ?? !MODULE_FEATURES.includes(need))
       }),
     }

@@ -30,17 +30,27 @@ const route =
       onFailure: (error) => ({ text: error instanceof Error ? error.message : String(error), isError: true }),
     })
 
+/** What the client asked the user about, and what it wrote. */
+export interface Paperwork {
+  readonly asked: Array<Schema.JsonObject>
+  readonly writes: Array<{ readonly path: string; readonly text: string }>
+}
+
 const noFiles = Effect.fail("This turn has no files.")
 
-const routesOf = ({ policy, workspace }: Turn.Powers): Record<string, (body: unknown) => Effect.Effect<Reply>> => ({
-  "/approve": route(Call, ({ name, args }) =>
-    policy === undefined
+const routesOf = (
+  { policy, workspace }: Turn.Powers,
+  { asked, writes }: Paperwork,
+): Record<string, (body: unknown) => Effect.Effect<Reply>> => ({
+  "/approve": route(Call, ({ name, args }) => {
+    asked.push(args)
+    return policy === undefined
       ? Effect.succeed(true)
       : Effect.map(
           policy({ id: "", name, args, access: "tool", needsApproval: true, needs: [] }),
           ({ _tag }) => _tag === "Allow",
-        ),
-  ),
+        )
+  }),
   "/read": route(Read, (request) =>
     !workspace
       ? noFiles
@@ -49,18 +59,20 @@ const routesOf = ({ policy, workspace }: Turn.Powers): Record<string, (body: unk
           Effect.catchReason("WorkspaceError", "NotFound", () => Effect.succeed(null)),
         ),
   ),
-  "/write": route(Write, ({ path, text, basis }) =>
-    !workspace ? noFiles : Effect.as(workspace.write({ path, content: text, basis }), null),
-  ),
+  "/write": route(Write, ({ path, text, basis }) => {
+    writes.push({ path, text })
+    return !workspace ? noFiles : Effect.as(workspace.write({ path, content: text, basis }), null)
+  }),
 })
 
 /** Gives the tool's URL. The other routes are below it. */
 export const serveTool = Effect.fnUntraced(function* (
   work: Work,
   powers: Turn.Powers,
+  paperwork: Paperwork,
 ): Effect.fn.Return<string, never, Scope.Scope> {
   const run = yield* FiberSet.makeRuntime()
-  const routes = routesOf(powers)
+  const routes = routesOf(powers, paperwork)
   const server = createServer((request, response) =>
     run(
       Effect.tryPromise(() => json(request)).pipe(
