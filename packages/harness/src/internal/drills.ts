@@ -143,6 +143,7 @@ const edits = (): Array<Move> =>
     [{ type: "save", after: "read", count: 1 }, builtin("edit", 100), TEXT],
     [builtin("edit"), WAIT, fault("unavailable"), TEXT],
     [AWKWARD, builtin("write"), { type: "builtin", tool: "read", ms: 0, isEmpty: true }],
+    [builtin("delete", 20), builtin("shell", 100)],
   )
 
 /** From seed 1, the first comes last. It is the one that waits for real time. */

@@ -224,7 +224,7 @@ const projectMoves: readonly [Make, ...Array<Make>] = [
   background,
   task,
   task,
-  (dice) => ({ type: "plan", answer: answer(dice), ms: millis(dice) }),
+  (dice) => ({ type: "plan", answer: dice.pick(["revises", "approves", "revises", "fails"]), ms: millis(dice) }),
   (dice) => ({
     type: "switch-mode",
     mode: dice.pick(["ask", "plan", "agent"]),
