@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process"
-import { existsSync, mkdirSync, readFileSync } from "node:fs"
+import { mkdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { expect, it } from "vitest"
@@ -57,12 +57,13 @@ it("deletes a conversation's prompts from the chat history", async () => {
 })
 
 it("prints the work that could not be saved", async () => {
+  // The lock stays, since a turn that loses it stops at once.
+  const command = 'log=$(ls data/caretwire/conversations/*.log) && rm "$log" && mkdir "$log"'
   const { run, home } = await user({
-    replies: [{ steps: [{ type: "shell", command: "rm -r data && touch data", isForced: true }, say("The answer")] }],
+    replies: [{ steps: [{ type: "shell", command, isForced: true }, say("The answer")] }],
   })
   const flags = ["--json", "--conversation", "c", "--workspace", ".", "--allow", "shell", "--allow", "unconfined"]
   const { stdout } = await run(["run", ...flags, "go"], { env: { XDG_DATA_HOME: join(home, "data") } })
-  expect(existsSync(join(home, "data/caretwire"))).toBe(false)
   const { reason, partial } = lines(stdout).at(-1)
   expect([reason, partial.text]).toEqual(["StoreUnavailable", "The answer"])
   expect(partial.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "assistant"])

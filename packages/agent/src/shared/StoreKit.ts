@@ -47,7 +47,7 @@ export const unavailable = (why: string, cause: unknown, isRetryable = false): A
 
 export const leaseLost = (name: string): AgentError =>
   unavailable(
-    `this process no longer holds the conversation ${JSON.stringify(name)}, because it was frozen or cut off from the store for too long. What it had not yet saved is in the error's partial output.`,
+    `this process no longer holds the conversation ${JSON.stringify(name)}, because it was frozen or cut off from the store for too long, or its lock was removed. What it had not yet saved is in the error's partial output.`,
     undefined,
     true,
   )
