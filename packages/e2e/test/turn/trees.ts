@@ -20,6 +20,8 @@ const LISTED = [
   ["**/vault/**", "src/vault/a/b"],
 ]
 
+export const hasSecretName = (path) => SECRET_NAMES.some((name) => path.endsWith(`/${name}`))
+
 export const git = (cwd, ...args) =>
   execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
     cwd,
@@ -155,5 +157,7 @@ export const makeCalls = (tree, { below, pick }, count, hasCommands) => {
       ...(hasCommands && below(5) < 2 ? { type: "shell", command: pick(commands)() } : pick(tools)()),
     },
     { type: "await" },
+    // Twelve refusals in a row would end the turn.
+    ...(index % 10 === 9 ? [{ type: "ls", id: `ok${index}`, path: root }, { type: "await" }] : []),
   ]).flat()
 }
