@@ -1,6 +1,6 @@
 /** The client's costs, one at a time. */
 import { FILES } from "../repository/make.js"
-import { asInformation, everyClient, over, under } from "../sides.js"
+import { asInformation, everyClient, over, target, under } from "../sides.js"
 
 const MiB = 2 ** 20
 const TENTH = Math.round(3.2 * MiB)
@@ -74,7 +74,7 @@ export const workloads = [
     warmUps: 0,
     samples: 1,
     sides: everyClient("idle", 10_000),
-    targets: [{ label: "KiB each", atMost: 12, isAsserted: true, of: (m) => m.caretwire }, under("connect-node", 3)],
+    targets: [target("KiB each", 12, (m) => m.caretwire), under("connect-node", 3)],
   },
   {
     name: "conversation",
@@ -114,12 +114,7 @@ export const workloads = [
     samples: 15,
     sides: { caretwire: start("workspace"), "bare client": start("bare"), "git status": start("status") },
     targets: [
-      {
-        label: "(caretwire − git status) ÷ bare client",
-        atMost: 4,
-        isAsserted: true,
-        of: (m) => (m.caretwire - m["git status"]) / m["bare client"],
-      },
+      target("(caretwire − git status) ÷ bare client", 4, (m) => (m.caretwire - m["git status"]) / m["bare client"]),
     ],
   },
 ]

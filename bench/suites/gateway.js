@@ -1,4 +1,5 @@
 /** What the gateway costs: the server's CPU for streamed deltas, its heap over many tool loops, and its peak under load. */
+import { target } from "../sides.js"
 
 const side = (name, size, more) => ({ module: import.meta.resolve(`../gateway/${name}.js`), size, ...more })
 
@@ -27,7 +28,7 @@ const peak = (job, title) => ({
   warmUps: 0,
   samples: 1,
   sides: { caretwire: side("peak", 200, { job }) },
-  targets: [{ label: "peak memory, in MiB", atMost: 1024, isAsserted: true, of: (m) => m.caretwire }],
+  targets: [target("peak memory, in MiB", 1024, (m) => m.caretwire)],
 })
 
 export const workloads = [
@@ -40,7 +41,7 @@ export const workloads = [
     warmUps: 0,
     samples: 1,
     sides: { caretwire: side("loops", 200) },
-    targets: [{ label: "heap kept for each loop, in bytes", atMost: 500, isAsserted: true, of: (m) => m.caretwire }],
+    targets: [target("heap kept for each loop, in bytes", 500, (m) => m.caretwire)],
   },
   peak("histories", "200 requests at once, each with 3 MB of history"),
   peak("stalls", "200 readers that stall on 200,000 deltas"),

@@ -1,6 +1,6 @@
 /** The workspace's search beside ripgrep's, on a tree of 50,000 files. */
 import { spawnSync } from "node:child_process"
-import { over } from "../sides.js"
+import { over, target } from "../sides.js"
 
 const FILES = 50_000
 const hasRipgrep = spawnSync("rg", ["--version"]).status === 0
@@ -18,12 +18,7 @@ const search = (name, kind, pattern) => ({
     embedded: { ...side("workspace", pattern), isEmbedded: true },
     ...(hasRipgrep && { ripgrep: side("ripgrep", pattern) }),
   },
-  targets: hasRipgrep
-    ? [
-        over("ripgrep", 1.5),
-        { label: "embedded ÷ ripgrep", atMost: 5, isAsserted: true, of: (m) => m.embedded / m.ripgrep },
-      ]
-    : [],
+  targets: hasRipgrep ? [over("ripgrep", 1.5), target("embedded ÷ ripgrep", 5, (m) => m.embedded / m.ripgrep)] : [],
 })
 
 const EXPRESSION = String.raw`\b[a-z]+Rarely\w+\(`
@@ -38,6 +33,6 @@ export const workloads = [
     warmUps: 1,
     samples: 5,
     sides: { caretwire: { ...side("workspace", EXPRESSION), size: 10_000, isEmbedded: true, measuresStall: true } },
-    targets: [{ label: "longest stall, in ms", atMost: 100, isAsserted: true, of: (m) => m.caretwire }],
+    targets: [target("longest stall, in ms", 100, (m) => m.caretwire)],
   },
 ]

@@ -1,6 +1,7 @@
 /** A command in the sandbox beside a bare `bwrap` call and `git status`, on a large repository. */
 import { spawnSync } from "node:child_process"
 import { FILES } from "../repository/make.js"
+import { target } from "../sides.js"
 
 const missing = ["bwrap", "git"].find((program) => spawnSync(program, ["--version"]).status !== 0)
 const side = (kind) => ({ module: import.meta.resolve("../sandbox/command.js"), size: FILES, kind })
@@ -14,7 +15,7 @@ export const workloads = [
     warmUps: 20,
     samples: 51,
     sides: { caretwire: side("later"), bwrap: side("bwrap") },
-    targets: [{ label: "caretwire ÷ bwrap", atMost: 3, isAsserted: true, of: (m) => m.caretwire / m.bwrap }],
+    targets: [target("caretwire ÷ bwrap", 3, (m) => m.caretwire / m.bwrap)],
   },
   {
     ...common,
@@ -23,13 +24,6 @@ export const workloads = [
     warmUps: 1,
     samples: 9,
     sides: { caretwire: side("first"), "later command": side("later"), "git status": side("status") },
-    targets: [
-      {
-        label: "(first − later) ÷ git status",
-        atMost: 3,
-        isAsserted: true,
-        of: (m) => (m.caretwire - m["later command"]) / m["git status"],
-      },
-    ],
+    targets: [target("(first − later) ÷ git status", 3, (m) => (m.caretwire - m["later command"]) / m["git status"])],
   },
 ]

@@ -1,4 +1,5 @@
 /** What a long conversation costs: CPU for its next turn, memory, and room on the disk. */
+import { target } from "../sides.js"
 
 const MiB = 2 ** 20
 const SCREENSHOTS = 100
@@ -6,7 +7,7 @@ const SCREENSHOTS = 100
 const side = (name, size, more) => ({ module: import.meta.resolve(`../stores/${name}.js`), size, ...more })
 const nextTurn = (store, reply) => side("nextTurn", 2000, { store, reply })
 
-const ratio = (label, over, under, atMost) => ({ label, atMost, isAsserted: true, of: (m) => m[over] / m[under] })
+const ratio = (label, over, under, atMost) => target(label, atMost, (m) => m[over] / m[under])
 
 /** One sample, which needs no peer, because it is a size. */
 const size = (name, title, unit, caretwire, atMost) => ({
@@ -16,7 +17,7 @@ const size = (name, title, unit, caretwire, atMost) => ({
   warmUps: 0,
   samples: 1,
   sides: { caretwire },
-  targets: [{ label: `${name}, in ${unit}`, atMost, isAsserted: true, of: (m) => m.caretwire }],
+  targets: [target(`${name}, in ${unit}`, atMost, (m) => m.caretwire)],
 })
 
 export const workloads = [
