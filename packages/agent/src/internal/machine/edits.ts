@@ -118,9 +118,11 @@ export const correctRead = (draft: RunDraft, key: string, read: WholeRead, edit:
   const [line, taken] = [lineOf(draft, key), read.repeats]
   if (taken === undefined || !isPast(taken) || taken === edit || !line.includes(read)) return
   const other = readOf(draft, key, edit)
-  const corrected = line.map((one) => (one === other ? { ...one, repeats: taken } : one))
   if (other === undefined) run.repeated = HashSet.remove(run.repeated, taken.position)
-  else run.reads = HashMap.set(run.reads, key, corrected)
+  else {
+    const corrected = line.map((one) => (one === other ? { ...one, repeats: taken } : one))
+    run.reads = HashMap.set(run.reads, key, corrected)
+  }
 }
 
 const FROM_THE_PAST = {
